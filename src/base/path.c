@@ -1,0 +1,44 @@
+#include "base/path.h"
+
+#include <string.h>
+
+const char *path_join(Arena *arena, const char *folder, const char *name)
+{
+    return text_format(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *path_parent(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return text_slice(arena, path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_inside(const char *path, const char *folder)
+{
+    if (!text_starts_with(path, folder))
+        return false;
+    char next = path[strlen(folder)];
+    return next == '\0' || next == '/' || text_ends_with(folder, "/");
+}
+
+const char *path_between(Arena *arena, const char *from, const char *to)
+{
+    Buffer way = {.arena = arena};
+    for (; !is_inside(to, from); from = path_parent(arena, from)) {
+        if (!strchr(from, '/'))
+            return to; /* on another drive */
+        buffer_add_text(&way, "../");
+    }
+    const char *rest = to + strlen(from);
+    rest += strspn(rest, "/");
+    buffer_add_text(&way, *rest ? rest : ".");
+    return buffer_text(&way);
+}

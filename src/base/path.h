@@ -1,0 +1,11 @@
+/* Paths as text. They are UTF-8 with forward slashes on every platform. */
+#pragma once
+
+#include "base/text.h"
+
+const char *path_join(Arena *arena, const char *folder, const char *name);
+/* "." for a bare name. The root is its own parent. */
+const char *path_parent(Arena *arena, const char *path);
+const char *path_name(const char *path);
+/* The way from the folder `from` to `to`. Both are absolute, with no `.` or `..` in them. */
+const char *path_between(Arena *arena, const char *from, const char *to);

@@ -1,0 +1,277 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void buffer_add(Buffer *buffer, const void *data, size_t size)
+{
+    if (!buffer->data || buffer->size + size >= buffer->capacity) {
+        buffer->capacity = (buffer->size + size) * 2 + 32;
+        char *larger = arena_alloc(buffer->arena, buffer->capacity, 1);
+        if (buffer->data)
+            memcpy(larger, buffer->data, buffer->size);
+        buffer->data = larger;
+    }
+    if (size)
+        memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+void buffer_add_text(Buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_format(Buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_add_text(buffer, text_format_list(buffer->arena, format, arguments));
+    va_end(arguments);
+}
+
+const char *buffer_text(const Buffer *buffer)
+{
+    return buffer->data ? buffer->data : "";
+}
+
+Bytes buffer_bytes(const Buffer *buffer)
+{
+    return (Bytes){buffer_text(buffer), buffer->size};
+}
+
+Bytes bytes_of(const char *text)
+{
+    return (Bytes){text, strlen(text)};
+}
+
+bool bytes_equal(Bytes a, Bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+Bytes bytes_skip_bom(Bytes bytes)
+{
+    if (bytes.size >= 3 && memcmp(bytes.data, "\xEF\xBB\xBF", 3) == 0)
+        return (Bytes){bytes.data + 3, bytes.size - 3};
+    return bytes;
+}
+
+bool bytes_are_utf16(Bytes bytes)
+{
+    return bytes.size >= 2 &&
+           (memcmp(bytes.data, "\xFF\xFE", 2) == 0 || memcmp(bytes.data, "\xFE\xFF", 2) == 0 ||
+            (bytes.data[0] == '\0') != (bytes.data[1] == '\0'));
+}
+
+char *text_slice(Arena *arena, const char *start, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1, 1);
+    if (length)
+        memcpy(copy, start, length);
+    return copy;
+}
+
+char *text_copy(Arena *arena, const char *text)
+{
+    return text_slice(arena, text, strlen(text));
+}
+
+char *text_format_list(Arena *arena, const char *format, va_list arguments)
+{
+    char small[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(small, sizeof small, format, again);
+    va_end(again);
+    if (length < (int)sizeof small)
+        return text_slice(arena, small, length < 0 ? 0 : (size_t)length);
+    char *text = arena_alloc(arena, (size_t)length + 1, 1);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    return text;
+}
+
+char *text_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static char *trimmed_slice(Arena *arena, const char *start, const char *end)
+{
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (end > start && isspace((unsigned char)end[-1]))
+        end--;
+    return text_slice(arena, start, (size_t)(end - start));
+}
+
+char *text_trim(Arena *arena, const char *text)
+{
+    return trimmed_slice(arena, text, text + strlen(text));
+}
+
+char *text_lower(Arena *arena, const char *text)
+{
+    char *lower = text_copy(arena, text);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
+const char *text_size(Arena *arena, uint64_t bytes)
+{
+    static const char *const units[] = {"kB", "MB", "GB"};
+    if (bytes < 1000)
+        return text_format(arena, "%u bytes", (unsigned)bytes);
+    double amount = (double)bytes / 1000;
+    size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1000;
+    return text_format(arena, "%.1f %s", amount, units[unit]);
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_is_made_of(const char *text, const char *characters)
+{
+    return text[0] && text[strspn(text, characters)] == '\0';
+}
+
+bool text_to_number(const char *text, int64_t *number)
+{
+    if (!text_is_made_of(text, DIGITS) || strlen(text) > 18)
+        return false;
+    *number = strtoll(text, NULL, 10);
+    return true;
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+    const char *after_star = NULL, *retry = NULL;
+    while (*text) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (*pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
+size_t text_character_length(Bytes bytes)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)bytes.data;
+    if (at[0] < 0x80)
+        return 1;
+    size_t length = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
+    if (at[0] < 0xC0 || at[0] > 0xF4 || length > bytes.size)
+        return 0;
+    uint32_t code = at[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3FU);
+    }
+    bool surrogate = code >= 0xD800 && code < 0xE000;
+    return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+TextList text_split(Arena *arena, const char *text, char separator)
+{
+    TextList parts = {0};
+    while (*text) {
+        const char *end = text + strcspn(text, (char[]){separator, '\0'});
+        const char *part = trimmed_slice(arena, text, end);
+        if (part[0])
+            LIST_PUSH(arena, &parts, part);
+        text = *end ? end + 1 : end;
+    }
+    return parts;
+}
+
+const char *text_join(Arena *arena, TextList list, const char *separator)
+{
+    Buffer joined = {.arena = arena};
+    for (size_t i = 0; i < list.count; i++) {
+        buffer_add_text(&joined, i ? separator : "");
+        buffer_add_text(&joined, list.items[i]);
+    }
+    return buffer_text(&joined);
+}
+
+bool text_list_has(TextList list, const char *text)
+{
+    FOR_EACH (Text, item, list)
+        if (text_equal(*item, text))
+            return true;
+    return false;
+}
+
+void text_list_add_once(Arena *arena, TextList *list, const char *text)
+{
+    if (!text_list_has(*list, text))
+        LIST_PUSH(arena, list, text);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const Text *)a, *(const Text *)b);
+}
+
+void text_list_sort(TextList *list)
+{
+    LIST_SORT(list, compare_texts);
+}
+
+/* Whether at most `edits` insertions, deletions, changes and swaps turn `a` into `b`. */
+static bool is_within_edits(const char *a, const char *b, int edits)
+{
+    for (; *a && *a == *b; a++)
+        b++;
+    if (!*a || !*b)
+        return strlen(a) + strlen(b) <= (size_t)edits;
+    if (edits == 0)
+        return false;
+    bool swapped = a[0] == b[1] && a[1] == b[0];
+    return (swapped && is_within_edits(a + 2, b + 2, edits - 1)) ||
+           is_within_edits(a + 1, b + 1, edits - 1) || is_within_edits(a + 1, b, edits - 1) ||
+           is_within_edits(a, b + 1, edits - 1);
+}
+
+const char *text_nearest(const char *text, TextList candidates)
+{
+    for (int edits = 1; edits <= (strlen(text) > 4 ? 2 : 1); edits++)
+        FOR_EACH (Text, candidate, candidates)
+            if (is_within_edits(text, *candidate, edits))
+                return *candidate;
+    return NULL;
+}

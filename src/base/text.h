@@ -1,0 +1,78 @@
+/* UTF-8 strings, lists of them, and runs of bytes. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+#else
+#define PRINTF_LIKE(index)
+#endif
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+typedef const char *Text;
+typedef LIST(Text) TextList;
+
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
+/* Bytes that grow, always followed by a NUL. Start with `Buffer buffer = {.arena = arena}`. */
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t size, capacity;
+} Buffer;
+
+void buffer_add(Buffer *buffer, const void *data, size_t size);
+void buffer_add_text(Buffer *buffer, const char *text);
+void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+const char *buffer_text(const Buffer *buffer);
+Bytes buffer_bytes(const Buffer *buffer);
+
+Bytes bytes_of(const char *text);
+bool bytes_equal(Bytes a, Bytes b);
+/* Without the mark that Windows editors put before UTF-8. */
+Bytes bytes_skip_bom(Bytes bytes);
+bool bytes_are_utf16(Bytes bytes);
+
+char *text_slice(Arena *arena, const char *start, size_t length);
+char *text_copy(Arena *arena, const char *text);
+char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *text_format_list(Arena *arena, const char *format, va_list arguments);
+char *text_trim(Arena *arena, const char *text);
+char *text_lower(Arena *arena, const char *text);
+/* "12.3 MB" */
+const char *text_size(Arena *arena, uint64_t bytes);
+
+/* NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Not empty, and made of those characters alone. */
+bool text_is_made_of(const char *text, const char *characters);
+/* Decimal digits alone, at most 18. */
+bool text_to_number(const char *text, int64_t *number);
+/* `*` in the pattern stands for any run of characters. */
+bool text_matches(const char *text, const char *pattern);
+/* The length of the well-formed UTF-8 character at `bytes`, or 0. */
+size_t text_character_length(Bytes bytes);
+
+/* The parts between separators, trimmed, without the empty ones. */
+TextList text_split(Arena *arena, const char *text, char separator);
+const char *text_join(Arena *arena, TextList list, const char *separator);
+bool text_list_has(TextList list, const char *text);
+void text_list_add_once(Arena *arena, TextList *list, const char *text);
+void text_list_sort(TextList *list);
+/* The candidate that `text` is most likely a misspelling of, or NULL. */
+const char *text_nearest(const char *text, TextList candidates);

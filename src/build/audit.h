@@ -1,0 +1,12 @@
+/* Measures what a build's binaries really need, and holds that against its cell. */
+#pragma once
+
+#include "base/error.h"
+#include "model/package.h"
+
+/* Reads every binary among `manifest->files`, which lie under `folder`.
+ *
+ * On entry `manifest->build.needs` is what the cell and the recipe declare. What is measured is
+ * added to it, and `manifest->imports` is filled. A binary that contradicts a declared requirement,
+ * or that no user could load, fails the audit with the evidence. */
+bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err);

@@ -1,0 +1,23 @@
+/* The place that packages are installed into. */
+#pragma once
+
+#include "base/text.h"
+
+/* What the user said about it. All empty means: find the one that is meant. */
+typedef struct {
+    const char *python; /* --python */
+    const char *prefix; /* --prefix */
+    bool user;          /* --user */
+    bool break_system_packages;
+} EnvironmentChoice;
+
+/* Paths are absolute. */
+typedef struct {
+    const char *label; /* as the user knows it: `.venv` */
+    const char *store; /* qpkg's one folder under the prefix; need not exist yet */
+
+    /* NULL or empty for a prefix with no Python in it: */
+    const char *python;
+    const char *site_packages; /* where the loader goes; need not exist yet */
+    TextList import_path;      /* where that Python finds installed packages, in its order */
+} Environment;

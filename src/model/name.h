@@ -1,0 +1,18 @@
+/* The names that may end up in paths, URLs and the loader's view. */
+#pragma once
+
+#include "base/error.h"
+
+/* A package's or registry's name as PEP 503 normalises it: `Qtorch_Kernels` is `qtorch-kernels`. */
+bool name_parse(Arena *arena, const char *text, const char **name, Error *err);
+
+/* As `linux-x86_64-cpu`. */
+bool name_is_build_label(const char *text);
+/* A Python module's name, with or without dots. */
+bool name_is_module(const char *text);
+/* 32 bytes in lower-case hex. */
+bool name_is_digest(const char *text);
+
+/* Why a package may not have a file at this path, or NULL. What passes stays inside its folder,
+ * and means the same file on every platform. */
+const char *name_path_problem(const char *path);

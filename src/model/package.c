@@ -1,0 +1,69 @@
+#include "model/package.h"
+
+#include "model/name.h"
+
+#include <string.h>
+
+bool spec_parse(Arena *arena, const char *text, Spec *spec, Error *err)
+{
+    size_t length = strcspn(text, "<>=!~");
+    return name_parse(arena, text_trim(arena, text_slice(arena, text, length)), &spec->name, err) &&
+           range_parse(arena, text + length, &spec->range, err);
+}
+
+const char *spec_text(Arena *arena, const Spec *spec)
+{
+    return text_format(arena, "%s%s", spec->name, spec->range.text);
+}
+
+TextList provides_speeds_up(Arena *arena, const Provides *provides)
+{
+    TextList packages = {0};
+    FOR_EACH (const JitExtension, extension, provides->jit)
+        FOR_EACH (Text, importer, extension->importers)
+            text_list_add_once(arena, &packages,
+                               text_slice(arena, *importer, strcspn(*importer, ".")));
+    return packages;
+}
+
+static const char *first_in_both(TextList a, TextList b)
+{
+    FOR_EACH (Text, item, a)
+        if (text_list_has(b, *item))
+            return *item;
+    return NULL;
+}
+
+const char *provides_overlap(const Provides *a, const Provides *b)
+{
+    const char *shared = first_in_both(a->modules, b->modules);
+    FOR_EACH (const JitExtension, ours, a->jit)
+        FOR_EACH (const JitExtension, theirs, b->jit)
+            if (!shared)
+                shared = first_in_both(ours->fingerprints, theirs->fingerprints);
+    return shared;
+}
+
+const char *build_title(Arena *arena, const Build *build)
+{
+    return text_format(arena, "%s %s (%s)", build->name, build->version.text, build->label);
+}
+
+const char *build_file_name(Arena *arena, const Build *build)
+{
+    return text_format(arena, "%s-%s-%s.qpkg", build->name, build->version.text, build->label);
+}
+
+const CudaCode *build_cuda(const Build *build)
+{
+    const Requirement *need = requirement_find(build->needs, "cuda", SHAPE_CUDA);
+    return need ? &need->cuda : NULL;
+}
+
+const Build *builds_find(Builds builds, const char *name)
+{
+    FOR_EACH (BuildRef, build, builds)
+        if (text_equal((*build)->name, name))
+            return *build;
+    return NULL;
+}

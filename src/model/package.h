@@ -1,0 +1,90 @@
+/* Builds of packages, and what is in their archives. */
+#pragma once
+
+#include "model/requirement.h"
+#include "model/version.h"
+
+/* `NAME`, `NAME==1.2`, `NAME>=1,<2`. */
+typedef struct {
+    const char *name;
+    Range range;
+} Spec;
+
+typedef LIST(Spec) Specs;
+
+bool spec_parse(Arena *arena, const char *text, Spec *spec, Error *err);
+const char *spec_text(Arena *arena, const Spec *spec);
+
+/* A module that answers `torch.utils.cpp_extension.load(name, sources)` in place of a compiler. */
+typedef struct {
+    const char *name;
+    TextList fingerprints; /* of the sources that it stands in for */
+    const char *module;
+    TextList importers; /* the modules known to make that call */
+} JitExtension;
+
+typedef struct {
+    TextList modules; /* top-level Python modules, in the archive's `python/` */
+    LIST(JitExtension) jit;
+} Provides;
+
+/* The top-level Python packages whose compiling it saves. */
+TextList provides_speeds_up(Arena *arena, const Provides *provides);
+/* A module or fingerprint that both provide, or NULL. */
+const char *provides_overlap(const Provides *a, const Provides *b);
+
+/* Digests are BLAKE2b-256, in hex. */
+typedef struct {
+    uint64_t size;
+    const char *digest;
+    size_t chunk_size;
+    TextList chunks;
+} ArchiveSeal;
+
+typedef struct {
+    const char *name;
+    Version version;
+    const char *label; /* `linux-x86_64-cpu` */
+    int64_t revision;
+    Requirements needs;
+    Specs depends;
+    Provides provides;
+
+    /* Known from an index entry or the environment, not from the manifest: */
+    const char *yanked; /* why, or NULL */
+    ArchiveSeal seal;
+    const char *registry; /* NULL for one that came as a file */
+} Build;
+
+typedef const Build *BuildRef;
+typedef LIST(BuildRef) Builds;
+
+/* "qtorch-kernels 1.0.0 (linux-x86_64-cpu)" */
+const char *build_title(Arena *arena, const Build *build);
+/* "qtorch-kernels-1.0.0-linux-x86_64-cpu.qpkg" */
+const char *build_file_name(Arena *arena, const Build *build);
+/* NULL for a build with no GPU code. */
+const CudaCode *build_cuda(const Build *build);
+const Build *builds_find(Builds builds, const char *name);
+
+typedef struct {
+    const char *path;
+    uint64_t size;
+    const char *digest;
+} PackageFile;
+
+typedef LIST(PackageFile) PackageFiles;
+
+/* What a build takes from libraries that the host brings: libtorch, cudart, cuDNN. */
+typedef struct {
+    TextList libraries; /* by the names that the dynamic loader is asked for */
+    TextList symbols;   /* each must be exported by one of them, or by what they load */
+} HostImports;
+
+typedef struct {
+    Build build;
+    const char *summary, *license;
+    PackageFiles files; /* sorted by path */
+    HostImports imports;
+    const char *recipe_digest, *toolchain;
+} Manifest;

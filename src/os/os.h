@@ -1,0 +1,133 @@
+/* Everything that differs by platform, named for what it is meant to achieve.
+ *
+ * Paths are UTF-8 with forward slashes. Nothing here offers symbolic links, file modes, fork or a
+ * shell, and nothing replaces a file that a running program may have loaded: Windows has no such
+ * thing, or refuses it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/event.h"
+
+/* ---- Open files ---- */
+
+typedef struct {
+    intptr_t handle;
+    const char *path;
+} OsFile;
+
+typedef enum { OS_SHARED, OS_OWNER_ONLY } OsPrivacy;
+
+/* Opens a regular file. Fails with ERROR_NO_FILE when there is none. */
+bool os_open(const char *path, OsFile *file, Error *err);
+/* Fails when anything is already at `path`. */
+bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err);
+/* Gives fewer than `size` bytes only at the end of the file. */
+bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err);
+bool os_write(OsFile *file, Bytes bytes, Error *err);
+/* What was written survives a power cut. */
+bool os_flush(OsFile *file, Error *err);
+void os_close(OsFile *file);
+
+/* ---- Whole files ---- */
+
+/* The contents are followed by a NUL. A file of more than `limit` bytes is refused unread. */
+bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err);
+/* Writes and flushes a file that must not exist yet. */
+bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err);
+/* After a crash, `path` holds all of the old bytes or all of the new. Writers of one path must
+ * hold a lock. */
+bool os_replace_file(const char *path, Bytes contents, Error *err);
+/* A flushed copy at `to`, which must not exist yet. */
+bool os_copy_file(const char *from, const char *to, Error *err);
+/* Shows a file without reading it, for large binaries of which little is looked at. */
+bool os_map_file(const char *path, Bytes *contents, Error *err);
+void os_unmap_file(Bytes contents);
+
+/* ---- Folders and names ---- */
+
+typedef enum { OS_NOTHING, OS_FILE, OS_FOLDER, OS_SPECIAL } OsKind;
+
+typedef struct {
+    OsKind kind;
+    uint64_t size;
+    int64_t modified; /* seconds since 1970 */
+} OsEntry;
+
+/* Follows links. What cannot be looked at counts as OS_NOTHING. */
+OsEntry os_look(const char *path);
+bool os_is_file(const char *path);
+bool os_is_folder(const char *path);
+/* Whether this user could create `path`, or entries in it if it is a folder. */
+bool os_can_write(const char *path);
+bool os_make_folders(const char *path, Error *err);
+/* A new, empty folder in `parent` with a name that no other process is given. */
+bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, Error *err);
+/* Sorted names. A folder that does not exist has none. */
+bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err);
+/* In one step. A file at `to` is replaced; a folder must not be there. */
+bool os_rename(const char *from, const char *to, Error *err);
+/* The names in the folder survive a power cut. */
+bool os_flush_folder(const char *path, Error *err);
+/* Removes a file, or a folder with all in it, never following a link. Nothing there is fine. */
+bool os_remove(const char *path, Error *err);
+/* For leftovers: what cannot be removed now, as a loaded DLL, waits for the next attempt. */
+void os_discard(const char *path);
+/* Keeps links as they are: a venv's interpreter is known by where its link lies. */
+const char *os_absolute_path(Arena *arena, const char *path);
+/* With every link followed. NULL when nothing is there. */
+const char *os_real_path(Arena *arena, const char *path);
+
+/* ---- Locks ---- */
+
+typedef struct {
+    OsFile file;
+} OsLock;
+
+/* Waits for other processes, saying for whom. The lock dies with its owner. */
+bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err);
+void os_unlock(OsLock *lock);
+
+/* ---- Other programs ---- */
+
+typedef struct {
+    TextList arguments; /* the first is the program's path */
+    const char *folder; /* to run in; NULL for the current one */
+    TextList variables; /* `NAME=value`, on top of this process's */
+    int timeout_ms;     /* 0 for none */
+} OsCommand;
+
+typedef struct {
+    int exit_code; /* 128 + the signal, for one that was killed */
+    bool timed_out;
+    const char *output, *errors; /* the first MiB of each */
+} OsOutcome;
+
+/* Fails only when the program cannot be started. It gets no input. */
+bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err);
+/* Looks on PATH, unless `name` is a path. NULL when there is no such program. */
+const char *os_find_program(Arena *arena, const char *name);
+bool os_own_program(Arena *arena, const char **path, Error *err);
+
+/* ---- The user and the clock ---- */
+
+typedef enum { OS_CONFIGURATION, OS_STATE, OS_CACHE } OsPurpose;
+
+/* NULL when unset or empty. */
+const char *os_variable(Arena *arena, const char *name);
+/* Where this user's programs keep such files. NULL for a user with no home. */
+const char *os_user_folder(Arena *arena, OsPurpose purpose);
+const char *os_temporary_folder(Arena *arena);
+int64_t os_now(void);
+/* From an arbitrary start, and never set back. */
+int64_t os_milliseconds(void);
+
+/* ---- The terminal ---- */
+
+typedef enum { OS_INPUT, OS_OUTPUT, OS_ERRORS } OsStream;
+typedef enum { OS_SHOW_TYPING, OS_HIDE_TYPING } OsEcho;
+
+/* Readies the process, and gives its arguments as UTF-8, without the program's name. */
+TextList os_start(Arena *arena, int argc, char **argv);
+bool os_is_terminal(OsStream stream);
+/* One line of input without its end, or NULL when the input has ended. */
+char *os_read_line(Arena *arena, OsEcho echo);

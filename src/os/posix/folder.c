@@ -1,0 +1,145 @@
+#include "os/os.h"
+
+#include "base/path.h"
+#include "os/posix/failure.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+OsEntry os_look(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (OsEntry){.kind = OS_NOTHING};
+    OsKind kind = S_ISREG(status.st_mode)   ? OS_FILE
+                  : S_ISDIR(status.st_mode) ? OS_FOLDER
+                                            : OS_SPECIAL;
+    return (OsEntry){kind, (uint64_t)status.st_size, status.st_mtime};
+}
+
+bool os_is_file(const char *path)
+{
+    return os_look(path).kind == OS_FILE;
+}
+
+bool os_is_folder(const char *path)
+{
+    return os_look(path).kind == OS_FOLDER;
+}
+
+bool os_can_write(const char *path)
+{
+    Arena scratch = {0};
+    while (access(path, F_OK) != 0 && errno == ENOENT && !text_equal(path, "."))
+        path = path_parent(&scratch, path);
+    bool writable = access(path, W_OK) == 0;
+    arena_release(&scratch);
+    return writable;
+}
+
+bool os_make_folders(const char *path, Error *err)
+{
+    if (os_is_folder(path))
+        return true;
+    Arena scratch = {0};
+    const char *parent = path_parent(&scratch, path);
+    bool ok = (text_equal(parent, path) || os_make_folders(parent, err)) &&
+              (mkdir(path, 0777) == 0 || (errno == EEXIST && os_is_folder(path)) ||
+               fail_errno(err, "create the folder", path));
+    arena_release(&scratch);
+    return ok;
+}
+
+bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, Error *err)
+{
+    if (!os_make_folders(parent, err))
+        return false;
+    *path = mkdtemp(text_format(arena, "%s/qpkg-XXXXXX", parent));
+    return *path || fail_errno(err, "create a folder in", parent);
+}
+
+bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err)
+{
+    *names = (TextList){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT || fail_errno(err, "list", path);
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(folder)); errno = 0)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            LIST_PUSH(arena, names, text_copy(arena, entry->d_name));
+    bool ok = errno == 0 || fail_errno(err, "list", path);
+    closedir(folder);
+    text_list_sort(names);
+    return ok;
+}
+
+bool os_rename(const char *from, const char *to, Error *err)
+{
+    return rename(from, to) == 0 || fail_errno(err, "put in place", to);
+}
+
+bool os_flush_folder(const char *path, Error *err)
+{
+    int handle = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (handle < 0)
+        return fail_errno(err, "open", path);
+    /* Some network file systems cannot flush a folder, and say EINVAL. */
+    bool ok = fsync(handle) == 0 || errno == EINVAL || fail_errno(err, "flush", path);
+    close(handle);
+    return ok;
+}
+
+bool os_remove(const char *path, Error *err)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT || fail_errno(err, "remove", path);
+    if (!S_ISDIR(status.st_mode))
+        return unlink(path) == 0 || fail_errno(err, "remove", path);
+    Arena scratch = {0};
+    TextList names;
+    bool ok = os_list_folder(&scratch, path, &names, err);
+    FOR_EACH (Text, name, names)
+        ok = ok && os_remove(path_join(&scratch, path, *name), err);
+    arena_release(&scratch);
+    return ok && (rmdir(path) == 0 || fail_errno(err, "remove", path));
+}
+
+void os_discard(const char *path)
+{
+    Error ignored;
+    os_remove(path, &ignored);
+}
+
+const char *os_real_path(Arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    return realpath(path, real) ? text_copy(arena, real) : NULL;
+}
+
+const char *os_absolute_path(Arena *arena, const char *path)
+{
+    const char *absolute = path[0] == '/' ? "/" : os_real_path(arena, ".");
+    if (!absolute)
+        return path;
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        const char *part = text_slice(arena, path, length);
+        if (text_equal(part, "..")) {
+            /* Above a link lies the parent of what it points to. */
+            const char *real = os_real_path(arena, absolute);
+            absolute = path_parent(arena, real ? real : absolute);
+        } else if (length && !text_equal(part, ".")) {
+            absolute = path_join(arena, absolute, part);
+        }
+    }
+    return absolute;
+}
