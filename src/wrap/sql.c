@@ -1,0 +1,166 @@
+#include "wrap/sql.h"
+
+#include <sqlite3.h>
+#include <string.h>
+
+struct Database {
+    sqlite3 *handle;
+    const char *path;
+    sqlite3_stmt *latest; /* kept, since rows are inserted in loops */
+};
+
+SqlValue sql_number(int64_t number)
+{
+    return (SqlValue){.number = number};
+}
+
+SqlValue sql_text(const char *text)
+{
+    return text ? sql_bytes(bytes_of(text)) : (SqlValue){.is_null = true};
+}
+
+SqlValue sql_bytes(Bytes bytes)
+{
+    return (SqlValue){.bytes = bytes};
+}
+
+static bool fail_sql(const Database *database, Error *err)
+{
+    return fail(err, "could not use the database `%s`: %s", database->path,
+                sqlite3_errmsg(database->handle));
+}
+
+static bool run_script(Database *database, const char *script, Error *err)
+{
+    return sqlite3_exec(database->handle, script, NULL, NULL, NULL) == SQLITE_OK ||
+           fail_sql(database, err);
+}
+
+static const char *unlocked_uri(Arena *arena, const char *path)
+{
+    Buffer uri = {.arena = arena};
+    buffer_add_text(&uri, path[0] == '/' ? "file://" : "file:");
+    for (; *path; path++)
+        buffer_format(&uri, strchr("%?#", *path) ? "%%%02x" : "%c", *path);
+    buffer_add_text(&uri, "?nolock=1");
+    return buffer_text(&uri);
+}
+
+static bool schema_ensure(Arena *arena, Database *database, const SqlSchema *schema, Error *err)
+{
+    SqlRows rows;
+    if (!sql_query(arena, database, "PRAGMA user_version", SQL_NO_VALUES, &rows, err))
+        return false;
+    int64_t format = rows.count ? rows.items[0].values[0].number : 0;
+    if (format > schema->format) {
+        error_set(err, ERROR_OTHER, "`%s` was written by a newer qpkg", database->path);
+        return fail_with_hint(err, "upgrade qpkg; the file was left as it is");
+    }
+    return format == schema->format ||
+           run_script(database,
+                      text_format(arena, "BEGIN; %s PRAGMA user_version = %d; COMMIT;",
+                                  schema->tables, schema->format),
+                      err);
+}
+
+bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
+              Error *err)
+{
+    Database *opened = *database = ARENA_NEW(arena, Database);
+    opened->path = path ? path : ":memory:";
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI;
+    const char *uri = path ? unlocked_uri(arena, path) : ":memory:";
+    bool ok =
+        sqlite3_open_v2(uri, &opened->handle, flags, NULL) == SQLITE_OK || fail_sql(opened, err);
+    /* Without EXTRA, a power cut can bring back the journal of a committed change. */
+    ok = ok && run_script(opened, "PRAGMA synchronous = EXTRA", err) &&
+         schema_ensure(arena, opened, schema, err);
+    if (!ok)
+        sql_close(opened);
+    return ok;
+}
+
+void sql_close(Database *database)
+{
+    sqlite3_finalize(database->latest);
+    sqlite3_close(database->handle);
+    *database = (Database){0};
+}
+
+static int bind_value(sqlite3_stmt *statement, int place, SqlValue value)
+{
+    if (value.is_null)
+        return sqlite3_bind_null(statement, place);
+    if (value.bytes.data)
+        return sqlite3_bind_text64(statement, place, value.bytes.data, value.bytes.size,
+                                   SQLITE_STATIC, SQLITE_UTF8);
+    return sqlite3_bind_int64(statement, place, value.number);
+}
+
+static bool statement_prepare(Database *database, const char *text, SqlValues values, Error *err)
+{
+    if (!database->latest || !text_equal(sqlite3_sql(database->latest), text)) {
+        sqlite3_finalize(database->latest);
+        if (sqlite3_prepare_v2(database->handle, text, -1, &database->latest, NULL) != SQLITE_OK)
+            return fail_sql(database, err);
+    }
+    for (size_t i = 0; i < values.count; i++)
+        if (bind_value(database->latest, (int)i + 1, values.values[i]) != SQLITE_OK)
+            return fail_sql(database, err);
+    return true;
+}
+
+static SqlValues row_copy(Arena *arena, sqlite3_stmt *statement)
+{
+    int count = sqlite3_column_count(statement);
+    SqlValue *values = arena_alloc(arena, (size_t)count, sizeof *values);
+    for (int i = 0; i < count; i++) {
+        int type = sqlite3_column_type(statement, i);
+        values[i].is_null = type == SQLITE_NULL;
+        if (type == SQLITE_INTEGER) {
+            values[i].number = sqlite3_column_int64(statement, i);
+        } else if (type != SQLITE_NULL) {
+            const char *data = sqlite3_column_blob(statement, i);
+            size_t size = (size_t)sqlite3_column_bytes(statement, i);
+            values[i].bytes = (Bytes){text_slice(arena, data, size), size};
+        }
+    }
+    return (SqlValues){values, (size_t)count};
+}
+
+bool sql_query(Arena *arena, Database *database, const char *statement, SqlValues values,
+               SqlRows *rows, Error *err)
+{
+    *rows = (SqlRows){0};
+    if (!statement_prepare(database, statement, values, err))
+        return false;
+    int status;
+    while ((status = sqlite3_step(database->latest)) == SQLITE_ROW)
+        LIST_PUSH(arena, rows, row_copy(arena, database->latest));
+    bool ok = status == SQLITE_DONE || fail_sql(database, err);
+    sqlite3_reset(database->latest);
+    sqlite3_clear_bindings(database->latest);
+    return ok;
+}
+
+bool sql_run(Database *database, const char *statement, SqlValues values, Error *err)
+{
+    Arena scratch = {0};
+    SqlRows ignored;
+    bool ok = sql_query(&scratch, database, statement, values, &ignored, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool sql_begin(Database *database, Error *err)
+{
+    return run_script(database, "BEGIN IMMEDIATE", err);
+}
+
+bool sql_end(Database *database, bool ok, Error *err)
+{
+    if (ok && run_script(database, "COMMIT", err))
+        return true;
+    sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}

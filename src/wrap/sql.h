@@ -1,0 +1,48 @@
+/* SQLite, with values bound and never spliced. It takes no locks of its own, since those fail on
+ * some cluster file systems: the caller holds an OsLock for as long as a database is open. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct Database Database;
+
+/* A number, unless `bytes.data` is set. Read back, text ends in a NUL and NULL has no `bytes`. */
+typedef struct {
+    bool is_null;
+    int64_t number;
+    Bytes bytes;
+} SqlValue;
+
+typedef struct {
+    const SqlValue *values;
+    size_t count;
+} SqlValues;
+
+typedef LIST(SqlValues) SqlRows;
+
+#define SQL_VALUES(...)                                                                            \
+    ((SqlValues){(const SqlValue[]){__VA_ARGS__},                                                  \
+                 sizeof((const SqlValue[]){__VA_ARGS__}) / sizeof(SqlValue)})
+#define SQL_NO_VALUES ((SqlValues){0})
+
+SqlValue sql_number(int64_t number);
+SqlValue sql_text(const char *text);
+SqlValue sql_bytes(Bytes bytes);
+
+typedef struct {
+    int format; /* a database of a later one is refused untouched */
+    const char *tables;
+} SqlSchema;
+
+/* Creates the tables in a new database. A NULL path keeps it in memory. */
+bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
+              Error *err);
+void sql_close(Database *database);
+
+bool sql_run(Database *database, const char *statement, SqlValues values, Error *err);
+bool sql_query(Arena *arena, Database *database, const char *statement, SqlValues values,
+               SqlRows *rows, Error *err);
+
+bool sql_begin(Database *database, Error *err);
+/* Commits if `ok`, else rolls back and keeps the error. True when it committed. */
+bool sql_end(Database *database, bool ok, Error *err);

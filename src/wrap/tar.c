@@ -1,0 +1,172 @@
+#include "wrap/tar.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+/* What libarchive calls back cannot return an Error, so the stream keeps it. */
+typedef struct {
+    struct archive *archive;
+    bool interrupted;
+    Error interruption;
+} Stream;
+
+struct TarReader {
+    Stream stream;
+    ByteSource source;
+    int64_t offset; /* in the current entry */
+};
+
+struct TarWriter {
+    Stream stream;
+    ByteSink sink;
+};
+
+/* A warning is a failure too: one of them announces an external `zstd` program. */
+static bool check(Stream *stream, int status, const char *what, Error *err)
+{
+    if (stream->interrupted) {
+        *err = stream->interruption;
+        return false;
+    }
+    if (status == ARCHIVE_OK)
+        return true;
+    const char *cause = archive_error_string(stream->archive);
+    return fail(err, "%s: %s", what, cause ? cause : "libarchive gave no reason");
+}
+
+static bool check_read(TarReader *reader, int status, Error *err)
+{
+    return check(&reader->stream, status == ARCHIVE_EOF ? ARCHIVE_OK : status,
+                 "it is not a well-formed tar.zst", err);
+}
+
+static la_ssize_t pull(struct archive *archive, void *state, const void **data)
+{
+    (void)archive;
+    TarReader *reader = state;
+    Stream *stream = &reader->stream;
+    Bytes piece = {0};
+    stream->interrupted = stream->interrupted ||
+                          !reader->source.next(reader->source.state, &piece, &stream->interruption);
+    *data = piece.data;
+    return stream->interrupted ? ARCHIVE_FATAL : (la_ssize_t)piece.size;
+}
+
+bool tar_reader_open(Arena *arena, ByteSource source, TarReader **reader, Error *err)
+{
+    TarReader *opened = *reader = ARENA_NEW(arena, TarReader);
+    struct archive *archive = opened->stream.archive = archive_read_new();
+    opened->source = source;
+    if (!archive)
+        return fail(err, "libarchive could not start");
+    bool ok = check(&opened->stream, archive_read_support_filter_zstd(archive),
+                    "this libarchive was built without zstd", err) &&
+              check_read(opened, archive_read_support_format_tar(archive), err) &&
+              check_read(opened, archive_read_open(archive, opened, NULL, pull, NULL), err);
+    if (!ok)
+        tar_reader_close(opened);
+    return ok;
+}
+
+bool tar_next_entry(TarReader *reader, TarEntry *entry, Error *err)
+{
+    struct archive_entry *header;
+    int status = archive_read_next_header(reader->stream.archive, &header);
+    *entry = (TarEntry){0};
+    reader->offset = 0;
+    if (!check_read(reader, status, err))
+        return false;
+    if (status == ARCHIVE_EOF)
+        return true;
+    const char *path = archive_entry_pathname(header);
+    entry->path = path ? path : "";
+    entry->size = (uint64_t)archive_entry_size(header);
+    entry->is_regular_file = archive_entry_filetype(header) == AE_IFREG &&
+                             !archive_entry_hardlink(header) && !archive_entry_symlink(header);
+    return true;
+}
+
+bool tar_next_piece(TarReader *reader, Bytes *piece, Error *err)
+{
+    const void *data = NULL;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    int status = archive_read_data_block(reader->stream.archive, &data, &size, &offset);
+    *piece = (Bytes){data, status == ARCHIVE_OK ? size : 0};
+    if (!check_read(reader, status, err))
+        return false;
+    if (piece->size && offset != reader->offset)
+        return fail(err, "it holds a sparse file");
+    reader->offset += (int64_t)piece->size;
+    return true;
+}
+
+void tar_reader_close(TarReader *reader)
+{
+    archive_read_free(reader->stream.archive);
+}
+
+static bool check_write(TarWriter *writer, int status, Error *err)
+{
+    return check(&writer->stream, status, "could not write the tar.zst", err);
+}
+
+static la_ssize_t push(struct archive *archive, void *state, const void *data, size_t size)
+{
+    (void)archive;
+    TarWriter *writer = state;
+    Stream *stream = &writer->stream;
+    stream->interrupted =
+        stream->interrupted ||
+        !writer->sink.put(writer->sink.state, (Bytes){data, size}, &stream->interruption);
+    return stream->interrupted ? ARCHIVE_FATAL : (la_ssize_t)size;
+}
+
+bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err)
+{
+    /* zstd's output is the same for any number of threads but zero. */
+    const char *options = "zstd:compression-level=12,zstd:threads=2";
+    TarWriter *opened = *writer = ARENA_NEW(arena, TarWriter);
+    struct archive *archive = opened->stream.archive = archive_write_new();
+    opened->sink = sink;
+    if (!archive)
+        return fail(err, "libarchive could not start");
+    bool ok = check_write(opened, archive_write_add_filter_zstd(archive), err) &&
+              check_write(opened, archive_write_set_format_pax_restricted(archive), err) &&
+              check_write(opened, archive_write_set_options(archive, options), err) &&
+              check_write(opened, archive_write_set_bytes_in_last_block(archive, 1), err) &&
+              check_write(opened, archive_write_open(archive, opened, NULL, push, NULL), err);
+    if (!ok)
+        tar_writer_close(opened);
+    return ok;
+}
+
+bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err)
+{
+    struct archive_entry *header = archive_entry_new();
+    if (!header)
+        return fail(err, "libarchive ran out of memory");
+    archive_entry_set_pathname(header, path);
+    archive_entry_set_filetype(header, AE_IFREG);
+    archive_entry_set_perm(header, 0644);
+    archive_entry_set_size(header, (la_int64_t)contents.size);
+    bool ok = check_write(writer, archive_write_header(writer->stream.archive, header), err);
+    archive_entry_free(header);
+    for (size_t done = 0; ok && done < contents.size;) {
+        la_ssize_t count =
+            archive_write_data(writer->stream.archive, contents.data + done, contents.size - done);
+        ok = check_write(writer, count > 0 ? ARCHIVE_OK : ARCHIVE_FATAL, err);
+        done += (size_t)count;
+    }
+    return ok;
+}
+
+bool tar_writer_finish(TarWriter *writer, Error *err)
+{
+    return check_write(writer, archive_write_close(writer->stream.archive), err);
+}
+
+void tar_writer_close(TarWriter *writer)
+{
+    archive_write_free(writer->stream.archive);
+}

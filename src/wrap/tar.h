@@ -1,0 +1,39 @@
+/* tar.zst as a stream. libarchive only turns bytes into entries and back: it is never given a path,
+ * so it never touches the disk. */
+#pragma once
+
+#include "base/error.h"
+
+/* Hands out bytes piece by piece. A piece lasts until the next call; an empty one is the end. */
+typedef struct {
+    bool (*next)(void *state, Bytes *piece, Error *err);
+    void *state;
+} ByteSource;
+
+typedef struct {
+    bool (*put)(void *state, Bytes piece, Error *err);
+    void *state;
+} ByteSink;
+
+typedef struct TarReader TarReader;
+
+typedef struct {
+    const char *path; /* NULL after the last entry; lasts until the next */
+    uint64_t size;
+    bool is_regular_file;
+} TarEntry;
+
+/* An error of the source comes back as it is. */
+bool tar_reader_open(Arena *arena, ByteSource source, TarReader **reader, Error *err);
+bool tar_next_entry(TarReader *reader, TarEntry *entry, Error *err);
+/* The entry's next bytes, which last until the next call; empty at its end. */
+bool tar_next_piece(TarReader *reader, Bytes *piece, Error *err);
+void tar_reader_close(TarReader *reader);
+
+typedef struct TarWriter TarWriter;
+
+/* Entries carry no time, owner or mode of this machine: the same files give the same bytes. */
+bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err);
+bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err);
+bool tar_writer_finish(TarWriter *writer, Error *err);
+void tar_writer_close(TarWriter *writer);
