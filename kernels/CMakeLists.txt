@@ -1,0 +1,16 @@
+# The kernel library, for tests and for C programs. Packages are compiled by `qpkg build`.
+cmake_minimum_required(VERSION 3.16)
+project(qk LANGUAGES C)
+
+add_library(qk SHARED cpu/api.c cpu/avx2.c cpu/portable.c cpu/target.c)
+target_include_directories(qk PUBLIC include PRIVATE .)
+set_target_properties(qk PROPERTIES
+    C_STANDARD 11
+    C_STANDARD_REQUIRED ON
+    C_EXTENSIONS OFF
+    C_VISIBILITY_PRESET hidden)
+# A fused multiply-add would round once where the formats round twice.
+target_compile_options(qk PRIVATE -ffp-contract=off)
+if(WIN32)
+    set_target_properties(qk PROPERTIES PREFIX "")
+endif()

@@ -1,0 +1,23 @@
+/* AVX2 is enabled here rather than by a flag, so that one command compiles the whole library. */
+#include "cpu/target.h"
+
+#if QK_HAS_AVX2
+#include <immintrin.h>
+#include <string.h>
+
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
+#else
+#pragma GCC target("avx2")
+#endif
+
+#include "simd/avx2.h"
+
+#include "cpu/loops.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+
+const Target qk_target_avx2 = TARGET_OF_LOOPS("avx2");
+#endif

@@ -1,0 +1,49 @@
+/* Shortens a float32's fraction: add an increment below the kept bits, then cut. */
+#ifndef QK_FORMATS_ROUNDING_H
+#define QK_FORMATS_ROUNDING_H
+
+#include "formats/float32.h"
+#include "formats/parameters.h"
+
+QK_INLINE Vec bits_magnitude(Vec x)
+{
+    return vec_and(x, vec_splat(FLOAT32_MAGNITUDE));
+}
+
+QK_INLINE Vec bits_sign(Vec x)
+{
+    return vec_and(x, vec_splat(FLOAT32_SIGN));
+}
+
+QK_INLINE Vec noise_fold(Vec x, uint32_t distance)
+{
+    return vec_xor(x, vec_shift_right(x, vec_splat(distance)));
+}
+
+/*
+ * 32 random bits for each element from `index` on: a keyed permutation of the index's low word, so
+ * they repeat after 2^32 elements. Having no state, it gives the same bits however work is divided.
+ */
+QK_INLINE Vec noise_draw(NoiseKey key, uint64_t index)
+{
+    Vec x = vec_count_from((uint32_t)index + key.first);
+    x = vec_multiply(noise_fold(x, 16), vec_splat(0x21f0aaadU));
+    x = vec_xor(noise_fold(x, 15), vec_splat(key.second));
+    return noise_fold(vec_multiply(x, vec_splat(0x735a2d97U)), 15);
+}
+
+/* Uniform below one step, or half a step, which sends ties away from zero. */
+QK_INLINE Vec rounding_increment(Rounding rounding, uint64_t index)
+{
+    if (rounding.stochastic)
+        return vec_and(noise_draw(rounding.key, index), vec_splat(rounding.dropped));
+    return vec_splat((rounding.dropped + 1) / 2);
+}
+
+/* The carry of a NaN's payload can reach the sign bit. */
+QK_INLINE Vec rounding_apply(Rounding rounding, Vec x, uint64_t index)
+{
+    return vec_clear(vec_add(x, rounding_increment(rounding, index)), vec_splat(rounding.dropped));
+}
+
+#endif

@@ -1,0 +1,146 @@
+/*
+ * qk: rounds float32 arrays to the values of narrower number formats.
+ *
+ * These hold for every function:
+ *   - Arrays are contiguous and need only the alignment of their element type. They may be null
+ *     where they have no elements.
+ *   - `output` may be the same array as `input` or `noise`. No other overlap is allowed.
+ *   - A call that does not return QK_OK has written nothing.
+ *   - Calls allocate nothing, and are safe from any thread and after fork.
+ *   - The result depends on the arguments alone, never on `options`, provided that the processor
+ *     rounds to nearest and keeps subnormals, as it does by default. The one exception is the sign
+ *     and payload of a NaN that arithmetic made, which are the processor's.
+ *
+ * Later versions only add: functions, constants, flags, and fields at the end of qk_options. A
+ * value that this version does not know is refused with QK_UNSUPPORTED, never ignored.
+ */
+#ifndef QK_H
+#define QK_H
+
+#include <stdint.h>
+
+/* Needs no definition from the caller: a DLL's functions link without dllimport. */
+#if !defined(QK_BUILDING)
+#define QK_API
+#elif defined(_WIN32)
+#define QK_API __declspec(dllexport)
+#else
+#define QK_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Rises with each addition to this header. */
+#define QK_API_VERSION 1
+
+typedef int32_t qk_status;
+enum {
+    QK_OK = 0,
+    QK_INVALID_ARGUMENT = 1, /* a null array, or a count that no array can have */
+    QK_INVALID_FORMAT = 2,   /* widths outside the range that the function states */
+    QK_UNSUPPORTED = 3,      /* an unknown constant, or an instruction set this processor lacks */
+};
+
+/* Whose rules apply to ties, underflow, overflow and NaN. These two differ for floats only. */
+typedef int32_t qk_dialect;
+enum {
+    QK_DIALECT_QTORCH_0_2 = 1, /* qtorch 0.2.0 and qtorch-plus 0.2.0, on the CPU */
+    QK_DIALECT_QTORCH_0_3 = 2, /* qtorch 0.3.0, on the CPU */
+};
+
+typedef int32_t qk_isa;
+enum { QK_ISA_BEST = 0, QK_ISA_PORTABLE = 1, QK_ISA_AVX2 = 2 };
+
+/* How a call runs. Zero is the default of every field but `size`; null means all defaults. */
+typedef struct qk_options {
+    uint32_t size; /* sizeof(qk_options). Fields that the library does not know must be zero. */
+    qk_isa isa;
+} qk_options;
+
+/* The QK_API_VERSION that the library was built with. */
+QK_API int32_t qk_api_version(void);
+
+/* A static phrase in English; never null. */
+QK_API const char *qk_status_text(qk_status status);
+
+/* What QK_ISA_BEST means on this processor. */
+QK_API qk_isa qk_isa_best(void);
+
+/* A static name such as "avx2", or null where this library or processor cannot run `isa`. */
+QK_API const char *qk_isa_name(qk_isa isa);
+
+/*
+ * Floats with 1 to 8 exponent bits and 0 to 23 stored mantissa bits.
+ * The stochastic noise of an element depends only on `seed` and its index.
+ */
+QK_API qk_status qk_float_nearest(const float *input, float *output, uint64_t count,
+                                  int32_t exponent_bits, int32_t mantissa_bits, qk_dialect dialect,
+                                  const qk_options *options);
+QK_API qk_status qk_float_stochastic(const float *input, float *output, uint64_t count,
+                                     int32_t exponent_bits, int32_t mantissa_bits, uint64_t seed,
+                                     qk_dialect dialect, const qk_options *options);
+
+enum {
+    QK_FIXED_CLAMP = 1,     /* saturate at the ends of the word; otherwise word_bits is ignored */
+    QK_FIXED_SYMMETRIC = 2, /* when clamping, leave out the most negative code */
+};
+
+/*
+ * Fixed point with at least 1 word bit and -126 to 126 fraction bits.
+ * `clamped` may be null; otherwise it receives 1 where an element was clamped and 0 elsewhere.
+ * `noise` holds one uniform draw from [0, 1) for each element.
+ */
+QK_API qk_status qk_fixed_nearest(const float *input, float *output, uint8_t *clamped,
+                                  uint64_t count, int32_t word_bits, int32_t fraction_bits,
+                                  uint32_t flags, qk_dialect dialect, const qk_options *options);
+QK_API qk_status qk_fixed_stochastic(const float *input, const float *noise, float *output,
+                                     uint8_t *clamped, uint64_t count, int32_t word_bits,
+                                     int32_t fraction_bits, uint32_t flags, qk_dialect dialect,
+                                     const qk_options *options);
+
+/*
+ * Block floating point with 1 to 22 word bits. The arrays have the shape [outer][blocks][inner],
+ * and all elements with the same middle index share an exponent.
+ */
+QK_API qk_status qk_block_nearest(const float *input, float *output, uint64_t outer,
+                                  uint64_t blocks, uint64_t inner, int32_t word_bits,
+                                  qk_dialect dialect, const qk_options *options);
+QK_API qk_status qk_block_stochastic(const float *input, float *output, uint64_t outer,
+                                     uint64_t blocks, uint64_t inner, int32_t word_bits,
+                                     uint64_t seed, qk_dialect dialect, const qk_options *options);
+
+/*
+ * posit(input * scale) / scale, with 2 to 16 word bits and 0 to 5 exponent bits. The largest posit
+ * must be a float32: (word_bits - 2) * 2^exponent_bits <= 126.
+ */
+QK_API qk_status qk_posit_nearest(const float *input, float *output, uint64_t count,
+                                  int32_t word_bits, int32_t exponent_bits, float scale,
+                                  qk_dialect dialect, const qk_options *options);
+
+typedef int32_t qk_activation;
+enum { QK_ACTIVATION_SIGMOID = 1, QK_ACTIVATION_TANH = 2, QK_ACTIVATION_TANH_ENHANCED = 3 };
+
+/* The approximations that shifting the code of a posit(word_bits, 0) gives; 2 to 16 word bits. */
+QK_API qk_status qk_posit_activation(const float *input, float *output, uint64_t count,
+                                     int32_t word_bits, qk_activation activation,
+                                     qk_dialect dialect, const qk_options *options);
+
+/*
+ * Looks up the magnitude of input * scale, restores the sign and divides by `scale`. The first form
+ * takes the nearest entry, the earliest on a tie. The second takes the last entry whose hint is
+ * below the magnitude, or else zero. Neither needs a sorted table.
+ */
+QK_API qk_status qk_table_nearest(const float *input, float *output, uint64_t count,
+                                  const float *entries, uint64_t entry_count, float scale,
+                                  qk_dialect dialect, const qk_options *options);
+QK_API qk_status qk_table_hinted(const float *input, float *output, uint64_t count,
+                                 const float *entries, const float *hints, uint64_t entry_count,
+                                 float scale, qk_dialect dialect, const qk_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,64 @@
+"""Keeps torch's tracers and overrides out of a call.
+
+They see a kernel's allocation but not its work, so a recording of it would replay as uninitialised
+memory. Each is therefore told that the call is opaque, or refused.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any, Callable, TypeVar, cast
+
+import torch
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_C: Any = torch._C
+
+
+def guarded(function: Function) -> Function:
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        # Importing torch.compile's front end takes seconds, and until then nothing can be compiled.
+        if "torch._dynamo" in sys.modules:
+            return (_uncompiled_run or _make_uncompiled_run())(function, arguments)
+        return _run(function, arguments)
+
+    return cast(Function, call)
+
+
+def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    if _C._is_tracing():
+        return _run_traced(function, arguments)
+    if _C._len_torch_dispatch_stack() and _C._get_dispatch_mode(_C._TorchDispatchModeKey.PROXY):
+        raise RuntimeError("qtorch's kernels cannot be recorded in an FX graph")
+    with _C.DisableTorchFunction():
+        return function(*arguments)
+
+
+_uncompiled_run: Callable[..., Any] | None = None
+
+
+def _make_uncompiled_run() -> Callable[..., Any]:
+    global _uncompiled_run
+    run: Callable[..., Any] = sys.modules["torch._dynamo"].disable(_run)
+    _uncompiled_run = run
+    return run
+
+
+def _run_traced(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """torch.jit.trace records an autograd function as one step, and calls it again on replay."""
+
+    class Quantize(torch.autograd.Function):
+        @staticmethod
+        def forward(context: Any, *inputs: Any) -> Any:
+            state = _C._get_tracing_state()
+            _C._set_tracing_state(None)
+            try:
+                result = _run(function, inputs)
+            finally:
+                _C._set_tracing_state(state)
+            context.mark_non_differentiable(*(result if isinstance(result, tuple) else [result]))
+            return result
+
+    return cast(Any, Quantize).apply(*arguments)

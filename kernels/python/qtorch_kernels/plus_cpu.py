@@ -1,0 +1,89 @@
+"""`quant_cpu` of qtorch-plus 0.2.0: that of qtorch 0.2.0, with posits and tables."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from .calls import guarded
+from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
+from .operations import activate_posit, round_posit, round_table
+from .qtorch02_cpu import (
+    block_quantize_nearest,
+    block_quantize_stochastic,
+    fixed_point_quantize_nearest,
+    fixed_point_quantize_nearest_mask,
+    fixed_point_quantize_stochastic,
+    fixed_point_quantize_stochastic_mask,
+    float_quantize_nearest,
+    float_quantize_stochastic,
+)
+
+__all__ = [
+    "act_format_quantize",
+    "block_quantize_nearest",
+    "block_quantize_stochastic",
+    "configurable_table_quantize",
+    "configurable_table_quantize_rounding_hint",
+    "fixed_point_quantize_nearest",
+    "fixed_point_quantize_nearest_mask",
+    "fixed_point_quantize_stochastic",
+    "fixed_point_quantize_stochastic_mask",
+    "float_quantize_nearest",
+    "float_quantize_stochastic",
+    "new_format_quantize",
+    "posit_quantize_nearest",
+    "posit_sigmoid",
+    "posit_tanh",
+    "posit_tanh_enhanced",
+]
+
+_WEIGHT_STEPS = (*range(3, 11), 12, 14, 16, 18, 20, 24, 28, 32, 36, 48, 64, 96, 128, 256)
+_WEIGHT_ENTRIES = [2.0**power for power in range(-16, -6)] + [step / 256 for step in _WEIGHT_STEPS]
+_ACTIVATION_ENTRIES = [16 * entry for entry in _WEIGHT_ENTRIES]
+
+
+def _make_table(entries: list[float]) -> Tensor:
+    return torch.tensor(entries, dtype=torch.float32, device="cpu")
+
+
+@guarded
+def posit_quantize_nearest(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return round_posit(a, nsize, es, scale)
+
+
+@guarded
+def posit_sigmoid(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_SIGMOID)
+
+
+@guarded
+def posit_tanh(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_TANH)
+
+
+@guarded
+def posit_tanh_enhanced(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_TANH_ENHANCED)
+
+
+@guarded
+def new_format_quantize(a: Tensor, scale: float, /) -> Tensor:
+    return round_table(a, scale, _make_table(_WEIGHT_ENTRIES))
+
+
+@guarded
+def act_format_quantize(a: Tensor, scale: float, /) -> Tensor:
+    return round_table(a, scale, _make_table(_ACTIVATION_ENTRIES))
+
+
+@guarded
+def configurable_table_quantize(a: Tensor, table: Tensor, scale: float, /) -> Tensor:
+    return round_table(a, scale, table)
+
+
+@guarded
+def configurable_table_quantize_rounding_hint(
+    a: Tensor, table: Tensor, hints: Tensor, scale: float, /
+) -> Tensor:
+    return round_table(a, scale, table, hints)

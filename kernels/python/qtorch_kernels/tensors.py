@@ -1,0 +1,69 @@
+"""The only place where a tensor becomes an address.
+
+A tensor's own account of itself is not enough: fake, functionalized and zero tensors, and those
+whose storage was freed, all claim to be contiguous CPU float32. So each address is held against
+the storage. Everything here runs under `calls.guarded`, where no `__torch_function__` can answer.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+_CPU = torch.device("cpu")
+_NO_DATA = "the tensor has no data behind it: it is fake, wrapped, or its storage was freed"
+
+
+class Pointer:
+    """A ctypes argument with room for `size` bytes. It keeps its storage alive."""
+
+    __slots__ = ("_as_parameter_", "storage")
+
+    def __init__(self, tensor: Tensor, size: int) -> None:
+        self.storage = storage = Tensor.untyped_storage(tensor)
+        self._as_parameter_ = address = Tensor.data_ptr(tensor)
+        start = storage.data_ptr()
+        if size and not (start and start <= address <= start + storage.nbytes() - size):
+            raise RuntimeError(_NO_DATA)
+        if not tensor.is_cpu:
+            raise RuntimeError(f"expected a CPU tensor, not one on {tensor.device}")
+
+
+def to_dense(tensor: Tensor) -> Tensor:
+    """A plain, contiguous float32 tensor with these values; a copy only where one is needed."""
+    if type(tensor) is not Tensor:
+        tensor = _without_subclass(tensor)
+    if tensor.dtype is not torch.float32:
+        raise RuntimeError(f"expected a float32 tensor, not {tensor.dtype}")
+    if not tensor.is_cpu:
+        raise RuntimeError(f"expected a CPU tensor, not one on {tensor.device}")
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise RuntimeError("expected a dense tensor, not a sparse, nested or MKL-DNN one")
+    if tensor.is_contiguous() and not tensor.is_neg() and tensor.data_ptr() % 4 == 0:
+        return tensor
+    # torch itself would read past the end of a storage that has shrunk.
+    last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
+    Pointer(tensor, 4 * (last + 1) if tensor.numel() else 0)
+    return allocate(tensor.shape).copy_(tensor.detach())
+
+
+def _without_subclass(tensor: Tensor) -> Tensor:
+    if not issubclass(type(tensor), Tensor):
+        raise TypeError(f"expected a tensor, not {type(tensor).__name__}")
+    plain = Tensor.detach(tensor)
+    if type(plain) is not Tensor:
+        raise RuntimeError(f"a {type(tensor).__name__} does not give access to its values")
+    return plain
+
+
+def allocate(shape: torch.Size, dtype: torch.dtype = torch.float32) -> Tensor:
+    return torch.empty(shape, dtype=dtype, device=_CPU)
+
+
+def draw_uniform(shape: torch.Size) -> Tensor:
+    """The draw that `rand_like` makes for a contiguous float32 tensor."""
+    return torch.rand(shape, dtype=torch.float32, device=_CPU)
+
+
+def draw_seed() -> int:
+    return int(torch.randint(2**63 - 1, (), dtype=torch.int64, device=_CPU))

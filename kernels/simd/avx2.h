@@ -1,0 +1,176 @@
+/*
+ * The vector verbs of simd/scalar.h in eight lanes of AVX2. The including file enables the
+ * instruction set.
+ */
+#ifndef QK_SIMD_AVX2_H
+#define QK_SIMD_AVX2_H
+
+#include "formats/float32.h"
+
+#include <immintrin.h>
+#include <stddef.h>
+
+typedef __m256i Vec;
+enum { VEC_LANES = 8 };
+
+QK_INLINE Vec vec_splat(uint32_t bits)
+{
+    return _mm256_set1_epi32((int32_t)bits);
+}
+
+QK_INLINE Vec vec_splat_float(float value)
+{
+    return vec_splat(float32_to_bits(value));
+}
+
+QK_INLINE Vec vec_count_from(uint32_t first)
+{
+    return _mm256_add_epi32(vec_splat(first), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+QK_INLINE Vec avx2_first_lanes(size_t count)
+{
+    return _mm256_cmpgt_epi32(vec_splat((uint32_t)count), vec_count_from(0));
+}
+
+QK_INLINE Vec vec_load(const float *source, size_t available)
+{
+    if (available < VEC_LANES)
+        return _mm256_castps_si256(_mm256_maskload_ps(source, avx2_first_lanes(available)));
+    return _mm256_castps_si256(_mm256_loadu_ps(source));
+}
+
+QK_INLINE void vec_store(float *target, size_t available, Vec value)
+{
+    if (available < VEC_LANES)
+        _mm256_maskstore_ps(target, avx2_first_lanes(available), _mm256_castsi256_ps(value));
+    else
+        _mm256_storeu_ps(target, _mm256_castsi256_ps(value));
+}
+
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+{
+    __m128i words =
+        _mm_packs_epi32(_mm256_castsi256_si128(mask), _mm256_extracti128_si256(mask, 1));
+    __m128i bytes = _mm_and_si128(_mm_packs_epi16(words, words), _mm_set1_epi8(1));
+    if (available < VEC_LANES)
+        memcpy(target, &bytes, available);
+    else
+        memcpy(target, &bytes, VEC_LANES);
+}
+
+QK_INLINE Vec vec_and(Vec a, Vec b)
+{
+    return _mm256_and_si256(a, b);
+}
+
+QK_INLINE Vec vec_or(Vec a, Vec b)
+{
+    return _mm256_or_si256(a, b);
+}
+
+QK_INLINE Vec vec_xor(Vec a, Vec b)
+{
+    return _mm256_xor_si256(a, b);
+}
+
+QK_INLINE Vec vec_clear(Vec a, Vec bits)
+{
+    return _mm256_andnot_si256(bits, a);
+}
+
+QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
+{
+    return _mm256_blendv_epi8(where_clear, where_set, mask);
+}
+
+QK_INLINE Vec vec_shift_left(Vec a, Vec count)
+{
+    return _mm256_sllv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_shift_right(Vec a, Vec count)
+{
+    return _mm256_srlv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_add(Vec a, Vec b)
+{
+    return _mm256_add_epi32(a, b);
+}
+
+QK_INLINE Vec vec_subtract(Vec a, Vec b)
+{
+    return _mm256_sub_epi32(a, b);
+}
+
+QK_INLINE Vec vec_multiply(Vec a, Vec b)
+{
+    return _mm256_mullo_epi32(a, b);
+}
+
+QK_INLINE Vec vec_min(Vec a, Vec b)
+{
+    return _mm256_min_epu32(a, b);
+}
+
+QK_INLINE Vec vec_max(Vec a, Vec b)
+{
+    return _mm256_max_epu32(a, b);
+}
+
+QK_INLINE uint32_t vec_max_of_lanes(Vec a)
+{
+    __m128i four = _mm_max_epu32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
+    __m128i two = _mm_max_epu32(four, _mm_srli_si128(four, 8));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_si128(two, 4)));
+}
+
+QK_INLINE Vec vec_equal(Vec a, Vec b)
+{
+    return _mm256_cmpeq_epi32(a, b);
+}
+
+QK_INLINE Vec vec_less(Vec a, Vec b)
+{
+    return _mm256_cmpgt_epi32(b, a);
+}
+
+QK_INLINE Vec vec_less_float(Vec a, Vec b)
+{
+    return _mm256_castps_si256(
+        _mm256_cmp_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), _CMP_LT_OQ));
+}
+
+QK_INLINE Vec vec_add_float(Vec a, Vec b)
+{
+    return _mm256_castps_si256(_mm256_add_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
+}
+
+QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
+{
+    return _mm256_castps_si256(_mm256_sub_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
+}
+
+QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
+{
+    return _mm256_castps_si256(_mm256_mul_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
+}
+
+QK_INLINE Vec vec_divide_float(Vec a, Vec b)
+{
+    return _mm256_castps_si256(_mm256_div_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
+}
+
+QK_INLINE Vec vec_to_float(Vec a)
+{
+    return _mm256_castps_si256(_mm256_cvtepi32_ps(a));
+}
+
+QK_INLINE Vec vec_round_float(Vec a)
+{
+    return _mm256_castps_si256(
+        _mm256_round_ps(_mm256_castsi256_ps(a), _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
+}
+
+#endif

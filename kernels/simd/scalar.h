@@ -1,0 +1,174 @@
+/*
+ * The vector verbs with one lane, valid as C and as CUDA. This file defines what each verb means;
+ * every other header in this folder gives the same bits in each of its lanes.
+ *
+ * A Vec is 32 bits a lane. Verbs named `float` read them as float32, the rest as integers.
+ * Comparisons give a mask: all ones or all zeros.
+ */
+#ifndef QK_SIMD_SCALAR_H
+#define QK_SIMD_SCALAR_H
+
+#include "formats/float32.h"
+
+#include <stddef.h>
+
+typedef uint32_t Vec;
+enum { VEC_LANES = 1 };
+
+/* Touches only the first `available` (at least 1) elements. Lanes beyond them load as zero. */
+QK_INLINE Vec vec_load(const float *source, size_t available)
+{
+    (void)available;
+    return float32_to_bits(*source);
+}
+
+QK_INLINE void vec_store(float *target, size_t available, Vec value)
+{
+    (void)available;
+    *target = float32_from_bits(value);
+}
+
+/* Stores each lane of a mask as a byte: 1 or 0. */
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+{
+    (void)available;
+    *target = (uint8_t)(mask & 1);
+}
+
+QK_INLINE Vec vec_splat(uint32_t bits)
+{
+    return bits;
+}
+
+QK_INLINE Vec vec_splat_float(float value)
+{
+    return float32_to_bits(value);
+}
+
+/* first, first + 1, ... */
+QK_INLINE Vec vec_count_from(uint32_t first)
+{
+    return first;
+}
+
+QK_INLINE Vec vec_and(Vec a, Vec b)
+{
+    return a & b;
+}
+
+QK_INLINE Vec vec_or(Vec a, Vec b)
+{
+    return a | b;
+}
+
+QK_INLINE Vec vec_xor(Vec a, Vec b)
+{
+    return a ^ b;
+}
+
+QK_INLINE Vec vec_clear(Vec a, Vec bits)
+{
+    return a & ~bits;
+}
+
+QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
+{
+    return (mask & where_set) | (~mask & where_clear);
+}
+
+/* Shift counts are below 32. Shifting right brings in zeros. */
+QK_INLINE Vec vec_shift_left(Vec a, Vec count)
+{
+    return a << count;
+}
+
+QK_INLINE Vec vec_shift_right(Vec a, Vec count)
+{
+    return a >> count;
+}
+
+/* Integer arithmetic wraps. */
+QK_INLINE Vec vec_add(Vec a, Vec b)
+{
+    return a + b;
+}
+
+QK_INLINE Vec vec_subtract(Vec a, Vec b)
+{
+    return a - b;
+}
+
+QK_INLINE Vec vec_multiply(Vec a, Vec b)
+{
+    return a * b;
+}
+
+/* Minima and maxima are unsigned. */
+QK_INLINE Vec vec_min(Vec a, Vec b)
+{
+    return a < b ? a : b;
+}
+
+QK_INLINE Vec vec_max(Vec a, Vec b)
+{
+    return a > b ? a : b;
+}
+
+QK_INLINE uint32_t vec_max_of_lanes(Vec a)
+{
+    return a;
+}
+
+QK_INLINE Vec vec_equal(Vec a, Vec b)
+{
+    return a == b ? UINT32_MAX : 0;
+}
+
+/* Signed. */
+QK_INLINE Vec vec_less(Vec a, Vec b)
+{
+    return (int32_t)a < (int32_t)b ? UINT32_MAX : 0;
+}
+
+/* False where either is NaN. */
+QK_INLINE Vec vec_less_float(Vec a, Vec b)
+{
+    return float32_from_bits(a) < float32_from_bits(b) ? UINT32_MAX : 0;
+}
+
+QK_INLINE Vec vec_add_float(Vec a, Vec b)
+{
+    return float32_to_bits(float32_from_bits(a) + float32_from_bits(b));
+}
+
+QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
+{
+    return float32_to_bits(float32_from_bits(a) - float32_from_bits(b));
+}
+
+QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
+{
+    return float32_to_bits(float32_from_bits(a) * float32_from_bits(b));
+}
+
+QK_INLINE Vec vec_divide_float(Vec a, Vec b)
+{
+    return float32_to_bits(float32_from_bits(a) / float32_from_bits(b));
+}
+
+/* From a signed integer. */
+QK_INLINE Vec vec_to_float(Vec a)
+{
+    return float32_to_bits((float)(int32_t)a);
+}
+
+/* To an integer, ties to even. Adding 2^23 leaves no room for a fraction, and needs no libm. */
+QK_INLINE Vec vec_round_float(Vec a)
+{
+    Vec magnitude = a & FLOAT32_MAGNITUDE;
+    Vec integral = float32_power_bits(FLOAT32_FRACTION_BITS);
+    Vec shift = integral & vec_less(magnitude, integral);
+    return vec_subtract_float(vec_add_float(magnitude, shift), shift) | (a & FLOAT32_SIGN);
+}
+
+#endif

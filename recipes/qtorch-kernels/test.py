@@ -1,0 +1,38 @@
+"""Checks that the built library loads and rounds, in each instruction set. Needs no torch."""
+
+import ctypes
+
+from qtorch_kernels import library, no_cuda
+from qtorch_kernels.library import DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, qk
+
+
+def run(kernel, values, *arguments, dialect=DIALECT_QTORCH_0_2):
+    array = (ctypes.c_float * len(values))(*values)
+    library.check_status(kernel(array, array, *arguments, dialect, library.OPTIONS_ADDRESS))
+    return list(array)
+
+
+def check_kernels():
+    values = [1.125, -1.125, 0.3, 1e9]
+    assert run(qk.qk_float_nearest, values, 4, 4, 2) == [1.25, -1.25, 0.3125, 224]
+    assert run(qk.qk_float_nearest, values, 4, 4, 2, dialect=DIALECT_QTORCH_0_3)[3] == 448
+    fixed = run(qk.qk_fixed_nearest, values, None, 4, 8, 2, library.FIXED_CLAMP)
+    assert fixed == [1, -1, 0.25, 31.75]
+    assert run(qk.qk_block_nearest, [1, 0.125, -0.375], 1, 1, 3, 4) == [1, 0.25, -0.25]
+    assert run(qk.qk_posit_nearest, [1.09375, 2048, 2049], 3, 8, 1, 1) == [1.125, 1024, 4096]
+    assert set(run(qk.qk_float_stochastic, [1.3] * 99, 99, 4, 2, 7)) == {1.25, 1.5}
+
+
+def check_cuda_is_refused():
+    try:
+        no_cuda.float_quantize_nearest(None, 2, 4)
+    except RuntimeError as error:
+        assert "--backend cuda" in str(error)
+    else:
+        raise AssertionError("a CPU-only build accepted a CUDA call")
+
+
+for isa in (library.ISA_PORTABLE, library.ISA_BEST):
+    library.options.isa = isa
+    check_kernels()
+check_cuda_is_refused()

@@ -1,0 +1,89 @@
+"""The JIT builds of the qtorch releases on PyPI, against which our kernels are held.
+
+    RELEASES                   the releases by name: "qtorch-0.2.0", "qtorch-0.3.0", ...
+    load_oracle(name)          that release's own `quant_cpu`, compiled on first use
+    load_replacement(name)     our module for it, from $QPKG_KERNELS_PATH
+    extensions_folder(name)    the TORCH_EXTENSIONS_DIR that holds its build
+    oracle_environment(name)   variables with which a child process imports the release and finds
+                               that build warm (after `build_oracle(name)`)
+
+`python oracle.py` builds all three, in about 40 s each.
+"""
+
+import functools
+import importlib
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+
+class Release(NamedTuple):
+    package: str
+    replacement: str
+
+
+RELEASES = {
+    "qtorch-0.2.0": Release("qtorch", "qtorch_kernels.qtorch02_cpu"),
+    "qtorch-0.3.0": Release("qtorch", "qtorch_kernels.qtorch03_cpu"),
+    "qtorch-plus-0.2.0": Release("qtorch_plus", "qtorch_kernels.plus_cpu"),
+}
+
+
+def release_folder(name):
+    return Path(os.environ["QPKG_CI_CACHE"], "releases", name)
+
+
+def extensions_folder(name):
+    """One folder a release, since all three call their extension `quant_cpu`."""
+    key = f"torch-{torch.__version__}-{sys.implementation.cache_tag}"
+    return Path(os.environ["QPKG_CI_CACHE"], "oracles", key, name)
+
+
+def oracle_environment(name):
+    return {
+        **os.environ,
+        "CUDA_VISIBLE_DEVICES": "",
+        "MAX_JOBS": "1",
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "PYTHONPATH": str(release_folder(name)),
+        "TORCH_EXTENSIONS_DIR": str(extensions_folder(name)),
+    }
+
+
+def build_oracle(name):
+    """Lets the release compile itself, as it does for its users, and returns the library."""
+    folder = extensions_folder(name)
+    if not (folder / "complete").exists():
+        # An interrupted build leaves a lock on which older torch would wait for ever.
+        (folder / "quant_cpu" / "lock").unlink(missing_ok=True)
+        command = [sys.executable, "-c", f"import {RELEASES[name].package}.quant"]
+        subprocess.run(command, env=oracle_environment(name), check=True)
+        (folder / "complete").touch()
+    return folder / "quant_cpu" / "quant_cpu.so"
+
+
+@functools.lru_cache(maxsize=None)
+def load_oracle(name):
+    # pybind11 remembers a module by its full name, so each release needs a prefix of its own.
+    full_name = f"oracle{list(RELEASES).index(name)}.quant_cpu"
+    spec = importlib.util.spec_from_file_location(full_name, build_oracle(name))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def load_replacement(name):
+    folder = os.environ["QPKG_KERNELS_PATH"]
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    return importlib.import_module(RELEASES[name].replacement)
+
+
+if __name__ == "__main__":
+    for release in RELEASES:
+        print(build_oracle(release))
