@@ -27,7 +27,7 @@ static void block_round_one(BlockSpan block, Block format)
         for (size_t i = run.start; i < run.end; i += VEC_LANES)
             maxima = vec_max(maxima, bits_magnitude(span_load(run, i)));
     }
-    BlockScale scale = block_scale(format, vec_splat(vec_max_of_lanes(maxima)));
+    BlockScale scale = block_scale(vec_splat(vec_max_of_lanes(maxima)));
     for (size_t row = 0; row < block.outer; row++) {
         Span run = block_row(block, row);
         for (size_t i = run.start; i < run.end; i += VEC_LANES)
@@ -70,7 +70,7 @@ static void block_round_tile(BlockSpan tile, Block format)
     for (size_t row = 0; row < tile.outer; row++) {
         Span run = block_row(tile, row);
         for (size_t i = run.start; i < run.end; i += VEC_LANES) {
-            BlockScale scale = block_scale(format, vec_load(maxima + (i - run.start), VEC_LANES));
+            BlockScale scale = block_scale(vec_load(maxima + (i - run.start), VEC_LANES));
             span_store(run, i, block_round(format, scale, span_load(run, i), i));
         }
     }

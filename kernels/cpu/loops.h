@@ -1,7 +1,4 @@
-/*
- * Every loop, written once. A target's file includes its simd/ header and then this one.
- * Tests that do not vary within a loop are left for the compiler to lift out.
- */
+/* Every loop, written once. A target's file includes its simd/ header and then this one. */
 #ifndef QK_CPU_LOOPS_H
 #define QK_CPU_LOOPS_H
 
@@ -12,15 +9,28 @@
 #include "formats/posit.h"
 #include "formats/table.h"
 
-static void loop_minifloat(Span span, Minifloat format)
+QK_INLINE void minifloat_round_span(Span span, Minifloat format, bool stochastic)
 {
-    if (format.subnormals) {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES)
-            span_store(span, i, minifloat_round_gradual(format, span_load(span, i), i));
-    } else {
+    format.rounding.stochastic = stochastic;
+    if (!format.subnormals) {
         for (size_t i = span.start; i < span.end; i += VEC_LANES)
             span_store(span, i, minifloat_round_flushing(format, span_load(span, i), i));
+    } else if (format.largest == FLOAT32_INFINITY) {
+        for (size_t i = span.start; i < span.end; i += VEC_LANES)
+            span_store(span, i, minifloat_round_unbounded(format, span_load(span, i), i));
+    } else {
+        for (size_t i = span.start; i < span.end; i += VEC_LANES)
+            span_store(span, i, minifloat_round_gradual(format, span_load(span, i), i));
     }
+}
+
+/* Passing a constant gives each kind of rounding loops of its own. */
+static void loop_minifloat(Span span, Minifloat format)
+{
+    if (format.rounding.stochastic)
+        minifloat_round_span(span, format, true);
+    else
+        minifloat_round_span(span, format, false);
 }
 
 QK_INLINE void fixed_store(Span span, size_t index, Fixed format, Vec rounded, uint8_t *clamped)

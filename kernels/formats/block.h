@@ -15,25 +15,22 @@
 typedef struct {
     Vec shrink; /* 1, but for huge blocks */
     Vec expand;
-    Vec offset;  /* 6P, shrunk */
-    Vec largest; /* the magnitude at which results saturate */
+    Vec offset; /* 6P, shrunk */
+    Vec power;  /* P */
 } BlockScale;
 
 /* `maximum` is the largest magnitude by its bits, so NaN counts as above infinity. */
-QK_INLINE BlockScale block_scale(Block format, Vec maximum)
+QK_INLINE BlockScale block_scale(Vec maximum)
 {
     Vec power = vec_and(maximum, vec_splat(FLOAT32_EXPONENT));
     Vec is_huge = vec_less(vec_splat(float32_power_bits(BLOCK_HUGE_EXPONENT - 1)), power);
     Vec shift = vec_and(is_huge, vec_splat(BLOCK_SHRINK_EXPONENT << FLOAT32_FRACTION_BITS));
-    /* Neither a block of subnormals nor one that is not finite has a grid to saturate on. */
-    Vec unbounded =
-        vec_or(vec_equal(power, vec_splat(0)), vec_equal(power, vec_splat(FLOAT32_INFINITY)));
 
     BlockScale scale;
     scale.shrink = vec_subtract(vec_splat(FLOAT32_ONE), shift);
     scale.expand = vec_add(vec_splat(FLOAT32_ONE), shift);
     scale.offset = vec_multiply_float(vec_multiply_float(power, scale.shrink), vec_splat_float(6));
-    scale.largest = vec_or(vec_or(power, vec_splat(format.largest_fraction)), unbounded);
+    scale.power = power;
     return scale;
 }
 
@@ -45,7 +42,11 @@ QK_INLINE Vec block_round(Block format, BlockScale scale, Vec x, uint64_t index)
     Vec rounded = rounding_apply(format.rounding, bits_magnitude(moved), index);
     rounded = vec_or(vec_min(rounded, ceiling), bits_sign(moved));
     Vec result = vec_multiply_float(vec_subtract_float(rounded, scale.offset), scale.expand);
-    return vec_or(vec_min(bits_magnitude(result), scale.largest), bits_sign(result));
+
+    Vec overflows =
+        vec_less(vec_or(scale.power, vec_splat(FLOAT32_FRACTION)), bits_magnitude(result));
+    Vec largest = vec_or(scale.power, vec_splat(format.largest_fraction));
+    return vec_select(overflows, vec_or(largest, bits_sign(result)), result);
 }
 
 #endif

@@ -40,9 +40,8 @@ QK_INLINE bool minifloat_describe(int32_t exponent_bits, int32_t mantissa_bits, 
     int32_t lift = format->subnormals ? 1 : 0;
     uint32_t top = float32_power_bits(lift + bias);
     format->smallest = float32_power_bits(lift - bias);
-    format->largest = top == FLOAT32_INFINITY
-                          ? FLOAT32_MAGNITUDE
-                          : top | (FLOAT32_FRACTION & ~format->rounding.dropped);
+    format->largest =
+        top == FLOAT32_INFINITY ? top : top | (FLOAT32_FRACTION & ~format->rounding.dropped);
     return true;
 }
 
@@ -75,7 +74,7 @@ QK_INLINE bool block_describe(int32_t word_bits, const uint64_t *seed, Block *fo
 
 QK_INLINE bool posit_describe(int32_t word_bits, int32_t exponent_bits, float scale, Posit *format)
 {
-    if (word_bits < 2 || word_bits > 16 || exponent_bits < 0 || exponent_bits > 5)
+    if (word_bits < 2 || word_bits > 16 || exponent_bits < 0 || exponent_bits > 6)
         return false;
     int32_t top = (word_bits - 2) << exponent_bits;
     if (top > 126)

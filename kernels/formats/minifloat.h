@@ -18,20 +18,25 @@ QK_INLINE Vec minifloat_round_flushing(Minifloat format, Vec x, uint64_t index)
 /* qtorch 0.3: small values are moved into the lowest normal binade, rounded, and moved back. */
 QK_INLINE Vec minifloat_round_gradual(Minifloat format, Vec x, uint64_t index)
 {
-    Vec magnitude = bits_magnitude(x);
+    Vec magnitude = vec_min(bits_magnitude(x), vec_splat(format.largest));
     Vec smallest = vec_splat(format.smallest);
-    Vec is_small = vec_less(magnitude, smallest);
-    Vec moved = vec_select(is_small, vec_add_float(magnitude, smallest), magnitude);
-    Vec rounded = rounding_apply(format.rounding, moved, index);
-
-    /* A NaN whose whole payload was cut off must not read as infinity. */
-    Vec infinity = vec_splat(FLOAT32_INFINITY);
-    Vec was_nan = vec_and(vec_less(infinity, magnitude), vec_equal(rounded, infinity));
-    rounded = vec_min(vec_or(rounded, was_nan), vec_splat(format.largest));
-
+    Vec shift = vec_and(vec_less(magnitude, smallest), smallest);
+    Vec rounded = rounding_apply(format.rounding, vec_add_float(magnitude, shift), index);
+    /* Subtracting with the sign in place makes every zero positive. */
     Vec sign = bits_sign(x);
-    Vec result = vec_or(rounded, sign);
-    return vec_select(is_small, vec_subtract_float(result, vec_or(smallest, sign)), result);
+    return vec_subtract_float(vec_or(rounded, sign), vec_or(shift, sign));
+}
+
+/* qtorch 0.3 with float32's own exponents, where NaN stays NaN and its payload is rounded. */
+QK_INLINE Vec minifloat_round_unbounded(Minifloat format, Vec x, uint64_t index)
+{
+    Vec infinity = vec_splat(FLOAT32_INFINITY);
+    Vec magnitude = bits_magnitude(x);
+    Vec nan = rounding_apply(format.rounding, magnitude, index);
+    nan = vec_min(nan, vec_splat(FLOAT32_MAGNITUDE));
+    nan = vec_or(nan, vec_and(vec_equal(nan, infinity), vec_splat(FLOAT32_QUIET)));
+    return vec_select(vec_less(infinity, magnitude), vec_or(nan, bits_sign(x)),
+                      minifloat_round_gradual(format, x, index));
 }
 
 #endif

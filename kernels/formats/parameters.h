@@ -22,7 +22,7 @@ typedef struct {
     Rounding rounding;
     bool subnormals;
     uint32_t smallest; /* the smallest normal value, or 0 where float32's own is larger */
-    uint32_t largest;  /* FLOAT32_MAGNITUDE where the format keeps infinity and NaN */
+    uint32_t largest;  /* infinity where the format keeps that, and NaN */
 } Minifloat;
 
 typedef struct {

@@ -112,7 +112,7 @@ QK_API qk_status qk_block_stochastic(const float *input, float *output, uint64_t
                                      uint64_t seed, qk_dialect dialect, const qk_options *options);
 
 /*
- * posit(input * scale) / scale, with 2 to 16 word bits and 0 to 5 exponent bits. The largest posit
+ * posit(input * scale) / scale, with 2 to 16 word bits and 0 to 6 exponent bits. The largest posit
  * must be a float32: (word_bits - 2) * 2^exponent_bits <= 126.
  */
 QK_API qk_status qk_posit_nearest(const float *input, float *output, uint64_t count,

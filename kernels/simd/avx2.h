@@ -28,6 +28,11 @@ QK_INLINE Vec vec_count_from(uint32_t first)
     return _mm256_add_epi32(vec_splat(first), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 
+QK_INLINE int avx2_is_tail(size_t available)
+{
+    return __builtin_expect(available < VEC_LANES, 0) != 0;
+}
+
 QK_INLINE Vec avx2_first_lanes(size_t count)
 {
     return _mm256_cmpgt_epi32(vec_splat((uint32_t)count), vec_count_from(0));
@@ -35,14 +40,14 @@ QK_INLINE Vec avx2_first_lanes(size_t count)
 
 QK_INLINE Vec vec_load(const float *source, size_t available)
 {
-    if (available < VEC_LANES)
+    if (avx2_is_tail(available))
         return _mm256_castps_si256(_mm256_maskload_ps(source, avx2_first_lanes(available)));
     return _mm256_castps_si256(_mm256_loadu_ps(source));
 }
 
 QK_INLINE void vec_store(float *target, size_t available, Vec value)
 {
-    if (available < VEC_LANES)
+    if (avx2_is_tail(available))
         _mm256_maskstore_ps(target, avx2_first_lanes(available), _mm256_castsi256_ps(value));
     else
         _mm256_storeu_ps(target, _mm256_castsi256_ps(value));
@@ -53,7 +58,7 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
     __m128i words =
         _mm_packs_epi32(_mm256_castsi256_si128(mask), _mm256_extracti128_si256(mask, 1));
     __m128i bytes = _mm_and_si128(_mm_packs_epi16(words, words), _mm_set1_epi8(1));
-    if (available < VEC_LANES)
+    if (avx2_is_tail(available))
         memcpy(target, &bytes, available);
     else
         memcpy(target, &bytes, VEC_LANES);

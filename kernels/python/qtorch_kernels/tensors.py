@@ -10,7 +10,6 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-_CPU = torch.device("cpu")
 _NO_DATA = "the tensor has no data behind it: it is fake, wrapped, or its storage was freed"
 
 
@@ -44,7 +43,7 @@ def to_dense(tensor: Tensor) -> Tensor:
     # torch itself would read past the end of a storage that has shrunk.
     last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
     Pointer(tensor, 4 * (last + 1) if tensor.numel() else 0)
-    return allocate(tensor.shape).copy_(tensor.detach())
+    return tensor.detach().clone(memory_format=torch.contiguous_format)
 
 
 def _without_subclass(tensor: Tensor) -> Tensor:
@@ -54,16 +53,3 @@ def _without_subclass(tensor: Tensor) -> Tensor:
     if type(plain) is not Tensor:
         raise RuntimeError(f"a {type(tensor).__name__} does not give access to its values")
     return plain
-
-
-def allocate(shape: torch.Size, dtype: torch.dtype = torch.float32) -> Tensor:
-    return torch.empty(shape, dtype=dtype, device=_CPU)
-
-
-def draw_uniform(shape: torch.Size) -> Tensor:
-    """The draw that `rand_like` makes for a contiguous float32 tensor."""
-    return torch.rand(shape, dtype=torch.float32, device=_CPU)
-
-
-def draw_seed() -> int:
-    return int(torch.randint(2**63 - 1, (), dtype=torch.int64, device=_CPU))

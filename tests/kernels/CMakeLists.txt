@@ -1,0 +1,10 @@
+add_executable(test_kernels test_kernels.c reference.c)
+set_target_properties(test_kernels PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+target_compile_options(test_kernels PRIVATE -ffp-contract=off)
+target_link_libraries(test_kernels PRIVATE qk m)
+add_test(NAME kernels COMMAND test_kernels)
+
+add_executable(test_kernel_arguments test_arguments.c)
+set_target_properties(test_kernel_arguments PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+target_link_libraries(test_kernel_arguments PRIVATE qk)
+add_test(NAME kernel_arguments COMMAND test_kernel_arguments)
