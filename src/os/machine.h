@@ -1,0 +1,66 @@
+/* What probing has to know about the platform: its processor, how it finds libraries, and where
+ * Python and NVIDIA's driver keep their files. */
+#pragma once
+
+#include "base/text.h"
+
+/* ---- The processor and the system ---- */
+
+/* Those that the processor has and the operating system has enabled. */
+TextList os_cpu_features(Arena *arena);
+
+/* What does not depend on the interpreter. NULL on a system that has no such thing. */
+typedef struct {
+    const char *macos, *msvc_runtime;
+} OsRuntimes;
+
+OsRuntimes os_runtimes(Arena *arena);
+/* Differs between machines, and after a restart. NULL where that cannot be told. */
+const char *os_boot_id(Arena *arena);
+/* The folders of a variable that lists them as PATH does. */
+TextList os_variable_folders(Arena *arena, const char *name);
+/* Tells an empty variable from an unset one, as os_variable does not. */
+bool os_variable_is_set(const char *name);
+
+/* ---- Shared libraries ---- */
+
+/* Files that the dynamic loader would try for a library of that name. They need not exist. */
+typedef struct {
+    TextList preloaded; /* ahead of everything */
+    TextList by_user;   /* on the search path that the user has set */
+    TextList by_system;
+} OsLibraryPlaces;
+
+OsLibraryPlaces os_library_places(Arena *arena, const char *name);
+
+typedef void (*OsFunction)(void);
+
+/* By the loader's own search, and for good. NULL, with the loader's words in `why`, on failure. */
+void *os_load_library(Arena *arena, const char *name, const char **why);
+/* NULL when the library has no such function. */
+OsFunction os_library_function(void *library, const char *name);
+
+/* ---- NVIDIA's driver ---- */
+
+typedef struct {
+    const char *name; /* `libcuda.so.1` */
+    /* NULL or empty on a system that has no such thing: */
+    const char *wsl_folder;    /* where WSL shows Windows' driver */
+    TextList unlisted_folders; /* where drivers get put that the loader may not know of */
+    const char *tegra_marker;  /* a file that only a Jetson has */
+} OsCudaLayout;
+
+OsCudaLayout os_cuda_layout(Arena *arena);
+
+/* ---- Python ---- */
+
+/* Where an environment at `prefix` may have its interpreter, the likeliest first. */
+TextList os_python_programs(Arena *arena, const char *prefix);
+/* `version` is `3.11` or `3.13t`. */
+const char *os_python_standard_library(Arena *arena, const char *prefix, const char *version);
+/* The prefix of `pip install --user`. NULL for a user with no home. */
+const char *os_python_user_base(Arena *arena);
+/* The user's packages under that prefix. */
+const char *os_python_user_site(Arena *arena, const char *base, const char *version);
+/* Where a conda environment keeps shared libraries. */
+const char *os_conda_libraries(Arena *arena, const char *prefix);

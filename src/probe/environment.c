@@ -1,0 +1,239 @@
+/* Which environment is meant, and whether it may be changed. */
+#include "probe/probe.h"
+
+#include "base/path.h"
+#include "os/machine.h"
+#include "os/os.h"
+#include "probe/python.h"
+
+#include <string.h>
+
+/* What follows `folder/` in `path`, or NULL. */
+static const char *part_below(const char *path, const char *folder)
+{
+    bool below = folder && text_starts_with(path, folder) && path[strlen(folder)] == '/';
+    return below ? path + strlen(folder) + 1 : NULL;
+}
+
+static const char *label_for(Arena *arena, const char *path)
+{
+    const char *from_here = part_below(path, os_absolute_path(arena, "."));
+    const char *from_home = part_below(path, os_variable(arena, "HOME"));
+    return from_here ? from_here : from_home ? path_join(arena, "~", from_home) : path;
+}
+
+static const char *own_store(Arena *arena, const char *prefix)
+{
+    return path_join(arena, prefix, "var/qpkg");
+}
+
+/* A debug Python shares site-packages with its release build, so it shares the store too: one
+ * loader cannot serve two. */
+static const char *shared_store(Arena *arena, const char *prefix, PythonAbi abi)
+{
+    abi.debug = false;
+    return text_format(arena, "%s-%s", own_store(arena, prefix), python_abi_tag(arena, abi));
+}
+
+static Environment of_python(Arena *arena, const Python *python)
+{
+    bool shared = python->kind == PYTHON_INSTALLATION;
+    return (Environment){
+        .label = label_for(arena, shared ? python->program : python->prefix),
+        .store = shared ? shared_store(arena, python->prefix, python->abi)
+                        : own_store(arena, python->prefix),
+        .python = python->program,
+        .site_packages = python->site_packages,
+        .import_path = python->import_path,
+    };
+}
+
+static bool take_user_site(Arena *arena, const Python *python, Environment *environment, Error *err)
+{
+    if (!python->user_site) {
+        error_set(err, ERROR_USAGE, "`%s` does not see packages installed with `--user`",
+                  environment->label);
+        return fail_with_hint(err, python->kind == PYTHON_VENV
+                                       ? "leave out `--user` to install into this venv"
+                                       : "unset PYTHONNOUSERSITE, and see that HOME is set");
+    }
+    environment->label = label_for(arena, python->user_base);
+    environment->store = shared_store(arena, python->user_base, python->abi);
+    environment->site_packages = python->user_site;
+    return true;
+}
+
+static bool from_program(Arena *arena, const char *program, bool user, Environment *environment,
+                         Error *err)
+{
+    Python python;
+    if (!python_describe(arena, program, &python, err))
+        return false;
+    *environment = of_python(arena, &python);
+    return !user || take_user_site(arena, &python, environment, err);
+}
+
+static const char *program_in(Arena *arena, const char *prefix)
+{
+    TextList programs = os_python_programs(arena, os_absolute_path(arena, prefix));
+    FOR_EACH (Text, program, programs)
+        if (os_is_file(*program))
+            return *program;
+    return NULL;
+}
+
+static bool from_python_folder(Arena *arena, const char *folder, bool user,
+                               Environment *environment, Error *err)
+{
+    const char *program = program_in(arena, folder);
+    if (program)
+        return from_program(arena, program, user, environment, err);
+    if (!python_prefix_is_venv(arena, folder)) {
+        error_set(err, ERROR_USAGE, "there is no Python in `%s`", folder);
+        return fail_with_hint(err, "`--prefix DIR` takes a folder that has none");
+    }
+    error_set(err, ERROR_OTHER, "the venv `%s` has lost its Python", folder);
+    return fail_with_hint(err, "the Python that it was made from is gone: make the venv again");
+}
+
+static bool from_prefix(Arena *arena, const char *folder, Environment *environment, Error *err)
+{
+    const char *prefix = os_absolute_path(arena, folder);
+    if (os_look(prefix).kind != OS_NOTHING && !os_is_folder(prefix)) {
+        error_set(err, ERROR_USAGE, "`%s` is not a folder", folder);
+        return fail_with_hint(err, "an interpreter is chosen with `--python PATH`");
+    }
+    if (program_in(arena, prefix) || python_prefix_is_venv(arena, prefix)) {
+        if (!from_python_folder(arena, prefix, false, environment, err))
+            return false;
+        /* A link to a Python that lives elsewhere, as in ~/.local/bin, does not count. */
+        if (part_below(environment->store, prefix) ||
+            part_below(environment->store, os_real_path(arena, prefix)))
+            return true;
+    }
+    *environment =
+        (Environment){.label = label_for(arena, prefix), .store = own_store(arena, prefix)};
+    return true;
+}
+
+/* A program on PATH comes before a folder of that name here: projects have one called `python`. */
+static bool from_named_python(Arena *arena, const char *name, bool user, Environment *environment,
+                              Error *err)
+{
+    const char *program = os_find_program(arena, name);
+    if (program)
+        return from_program(arena, program, user, environment, err);
+    if (os_is_folder(name))
+        return from_python_folder(arena, name, user, environment, err);
+    error_set(err, ERROR_USAGE,
+              strchr(name, '/') ? "there is no program at `%s`"
+                                : "there is no program `%s` on PATH",
+              name);
+    return fail_with_hint(err, "`--python` takes an interpreter or an environment's folder");
+}
+
+/* Conda activates its base in every shell, so that says nothing about what the user means. */
+static const char *active_conda_prefix(Arena *arena)
+{
+    const char *prefix = os_variable(arena, "CONDA_PREFIX");
+    const char *name = os_variable(arena, "CONDA_DEFAULT_ENV");
+    if (!prefix)
+        return NULL;
+    bool base =
+        name ? text_equal(name, "base") : os_is_folder(path_join(arena, prefix, "condabin"));
+    return base ? NULL : prefix;
+}
+
+static bool from_variable(Arena *arena, const char *variable, const char *prefix, bool user,
+                          Environment *environment, Error *err)
+{
+    if (python_prefix_is_venv(arena, prefix) || program_in(arena, prefix))
+        return from_python_folder(arena, prefix, user, environment, err);
+    if (python_prefix_is_conda(arena, prefix) && !user)
+        return from_prefix(arena, prefix, environment, err);
+    error_set(err, ERROR_OTHER, "%s names `%s`, where there is no Python", variable, prefix);
+    return fail_with_hint(err, "deactivate that environment, or choose one with `--python PATH`");
+}
+
+static bool from_surroundings(Arena *arena, bool user, Environment *environment, Error *err)
+{
+    const char *parent = os_variable(arena, "QPKG_PARENT_PYTHON");
+    const char *venv = os_variable(arena, "VIRTUAL_ENV"), *conda = active_conda_prefix(arena);
+    if (parent)
+        return from_program(arena, os_absolute_path(arena, parent), user, environment, err);
+    if (venv || conda)
+        return from_variable(arena, venv ? "VIRTUAL_ENV" : "CONDA_PREFIX", venv ? venv : conda,
+                             user, environment, err);
+    static const char *const folders[] = {".venv", "venv"}, *const names[] = {"python3", "python"};
+    for (size_t i = 0; i < COUNT_OF(folders) && !user; i++)
+        if (python_prefix_is_venv(arena, folders[i]) || python_prefix_is_conda(arena, folders[i]))
+            return from_prefix(arena, folders[i], environment, err);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *program = os_find_program(arena, names[i]);
+        if (program)
+            return from_program(arena, program, user, environment, err);
+    }
+    error_set(err, user ? ERROR_USAGE : ERROR_NO_FILE,
+              "there is no active environment, no `.venv` here and no Python on PATH");
+    return fail_with_hint(err,
+                          "choose a Python with `--python PATH`, or a folder with `--prefix DIR`");
+}
+
+bool probe_environment(Arena *arena, const EnvironmentChoice *choice, Environment *environment,
+                       Error *err)
+{
+    *environment = (Environment){0};
+    if (choice->prefix && (choice->python || choice->user)) {
+        error_set(err, ERROR_USAGE, "`--prefix` and `%s` each choose an environment",
+                  choice->python ? "--python" : "--user");
+        return fail_with_hint(err, "give only one of them");
+    }
+    if (text_equal(choice->prefix, "") || text_equal(choice->python, "")) {
+        error_set(err, ERROR_USAGE, "`%s` was given an empty path",
+                  choice->python ? "--python" : "--prefix");
+        return fail_with_hint(err, "if it comes from a variable, see that the variable is set");
+    }
+    if (choice->python)
+        return from_named_python(arena, choice->python, choice->user, environment, err);
+    if (choice->prefix)
+        return from_prefix(arena, choice->prefix, environment, err);
+    return from_surroundings(arena, choice->user, environment, err);
+}
+
+static bool check_writable(const char *folder, const Python *python, Error *err)
+{
+    if (!folder || os_can_write(folder))
+        return true;
+    error_set(err, ERROR_OTHER, "you may not write to `%s`", folder);
+    if (python->user_site)
+        return fail_with_hint(err, "add `--user` to install for yourself alone, or use a venv");
+    return fail_with_hint(err, "choose an environment of your own with `--python` or `--prefix`");
+}
+
+static bool check_unmanaged(Arena *arena, const Python *python, Error *err)
+{
+    if (python->kind == PYTHON_VENV || !python->standard_library)
+        return true;
+    const char *marker = path_join(arena, python->standard_library, "EXTERNALLY-MANAGED");
+    if (!os_is_file(marker))
+        return true;
+    error_set(err, ERROR_OTHER, "`%s` is externally managed", python->program);
+    error_detail(err, "%s says that another package manager owns its packages", marker);
+    return fail_with_hint(err,
+                          "make a venv with `%s -m venv .venv`, or add `--user`; "
+                          "`--break-system-packages` installs there all the same",
+                          python->program);
+}
+
+bool probe_may_change(Arena *arena, const EnvironmentChoice *choice, const Environment *environment,
+                      Error *err)
+{
+    /* `--user` writes only to the user's own folders, under names that no system package has. */
+    Python python = {0};
+    if (environment->python && !choice->user &&
+        !python_describe(arena, environment->python, &python, err))
+        return false;
+    return (choice->break_system_packages || check_unmanaged(arena, &python, err)) &&
+           check_writable(environment->store, &python, err) &&
+           check_writable(environment->site_packages, &python, err);
+}

@@ -1,0 +1,69 @@
+/* The C and C++ libraries that the interpreter runs on, which need not be qpkg's. */
+#include "probe/facts.h"
+
+#include "base/path.h"
+#include "os/os.h"
+
+#include <string.h>
+
+static const char *number_at(Arena *arena, const char *text)
+{
+    size_t length = strspn(text, DIGITS ".");
+    while (length && text[length - 1] == '.')
+        length--;
+    return length ? text_slice(arena, text, length) : NULL;
+}
+
+/* The banner has the true version. The newest symbol version can be older: 2.37 added none. */
+static const char *glibc_banner_version(Arena *arena, const char *path)
+{
+    Bytes bytes, label = bytes_of("release version ");
+    Error ignored;
+    if (!os_map_file(path, &bytes, &ignored))
+        return NULL;
+    Reader reader = reader_start(arena, bytes);
+    const char *rest = reader_text(&reader, reader_find(&reader, 0, label) + label.size);
+    os_unmap_file(bytes);
+    return number_at(arena, rest);
+}
+
+/* A loader works only with the libc that it was built with, which lies beside it. */
+static const char *glibc_version(Arena *arena, const Library *program, const char *loader)
+{
+    const char *version = glibc_banner_version(arena, loader); /* from 2.33, and the smaller file */
+    TextList beside = {0};
+    LIST_PUSH(arena, &beside, path_parent(arena, loader));
+    Library libc;
+    if (version || !library_find(arena, program, beside, "libc.so.6", &libc))
+        return version;
+    version = glibc_banner_version(arena, libc.path);
+    return version ? version : binary_newest_version(&libc.binary, "GLIBC_");
+}
+
+/* musl has no symbol versions. Its loader prints the version when it is run with no program. */
+static const char *musl_version(Arena *arena, const char *loader)
+{
+    OsCommand command = {.timeout_ms = 5000};
+    LIST_PUSH(arena, &command.arguments, loader);
+    OsOutcome outcome;
+    Error ignored;
+    if (!os_run(arena, &command, &outcome, &ignored))
+        return NULL;
+    const char *label = "Version ", *line = strstr(outcome.errors, label);
+    return line ? number_at(arena, line + strlen(label)) : NULL;
+}
+
+void libc_probe(Arena *arena, const Library *program, Host *host)
+{
+    const char *asked = program->binary.loader;
+    const char *loader = asked ? os_real_path(arena, asked) : NULL;
+    if (!loader)
+        return;
+    if (text_starts_with(path_name(asked), "ld-musl"))
+        host->musl = musl_version(arena, asked);
+    else
+        host->glibc = glibc_version(arena, program, loader);
+    Library libstdcxx;
+    if (library_find(arena, program, (TextList){0}, "libstdc++.so.6", &libstdcxx))
+        host->glibcxx = binary_newest_version(&libstdcxx.binary, "GLIBCXX_");
+}

@@ -1,0 +1,179 @@
+/* Works out what Python's own start-up would, without the 10 ms or more that it takes. */
+#include "probe/python.h"
+
+#include "base/path.h"
+#include "model/version.h"
+#include "os/machine.h"
+#include "os/os.h"
+#include "probe/library.h"
+
+#include <string.h>
+
+static TextList file_lines(Arena *arena, const char *path)
+{
+    Bytes contents;
+    Error ignored;
+    if (!os_read_file(arena, path, MIB, &contents, &ignored))
+        return (TextList){0};
+    return text_split(arena, bytes_skip_bom(contents).data, '\n');
+}
+
+static const char *venv_setting(Arena *arena, const char *prefix, const char *key)
+{
+    TextList lines = file_lines(arena, path_join(arena, prefix, "pyvenv.cfg"));
+    const char *value = NULL;
+    FOR_EACH (Text, line, lines) {
+        TextList parts = text_split(arena, text_lower(arena, *line), '=');
+        if (parts.count == 2 && text_equal(parts.items[0], key))
+            value = parts.items[1];
+    }
+    return value;
+}
+
+bool python_prefix_is_venv(Arena *arena, const char *prefix)
+{
+    return os_is_file(path_join(arena, prefix, "pyvenv.cfg"));
+}
+
+bool python_prefix_is_conda(Arena *arena, const char *prefix)
+{
+    return os_is_folder(path_join(arena, prefix, "conda-meta"));
+}
+
+/* Python knows its venv by where it was started from, not by where a link leads. */
+static const char *prefix_of(Arena *arena, const char *program)
+{
+    return path_parent(arena, path_parent(arena, program));
+}
+
+/* From text such as `python3.11`, `libpython3.13t.so.1.0` or `3.12.1.final.0`. */
+static bool take_version(const char *text, const char *before, PythonAbi *abi)
+{
+    if (!text || !text_starts_with(text, before))
+        return false;
+    text += strlen(before);
+    int64_t major = numbers_part(text, 0), minor = numbers_part(text, 1);
+    if (major < 2 || major > 9 || minor < 1 || minor > 99)
+        return false;
+    *abi = (PythonAbi){.major = (int)major, .minor = (int)minor};
+    return true;
+}
+
+/* A venv's settings come last: they go stale when the Python behind its link is upgraded. */
+static bool read_version(Arena *arena, const char *program, const Library *runtime, PythonAbi *abi)
+{
+    const char *name = path_name(runtime->path), *prefix = prefix_of(arena, program);
+    bool is_copy = python_prefix_is_venv(arena, prefix_of(arena, runtime->path));
+    return take_version(name, "libpython", abi) || take_version(name, "python", abi) ||
+           (is_copy && (take_version(venv_setting(arena, prefix, "version"), "", abi) ||
+                        take_version(venv_setting(arena, prefix, "version_info"), "", abi)));
+}
+
+/* The binary that holds the interpreter: libpython, or the program itself. */
+static bool find_runtime(Arena *arena, const char *program, Library *runtime)
+{
+    Library started;
+    Error ignored;
+    if (!library_read_program(arena, program, &started, &ignored))
+        return false;
+    *runtime = started;
+    FOR_EACH (Text, name, started.binary.needed)
+        if (text_starts_with(path_name(*name), "libpython") &&
+            !library_find(arena, &started, (TextList){0}, *name, runtime))
+            return false;
+    return library_read(arena, runtime->path, BINARY_WITH_SYMBOLS, runtime, &ignored) &&
+           text_list_has(runtime->binary.exports, "Py_Initialize");
+}
+
+/* The flags are taken from symbols, since `python3.13` may name any kind of build. */
+bool python_read_abi(Arena *arena, const char *program, PythonAbi *abi)
+{
+    Library runtime;
+    if (!find_runtime(arena, program, &runtime) || !read_version(arena, program, &runtime, abi))
+        return false;
+    abi->debug = text_list_has(runtime.binary.exports, "_Py_NegativeRefcount");
+    abi->free_threaded = text_list_has(runtime.binary.exports, "_Py_MergeZeroLocalRefcount");
+    return true;
+}
+
+/* False when a line of code in the file may change the path in ways that only running it shows. */
+static bool add_path_file(Arena *arena, const char *site, const char *name, TextList *import_path)
+{
+    TextList lines = file_lines(arena, path_join(arena, site, name));
+    FOR_EACH (Text, line, lines) {
+        if (text_starts_with(*line, "import ") || text_starts_with(*line, "import\t")) {
+            if (strstr(*line, "addsitedir") || strstr(*line, "sys.path"))
+                return false;
+        } else if (**line != '#') {
+            bool absolute = **line == '/' || (*line)[1] == ':';
+            const char *folder = absolute ? *line : path_join(arena, site, *line);
+            if (os_look(folder).kind != OS_NOTHING)
+                text_list_add_once(arena, import_path, os_absolute_path(arena, folder));
+        }
+    }
+    return true;
+}
+
+static bool add_site(Arena *arena, const char *site, TextList *import_path)
+{
+    TextList names;
+    Error ignored;
+    if (!os_is_folder(site))
+        return true;
+    if (!os_list_folder(arena, site, &names, &ignored))
+        return false;
+    text_list_add_once(arena, import_path, site);
+    FOR_EACH (Text, name, names) {
+        if (text_starts_with(*name, "sitecustomize") || text_starts_with(*name, "usercustomize"))
+            return false;
+        if (**name != '.' && text_ends_with(*name, ".pth") &&
+            !add_path_file(arena, site, *name, import_path))
+            return false;
+    }
+    return true;
+}
+
+static bool read_import_path(Arena *arena, Python *python)
+{
+    TextList chosen = os_variable_folders(arena, "PYTHONPATH");
+    FOR_EACH (Text, folder, chosen)
+        text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *folder));
+    return (!python->user_site || add_site(arena, python->user_site, &python->import_path)) &&
+           add_site(arena, python->site_packages, &python->import_path);
+}
+
+/* Debian, Fedora and Nix each patch where their Python looks, so a venv that sees the system's
+ * packages is left to be asked. */
+static bool read_kind(Arena *arena, Python *python)
+{
+    if (python_prefix_is_venv(arena, python->prefix)) {
+        python->kind = PYTHON_VENV;
+        const char *shares = venv_setting(arena, python->prefix, "include-system-site-packages");
+        return shares && !text_equal(shares, "true");
+    }
+    python->kind = PYTHON_CONDA;
+    const char *real = os_real_path(arena, python->program);
+    return real && python_prefix_is_conda(arena, python->prefix) &&
+           text_equal(prefix_of(arena, real), os_real_path(arena, python->prefix));
+}
+
+bool python_read(Arena *arena, const char *program, Python *python)
+{
+    *python = (Python){.program = program, .prefix = prefix_of(arena, program)};
+    if (os_variable(arena, "PYTHONHOME") || !read_kind(arena, python) ||
+        !python_read_abi(arena, program, &python->abi))
+        return false;
+    const char *version = text_format(arena, "%d.%d%s", python->abi.major, python->abi.minor,
+                                      python->abi.free_threaded ? "t" : "");
+    const char *library = os_python_standard_library(arena, python->prefix, version);
+    python->site_packages = path_join(arena, library, "site-packages");
+    if (python->kind == PYTHON_CONDA) {
+        const char *no_user_site = os_variable(arena, "PYTHONNOUSERSITE");
+        python->standard_library = library;
+        if (!no_user_site || text_equal(no_user_site, "0"))
+            python->user_base = os_python_user_base(arena);
+        if (python->user_base)
+            python->user_site = os_python_user_site(arena, python->user_base, version);
+    }
+    return os_is_folder(python->site_packages) && read_import_path(arena, python);
+}
