@@ -7,6 +7,7 @@ memory. Each is therefore told that the call is opaque, or refused.
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
 from typing import Any, Callable, TypeVar, cast
 
@@ -14,13 +15,17 @@ import torch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _C: Any = torch._C
+# torch is retiring torch.jit.trace.
+_is_tracing: Callable[[], bool] = getattr(_C, "_is_tracing", lambda: False)
+# Bound here, since torch.compile in 2.1 fails on code that names sys.modules.
+_is_imported = sys.modules.__contains__
 
 
 def guarded(function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         # Importing torch.compile's front end takes seconds, and until then nothing can be compiled.
-        if "torch._dynamo" in sys.modules:
+        if _is_imported("torch._dynamo"):
             return (_uncompiled_run or _make_uncompiled_run())(function, arguments)
         return _run(function, arguments)
 
@@ -28,12 +33,21 @@ def guarded(function: Function) -> Function:
 
 
 def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    if _C._is_tracing():
+    if _is_tracing():
         return _run_traced(function, arguments)
-    if _C._len_torch_dispatch_stack() and _C._get_dispatch_mode(_C._TorchDispatchModeKey.PROXY):
+    if _C._len_torch_dispatch_stack() and _is_recording_fx():
         raise RuntimeError("qtorch's kernels cannot be recorded in an FX graph")
     with _C.DisableTorchFunction():
         return function(*arguments)
+
+
+def _is_recording_fx() -> bool:
+    recorder = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if recorder is None:
+        return False
+    # The second is the older name.
+    find_mode = getattr(recorder, "get_proxy_mode", None) or recorder.get_innermost_proxy_mode
+    return find_mode() is not None
 
 
 _uncompiled_run: Callable[..., Any] | None = None
@@ -41,7 +55,7 @@ _uncompiled_run: Callable[..., Any] | None = None
 
 def _make_uncompiled_run() -> Callable[..., Any]:
     global _uncompiled_run
-    run: Callable[..., Any] = sys.modules["torch._dynamo"].disable(_run)
+    run: Callable[..., Any] = importlib.import_module("torch._dynamo").disable(_run)
     _uncompiled_run = run
     return run
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-_NO_DATA = "the tensor has no data behind it: it is fake, wrapped, or its storage was freed"
+_NO_DATA = "the tensor has no data behind it: it is fake or wrapped, or its storage has shrunk"
 
 
 class Pointer:

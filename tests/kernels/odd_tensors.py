@@ -1,0 +1,260 @@
+"""Feeds the binding what could crash it. Run as a child process, under any torch; needs no pytest.
+
+Each case is printed before it runs, so that the last line names the one that failed.
+"""
+
+import concurrent.futures
+import contextlib
+import warnings
+
+import torch
+from qtorch_kernels import plus_cpu as kernels
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils._python_dispatch import TorchDispatchMode
+
+PLAIN = torch.linspace(-3, 3, 4096)
+CALLS = [
+    lambda x: kernels.float_quantize_nearest(x, 3, 4),
+    lambda x: kernels.float_quantize_stochastic(x, 3, 4),
+    lambda x: kernels.fixed_point_quantize_nearest(x, 4, 2, True, False),
+    lambda x: kernels.fixed_point_quantize_stochastic_mask(x, 4, 2, False)[1],
+    lambda x: kernels.block_quantize_stochastic(x, 4, 0),
+    lambda x: kernels.posit_quantize_nearest(x, 8, 1, 1.0),
+    lambda x: kernels.posit_tanh(x, 8, 0, 1.0),
+    lambda x: kernels.new_format_quantize(x, 1.0),
+    lambda x: kernels.configurable_table_quantize(PLAIN[::99], x, 1.0),
+    lambda x: kernels.configurable_table_quantize_rounding_hint(PLAIN[::99], PLAIN, x, 1.0),
+]
+
+
+class Liar(torch.Tensor):
+    """Lies by both routes that a subclass has."""
+
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        if function in (torch.Tensor.numel, torch.Tensor.data_ptr):
+            return 2**30
+        return super().__torch_function__(function, types, args, kwargs)
+
+    def untyped_storage(self):
+        return torch.UntypedStorage(0)
+
+
+class Wrapper(torch.Tensor):
+    @staticmethod
+    def __new__(cls):
+        return torch.Tensor._make_wrapper_subclass(cls, PLAIN.shape, dtype=torch.float32)
+
+    @classmethod
+    def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
+        return cls()
+
+
+class Impostor:
+    __class__ = torch.Tensor
+
+
+class LyingFunctions(torch.overrides.TorchFunctionMode):
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        return 8 if function is torch.Tensor.data_ptr else function(*args, **(kwargs or {}))
+
+
+class Watching(TorchDispatchMode):
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        return function(*args, **(kwargs or {}))
+
+
+class AllocatingTooLittle(TorchDispatchMode):
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        return result[:1].clone() if "_like" in str(function) else result
+
+
+def with_storage_of(size, view=lambda x: x):
+    tensor = view(PLAIN.clone())
+    tensor.untyped_storage().resize_(size)
+    return tensor
+
+
+def with_offset():
+    return torch.cat([PLAIN[:3], PLAIN])[3:]
+
+
+def misaligned():
+    memory = bytearray(b"\0" + PLAIN.numpy().tobytes())
+    return torch.frombuffer(memory, dtype=torch.float32, offset=1)
+
+
+def with_false_methods():
+    tensor = PLAIN.clone()
+    tensor.data_ptr = lambda: 8
+    return tensor
+
+
+@contextlib.contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+# Tensors with the values of PLAIN.
+READABLE = {
+    "parameter": lambda: torch.nn.Parameter(PLAIN),
+    "with a history": lambda: PLAIN.clone().requires_grad_() * 1,
+    "stepped": lambda: PLAIN.repeat_interleave(2)[::2],
+    "offset": with_offset,
+    "negated lazily": lambda: torch._neg_view(-PLAIN),
+    "misaligned": misaligned,
+    "from numpy": lambda: torch.from_numpy(PLAIN.numpy()),
+    "lying subclass": lambda: PLAIN.as_subclass(Liar),
+    "false methods": with_false_methods,
+    "inference": torch.inference_mode()(lambda: PLAIN.clone()),
+}
+UNREADABLE = {
+    "none": lambda: None,
+    "impostor": Impostor,
+    "half": PLAIN.half,
+    "bytes": PLAIN.byte,
+    "complex": PLAIN.cfloat,
+    "meta": lambda: PLAIN.to("meta"),
+    "fake": lambda: FakeTensorMode().from_tensor(PLAIN),
+    "fake with an offset": lambda: FakeTensorMode().from_tensor(with_offset()),
+    "functionalized": lambda: torch._to_functional_tensor(PLAIN),
+    "functionalized with an offset": lambda: torch._to_functional_tensor(with_offset()),
+    "zero": lambda: torch._efficientzerotensor(4096),
+    "sparse": PLAIN.to_sparse,
+    "compressed": PLAIN.view(64, 64).to_sparse_csr,
+    "nested": lambda: torch.nested.nested_tensor([PLAIN, PLAIN[:3]]),
+    "mkldnn": PLAIN.to_mkldnn,
+    "quantized": lambda: torch.quantize_per_tensor(PLAIN, 0.1, 0, torch.qint32),
+    "wrapper subclass": Wrapper,
+    "freed": lambda: with_storage_of(0),
+    "freed with an offset": lambda: with_storage_of(0, lambda _: with_offset()),
+    "freed and stepped": lambda: with_storage_of(0, lambda x: x[::2]),
+    "shrunk by a byte": lambda: with_storage_of(4 * 4096 - 1),
+    "shrunk and transposed": lambda: with_storage_of(4 * 4095, lambda x: x.view(64, 64).t()),
+    "too large to copy": lambda: PLAIN[:1].expand(2**60),
+}
+
+
+def inside(make_context):
+    def transform(call):
+        def run(x):
+            with make_context():
+                return call(x)
+
+        return run
+
+    return transform
+
+
+def in_thread(call):
+    def run(x):
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            return pool.submit(call, x).result()
+
+    return run
+
+
+def compiled(call):
+    import torch._dynamo
+
+    torch._dynamo.reset()
+    return torch.compile(lambda x: call(x.clone()).clone(), backend="eager")
+
+
+def traced(call):
+    return torch.jit.trace(call, torch.zeros(4096), check_trace=False)
+
+
+def traced_in_autograd_function(call):
+    class Rounding(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            return call(x)
+
+    return traced(lambda x: Rounding.apply(x))
+
+
+# The newest torch has no torch.jit.trace.
+TRACING = {"jit.trace": traced, "jit.trace of an autograd function": traced_in_autograd_function}
+# Ways to run a call.
+WORKING = {
+    "default device": inside(lambda: torch.device("meta")),
+    "default dtype": inside(lambda: default_dtype(torch.float16)),
+    "inference mode": inside(torch.inference_mode),
+    "autocast": inside(lambda: torch.autocast("cpu")),
+    "lying function mode": inside(LyingFunctions),
+    "thread": in_thread,
+    **(TRACING if hasattr(torch.jit, "trace") else {}),
+    "dispatch mode": inside(Watching),
+    "compile": compiled,
+}
+REFUSED = {
+    "fake mode": inside(lambda: FakeTensorMode(allow_non_fake_inputs=True)),
+    "short allocations": inside(AllocatingTooLittle),
+    "vmap": lambda call: lambda x: torch.vmap(call)(x.view(2, -1)),
+    "grad": lambda call: torch.func.grad(lambda x: call(x).float().sum()),
+    "functionalize": torch.func.functionalize,
+    "make_fx": make_fx,
+}
+
+
+def expect_result(call, run, tensor):
+    torch.default_generator.manual_seed(1)
+    expected = call(PLAIN)
+    torch.default_generator.manual_seed(1)
+    result = run(tensor)
+    assert type(result) is torch.Tensor and not result.requires_grad
+    assert result.dtype == expected.dtype and torch.equal(result, expected)
+
+
+def expect_refusal(run, tensor):
+    try:
+        run(tensor)
+    except (RuntimeError, TypeError):
+        return
+    raise AssertionError("the call was not refused")
+
+
+def check_conversion_that_frees_the_tensor():
+    tensor = PLAIN.clone()
+
+    class Width:
+        def __index__(self):
+            tensor.untyped_storage().resize_(0)
+            return 3
+
+    expect_refusal(lambda x: kernels.float_quantize_nearest(x, Width(), 4), tensor)
+
+
+def each_call(cases):
+    for name, case in cases.items():
+        for index, call in enumerate(CALLS):
+            print(name, index, flush=True)
+            yield case, call
+
+
+def main():
+    warnings.simplefilter("ignore")
+    original = PLAIN.clone()
+    check_conversion_that_frees_the_tensor()
+    assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
+    for make, call in each_call(READABLE):
+        expect_result(call, call, make())
+    for make, call in each_call(UNREADABLE):
+        expect_refusal(call, make())
+    for transform, call in each_call(WORKING):
+        expect_result(call, transform(call), PLAIN)
+    for transform, call in each_call(REFUSED):
+        expect_refusal(transform(call), PLAIN)
+    assert torch.equal(PLAIN, original)
+    print("all passed")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Arguments, imports and odd tensors."""
+
+import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import packaging
+import pytest
+import torch
+from samples import assert_same_bits
+
+HERE = Path(__file__).parent
+VALUES = torch.tensor([0.3, -1.7, 99.0])
+ODD_NUMBERS = [
+    *(3, True, 3.0, None, "3", b"3", [3], 3j, 2**31, -(2**31) - 1, 2**64 + 3, 10**400),
+    *(np.int64(3), np.float32(3.7), np.float64(3), np.bool_(True), np.int64(2**32 + 3)),
+    *(torch.tensor(3), torch.tensor(3.7)),
+]
+
+
+def run_python(python, *arguments, path=()):
+    folders = os.pathsep.join([os.environ["QPKG_KERNELS_PATH"], *map(str, path)])
+    environment = {**os.environ, "PYTHONPATH": folders}
+    command = [python, "-B", "-X", "faulthandler", *arguments]
+    child = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    assert child.returncode == 0, child.stdout + child.stderr
+    return child.stdout
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda module, number: module.float_quantize_nearest(VALUES, number, 4),
+        lambda module, number: module.fixed_point_quantize_nearest(VALUES, 4, 2, number, False),
+        lambda module, number: module.posit_quantize_nearest(VALUES, 8, 1, number),
+    ],
+    ids=["integer", "flag", "scale"],
+)
+def test_numbers_convert_as_upstream(our_plus, their_plus, call):
+    for number in ODD_NUMBERS:
+        try:
+            expected = call(their_plus, number)
+        except TypeError:
+            with pytest.raises(TypeError):
+                call(our_plus, number)
+        else:
+            assert_same_bits(call(our_plus, number), expected, number)
+
+
+@pytest.mark.parametrize(
+    ("error", "call"),
+    [
+        (TypeError, lambda module: module.float_quantize_nearest(VALUES, man=3, exp=4)),
+        (TypeError, lambda module: module.float_quantize_nearest(VALUES, 3)),
+        (TypeError, lambda module: module.float_quantize_nearest(VALUES.numpy(), 3, 4)),
+        (RuntimeError, lambda module: module.float_quantize_nearest(VALUES.double(), 3, 4)),
+        (RuntimeError, lambda module: module.block_quantize_nearest(VALUES.half(), 8, -1)),
+        (IndexError, lambda module: module.block_quantize_nearest(VALUES, 8, 1)),
+        (IndexError, lambda module: module.block_quantize_nearest(VALUES, 8, -2)),
+        (IndexError, lambda module: module.block_quantize_nearest(VALUES[0], 8, 0)),
+    ],
+)
+def test_mistakes_raise_as_upstream(ours, theirs, error, call):
+    for module in (theirs, ours):
+        with pytest.raises(error):
+            call(module)
+
+
+def test_a_cpu_only_build_names_the_cuda_one(our_plus):
+    no_cuda = importlib.import_module("qtorch_kernels.no_cuda")
+    cuda_only = ["block_quantize_sim_nearest", "block_quantize_sim_stochastic"]
+    for name in [*our_plus.__all__, *cuda_only, "posit_quantize_stochastic"]:
+        with pytest.raises(
+            RuntimeError, match=r"CPU-only.*qpkg install qtorch-kernels --backend cuda"
+        ):
+            getattr(no_cuda, name)(VALUES, 8)
+
+
+def test_the_library_loads_without_torch():
+    script = "import sys, qtorch_kernels.library, qtorch_kernels.no_cuda; print(*sys.modules)"
+    assert not {"torch", "numpy"} & set(run_python(sys.executable, "-c", script).split())
+
+
+def test_importing_and_calling_load_nothing_but_the_package():
+    script = (
+        "import sys, torch\n"
+        "before = set(sys.modules)\n"
+        "from qtorch_kernels import plus_cpu, qtorch03_cpu\n"
+        "plus_cpu.float_quantize_stochastic(torch.ones(1), 3, 4)\n"
+        "print(*set(sys.modules) - before)"
+    )
+    loaded = run_python(sys.executable, "-c", script).split()
+    assert {name.partition(".")[0] for name in loaded} == {"qtorch_kernels"}
+
+
+@pytest.mark.parametrize("environment", ["newest", "torch2.1"])
+def test_no_tensor_or_mode_crashes_or_gives_a_wrong_value(environment, tmp_path):
+    # torch 2.1 needs `packaging` for torch.compile, but does not depend on it.
+    (tmp_path / "packaging").symlink_to(Path(packaging.__file__).parent)
+    python = Path(os.environ["QPKG_CI_CACHE"], "envs", environment, "bin", "python")
+    assert run_python(python, HERE / "odd_tensors.py", path=[tmp_path]).endswith("all passed\n")
