@@ -49,6 +49,7 @@ typedef struct {
     Requirements needs;
     Specs depends;
     Provides provides;
+    bool imports_from_host; /* its manifest lists symbols to look up before it is activated */
 
     /* Known from an index entry or the environment, not from the manifest: */
     const char *yanked; /* why, or NULL */

@@ -1,0 +1,263 @@
+#include "solve/explain.h"
+
+#include "solve/rank.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SHOWN_AT_TOP = 6, SHOWN_BELOW = 3, DEPTH_SHOWN = 3, VERSIONS_SHOWN = 8 };
+
+static bool is_fact(const Verdict *verdict, const char *fact)
+{
+    return text_equal(verdict->fact, fact);
+}
+
+static bool is_for_other_platform(const Verdict *verdict)
+{
+    return is_fact(verdict, "os") || is_fact(verdict, "arch");
+}
+
+static bool is_in_demand(const Decision *decision, const Build *build)
+{
+    FOR_EACH (const Demand, demand, decision->demands)
+        if (!range_contains(&demand->spec.range, &build->version))
+            return false;
+    return true;
+}
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    return version_compare(&((const Verdict *)b)->build->version,
+                           &((const Verdict *)a)->build->version);
+}
+
+/* A decision's verdicts, by how much they tell the user. */
+typedef struct {
+    Verdicts near;      /* a version in demand, for this platform */
+    Verdicts elsewhere; /* a version in demand, for another */
+    Verdicts unwanted;
+} Triage;
+
+static bool has_same_build(Verdicts verdicts, const Verdict *verdict)
+{
+    /* An installed build is judged once as kept, and once more as listed. */
+    const Build *first = verdicts.count ? verdicts.items[0].build : NULL;
+    return first && first->seal.digest &&
+           text_equal(first->seal.digest, verdict->build->seal.digest);
+}
+
+static Triage triage(Arena *arena, const Decision *decision)
+{
+    Triage sorted = {0};
+    FOR_EACH (const Verdict, verdict, decision->rejected) {
+        Verdicts *group = !is_in_demand(decision, verdict->build) ? &sorted.unwanted
+                          : is_for_other_platform(verdict)        ? &sorted.elsewhere
+                                                                  : &sorted.near;
+        if (!has_same_build(*group, verdict))
+            LIST_PUSH(arena, group, *verdict);
+    }
+    LIST_SORT(&sorted.unwanted, compare_newest_first);
+    return sorted;
+}
+
+static const char *versions_text(Arena *arena, Verdicts verdicts)
+{
+    TextList versions = {0};
+    FOR_EACH (const Verdict, verdict, verdicts)
+        if (versions.count <= VERSIONS_SHOWN)
+            text_list_add_once(arena, &versions, verdict->build->version.text);
+    if (versions.count > VERSIONS_SHOWN)
+        versions.items[VERSIONS_SHOWN] = "and older ones";
+    return text_join(arena, versions, ", ");
+}
+
+static const char *verdict_title(Arena *arena, const Verdict *verdict, int depth)
+{
+    const Build *build = verdict->build;
+    return text_format(arena, "%s%s%s %s", depth ? build->name : "", depth ? " " : "",
+                       build->version.text, build->label);
+}
+
+static void decision_describe(Arena *arena, const Decision *decision, int depth, Error *err);
+
+static size_t verdicts_describe(Arena *arena, Verdicts verdicts, int depth, Error *err)
+{
+    size_t limit = depth ? SHOWN_BELOW : SHOWN_AT_TOP, width = 0;
+    verdicts.count = verdicts.count < limit ? verdicts.count : limit;
+    FOR_EACH (const Verdict, verdict, verdicts) {
+        size_t length = strlen(verdict_title(arena, verdict, depth));
+        width = length > width ? length : width;
+    }
+    FOR_EACH (const Verdict, verdict, verdicts) {
+        bool goes_deeper = verdict->cause && depth < DEPTH_SHOWN;
+        error_detail(err, "%*s%-*s   %s%s", depth * 2, "", (int)width,
+                     verdict_title(arena, verdict, depth), verdict->reason, goes_deeper ? ":" : "");
+        if (goes_deeper)
+            decision_describe(arena, verdict->cause, depth + 1, err);
+    }
+    return verdicts.count;
+}
+
+static bool has_conflict(const Decision *decision)
+{
+    FOR_EACH (const Verdict, verdict, decision->rejected)
+        if (is_fact(verdict, "depends"))
+            return true;
+    return false;
+}
+
+static void decision_describe(Arena *arena, const Decision *decision, int depth, Error *err)
+{
+    int indent = depth * 2;
+    if (depth || has_conflict(decision))
+        FOR_EACH (const Demand, demand, decision->demands)
+            error_detail(err, "%*s%s", indent, "", demand_sentence(arena, demand));
+    Triage sorted = triage(arena, decision);
+    Verdicts telling = sorted.near.count ? sorted.near : sorted.elsewhere;
+    size_t more = telling.count - verdicts_describe(arena, telling, depth, err);
+    if (more)
+        error_detail(err, "%*sand %zu more (`qpkg why %s`)", indent, "", more, decision->name);
+    if (sorted.near.count && sorted.elsewhere.count)
+        error_detail(err, "%*sand %zu build%s for other platforms (`qpkg why %s`)", indent, "",
+                     sorted.elsewhere.count, sorted.elsewhere.count == 1 ? "" : "s",
+                     decision->name);
+    if (telling.count == 0 && sorted.unwanted.count)
+        error_detail(err, "%*sthe versions of %s are %s", indent, "", decision->name,
+                     versions_text(arena, sorted.unwanted));
+    if (decision->rejected.count == 0)
+        error_detail(err, "%*sno registry has %s", indent, "", decision->name);
+}
+
+static bool lacks_only_a_gpu(const Host *host, const Verdict *verdict)
+{
+    return is_fact(verdict, "cuda") && verdict->is_only_miss && !host->cuda_error &&
+           (host->gpus.count == 0 || !host->cuda_driver) && build_cuda(verdict->build);
+}
+
+/* The flags that describe a machine on which this build would fit. */
+static const char *set_flags(Arena *arena, const Build *build)
+{
+    const CudaCode *code = build_cuda(build);
+    TextList targets = code->sm.count ? code->sm : code->ptx;
+    int64_t target = targets.count ? numbers_part(targets.items[targets.count / 2], 0) : 80;
+    return text_format(arena, "--set gpus=%" PRId64 ".%" PRId64 " --set cuda_driver=%s",
+                       target / 10, target % 10, code->toolkit);
+}
+
+/* What the user could change so that this build is taken, or NULL. */
+static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict)
+{
+    const Build *build = verdict->build;
+    const char *version = build->version.text;
+    if (lacks_only_a_gpu(host, verdict))
+        return text_format(arena,
+                           "to install for a GPU that is not here yet, describe it, as in `%s`",
+                           set_flags(arena, build));
+    if (is_fact(verdict, "cuda") && verdict->is_only_miss && host->cuda_error)
+        return "mend the driver (`nvidia-smi` should list the GPU), or pass `--backend cuda`";
+    if (is_fact(verdict, "version") || is_fact(verdict, "yanked"))
+        return text_format(arena, "to take it all the same, ask for `%s==%s`", build->name,
+                           version);
+    if (is_fact(verdict, "backend"))
+        return "leave out `--backend`";
+    if (verdict->is_only_miss && text_starts_with(verdict->fact, "torch") &&
+        requirement_text(build->needs, verdict->fact))
+        return text_format(arena, "with %storch %s%s, %s would fit",
+                           is_fact(verdict, "torch_cuda") ? "a " : "",
+                           is_fact(verdict, "torch_cuda") ? "for CUDA " : "",
+                           requirement_text(build->needs, verdict->fact), version);
+    return NULL;
+}
+
+static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision)
+{
+    Triage sorted = triage(arena, decision);
+    FOR_EACH (const Verdict, verdict, sorted.near) {
+        const char *found = verdict->cause ? first_remedy(arena, host, verdict->cause)
+                                           : remedy(arena, host, verdict);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, Error *err)
+{
+    Triage sorted = triage(arena, dead_end);
+    bool is_conflict = has_conflict(dead_end);
+    bool is_unpublished = sorted.near.count + sorted.elsewhere.count == 0;
+    if (is_conflict)
+        error_set(err, ERROR_NO_BUILD, "`%s` cannot be installed with all that is needed beside it",
+                  dead_end->name);
+    else if (is_unpublished)
+        error_set(err, ERROR_NO_BUILD, "there is no `%s`",
+                  spec_text(arena, &dead_end->demands.items[0].spec));
+    else
+        error_set(err, ERROR_NO_BUILD, "no build of `%s` fits this machine", dead_end->name);
+    decision_describe(arena, dead_end, 0, err);
+    const char *first = first_remedy(arena, host, dead_end);
+    if (!is_unpublished)
+        error_hint(err, "%s%s%s", first ? first : "", first ? "; or " : "",
+                   is_conflict
+                       ? "ask for other versions, or remove a package that stands in the way"
+                       : "send its publisher the file from `qpkg host -o host.json`");
+}
+
+static const char *newer_version_note(Arena *arena, const Wish *wish, const Decision *decision)
+{
+    const Verdict *newest = NULL;
+    FOR_EACH (const Verdict, verdict, decision->rejected) {
+        const Version *version = &verdict->build->version;
+        if (version_is_prerelease(version) || (wish && !range_contains(&wish->spec.range, version)))
+            continue;
+        int order = version_compare(version, &(newest ? newest->build : decision->chosen)->version);
+        if (order > 0 || (order == 0 && newest && is_for_other_platform(newest)))
+            newest = verdict;
+    }
+    if (!newest)
+        return NULL;
+    return text_format(arena, "%s is newer, and was passed over: it %s",
+                       build_title(arena, newest->build), newest->reason);
+}
+
+static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision *decision)
+{
+    const char *name = decision->name;
+    const Verdict *best = NULL;
+    FOR_EACH (const Verdict, verdict, decision->rejected)
+        if (!best && build_cuda(verdict->build) && !is_for_other_platform(verdict))
+            best = verdict;
+    if (best && host->torch_cuda && lacks_only_a_gpu(host, best))
+        return text_format(arena, "%s has a CUDA build; %s", name, remedy(arena, host, best));
+    if (host->gpus.count == 0)
+        return NULL;
+    if (host->torch && !host->torch_cuda)
+        return text_format(arena, "%s will not use the GPU: this environment's torch has no CUDA",
+                           name);
+    if (!best)
+        return text_format(arena, "%s will not use the GPU: it has no CUDA build for this platform",
+                           name);
+    return text_format(arena, "%s will not use the GPU: %s %s %s", name, best->build->version.text,
+                       best->build->label, best->reason);
+}
+
+TextList explain_choice(Arena *arena, const Problem *problem, const Decision *decision)
+{
+    const Build *chosen = decision->chosen;
+    const Wish *wish = wishes_find(problem->wishes, chosen->name);
+    bool is_as_asked = wish && wish->backend == BACKEND_CPU;
+    const char *const candidates[] = {
+        newer_version_note(arena, wish, decision),
+        is_as_asked || rank_uses_gpu(problem->host, chosen)
+            ? NULL
+            : idle_gpu_note(arena, problem->host, decision),
+        chosen->yanked
+            ? text_format(arena, "%s was yanked: %s", build_title(arena, chosen), chosen->yanked)
+            : NULL,
+    };
+    TextList notes = {0};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i])
+            LIST_PUSH(arena, &notes, candidates[i]);
+    return notes;
+}

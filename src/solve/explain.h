@@ -1,0 +1,12 @@
+/* Puts the solver's recorded verdicts into sentences. */
+#pragma once
+
+#include "base/error.h"
+#include "solve/solve.h"
+
+/* Sets an ERROR_NO_BUILD that says who needs what, and what would help. */
+void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, Error *err);
+
+/* What must not go unsaid about a choice: a newer version passed over, a GPU left unused, a yanked
+ * build taken. */
+TextList explain_choice(Arena *arena, const Problem *problem, const Decision *decision);

@@ -1,0 +1,277 @@
+#include "solve/fit.h"
+
+#include "solve/gpu.h"
+
+#include <inttypes.h>
+
+typedef struct Rule Rule;
+
+/* A check gives the reason against the build, or NULL. */
+struct Rule {
+    const char *key;
+    RequirementShape shape;
+    const char *(*check)(const Fitting *fitting, const Rule *rule, const Requirement *need);
+    const char *title; /* of the thing that is needed */
+    size_t fact;       /* where Host has it, for the checks that serve several rules */
+};
+
+Fitting fitting_make(Arena *arena, const Host *host)
+{
+    Fitting fitting = {.arena = arena, .host = host};
+    Error unreadable;
+    fitting.has_torch =
+        host->torch && version_parse(arena, host->torch, &fitting.torch, &unreadable);
+    fitting.has_python = python_abi_parse(host->python_abi, &fitting.python);
+    return fitting;
+}
+
+static const char *fact_of(const Fitting *fitting, const Rule *rule)
+{
+    return *(const Text *)(const void *)((const char *)fitting->host + rule->fact);
+}
+
+static const char *needs_but_has(const Fitting *fitting, const Rule *rule, const char *needed,
+                                 const char *place)
+{
+    const char *had = fact_of(fitting, rule);
+    return text_format(fitting->arena, "needs %s %s; this %s has %s", rule->title, needed, place,
+                       had ? had : "none");
+}
+
+static const char *check_platform(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const char *had = fact_of(fitting, rule);
+    if (text_equal(had, need->text))
+        return NULL;
+    return text_format(fitting->arena, "is for %s; this environment is %s", need->text,
+                       had ? had : "not");
+}
+
+static const char *check_floor(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const char *had = fact_of(fitting, rule);
+    if (had && numbers_compare(had, need->text) >= 0)
+        return NULL;
+    return needs_but_has(fitting, rule, need->text, "machine");
+}
+
+static const char *check_cpu(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    TextList lacking = {0};
+    FOR_EACH (Text, feature, need->list)
+        if (!text_list_has(fitting->host->cpu, *feature))
+            LIST_PUSH(fitting->arena, &lacking, *feature);
+    if (lacking.count == 0)
+        return NULL;
+    return text_format(fitting->arena, "needs %s, which this %s lacks",
+                       text_join(fitting->arena, lacking, ", "), rule->title);
+}
+
+static bool is_windows_debug_python(const Fitting *fitting)
+{
+    return fitting->python.debug && text_equal(fitting->host->os, "windows");
+}
+
+static const char *check_python_abi(const Fitting *fitting, const Rule *rule,
+                                    const Requirement *need)
+{
+    const PythonAbi *had = &fitting->python;
+    PythonAbi abi;
+    bool is_release_twin = fitting->has_python && python_abi_parse(need->text, &abi) &&
+                           abi.major == had->major && abi.minor == had->minor && abi.minor >= 8 &&
+                           abi.free_threaded == had->free_threaded && !abi.debug;
+    if (text_equal(need->text, fitting->host->python_abi) ||
+        (is_release_twin && !is_windows_debug_python(fitting)))
+        return NULL;
+    return needs_but_has(fitting, rule, need->text, "environment");
+}
+
+static const char *check_abi3(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const PythonAbi *had = &fitting->python;
+    if (!fitting->has_python || had->major != numbers_part(need->text, 0) ||
+        had->minor < numbers_part(need->text, 1))
+        return needs_but_has(fitting, rule, need->text, "environment");
+    if (!had->free_threaded && !is_windows_debug_python(fitting))
+        return NULL;
+    return text_format(fitting->arena, "uses Python's stable ABI, which a %s cannot load",
+                       had->free_threaded ? "free-threaded Python" : "debug Python on Windows");
+}
+
+static const char *check_torch(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const Version *had = &fitting->torch;
+    if (!fitting->has_torch || had->release[0] != numbers_part(need->text, 0) ||
+        had->release[1] != numbers_part(need->text, 1))
+        return needs_but_has(fitting, rule, need->text, "environment");
+    if (!version_is_prerelease(had))
+        return NULL;
+    return text_format(fitting->arena,
+                       "needs a release of torch %s; this environment has %s, whose symbols differ",
+                       need->text, fitting->host->torch);
+}
+
+static const char *check_torch_exact(const Fitting *fitting, const Rule *rule,
+                                     const Requirement *need)
+{
+    Version needed;
+    Error unreadable;
+    if (fitting->has_torch && version_parse(fitting->arena, need->text, &needed, &unreadable) &&
+        version_compare(&fitting->torch, &needed) == 0)
+        return NULL;
+    return needs_but_has(fitting, rule, need->text, "environment");
+}
+
+static const char *check_torch_stable(const Fitting *fitting, const Rule *rule,
+                                      const Requirement *need)
+{
+    Version least;
+    Error unreadable;
+    if (fitting->has_torch && version_parse(fitting->arena, need->text, &least, &unreadable) &&
+        version_compare(&fitting->torch, &least) >= 0)
+        return NULL;
+    return needs_but_has(fitting, rule, need->text, "environment");
+}
+
+static const char *check_torch_debug(const Fitting *fitting, const Rule *rule,
+                                     const Requirement *need)
+{
+    if (need->flag == (fitting->host->torch_debug == FLAG_TRUE))
+        return NULL;
+    return text_format(fitting->arena, "needs a %s build of %s; this environment's is %s",
+                       need->flag ? "debug" : "release", rule->title,
+                       need->flag ? "not one" : "a debug build");
+}
+
+static const char *check_nif(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const char *had = fitting->host->nif;
+    if (had && numbers_part(had, 0) == numbers_part(need->text, 0) &&
+        numbers_compare(had, need->text) >= 0)
+        return NULL;
+    return needs_but_has(fitting, rule, need->text, "machine");
+}
+
+static const char *check_cxx_abi(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    Flag had = fitting->host->torch_cxx11_abi;
+    if (had == (need->flag ? FLAG_TRUE : FLAG_FALSE))
+        return NULL;
+    return text_format(fitting->arena, "needs a %s with the %s ABI; this environment has %s",
+                       rule->title, need->flag ? "C++11" : "pre-C++11",
+                       had == FLAG_UNKNOWN ? "none" : "the other");
+}
+
+static const char *check_torch_cuda(const Fitting *fitting, const Rule *rule,
+                                    const Requirement *need)
+{
+    const char *had = fitting->host->torch_cuda;
+    if (had && numbers_part(had, 0) == numbers_part(need->text, 0))
+        return NULL;
+    return text_format(fitting->arena, "needs a %s for CUDA %s; this environment has %s%s",
+                       rule->title, need->text,
+                       had                    ? "one for CUDA "
+                       : fitting->host->torch ? "one without CUDA"
+                                              : "none",
+                       had ? had : "");
+}
+
+static const char *check_gpu(const Fitting *fitting, const CudaCode *code, const char *gpu)
+{
+    Arena *arena = fitting->arena;
+    Cover cover = gpu_cover(fitting->host, code, gpu);
+    if (cover == COVER_PTX_TOO_NEW)
+        return text_format(arena,
+                           "has only PTX for a GPU of capability %s, which needs a CUDA %s "
+                           "driver; this machine has %s",
+                           gpu, code->toolkit, fitting->host->cuda_driver);
+    if (cover == COVER_NONE)
+        return text_format(arena, "has no code for a %sGPU of capability %s, only for sm_%s",
+                           fitting->host->tegra == FLAG_TRUE ? "Jetson " : "", gpu,
+                           text_join(arena, code->sm.count ? code->sm : code->ptx, ", sm_"));
+    return NULL;
+}
+
+static const char *check_cuda(const Fitting *fitting, const Rule *rule, const Requirement *need)
+{
+    const Host *host = fitting->host;
+    if (host->gpus.count == 0 && (need->cuda.optional || fitting->gpu_promised))
+        return NULL;
+    if (host->gpus.count == 0 && host->cuda_error)
+        return text_format(fitting->arena, "needs a GPU; this machine's driver is broken: %s",
+                           host->cuda_error);
+    if (host->gpus.count == 0)
+        return "needs a GPU; this machine has none";
+    int64_t major = numbers_part(need->cuda.toolkit, 0);
+    if (!host->cuda_driver || numbers_part(host->cuda_driver, 0) < major)
+        return needs_but_has(fitting, rule, text_format(fitting->arena, "%" PRId64, major),
+                             "machine");
+    const char *reason = NULL;
+    FOR_EACH (Text, gpu, host->gpus)
+        reason = reason ? reason : check_gpu(fitting, &need->cuda, *gpu);
+    return reason;
+}
+
+#define FACT(field) offsetof(Host, field)
+
+static const Rule rules[] = {
+    {"os", SHAPE_TEXT, check_platform, NULL, FACT(os)},
+    {"arch", SHAPE_TEXT, check_platform, NULL, FACT(arch)},
+    {"cpu", SHAPE_LIST, check_cpu, "processor", 0},
+    {"python_abi", SHAPE_TEXT, check_python_abi, "Python", FACT(python_abi)},
+    {"python_abi3", SHAPE_TEXT, check_abi3, "at least Python", FACT(python_abi)},
+    {"torch", SHAPE_TEXT, check_torch, "torch", FACT(torch)},
+    {"torch_exact", SHAPE_TEXT, check_torch_exact, "exactly torch", FACT(torch)},
+    {"torch_stable", SHAPE_TEXT, check_torch_stable, "at least torch", FACT(torch)},
+    {"torch_debug", SHAPE_FLAG, check_torch_debug, "torch", 0},
+    {"nif", SHAPE_TEXT, check_nif, "NIF version", FACT(nif)},
+    {"glibc", SHAPE_TEXT, check_floor, "glibc", FACT(glibc)},
+    {"musl", SHAPE_TEXT, check_floor, "musl", FACT(musl)},
+    {"macos", SHAPE_TEXT, check_floor, "macOS", FACT(macos)},
+    {"glibcxx", SHAPE_TEXT, check_floor, "libstdc++ with GLIBCXX", FACT(glibcxx)},
+    {"msvc_runtime", SHAPE_TEXT, check_floor, "the Visual C++ runtime", FACT(msvc_runtime)},
+    {"torch_cxx11_abi", SHAPE_FLAG, check_cxx_abi, "torch", 0},
+    {"torch_cuda", SHAPE_TEXT, check_torch_cuda, "torch", 0},
+    {"cuda", SHAPE_CUDA, check_cuda, "a driver for CUDA", FACT(cuda_driver)},
+};
+
+static const Rule *rule_for(const Requirement *need)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].shape == need->shape && text_equal(rules[i].key, need->key))
+            return &rules[i];
+    return NULL;
+}
+
+Misfit fit_check(const Fitting *fitting, const Build *build)
+{
+    Misfit first = {0};
+    size_t first_place = SIZE_MAX, misses = 0;
+    FOR_EACH (const Requirement, need, build->needs) {
+        const Rule *rule = rule_for(need);
+        const char *reason =
+            rule ? rule->check(fitting, rule, need)
+                 : text_format(fitting->arena, "needs a newer qpkg, which knows `%s`", need->key);
+        size_t place = rule ? (size_t)(rule - rules) : COUNT_OF(rules);
+        misses += reason != NULL;
+        if (reason && place < first_place) {
+            first = (Misfit){.fact = need->key, .reason = reason};
+            first_place = place;
+        }
+    }
+    first.is_only_miss = misses == 1;
+    return first;
+}
+
+TextList fit_keys(Arena *arena)
+{
+    TextList keys = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        LIST_PUSH(arena, &keys, rules[i].key);
+    return keys;
+}
+
+bool fit_understands(const Requirement *need)
+{
+    return rule_for(need) != NULL;
+}

@@ -1,0 +1,103 @@
+#include "solve/rank.h"
+
+#include "solve/gpu.h"
+
+#include <string.h>
+
+/* All that the order looks at. In each number, more is better. */
+typedef struct {
+    const Build *build;
+    int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features;
+    const char *toolkit;
+} Merits;
+
+bool rank_uses_gpu(const Host *host, const Build *build)
+{
+    const CudaCode *code = build_cuda(build);
+    if (!code)
+        return false;
+    if (host->gpus.count)
+        return !host->torch || host->torch_cuda;
+    return host->torch_cuda && numbers_part(host->torch_cuda, 0) == numbers_part(code->toolkit, 0);
+}
+
+static int torch_freedom(Requirements needs)
+{
+    return requirement_text(needs, "torch_exact")    ? 0
+           : requirement_text(needs, "torch")        ? 1
+           : requirement_text(needs, "torch_stable") ? 2
+                                                     : 3;
+}
+
+static int python_match(const Host *host, Requirements needs)
+{
+    const char *abi = requirement_text(needs, "python_abi");
+    if (abi)
+        return text_equal(abi, host->python_abi) ? 2 : 1;
+    return requirement_text(needs, "python_abi3") ? 0 : 2;
+}
+
+static Merits merits_of(const Host *host, const Build *build)
+{
+    const CudaCode *code = build_cuda(build);
+    const Requirement *cpu = requirement_find(build->needs, "cpu", SHAPE_LIST);
+    bool uses_gpu = rank_uses_gpu(host, build);
+    return (Merits){
+        .build = build,
+        .uses_gpu = uses_gpu,
+        .carries_no_idle_code = uses_gpu || !code,
+        .cover = (int)(code ? gpu_cover_all(host, code) : COVER_CUBIN),
+        .torch_freedom = torch_freedom(build->needs),
+        .python_match = python_match(host, build->needs),
+        .cpu_features = cpu ? (int)cpu->list.count : 0,
+        .toolkit = code ? code->toolkit : "0",
+    };
+}
+
+typedef struct {
+    int lead; /* positive when the first is better */
+    const char *advantage;
+} Criterion;
+
+static Criterion deciding_criterion(const Merits *a, const Merits *b)
+{
+    const Build *x = a->build, *y = b->build;
+    const Criterion criteria[] = {
+        {a->uses_gpu - b->uses_gpu, "GPU code that this environment will use"},
+        {version_compare(&x->version, &y->version), "a newer version"},
+        {a->carries_no_idle_code - b->carries_no_idle_code, "no GPU code that would lie unused"},
+        {a->cover - b->cover, "compiled code for every GPU, not just PTX"},
+        {a->torch_freedom - b->torch_freedom, "a looser tie to torch"},
+        {a->python_match - b->python_match, "a closer match to this Python"},
+        {a->cpu_features - b->cpu_features, "more processor features"},
+        {a->toolkit == b->toolkit ? 0 : numbers_compare(a->toolkit, b->toolkit),
+         "a newer CUDA toolkit"},
+        {strcmp(y->label, x->label), "a name that sorts first"},
+        {(x->revision > y->revision) - (x->revision < y->revision), "a later revision"},
+    };
+    for (size_t i = 0; i < COUNT_OF(criteria); i++)
+        if (criteria[i].lead)
+            return criteria[i];
+    return (Criterion){0, "the same merits"};
+}
+
+static int compare_merits(const void *a, const void *b)
+{
+    return -deciding_criterion(a, b).lead;
+}
+
+void rank_sort(Arena *arena, const Host *host, Builds *builds)
+{
+    Merits *merits = arena_alloc(arena, builds->count, sizeof *merits);
+    for (size_t i = 0; i < builds->count; i++)
+        merits[i] = merits_of(host, builds->items[i]);
+    arena_sort(merits, builds->count, sizeof *merits, compare_merits);
+    for (size_t i = 0; i < builds->count; i++)
+        builds->items[i] = merits[i].build;
+}
+
+const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)
+{
+    Merits a = merits_of(host, winner), b = merits_of(host, loser);
+    return deciding_criterion(&a, &b).advantage;
+}

@@ -1,0 +1,316 @@
+/* Depth-first, best build first. A dead end names the earlier decisions that caused it, so the
+ * search jumps straight back to the latest of them and explanations mention no others. */
+#include "solve/solve.h"
+
+#include "solve/fit.h"
+#include "solve/rank.h"
+
+enum { TRIAL_LIMIT = 300000, PACKAGE_LIMIT = 1000 };
+
+/* A bit for each decision. The deepest ones share the last bit, which only costs shortcuts. */
+typedef uint64_t Culprits;
+enum { SHARED_BIT = 63 };
+
+/* An offer, sorted into what could ever be chosen on this host and what could not. */
+typedef struct {
+    bool is_ready;
+    Builds ranked;
+    Verdicts unfit;
+} Shortlist;
+
+typedef struct {
+    Arena *arena;
+    const Problem *problem;
+    Fitting fitting;
+    Shortlist *shortlists; /* one for each offer */
+    Demands demands;
+    Builds chosen; /* by depth */
+    size_t trials;
+    bool has_ended; /* with any outcome but UNSOLVABLE */
+    Solution solution;
+} Search;
+
+typedef struct {
+    Culprits culprits;
+    const Decision *decision;
+} DeadEnd;
+
+Offer *problem_offer(Arena *arena, Problem *problem, const char *name)
+{
+    FOR_EACH (Offer, offer, problem->offers)
+        if (text_equal(offer->name, name))
+            return offer;
+    LIST_PUSH(arena, &problem->offers, (Offer){.name = name});
+    return &problem->offers.items[problem->offers.count - 1];
+}
+
+const char *demand_sentence(Arena *arena, const Demand *demand)
+{
+    const char *spec = spec_text(arena, &demand->spec);
+    if (!demand->by)
+        return text_format(arena, "you asked for %s", spec);
+    return text_format(arena, "%s %s needs %s", demand->by->name, demand->by->version.text, spec);
+}
+
+static Culprits bit_at(size_t depth)
+{
+    return (Culprits)1 << (depth < SHARED_BIT ? depth : SHARED_BIT);
+}
+
+static Culprits bit_of(const Search *search, const Build *build)
+{
+    for (size_t depth = 0; depth < search->chosen.count; depth++)
+        if (search->chosen.items[depth] == build)
+            return bit_at(depth);
+    return 0;
+}
+
+static const Offer *offer_find(const Search *search, const char *name)
+{
+    FOR_EACH (const Offer, offer, search->problem->offers)
+        if (text_equal(offer->name, name))
+            return offer;
+    return NULL;
+}
+
+/* ---- Verdicts that hold whatever else is chosen ---- */
+
+static Verdict judge_alone(const Search *search, const Build *build)
+{
+    Misfit misfit = fit_check(&search->fitting, build);
+    if (misfit.fact)
+        return (Verdict){build, misfit.fact, misfit.reason, misfit.is_only_miss, NULL};
+    const Wish *wish = wishes_find(search->problem->wishes, build->name);
+    if (wish && wish->backend == (build_cuda(build) ? BACKEND_CPU : BACKEND_CUDA))
+        return (Verdict){.build = build,
+                         .fact = "backend",
+                         .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
+                                                     : "is a CPU build; you asked for CUDA"};
+    FOR_EACH (const Verdict, ban, search->problem->banned)
+        if (ban->build == build)
+            return *ban;
+    return (Verdict){0};
+}
+
+static const Shortlist *shortlist_of(Search *search, const Offer *offer)
+{
+    Shortlist *list = &search->shortlists[offer - search->problem->offers.items];
+    if (list->is_ready)
+        return list;
+    Builds all = {0};
+    FOR_EACH (BuildRef, build, offer->builds)
+        LIST_PUSH(search->arena, &all, *build);
+    rank_sort(search->arena, search->problem->host, &all);
+    FOR_EACH (BuildRef, build, all) {
+        Verdict verdict = judge_alone(search, *build);
+        if (verdict.fact)
+            LIST_PUSH(search->arena, &list->unfit, verdict);
+        else
+            LIST_PUSH(search->arena, &list->ranked, *build);
+    }
+    list->is_ready = true;
+    return list;
+}
+
+/* ---- Verdicts that follow from other choices ---- */
+
+/* A pre-release or a yanked build must be named by this demand or by the user. */
+static Verdict judge_by_demand(const Search *search, const Demand *demand, const Build *build)
+{
+    const Range *range = &demand->spec.range;
+    const Wish *wish = wishes_find(search->problem->wishes, build->name);
+    const Range *wished = wish ? &wish->spec.range : range;
+    const Offer *offer = offer_find(search, build->name);
+    Verdict verdict = {.build = build, .fact = "version"};
+    if (!range_contains(range, &build->version)) {
+        verdict.reason =
+            text_format(search->arena, "is ruled out: %s", demand_sentence(search->arena, demand));
+    } else if (offer && offer->kept == build) {
+        verdict.fact = NULL;
+    } else if (version_is_prerelease(&build->version) && !range_names_prerelease(range) &&
+               !range_names_prerelease(wished)) {
+        verdict.reason = "is a pre-release, which is taken only when you name one";
+    } else {
+        bool is_withheld = build->yanked && !range_is_pin(range) && !range_is_pin(wished);
+        verdict.fact = is_withheld ? "yanked" : NULL;
+        verdict.reason =
+            is_withheld ? text_format(search->arena, "was yanked: %s", build->yanked) : NULL;
+    }
+    return verdict;
+}
+
+static Verdict judge_by_rival(const Search *search, const Build *rival, const Build *build)
+{
+    Verdict verdict = {.build = build, .fact = "depends"};
+    const char *shared = provides_overlap(&rival->provides, &build->provides);
+    if (shared) {
+        verdict.reason = text_format(search->arena, "provides `%s`, as does %s %s", shared,
+                                     rival->name, rival->version.text);
+        return verdict;
+    }
+    FOR_EACH (const Spec, spec, build->depends) {
+        if (text_equal(spec->name, rival->name) &&
+            judge_by_demand(search, &(Demand){*spec, build}, rival).fact) {
+            verdict.reason =
+                text_format(search->arena, "needs %s, not %s %s", spec_text(search->arena, spec),
+                            rival->name, rival->version.text);
+            return verdict;
+        }
+    }
+    return (Verdict){0};
+}
+
+static Verdict judge_in_company(const Search *search, const Decision *decision, const Build *build,
+                                Culprits *culprits)
+{
+    FOR_EACH (const Demand, demand, decision->demands) {
+        Verdict verdict = judge_by_demand(search, demand, build);
+        if (verdict.fact) {
+            *culprits |= bit_of(search, demand->by);
+            return verdict;
+        }
+    }
+    FOR_EACH (BuildRef, rival, search->chosen) {
+        Verdict verdict = judge_by_rival(search, *rival, build);
+        if (verdict.fact) {
+            *culprits |= bit_of(search, *rival);
+            return verdict;
+        }
+    }
+    return (Verdict){0};
+}
+
+/* ---- The search ---- */
+
+static void search_end(Search *search, Outcome outcome)
+{
+    search->has_ended = true;
+    search->solution.outcome = outcome;
+}
+
+static DeadEnd search_on(Search *search);
+
+/* Tries the rest of the search with `build` chosen. False when no other build of this package
+ * need be tried: the search has ended, or `*failure` is now a dead end that none would avoid. */
+static bool candidate_try(Search *search, Decision *decision, const Build *build, DeadEnd *failure)
+{
+    if (++search->trials > TRIAL_LIMIT || search->chosen.count >= PACKAGE_LIMIT) {
+        search_end(search, TOO_HARD);
+        return false;
+    }
+    Verdict verdict = judge_in_company(search, decision, build, &failure->culprits);
+    if (!verdict.fact) {
+        size_t depth = search->chosen.count, demand_count = search->demands.count;
+        LIST_PUSH(search->arena, &search->chosen, build);
+        FOR_EACH (const Spec, spec, build->depends)
+            LIST_PUSH(search->arena, &search->demands, (Demand){*spec, build});
+        DeadEnd below = search_on(search);
+        search->chosen.count = depth;
+        search->demands.count = demand_count;
+        if (search->has_ended || !(below.culprits & bit_at(depth))) {
+            decision->chosen = search->has_ended ? build : NULL;
+            *failure = below;
+            return false;
+        }
+        failure->culprits |= depth < SHARED_BIT ? below.culprits & ~bit_at(depth) : below.culprits;
+        const char *reason =
+            text_format(search->arena, "leaves no build of `%s` to choose", below.decision->name);
+        verdict = (Verdict){build, "depends", reason, false, below.decision};
+    }
+    LIST_PUSH(search->arena, &decision->rejected, verdict);
+    return true;
+}
+
+static void runner_up_record(Search *search, Decision *decision, const Build *build)
+{
+    Culprits unused = 0;
+    Verdict verdict = judge_in_company(search, decision, build, &unused);
+    if (!verdict.fact) {
+        const Build *winner = decision->chosen;
+        verdict = (Verdict){.build = build, .fact = "outranked"};
+        verdict.reason =
+            text_format(search->arena, "fits, but %s %s has %s", winner->version.text,
+                        winner->label, rank_advantage(search->problem->host, winner, build));
+    }
+    LIST_PUSH(search->arena, &decision->rejected, verdict);
+}
+
+static void shortlist_try(Search *search, Decision *decision, const Shortlist *list,
+                          DeadEnd *failure)
+{
+    bool is_open = true;
+    FOR_EACH (BuildRef, build, list->ranked) {
+        if (is_open)
+            is_open = candidate_try(search, decision, *build, failure);
+        else if (search->has_ended && search->solution.outcome == SOLVED)
+            runner_up_record(search, decision, *build);
+    }
+    FOR_EACH (const Verdict, verdict, list->unfit)
+        LIST_PUSH(search->arena, &decision->rejected, *verdict);
+}
+
+/* The first package that is in demand and not yet chosen, or NULL. */
+static Decision *decision_open(const Search *search)
+{
+    Decision *decision = NULL;
+    FOR_EACH (const Demand, demand, search->demands) {
+        if (!decision && !builds_find(search->chosen, demand->spec.name)) {
+            decision = ARENA_NEW(search->arena, Decision);
+            decision->name = demand->spec.name;
+        }
+        if (decision && text_equal(decision->name, demand->spec.name))
+            LIST_PUSH(search->arena, &decision->demands, *demand);
+    }
+    return decision;
+}
+
+static void decision_keep(Search *search, const Decision *decision)
+{
+    Solution *solution = &search->solution;
+    if (!solution->decisions.items) {
+        solution->decisions.count = solution->decisions.capacity = search->chosen.count + 1;
+        solution->decisions.items =
+            arena_alloc(search->arena, solution->decisions.count, sizeof(Decision));
+    }
+    solution->decisions.items[search->chosen.count] = *decision;
+}
+
+static DeadEnd search_on(Search *search)
+{
+    Decision *decision = decision_open(search);
+    if (!decision) {
+        search_end(search, SOLVED);
+        return (DeadEnd){0};
+    }
+    DeadEnd failure = {bit_of(search, decision->demands.items[0].by), decision};
+    const Offer *offer = offer_find(search, decision->name);
+    if (!offer || !offer->kept || candidate_try(search, decision, offer->kept, &failure)) {
+        if (offer && offer->is_listed) {
+            shortlist_try(search, decision, shortlist_of(search, offer), &failure);
+        } else {
+            search->solution.unlisted = decision->name;
+            search_end(search, NEEDS_LISTING);
+        }
+    }
+    if (search->has_ended && search->solution.outcome == SOLVED)
+        decision_keep(search, decision);
+    return failure;
+}
+
+Solution solve(Arena *arena, const Problem *problem)
+{
+    Search search = {
+        .arena = arena,
+        .problem = problem,
+        .fitting = fitting_make(arena, problem->host),
+        .shortlists = arena_alloc(arena, problem->offers.count, sizeof(Shortlist)),
+        .solution = {.outcome = UNSOLVABLE},
+    };
+    FOR_EACH (const Wish, wish, problem->wishes) {
+        LIST_PUSH(arena, &search.demands, (Demand){wish->spec, NULL});
+        search.fitting.gpu_promised |= wish->backend == BACKEND_CUDA;
+    }
+    DeadEnd failure = search_on(&search);
+    search.solution.dead_end = search.has_ended ? NULL : failure.decision;
+    return search.solution;
+}

@@ -1,0 +1,66 @@
+/* Picks one build of each package that is wished for or depended on. It does no I/O: when it needs
+ * to know a package's builds it stops and says so. */
+#pragma once
+
+#include "model/host.h"
+#include "model/plan.h"
+
+/* What can be had under one name. */
+typedef struct {
+    const char *name;
+    const Build *kept; /* installed; stays, unchecked, unless a range rules it out */
+    bool is_listed;    /* `builds` is known */
+    Builds builds;
+} Offer;
+
+typedef struct Decision Decision;
+
+/* Why a build was not taken, as recorded at the moment of rejecting it. */
+typedef struct {
+    const Build *build;
+    const char
+        *fact; /* a `requires` key, or version, yanked, backend, depends, symbols, outranked */
+    const char *reason;
+    bool is_only_miss;     /* for a `requires` key: all others fit */
+    const Decision *cause; /* for `depends`: what could not be had along with it */
+} Verdict;
+
+typedef LIST(Verdict) Verdicts;
+
+typedef struct {
+    const Host *host;
+    Wishes wishes; /* earlier ones get their way first */
+    LIST(Offer) offers;
+    Verdicts banned; /* builds found wanting after an earlier solution */
+} Problem;
+
+/* The offer of that name, added if it is new. The pointer lasts until the next call. */
+Offer *problem_offer(Arena *arena, Problem *problem, const char *name);
+
+typedef struct {
+    Spec spec;
+    const Build *by; /* NULL for a wish */
+} Demand;
+
+typedef LIST(Demand) Demands;
+
+struct Decision {
+    const char *name;
+    Demands demands;
+    const Build *chosen; /* NULL at a dead end */
+    Verdicts rejected;   /* best first; empty when a kept build stayed unchallenged */
+};
+
+typedef enum { SOLVED, UNSOLVABLE, NEEDS_LISTING, TOO_HARD } Outcome;
+
+typedef struct {
+    Outcome outcome;
+    LIST(Decision) decisions; /* SOLVED: one for each package, the first wish's first */
+    const Decision *dead_end; /* UNSOLVABLE */
+    const char *unlisted;     /* NEEDS_LISTING: list this offer, and solve again */
+} Solution;
+
+Solution solve(Arena *arena, const Problem *problem);
+
+/* "you asked for lib<2", "app 1.0 needs lib>=2" */
+const char *demand_sentence(Arena *arena, const Demand *demand);
