@@ -1,68 +1,169 @@
 #include "format/reader.h"
 
-#include <string.h>
+#include "model/name.h"
 
-enum { ALLOWANCE_PER_BYTE = 16, COST_OF_A_COPIED_BYTE = 4 };
+#include <inttypes.h>
 
-Reader reader_start(Arena *arena, Bytes bytes)
+static const char *const kind_names[] = {
+    [JSON_NULL] = "null",           [JSON_FLAG] = "true or false", [JSON_NUMBER] = "a number",
+    [JSON_TEXT] = "text in quotes", [JSON_ARRAY] = "a [list]",     [JSON_OBJECT] = "an {object}",
+};
+
+static const Json *empty_of(JsonKind kind)
 {
-    return (Reader){
-        .arena = arena,
-        .bytes = bytes,
-        .allowance = (uint64_t)bytes.size * ALLOWANCE_PER_BYTE + 64 * KIB,
+    static const Json empties[] = {
+        {.kind = JSON_NULL},   {.kind = JSON_FLAG},
+        {.kind = JSON_NUMBER}, {.kind = JSON_TEXT, .text = ""},
+        {.kind = JSON_ARRAY},  {.kind = JSON_OBJECT},
     };
+    return &empties[kind];
 }
 
-bool reader_holds(const Reader *reader, uint64_t offset, uint64_t size)
+Reader reader_open(Arena *arena, Bytes bytes, Error *err)
 {
-    return offset <= reader->bytes.size && size <= reader->bytes.size - offset;
+    Reader reader = {.arena = arena, .err = err};
+    reader.ok = json_parse(arena, bytes, &reader.root, err);
+    if (!reader.ok || reader_expect(&reader, reader.root, JSON_OBJECT) != reader.root)
+        reader.root = json_new(arena, JSON_OBJECT);
+    return reader;
 }
 
-static bool reader_admit(Reader *reader, uint64_t offset, uint64_t size, uint64_t cost)
+void reader_check_format(Reader *reader, const Json *object)
 {
-    if (!reader_holds(reader, offset, size) || cost > reader->allowance)
-        reader->damaged = true;
-    else
-        reader->allowance -= cost;
-    return !reader->damaged;
-}
-
-uint64_t reader_number(Reader *reader, uint64_t offset, unsigned size)
-{
-    if (!reader_admit(reader, offset, size, size))
-        return 0;
-    const unsigned char *at = (const unsigned char *)reader->bytes.data + offset;
-    uint64_t number = 0;
-    for (unsigned i = 0; i < size; i++)
-        number = number << 8 | at[reader->big_endian ? i : size - 1 - i];
-    return number;
-}
-
-const char *reader_text(Reader *reader, uint64_t offset)
-{
-    if (!reader_admit(reader, offset, 1, 1))
-        return "";
-    const char *start = reader->bytes.data + offset;
-    size_t left = reader->bytes.size - (size_t)offset;
-    const char *end = memchr(start, '\0', left);
-    size_t length = end ? (size_t)(end - start) : left;
-    if (!reader_admit(reader, offset, length + 1, (uint64_t)length * COST_OF_A_COPIED_BYTE))
-        return "";
-    return text_slice(reader->arena, start, length);
-}
-
-size_t reader_find(const Reader *reader, size_t from, Bytes sought)
-{
-    Bytes bytes = reader->bytes;
-    while (reader_holds(reader, from, sought.size)) {
-        const char *at =
-            memchr(bytes.data + from, sought.data[0], bytes.size - sought.size - from + 1);
-        if (!at)
-            break;
-        from = (size_t)(at - bytes.data);
-        if (memcmp(at, sought.data, sought.size) == 0)
-            return from;
-        from++;
+    int64_t format = read_number(reader, object, "format", REQUIRED);
+    if (reader->ok && format > FORMAT) {
+        reader->ok = fail(reader->err, "it has format %" PRId64 ", and this qpkg knows only %d",
+                          format, FORMAT);
+        error_hint(reader->err, "upgrade qpkg; the file was left as it is");
+    } else if (format != FORMAT) {
+        reader_fail(reader, json_get(object, "format"), "should be %d", FORMAT);
     }
-    return bytes.size;
+}
+
+Reader reader_open_format(Arena *arena, Bytes bytes, Error *err)
+{
+    Reader reader = reader_open(arena, bytes, err);
+    reader_check_format(&reader, reader.root);
+    return reader;
+}
+
+Json *document_new(Arena *arena)
+{
+    Json *document = json_new(arena, JSON_OBJECT);
+    json_set(arena, document, "format", json_number(arena, FORMAT));
+    return document;
+}
+
+/* Places are worked out only when something is wrong, by looking for the value. */
+static const char *place_below(Arena *arena, const Json *node, const Json *sought)
+{
+    if (node == sought)
+        return "";
+    for (size_t i = 0; i < node->members.count; i++) {
+        const JsonMember *member = &node->members.items[i];
+        const char *rest = place_below(arena, member->value, sought);
+        if (rest)
+            return member->key ? text_format(arena, ".%s%s", member->key, rest)
+                               : text_format(arena, "[%zu]%s", i, rest);
+    }
+    return NULL;
+}
+
+static const char *place_of(const Reader *reader, const Json *value)
+{
+    const char *place = place_below(reader->arena, reader->root, value);
+    return place && place[0] ? text_format(reader->arena, "`%s`", place + 1) : "the top level";
+}
+
+void reader_fail(Reader *reader, const Json *at, const char *format, ...)
+{
+    if (!reader->ok)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *problem = text_format_list(reader->arena, format, arguments);
+    va_end(arguments);
+    reader->ok = fail(reader->err, "%s %s", place_of(reader, at), problem);
+}
+
+void reader_adopt_failure(Reader *reader, const Json *at)
+{
+    reader->ok = fail_while(reader->err, "%s is wrong", place_of(reader, at));
+}
+
+void reader_allow_keys(Reader *reader, const Json *object, TextList keys)
+{
+    FOR_EACH (const JsonMember, member, object->members) {
+        if (!reader->ok || text_list_has(keys, member->key))
+            continue;
+        reader_fail(reader, object, "has the unknown key `%s`", member->key);
+        const char *nearest = text_nearest(member->key, keys);
+        if (nearest)
+            error_hint(reader->err, "did you mean `%s`?", nearest);
+        error_hint(reader->err, "the keys here are %s", text_join(reader->arena, keys, ", "));
+    }
+}
+
+static bool has_control_character(const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at < ' ' || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0))
+            return true;
+    return false;
+}
+
+const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind)
+{
+    if (value->kind != kind)
+        reader_fail(reader, value, "should be %s, not %s", kind_names[kind],
+                    kind_names[value->kind]);
+    else if (kind == JSON_TEXT && has_control_character(value->text))
+        reader_fail(reader, value, "holds a line break or a control character");
+    return reader->ok ? value : empty_of(kind);
+}
+
+const Json *read_member(Reader *reader, const Json *object, const char *key, JsonKind kind,
+                        Presence presence)
+{
+    const Json *value = json_get(object, key);
+    if (!value && presence == REQUIRED)
+        reader_fail(reader, object, "lacks `%s`", key);
+    return value ? reader_expect(reader, value, kind) : empty_of(kind);
+}
+
+const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence)
+{
+    if (presence == OPTIONAL && !json_get(object, key))
+        return NULL;
+    return read_member(reader, object, key, JSON_TEXT, presence)->text;
+}
+
+int64_t read_number(Reader *reader, const Json *object, const char *key, Presence presence)
+{
+    const Json *value = read_member(reader, object, key, JSON_NUMBER, presence);
+    if (value->number < 0)
+        reader_fail(reader, value, "may not be negative");
+    return reader->ok ? value->number : 0;
+}
+
+TextList reader_expect_texts(Reader *reader, const Json *array)
+{
+    TextList texts = {0};
+    array = reader_expect(reader, array, JSON_ARRAY);
+    FOR_EACH (const JsonMember, item, array->members)
+        LIST_PUSH(reader->arena, &texts, reader_expect(reader, item->value, JSON_TEXT)->text);
+    return texts;
+}
+
+TextList read_texts(Reader *reader, const Json *object, const char *key, Presence presence)
+{
+    return reader_expect_texts(reader, read_member(reader, object, key, JSON_ARRAY, presence));
+}
+
+const char *read_digest(Reader *reader, const Json *object, const char *key)
+{
+    const Json *value = read_member(reader, object, key, JSON_TEXT, REQUIRED);
+    if (!name_is_digest(value->text))
+        reader_fail(reader, value, "should be 64 hex digits");
+    return value->text;
 }

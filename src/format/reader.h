@@ -1,26 +1,45 @@
-/* Reads numbers and names out of a binary that may be cut short or hostile.
- *
- * A read outside the bytes gives zero or "" and marks the reader as damaged, so a parser reads on
- * without checks and asks once at the end. Every read also draws on an allowance in proportion to
- * the file's size: a loop that stops at `damaged` is linear in time and memory, whatever the file
- * claims. */
+/* Reads typed fields out of a JSON document. The first fault sticks and names its place; reads
+ * after it give empty values, so a parser checks once, at its end. */
 #pragma once
 
-#include "base/text.h"
+#include "wrap/json.h"
 
 typedef struct {
     Arena *arena;
-    Bytes bytes;
-    bool big_endian;
-    bool damaged;
-    uint64_t allowance;
+    Error *err;
+    Json *root;
+    bool ok;
 } Reader;
 
-Reader reader_start(Arena *arena, Bytes bytes);
-bool reader_holds(const Reader *reader, uint64_t offset, uint64_t size);
-/* An unsigned number of 1 to 8 bytes. */
-uint64_t reader_number(Reader *reader, uint64_t offset, unsigned size);
-/* A copy of the text that starts at `offset` and ends with a NUL. */
-const char *reader_text(Reader *reader, uint64_t offset);
-/* Where `sought`, which is not empty, next lies at or after `from`; the size if nowhere. */
-size_t reader_find(const Reader *reader, size_t from, Bytes sought);
+typedef enum { OPTIONAL, REQUIRED } Presence;
+
+/* The only format of each kind of file so far. */
+enum { FORMAT = 1 };
+
+/* The document must be an object. */
+Reader reader_open(Arena *arena, Bytes bytes, Error *err);
+/* As above, and it must have `"format": 1`. */
+Reader reader_open_format(Arena *arena, Bytes bytes, Error *err);
+void reader_check_format(Reader *reader, const Json *object);
+/* An object with `"format": 1`, to start a document with. */
+Json *document_new(Arena *arena);
+
+void reader_fail(Reader *reader, const Json *at, const char *format, ...) PRINTF_LIKE(3);
+/* Takes over the failure that something else has just left in `reader->err`. */
+void reader_adopt_failure(Reader *reader, const Json *at);
+/* For files that people write: any other key is a fault, and gets its nearest match. */
+void reader_allow_keys(Reader *reader, const Json *object, TextList keys);
+
+/* `value` if it is of that kind, else an empty value of it. Text holds no control characters. */
+const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind);
+/* A missing member reads as an empty value too. */
+const Json *read_member(Reader *reader, const Json *object, const char *key, JsonKind kind,
+                        Presence presence);
+/* NULL only for an optional one that is missing. */
+const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence);
+/* Not negative. */
+int64_t read_number(Reader *reader, const Json *object, const char *key, Presence presence);
+TextList read_texts(Reader *reader, const Json *object, const char *key, Presence presence);
+TextList reader_expect_texts(Reader *reader, const Json *array);
+/* 32 bytes in hex. */
+const char *read_digest(Reader *reader, const Json *object, const char *key);

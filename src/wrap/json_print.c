@@ -5,7 +5,7 @@
 
 typedef struct {
     Buffer out;
-    bool canonical;
+    bool canonical, indented;
 } Printer;
 
 /* The canonical form escapes `"` and `\` alone. The other also escapes control characters, C1's
@@ -34,7 +34,7 @@ static void print_text(Printer *printer, const char *text)
 
 static void print_line_break(Printer *printer, int depth)
 {
-    if (!printer->canonical)
+    if (printer->indented)
         buffer_format(&printer->out, "\n%*s", depth * 2, "");
 }
 
@@ -65,7 +65,7 @@ static void print_members(Printer *printer, Json container, int depth)
         print_line_break(printer, depth + 1);
         if (is_object) {
             print_text(printer, member->key);
-            buffer_add_text(&printer->out, printer->canonical ? ":" : ": ");
+            buffer_add_text(&printer->out, printer->indented ? ": " : ":");
         }
         print_value(printer, member->value, depth + 1);
     }
@@ -88,17 +88,24 @@ static void print_value(Printer *printer, const Json *json, int depth)
         print_members(printer, *json, depth);
 }
 
+static Bytes print_document(Printer printer, const Json *json)
+{
+    print_value(&printer, json, 0);
+    buffer_add_text(&printer.out, printer.canonical ? "" : "\n");
+    return buffer_bytes(&printer.out);
+}
+
 Bytes json_print(Arena *arena, const Json *json)
 {
-    Printer printer = {.out = {.arena = arena}};
-    print_value(&printer, json, 0);
-    buffer_add_text(&printer.out, "\n");
-    return buffer_bytes(&printer.out);
+    return print_document((Printer){.out.arena = arena, .indented = true}, json);
+}
+
+Bytes json_print_line(Arena *arena, const Json *json)
+{
+    return print_document((Printer){.out.arena = arena}, json);
 }
 
 Bytes json_canonical(Arena *arena, const Json *json)
 {
-    Printer printer = {.out = {.arena = arena}, .canonical = true};
-    print_value(&printer, json, 0);
-    return buffer_bytes(&printer.out);
+    return print_document((Printer){.out.arena = arena, .canonical = true}, json);
 }

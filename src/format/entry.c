@@ -1,0 +1,222 @@
+#include "format/entry.h"
+
+#include "model/name.h"
+
+#include <string.h>
+
+const char *read_name(Reader *reader, const Json *object, const char *key)
+{
+    const char *name = read_text(reader, object, key, REQUIRED);
+    if (reader->ok && !name_parse(reader->arena, name, &name, reader->err))
+        reader_adopt_failure(reader, json_get(object, key));
+    return name;
+}
+
+Version read_version(Reader *reader, const Json *object, const char *key)
+{
+    Version version = {.text = read_text(reader, object, key, REQUIRED)};
+    if (reader->ok && !version_parse(reader->arena, version.text, &version, reader->err))
+        reader_adopt_failure(reader, json_get(object, key));
+    return version;
+}
+
+static bool is_list_of_texts(const Json *value)
+{
+    if (!value || value->kind != JSON_ARRAY)
+        return false;
+    FOR_EACH (const JsonMember, item, value->members)
+        if (item->value->kind != JSON_TEXT)
+            return false;
+    return true;
+}
+
+/* With a key too many it is a later qpkg's, and must not be half understood. */
+static bool is_cuda_code(const Json *value)
+{
+    const Json *toolkit = json_get(value, "toolkit"), *optional = json_get(value, "optional");
+    size_t known = (size_t)is_list_of_texts(json_get(value, "sm")) +
+                   is_list_of_texts(json_get(value, "ptx")) +
+                   (optional && optional->kind == JSON_FLAG);
+    return toolkit && toolkit->kind == JSON_TEXT && value->members.count == known + 1;
+}
+
+static Requirement requirement_read(Reader *reader, const char *key, const Json *value)
+{
+    Requirement need = {.key = key};
+    if (!text_is_made_of(key, LETTERS DIGITS "_-."))
+        reader_fail(reader, value, "is not the name of a requirement");
+    if (value->kind == JSON_TEXT) {
+        need.text = reader_expect(reader, value, JSON_TEXT)->text;
+    } else if (value->kind == JSON_FLAG) {
+        need.shape = SHAPE_FLAG;
+        need.flag = value->flag;
+    } else if (is_list_of_texts(value)) {
+        need.shape = SHAPE_LIST;
+        need.list = reader_expect_texts(reader, value);
+    } else if (is_cuda_code(value)) {
+        need.shape = SHAPE_CUDA;
+        need.cuda.toolkit = read_text(reader, value, "toolkit", REQUIRED);
+        need.cuda.sm = read_texts(reader, value, "sm", OPTIONAL);
+        need.cuda.ptx = read_texts(reader, value, "ptx", OPTIONAL);
+        need.cuda.optional = read_member(reader, value, "optional", JSON_FLAG, OPTIONAL)->flag;
+    } else {
+        need.shape = SHAPE_UNKNOWN;
+        need.text = json_print(reader->arena, value).data;
+    }
+    return need;
+}
+
+static void dependency_read(Reader *reader, const JsonMember *member, Build *build)
+{
+    Spec spec;
+    const char *range = reader_expect(reader, member->value, JSON_TEXT)->text;
+    if (!reader->ok)
+        return;
+    if (!name_parse(reader->arena, member->key, &spec.name, reader->err) ||
+        !range_parse(reader->arena, range, &spec.range, reader->err)) {
+        reader_adopt_failure(reader, member->value);
+        return;
+    }
+    bool is_repeated = text_equal(spec.name, build->name);
+    FOR_EACH (const Spec, earlier, build->depends)
+        is_repeated = is_repeated || text_equal(earlier->name, spec.name);
+    if (is_repeated)
+        reader_fail(reader, member->value, "names the package itself, or one a second time");
+    LIST_PUSH(reader->arena, &build->depends, spec);
+}
+
+static bool is_top_level_module(const char *text)
+{
+    return name_is_module(text) && !strchr(text, '.');
+}
+
+static bool is_fingerprint(const char *text)
+{
+    return text_starts_with(text, "v1:") && name_is_digest(text + 3);
+}
+
+static TextList read_valid_texts(Reader *reader, const Json *object, const char *key,
+                                 bool (*is_valid)(const char *), const char *what)
+{
+    TextList texts = read_texts(reader, object, key, OPTIONAL);
+    FOR_EACH (Text, text, texts)
+        if (!is_valid(*text))
+            reader_fail(reader, json_get(object, key), "has `%s`, which is not %s", *text, what);
+    return texts;
+}
+
+static JitExtension jit_read(Reader *reader, const Json *object, TextList modules)
+{
+    JitExtension extension = {0};
+    extension.name = read_text(reader, object, "name", REQUIRED);
+    extension.module = read_text(reader, object, "module", REQUIRED);
+    extension.fingerprints =
+        read_valid_texts(reader, object, "fingerprints", is_fingerprint, "`v1:` and 64 hex digits");
+    extension.importers =
+        read_valid_texts(reader, object, "importers", name_is_module, "a module's name");
+    const char *top = text_slice(reader->arena, extension.module, strcspn(extension.module, "."));
+    if (!name_is_module(extension.module) || !text_list_has(modules, top))
+        reader_fail(reader, object, "names the module `%s`, which is not among `provides.modules`",
+                    extension.module);
+    if (!name_is_module(extension.name) || extension.fingerprints.count == 0)
+        reader_fail(reader, object, "needs the `name` that `load` is given, and `fingerprints`");
+    return extension;
+}
+
+void entry_read_terms(Reader *reader, const Json *object, Build *build)
+{
+    build->version = read_version(reader, object, "version");
+    build->revision = read_number(reader, object, "revision", OPTIONAL);
+    const Json *needs = read_member(reader, object, "requires", JSON_OBJECT, OPTIONAL);
+    FOR_EACH (const JsonMember, member, needs->members)
+        LIST_PUSH(reader->arena, &build->needs,
+                  requirement_read(reader, member->key, member->value));
+    const Json *depends = read_member(reader, object, "depends", JSON_OBJECT, OPTIONAL);
+    FOR_EACH (const JsonMember, member, depends->members)
+        dependency_read(reader, member, build);
+
+    const Json *provides = read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL);
+    build->provides.modules = read_valid_texts(reader, provides, "modules", is_top_level_module,
+                                               "a top-level module's name");
+    const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
+    FOR_EACH (const JsonMember, item, jit->members)
+        LIST_PUSH(reader->arena, &build->provides.jit,
+                  jit_read(reader, reader_expect(reader, item->value, JSON_OBJECT),
+                           build->provides.modules));
+}
+
+void entry_read(Reader *reader, const Json *object, Build *build)
+{
+    entry_read_terms(reader, object, build);
+    build->label = read_text(reader, object, "build", REQUIRED);
+    if (!name_is_build_label(build->label))
+        reader_fail(reader, json_get(object, "build"), "should be a name as `linux-x86_64-cpu`");
+    build->imports_from_host =
+        read_member(reader, object, "imports_from_host", JSON_FLAG, OPTIONAL)->flag;
+}
+
+static Json *requirement_json(Arena *arena, const Requirement *need)
+{
+    Json *value = json_new(arena, JSON_OBJECT);
+    Error impossible;
+    switch (need->shape) {
+    case SHAPE_TEXT:
+        return json_text(arena, need->text);
+    case SHAPE_FLAG:
+        return json_flag(arena, need->flag);
+    case SHAPE_LIST:
+        return json_texts(arena, need->list);
+    case SHAPE_CUDA:
+        json_set(arena, value, "toolkit", json_text(arena, need->cuda.toolkit));
+        json_set(arena, value, "sm", json_texts(arena, need->cuda.sm));
+        json_set(arena, value, "ptx", json_texts(arena, need->cuda.ptx));
+        json_set(arena, value, "optional", json_flag(arena, need->cuda.optional));
+        break;
+    case SHAPE_UNKNOWN:
+        json_parse(arena, bytes_of(need->text), &value, &impossible);
+        break;
+    }
+    return value;
+}
+
+static Json *provides_json(Arena *arena, const Provides *provides)
+{
+    Json *object = json_new(arena, JSON_OBJECT), *jit = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const JitExtension, extension, provides->jit) {
+        Json *item = json_new(arena, JSON_OBJECT);
+        json_set(arena, item, "name", json_text(arena, extension->name));
+        json_set(arena, item, "module", json_text(arena, extension->module));
+        json_set(arena, item, "fingerprints", json_texts(arena, extension->fingerprints));
+        json_set(arena, item, "importers", json_texts(arena, extension->importers));
+        json_add(arena, jit, NULL, item);
+    }
+    json_set(arena, object, "modules", json_texts(arena, provides->modules));
+    json_set(arena, object, "jit", jit);
+    return object;
+}
+
+void entry_write(Arena *arena, Json *object, const Build *build)
+{
+    Json *needs = json_new(arena, JSON_OBJECT), *depends = json_new(arena, JSON_OBJECT);
+    FOR_EACH (const Requirement, need, build->needs)
+        json_add(arena, needs, need->key, requirement_json(arena, need));
+    FOR_EACH (const Spec, spec, build->depends)
+        json_add(arena, depends, spec->name, json_text(arena, spec->range.text));
+    json_set(arena, object, "version", json_text(arena, build->version.text));
+    json_set(arena, object, "build", json_text(arena, build->label));
+    json_set(arena, object, "revision", json_number(arena, build->revision));
+    json_set(arena, object, "requires", needs);
+    json_set(arena, object, "depends", depends);
+    json_set(arena, object, "provides", provides_json(arena, &build->provides));
+    if (build->imports_from_host)
+        json_set(arena, object, "imports_from_host", json_flag(arena, true));
+}
+
+bool entries_agree(Arena *arena, const Build *a, const Build *b)
+{
+    Json *first = json_new(arena, JSON_OBJECT), *second = json_new(arena, JSON_OBJECT);
+    entry_write(arena, first, a);
+    entry_write(arena, second, b);
+    return text_equal(a->name, b->name) &&
+           bytes_equal(json_canonical(arena, first), json_canonical(arena, second));
+}

@@ -1,0 +1,112 @@
+#include "format/index.h"
+
+#include "format/entry.h"
+#include "model/name.h"
+
+#include <string.h>
+
+#define CHUNK_SIZE_LIMIT (16 * MIB)
+
+const char *index_target(Arena *arena, const char *name)
+{
+    return text_format(arena, "packages/%s.json", name);
+}
+
+static ArchiveSeal seal_read(Reader *reader, const Json *entry)
+{
+    ArchiveSeal seal = {.digest = read_digest(reader, entry, "digest")};
+    seal.size = (uint64_t)read_number(reader, entry, "size", REQUIRED);
+    uint64_t chunk_size = (uint64_t)read_number(reader, entry, "chunk_size", REQUIRED);
+    seal.chunks = read_texts(reader, entry, "chunks", REQUIRED);
+    if (chunk_size == 0 || chunk_size > CHUNK_SIZE_LIMIT)
+        reader_fail(reader, entry, "needs a `chunk_size` of at most 16 MiB");
+    else if (seal.size == 0 || seal.chunks.count != (seal.size + chunk_size - 1) / chunk_size)
+        reader_fail(reader, entry, "does not have one digest for each chunk");
+    seal.chunk_size = (size_t)chunk_size;
+    return seal;
+}
+
+bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err)
+{
+    Reader reader = reader_open_format(arena, bytes, err);
+    *index = (Index){.name = read_name(&reader, reader.root, "name")};
+    index->summary = read_text(&reader, reader.root, "summary", OPTIONAL);
+    index->license = read_text(&reader, reader.root, "license", OPTIONAL);
+    const Json *entries = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, entries->members) {
+        const Json *entry = reader_expect(&reader, item->value, JSON_OBJECT);
+        Build *build = ARENA_NEW(arena, Build);
+        *build = (Build){.name = index->name, .registry = registry};
+        entry_read(&reader, entry, build);
+        build->yanked = read_text(&reader, entry, "yanked", OPTIONAL);
+        if (registry)
+            build->seal = seal_read(&reader, entry);
+        if (!reader.ok)
+            break;
+        LIST_PUSH(arena, &index->builds, build);
+    }
+    return reader.ok;
+}
+
+bool index_extend(Arena *arena, Bytes old, const Manifest *manifest, bool is_newest,
+                  Bytes *extended, Error *err)
+{
+    const Build *build = &manifest->build;
+    Json *root = document_new(arena), *entry = json_new(arena, JSON_OBJECT);
+    if (old.size && !json_parse(arena, old, &root, err))
+        return false;
+    json_set(arena, root, "name", json_text(arena, build->name));
+    json_set(arena, root, "summary", is_newest ? json_text(arena, manifest->summary) : NULL);
+    json_set(arena, root, "license", is_newest ? json_text(arena, manifest->license) : NULL);
+    if (!json_get(root, "builds"))
+        json_set(arena, root, "builds", json_new(arena, JSON_ARRAY));
+    entry_write(arena, entry, build);
+    json_set(arena, entry, "size", json_number(arena, (int64_t)build->seal.size));
+    json_set(arena, entry, "digest", json_text(arena, build->seal.digest));
+    json_set(arena, entry, "chunk_size", json_number(arena, (int64_t)build->seal.chunk_size));
+    json_set(arena, entry, "chunks", json_texts(arena, build->seal.chunks));
+    json_add(arena, json_get(root, "builds"), NULL, entry);
+    *extended = json_print_line(arena, root);
+    return extended->size <= INDEX_SIZE_LIMIT ||
+           fail(err, "the index of `%s` would pass the limit of 64 MiB", build->name);
+}
+
+bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err)
+{
+    Reader reader = reader_open_format(arena, bytes, err);
+    *catalogue = (Catalogue){0};
+    const Json *packages = read_member(&reader, reader.root, "packages", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, packages->members) {
+        const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
+        Listing listing = {.name = read_name(&reader, object, "name")};
+        listing.version = read_text(&reader, object, "version", REQUIRED);
+        listing.summary = read_text(&reader, object, "summary", REQUIRED);
+        listing.speeds_up = read_texts(&reader, object, "speeds_up", OPTIONAL);
+        FOR_EACH (Text, package, listing.speeds_up)
+            if (!name_is_module(*package))
+                reader_fail(&reader, object, "has `%s`, which is not a module's name", *package);
+        LIST_PUSH(arena, catalogue, listing);
+    }
+    return reader.ok;
+}
+
+static int compare_listings(const void *a, const void *b)
+{
+    return strcmp(((const Listing *)a)->name, ((const Listing *)b)->name);
+}
+
+Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
+{
+    Json *root = document_new(arena), *packages = json_new(arena, JSON_ARRAY);
+    LIST_SORT(catalogue, compare_listings);
+    FOR_EACH (const Listing, listing, *catalogue) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "name", json_text(arena, listing->name));
+        json_set(arena, object, "version", json_text(arena, listing->version));
+        json_set(arena, object, "summary", json_text(arena, listing->summary));
+        json_set(arena, object, "speeds_up", json_texts(arena, listing->speeds_up));
+        json_add(arena, packages, NULL, object);
+    }
+    json_set(arena, root, "packages", packages);
+    return json_print_line(arena, root);
+}

@@ -1,0 +1,36 @@
+/* A registry's targets: an index of builds for each package, and a catalogue of the packages. */
+#pragma once
+
+#include "model/package.h"
+
+#define INDEX_SIZE_LIMIT (64 * MIB)
+#define CATALOGUE_TARGET "catalogue.json"
+
+/* `packages/NAME.json` */
+const char *index_target(Arena *arena, const char *name);
+
+typedef struct {
+    const char *name;
+    const char *summary, *license; /* of the newest version; may be NULL */
+    Builds builds;
+} Index;
+
+/* Each build is marked as coming from `registry`, and must then say where its archive is. With a
+ * NULL registry, as for a file that is only asked about, it need not. */
+bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);
+
+/* `old` with one more build, and all that it held kept as it is. Empty bytes start a new index.
+ * With `is_newest`, the manifest's summary and licence become the package's. */
+bool index_extend(Arena *arena, Bytes old, const Manifest *manifest, bool is_newest,
+                  Bytes *extended, Error *err);
+
+typedef struct {
+    const char *name, *version, *summary;
+    TextList speeds_up; /* Python packages that would otherwise compile at import */
+} Listing;
+
+typedef LIST(Listing) Catalogue;
+
+bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err);
+/* Sorts it by name. */
+Bytes catalogue_print(Arena *arena, Catalogue *catalogue);

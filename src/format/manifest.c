@@ -1,0 +1,103 @@
+#include "format/manifest.h"
+
+#include "format/entry.h"
+#include "model/name.h"
+
+#include <string.h>
+
+enum { FILE_COUNT_LIMIT = 100000 };
+#define UNPACKED_SIZE_LIMIT ((uint64_t)64 * 1024 * MIB)
+
+static PackageFile file_read(Reader *reader, const Json *object)
+{
+    PackageFile file = {.path = read_text(reader, object, "path", REQUIRED)};
+    file.size = (uint64_t)read_number(reader, object, "size", REQUIRED);
+    file.digest = read_digest(reader, object, "digest");
+    const char *problem = name_path_problem(file.path);
+    if (problem)
+        reader_fail(reader, object, "has the path `%s`, which is not allowed: %s", file.path,
+                    problem);
+    return file;
+}
+
+/* With a slash after each path, and sorted, a file stands just before all that collides with it. */
+static void collisions_check(Reader *reader, const Json *list, PackageFiles files)
+{
+    Arena *arena = reader->arena;
+    TextList folded = {0};
+    LIST_PUSH(arena, &folded, MANIFEST_NAME "/");
+    FOR_EACH (const PackageFile, file, files)
+        LIST_PUSH(arena, &folded, text_lower(arena, text_format(arena, "%s/", file->path)));
+    text_list_sort(&folded);
+    for (size_t i = 1; i < folded.count; i++) {
+        const char *earlier = folded.items[i - 1];
+        if (text_starts_with(folded.items[i], earlier))
+            reader_fail(reader, list,
+                        "uses the name `%.*s` twice, counting upper and lower case "
+                        "as one and the manifest as a file",
+                        (int)strlen(earlier) - 1, earlier);
+    }
+}
+
+static PackageFiles files_read(Reader *reader)
+{
+    PackageFiles files = {0};
+    const Json *list = read_member(reader, reader->root, "files", JSON_ARRAY, REQUIRED);
+    if (list->members.count > FILE_COUNT_LIMIT)
+        reader_fail(reader, list, "has more than the limit of %d files", FILE_COUNT_LIMIT);
+    uint64_t total = 0;
+    FOR_EACH (const JsonMember, item, list->members) {
+        PackageFile file = file_read(reader, reader_expect(reader, item->value, JSON_OBJECT));
+        if (!reader->ok)
+            return files;
+        total += file.size;
+        if (total > UNPACKED_SIZE_LIMIT)
+            reader_fail(reader, list, "adds up to more than the limit of 64 GiB");
+        LIST_PUSH(reader->arena, &files, file);
+    }
+    collisions_check(reader, list, files);
+    return files;
+}
+
+bool manifest_parse(Arena *arena, Bytes bytes, Manifest *manifest, Error *err)
+{
+    Reader reader = reader_open_format(arena, bytes, err);
+    const Json *root = reader.root;
+    *manifest = (Manifest){.build.name = read_name(&reader, root, "name")};
+    entry_read(&reader, root, &manifest->build);
+    manifest->summary = read_text(&reader, root, "summary", OPTIONAL);
+    manifest->license = read_text(&reader, root, "license", OPTIONAL);
+    manifest->recipe_digest = read_text(&reader, root, "recipe_digest", OPTIONAL);
+    manifest->toolchain = read_text(&reader, root, "toolchain", OPTIONAL);
+    const Json *imports = read_member(&reader, root, "imports", JSON_OBJECT, OPTIONAL);
+    manifest->imports.libraries = read_texts(&reader, imports, "libraries", OPTIONAL);
+    manifest->imports.symbols = read_texts(&reader, imports, "symbols", OPTIONAL);
+    manifest->build.imports_from_host = manifest->imports.libraries.count > 0;
+    manifest->files = files_read(&reader);
+    return reader.ok || fail_while(err, "could not read its manifest");
+}
+
+Bytes manifest_print(Arena *arena, const Manifest *manifest)
+{
+    Json *root = document_new(arena);
+    json_set(arena, root, "name", json_text(arena, manifest->build.name));
+    json_set(arena, root, "summary", json_text(arena, manifest->summary));
+    json_set(arena, root, "license", json_text(arena, manifest->license));
+    entry_write(arena, root, &manifest->build);
+    json_set(arena, root, "recipe_digest", json_text(arena, manifest->recipe_digest));
+    json_set(arena, root, "toolchain", json_text(arena, manifest->toolchain));
+
+    Json *imports = json_new(arena, JSON_OBJECT), *files = json_new(arena, JSON_ARRAY);
+    json_set(arena, imports, "libraries", json_texts(arena, manifest->imports.libraries));
+    json_set(arena, imports, "symbols", json_texts(arena, manifest->imports.symbols));
+    json_set(arena, root, "imports", imports);
+    FOR_EACH (const PackageFile, file, manifest->files) {
+        Json *item = json_new(arena, JSON_OBJECT);
+        json_set(arena, item, "path", json_text(arena, file->path));
+        json_set(arena, item, "size", json_number(arena, (int64_t)file->size));
+        json_set(arena, item, "digest", json_text(arena, file->digest));
+        json_add(arena, files, NULL, item);
+    }
+    json_set(arena, root, "files", files);
+    return json_print(arena, root);
+}

@@ -1,0 +1,128 @@
+#include "format/view.h"
+
+#include "format/entry.h"
+
+#include <string.h>
+
+#define HEADER "qpkg-view\t"
+/* The line from which all others are derived, and the only one that qpkg reads back. */
+#define STATE_LINE "\nstate\t"
+
+const char *view_package_folder(Arena *arena, const Build *build)
+{
+    return text_format(arena, "packages/%s-%.16s", build->name, build->seal.digest);
+}
+
+static const char *registry_read(Reader *reader, const Json *object)
+{
+    return json_get(object, "registry") ? read_name(reader, object, "registry") : NULL;
+}
+
+static Wish wish_read(Reader *reader, const Json *object)
+{
+    Wish wish = {.registry = registry_read(reader, object)};
+    const char *spec = read_text(reader, object, "spec", REQUIRED);
+    if (reader->ok && !spec_parse(reader->arena, spec, &wish.spec, reader->err))
+        reader_adopt_failure(reader, object);
+    if (!backend_parse(read_text(reader, object, "backend", OPTIONAL), &wish.backend))
+        reader_fail(reader, object, "has an unknown backend");
+    return wish;
+}
+
+static const Build *build_read(Reader *reader, const Json *object)
+{
+    Build *build = ARENA_NEW(reader->arena, Build);
+    build->name = read_name(reader, object, "name");
+    build->registry = registry_read(reader, object);
+    build->seal.digest = read_digest(reader, object, "digest");
+    entry_read(reader, object, build);
+    return build;
+}
+
+bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
+{
+    const char *text = text_slice(arena, bytes.data, bytes.size);
+    const char *state = strstr(text, STATE_LINE);
+    if (text_starts_with(text, HEADER) && numbers_part(text + strlen(HEADER), 0) > FORMAT) {
+        error_set(err, ERROR_OTHER, "it was written by a newer qpkg");
+        return fail_with_hint(err, "upgrade qpkg; the environment was left as it is");
+    }
+    if (!text_starts_with(text, HEADER) || !state)
+        return fail(err, "it is damaged");
+    Reader reader = reader_open(arena, bytes_of(state + strlen(STATE_LINE)), err);
+    *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
+    generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
+    const Json *wishes = read_member(&reader, reader.root, "wishes", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, wishes->members)
+        LIST_PUSH(arena, &generation->wishes,
+                  wish_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+    const Json *builds = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, builds->members)
+        LIST_PUSH(arena, &generation->builds,
+                  build_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+    return reader.ok || fail_while(err, "it is damaged");
+}
+
+static Json *state_json(Arena *arena, const Generation *generation)
+{
+    Json *wishes = json_new(arena, JSON_ARRAY), *builds = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Wish, wish, generation->wishes) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "spec", json_text(arena, spec_text(arena, &wish->spec)));
+        json_set(arena, object, "backend", json_text(arena, backend_text(wish->backend)));
+        json_set(arena, object, "registry", json_text(arena, wish->registry));
+        json_add(arena, wishes, NULL, object);
+    }
+    FOR_EACH (BuildRef, build, generation->builds) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "name", json_text(arena, (*build)->name));
+        json_set(arena, object, "registry", json_text(arena, (*build)->registry));
+        json_set(arena, object, "digest", json_text(arena, (*build)->seal.digest));
+        entry_write(arena, object, *build);
+        json_add(arena, builds, NULL, object);
+    }
+    Json *state = json_new(arena, JSON_OBJECT);
+    json_set(arena, state, "generation", json_number(arena, generation->number));
+    json_set(arena, state, "previous", json_number(arena, generation->previous));
+    json_set(arena, state, "wishes", wishes);
+    json_set(arena, state, "builds", builds);
+    return state;
+}
+
+/* The requirements that pip or conda can break after the install, for the loader to check. */
+static void ties_print(Buffer *view, const Build *build)
+{
+    FOR_EACH (const Requirement, need, build->needs) {
+        if (!text_starts_with(need->key, "torch") && !text_starts_with(need->key, "python"))
+            continue;
+        const char *flag = need->flag ? "true" : "false";
+        buffer_format(view, "tie\t%s\t%s\t%s\n", build->name, need->key,
+                      need->shape == SHAPE_TEXT ? need->text : flag);
+    }
+}
+
+static void build_print(Buffer *view, const Build *build)
+{
+    FOR_EACH (Text, module, build->provides.modules)
+        buffer_format(view, "module\t%s\t%s\t%s/python\n", *module, build->name,
+                      view_package_folder(view->arena, build));
+    FOR_EACH (const JitExtension, extension, build->provides.jit) {
+        FOR_EACH (Text, fingerprint, extension->fingerprints)
+            buffer_format(view, "jit\t%s\t%s\t%s\t%s\n", extension->name, *fingerprint,
+                          extension->module, build->name);
+        FOR_EACH (Text, importer, extension->importers)
+            buffer_format(view, "importer\t%s\n", *importer);
+    }
+    ties_print(view, build);
+}
+
+Bytes view_print(Arena *arena, const Generation *generation)
+{
+    Buffer view = {.arena = arena};
+    buffer_format(&view, HEADER "%d\n", FORMAT);
+    FOR_EACH (BuildRef, build, generation->builds)
+        build_print(&view, *build);
+    buffer_add_text(&view, &STATE_LINE[1]);
+    buffer_add_text(&view, json_print_line(arena, state_json(arena, generation)).data);
+    return buffer_bytes(&view);
+}

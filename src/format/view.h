@@ -1,0 +1,11 @@
+/* The one file that says what an environment holds. It is lines of tab-separated fields, so that
+ * Python can read it without importing anything. */
+#pragma once
+
+#include "model/plan.h"
+
+/* Where a build is unpacked, relative to the environment's folder. */
+const char *view_package_folder(Arena *arena, const Build *build);
+
+bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err);
+Bytes view_print(Arena *arena, const Generation *generation);
