@@ -1,0 +1,83 @@
+"""Makes the packages that qpkg installed importable, and answers JIT builds with them.
+
+Every start of Python runs this file, so it imports nothing that `site` has not imported already.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+
+CPP_EXTENSION = "torch.utils.cpp_extension"
+
+# Each store's folder with the fields of its view's lines, in the order of `sys.path`.
+views: "dict[str, list[list[str]]]" = {}
+_watched: "set[str]" = set()
+_said: "set[str]" = set()
+
+
+class Finder:
+    """First in `sys.meta_path`. Costs one look-up in a set for a module that is not its concern."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: "Sequence[str] | None" = None, target: object = None
+    ) -> "ModuleSpec | None":
+        if name not in _watched:
+            return None
+        try:
+            from .hook import find_spec
+        except ModuleNotFoundError:  # the loader was removed while this process ran
+            return None
+        return find_spec(name, path)
+
+
+def say(message: str) -> None:
+    if message not in _said and sys.stderr:
+        _said.add(message)
+        sys.stderr.write(f"qpkg: {message}\n")
+
+
+def _read(path: str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        return file.read().decode()
+
+
+def _add_view(found: "dict[str, list[list[str]]]", folder: str) -> None:
+    try:
+        relative = _read(os.path.join(folder, "store"))
+        store = os.path.normpath(os.path.join(os.path.realpath(folder), relative))
+        text = _read(os.path.join(store, "view"))
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except (OSError, ValueError) as error:
+        if os.path.isdir(folder):
+            say(f"ignoring the packages of `{folder}`: {error}; run `qpkg doctor`")
+        return
+    header, *lines = (line.split("\t") for line in text.partition("\nstate\t")[0].split("\n"))
+    if header == ["qpkg-view", "1"]:
+        found[store] = lines
+    elif header[0] == "qpkg-view":
+        say(f"ignoring `{store}`, which a newer qpkg wrote; run `qpkg upgrade` with that one")
+    else:
+        say(f"ignoring `{store}`, whose view is damaged; run `qpkg doctor`")
+
+
+def activate() -> None:
+    """Serves what is installed now. Call it in a process that was running during an install."""
+    global views, _watched
+    found: dict[str, list[list[str]]] = {}
+    folders = [os.path.join(site, "qpkg_loader") for site in sys.path if isinstance(site, str)]
+    for folder in dict.fromkeys([*folders, os.path.dirname(__file__)]):
+        _add_view(found, folder)
+    named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
+    views, _watched = found, {CPP_EXTENSION, *(line[1] for line in named if len(line) > 1)}
+    if Finder not in sys.meta_path:
+        sys.meta_path.insert(0, Finder)
+    if sys.modules.get(CPP_EXTENSION):
+        from .jit import wrap
+
+        wrap(sys.modules[CPP_EXTENSION])

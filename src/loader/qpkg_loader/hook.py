@@ -1,0 +1,83 @@
+"""Finds the modules that the view provides, and steps into the import of those it names.
+
+Finders run under the interpreter's import lock, so what they need not is imported later.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from . import CPP_EXTENSION, Finder
+from .view import Module, View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+# Another hook may ask all of `sys.meta_path` in turn, as this one does.
+_being_found: set[str] = set()
+
+
+def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    view = View()
+    spec = _ask_other_finders(name, path)
+    provided = view.modules.get(name)
+    # A bare folder of that name is only a namespace package, which any module outranks.
+    if provided and (spec is None or _is_namespace(spec)):
+        spec = _ask_other_finders(name, [provided.folder]) or spec
+    else:
+        provided = None
+    if spec and hasattr(spec.loader, "exec_module"):
+        spec.loader = _Loader(spec, provided, name in view.importers)  # type: ignore[assignment]
+    return spec
+
+
+def _is_namespace(spec: ModuleSpec) -> bool:
+    return spec.loader is None and spec.submodule_search_locations is not None
+
+
+def _ask_other_finders(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    if name in _being_found:
+        return None
+    _being_found.add(name)
+    try:
+        others = [one for one in sys.meta_path if one is not Finder and hasattr(one, "find_spec")]
+        return next(filter(None, (finder.find_spec(name, path) for finder in others)), None)
+    finally:
+        _being_found.discard(name)
+
+
+class _Loader:
+    """Stands in for a module's own loader until the module runs, and leaves no trace."""
+
+    def __init__(self, spec: ModuleSpec, provided: Module | None, is_importer: bool) -> None:
+        self._spec = spec
+        self._loader: Any = spec.loader
+        self._provided = provided
+        self._is_importer = is_importer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_loader"), name)
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        # For an extension module, this is the step that would meet an undefined symbol.
+        if self._provided and self._provided.ties:
+            from .ties import check
+
+            check(spec.name, self._provided)
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        if self._is_importer:
+            from .jit import prepare_importer
+
+            prepare_importer(module)
+        self._loader.exec_module(module)
+        if self._spec.name == CPP_EXTENSION:
+            from .jit import wrap
+
+            wrap(module)

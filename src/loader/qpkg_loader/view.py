@@ -1,0 +1,53 @@
+"""What the views that `activate()` last read say, taken together."""
+
+from __future__ import annotations
+
+import os
+
+import qpkg_loader
+
+
+class Module:
+    """A top-level module of a package. It lies in `folder`."""
+
+    def __init__(self, package: str, folder: str, ties: dict[str, str]) -> None:
+        self.package = package
+        self.folder = folder
+        self.ties = ties
+
+
+class Extension:
+    """The prebuilt modules, by fingerprint, for JIT extensions of one name."""
+
+    def __init__(self) -> None:
+        self.modules: dict[str, str] = {}
+        self.packages: set[str] = set()
+
+
+class View:
+    def __init__(self) -> None:
+        self.modules: dict[str, Module] = {}
+        self.extensions: dict[str, Extension] = {}
+        self.importers: set[str] = set()
+        for store, lines in qpkg_loader.views.items():
+            self._add(store, lines)
+
+    def _add(self, store: str, lines: list[list[str]]) -> None:
+        shadowed = set(self.modules)
+        ties: dict[str, dict[str, str]] = {}
+        for package, key, value in _records(lines, "tie", 3):
+            ties.setdefault(package, {})[key] = value
+        for name, package, folder in _records(lines, "module", 3):
+            path = os.path.normpath(os.path.join(store, folder))
+            self.modules.setdefault(name, Module(package, path, ties.get(package, {})))
+        for name, fingerprint, module, package in _records(lines, "jit", 4):
+            # An earlier store's module of that name was built from other sources.
+            if module.partition(".")[0] not in shadowed:
+                extension = self.extensions.setdefault(name, Extension())
+                extension.modules.setdefault(fingerprint, module)
+                extension.packages.add(package)
+        self.importers.update(name for (name,) in _records(lines, "importer", 1))
+
+
+def _records(lines: list[list[str]], kind: str, count: int) -> list[list[str]]:
+    return [line[1 : count + 1] for line in lines if line[0] == kind and len(line) > count]
