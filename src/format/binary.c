@@ -6,18 +6,19 @@
 
 BinaryFormat binary_format(Bytes bytes)
 {
-    Reader reader = reader_start(NULL, bytes);
-    reader.big_endian = true;
-    uint64_t magic = reader_number(&reader, 0, 4);
+    Scanner scanner = scanner_start(NULL, bytes);
+    scanner.big_endian = true;
+    uint64_t magic = scanner_number(&scanner, 0, 4);
     if (magic == 0x7F454C46)
         return BINARY_ELF;
     if (magic == 0xCFFAEDFE || magic == 0xCEFAEDFE)
         return BINARY_MACHO;
     /* A Java class begins as a universal binary does, with its version in place of the count. */
     if (magic == 0xCAFEBABE || magic == 0xCAFEBABF)
-        return reader_number(&reader, 4, 4) < 45 ? BINARY_MACHO : BINARY_NONE;
-    reader.big_endian = false;
-    if (magic >> 16 == 0x4D5A && reader_number(&reader, reader_number(&reader, 60, 4), 4) == 0x4550)
+        return scanner_number(&scanner, 4, 4) < 45 ? BINARY_MACHO : BINARY_NONE;
+    scanner.big_endian = false;
+    if (magic >> 16 == 0x4D5A &&
+        scanner_number(&scanner, scanner_number(&scanner, 60, 4), 4) == 0x4550)
         return BINARY_PE;
     return BINARY_NONE;
 }
@@ -27,23 +28,23 @@ bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth,
 {
     static const char *const names[] = {
         [BINARY_ELF] = "ELF", [BINARY_PE] = "PE", [BINARY_MACHO] = "Mach-O"};
-    Reader reader = reader_start(arena, bytes);
+    Scanner scanner = scanner_start(arena, bytes);
     BinaryFormat format = binary_format(bytes);
     *binary = (Binary){.format = format};
     switch (format) {
     case BINARY_NONE:
         return fail(err, "it is not an ELF, PE or Mach-O file");
     case BINARY_ELF:
-        elf_read(&reader, depth, binary);
+        elf_read(&scanner, depth, binary);
         break;
     case BINARY_PE:
-        pe_read(&reader, depth, binary);
+        pe_read(&scanner, depth, binary);
         break;
     case BINARY_MACHO:
-        macho_read(&reader, arch, depth, binary);
+        macho_read(&scanner, arch, depth, binary);
         break;
     }
-    return !reader.damaged || fail(err, "it is a damaged or incomplete %s file", names[format]);
+    return !scanner.damaged || fail(err, "it is a damaged or incomplete %s file", names[format]);
 }
 
 const char *binary_newest_version(const Binary *binary, const char *prefix)

@@ -28,7 +28,7 @@ typedef struct {
 } Segment;
 
 typedef struct {
-    Reader *reader;
+    Scanner *scanner;
     Binary *binary;
     unsigned word; /* 4 or 8 bytes */
     LIST(Segment) loaded;
@@ -39,7 +39,7 @@ typedef struct {
 
 static uint64_t number_at(const Elf *elf, uint64_t offset, unsigned size)
 {
-    return reader_number(elf->reader, offset, size);
+    return scanner_number(elf->scanner, offset, size);
 }
 
 /* A field that lies elsewhere in a 32-bit file than in a 64-bit one. */
@@ -51,7 +51,7 @@ static uint64_t field_at(const Elf *elf, uint64_t start, unsigned narrow, unsign
 
 static const char *string_at(const Elf *elf, uint64_t index)
 {
-    return reader_text(elf->reader, elf->strings + index);
+    return scanner_text(elf->scanner, elf->strings + index);
 }
 
 static const char *arch_name(const Elf *elf)
@@ -63,12 +63,12 @@ static const char *arch_name(const Elf *elf)
                   {40, 4, "arm"},      {21, 8, "ppc64"},  {22, 8, "s390x"},
                   {243, 8, "riscv64"}, {190, 8, "cuda"},  {224, 8, "amdgpu"}};
     uint64_t machine = number_at(elf, 18, 2);
-    if (machine == 21 && !elf->reader->big_endian)
+    if (machine == 21 && !elf->scanner->big_endian)
         return "ppc64le";
     for (size_t i = 0; i < COUNT_OF(arches); i++)
         if (arches[i].machine == machine && arches[i].word == elf->word)
             return arches[i].name;
-    return text_format(elf->reader->arena, "elf%u-machine-%" PRIu64, elf->word * 8, machine);
+    return text_format(elf->scanner->arena, "elf%u-machine-%" PRIu64, elf->word * 8, machine);
 }
 
 static void read_segment(Elf *elf, uint64_t at)
@@ -77,14 +77,14 @@ static void read_segment(Elf *elf, uint64_t at)
     Segment segment = {.offset = field_at(elf, at, 4, 8, elf->word),
                        .address = field_at(elf, at, 8, 16, elf->word),
                        .size = field_at(elf, at, 16, 32, elf->word)};
-    if (type == SEGMENT_LOAD && !reader_holds(elf->reader, segment.offset, segment.size))
-        elf->reader->damaged = true;
+    if (type == SEGMENT_LOAD && !scanner_holds(elf->scanner, segment.offset, segment.size))
+        elf->scanner->damaged = true;
     else if (type == SEGMENT_LOAD)
-        LIST_PUSH(elf->reader->arena, &elf->loaded, segment);
+        LIST_PUSH(elf->scanner->arena, &elf->loaded, segment);
     else if (type == SEGMENT_DYNAMIC)
         elf->dynamic = segment;
     else if (type == SEGMENT_LOADER && segment.size)
-        elf->binary->loader = reader_text(elf->reader, segment.offset);
+        elf->binary->loader = scanner_text(elf->scanner, segment.offset);
     else if (type == SEGMENT_STACK)
         elf->binary->executable_stack = field_at(elf, at, 24, 4, 4) & 1;
 }
@@ -95,7 +95,7 @@ static void read_segments(Elf *elf)
     uint64_t stride = field_at(elf, 0, 42, 54, 2), count = field_at(elf, 0, 44, 56, 2);
     /* On x86, glibc gives an executable stack to a file that does not say otherwise. */
     elf->binary->executable_stack = count && text_starts_with(elf->binary->arch, "x86");
-    for (uint64_t i = 0; i < count && !elf->reader->damaged; i++)
+    for (uint64_t i = 0; i < count && !elf->scanner->damaged; i++)
         read_segment(elf, table + i * stride);
 }
 
@@ -119,7 +119,7 @@ static uint64_t table_offset(const Elf *elf, uint64_t sought)
         FOR_EACH (const Segment, segment, elf->loaded)
             if (address >= segment->address && address - segment->address < segment->size)
                 return segment->offset + (address - segment->address);
-        elf->reader->damaged = true;
+        elf->scanner->damaged = true;
     }
     return 0;
 }
@@ -143,7 +143,7 @@ static void read_names(const Elf *elf)
     const char *rpath = "", *runpath = NULL;
     for (uint64_t i = 0, tag, value; dynamic_entry(elf, i, &tag, &value); i++) {
         if (tag == TAG_NEEDED)
-            LIST_PUSH(elf->reader->arena, &binary->needed, string_at(elf, value));
+            LIST_PUSH(elf->scanner->arena, &binary->needed, string_at(elf, value));
         else if (tag == TAG_SONAME)
             binary->own_name = string_at(elf, value);
         else if (tag == TAG_RPATH)
@@ -151,7 +151,7 @@ static void read_names(const Elf *elf)
         else if (tag == TAG_RUNPATH)
             runpath = string_at(elf, value);
     }
-    binary->run_paths = split_run_paths(elf->reader->arena, runpath ? runpath : rpath);
+    binary->run_paths = split_run_paths(elf->scanner->arena, runpath ? runpath : rpath);
     binary->run_paths_are_inherited = !runpath;
 }
 
@@ -169,7 +169,7 @@ static void read_versions_needed(const Elf *elf)
         for (uint64_t item = next_record(elf, at, 8); item; item = next_record(elf, item, 12)) {
             SymbolVersion version = {library, string_at(elf, number_at(elf, item + 8, 4))};
             if (!(number_at(elf, item + 4, 2) & VERSION_IS_WEAK))
-                LIST_PUSH(elf->reader->arena, &elf->binary->versions_needed, version);
+                LIST_PUSH(elf->scanner->arena, &elf->binary->versions_needed, version);
             if (elf->version_by_index)
                 elf->version_by_index[number_at(elf, item + 6, 2) % VERSION_INDEXES] = version;
         }
@@ -180,7 +180,7 @@ static void read_versions_defined(const Elf *elf)
 {
     for (uint64_t at = table_offset(elf, TAG_VERSIONS_DEFINED); at; at = next_record(elf, at, 16))
         if (!(number_at(elf, at + 2, 2) & VERSION_IS_FILE_NAME))
-            LIST_PUSH(elf->reader->arena, &elf->binary->versions_defined,
+            LIST_PUSH(elf->scanner->arena, &elf->binary->versions_defined,
                       string_at(elf, number_at(elf, next_record(elf, at, 12), 4)));
 }
 
@@ -189,14 +189,14 @@ static uint64_t count_by_gnu_hash(const Elf *elf, uint64_t table)
 {
     uint64_t bucket_count = number_at(elf, table, 4), first = number_at(elf, table + 4, 4);
     uint64_t buckets = table + 16 + number_at(elf, table + 8, 4) * elf->word, last = 0;
-    for (uint64_t i = 0; i < bucket_count && !elf->reader->damaged; i++) {
+    for (uint64_t i = 0; i < bucket_count && !elf->scanner->damaged; i++) {
         uint64_t start = number_at(elf, buckets + i * 4, 4);
         last = start > last ? start : last;
     }
     if (last < first)
         return first;
     uint64_t chains = buckets + bucket_count * 4;
-    while (!(number_at(elf, chains + (last - first) * 4, 4) & 1) && !elf->reader->damaged)
+    while (!(number_at(elf, chains + (last - first) * 4, 4) & 1) && !elf->scanner->damaged)
         last++;
     return last + 1;
 }
@@ -219,27 +219,27 @@ static void read_symbols(const Elf *elf)
     uint64_t table = table_offset(elf, TAG_SYMBOLS), size = elf->word == 4 ? 16 : 24;
     uint64_t versions = table_offset(elf, TAG_SYMBOL_VERSIONS);
     uint64_t count = table ? count_symbols(elf, size) : 0;
-    for (uint64_t i = 1; i < count && !elf->reader->damaged; i++) {
+    for (uint64_t i = 1; i < count && !elf->scanner->damaged; i++) {
         uint64_t at = table + i * size, binding = field_at(elf, at, 12, 4, 1) >> 4;
         if (binding == BINDING_LOCAL)
             continue;
         const char *name = string_at(elf, number_at(elf, at, 4));
         if (field_at(elf, at, 14, 6, 2) != 0) {
-            LIST_PUSH(elf->reader->arena, &elf->binary->exports, name);
+            LIST_PUSH(elf->scanner->arena, &elf->binary->exports, name);
             continue;
         }
         uint64_t index = versions ? number_at(elf, versions + i * 2, 2) % VERSION_INDEXES : 0;
         SymbolVersion version = elf->version_by_index[index];
-        LIST_PUSH(elf->reader->arena, &elf->binary->imports,
+        LIST_PUSH(elf->scanner->arena, &elf->binary->imports,
                   (BinaryImport){name, version.library, version.name, binding == BINDING_WEAK});
     }
 }
 
-void elf_read(Reader *reader, BinaryDepth depth, Binary *binary)
+void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
 {
-    Elf elf = {.reader = reader, .binary = binary};
-    elf.word = reader_number(reader, 4, 1) == 1 ? 4 : 8;
-    reader->big_endian = reader_number(reader, 5, 1) == 2;
+    Elf elf = {.scanner = scanner, .binary = binary};
+    elf.word = scanner_number(scanner, 4, 1) == 1 ? 4 : 8;
+    scanner->big_endian = scanner_number(scanner, 5, 1) == 2;
     binary->os = "linux";
     binary->arch = arch_name(&elf);
     read_segments(&elf);
@@ -247,7 +247,7 @@ void elf_read(Reader *reader, BinaryDepth depth, Binary *binary)
     if (!elf.strings)
         return;
     if (depth == BINARY_WITH_SYMBOLS)
-        elf.version_by_index = arena_alloc(reader->arena, VERSION_INDEXES, sizeof(SymbolVersion));
+        elf.version_by_index = arena_alloc(scanner->arena, VERSION_INDEXES, sizeof(SymbolVersion));
     read_names(&elf);
     read_versions_needed(&elf);
     read_versions_defined(&elf);

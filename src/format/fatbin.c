@@ -2,7 +2,7 @@
  */
 #include "format/fatbin.h"
 
-#include "format/reader.h"
+#include "format/binary_scanner.h"
 #include "model/version.h"
 
 #include <inttypes.h>
@@ -18,19 +18,19 @@ enum { FLAG_ARCH_SPECIFIC = 0x100000, FLAG_FAMILY_SPECIFIC = 0x200000 };
 typedef struct {
     uint64_t kind, flags, arch;
     uint64_t isa_major, isa_minor; /* of PTX */
-    Reader payload;
+    Scanner payload;
 } Image;
 
 static bool is_plain_cubin(Image *image)
 {
-    return image->kind == IMAGE_CUBIN && reader_number(&image->payload, 0, 4) == 0x464C457F;
+    return image->kind == IMAGE_CUBIN && scanner_number(&image->payload, 0, 4) == 0x464C457F;
 }
 
 /* When nvcc links, it adds a cubin with no function in it, for a GPU that nobody asked for. */
 static bool is_empty(Image *image)
 {
     return is_plain_cubin(image) &&
-           reader_find(&image->payload, 0, bytes_of(".text.")) == image->payload.bytes.size;
+           scanner_find(&image->payload, 0, bytes_of(".text.")) == image->payload.bytes.size;
 }
 
 /* The first toolkit that wrote this version of PTX. */
@@ -43,14 +43,14 @@ static const char *ptx_toolkit(Arena *arena, uint64_t major, uint64_t minor)
     return text_format(arena, "%" PRIu64 ".%" PRIu64, major + 4, minor);
 }
 
-static const char *cubin_toolkit(Arena *arena, Reader *cubin)
+static const char *cubin_toolkit(Arena *arena, Scanner *cubin)
 {
     /* Until 12.8 the ELF version field holds it, as 121 for 12.1. */
-    uint64_t version = reader_number(cubin, 20, 4);
+    uint64_t version = scanner_number(cubin, 20, 4);
     if (version >= 100 && version < 130)
         return text_format(arena, "%" PRIu64 ".%" PRIu64, version / 10, version % 10);
     Bytes label = bytes_of("Cuda compilation tools, release ");
-    const char *text = reader_text(cubin, reader_find(cubin, 0, label) + label.size);
+    const char *text = scanner_text(cubin, scanner_find(cubin, 0, label) + label.size);
     size_t length = strspn(text, DIGITS ".");
     return length ? text_slice(arena, text, length) : NULL;
 }
@@ -73,27 +73,28 @@ static void add_image(Arena *arena, Image *image, CudaCode *code)
 }
 
 /* The size of the image at `at` with its header, or 0 when it does not lie before `end`. */
-static uint64_t image_size(Reader *reader, uint64_t at, uint64_t end)
+static uint64_t image_size(Scanner *scanner, uint64_t at, uint64_t end)
 {
     if (end - at < LEAST_IMAGE_HEADER)
         return 0;
-    uint64_t header = reader_number(reader, at + 4, 4), payload = reader_number(reader, at + 8, 8);
+    uint64_t header = scanner_number(scanner, at + 4, 4),
+             payload = scanner_number(scanner, at + 8, 8);
     bool inside = header <= end - at && payload <= end - at - header;
     return inside && header >= LEAST_IMAGE_HEADER ? header + payload : 0;
 }
 
 /* Where the fatbin at `start` ends, or 0 when its images do not fill it exactly. Code that merely
  * checks for the magic number, as cudart does, fails this. */
-static uint64_t fatbin_end(Reader *reader, uint64_t start)
+static uint64_t fatbin_end(Scanner *scanner, uint64_t start)
 {
-    if (!reader_holds(reader, start, FATBIN_HEADER))
+    if (!scanner_holds(scanner, start, FATBIN_HEADER))
         return 0;
-    uint64_t at = start + FATBIN_HEADER, size = reader_number(reader, start + 8, 8);
-    if (!reader_holds(reader, at, size))
+    uint64_t at = start + FATBIN_HEADER, size = scanner_number(scanner, start + 8, 8);
+    if (!scanner_holds(scanner, at, size))
         return 0;
     uint64_t end = at + size;
-    for (int i = 0; i < MOST_IMAGES && at < end && !reader->damaged; i++) {
-        uint64_t step = image_size(reader, at, end);
+    for (int i = 0; i < MOST_IMAGES && at < end && !scanner->damaged; i++) {
+        uint64_t step = image_size(scanner, at, end);
         if (!step)
             break;
         at += step;
@@ -101,20 +102,20 @@ static uint64_t fatbin_end(Reader *reader, uint64_t start)
     return at == end ? end : 0;
 }
 
-static CudaCode fatbin_read(Reader *reader, uint64_t start, uint64_t end)
+static CudaCode fatbin_read(Scanner *scanner, uint64_t start, uint64_t end)
 {
     CudaCode code = {0};
-    for (uint64_t at = start + FATBIN_HEADER, size; (size = image_size(reader, at, end));
+    for (uint64_t at = start + FATBIN_HEADER, size; (size = image_size(scanner, at, end));
          at += size) {
-        uint64_t header = reader_number(reader, at + 4, 4);
-        Bytes payload = {reader->bytes.data + at + header, (size_t)(size - header)};
-        Image image = {.kind = reader_number(reader, at, 2),
-                       .isa_minor = reader_number(reader, at + 24, 2),
-                       .isa_major = reader_number(reader, at + 26, 2),
-                       .arch = reader_number(reader, at + 28, 4),
-                       .flags = reader_number(reader, at + 40, 8),
-                       .payload = reader_start(reader->arena, payload)};
-        add_image(reader->arena, &image, &code);
+        uint64_t header = scanner_number(scanner, at + 4, 4);
+        Bytes payload = {scanner->bytes.data + at + header, (size_t)(size - header)};
+        Image image = {.kind = scanner_number(scanner, at, 2),
+                       .isa_minor = scanner_number(scanner, at + 24, 2),
+                       .isa_major = scanner_number(scanner, at + 26, 2),
+                       .arch = scanner_number(scanner, at + 28, 4),
+                       .flags = scanner_number(scanner, at + 40, 8),
+                       .payload = scanner_start(scanner->arena, payload)};
+        add_image(scanner->arena, &image, &code);
     }
     return code;
 }
@@ -127,11 +128,11 @@ bool fatbin_starts(Bytes bytes)
 
 Fatbins fatbin_find_all(Arena *arena, Bytes bytes)
 {
-    Reader reader = reader_start(arena, bytes);
+    Scanner scanner = scanner_start(arena, bytes);
     Fatbins found = {0};
-    for (size_t at = 0; (at = reader_find(&reader, at, fatbin_start)) < bytes.size;) {
-        uint64_t end = fatbin_end(&reader, at);
-        CudaCode code = end ? fatbin_read(&reader, at, end) : (CudaCode){0};
+    for (size_t at = 0; (at = scanner_find(&scanner, at, fatbin_start)) < bytes.size;) {
+        uint64_t end = fatbin_end(&scanner, at);
+        CudaCode code = end ? fatbin_read(&scanner, at, end) : (CudaCode){0};
         if (code.sm.count || code.ptx.count)
             LIST_PUSH(arena, &found, code);
         at = end ? (size_t)end : at + 1;

@@ -21,7 +21,7 @@ enum { SYMBOL_EXTERNAL = 0x1, SYMBOL_PLACE = 0xE, SYMBOL_HIDDEN = 0xF0, SYMBOL_W
 enum { PLATFORM_MACOS = 1, FIRST_SPECIAL_ORDINAL = 0xFE };
 
 typedef struct {
-    Reader *reader;
+    Scanner *scanner;
     Binary *binary;
     uint64_t start; /* of the slice */
     bool wide, two_level_names;
@@ -37,116 +37,117 @@ static const char *arch_name(Arena *arena, uint64_t type)
                                 : text_format(arena, "mach-o-machine-%" PRIx64, type);
 }
 
-static uint64_t choose_slice(Reader *reader, const char *arch, Binary *binary)
+static uint64_t choose_slice(Scanner *scanner, const char *arch, Binary *binary)
 {
-    reader->big_endian = true;
-    uint64_t magic = reader_number(reader, 0, 4), start = 0;
+    scanner->big_endian = true;
+    uint64_t magic = scanner_number(scanner, 0, 4), start = 0;
     bool wide = magic == 0xCAFEBABF;
-    uint64_t count = magic == 0xCAFEBABE || wide ? reader_number(reader, 4, 4) : 0;
+    uint64_t count = magic == 0xCAFEBABE || wide ? scanner_number(scanner, 4, 4) : 0;
     const char *chosen = NULL;
-    for (uint64_t i = 0; i < count && !reader->damaged; i++) {
+    for (uint64_t i = 0; i < count && !scanner->damaged; i++) {
         uint64_t at = 8 + i * (wide ? 32 : 20);
-        const char *other = arch_name(reader->arena, reader_number(reader, at, 4));
+        const char *other = arch_name(scanner->arena, scanner_number(scanner, at, 4));
         if (!chosen || text_equal(other, arch)) {
             const char *replaced = chosen;
             chosen = other;
             other = replaced;
-            start = reader_number(reader, at + 8, wide ? 8 : 4);
+            start = scanner_number(scanner, at + 8, wide ? 8 : 4);
         }
         if (other)
-            LIST_PUSH(reader->arena, &binary->other_arches, other);
+            LIST_PUSH(scanner->arena, &binary->other_arches, other);
     }
-    reader->big_endian = false;
+    scanner->big_endian = false;
     return start;
 }
 
-static const char *version_at(Reader *reader, uint64_t at)
+static const char *version_at(Scanner *scanner, uint64_t at)
 {
-    uint64_t version = reader_number(reader, at, 4);
+    uint64_t version = scanner_number(scanner, at, 4);
     const char *patch =
-        version & 0xFF ? text_format(reader->arena, ".%" PRIu64, version & 0xFF) : "";
-    return text_format(reader->arena, "%" PRIu64 ".%" PRIu64 "%s", version >> 16,
+        version & 0xFF ? text_format(scanner->arena, ".%" PRIu64, version & 0xFF) : "";
+    return text_format(scanner->arena, "%" PRIu64 ".%" PRIu64 "%s", version >> 16,
                        version >> 8 & 0xFF, patch);
 }
 
-static const char *command_text(Reader *reader, uint64_t command)
+static const char *command_text(Scanner *scanner, uint64_t command)
 {
-    return reader_text(reader, command + reader_number(reader, command + 8, 4));
+    return scanner_text(scanner, command + scanner_number(scanner, command + 8, 4));
 }
 
 static void read_command(Macho *macho, uint64_t at)
 {
-    Reader *reader = macho->reader;
+    Scanner *scanner = macho->scanner;
     Binary *binary = macho->binary;
-    uint64_t kind = reader_number(reader, at, 4) & ~COMMAND_REQUIRED;
+    uint64_t kind = scanner_number(scanner, at, 4) & ~COMMAND_REQUIRED;
     if (kind == COMMAND_LIBRARY || kind == COMMAND_WEAK_LIBRARY ||
         kind == COMMAND_REEXPORTED_LIBRARY || kind == COMMAND_UPWARD_LIBRARY) {
-        const char *library = command_text(reader, at);
-        LIST_PUSH(reader->arena, &macho->libraries, library);
+        const char *library = command_text(scanner, at);
+        LIST_PUSH(scanner->arena, &macho->libraries, library);
         if (kind != COMMAND_WEAK_LIBRARY)
-            LIST_PUSH(reader->arena, &binary->needed, library);
+            LIST_PUSH(scanner->arena, &binary->needed, library);
     } else if (kind == COMMAND_OWN_NAME) {
-        binary->own_name = command_text(reader, at);
+        binary->own_name = command_text(scanner, at);
     } else if (kind == COMMAND_RUN_PATH) {
-        LIST_PUSH(reader->arena, &binary->run_paths, command_text(reader, at));
+        LIST_PUSH(scanner->arena, &binary->run_paths, command_text(scanner, at));
     } else if (kind == COMMAND_SYMBOLS) {
         macho->symbols_command = at;
     } else if (kind == COMMAND_OLDEST_MACOS) {
-        binary->macos = version_at(reader, at + 8);
+        binary->macos = version_at(scanner, at + 8);
     } else if (kind == COMMAND_BUILD_VERSION &&
-               reader_number(reader, at + 8, 4) == PLATFORM_MACOS) {
-        binary->macos = version_at(reader, at + 12);
+               scanner_number(scanner, at + 8, 4) == PLATFORM_MACOS) {
+        binary->macos = version_at(scanner, at + 12);
     }
 }
 
 static void read_symbol(const Macho *macho, uint64_t at, uint64_t strings)
 {
-    Reader *reader = macho->reader;
-    uint64_t type = reader_number(reader, at + 4, 1),
-             description = reader_number(reader, at + 6, 2);
+    Scanner *scanner = macho->scanner;
+    uint64_t type = scanner_number(scanner, at + 4, 1),
+             description = scanner_number(scanner, at + 6, 2);
     if (!(type & SYMBOL_EXTERNAL) || type & SYMBOL_HIDDEN)
         return;
-    const char *name = reader_text(reader, strings + reader_number(reader, at, 4));
+    const char *name = scanner_text(scanner, strings + scanner_number(scanner, at, 4));
     name += name[0] == '_';
     if (type & SYMBOL_PLACE) {
-        LIST_PUSH(reader->arena, &macho->binary->exports, name);
+        LIST_PUSH(scanner->arena, &macho->binary->exports, name);
         return;
     }
     BinaryImport import = {.name = name, .weak = description & SYMBOL_WEAK};
     uint64_t ordinal = macho->two_level_names ? description >> 8 : 0;
     if (ordinal > 0 && ordinal < FIRST_SPECIAL_ORDINAL && ordinal <= macho->libraries.count)
         import.library = macho->libraries.items[ordinal - 1];
-    LIST_PUSH(reader->arena, &macho->binary->imports, import);
+    LIST_PUSH(scanner->arena, &macho->binary->imports, import);
 }
 
 static void read_symbols(const Macho *macho)
 {
-    Reader *reader = macho->reader;
-    uint64_t table = macho->start + reader_number(reader, macho->symbols_command + 8, 4);
-    uint64_t count = reader_number(reader, macho->symbols_command + 12, 4);
-    uint64_t strings = macho->start + reader_number(reader, macho->symbols_command + 16, 4);
-    for (uint64_t i = 0; i < count && !reader->damaged; i++)
+    Scanner *scanner = macho->scanner;
+    uint64_t table = macho->start + scanner_number(scanner, macho->symbols_command + 8, 4);
+    uint64_t count = scanner_number(scanner, macho->symbols_command + 12, 4);
+    uint64_t strings = macho->start + scanner_number(scanner, macho->symbols_command + 16, 4);
+    for (uint64_t i = 0; i < count && !scanner->damaged; i++)
         read_symbol(macho, table + i * (macho->wide ? 16 : 12), strings);
 }
 
-void macho_read(Reader *reader, const char *arch, BinaryDepth depth, Binary *binary)
+void macho_read(Scanner *scanner, const char *arch, BinaryDepth depth, Binary *binary)
 {
-    Macho macho = {.reader = reader, .binary = binary, .start = choose_slice(reader, arch, binary)};
-    uint64_t magic = reader_number(reader, macho.start, 4);
-    uint64_t flags = reader_number(reader, macho.start + 24, 4);
+    Macho macho = {
+        .scanner = scanner, .binary = binary, .start = choose_slice(scanner, arch, binary)};
+    uint64_t magic = scanner_number(scanner, macho.start, 4);
+    uint64_t flags = scanner_number(scanner, macho.start + 24, 4);
     macho.wide = magic == 0xFEEDFACF;
     macho.two_level_names = flags & FLAG_TWO_LEVEL_NAMES;
-    reader->damaged |= !macho.wide && magic != 0xFEEDFACE;
+    scanner->damaged |= !macho.wide && magic != 0xFEEDFACE;
     binary->os = "macos";
-    binary->arch = arch_name(reader->arena, reader_number(reader, macho.start + 4, 4));
+    binary->arch = arch_name(scanner->arena, scanner_number(scanner, macho.start + 4, 4));
     binary->executable_stack = flags & FLAG_EXECUTABLE_STACK;
 
     uint64_t at = macho.start + (macho.wide ? 32 : 28);
-    for (uint64_t left = reader_number(reader, macho.start + 16, 4); left && !reader->damaged;
+    for (uint64_t left = scanner_number(scanner, macho.start + 16, 4); left && !scanner->damaged;
          left--) {
         read_command(&macho, at);
-        uint64_t size = reader_number(reader, at + 4, 4);
-        reader->damaged |= size < 8;
+        uint64_t size = scanner_number(scanner, at + 4, 4);
+        scanner->damaged |= size < 8;
         at += size;
     }
     if (depth == BINARY_WITH_SYMBOLS && macho.symbols_command)

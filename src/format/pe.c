@@ -11,7 +11,7 @@ typedef struct {
 } Section;
 
 typedef struct {
-    Reader *reader;
+    Scanner *scanner;
     Binary *binary;
     BinaryDepth depth;
     unsigned word; /* 4 or 8 bytes */
@@ -36,13 +36,13 @@ static const char *arch_name(Arena *arena, uint64_t machine)
 
 static void read_sections(Pe *pe, uint64_t table, uint64_t count)
 {
-    Reader *reader = pe->reader;
-    reader->damaged |= count > MOST_SECTIONS;
-    for (; pe->section_count < count && !reader->damaged; table += SECTION_HEADER_SIZE) {
-        Section section = {.address = reader_number(reader, table + 12, 4),
-                           .size = reader_number(reader, table + 16, 4),
-                           .offset = reader_number(reader, table + 20, 4)};
-        reader->damaged |= !reader_holds(reader, section.offset, section.size);
+    Scanner *scanner = pe->scanner;
+    scanner->damaged |= count > MOST_SECTIONS;
+    for (; pe->section_count < count && !scanner->damaged; table += SECTION_HEADER_SIZE) {
+        Section section = {.address = scanner_number(scanner, table + 12, 4),
+                           .size = scanner_number(scanner, table + 16, 4),
+                           .offset = scanner_number(scanner, table + 20, 4)};
+        scanner->damaged |= !scanner_holds(scanner, section.offset, section.size);
         pe->sections[pe->section_count++] = section;
     }
 }
@@ -53,14 +53,14 @@ static uint64_t offset_of(const Pe *pe, uint64_t address)
          section++)
         if (address >= section->address && address - section->address < section->size)
             return section->offset + (address - section->address);
-    pe->reader->damaged = true;
+    pe->scanner->damaged = true;
     return 0;
 }
 
 /* Follows the address stored at `field`. 0 when none is stored. */
 static uint64_t follow(const Pe *pe, uint64_t field)
 {
-    uint64_t address = reader_number(pe->reader, field, 4);
+    uint64_t address = scanner_number(pe->scanner, field, 4);
     return address ? offset_of(pe, address) : 0;
 }
 
@@ -72,11 +72,11 @@ static uint64_t directory_offset(const Pe *pe, uint64_t index)
 /* What is imported by number has no name to look up, and is left out. */
 static void read_import_names(const Pe *pe, uint64_t at, BinaryImport import)
 {
-    for (uint64_t entry; (entry = reader_number(pe->reader, at, pe->word)); at += pe->word) {
+    for (uint64_t entry; (entry = scanner_number(pe->scanner, at, pe->word)); at += pe->word) {
         if (entry >> (pe->word * 8 - 1))
             continue;
-        import.name = reader_text(pe->reader, offset_of(pe, entry) + 2);
-        LIST_PUSH(pe->reader->arena, &pe->binary->imports, import);
+        import.name = scanner_text(pe->scanner, offset_of(pe, entry) + 2);
+        LIST_PUSH(pe->scanner->arena, &pe->binary->imports, import);
     }
 }
 
@@ -84,10 +84,10 @@ static void read_imports(const Pe *pe, ImportLayout layout)
 {
     uint64_t at = directory_offset(pe, layout.directory);
     for (uint64_t name; at && (name = follow(pe, at + layout.name)); at += layout.entry_size) {
-        BinaryImport import = {.library = reader_text(pe->reader, name),
+        BinaryImport import = {.library = scanner_text(pe->scanner, name),
                                .weak = layout.directory == DIRECTORY_DELAYED_IMPORTS};
         if (!import.weak)
-            LIST_PUSH(pe->reader->arena, &pe->binary->needed, import.library);
+            LIST_PUSH(pe->scanner->arena, &pe->binary->needed, import.library);
         uint64_t names = follow(pe, at + layout.lookup_table);
         if (pe->depth == BINARY_WITH_SYMBOLS)
             read_import_names(pe, names ? names : follow(pe, at + layout.address_table), import);
@@ -96,32 +96,33 @@ static void read_imports(const Pe *pe, ImportLayout layout)
 
 static void read_exports(const Pe *pe)
 {
-    Reader *reader = pe->reader;
+    Scanner *scanner = pe->scanner;
     uint64_t table = directory_offset(pe, DIRECTORY_EXPORTS);
     if (!table)
         return;
     uint64_t own_name = follow(pe, table + 12);
-    pe->binary->own_name = own_name ? reader_text(reader, own_name) : NULL;
-    uint64_t count = pe->depth == BINARY_WITH_SYMBOLS ? reader_number(reader, table + 24, 4) : 0;
+    pe->binary->own_name = own_name ? scanner_text(scanner, own_name) : NULL;
+    uint64_t count = pe->depth == BINARY_WITH_SYMBOLS ? scanner_number(scanner, table + 24, 4) : 0;
     uint64_t names = count ? follow(pe, table + 32) : 0;
-    for (uint64_t i = 0; i < count && !reader->damaged; i++)
-        LIST_PUSH(reader->arena, &pe->binary->exports,
-                  reader_text(reader, follow(pe, names + i * 4)));
+    for (uint64_t i = 0; i < count && !scanner->damaged; i++)
+        LIST_PUSH(scanner->arena, &pe->binary->exports,
+                  scanner_text(scanner, follow(pe, names + i * 4)));
 }
 
-void pe_read(Reader *reader, BinaryDepth depth, Binary *binary)
+void pe_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
 {
-    uint64_t header = reader_number(reader, 60, 4) + 4, optional = header + 20;
-    Pe pe = {.reader = reader, .binary = binary, .depth = depth};
-    pe.word = reader_number(reader, optional, 2) == MAGIC_64_BITS ? 8 : 4;
+    uint64_t header = scanner_number(scanner, 60, 4) + 4, optional = header + 20;
+    Pe pe = {.scanner = scanner, .binary = binary, .depth = depth};
+    pe.word = scanner_number(scanner, optional, 2) == MAGIC_64_BITS ? 8 : 4;
     pe.directories = optional + (pe.word == 8 ? 112 : 96);
-    pe.directory_count = reader_number(reader, pe.directories - 4, 4);
+    pe.directory_count = scanner_number(scanner, pe.directories - 4, 4);
     binary->os = "windows";
-    binary->arch = arch_name(reader->arena, reader_number(reader, header, 2));
-    uint64_t linker = reader_number(reader, optional + 2, 2);
-    binary->linker = text_format(reader->arena, "%" PRIu64 ".%" PRIu64, linker & 0xFF, linker >> 8);
-    read_sections(&pe, optional + reader_number(reader, header + 16, 2),
-                  reader_number(reader, header + 2, 2));
+    binary->arch = arch_name(scanner->arena, scanner_number(scanner, header, 2));
+    uint64_t linker = scanner_number(scanner, optional + 2, 2);
+    binary->linker =
+        text_format(scanner->arena, "%" PRIu64 ".%" PRIu64, linker & 0xFF, linker >> 8);
+    read_sections(&pe, optional + scanner_number(scanner, header + 16, 2),
+                  scanner_number(scanner, header + 2, 2));
     read_imports(&pe, (ImportLayout){DIRECTORY_IMPORTS, 20, 12, 0, 16});
     read_imports(&pe, (ImportLayout){DIRECTORY_DELAYED_IMPORTS, 32, 4, 16, 16});
     read_exports(&pe);

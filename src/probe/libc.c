@@ -21,8 +21,8 @@ static const char *glibc_banner_version(Arena *arena, const char *path)
     Error ignored;
     if (!os_map_file(path, &bytes, &ignored))
         return NULL;
-    Reader reader = reader_start(arena, bytes);
-    const char *rest = reader_text(&reader, reader_find(&reader, 0, label) + label.size);
+    Scanner scanner = scanner_start(arena, bytes);
+    const char *rest = scanner_text(&scanner, scanner_find(&scanner, 0, label) + label.size);
     os_unmap_file(bytes);
     return number_at(arena, rest);
 }
