@@ -26,7 +26,8 @@ static bool is_plain_cubin(Image *image)
     return image->kind == IMAGE_CUBIN && scanner_number(&image->payload, 0, 4) == 0x464C457F;
 }
 
-/* When nvcc links, it adds a cubin with no function in it, for a GPU that nobody asked for. */
+/* When nvcc links, it adds a cubin with no function in it, for a GPU that nobody asked for. A `.cu`
+ * file with no kernel gives such cubins too. */
 static bool is_empty(Image *image)
 {
     return is_plain_cubin(image) &&
@@ -57,7 +58,7 @@ static const char *cubin_toolkit(Arena *arena, Scanner *cubin)
 
 static void add_image(Arena *arena, Image *image, CudaCode *code)
 {
-    if ((image->kind != IMAGE_PTX && image->kind != IMAGE_CUBIN) || is_empty(image))
+    if (image->kind != IMAGE_PTX && image->kind != IMAGE_CUBIN)
         return;
     const char *suffix = image->flags & FLAG_ARCH_SPECIFIC     ? "a"
                          : image->flags & FLAG_FAMILY_SPECIFIC ? "f"
@@ -105,6 +106,7 @@ static uint64_t fatbin_end(Scanner *scanner, uint64_t start)
 static CudaCode fatbin_read(Scanner *scanner, uint64_t start, uint64_t end)
 {
     CudaCode code = {0};
+    bool any_empty = false;
     for (uint64_t at = start + FATBIN_HEADER, size; (size = image_size(scanner, at, end));
          at += size) {
         uint64_t header = scanner_number(scanner, at + 4, 4);
@@ -115,9 +117,13 @@ static CudaCode fatbin_read(Scanner *scanner, uint64_t start, uint64_t end)
                        .arch = scanner_number(scanner, at + 28, 4),
                        .flags = scanner_number(scanner, at + 40, 8),
                        .payload = scanner_start(scanner->arena, payload)};
-        add_image(scanner->arena, &image, &code);
+        if (is_empty(&image))
+            any_empty = true;
+        else
+            add_image(scanner->arena, &image, &code);
     }
-    return code;
+    /* PTX is compressed, but beside cubins that are all empty it is empty too. */
+    return any_empty && code.sm.count == 0 ? (CudaCode){0} : code;
 }
 
 bool fatbin_starts(Bytes bytes)

@@ -64,6 +64,9 @@ void libc_probe(Arena *arena, const Library *program, Host *host)
     else
         host->glibc = glibc_version(arena, program, loader);
     Library libstdcxx;
-    if (library_find(arena, program, (TextList){0}, "libstdc++.so.6", &libstdcxx))
+    if (!library_find(arena, program, (TextList){0}, "libstdc++.so.6", &libstdcxx))
+        return;
+    /* musl installed beside glibc cannot load glibc's copy. */
+    if (!host->musl || !text_list_has(libstdcxx.binary.needed, "libc.so.6"))
         host->glibcxx = binary_newest_version(&libstdcxx.binary, "GLIBCXX_");
 }
