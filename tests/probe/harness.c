@@ -4,10 +4,11 @@
  *   may-change CHOICE...
  *   package NAME CHOICE...
  *   imports LIBRARY,... SYMBOL,... CHOICE...
- *   cuda ROOT                              the CUDA facts, with the system's driver folders under
- * ROOT audit FOLDER FILE,... KEY=VALUE...     with `cuda=TOOLKIT/SM,.../PTX,...[/optional]` read
- * FILE                              what the readers find damage FILE SEED ROUNDS reads that many
- * damaged copies */
+ *   cuda ROOT                              the CUDA facts, with the driver's folders under ROOT
+ *   audit FOLDER FILE,... KEY=VALUE...     with `cuda=TOOLKIT/SM,.../PTX,...[/optional]`
+ *   read FILE                              what the readers find
+ *   damage FILE SEED ROUNDS                reads that many damaged copies
+ */
 #include "build/audit.h"
 #include "format/binary.h"
 #include "format/fatbin.h"

@@ -1,0 +1,24 @@
+import pytest
+from probing import User, make_venv
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def venv(tmp_path):
+    return make_venv(tmp_path / "env")
+
+
+@pytest.fixture
+def audit(user):
+    """Audits files of the test's folder in a cell, by default a bare Linux x86-64 one."""
+
+    def run(*files, **cell):
+        cell = {"os": "linux", "arch": "x86_64", **cell}
+        names = ",".join(str(file.relative_to(user.folder)) for file in files)
+        return user.ask("audit", user.folder, names, *(f"{k}={v}" for k, v in cell.items()))
+
+    return run

@@ -1,0 +1,105 @@
+"""The GPUs and the CUDA runtime that the audit finds in what nvcc made."""
+
+import pytest
+from compilers import HELLO, NVCC, dll, dll_needing, gcc, nvcc
+from probing import TORCH_2_1, output_of, site_of
+
+ALL = {"toolkit": "13.0", "sm": ["80", "90a", "100f", "120"], "ptx": ["90"]}
+
+
+@pytest.fixture(scope="module")
+def fatbin(tmp_path_factory):
+    output = tmp_path_factory.mktemp("nvcc") / "all.fatbin"
+    return nvcc(output, "-fatbin", sm=ALL["sm"][::-1], ptx=ALL["ptx"]).read_bytes()
+
+
+def as_array(contents):
+    return f"const unsigned char kernels[] = {{{','.join(map(str, contents))}}};"
+
+
+def test_a_fatbin_is_found_alone_or_as_data_in_plain_c(audit, tmp_path, fatbin):
+    (tmp_path / "k.fatbin").write_bytes(fatbin)
+    assert audit(tmp_path / "k.fatbin")["needs"]["cuda"] == ALL
+    assert audit(gcc(tmp_path / "k.so", as_array(fatbin)))["needs"]["cuda"] == ALL
+    assert audit(dll(tmp_path / "k.dll", as_array(fatbin)), os="windows")["needs"]["cuda"] == ALL
+
+
+def test_nvccs_own_linking_adds_no_target(audit, tmp_path):
+    part = nvcc(tmp_path / "k.o", "-c", "-Xcompiler=-fPIC", sm=["80", "86"])
+    library = tmp_path / "k.so"
+    output_of(NVCC, "-shared", f"-L{NVCC.parents[1]}/lib", part, "-o", library)
+    assert audit(library)["needs"]["cuda"] == {"toolkit": "13.0", "sm": ["80", "86"], "ptx": []}
+
+
+def test_a_source_file_with_no_kernel_takes_no_target_away(audit, tmp_path, fatbin):
+    bare = nvcc(tmp_path / "bare.fatbin", "-fatbin", sm=["80"], ptx=["90"], source="int value;")
+    library = gcc(tmp_path / "k.so", as_array(bare.read_bytes() + fatbin))
+    assert audit(library)["needs"]["cuda"] == ALL
+
+
+def test_the_cell_keeps_its_toolkit_and_whether_a_gpu_is_optional(audit, tmp_path, fatbin):
+    library = gcc(tmp_path / "k.so", as_array(fatbin))
+    found = audit(library, cuda="13.1/80/,/optional")["needs"]["cuda"]
+    assert found == {**ALL, "toolkit": "13.1", "optional": True}
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("13.0/75,80/,", "and the build is for sm_75, sm_80"),
+        ("13.0/90/,", "sm_90a"),
+        ("13.0/80/120", "compute_120"),
+        ("12.9/80/90", "from CUDA 13.0, and the build is for CUDA 12.9"),
+    ],
+)
+def test_gpu_code_that_contradicts_the_cell_is_refused(audit, tmp_path, fatbin, cell, words):
+    assert words in audit(gcc(tmp_path / "k.so", as_array(fatbin)), cuda=cell)["error"]
+
+
+def test_a_cuda_cell_needs_gpu_code(audit, tmp_path, fatbin):
+    assert (
+        "none of its files has GPU code" in audit(gcc(tmp_path / "a.so"), cuda="13.0/80/,")["error"]
+    )
+    (tmp_path / "cut.fatbin").write_bytes(fatbin[:-8])
+    assert "damaged" in audit(tmp_path / "cut.fatbin")["error"]
+    assert "-fatbin" in audit(nvcc(tmp_path / "k.cubin", "-cubin", sm=["80"]))["hint"]
+
+
+def test_a_gpu_counts_only_if_every_fatbin_serves_it(audit, tmp_path, fatbin):
+    (tmp_path / "all.fatbin").write_bytes(fatbin)
+    some = nvcc(tmp_path / "some.fatbin", "-fatbin", sm=["75", "80"])
+    assert audit(tmp_path / "all.fatbin", some)["needs"]["cuda"] == {**ALL, "sm": ["80"], "ptx": []}
+    other = nvcc(tmp_path / "other.fatbin", "-fatbin", sm=["86"])
+    assert "for sm_86, and `some.fatbin` has" in audit(some, other)["error"]
+
+
+def test_compression_hides_the_toolkit_but_not_the_targets(audit, tmp_path):
+    packed = nvcc(tmp_path / "k.fatbin", "-fatbin", "--compress-mode=size", sm=["80"])
+    assert "hides its CUDA version" in audit(packed)["error"]
+    assert audit(packed, cuda="13.0/,/,")["needs"]["cuda"]["sm"] == ["80"]
+
+
+def test_the_fatbins_of_cuda_12_are_read_too(audit, tmp_path):
+    library = (site_of(TORCH_2_1) / "nvidia/curand/lib/libcurand.so.10").read_bytes()
+    (tmp_path / "k.fatbin").write_bytes(library[library.index(b"\x50\xed\x55\xba\x01\x00\x10") :])
+    found = audit(tmp_path / "k.fatbin")["needs"]["cuda"]
+    assert found["toolkit"] == "12.1"
+    assert {"50", "70", "80", "90"} <= set(found["sm"])
+
+
+def test_the_cuda_runtime_ties_a_build_to_torchs(audit, tmp_path):
+    runtime = site_of(TORCH_2_1) / "nvidia/cuda_runtime/lib/libcudart.so.12"
+    source = "int cudaFree(void *); int drop(void *p) { return cudaFree(p); }"
+    library = gcc(tmp_path / "a.so", source, runtime)
+    found = audit(library)
+    assert found["needs"]["torch_cuda"] == "12"
+    assert (found["libraries"], found["symbols"]) == (["libcudart.so.12"], ["cudaFree"])
+    assert "a torch with CUDA 13" in audit(library, torch_cuda="13")["error"]
+    windows = dll_needing(tmp_path / "a.dll", "cudart64_110.dll")
+    assert audit(windows, os="windows")["needs"]["torch_cuda"] == "11"
+
+
+def test_only_a_build_that_requires_a_gpu_may_link_the_driver(audit, tmp_path, fatbin):
+    library = gcc(tmp_path / "k.so", HELLO + as_array(fatbin), gcc(tmp_path / "libcuda.so.1"))
+    assert audit(library, cuda="13.0/80/,")["libraries"] == []
+    assert "`libcuda.so.1`" in audit(library, cuda="13.0/80/,/optional")["error"]
