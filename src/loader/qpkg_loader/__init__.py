@@ -47,32 +47,33 @@ def _read(path: str) -> str:
 
 
 def _add_view(found: "dict[str, list[list[str]]]", folder: str) -> None:
+    # `realpath` is slow, and only Windows takes a `..` before it has followed the links.
+    base = os.path.realpath(folder) if os.name == "nt" else folder
     try:
-        relative = _read(os.path.join(folder, "store"))
-        store = os.path.normpath(os.path.join(os.path.realpath(folder), relative))
-        text = _read(os.path.join(store, "view"))
-    except (FileNotFoundError, NotADirectoryError):
+        store = f"{base}/{_read(folder + '/store')}"
+        text = _read(store + "/view")
+    except FileNotFoundError:
         return
     except (OSError, ValueError) as error:
-        if os.path.isdir(folder):
-            say(f"ignoring the packages of `{folder}`: {error}; run `qpkg doctor`")
+        say(f"ignoring the packages of `{folder}`: {error}; run `qpkg doctor`")
         return
-    header, *lines = (line.split("\t") for line in text.partition("\nstate\t")[0].split("\n"))
-    if header == ["qpkg-view", "1"]:
+    lines = [line.split("\t") for line in text.partition("\nstate\t")[0].split("\n")]
+    if lines[0] == ["qpkg-view", "1"]:
         found[store] = lines
-    elif header[0] == "qpkg-view":
-        say(f"ignoring `{store}`, which a newer qpkg wrote; run `qpkg upgrade` with that one")
+    elif lines[0][0] == "qpkg-view":
+        say(f"ignoring `{os.path.realpath(store)}`: a newer qpkg wrote it; use that qpkg here too")
     else:
-        say(f"ignoring `{store}`, whose view is damaged; run `qpkg doctor`")
+        say(f"ignoring `{os.path.realpath(store)}`: its view is damaged; run `qpkg doctor`")
 
 
 def activate() -> None:
     """Serves what is installed now. Call it in a process that was running during an install."""
     global views, _watched
     found: dict[str, list[list[str]]] = {}
-    folders = [os.path.join(site, "qpkg_loader") for site in sys.path if isinstance(site, str)]
-    for folder in dict.fromkeys([*folders, os.path.dirname(__file__)]):
-        _add_view(found, folder)
+    folders = [f"{site}{os.sep}qpkg_loader" for site in sys.path if site]
+    for folder in dict.fromkeys([*folders, *__path__]):
+        if os.access(folder, os.F_OK):
+            _add_view(found, folder)
     named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
     views, _watched = found, {CPP_EXTENSION, *(line[1] for line in named if len(line) > 1)}
     if Finder not in sys.meta_path:

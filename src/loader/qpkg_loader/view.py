@@ -30,7 +30,7 @@ class View:
         self.extensions: dict[str, Extension] = {}
         self.importers: set[str] = set()
         for store, lines in qpkg_loader.views.items():
-            self._add(store, lines)
+            self._add(os.path.realpath(store), lines)
 
     def _add(self, store: str, lines: list[list[str]]) -> None:
         shadowed = set(self.modules)
