@@ -1,0 +1,115 @@
+"""Environments laid out as qpkg lays them out, and a small torch that compiles nothing."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LOADER = ROOT / "src" / "loader"
+RECIPE = json.loads((ROOT / "recipes" / "qtorch-kernels" / "recipe.json").read_text())
+
+CPP_EXTENSION = """
+    def load(name, sources, extra_cflags=None, extra_cuda_cflags=None, extra_ldflags=None,
+             extra_include_paths=None, verbose=False, is_python_module=True, is_standalone=False):
+        "Torch's own."
+        return f"compiled {name}"
+
+    def load_inline(name, cpp_sources, cuda_sources=None, functions=None, extra_cflags=None):
+        return f"compiled {name} inline"
+
+    CUDA_HOME = "nowhere"
+"""
+
+
+def cache_folder(*parts):
+    return Path(os.environ["QPKG_CI_CACHE"], *parts)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(textwrap.dedent(text).encode())
+    return path
+
+
+class Site:
+    """A site-packages folder with the loader, and the store that it points to."""
+
+    def __init__(self, folder, store):
+        self.folder = folder
+        self.store = store
+        self.lines = []
+
+    def add_loader(self):
+        loader = self.folder / "qpkg_loader"
+        loader.mkdir(parents=True)
+        for file in LOADER.glob("qpkg_loader/*.py"):
+            shutil.copy(file, loader)
+        for name in ("qpkg.pth", "qpkg.start"):
+            shutil.copy(LOADER / name, self.folder)
+        write(loader / "store", os.path.relpath(self.store, loader))
+        return self
+
+    def add_lines(self, *lines):
+        self.lines += lines
+        lines = [("qpkg-view", "1"), *self.lines, ("state", "{}")]
+        write(self.store / "view", "\n".join("\t".join(line) for line in lines))
+
+    def add_module(self, name, text="", package="demo"):
+        folder = f"packages/{package}-0123/python"
+        self.add_lines(("module", name, package, folder))
+        return write(self.store / folder / name / "__init__.py", text)
+
+    def add_torch(self, version="2.5.1+cu124", cuda="12.4", hip=None, debug=False, cxx11=True):
+        torch = self.folder / "torch"
+        write(
+            torch / "__init__.py",
+            f"""
+            from . import version
+            __version__ = {version!r}
+            def compiled_with_cxx11_abi():
+                return {cxx11}
+            """,
+        )
+        write(torch / "version.py", f"cuda, hip, debug = {cuda!r}, {hip!r}, {debug}")
+        write(torch / "utils" / "__init__.py", "")
+        write(torch / "utils" / "cpp_extension.py", CPP_EXTENSION)
+
+
+class Venv(Site):
+    """A virtual environment without the loader, and a working folder to run programs in."""
+
+    def __init__(self, root, base=sys.executable, *options):
+        prefix = root / "venv é"
+        subprocess.run([base, "-Bm", "venv", "--without-pip", *options, prefix], check=True)
+        super().__init__(next(prefix.glob("lib/*/site-packages")), prefix / "lib" / "qpkg")
+        self.prefix = prefix
+        self.work = root / "work"
+        self.work.mkdir()
+
+    def run(self, program, *options, **variables):
+        """Runs with an empty PATH, and returns the process, which must have succeeded."""
+        done = subprocess.run(
+            [self.prefix / "bin" / "python", "-B", *options, "-c", textwrap.dedent(program)],
+            cwd=self.work,
+            env={"PATH": "", "HOME": str(self.work), "PYTHONUTF8": "1", **variables},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def output(self, program, *options, **variables):
+        """What the program prints. It must say nothing on stderr."""
+        done = self.run(program, *options, **variables)
+        assert done.stderr == ""
+        return done.stdout.strip()
+
+    def failure(self, statement, **variables):
+        """The exception that the statement raises, as `Type: message`."""
+        program = f"try: {statement}\nexcept Exception as e: print(f'{{type(e).__name__}}: {{e}}')"
+        return self.output(program, **variables)

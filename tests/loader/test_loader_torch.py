@@ -1,0 +1,67 @@
+"""The real torch and the real qtorch releases. Empty modules stand in for the kernels."""
+
+import pytest
+from qpkg_loader.fingerprint import of_load_inline
+from sites import RECIPE, Venv, cache_folder, write
+
+
+def venv_with(environment, tmp_path):
+    prefix = cache_folder("envs", environment)
+    venv = Venv(tmp_path, prefix / "bin" / "python").add_loader()
+    write(venv.folder / "torch.pth", str(next(prefix.glob("lib/*/site-packages"))))
+    package = venv.add_module("qtorch_kernels").parent
+    for entry in RECIPE["provides"]["jit"]:
+        write(package / f"{entry['module'].partition('.')[2]}.py", "")
+        for found in entry["fingerprints"]:
+            venv.add_lines(("jit", entry["name"], found, entry["module"], "demo"))
+        venv.add_lines(*(("importer", importer) for importer in entry["importers"]))
+    return venv
+
+
+@pytest.mark.parametrize(("environment", "cxx11"), [("newest", "true"), ("torch2.1", "false")])
+def test_each_release_imports_without_cpp_extension(tmp_path, environment, cxx11):
+    venv = venv_with(environment, tmp_path)
+    ties = {"torch_stable": "2.1", "torch_debug": "false", "torch_cxx11_abi": cxx11}
+    venv.add_lines(*(("tie", "demo", key, value) for key, value in ties.items()))
+    program = f"""
+        import importlib, sys, torch
+        torch.cuda.is_available = lambda: True
+        for release in ("qtorch-0.2.0", "qtorch-0.3.0", "qtorch-plus-0.2.0"):
+            sys.path.insert(0, {str(cache_folder("releases"))!r} + "/" + release)
+            for name in [name for name in sys.modules if name.split(".")[0] == "qtorch"]:
+                del sys.modules[name]
+            package = release[:-6].replace("-", "_")
+            module = importlib.import_module(package + ".quant.quant_function")
+            print(module.quant_cpu.__name__, module.quant_cuda.__name__)
+        print("torch.utils.cpp_extension" in sys.modules, "setuptools" in sys.modules)
+    """
+    assert venv.run(program).stdout.replace("qtorch_kernels.", "").splitlines() == [
+        "qtorch02_cpu no_cuda",
+        "qtorch03_cpu no_cuda",
+        "plus_cpu no_cuda",
+        "False False",
+    ]
+
+
+def test_activating_mends_a_session_whose_import_failed(tmp_path):
+    venv = venv_with("newest", tmp_path)
+    found = of_load_inline({"cpp_sources": "int f();", "functions": "f"})
+    venv.add_lines(("jit", "op", found, "qtorch_kernels", "demo"))
+    for name in ("qpkg_loader", "qpkg.pth", "qpkg.start"):
+        (venv.folder / name).rename(venv.work.parent / name)
+    program = f"""
+        import os
+        try:
+            import qtorch.quant
+        except RuntimeError as error:
+            print("Ninja" in str(error))
+        os.rename("../qpkg_loader", {str(venv.folder / "qpkg_loader")!r})
+        import qpkg_loader; qpkg_loader.activate()
+        import qtorch.quant
+        print(qtorch.quant.quant_function.quant_cpu.__name__)
+        from torch.utils.cpp_extension import load_inline
+        print(load_inline("op", "int f();", None, None, ["f"]).__name__)
+    """
+    release = str(cache_folder("releases", "qtorch-0.3.0"))
+    done = venv.run(program, PYTHONPATH=release, CUDA_VISIBLE_DEVICES="")
+    assert done.stdout.split() == ["True", "qtorch_kernels.qtorch03_cpu", "qtorch_kernels"]
