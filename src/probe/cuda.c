@@ -18,27 +18,10 @@ enum { DEFAULT_TIMEOUT_SECONDS = 30, MOST_TIMEOUT_SECONDS = 3600 };
 /* Long enough to spare a run of commands the same wait, short enough to notice a repair. */
 #define HANG_SECONDS 60
 
-static const char *text_at(const Json *object, const char *key)
-{
-    const Json *value = json_get(object, key);
-    return value && value->kind == JSON_TEXT ? value->text : NULL;
-}
-
 static int64_t number_at(const Json *object, const char *key)
 {
     const Json *value = json_get(object, key);
     return value && value->kind == JSON_NUMBER ? value->number : 0;
-}
-
-static TextList gpus_in(Arena *arena, const Json *answer)
-{
-    TextList gpus = {0};
-    const Json *listed = json_get(answer, "gpus");
-    if (listed)
-        FOR_EACH (const JsonMember, gpu, listed->members)
-            if (gpu->value->kind == JSON_TEXT)
-                LIST_PUSH(arena, &gpus, gpu->value->text);
-    return gpus;
 }
 
 static const char *meaning_of(int64_t code)
@@ -71,9 +54,9 @@ static const char *trouble_in(Arena *arena, const Json *answer)
     int64_t code = number_at(answer, "code");
     if (code)
         return text_format(arena, "failed with error %" PRId64 ": %s", code, meaning_of(code));
-    if (text_at(answer, "unloadable"))
-        return text_format(arena, "could not be loaded: %s", text_at(answer, "unloadable"));
-    return text_at(answer, "trouble");
+    if (memo_text(answer, "unloadable"))
+        return text_format(arena, "could not be loaded: %s", memo_text(answer, "unloadable"));
+    return memo_text(answer, "trouble");
 }
 
 static Json *answer_of_trouble(Arena *arena, const char *trouble)
@@ -143,11 +126,11 @@ static const Json *driver_answer(Arena *arena, const char *driver, const char *c
 {
     const char *key = answer_key(arena, driver);
     Json *answer = key ? memo_recall(arena, cache_folder, key) : NULL;
-    if (answer && (text_at(answer, "version") || text_at(answer, "trouble")))
+    if (answer && (memo_text(answer, "version") || memo_text(answer, "trouble")))
         return answer;
     bool hung = false;
     answer = ask_child(arena, &hung);
-    bool good = !trouble_in(arena, answer) && gpus_in(arena, answer).count > 0;
+    bool good = !trouble_in(arena, answer) && memo_texts(arena, answer, "gpus").count > 0;
     if (key && (good || hung))
         memo_keep(arena, cache_folder, key, answer, good ? GOOD_ANSWER_SECONDS : HANG_SECONDS);
     return answer;
@@ -188,7 +171,7 @@ static const char *driver_error(Arena *arena, const OsCudaLayout *layout, const 
 {
     const char *trouble = trouble_in(arena, answer);
     const char *wsl_driver = driver_in(arena, layout, layout->wsl_folder);
-    if (wsl_driver && (trouble || gpus_in(arena, answer).count == 0) &&
+    if (wsl_driver && (trouble || memo_texts(arena, answer, "gpus").count == 0) &&
         !text_equal(wsl_driver, os_real_path(arena, driver)))
         return text_format(arena,
                            "the driver `%s` hides WSL's own in `%s`; remove it, or put WSL's "
@@ -228,8 +211,8 @@ void cuda_probe(Arena *arena, const char *cache_folder, Host *host)
     host->cuda_error = driver_error(arena, &layout, driver, answer);
     if (host->cuda_error)
         return;
-    host->cuda_driver = text_at(answer, "version");
-    host->gpus = gpus_in(arena, answer);
+    host->cuda_driver = memo_text(answer, "version");
+    host->gpus = memo_texts(arena, answer, "gpus");
     if (is_jetson(answer, host->gpus))
         host->tegra = FLAG_TRUE;
 }

@@ -55,3 +55,28 @@ void memo_keep(Arena *arena, const char *folder, const char *key, Json *value, i
     os_discard(drafts);
     forget_old(arena, path_parent(arena, path));
 }
+
+const char *memo_usual_folder(Arena *arena)
+{
+    const char *chosen = os_variable(arena, "QPKG_HOME"), *usual = os_user_folder(arena, OS_CACHE);
+    if (chosen)
+        return path_join(arena, chosen, "cache");
+    return usual ? path_join(arena, usual, "qpkg") : NULL;
+}
+
+const char *memo_text(const Json *value, const char *key)
+{
+    const Json *member = json_get(value, key);
+    return member && member->kind == JSON_TEXT ? member->text : NULL;
+}
+
+TextList memo_texts(Arena *arena, const Json *value, const char *key)
+{
+    TextList texts = {0};
+    const Json *list = json_get(value, key);
+    if (list)
+        FOR_EACH (const JsonMember, item, list->members)
+            if (item->value->kind == JSON_TEXT)
+                LIST_PUSH(arena, &texts, item->value->text);
+    return texts;
+}

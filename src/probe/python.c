@@ -11,8 +11,12 @@ static bool check_age(const Python *python, Error *err)
 
 bool python_describe(Arena *arena, const char *program, Python *python, Error *err)
 {
-    return (python_read(arena, program, python) || python_ask(arena, program, python, err)) &&
-           check_age(python, err);
+    if (python_read(arena, program, python) || python_recall(arena, program, python))
+        return check_age(python, err);
+    if (!python_ask(arena, program, python, err) || !check_age(python, err))
+        return false;
+    python_remember(arena, program, *python);
+    return true;
 }
 
 bool python_find_abi(Arena *arena, const char *program, PythonAbi *abi, Error *err)

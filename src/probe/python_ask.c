@@ -38,9 +38,14 @@ static const char description_script[] =
             "say('prefix', sys.prefix if venv else paths['data'])\n"
             "say('site', paths['purelib'])\n"
             "say('standard-library', paths['stdlib'])\n"
+            "for entry in site.getsitepackages([sys.prefix]) if venv else []:\n"
+            "    say('looks-in', entry)\n"
             "if site.ENABLE_USER_SITE and not site.getuserbase().startswith('~'):\n"
             "    say('user-base', site.getuserbase())\n"
             "    say('user-site', site.getusersitepackages())\n"
+            "    say('looks-in', site.getusersitepackages())\n"
+            "for entry in sites:\n"
+            "    say('looks-in', entry)\n"
             "for entry in sys.path:\n"
             "    standard = entry == os.path.dirname(os.__file__) or "
             "entry.endswith(('lib-dynload', 'DLLs'))\n"
@@ -79,10 +84,18 @@ static const char *answer(Arena *arena, TextList lines, const char *key)
     return values.count ? values.items[0] : NULL;
 }
 
+static TextList path_answers(Arena *arena, TextList lines, const char *key)
+{
+    TextList paths = {0}, told = answers(arena, lines, key);
+    FOR_EACH (Text, path, told)
+        text_list_add_once(arena, &paths, os_absolute_path(arena, *path));
+    return paths;
+}
+
 static const char *path_answer(Arena *arena, TextList lines, const char *key)
 {
-    const char *path = answer(arena, lines, key);
-    return path ? os_absolute_path(arena, path) : NULL;
+    TextList paths = path_answers(arena, lines, key);
+    return paths.count ? paths.items[0] : NULL;
 }
 
 static bool fail_to_answer(Arena *arena, const char *program, const OsOutcome *outcome, Error *err)
@@ -105,13 +118,10 @@ static void take_layout(Arena *arena, TextList lines, Python *python)
     python->standard_library = path_answer(arena, lines, "standard-library");
     python->user_base = path_answer(arena, lines, "user-base");
     python->user_site = path_answer(arena, lines, "user-site");
-    TextList folders = answers(arena, lines, "path");
-    FOR_EACH (Text, folder, folders)
-        text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *folder));
-    python->kind = text_equal(answer(arena, lines, "venv"), "True") ? PYTHON_VENV
-                   : python->prefix && python_prefix_is_conda(arena, python->prefix)
-                       ? PYTHON_CONDA
-                       : PYTHON_INSTALLATION;
+    python->sites = path_answers(arena, lines, "looks-in");
+    python->import_path = path_answers(arena, lines, "path");
+    python->kind =
+        python_kind_at(arena, python->prefix, text_equal(answer(arena, lines, "venv"), "True"));
 }
 
 bool python_ask(Arena *arena, const char *program, Python *python, Error *err)

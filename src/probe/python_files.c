@@ -18,9 +18,20 @@ static TextList file_lines(Arena *arena, const char *path)
     return text_split(arena, bytes_skip_bom(contents).data, '\n');
 }
 
-static const char *venv_setting(Arena *arena, const char *prefix, const char *key)
+/* Python knows its venv by where it was started from, not by where a link leads. */
+static const char *prefix_of(Arena *arena, const char *program)
 {
-    TextList lines = file_lines(arena, path_join(arena, prefix, "pyvenv.cfg"));
+    return path_parent(arena, path_parent(arena, program));
+}
+
+TextList python_venv_lines(Arena *arena, const char *program)
+{
+    return file_lines(arena, path_join(arena, prefix_of(arena, program), "pyvenv.cfg"));
+}
+
+static const char *venv_setting(Arena *arena, const char *program, const char *key)
+{
+    TextList lines = python_venv_lines(arena, program);
     const char *value = NULL;
     FOR_EACH (Text, line, lines) {
         TextList parts = text_split(arena, text_lower(arena, *line), '=');
@@ -40,10 +51,11 @@ bool python_prefix_is_conda(Arena *arena, const char *prefix)
     return os_is_folder(path_join(arena, prefix, "conda-meta"));
 }
 
-/* Python knows its venv by where it was started from, not by where a link leads. */
-static const char *prefix_of(Arena *arena, const char *program)
+PythonKind python_kind_at(Arena *arena, const char *prefix, bool venv)
 {
-    return path_parent(arena, path_parent(arena, program));
+    return venv                                              ? PYTHON_VENV
+           : prefix && python_prefix_is_conda(arena, prefix) ? PYTHON_CONDA
+                                                             : PYTHON_INSTALLATION;
 }
 
 /* From text such as `python3.11`, `libpython3.13t.so.1.0` or `3.12.1.final.0`. */
@@ -62,11 +74,11 @@ static bool take_version(const char *text, const char *before, PythonAbi *abi)
 /* A venv's settings come last: they go stale when the Python behind its link is upgraded. */
 static bool read_version(Arena *arena, const char *program, const Library *runtime, PythonAbi *abi)
 {
-    const char *name = path_name(runtime->path), *prefix = prefix_of(arena, program);
+    const char *name = path_name(runtime->path);
     bool is_copy = python_prefix_is_venv(arena, prefix_of(arena, runtime->path));
     return take_version(name, "libpython", abi) || take_version(name, "python", abi) ||
-           (is_copy && (take_version(venv_setting(arena, prefix, "version"), "", abi) ||
-                        take_version(venv_setting(arena, prefix, "version_info"), "", abi)));
+           (is_copy && (take_version(venv_setting(arena, program, "version"), "", abi) ||
+                        take_version(venv_setting(arena, program, "version_info"), "", abi)));
 }
 
 /* The binary that holds the interpreter: libpython, or the program itself. */
@@ -133,13 +145,16 @@ static bool add_site(Arena *arena, const char *site, TextList *import_path)
     return true;
 }
 
-static bool read_import_path(Arena *arena, Python *python)
+bool python_read_import_path(Arena *arena, Python *python)
 {
+    python->import_path = (TextList){0};
     TextList chosen = os_variable_folders(arena, "PYTHONPATH");
     FOR_EACH (Text, folder, chosen)
         text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *folder));
-    return (!python->user_site || add_site(arena, python->user_site, &python->import_path)) &&
-           add_site(arena, python->site_packages, &python->import_path);
+    FOR_EACH (Text, site, python->sites)
+        if (!add_site(arena, *site, &python->import_path))
+            return false;
+    return true;
 }
 
 /* Debian, Fedora and Nix each patch where their Python looks, so a venv that sees the system's
@@ -148,7 +163,7 @@ static bool read_kind(Arena *arena, Python *python)
 {
     if (python_prefix_is_venv(arena, python->prefix)) {
         python->kind = PYTHON_VENV;
-        const char *shares = venv_setting(arena, python->prefix, "include-system-site-packages");
+        const char *shares = venv_setting(arena, python->program, "include-system-site-packages");
         return shares && !text_equal(shares, "true");
     }
     python->kind = PYTHON_CONDA;
@@ -175,5 +190,8 @@ bool python_read(Arena *arena, const char *program, Python *python)
         if (python->user_base)
             python->user_site = os_python_user_site(arena, python->user_base, version);
     }
-    return os_is_folder(python->site_packages) && read_import_path(arena, python);
+    if (python->user_site)
+        LIST_PUSH(arena, &python->sites, python->user_site);
+    LIST_PUSH(arena, &python->sites, python->site_packages);
+    return os_is_folder(python->site_packages) && python_read_import_path(arena, python);
 }
