@@ -205,6 +205,22 @@ size_t text_character_length(Bytes bytes)
     return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
+size_t text_printable_length(Bytes bytes)
+{
+    size_t length = text_character_length(bytes);
+    const unsigned char *at = (const unsigned char *)bytes.data;
+    bool is_control = length && (at[0] < ' ' || at[0] == 0x7F || (at[0] == 0xC2 && at[1] < 0xA0));
+    return is_control ? 0 : length;
+}
+
+bool text_is_printable(const char *text)
+{
+    Bytes rest = bytes_of(text);
+    for (size_t length; rest.size && (length = text_printable_length(rest));)
+        rest = (Bytes){rest.data + length, rest.size - length};
+    return rest.size == 0;
+}
+
 TextList text_split(Arena *arena, const char *text, char separator)
 {
     TextList parts = {0};

@@ -67,6 +67,9 @@ bool text_to_number(const char *text, int64_t *number);
 bool text_matches(const char *text, const char *pattern);
 /* The length of the well-formed UTF-8 character at `bytes`, or 0. */
 size_t text_character_length(Bytes bytes);
+/* The same, but also 0 for a control character, which could steer a terminal. */
+size_t text_printable_length(Bytes bytes);
+bool text_is_printable(const char *text);
 
 /* The parts between separators, trimmed, without the empty ones. */
 TextList text_split(Arena *arena, const char *text, char separator);

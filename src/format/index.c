@@ -48,27 +48,34 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
     return reader.ok;
 }
 
-bool index_extend(Arena *arena, Bytes old, const Manifest *manifest, bool is_newest,
-                  Bytes *extended, Error *err)
+static Json *entry_json(Arena *arena, const Build *build)
 {
-    const Build *build = &manifest->build;
-    Json *root = document_new(arena), *entry = json_new(arena, JSON_OBJECT);
-    if (old.size && !json_parse(arena, old, &root, err))
-        return false;
-    json_set(arena, root, "name", json_text(arena, build->name));
-    json_set(arena, root, "summary", is_newest ? json_text(arena, manifest->summary) : NULL);
-    json_set(arena, root, "license", is_newest ? json_text(arena, manifest->license) : NULL);
-    if (!json_get(root, "builds"))
-        json_set(arena, root, "builds", json_new(arena, JSON_ARRAY));
+    Json *entry = json_new(arena, JSON_OBJECT);
     entry_write(arena, entry, build);
     json_set(arena, entry, "size", json_number(arena, (int64_t)build->seal.size));
     json_set(arena, entry, "digest", json_text(arena, build->seal.digest));
     json_set(arena, entry, "chunk_size", json_number(arena, (int64_t)build->seal.chunk_size));
     json_set(arena, entry, "chunks", json_texts(arena, build->seal.chunks));
-    json_add(arena, json_get(root, "builds"), NULL, entry);
+    return entry;
+}
+
+bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
+                  const Manifest *newest, Bytes *extended, Error *err)
+{
+    const char *name = added[0].build.name;
+    Json *root = document_new(arena);
+    if (old.size && !json_parse(arena, old, &root, err))
+        return false;
+    json_set(arena, root, "name", json_text(arena, name));
+    json_set(arena, root, "summary", newest ? json_text(arena, newest->summary) : NULL);
+    json_set(arena, root, "license", newest ? json_text(arena, newest->license) : NULL);
+    if (!json_get(root, "builds"))
+        json_set(arena, root, "builds", json_new(arena, JSON_ARRAY));
+    for (size_t i = 0; i < count; i++)
+        json_add(arena, json_get(root, "builds"), NULL, entry_json(arena, &added[i].build));
     *extended = json_print_line(arena, root);
     return extended->size <= INDEX_SIZE_LIMIT ||
-           fail(err, "the index of `%s` would pass the limit of 64 MiB", build->name);
+           fail(err, "the index of `%s` would pass the limit of 64 MiB", name);
 }
 
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err)

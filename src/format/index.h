@@ -19,10 +19,10 @@ typedef struct {
  * NULL registry, as for a file that is only asked about, it need not. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);
 
-/* `old` with one more build, and all that it held kept as it is. Empty bytes start a new index.
- * With `is_newest`, the manifest's summary and licence become the package's. */
-bool index_extend(Arena *arena, Bytes old, const Manifest *manifest, bool is_newest,
-                  Bytes *extended, Error *err);
+/* `old` with at least one more build, and all that it held kept as it is. Empty bytes start a new
+ * index. The summary and licence of `newest`, if there is one, become the package's. */
+bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
+                  const Manifest *newest, Bytes *extended, Error *err);
 
 typedef struct {
     const char *name, *version, *summary;

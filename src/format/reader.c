@@ -104,20 +104,12 @@ void reader_allow_keys(Reader *reader, const Json *object, TextList keys)
     }
 }
 
-static bool has_control_character(const char *text)
-{
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        if (*at < ' ' || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0))
-            return true;
-    return false;
-}
-
 const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind)
 {
     if (value->kind != kind)
         reader_fail(reader, value, "should be %s, not %s", kind_names[kind],
                     kind_names[value->kind]);
-    else if (kind == JSON_TEXT && has_control_character(value->text))
+    else if (kind == JSON_TEXT && !text_is_printable(value->text))
         reader_fail(reader, value, "holds a line break or a control character");
     return reader->ok ? value : empty_of(kind);
 }

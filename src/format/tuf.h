@@ -53,6 +53,7 @@ typedef struct {
     TufFiles files;              /* the other three */
     Builders builders;           /* targets */
     int64_t lifetime_days;       /* targets: how long each publication lasts; 0 if not said */
+    const char *fingerprint;     /* targets: that of the registry's first root; NULL if not said */
 
     Bytes bytes;        /* the whole file */
     Bytes signed_bytes; /* the canonical form of `signed` */

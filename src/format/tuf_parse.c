@@ -105,6 +105,7 @@ static void policy_read(Reader *reader, const Json *body, Metadata *targets)
     const Json *policy = read_member(reader, body, "qpkg", JSON_OBJECT, REQUIRED);
     reader_check_format(reader, policy);
     targets->lifetime_days = read_number(reader, policy, "lifetime_days", OPTIONAL);
+    targets->fingerprint = read_text(reader, policy, "fingerprint", OPTIONAL);
     const Json *builders = read_member(reader, policy, "builders", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, builders->members) {
         const Json *object = reader_expect(reader, item->value, JSON_OBJECT);

@@ -69,6 +69,7 @@ static Json *policy_json(Arena *arena, const Metadata *targets)
         json_set(arena, object, "packages", json_texts(arena, builder->packages));
         json_add(arena, builders, NULL, object);
     }
+    json_set(arena, policy, "fingerprint", json_text(arena, targets->fingerprint));
     json_set(arena, policy, "lifetime_days", json_number(arena, targets->lifetime_days));
     json_set(arena, policy, "builders", builders);
     return policy;

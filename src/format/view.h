@@ -4,6 +4,8 @@
 
 #include "model/plan.h"
 
+#define VIEW_NAME "view"
+
 /* Where a build is unpacked, relative to the environment's folder. */
 const char *view_package_folder(Arena *arena, const Build *build);
 

@@ -12,6 +12,19 @@ static bool is_plain_word(const char *text)
            isalnum((unsigned char)text[0]) && isalnum((unsigned char)text[length - 1]);
 }
 
+const char *name_fold(Arena *arena, const char *text)
+{
+    char *normal = text_lower(arena, text), *end = normal;
+    for (const char *at = normal; *at; at++) {
+        if (!strchr("-_.", *at))
+            *end++ = *at;
+        else if (end == normal || end[-1] != '-')
+            *end++ = '-';
+    }
+    *end = '\0';
+    return normal;
+}
+
 bool name_parse(Arena *arena, const char *text, const char **name, Error *err)
 {
     if (!is_plain_word(text)) {
@@ -21,15 +34,7 @@ bool name_parse(Arena *arena, const char *text, const char **name, Error *err)
                               "and ends with a letter or digit",
                               NAME_LIMIT);
     }
-    char *normal = text_lower(arena, text), *end = normal;
-    for (const char *at = normal; *at; at++) {
-        if (isalnum((unsigned char)*at))
-            *end++ = *at;
-        else if (end[-1] != '-')
-            *end++ = '-';
-    }
-    *end = '\0';
-    *name = normal;
+    *name = name_fold(arena, text);
     return true;
 }
 

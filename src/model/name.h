@@ -6,6 +6,9 @@
 /* A package's or registry's name as PEP 503 normalises it: `Qtorch_Kernels` is `qtorch-kernels`. */
 bool name_parse(Arena *arena, const char *text, const char **name, Error *err);
 
+/* Any text with its case and separators as they are in a normalised name, for matching. */
+const char *name_fold(Arena *arena, const char *text);
+
 /* As `linux-x86_64-cpu`. */
 bool name_is_build_label(const char *text);
 /* A Python module's name, with or without dots. */

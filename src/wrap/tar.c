@@ -21,6 +21,16 @@ struct TarWriter {
     ByteSink sink;
 };
 
+static bool put_in_file(void *file, Bytes piece, Error *err)
+{
+    return os_write(file, piece, err);
+}
+
+ByteSink sink_into_file(OsFile *file)
+{
+    return (ByteSink){put_in_file, file};
+}
+
 /* A warning is a failure too: one of them announces an external `zstd` program. */
 static bool check(Stream *stream, int status, const char *what, Error *err)
 {

@@ -2,7 +2,7 @@
  * so it never touches the disk. */
 #pragma once
 
-#include "base/error.h"
+#include "os/os.h"
 
 /* Hands out bytes piece by piece. A piece lasts until the next call; an empty one is the end. */
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
     bool (*put)(void *state, Bytes piece, Error *err);
     void *state;
 } ByteSink;
+
+ByteSink sink_into_file(OsFile *file);
 
 typedef struct TarReader TarReader;
 

@@ -1,0 +1,27 @@
+/* What a user has verified of one registry, kept in SQLite: the ground for refusing a rollback,
+ * and for not fetching or parsing anything twice. */
+#pragma once
+
+#include "registry/trust.h"
+#include "wrap/sql.h"
+
+/* Holds the lock for as long as it is open. */
+typedef struct {
+    Arena *arena;
+    OsLock lock;
+    Database *database;
+} Memory;
+
+bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err);
+void memory_close(Memory *memory);
+
+/* Replaces `trust` with what is remembered, if anything is. */
+bool memory_recall_trust(Memory *memory, Trust *trust, Error *err);
+/* Writes what differs between the two, in one step. */
+bool memory_keep_trust(Memory *memory, const Trust *recalled, const Trust *updated, Error *err);
+
+/* `target->sha256` is NULL when the registry has no such target, and `contents->data` when it has
+ * not been fetched yet. */
+bool memory_recall_target(Memory *memory, const char *name, TufFile *target, Bytes *contents,
+                          Error *err);
+bool memory_keep_target(Memory *memory, const TufFile *target, Bytes contents, Error *err);

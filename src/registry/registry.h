@@ -1,0 +1,34 @@
+/* A registry as its clients see it: it hands out verified bytes only. */
+#pragma once
+
+#include "format/index.h"
+#include "format/sources.h"
+#include "registry/sealed.h"
+#include "registry/trust.h"
+
+typedef struct {
+    Arena *arena;
+    const Events *events;
+    Source source;
+    /* Both are NULL for the built-in registry, which is trusted as the program is. */
+    const char *root_path;   /* the root that trust starts from */
+    const char *memory_path; /* what has been verified since */
+
+    Fetcher fetcher;
+    Trust trust;
+    bool is_refreshed;
+} Registry;
+
+/* `archives/DIGEST.qpkg` */
+const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal);
+
+/* Brings the metadata up to date, once in a process. The functions below do so themselves. */
+bool registry_refresh(Registry *registry, Error *err);
+
+/* `index->name` is NULL when the registry has no such package. */
+bool registry_index(Registry *registry, const char *name, Index *index, Error *err);
+bool registry_has(Registry *registry, const char *name, bool *has, Error *err);
+bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err);
+
+/* For a build out of one of its indexes. */
+Origin registry_origin(Registry *registry, const Build *build);

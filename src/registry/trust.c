@@ -1,0 +1,245 @@
+#include "registry/trust.h"
+
+#include "base/date.h"
+#include "base/path.h"
+#include "format/index.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { ROTATION_LIMIT = 256 };
+
+static const size_t size_limits[ROLE_COUNT] = {
+    [ROLE_ROOT] = 512 * KIB,
+    [ROLE_TIMESTAMP] = 16 * KIB,
+    [ROLE_SNAPSHOT] = 2 * MIB,
+    [ROLE_TARGETS] = 64 * MIB,
+};
+
+/* ---- Checks ---- */
+
+static bool has_signed(const Metadata *metadata, const TufKey *key)
+{
+    FOR_EACH (const TufSignature, signature, metadata->signatures)
+        if (text_equal(signature->key_id, key->id))
+            return crypto_signature_holds(key->key, metadata->signed_bytes, signature->bytes);
+    return false;
+}
+
+/* Key ids are free text, so one key may stand under several. It counts once. */
+int64_t trust_count_signatures(const Metadata *metadata, const Signers *signers)
+{
+    Arena scratch = {0};
+    TextList counted = {0};
+    FOR_EACH (const TufKey, key, signers->keys)
+        if (has_signed(metadata, key))
+            text_list_add_once(&scratch, &counted, hex_encode(&scratch, key->key, sizeof key->key));
+    arena_release(&scratch);
+    return (int64_t)counted.count;
+}
+
+static bool signatures_check(const Metadata *metadata, const Signers *signers, const char *whose,
+                             Error *err)
+{
+    int64_t count = trust_count_signatures(metadata, signers);
+    return count >= signers->threshold ||
+           fail_as(err, ERROR_UNTRUSTED,
+                   "it has %" PRId64 " of the %" PRId64 " valid signatures that it needs from %s "
+                   "%s keys: it was changed after signing, or signed by someone else",
+                   count, signers->threshold, whose, role_name(metadata->role));
+}
+
+static bool expiry_check(Arena *arena, const Metadata *metadata, int64_t now, Error *err)
+{
+    if (now < metadata->expires)
+        return true;
+    error_set(err, ERROR_UNTRUSTED, "its %s expired on %s", role_name(metadata->role),
+              date_format(arena, metadata->expires));
+    return fail_with_hint(err,
+                          "if this machine's clock (%s) is right, ask the registry's publisher "
+                          "to sign it again",
+                          date_format(arena, now));
+}
+
+static bool contents_check(Arena *arena, Bytes bytes, const TufFile *expected, Error *err)
+{
+    if ((expected->length < 0 || bytes.size == (uint64_t)expected->length) &&
+        (!expected->sha256 || text_equal(crypto_sha256(arena, bytes), expected->sha256)))
+        return true;
+    return fail_as(err, ERROR_UNTRUSTED,
+                   "it does not match its signed length and hash: it was changed or damaged");
+}
+
+static bool fail_rollback(Error *err, const char *what, int64_t served, int64_t seen)
+{
+    error_set(err, ERROR_UNTRUSTED,
+              "it serves version %" PRId64 " of its %s, older than version %" PRId64
+              ", which was seen before: a rollback",
+              served, what, seen);
+    return fail_with_hint(err, "a mirror or cache may lag behind; otherwise tell the publisher");
+}
+
+/* ---- Fetching ---- */
+
+static bool metadata_read(Arena *arena, Bytes bytes, Role role, Metadata *metadata, Error *err)
+{
+    if (metadata_parse(arena, bytes, role, metadata, err))
+        return true;
+    if (bytes.size && bytes.data[0] == '<')
+        error_set(err, ERROR_UNTRUSTED, "it is a web page, such as a proxy's or a login form");
+    err->kind = ERROR_UNTRUSTED;
+    return false;
+}
+
+/* `expected` is what other metadata says of the file. The timestamp's version is left open. */
+static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, const Signers *signers,
+                       Metadata *metadata, Error *err)
+{
+    Arena *arena = fetcher->arena;
+    const char *name = role_file_name(arena, role, expected->version);
+    Bytes bytes;
+    if (!fetch_whole(fetcher, path_join(arena, "metadata", name), size_limits[role], &bytes, err))
+        return false;
+    bool ok = contents_check(arena, bytes, expected, err) &&
+              metadata_read(arena, bytes, role, metadata, err) &&
+              (!signers || signatures_check(metadata, signers, "the trusted", err));
+    if (ok && role != ROLE_TIMESTAMP && metadata->version != expected->version)
+        ok = fail_as(err, ERROR_UNTRUSTED, "it holds version %" PRId64 " instead",
+                     metadata->version);
+    if (ok && role == ROLE_ROOT)
+        ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
+    return ok || fail_while(err, "`%s` cannot be trusted", name);
+}
+
+bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,
+                      Metadata *metadata, Error *err)
+{
+    return role_fetch(fetcher, role, &(TufFile){.version = version, .length = -1},
+                      &trust->roles[ROLE_ROOT].signers[role], metadata, err);
+}
+
+const char *trust_target_path(Arena *arena, const TufFile *target)
+{
+    const char *name = path_name(target->name);
+    return text_format(arena, "targets/%.*s%s.%s", (int)(name - target->name), target->name,
+                       target->sha256, name);
+}
+
+bool trust_fetch_target(Fetcher *fetcher, const TufFile *target, Bytes *contents, Error *err)
+{
+    if ((uint64_t)target->length > INDEX_SIZE_LIMIT)
+        return fail(err, "`%s` is larger than the limit of 64 MiB", target->name);
+    return fetch_whole(fetcher, trust_target_path(fetcher->arena, target), (size_t)target->length,
+                       contents, err) &&
+           (contents_check(fetcher->arena, *contents, target, err) ||
+            fail_while(err, "`%s` cannot be trusted", target->name));
+}
+
+/* ---- The workflow ---- */
+
+bool trust_start(Arena *arena, Bytes root, Trust *trust, Error *err)
+{
+    *trust = (Trust){0};
+    Metadata *first = &trust->roles[ROLE_ROOT];
+    return metadata_read(arena, root, ROLE_ROOT, first, err) &&
+           signatures_check(first, &first->signers[ROLE_ROOT], "its own", err);
+}
+
+bool trust_start_from_first_root(Fetcher *fetcher, Trust *trust, Error *err)
+{
+    *trust = (Trust){0};
+    return role_fetch(fetcher, ROLE_ROOT, &(TufFile){.version = 1, .length = -1}, NULL,
+                      &trust->roles[ROLE_ROOT], err);
+}
+
+const char *trust_fingerprint(Arena *arena, const Trust *trust)
+{
+    return crypto_sha256(arena, trust->roles[ROLE_ROOT].signed_bytes);
+}
+
+static bool signers_equal(const Signers *a, const Signers *b)
+{
+    size_t shared = 0;
+    FOR_EACH (const TufKey, ours, a->keys)
+        FOR_EACH (const TufKey, theirs, b->keys)
+            shared += text_equal(ours->id, theirs->id) &&
+                      memcmp(ours->key, theirs->key, sizeof ours->key) == 0;
+    return a->threshold == b->threshold && shared == a->keys.count && shared == b->keys.count;
+}
+
+/* What a stolen key signed, with a version as high as it liked, is forgotten with that key. */
+static void root_replace(Trust *trust, const Metadata *next)
+{
+    const Signers *old = trust->roles[ROLE_ROOT].signers;
+    if (!signers_equal(&old[ROLE_TIMESTAMP], &next->signers[ROLE_TIMESTAMP]) ||
+        !signers_equal(&old[ROLE_SNAPSHOT], &next->signers[ROLE_SNAPSHOT]))
+        trust->roles[ROLE_TIMESTAMP] = trust->roles[ROLE_SNAPSHOT] = (Metadata){0};
+    trust->roles[ROLE_TARGETS] = (Metadata){0};
+    trust->roles[ROLE_ROOT] = *next;
+}
+
+static bool root_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
+{
+    const Metadata *root = &trust->roles[ROLE_ROOT];
+    for (int rotations = 0; rotations < ROTATION_LIMIT; rotations++) {
+        Metadata next;
+        if (!trust_fetch_role(trust, fetcher, ROLE_ROOT, root->version + 1, &next, err))
+            return err->kind == ERROR_NOT_SERVED && expiry_check(fetcher->arena, root, now, err);
+        root_replace(trust, &next);
+    }
+    return fail_as(err, ERROR_UNTRUSTED, "it has more than %d new roots", ROTATION_LIMIT);
+}
+
+/* No file that the older metadata listed may vanish or go back. */
+static bool listing_check(const Metadata *old, const Metadata *new, Error *err)
+{
+    FOR_EACH (const TufFile, before, old->files) {
+        const TufFile *after = tuf_files_find(new->files, before->name);
+        if (!after || after->version < before->version)
+            return fail_rollback(err, before->name, after ? after->version : 0, before->version);
+    }
+    return true;
+}
+
+static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
+{
+    Metadata *held = &trust->roles[ROLE_TIMESTAMP], served;
+    if (!trust_fetch_role(trust, fetcher, ROLE_TIMESTAMP, 0, &served, err))
+        return false;
+    if (served.version < held->version)
+        return fail_rollback(err, "timestamp", served.version, held->version);
+    if (served.version == held->version)
+        return expiry_check(fetcher->arena, held, now, err);
+    if (!listing_check(held, &served, err) || !expiry_check(fetcher->arena, &served, now, err))
+        return false;
+    *held = served;
+    return true;
+}
+
+/* The snapshot and the targets are each named by the role before them. */
+static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t now, Error *err)
+{
+    Arena *arena = fetcher->arena;
+    Metadata *held = &trust->roles[role], served;
+    const TufFile *named = tuf_files_find(trust->roles[role - 1].files,
+                                          text_format(arena, "%s.json", role_name(role)));
+    const char *sha256 =
+        role == ROLE_TARGETS ? trust->targets_sha256 : crypto_sha256(arena, held->bytes);
+    if (held->version == named->version && (!named->sha256 || text_equal(named->sha256, sha256)))
+        return expiry_check(arena, held, now, err);
+    if (!role_fetch(fetcher, role, named, &trust->roles[ROLE_ROOT].signers[role], &served, err) ||
+        (role == ROLE_SNAPSHOT && !listing_check(held, &served, err)) ||
+        !expiry_check(arena, &served, now, err))
+        return false;
+    *held = served;
+    if (role == ROLE_TARGETS)
+        trust->targets_sha256 = named->sha256 ? named->sha256 : crypto_sha256(arena, served.bytes);
+    return true;
+}
+
+bool trust_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
+{
+    return root_update(trust, fetcher, now, err) && timestamp_update(trust, fetcher, now, err) &&
+           named_role_update(trust, ROLE_SNAPSHOT, fetcher, now, err) &&
+           named_role_update(trust, ROLE_TARGETS, fetcher, now, err);
+}
