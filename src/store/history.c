@@ -1,0 +1,137 @@
+#include "store/history.h"
+
+#include "base/date.h"
+#include "base/path.h"
+#include "format/view.h"
+#include "wrap/sql.h"
+
+/* Kept for rollbacks, and for programs that are still running on an older view. */
+enum { GENERATIONS_KEPT = 3, DAYS_KEPT = 7 };
+
+static const SqlSchema schema = {
+    .format = 1,
+    .tables = "CREATE TABLE generations (number INTEGER PRIMARY KEY,"
+              "  last_current INTEGER NOT NULL, view TEXT NOT NULL);"
+              "CREATE TABLE folders (generation INTEGER NOT NULL, folder TEXT NOT NULL,"
+              "  PRIMARY KEY (generation, folder));",
+};
+
+typedef struct {
+    Store *store;
+    Database *database;
+    const Generation *goal;
+    SqlRows rows;
+} Visit;
+
+/* Runs `work` in one transaction. */
+static bool database_visit(Visit *visit, bool (*work)(Visit *visit, Error *err), Error *err)
+{
+    Arena *arena = visit->store->arena;
+    const char *path = path_join(arena, visit->store->environment->store, "history.db");
+    bool ok = sql_open(arena, path, &schema, &visit->database, err);
+    if (ok) {
+        ok = sql_begin(visit->database, err) && sql_end(visit->database, work(visit, err), err);
+        sql_close(visit->database);
+    }
+    return ok || fail_with_hint(err, "if the file is damaged, delete it; only `qpkg rollback` to "
+                                     "earlier states is lost");
+}
+
+static bool generation_record(Visit *visit, const Generation *generation, Error *err)
+{
+    Arena *arena = visit->store->arena;
+    SqlValue number = sql_number(generation->number);
+    bool ok =
+        sql_run(visit->database, "DELETE FROM generations WHERE number >= ?", SQL_VALUES(number),
+                err) &&
+        sql_run(visit->database, "DELETE FROM folders WHERE generation >= ?", SQL_VALUES(number),
+                err) &&
+        sql_run(visit->database, "INSERT INTO generations VALUES (?, ?, ?)",
+                SQL_VALUES(number, sql_number(os_now()), sql_bytes(view_print(arena, generation))),
+                err);
+    FOR_EACH (BuildRef, build, generation->builds)
+        ok = ok && sql_run(visit->database, "INSERT INTO folders VALUES (?, ?)",
+                           SQL_VALUES(number, sql_text(view_package_folder(arena, *build))), err);
+    return ok;
+}
+
+static bool agree(Visit *visit, Error *err)
+{
+    const Generation *current = &visit->store->current;
+    if (!sql_query(visit->store->arena, visit->database,
+                   "SELECT coalesce(max(number), 0) FROM generations", SQL_NO_VALUES, &visit->rows,
+                   err))
+        return false;
+    return visit->rows.items[0].values[0].number == current->number ||
+           generation_record(visit, current, err);
+}
+
+bool history_agree(Store *store, Error *err)
+{
+    return database_visit(&(Visit){.store = store}, agree, err);
+}
+
+static bool advance(Visit *visit, Error *err)
+{
+    const Generation *goal = visit->goal;
+    return generation_record(visit, &visit->store->current, err) &&
+           generation_record(visit, goal, err) &&
+           sql_run(visit->database,
+                   "DELETE FROM generations WHERE number <= ? AND number != ? AND last_current < ?",
+                   SQL_VALUES(sql_number(goal->number - GENERATIONS_KEPT),
+                              sql_number(goal->previous),
+                              sql_number(os_now() - DAYS_KEPT * SECONDS_PER_DAY)),
+                   err) &&
+           sql_run(visit->database,
+                   "DELETE FROM folders WHERE generation NOT IN (SELECT number FROM generations)",
+                   SQL_NO_VALUES, err) &&
+           sql_query(visit->store->arena, visit->database, "SELECT DISTINCT folder FROM folders",
+                     SQL_NO_VALUES, &visit->rows, err);
+}
+
+bool history_advance(Store *store, const Generation *goal, TextList *folders, Error *err)
+{
+    Visit visit = {.store = store, .goal = goal};
+    *folders = (TextList){0};
+    if (!database_visit(&visit, advance, err))
+        return false;
+    FOR_EACH (const SqlValues, row, visit.rows)
+        LIST_PUSH(store->arena, folders, row->values[0].bytes.data);
+    return true;
+}
+
+static bool recall(Visit *visit, Error *err)
+{
+    return sql_query(visit->store->arena, visit->database,
+                     "SELECT view FROM generations WHERE number = ?",
+                     SQL_VALUES(sql_number(visit->goal->number)), &visit->rows, err);
+}
+
+bool history_recall(Store *store, int64_t number, Generation *generation, Error *err)
+{
+    *generation = (Generation){.number = number};
+    Visit visit = {.store = store, .goal = generation};
+    if (number == 0)
+        return true;
+    if (!database_visit(&visit, recall, err))
+        return false;
+    if (visit.rows.count)
+        return view_parse(store->arena, visit.rows.items[0].values[0].bytes, generation, err);
+    error_set(err, ERROR_OTHER, "the state before this one is no longer kept");
+    return fail_with_hint(err, "install the version that you want, as in `qpkg install NAME==1.0`");
+}
+
+static bool check(Visit *visit, Error *err)
+{
+    if (!sql_query(visit->store->arena, visit->database, "PRAGMA integrity_check(1)", SQL_NO_VALUES,
+                   &visit->rows, err))
+        return false;
+    const char *answer = visit->rows.items[0].values[0].bytes.data;
+    return text_equal(answer, "ok") ||
+           fail(err, "`%s/history.db` is damaged: %s", visit->store->environment->store, answer);
+}
+
+bool history_check(Store *store, Error *err)
+{
+    return database_visit(&(Visit){.store = store}, check, err);
+}

@@ -1,0 +1,14 @@
+/* The generations that an environment has had, in SQLite. The view is the truth, and this is
+ * brought to agree with it; losing it loses only the way back. */
+#pragma once
+
+#include "store/store.h"
+
+/* Makes sure that the current generation is recorded, and no later one. */
+bool history_agree(Store *store, Error *err);
+/* Records `goal`, which has just followed the current generation, and forgets those that are too
+ * old to keep. `*folders` are the package folders that the rest use. */
+bool history_advance(Store *store, const Generation *goal, TextList *folders, Error *err);
+/* Fails when that generation has been forgotten. */
+bool history_recall(Store *store, int64_t number, Generation *generation, Error *err);
+bool history_check(Store *store, Error *err);

@@ -1,0 +1,70 @@
+#include "store/loader.h"
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "os/os.h"
+
+#define LOADER_PACKAGE "qpkg_loader"
+
+/* src/loader, with the files that make Python load the others last. */
+extern const EmbeddedFiles loader_files;
+
+static const char *site_path(Arena *arena, const Environment *environment, const char *path)
+{
+    return path_join(arena, environment->site_packages, path);
+}
+
+/* Relative, so that the environment can be moved. Empty until both folders exist. */
+static EmbeddedFile store_pointer(Arena *arena, const Environment *environment)
+{
+    const char *from = os_real_path(arena, site_path(arena, environment, LOADER_PACKAGE));
+    const char *to = os_real_path(arena, environment->store);
+    return (EmbeddedFile){LOADER_PACKAGE "/store",
+                          bytes_of(from && to ? path_between(arena, from, to) : "")};
+}
+
+static bool file_is_current(Arena *arena, const Environment *environment, EmbeddedFile file)
+{
+    Bytes found;
+    Error ignored;
+    return os_read_file(arena, site_path(arena, environment, file.path), MIB, &found, &ignored) &&
+           bytes_equal(found, file.contents);
+}
+
+bool loader_is_current(Arena *arena, const Environment *environment)
+{
+    if (!environment->site_packages)
+        return true;
+    FOR_EACH (const EmbeddedFile, file, loader_files)
+        if (!file_is_current(arena, environment, *file))
+            return false;
+    return file_is_current(arena, environment, store_pointer(arena, environment));
+}
+
+static bool file_install(Arena *arena, const Environment *environment, EmbeddedFile file,
+                         Error *err)
+{
+    return file_is_current(arena, environment, file) ||
+           os_replace_file(site_path(arena, environment, file.path), file.contents, err);
+}
+
+bool loader_install(Arena *arena, const Environment *environment, Error *err)
+{
+    if (!environment->site_packages)
+        return true;
+    bool ok = os_make_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
+              file_install(arena, environment, store_pointer(arena, environment), err);
+    FOR_EACH (const EmbeddedFile, file, loader_files)
+        ok = ok && file_install(arena, environment, *file, err);
+    return ok;
+}
+
+bool loader_remove(Arena *arena, const Environment *environment, Error *err)
+{
+    if (!environment->site_packages)
+        return true;
+    bool ok = true;
+    for (size_t i = loader_files.count; ok && i-- > 0;)
+        ok = os_remove(site_path(arena, environment, loader_files.items[i].path), err);
+    return ok && os_remove(site_path(arena, environment, LOADER_PACKAGE), err);
+}

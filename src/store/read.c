@@ -1,0 +1,61 @@
+/* What needs no lock. */
+#include "store/store.h"
+
+#include "base/path.h"
+#include "format/manifest.h"
+#include "format/view.h"
+#include "wrap/crypto.h"
+
+bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err)
+{
+    const char *path = path_join(arena, environment->store, VIEW_NAME);
+    Bytes bytes;
+    *current = (Generation){0};
+    if (!os_read_file(arena, path, 64 * MIB, &bytes, err))
+        return err->kind == ERROR_NO_FILE;
+    if (view_parse(arena, bytes, current, err))
+        return true;
+    error_hint(err, "delete that file, and install your packages again");
+    return fail_while(err, "could not read `%s`", path);
+}
+
+const char *store_package_path(Arena *arena, const Environment *environment, const Build *build)
+{
+    return path_join(arena, environment->store, view_package_folder(arena, build));
+}
+
+static const char *manifest_path(Arena *arena, const Environment *environment, const Build *build)
+{
+    return path_join(arena, store_package_path(arena, environment, build), MANIFEST_NAME);
+}
+
+bool store_holds(Arena *arena, const Environment *environment, const Build *build)
+{
+    return os_is_file(manifest_path(arena, environment, build));
+}
+
+bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
+                         Manifest *manifest, Error *err)
+{
+    Bytes bytes;
+    return os_read_file(arena, manifest_path(arena, environment, build), MANIFEST_SIZE_LIMIT,
+                        &bytes, err) &&
+           manifest_parse(arena, bytes, manifest, err);
+}
+
+void store_check_files(Arena *arena, const char *folder, const Manifest *manifest, TextList *faults)
+{
+    FOR_EACH (const PackageFile, file, manifest->files) {
+        Bytes contents;
+        Error err;
+        const char *fault = NULL;
+        if (os_map_file(path_join(arena, folder, file->path), &contents, &err)) {
+            fault = text_equal(crypto_digest(arena, contents), file->digest) ? NULL : "has changed";
+            os_unmap_file(contents);
+        } else {
+            fault = err.kind == ERROR_NO_FILE ? "is missing" : "cannot be read";
+        }
+        if (fault)
+            LIST_PUSH(arena, faults, text_format(arena, "`%s` %s", file->path, fault));
+    }
+}

@@ -1,0 +1,6 @@
+/* Unpacks an archive into a folder that does not exist yet, and flushes all of it. */
+#pragma once
+
+#include "format/archive.h"
+
+bool stage_unpack(Archive *archive, const char *folder, Error *err);

@@ -1,0 +1,41 @@
+/* An environment's packages. Reading takes no lock; this room is the only writer.
+ *
+ * A change unpacks into `staging/`, moves the folders to `packages/`, and then replaces the view.
+ * That one rename is the commit: all that comes before it is invisible, and all that comes after it
+ * is tidying, which the next change finishes if this one is killed. */
+#pragma once
+
+#include "format/archive.h"
+#include "model/environment.h"
+#include "model/plan.h"
+#include "os/os.h"
+
+/* Generation 0 for an environment that has no view yet. */
+bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err);
+const char *store_package_path(Arena *arena, const Environment *environment, const Build *build);
+/* Whether the build lies unpacked there, in use or not. */
+bool store_holds(Arena *arena, const Environment *environment, const Build *build);
+bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
+                         Manifest *manifest, Error *err);
+/* Adds a phrase for each file of the build that is missing or does not match its digest. */
+void store_check_files(Arena *arena, const char *folder, const Manifest *manifest,
+                       TextList *faults);
+
+/* Holds the environment's lock for as long as it is open. */
+typedef struct {
+    Arena *arena;
+    const Environment *environment;
+    const Events *events;
+    OsLock lock;
+    Generation current;
+} Store;
+
+bool store_open(Arena *arena, const Environment *environment, const Events *events, Store *store,
+                Error *err);
+/* What was staged and not committed is dropped. */
+void store_close(Store *store);
+
+/* Unpacks and flushes it. At the commit it takes the place of any earlier copy. */
+bool store_stage(Store *store, Archive *archive, Error *err);
+/* Each build of `goal` must be held or staged. */
+bool store_commit(Store *store, const Generation *goal, Error *err);
