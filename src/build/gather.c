@@ -1,0 +1,122 @@
+/* Finds a recipe's files, and lists a package's. */
+#include "build/steps.h"
+
+#include "base/path.h"
+#include "wrap/crypto.h"
+
+#include <string.h>
+
+const char *job_source_folder(const BuildJob *job)
+{
+    const char *source = job->recipe.source;
+    return os_absolute_path(
+        job->arena, source[0] == '/' ? source : path_join(job->arena, job->recipe_folder, source));
+}
+
+/* As in a shell, `*` does not match a leading dot. */
+static bool part_expand(Arena *arena, const char *root, const char *part, TextList *paths,
+                        Error *err)
+{
+    TextList longer = {0};
+    FOR_EACH (Text, path, *paths) {
+        const char *folder = path_join(arena, root, *path);
+        TextList names = {0};
+        if (!strchr(part, '*'))
+            LIST_PUSH(arena, &names, part);
+        else if (os_is_folder(folder) && !os_list_folder(arena, folder, &names, err))
+            return false;
+        FOR_EACH (Text, name, names)
+            if (text_matches(*name, part) && ((*name)[0] != '.' || part[0] == '.'))
+                LIST_PUSH(arena, &longer, path_join(arena, *path, *name));
+    }
+    *paths = longer;
+    return true;
+}
+
+static bool pattern_expand(const BuildJob *job, const char *pattern, TextList *files, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *root = job_source_folder(job);
+    TextList parts = text_split(arena, pattern, '/'), paths = {0};
+    LIST_PUSH(arena, &paths, ".");
+    FOR_EACH (Text, part, parts)
+        if (!part_expand(arena, root, *part, &paths, err))
+            return false;
+    bool has_match = false;
+    FOR_EACH (Text, path, paths) {
+        if (os_is_file(path_join(arena, root, *path))) {
+            text_list_add_once(arena, files, *path);
+            has_match = true;
+        }
+    }
+    if (has_match)
+        return true;
+    error_set(err, ERROR_OTHER, "`%s` matches no file in `%s`", pattern, root);
+    return fail_with_hint(err, "patterns are relative to `source.path`, with forward slashes; a "
+                               "folder's files are `FOLDER/*`");
+}
+
+bool gather_matches(const BuildJob *job, TextList patterns, TextList *paths, Error *err)
+{
+    *paths = (TextList){0};
+    FOR_EACH (Text, pattern, patterns)
+        if (!pattern_expand(job, *pattern, paths, err))
+            return false;
+    return true;
+}
+
+bool gather_files(const BuildJob *job, const char *folder, Error *err)
+{
+    Arena *arena = job->arena;
+    FOR_EACH (const RecipeFiles, files, job->recipe.files) {
+        const char *into = path_join(arena, folder, files->into);
+        TextList paths;
+        if (!gather_matches(job, files->patterns, &paths, err) || !os_make_folders(into, err))
+            return false;
+        FOR_EACH (Text, path, paths) {
+            const char *copy = path_join(arena, into, path_name(*path));
+            if (os_look(copy).kind != OS_NOTHING)
+                return fail(err, "two files would become `%s/%s`", files->into, path_name(*path));
+            if (!os_copy_file(path_join(arena, job_source_folder(job), *path), copy, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool entries_list(Arena *arena, const char *folder, const char *prefix, PackageFiles *files,
+                         Error *err)
+{
+    TextList names;
+    if (!os_list_folder(arena, folder, &names, err))
+        return false;
+    FOR_EACH (Text, name, names) {
+        const char *whole = path_join(arena, folder, *name);
+        const char *path = text_format(arena, "%s%s", prefix, *name);
+        Bytes contents;
+        if (os_is_folder(whole)) {
+            if (!entries_list(arena, whole, text_format(arena, "%s/", path), files, err))
+                return false;
+        } else if (os_map_file(whole, &contents, err)) {
+            LIST_PUSH(arena, files,
+                      (PackageFile){path, contents.size, crypto_digest(arena, contents)});
+            os_unmap_file(contents);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return strcmp(((const PackageFile *)a)->path, ((const PackageFile *)b)->path);
+}
+
+bool gather_list(Arena *arena, const char *folder, PackageFiles *files, Error *err)
+{
+    *files = (PackageFiles){0};
+    bool ok = entries_list(arena, folder, "", files, err);
+    LIST_SORT(files, compare_files);
+    return ok;
+}

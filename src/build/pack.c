@@ -1,0 +1,45 @@
+/* Writes the archive. The same files give the same bytes. */
+#include "build/steps.h"
+
+#include "base/path.h"
+#include "format/manifest.h"
+#include "wrap/tar.h"
+
+static bool file_add(TarWriter *tar, const char *whole_path, const char *path, Error *err)
+{
+    Bytes contents;
+    if (!os_map_file(whole_path, &contents, err))
+        return false;
+    bool ok = tar_add_file(tar, path, contents, err);
+    os_unmap_file(contents);
+    return ok;
+}
+
+static bool archive_write(Arena *arena, const char *folder, const Manifest *manifest, OsFile *file,
+                          Error *err)
+{
+    TarWriter *tar;
+    if (!tar_writer_open(arena, sink_into_file(file), &tar, err))
+        return false;
+    bool ok = tar_add_file(tar, MANIFEST_NAME, manifest_print(arena, manifest), err);
+    FOR_EACH (const PackageFile, listed, manifest->files)
+        ok = ok && file_add(tar, path_join(arena, folder, listed->path), listed->path, err);
+    ok = ok && tar_writer_finish(tar, err);
+    tar_writer_close(tar);
+    return ok;
+}
+
+bool pack_archive(Arena *arena, const char *folder, const Manifest *manifest, const char *path,
+                  Error *err)
+{
+    const char *draft = text_format(arena, "%s.draft", path);
+    OsFile file;
+    if (!os_make_folders(path_parent(arena, path), err) || !os_remove(draft, err) ||
+        !os_create(draft, OS_SHARED, &file, err))
+        return false;
+    bool ok = archive_write(arena, folder, manifest, &file, err) && os_flush(&file, err);
+    os_close(&file);
+    if (!ok)
+        os_discard(draft);
+    return ok && os_rename(draft, path, err);
+}
