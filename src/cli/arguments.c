@@ -1,0 +1,117 @@
+/* From the command line to an Invocation. Options may stand anywhere, until a `--`. */
+#include "cli/command.h"
+
+#include <string.h>
+
+bool option_given(const Invocation *invocation, OptionId option)
+{
+    return invocation->values[option].count > 0;
+}
+
+const char *option_value(const Invocation *invocation, OptionId option)
+{
+    return option_given(invocation, option) ? invocation->values[option].items[0] : NULL;
+}
+
+bool option_backend(const Invocation *invocation, Backend *backend, Error *err)
+{
+    const char *text = option_value(invocation, OPTION_BACKEND);
+    return backend_parse(text, backend) ||
+           fail_as(err, ERROR_USAGE, "`--backend` takes `cpu` or `cuda`, not `%s`", text);
+}
+
+static bool option_find(Arena *arena, const char *flag, OptionId *id, Error *err)
+{
+    TextList flags = {0};
+    for (*id = 0; *id < OPTION_COUNT; ++*id) {
+        const Option *option = &options[*id];
+        LIST_PUSH(arena, &flags, text_format(arena, "--%s", option->name));
+        if (text_equal(flag, flags.items[*id]) || (flag[1] == option->letter && !flag[2]))
+            return true;
+    }
+    error_set(err, ERROR_USAGE, "there is no option `%s`", flag);
+    const char *nearest = text_nearest(flag, flags);
+    if (nearest)
+        error_hint(err, "did you mean `%s`?", nearest);
+    return fail_with_hint(err, "`qpkg help COMMAND` lists a command's options");
+}
+
+/* Takes `arguments.items[*at]`, and the next one too when that is its value. */
+static bool option_take(Invocation *invocation, TextList arguments, size_t *at, Error *err)
+{
+    const char *argument = arguments.items[*at], *equals = strchr(argument, '=');
+    const char *flag = text_slice(invocation->arena, argument, strcspn(argument, "="));
+    OptionId id;
+    if (!option_find(invocation->arena, flag, &id, err))
+        return false;
+    const Option *option = &options[id];
+    if (!option->value && equals)
+        return fail_as(err, ERROR_USAGE, "`%s` takes no value", flag);
+    bool is_last = *at + 1 == arguments.count || text_starts_with(arguments.items[*at + 1], "--");
+    const char *value = !option->value ? ""
+                        : equals       ? equals + 1
+                        : is_last      ? ""
+                                       : arguments.items[++*at];
+    if (option->value && !value[0])
+        return fail_as(err, ERROR_USAGE, "`%s` needs a value: %s", flag, option->value);
+    if (option->value && !option->repeats && option_given(invocation, id))
+        return fail_as(err, ERROR_USAGE, "`%s` is given twice", flag);
+    LIST_PUSH(invocation->arena, &invocation->values[id], value);
+    return true;
+}
+
+static bool options_check(const Invocation *invocation, Error *err)
+{
+    const Command *command = invocation->command;
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        OptionSet bit = (OptionSet)1 << id;
+        if (option_given(invocation, id) &&
+            !((command->takes | command->needs | TAKES_ALWAYS) & bit))
+            return fail_as(err, ERROR_USAGE, "`%s` does not take `--%s`", command->name,
+                           options[id].name);
+        if (!option_given(invocation, id) && (command->needs & bit))
+            return fail_as(err, ERROR_USAGE, "`%s` needs `--%s %s`", command->name,
+                           options[id].name, options[id].value);
+    }
+    return true;
+}
+
+static bool operands_check(const Invocation *invocation, Error *err)
+{
+    const Command *command = invocation->command;
+    TextList expected = text_split(invocation->arena, command->operands, ' ');
+    TextList given = invocation->operands;
+    if (given.count < expected.count && expected.items[given.count][0] != '[')
+        return fail_as(err, ERROR_USAGE, "`%s` needs %s", command->name,
+                       expected.items[given.count]);
+    if (given.count > expected.count && !strstr(command->operands, "..."))
+        return fail_as(err, ERROR_USAGE, "`%s` has no use for `%s`", command->name,
+                       given.items[expected.count]);
+    return !text_list_has(given, "") || fail_as(err, ERROR_USAGE, "an argument is empty");
+}
+
+bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, Error *err)
+{
+    *invocation = (Invocation){.arena = arena, .command = &cmd_help};
+    TextList words = {0};
+    bool takes_options = true;
+    for (size_t at = 0; at < arguments.count; at++) {
+        const char *argument = arguments.items[at];
+        if (!takes_options || argument[0] != '-' || !argument[1])
+            LIST_PUSH(arena, &words, argument);
+        else if (text_equal(argument, "--"))
+            takes_options = false;
+        else if (!option_take(invocation, arguments, &at, err))
+            return false;
+    }
+    if (option_given(invocation, OPTION_HELP) || words.count == 0) {
+        invocation->operands = words;
+        return true;
+    }
+    size_t used;
+    if (!command_find(arena, words, &invocation->command, &used, err))
+        return false;
+    invocation->operands = (TextList){words.items + used, words.count - used, words.count - used};
+    return (options_check(invocation, err) && operands_check(invocation, err)) ||
+           fail_with_hint(err, "the usage is `%s`", help_usage(arena, invocation->command));
+}

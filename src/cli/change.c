@@ -1,0 +1,141 @@
+/* install, remove, upgrade, rollback */
+#include "ops/change.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+#include <inttypes.h>
+
+#define TAKES_CHANGE (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN))
+
+typedef struct {
+    bool (*operation)(Context *context, const Request *request, Report *report, Error *err);
+    const char *done, *would, *nothing;
+} Wording;
+
+static Json *report_json(Arena *arena, const Request *request, const Report *report)
+{
+    Json *object = json_new(arena, JSON_OBJECT), *added = json_new(arena, JSON_ARRAY),
+         *removed = json_new(arena, JSON_ARRAY), *restored = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Change, change, report->plan.changes) {
+        if (change->after)
+            json_add(arena, added, NULL, describe_build(arena, change->after));
+        if (change->before)
+            json_add(arena, removed, NULL, describe_build(arena, change->before));
+    }
+    FOR_EACH (BuildRef, build, report->restored)
+        json_add(arena, restored, NULL, describe_build(arena, *build));
+    json_set(arena, object, "dry_run", json_flag(arena, request->is_dry_run));
+    json_set(arena, object, "added", added);
+    json_set(arena, object, "removed", removed);
+    json_set(arena, object, "restored", restored);
+    return object;
+}
+
+static void build_say(Arena *arena, char sign, const Build *build)
+{
+    if (build)
+        say_line(" %c %s %s (%s)", sign, build->name, build->version.text,
+                 describe_label(arena, build));
+}
+
+static void report_say(Arena *arena, const Wording *wording, const Request *request,
+                       const Report *report, int64_t milliseconds)
+{
+    size_t count = report->plan.changes.count + report->restored.count;
+    const char *packages = describe_count(arena, count, "package");
+    if (count == 0)
+        say_line("%s", wording->nothing);
+    else if (request->is_dry_run)
+        say_line("Would %s %s", wording->would, packages);
+    else
+        say_line("%s %s in %" PRId64 " ms", wording->done, packages, milliseconds);
+    FOR_EACH (const Change, change, report->plan.changes) {
+        build_say(arena, '-', change->before);
+        build_say(arena, '+', change->after);
+    }
+    FOR_EACH (BuildRef, build, report->restored)
+        build_say(arena, '~', *build);
+    if (report->has_new_loader && !request->is_dry_run)
+        say_line(
+            "In a notebook that is already running: import qpkg_loader; qpkg_loader.activate()");
+}
+
+static bool change_run(Invocation *invocation, const Wording *wording, Error *err)
+{
+    int64_t start = os_milliseconds();
+    Request request = {
+        .operands = invocation->operands,
+        .signer = option_value(invocation, OPTION_SIGNER),
+        .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
+        .is_reinstall = option_given(invocation, OPTION_REINSTALL),
+    };
+    Report report;
+    if (!option_backend(invocation, &request.backend, err) ||
+        !wording->operation(&invocation->context, &request, &report, err))
+        return false;
+    report_say(invocation->arena, wording, &request, &report, os_milliseconds() - start);
+    if (option_given(invocation, OPTION_JSON))
+        print_json(invocation->arena, report_json(invocation->arena, &request, &report));
+    return true;
+}
+
+static bool run_install(Invocation *invocation, Error *err)
+{
+    return change_run(invocation,
+                      &(Wording){op_install, "Installed", "install", "Already installed"}, err);
+}
+
+static bool run_remove(Invocation *invocation, Error *err)
+{
+    return change_run(invocation, &(Wording){op_remove, "Removed", "remove", "Nothing to remove"},
+                      err);
+}
+
+static bool run_upgrade(Invocation *invocation, Error *err)
+{
+    return change_run(invocation,
+                      &(Wording){op_upgrade, "Upgraded", "upgrade", "Nothing to upgrade"}, err);
+}
+
+static bool run_rollback(Invocation *invocation, Error *err)
+{
+    return change_run(invocation,
+                      &(Wording){op_rollback, "Rolled back", "roll back",
+                                 "The last change was only to what you asked for; the builds stay"},
+                      err);
+}
+
+const Command cmd_install = {
+    .name = "install",
+    .operands = "SPEC...",
+    .summary = "Install the builds that fit this machine",
+    .details = "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.",
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(SIGNER) |
+             TAKES(REINSTALL),
+    .run = run_install,
+};
+
+const Command cmd_remove = {
+    .name = "remove",
+    .operands = "PACKAGE...",
+    .summary = "Remove packages, and whatever only they needed",
+    .takes = TAKES_CHANGE,
+    .run = run_remove,
+};
+
+const Command cmd_upgrade = {
+    .name = "upgrade",
+    .operands = "[PACKAGE...]",
+    .summary = "Pick again: for newer versions, or a changed torch, driver or GPU",
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY),
+    .run = run_upgrade,
+};
+
+const Command cmd_rollback = {
+    .name = "rollback",
+    .operands = "",
+    .summary = "Undo the last change, with no network",
+    .takes = TAKES_CHANGE,
+    .run = run_rollback,
+};

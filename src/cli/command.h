@@ -1,0 +1,97 @@
+/* Commands and options are data: parsing and help both come from these tables. */
+#pragma once
+
+#include "model/plan.h"
+#include "ops/context.h"
+
+typedef enum {
+    OPTION_BACKEND,
+    OPTION_DRY_RUN,
+    OPTION_REINSTALL,
+    OPTION_SIGNER,
+    OPTION_INDEX,
+    OPTION_OUTPUT,
+    OPTION_ROOT,
+    OPTION_FINGERPRINT,
+    OPTION_OUT,
+    OPTION_SIGN,
+    OPTION_KEY,
+    OPTION_ROOT_KEY,
+    OPTION_BUILDER,
+    OPTION_EXPIRES,
+    OPTION_NO_PASSWORD,
+    OPTION_REGISTRY,
+    OPTION_PYTHON,
+    OPTION_USER,
+    OPTION_PREFIX,
+    OPTION_BREAK_SYSTEM_PACKAGES,
+    OPTION_HOST,
+    OPTION_SET,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_VERBOSE,
+    OPTION_HELP,
+    OPTION_COUNT
+} OptionId;
+
+typedef struct {
+    const char *name;
+    const char *value; /* as help shows it; NULL for a switch */
+    const char *help;
+    char letter;
+    bool repeats;
+} Option;
+
+extern const Option options[OPTION_COUNT];
+
+typedef uint64_t OptionSet;
+#define TAKES(name) ((OptionSet)1 << OPTION_##name)
+#define TAKES_ALWAYS (TAKES(JSON) | TAKES(QUIET) | TAKES(VERBOSE) | TAKES(HELP))
+#define TAKES_ENVIRONMENT (TAKES(PYTHON) | TAKES(USER) | TAKES(PREFIX))
+#define TAKES_HOST (TAKES(HOST) | TAKES(SET))
+
+typedef struct Command Command;
+
+typedef struct {
+    Arena *arena;
+    const Command *command;
+    TextList operands;
+    TextList values[OPTION_COUNT]; /* a switch that was given has one empty value */
+    Context context;
+} Invocation;
+
+struct Command {
+    const char *name; /* one word or two */
+    /* As help shows them, and as they are counted: `[X]` may be left out, `X...` repeated. */
+    const char *operands;
+    const char *summary;
+    const char *details; /* further lines of help, or NULL */
+    OptionSet takes, needs;
+    bool (*run)(Invocation *invocation, Error *err);
+};
+
+typedef const Command *CommandRef;
+
+typedef struct {
+    const char *title;
+    const CommandRef *commands; /* ends with NULL */
+} CommandGroup;
+
+/* Ends with a NULL title. */
+extern const CommandGroup command_groups[];
+
+extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_list, cmd_path,
+    cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor, cmd_registry_add, cmd_registry_list,
+    cmd_registry_remove, cmd_keygen, cmd_build, cmd_sign, cmd_repo_init, cmd_publish, cmd_help;
+
+/* The command that the words start with. `*used` is how many of them name it. */
+bool command_find(Arena *arena, TextList words, const Command **command, size_t *used, Error *err);
+bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, Error *err);
+
+bool option_given(const Invocation *invocation, OptionId option);
+/* NULL when it was not given. */
+const char *option_value(const Invocation *invocation, OptionId option);
+bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
+
+/* `qpkg install SPEC... [OPTIONS]` */
+const char *help_usage(Arena *arena, const Command *command);

@@ -1,0 +1,13 @@
+/* What several commands word alike. */
+#pragma once
+
+#include "model/package.h"
+#include "wrap/json.h"
+
+/* `name`, `version`, `build`, `revision`, and where known `registry` and `digest`. NULL gives null.
+ */
+Json *describe_build(Arena *arena, const Build *build);
+/* "1 package", "2 packages" */
+const char *describe_count(Arena *arena, size_t count, const char *noun);
+/* The build's label, with its revision when it has one. */
+const char *describe_label(Arena *arena, const Build *build);

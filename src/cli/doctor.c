@@ -1,0 +1,45 @@
+#include "ops/doctor.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+static bool run_doctor(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Examination examination;
+    if (!op_doctor(&invocation->context, &examination, err))
+        return false;
+    bool as_json = option_given(invocation, OPTION_JSON);
+    Json *findings = json_new(arena, JSON_ARRAY);
+    size_t problems = 0;
+    FOR_EACH (const Finding, finding, examination.findings) {
+        const char *level = finding->is_problem ? "problem" : "warning";
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "check", json_text(arena, finding->check));
+        json_set(arena, object, "level", json_text(arena, level));
+        json_set(arena, object, "message", json_text(arena, finding->text));
+        json_set(arena, object, "remedy", json_text(arena, finding->remedy));
+        json_add(arena, findings, NULL, object);
+        if (!as_json)
+            print_line("%s: %s\n  %s", level, finding->text, finding->remedy);
+        problems += finding->is_problem;
+    }
+    if (as_json)
+        print_json(arena, findings);
+    if (problems)
+        return fail(err, "found %s", describe_count(arena, problems, "problem"));
+    say_line("Checked %s, and found no problem",
+             describe_count(arena, examination.current.builds.count, "package"));
+    return true;
+}
+
+const Command cmd_doctor = {
+    .name = "doctor",
+    .operands = "",
+    .summary = "Check the environment, and say what to run",
+    .details =
+        "It checks files against their digests and builds against this machine, imports each\n"
+        "module in a child process, and looks for what JIT builds have left behind.",
+    .takes = TAKES_ENVIRONMENT | TAKES(REGISTRY),
+    .run = run_doctor,
+};

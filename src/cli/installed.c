@@ -1,0 +1,65 @@
+/* list, path */
+#include "ops/installed.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+static bool run_list(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Generation current;
+    if (!op_list(&invocation->context, &current, err))
+        return false;
+    Json *list = json_new(arena, JSON_ARRAY);
+    Table table = {.arena = arena};
+    FOR_EACH (BuildRef, each, current.builds) {
+        const Build *build = *each;
+        const Wish *wish = wishes_find(current.wishes, build->name);
+        Json *object = describe_build(arena, build);
+        json_set(arena, object, "requested",
+                 wish ? json_text(arena, spec_text(arena, &wish->spec))
+                      : json_new(arena, JSON_NULL));
+        json_add(arena, list, NULL, object);
+        TABLE_ROW(&table, build->name, build->version.text, describe_label(arena, build),
+                  build->registry ? build->registry : "(file)",
+                  wish ? wish->spec.range.text : "(dependency)");
+    }
+    say_line("%s in %s", describe_count(arena, current.builds.count, "package"),
+             invocation->context.environment->label);
+    if (option_given(invocation, OPTION_JSON))
+        print_json(arena, list);
+    else
+        table_print(&table);
+    return true;
+}
+
+static bool run_path(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    const char *path;
+    if (!op_path(&invocation->context, invocation->operands.items[0], &path, err))
+        return false;
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "path", json_text(arena, path));
+    if (option_given(invocation, OPTION_JSON))
+        print_json(arena, object);
+    else
+        print_line("%s", path);
+    return true;
+}
+
+const Command cmd_list = {
+    .name = "list",
+    .operands = "",
+    .summary = "Show what is installed",
+    .takes = TAKES_ENVIRONMENT,
+    .run = run_list,
+};
+
+const Command cmd_path = {
+    .name = "path",
+    .operands = "PACKAGE",
+    .summary = "Print the folder that an installed package lies in",
+    .takes = TAKES_ENVIRONMENT,
+    .run = run_path,
+};

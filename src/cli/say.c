@@ -1,0 +1,195 @@
+#include "cli/say.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define RED "\033[1;31m"
+#define YELLOW "\033[1;33m"
+#define CYAN "\033[1;36m"
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+
+enum { BAR_WIDTH = 30, BAR_INTERVAL_MS = 100 };
+
+static struct {
+    Voice voice;
+    int bar_length; /* of the progress bar that is showing */
+    int64_t bar_drawn;
+} speaker = {.voice = VOICE_NORMAL};
+
+void say_set_voice(Voice voice)
+{
+    speaker.voice = voice;
+}
+
+static void harmless_add(Buffer *line, const char *text)
+{
+    for (Bytes rest = bytes_of(text); rest.size;) {
+        size_t length =
+            rest.data[0] == '\n' || rest.data[0] == '\t' ? 1 : text_printable_length(rest);
+        buffer_add(line, length ? rest.data : "?", length ? length : 1);
+        length = length ? length : 1;
+        rest = (Bytes){rest.data + length, rest.size - length};
+    }
+}
+
+static void bar_clear(void)
+{
+    if (speaker.bar_length)
+        fprintf(stderr, "\r%*s\r", speaker.bar_length, "");
+    speaker.bar_length = 0;
+}
+
+/* In one write, so that the lines of processes that share a terminal do not mix. */
+static void line_write(FILE *stream, const char *colour, const char *label, const char *text)
+{
+    Arena scratch = {0};
+    Buffer line = {.arena = &scratch};
+    bool is_coloured = colour && os_is_terminal(OS_ERRORS) && !os_variable(&scratch, "NO_COLOR") &&
+                       !text_equal(os_variable(&scratch, "TERM"), "dumb");
+    buffer_format(&line, "%s%s%s", is_coloured ? colour : "", label, is_coloured ? PLAIN : "");
+    harmless_add(&line, text);
+    buffer_add_text(&line, "\n");
+    bar_clear();
+    if (stream == stderr)
+        fflush(stdout);
+    fputs(buffer_text(&line), stream);
+    arena_release(&scratch);
+}
+
+static void line_format(FILE *stream, const char *format, va_list arguments)
+{
+    Arena scratch = {0};
+    line_write(stream, NULL, "", text_format_list(&scratch, format, arguments));
+    arena_release(&scratch);
+}
+
+void say_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (speaker.voice != VOICE_QUIET)
+        line_format(stderr, format, arguments);
+    va_end(arguments);
+}
+
+void print_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    line_format(stdout, format, arguments);
+    va_end(arguments);
+}
+
+static void bar_draw(const Event *event)
+{
+    static const char full[BAR_WIDTH + 1] = "==============================";
+    if (event->done == event->total) {
+        bar_clear();
+        return;
+    }
+    if (os_milliseconds() - speaker.bar_drawn < BAR_INTERVAL_MS || !os_is_terminal(OS_ERRORS))
+        return;
+    Arena scratch = {0};
+    Buffer bar = {.arena = &scratch};
+    harmless_add(&bar,
+                 text_format(&scratch, "%.20s [%-*.*s] %s of %s", event->text, BAR_WIDTH,
+                             (int)(event->done * BAR_WIDTH / event->total), full,
+                             text_size(&scratch, event->done), text_size(&scratch, event->total)));
+    bar_clear();
+    fputs(buffer_text(&bar), stderr);
+    speaker.bar_length = (int)bar.size;
+    speaker.bar_drawn = os_milliseconds();
+    arena_release(&scratch);
+}
+
+void say_event(void *listener, const Event *event)
+{
+    static const struct {
+        Voice least;
+        const char *colour, *label;
+    } kinds[] = {
+        [EVENT_WARNING] = {VOICE_QUIET, YELLOW, "warning: "},
+        [EVENT_NOTE] = {VOICE_NORMAL, CYAN, "note: "},
+        [EVENT_STEP] = {VOICE_VERBOSE, NULL, ""},
+        [EVENT_HOST] = {VOICE_NORMAL, BOLD, "Host  "},
+        [EVENT_WAITING] = {VOICE_NORMAL, NULL, "Waiting for "},
+        [EVENT_PROGRESS] = {VOICE_NORMAL, NULL, ""},
+    };
+    (void)listener;
+    if (speaker.voice < kinds[event->kind].least)
+        return;
+    if (event->kind == EVENT_PROGRESS)
+        bar_draw(event);
+    else
+        line_write(stderr, kinds[event->kind].colour, kinds[event->kind].label, event->text);
+}
+
+void say_error(const Error *err)
+{
+    line_write(stderr, RED, "error: ", err->causes[err->depth - 1]);
+    for (int i = err->depth - 2; i >= 0; i--)
+        line_write(stderr, NULL, "  cause: ", err->causes[i]);
+    Arena scratch = {0};
+    for (const char *line = err->details; *line;) {
+        size_t length = strcspn(line, "\n");
+        line_write(stderr, NULL, "  ", text_slice(&scratch, line, length));
+        line += length + (line[length] == '\n');
+    }
+    arena_release(&scratch);
+    if (err->hint[0])
+        line_write(stderr, CYAN, "hint: ", err->hint);
+}
+
+char *say_question(Arena *arena, const char *question, OsEcho echo)
+{
+    Buffer line = {.arena = arena};
+    harmless_add(&line, question);
+    fputs(buffer_text(&line), stderr);
+    return os_read_line(arena, echo);
+}
+
+void print_json(Arena *arena, const Json *json)
+{
+    fputs(json_print(arena, json).data, stdout);
+}
+
+bool print_finish(Error *err)
+{
+    /* A reader that has had enough, as `head`, is no failure. */
+    return (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||
+           fail(err, "could not write the output: %s", strerror(errno));
+}
+
+void table_add(Table *table, const Text *cells, size_t count)
+{
+    TextList row = {0};
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(table->arena, &row, cells[i]);
+    while (row.count > 1 && !row.items[row.count - 1][0])
+        row.count--;
+    LIST_PUSH(table->arena, &table->rows, row);
+}
+
+/* A row's last cell is not padded, and does not widen its column. */
+void table_print(const Table *table)
+{
+    LIST(size_t) widths = {0};
+    FOR_EACH (const TextList, row, table->rows) {
+        for (size_t i = 0; i + 1 < row->count; i++) {
+            if (i == widths.count)
+                LIST_PUSH(table->arena, &widths, 0);
+            size_t length = strlen(row->items[i]);
+            widths.items[i] = length > widths.items[i] ? length : widths.items[i];
+        }
+    }
+    FOR_EACH (const TextList, row, table->rows) {
+        Buffer line = {.arena = table->arena};
+        for (size_t i = 0; i < row->count; i++)
+            buffer_format(&line, "%-*s",
+                          i + 1 < row->count && i < widths.count ? (int)widths.items[i] + 2 : 0,
+                          row->items[i]);
+        print_line("%s", buffer_text(&line));
+    }
+}

@@ -1,0 +1,38 @@
+/* The only voice. Data goes to stdout, all else to stderr, and no text from a registry or a file
+ * can steer the terminal. */
+#pragma once
+
+#include "base/event.h"
+#include "os/os.h"
+#include "wrap/json.h"
+
+typedef enum { VOICE_QUIET, VOICE_NORMAL, VOICE_VERBOSE } Voice;
+
+void say_set_voice(Voice voice);
+
+/* ---- stderr ---- */
+
+void say_line(const char *format, ...) PRINTF_LIKE(1);
+void say_event(void *listener, const Event *event);
+void say_error(const Error *err);
+char *say_question(Arena *arena, const char *question, OsEcho echo);
+
+/* ---- stdout ---- */
+
+void print_line(const char *format, ...) PRINTF_LIKE(1);
+void print_json(Arena *arena, const Json *json);
+/* Fails when what was printed did not arrive, as on a full disk. */
+bool print_finish(Error *err);
+
+/* Start with `Table table = {.arena = arena}`. */
+typedef struct {
+    Arena *arena;
+    LIST(TextList) rows;
+} Table;
+
+#define TABLE_ROW(table, ...)                                                                      \
+    table_add((table), (const Text[]){__VA_ARGS__},                                                \
+              sizeof((const Text[]){__VA_ARGS__}) / sizeof(Text))
+
+void table_add(Table *table, const Text *cells, size_t count);
+void table_print(const Table *table);

@@ -1,0 +1,121 @@
+/* search, info */
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+#include "format/entry.h"
+#include "ops/find.h"
+#include "ops/info.h"
+
+static bool run_search(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    FoundList matches;
+    if (!find_matches(&invocation->context, invocation->operands, &matches, err))
+        return false;
+    Json *list = json_new(arena, JSON_ARRAY);
+    Table table = {.arena = arena};
+    FOR_EACH (const Found, found, matches) {
+        const Listing *listing = &found->listing;
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "name", json_text(arena, listing->name));
+        json_set(arena, object, "version", json_text(arena, listing->version));
+        json_set(arena, object, "registry", json_text(arena, found->registry));
+        json_set(arena, object, "summary", json_text(arena, listing->summary));
+        json_set(arena, object, "speeds_up", json_texts(arena, listing->speeds_up));
+        json_add(arena, list, NULL, object);
+        TABLE_ROW(&table, listing->name, listing->version, found->registry, listing->summary);
+    }
+    if (matches.count == 0)
+        say_line("No package matches");
+    if (option_given(invocation, OPTION_JSON))
+        print_json(arena, list);
+    else
+        table_print(&table);
+    return true;
+}
+
+static Json *info_json(Arena *arena, const Info *info)
+{
+    Json *object = json_new(arena, JSON_OBJECT), *builds = json_new(arena, JSON_ARRAY);
+    for (size_t i = 0; i < info->index.builds.count; i++) {
+        const Build *build = info->index.builds.items[i];
+        Json *item = describe_build(arena, build);
+        entry_write(arena, item, build);
+        json_set(arena, item, "size",
+                 build->seal.size ? json_number(arena, (int64_t)build->seal.size) : NULL);
+        json_set(arena, item, "yanked", json_text(arena, build->yanked));
+        json_set(arena, item, "fits", json_flag(arena, info->fits[i]));
+        json_add(arena, builds, NULL, item);
+    }
+    json_set(arena, object, "name", json_text(arena, info->index.name));
+    json_set(arena, object, "summary", json_text(arena, info->index.summary));
+    json_set(arena, object, "license", json_text(arena, info->index.license));
+    json_set(arena, object, "installed", describe_build(arena, info->installed));
+    json_set(arena, object, "builds", builds);
+    return object;
+}
+
+static void facts_print(Arena *arena, const Info *info)
+{
+    const Build *shown = info->installed ? info->installed : info->index.builds.items[0];
+    TextList depends = {0};
+    FOR_EACH (const Spec, spec, shown->depends)
+        LIST_PUSH(arena, &depends, spec_text(arena, spec));
+    const char *const facts[][2] = {
+        {"Name", info->index.name},
+        {"Summary", info->index.summary},
+        {"License", info->index.license},
+        {"Registry", info->index.builds.items[0]->registry},
+        {"Installed", info->installed ? build_title(arena, info->installed) : "no"},
+        {"Modules", text_join(arena, shown->provides.modules, ", ")},
+        {"Speeds up", text_join(arena, provides_speeds_up(arena, &shown->provides), ", ")},
+        {"Depends on", text_join(arena, depends, ", ")},
+    };
+    Table table = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i][1] && facts[i][1][0])
+            TABLE_ROW(&table, facts[i][0], facts[i][1]);
+    table_print(&table);
+}
+
+static bool run_info(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Info info;
+    if (!op_info(&invocation->context, invocation->operands.items[0], &info, err))
+        return false;
+    if (option_given(invocation, OPTION_JSON)) {
+        print_json(arena, info_json(arena, &info));
+        return true;
+    }
+    Table table = {.arena = arena};
+    for (size_t i = 0; i < info.index.builds.count; i++) {
+        const Build *build = info.index.builds.items[i];
+        TABLE_ROW(&table, text_format(arena, "  %s", build->version.text),
+                  describe_label(arena, build),
+                  build->seal.size ? text_size(arena, build->seal.size) : "",
+                  build->yanked  ? "yanked"
+                  : info.fits[i] ? "fits"
+                                 : "");
+    }
+    facts_print(arena, &info);
+    print_line("Builds");
+    table_print(&table);
+    return true;
+}
+
+const Command cmd_search = {
+    .name = "search",
+    .operands = "[WORD...]",
+    .summary = "Find packages in the registries",
+    .takes = TAKES(REGISTRY),
+    .run = run_search,
+};
+
+const Command cmd_info = {
+    .name = "info",
+    .operands = "PACKAGE",
+    .summary = "Describe a package, and list its builds",
+    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES(REGISTRY),
+    .run = run_info,
+};

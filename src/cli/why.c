@@ -1,0 +1,68 @@
+#include "ops/why.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+static Json *identity_json(Arena *arena, const Build *build)
+{
+    if (!build)
+        return json_new(arena, JSON_NULL);
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "version", json_text(arena, build->version.text));
+    json_set(arena, object, "build", json_text(arena, build->label));
+    json_set(arena, object, "revision",
+             build->revision ? json_number(arena, build->revision) : NULL);
+    return object;
+}
+
+static Json *answer_json(Arena *arena, const Decision *answer)
+{
+    Json *object = json_new(arena, JSON_OBJECT), *rejected = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Verdict, verdict, answer->rejected) {
+        Json *item = identity_json(arena, verdict->build);
+        json_set(arena, item, "fact", json_text(arena, verdict->fact));
+        json_set(arena, item, "reason", json_text(arena, verdict->reason));
+        json_add(arena, rejected, NULL, item);
+    }
+    json_set(arena, object, "chosen", identity_json(arena, answer->chosen));
+    json_set(arena, object, "rejected", rejected);
+    return object;
+}
+
+static void answer_print(Arena *arena, const Decision *answer)
+{
+    Table table = {.arena = arena};
+    const Build *chosen = answer->chosen;
+    if (chosen)
+        TABLE_ROW(&table, text_format(arena, " + %s", chosen->version.text),
+                  describe_label(arena, chosen), "is taken");
+    FOR_EACH (const Verdict, verdict, answer->rejected)
+        TABLE_ROW(&table, text_format(arena, "   %s", verdict->build->version.text),
+                  describe_label(arena, verdict->build), verdict->reason);
+    table_print(&table);
+}
+
+static bool run_why(Invocation *invocation, Error *err)
+{
+    Question question = {invocation->operands.items[0],
+                         .index_files = invocation->values[OPTION_INDEX]};
+    Decision answer;
+    if (!option_backend(invocation, &question.backend, err))
+        return false;
+    bool ok = op_why(&invocation->context, &question, &answer, err);
+    if (!ok && err->kind != ERROR_NO_BUILD)
+        return false;
+    if (option_given(invocation, OPTION_JSON))
+        print_json(invocation->arena, answer_json(invocation->arena, &answer));
+    else
+        answer_print(invocation->arena, &answer);
+    return ok;
+}
+
+const Command cmd_why = {
+    .name = "why",
+    .operands = "SPEC",
+    .summary = "Show the build that would be taken, and a reason against each other one",
+    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(INDEX),
+    .run = run_why,
+};

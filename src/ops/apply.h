@@ -1,0 +1,24 @@
+/* The path that the operations of change.h share. */
+#pragma once
+
+#include "ops/change.h"
+#include "ops/resolve.h"
+#include "store/store.h"
+
+/* An operation, as its edit of what the resolver starts from. */
+typedef struct Edit Edit;
+
+struct Edit {
+    const Request *request;
+    /* May be called twice, when another process changes the environment meanwhile. */
+    bool (*prepare)(Edit *edit, Resolver *resolver, Error *err);
+    Store *store; /* once the lock is held */
+
+    /* What `prepare` may set: */
+    TextList unpack_again;
+    TextList notes;
+    /* In place of solving: the builds to have, and the generation to roll back to after that. */
+    const Generation *exact_goal;
+};
+
+bool apply_edit(Context *context, Edit *edit, Report *report, Error *err);

@@ -1,0 +1,31 @@
+#include "ops/build.h"
+
+#include "base/path.h"
+#include "ops/keys.h"
+
+static bool recipe_load(BuildJob *job, const char *path, Error *err)
+{
+    Arena *arena = job->arena;
+    Bytes bytes;
+    if (os_is_folder(path))
+        path = path_join(arena, path, RECIPE_NAME);
+    job->recipe_folder = os_absolute_path(arena, path_parent(arena, path));
+    if (!os_read_file(arena, path, MIB, &bytes, err))
+        return fail_with_hint(err, "give a `" RECIPE_NAME "`, or the folder that holds one");
+    return recipe_parse(arena, bytes, &job->recipe, err) ||
+           fail_while(err, "could not read the recipe `%s`", path);
+}
+
+bool op_build(Context *context, const BuildOrder *order, Product *product, Error *err)
+{
+    BuildJob job = {context->arena, &context->events, .out_folder = order->out_folder};
+    SecretKeys keys;
+    if (!recipe_load(&job, order->recipe, err) || !context_need_host(context, err) ||
+        !keys_load_secret(context, order->keys, &keys, err))
+        return false;
+    job.host = context->host;
+    job.python = context->environment->python;
+    return build_run(&job, product, err) &&
+           keys_note_test(context->arena, product->path, product->is_tested, err) &&
+           (keys.count == 0 || op_sign(context, (TextList){&product->path, 1, 1}, keys.items, err));
+}

@@ -1,0 +1,24 @@
+/* The operations that change an environment. Each edits the wishes, solves, and applies the
+ * difference; a dry run stops at the plan. */
+#pragma once
+
+#include "model/plan.h"
+#include "ops/context.h"
+
+typedef struct {
+    TextList operands;
+    Backend backend;
+    const char *signer; /* for operands that are files */
+    bool is_dry_run, is_reinstall;
+} Request;
+
+typedef struct {
+    Plan plan;
+    Builds restored;     /* unchanged, but unpacked again */
+    bool has_new_loader; /* running interpreters have not seen it */
+} Report;
+
+bool op_install(Context *context, const Request *request, Report *report, Error *err);
+bool op_remove(Context *context, const Request *request, Report *report, Error *err);
+bool op_upgrade(Context *context, const Request *request, Report *report, Error *err);
+bool op_rollback(Context *context, const Request *request, Report *report, Error *err);

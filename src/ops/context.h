@@ -1,0 +1,43 @@
+/* What every operation may need, each part found when it is first asked for. */
+#pragma once
+
+#include "model/environment.h"
+#include "model/host.h"
+#include "registry/known.h"
+
+typedef struct {
+    Arena *arena;
+    Events events;
+    /* Puts a question to the user. NULL when there is nobody to ask. */
+    char *(*ask)(Arena *arena, const char *question, OsEcho echo);
+
+    /* What the user said: */
+    EnvironmentChoice choice;
+    const char *host_file;
+    TextList host_settings;
+    const char *only_registry;
+
+    /* What has been found: */
+    Home home;
+    const Environment *environment;
+    const Host *host;
+    bool has_foreign_libraries; /* the host is described, and its torch is not the one here */
+    Registries registries;
+    bool has_registries;
+} Context;
+
+void context_close(Context *context);
+
+bool context_need_environment(Context *context, Error *err);
+/* A machine with no Python at all gets an empty environment. */
+bool context_try_environment(Context *context, Error *err);
+bool context_need_host(Context *context, Error *err);
+/* The host's triple, and whose it is. */
+const char *context_host_line(const Context *context);
+void context_announce_host(const Context *context);
+
+bool context_need_registries(Context *context, Error *err);
+/* One of them, or an error that says how to add it. */
+bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);
+/* Those to ask: all, or the one that `--registry` names. */
+bool context_registries_asked(Context *context, Registries *asked, Error *err);

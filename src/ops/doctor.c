@@ -1,0 +1,192 @@
+#include "ops/doctor.h"
+
+#include "ops/installed.h"
+#include "probe/probe.h"
+#include "solve/fit.h"
+#include "store/history.h"
+#include "store/loader.h"
+
+enum { IMPORT_TIMEOUT_MS = 180000, FAULTS_SHOWN = 3 };
+
+void doctor_note(Examination *examination, Finding finding)
+{
+    LIST_PUSH(examination->context->arena, &examination->findings, finding);
+}
+
+static void problem_note(Examination *examination, const char *check, const Build *build,
+                         const char *text, const char *remedy)
+{
+    Arena *arena = examination->context->arena;
+    doctor_note(examination,
+                (Finding){check, true, text_format(arena, "%s %s", build_title(arena, build), text),
+                          remedy});
+}
+
+/* A command that unpacks the build again, and leaves its wish as it is. */
+static const char *reinstall_remedy(const Examination *examination, const Build *build)
+{
+    Arena *arena = examination->context->arena;
+    const Wish *wish = wishes_find(examination->current.wishes, build->name);
+    if (!build->registry)
+        return "run `qpkg install --reinstall FILE.qpkg --signer PUB` with the file that it came "
+               "from";
+    const char *backend = wish ? backend_text(wish->backend) : NULL;
+    bool has_range = wish && wish->spec.range.clauses.count;
+    return text_format(arena, "run `qpkg install --reinstall %s%s%s`",
+                       has_range ? text_format(arena, "\"%s\"", spec_text(arena, &wish->spec))
+                                 : build->name,
+                       backend ? " --backend " : "", backend ? backend : "");
+}
+
+static bool files_check(Examination *examination, const Build *build, Manifest *manifest)
+{
+    Context *context = examination->context;
+    Arena *arena = context->arena;
+    TextList faults = {0};
+    Error err;
+    if (store_read_manifest(arena, context->environment, build, manifest, &err))
+        store_check_files(arena, store_package_path(arena, context->environment, build), manifest,
+                          &faults);
+    else
+        LIST_PUSH(arena, &faults, err.causes[0]);
+    if (faults.count > FAULTS_SHOWN) {
+        faults.items[FAULTS_SHOWN] =
+            text_format(arena, "and %zu more", faults.count - FAULTS_SHOWN);
+        faults.count = FAULTS_SHOWN + 1;
+    }
+    if (faults.count)
+        problem_note(examination, "files", build,
+                     text_format(arena, "is damaged: %s", text_join(arena, faults, ", ")),
+                     reinstall_remedy(examination, build));
+    return faults.count == 0;
+}
+
+static bool drift_check(Examination *examination, const Build *build, const Manifest *manifest)
+{
+    Context *context = examination->context;
+    const Wish *wish = wishes_find(examination->current.wishes, build->name);
+    Fitting fitting = fitting_make(context->arena, context->host);
+    fitting.gpu_promised = wish && wish->backend == BACKEND_CUDA;
+    Misfit misfit = fit_check(&fitting, build);
+    const char *lack = misfit.fact ? misfit.reason : NULL;
+    Error err;
+    if (!lack &&
+        !probe_imports(context->arena, context->environment, &manifest->imports, &lack, &err))
+        lack = text_format(context->arena, "could not be checked: %s", err.causes[0]);
+    if (lack)
+        problem_note(examination, misfit.fact ? "drift" : "symbols", build, lack,
+                     "run `qpkg upgrade`");
+    return !lack;
+}
+
+/* Its modules, and the installed packages that it should keep from compiling. */
+static TextList modules_to_import(const Context *context, const Provides *provides)
+{
+    Arena *arena = context->arena;
+    TextList modules = {0};
+    FOR_EACH (Text, module, provides->modules)
+        text_list_add_once(arena, &modules, *module);
+    for (size_t i = 0; i < provides->jit.count && context->host->torch; i++) {
+        text_list_add_once(arena, &modules, provides->jit.items[i].module);
+        FOR_EACH (Text, importer, provides->jit.items[i].importers)
+            if (probe_find_package(arena, context->environment,
+                                   text_split(arena, *importer, '.').items[0]))
+                text_list_add_once(arena, &modules, *importer);
+    }
+    return modules;
+}
+
+static void imports_check(Examination *examination, const Build *build)
+{
+    static const char script[] = "import sys\n"
+                                 "sys.path[:] = filter(None, sys.path)\n"
+                                 "for name in sys.argv[1:]:\n"
+                                 "    print(name, flush=True)\n"
+                                 "    __import__(name)\n";
+    Context *context = examination->context;
+    Arena *arena = context->arena;
+    TextList modules = modules_to_import(context, &build->provides);
+    if (!context->environment->python || modules.count == 0)
+        return;
+    OsCommand command = {.timeout_ms = IMPORT_TIMEOUT_MS};
+    const char *const words[] = {context->environment->python, "-B", "-c", script};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        LIST_PUSH(arena, &command.arguments, words[i]);
+    FOR_EACH (Text, module, modules)
+        LIST_PUSH(arena, &command.arguments, *module);
+    LIST_PUSH(arena, &command.variables, "QPKG_NO_JIT=1");
+    OsOutcome outcome;
+    Error err;
+    if (!os_run(arena, &command, &outcome, &err))
+        outcome = (OsOutcome){.exit_code = 1, .output = "", .errors = err.causes[0]};
+    if (outcome.exit_code == 0)
+        return;
+    TextList said = text_split(arena, outcome.errors, '\n'),
+             tried = text_split(arena, outcome.output, '\n');
+    const char *module = modules.items[0];
+    FOR_EACH (Text, line, tried)
+        module = text_list_has(modules, *line) ? *line : module;
+    const char *cause = outcome.timed_out ? "it did not finish in three minutes"
+                        : said.count && outcome.exit_code == 1
+                            ? said.items[said.count - 1]
+                            : text_format(arena, "Python ended with code %d", outcome.exit_code);
+    problem_note(examination, "import", build,
+                 text_format(arena, "fails at `import %s`: %s", module, cause),
+                 "run `qpkg upgrade`; if that changes nothing, send its publisher this message and "
+                 "the file from `qpkg host -o host.json`");
+}
+
+static void packages_check(Examination *examination)
+{
+    Context *context = examination->context;
+    Builds builds = examination->current.builds;
+    bool has_loader = builds.count == 0 || loader_is_current(context->arena, context->environment);
+    if (!has_loader)
+        doctor_note(examination,
+                    (Finding){"loader", true,
+                              "the loader in site-packages is missing, changed, or another qpkg's",
+                              reinstall_remedy(examination, builds.items[0])});
+    FOR_EACH (BuildRef, build, builds) {
+        Manifest manifest;
+        if (files_check(examination, *build, &manifest) &&
+            drift_check(examination, *build, &manifest) && has_loader)
+            imports_check(examination, *build);
+    }
+}
+
+/* It takes the lock, so only who could change the environment can check it. */
+static void history_examine(Examination *examination)
+{
+    Context *context = examination->context;
+    Store store;
+    Error err;
+    if (examination->current.number == 0 || !os_can_write(context->environment->store))
+        return;
+    bool ok = store_open(context->arena, context->environment, &context->events, &store, &err);
+    if (ok) {
+        ok = history_check(&store, &err);
+        store_close(&store);
+    }
+    if (!ok)
+        doctor_note(examination,
+                    (Finding){"history", true, text_copy(context->arena, err.causes[0]),
+                              text_copy(context->arena, err.hint)});
+}
+
+bool op_doctor(Context *context, Examination *examination, Error *err)
+{
+    *examination = (Examination){.context = context};
+    if (!op_list(context, &examination->current, err) || !context_need_host(context, err))
+        return false;
+    context_announce_host(context);
+    if (context->host->cuda_error)
+        doctor_note(examination,
+                    (Finding){"driver", false,
+                              text_format(context->arena, "the CUDA driver is broken: %s",
+                                          context->host->cuda_error),
+                              "mend it until `nvidia-smi` lists the GPU"});
+    packages_check(examination);
+    history_examine(examination);
+    doctor_check_jit(examination);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Looks for what would break an import, and says what to run. It repairs nothing itself. */
+#pragma once
+
+#include "model/plan.h"
+#include "ops/context.h"
+
+typedef struct {
+    const char *check; /* loader, files, drift, symbols, import, history, driver, jit-lock, jit */
+    bool is_problem;   /* else a warning */
+    const char *text, *remedy;
+} Finding;
+
+typedef struct {
+    Context *context;
+    Generation current;
+    LIST(Finding) findings;
+} Examination;
+
+bool op_doctor(Context *context, Examination *examination, Error *err);
+
+/* The part that looks for the wreckage of JIT builds. */
+void doctor_check_jit(Examination *examination);
+void doctor_note(Examination *examination, Finding finding);

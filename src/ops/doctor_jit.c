@@ -1,0 +1,100 @@
+/* The wreckage of torch's JIT builds: locks left behind, and packages that would compile again. */
+#include "ops/doctor.h"
+
+#include "base/date.h"
+#include "base/path.h"
+#include "ops/find.h"
+#include "probe/probe.h"
+
+/* From this version on, torch's lock is the operating system's and dies with its owner. */
+#define TORCH_WITH_OS_LOCKS "2.14"
+
+/* A build that is still running writes something more often than this. */
+enum { STALE_AFTER_SECONDS = 15 * 60 };
+
+static void lock_report(Examination *examination, const char *folder)
+{
+    Arena *arena = examination->context->arena;
+    const char *path = path_join(arena, folder, "lock"), *torch = examination->context->host->torch;
+    OsEntry lock = os_look(path);
+    if (lock.kind != OS_FILE)
+        return;
+    int64_t folder_changed = os_look(folder).modified;
+    int64_t changed = lock.modified > folder_changed ? lock.modified : folder_changed;
+    bool is_stale = os_now() - changed > STALE_AFTER_SECONDS;
+    bool hangs_here = torch && numbers_compare(torch, TORCH_WITH_OS_LOCKS) < 0;
+    doctor_note(
+        examination,
+        (Finding){"jit-lock", is_stale && hangs_here,
+                  text_format(arena,
+                              "a JIT build left `%s` on %s; torch before " TORCH_WITH_OS_LOCKS
+                              " waits for ever on it when it next compiles `%s`",
+                              path, date_format(arena, lock.modified), path_name(folder)),
+                  "delete that file, unless a build is running right now"});
+}
+
+/* An extension's folder lies directly in one that the user chose, and else in one per Python. */
+static void locks_find(Examination *examination, const char *folder, int depth)
+{
+    Arena *arena = examination->context->arena;
+    TextList names;
+    Error ignored;
+    if (depth == 0 || !os_list_folder(arena, folder, &names, &ignored))
+        return;
+    FOR_EACH (Text, name, names) {
+        lock_report(examination, path_join(arena, folder, *name));
+        locks_find(examination, path_join(arena, folder, *name), depth - 1);
+    }
+}
+
+static void compilers_find(Examination *examination)
+{
+    Context *context = examination->context;
+    Arena *arena = context->arena;
+    FoundList all;
+    TextList served = {0};
+    Error err;
+    if (!find_matches(context, (TextList){0}, &all, &err)) {
+        doctor_note(examination,
+                    (Finding){"jit", false,
+                              text_format(arena, "could not look for prebuilt kernels: %s: %s",
+                                          err.causes[err.depth - 1], err.causes[0]),
+                              "run `qpkg doctor` again when the registry can be read"});
+        return;
+    }
+    FOR_EACH (BuildRef, build, examination->current.builds) {
+        TextList packages = provides_speeds_up(arena, &(*build)->provides);
+        FOR_EACH (Text, package, packages)
+            LIST_PUSH(arena, &served, *package);
+    }
+    FOR_EACH (const Found, found, all) {
+        FOR_EACH (Text, package, found->listing.speeds_up) {
+            const char *name = found->listing.name;
+            if (text_list_has(served, *package) ||
+                !probe_find_package(arena, context->environment, *package))
+                continue;
+            doctor_note(
+                examination,
+                (Finding){"jit", true,
+                          text_format(arena,
+                                      "`%s` compiles at import, though registry `%s` "
+                                      "has its kernels prebuilt",
+                                      *package, found->registry),
+                          text_format(arena, "run `qpkg %s %s`",
+                                      builds_find(examination->current.builds, name) ? "upgrade"
+                                                                                     : "install",
+                                      name)});
+        }
+    }
+}
+
+void doctor_check_jit(Examination *examination)
+{
+    Arena *arena = examination->context->arena;
+    const char *chosen = os_variable(arena, "TORCH_EXTENSIONS_DIR");
+    const char *cache = os_user_folder(arena, OS_CACHE);
+    if (chosen || cache)
+        locks_find(examination, chosen ? chosen : path_join(arena, cache, "torch_extensions"), 2);
+    if (examination->context->environment->python)
+        compilers_find(examination);
+}

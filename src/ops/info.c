@@ -1,0 +1,53 @@
+#include "ops/info.h"
+
+#include "ops/find.h"
+#include "ops/installed.h"
+#include "solve/fit.h"
+#include "store/store.h"
+
+#include <string.h>
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    const Build *x = *(const BuildRef *)a, *y = *(const BuildRef *)b;
+    int order = version_compare(&y->version, &x->version);
+    order = order ? order : strcmp(x->label, y->label);
+    return order ? order : (x->revision < y->revision) - (x->revision > y->revision);
+}
+
+static bool index_get(Context *context, const char *name, Info *info, Error *err)
+{
+    const Build *installed = info->installed;
+    if (!installed || installed->registry || context->only_registry)
+        return find_index(context, name, installed ? installed->registry : NULL, &info->index, err);
+    Manifest manifest;
+    if (!store_read_manifest(context->arena, context->environment, installed, &manifest, err))
+        return false;
+    info->index = (Index){name, manifest.summary, manifest.license, {0}};
+    LIST_PUSH(context->arena, &info->index.builds, installed);
+    return true;
+}
+
+bool op_info(Context *context, const char *name, Info *info, Error *err)
+{
+    Arena *arena = context->arena;
+    Generation current = {0};
+    *info = (Info){0};
+    if (!operand_name(arena, name, &name, err) || !context_try_environment(context, err) ||
+        !context_need_host(context, err) ||
+        (context->environment->store && !store_read(arena, context->environment, &current, err)))
+        return false;
+    info->installed = builds_find(current.builds, name);
+    if (!index_get(context, name, info, err))
+        return false;
+    if (info->index.builds.count == 0) {
+        find_explain_absence(context, name, err);
+        return false;
+    }
+    LIST_SORT(&info->index.builds, compare_newest_first);
+    Fitting fitting = fitting_make(arena, context->host);
+    info->fits = arena_alloc(arena, info->index.builds.count, sizeof *info->fits);
+    for (size_t i = 0; i < info->index.builds.count; i++)
+        info->fits[i] = !fit_check(&fitting, info->index.builds.items[i]).fact;
+    return true;
+}

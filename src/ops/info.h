@@ -1,0 +1,12 @@
+/* All that is known of one package. */
+#pragma once
+
+#include "ops/context.h"
+
+typedef struct {
+    Index index; /* its builds newest first; for one that came as a file, only that one */
+    const Build *installed; /* or NULL */
+    bool *fits;             /* for each build of the index, whether it fits the host */
+} Info;
+
+bool op_info(Context *context, const char *name, Info *info, Error *err);

@@ -1,0 +1,109 @@
+#include "ops/apply.h"
+#include "ops/installed.h"
+#include "ops/keys.h"
+#include "probe/probe.h"
+#include "registry/signed_file.h"
+#include "solve/fit.h"
+
+static bool file_take(Resolver *resolver, const Request *request, const char *path, Spec *spec,
+                      Error *err)
+{
+    Arena *arena = resolver->context->arena;
+    if (!request->signer) {
+        error_set(err, ERROR_UNTRUSTED, "a file is installed only with its builder's public key");
+        return fail_with_hint(err, "add `--signer NAME.pub`");
+    }
+    PublicKey signer;
+    SignedFile file;
+    Manifest *manifest = ARENA_NEW(arena, Manifest);
+    if (!keys_load_public(arena, request->signer, &signer, err) ||
+        !signed_file_read(arena, path, &resolver->context->events, &file, err) ||
+        !signed_file_verify(arena, &file, &signer, err) ||
+        !sealed_read_archive(arena, &file.origin, NULL, (ArchiveUser){0}, manifest, err))
+        return false;
+    const Build *build = &manifest->build;
+    Builds only = {0};
+    LIST_PUSH(arena, &only, build);
+    LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.origin});
+    resolver_release(resolver, build->name);
+    resolver_offer(resolver, build->name, only);
+    return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
+                      err);
+}
+
+/* An installed build answers a wish as long as it still fits, and is of the kind asked for. */
+static bool may_stay(const Context *context, const Wish *wish, const Build *installed)
+{
+    Fitting fitting = fitting_make(context->arena, context->host);
+    fitting.gpu_promised = wish->backend == BACKEND_CUDA;
+    return !fit_check(&fitting, installed).fact &&
+           wish->backend != (build_cuda(installed) ? BACKEND_CPU : BACKEND_CUDA) &&
+           (!context->only_registry || text_equal(context->only_registry, installed->registry));
+}
+
+static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
+{
+    Context *context = resolver->context;
+    const Request *request = edit->request;
+    Wishes touched = {0};
+    FOR_EACH (Text, operand, request->operands) {
+        Wish wish = {.backend = request->backend};
+        if (!text_ends_with(*operand, ".qpkg")) {
+            if (!operand_spec(context->arena, *operand, &wish.spec, err))
+                return false;
+        } else if (!file_take(resolver, request, *operand, &wish.spec, err)) {
+            return fail_while(err, "could not install `%s`", *operand);
+        }
+        if (wishes_find(touched, wish.spec.name)) {
+            error_set(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
+            return fail_with_hint(err, "join ranges with a comma, as in `'%s>=1,<2'`",
+                                  wish.spec.name);
+        }
+        const Build *installed = builds_find(resolver->current.builds, wish.spec.name);
+        if (installed && !may_stay(context, &wish, installed))
+            resolver_release(resolver, wish.spec.name);
+        if (request->is_reinstall)
+            LIST_PUSH(context->arena, &edit->unpack_again, wish.spec.name);
+        LIST_PUSH(context->arena, &touched, wish);
+    }
+    resolver_wish(resolver, touched);
+    return true;
+}
+
+static bool has_any_package(const Context *context, TextList packages)
+{
+    FOR_EACH (Text, package, packages)
+        if (probe_find_package(context->arena, context->environment, *package))
+            return true;
+    return false;
+}
+
+static void wrong_environment_warn(const Context *context, const Plan *plan)
+{
+    const Environment *environment = context->environment;
+    TextList absent = {0};
+    if (!environment->python || plan->changes.count == 0)
+        return;
+    if (!context->host->torch)
+        LIST_PUSH(context->arena, &absent, "torch");
+    FOR_EACH (const Change, change, plan->changes) {
+        TextList packages = change->after
+                                ? provides_speeds_up(context->arena, &change->after->provides)
+                                : (TextList){0};
+        if (packages.count && !has_any_package(context, packages))
+            LIST_PUSH(context->arena, &absent, text_join(context->arena, packages, " or "));
+    }
+    if (absent.count)
+        event_emit(&context->events, EVENT_WARNING,
+                   "%s has no %s; if you meant another environment, name it with `--python PATH`",
+                   environment->label, text_join(context->arena, absent, ", and no "));
+}
+
+bool op_install(Context *context, const Request *request, Report *report, Error *err)
+{
+    Edit edit = {.request = request, .prepare = prepare_install};
+    if (!apply_edit(context, &edit, report, err))
+        return false;
+    wrong_environment_warn(context, &report->plan);
+    return true;
+}

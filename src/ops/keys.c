@@ -1,0 +1,140 @@
+#include "ops/keys.h"
+
+#include "base/path.h"
+#include "registry/signed_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define PASSWORD_VARIABLE "QPKG_KEY_PASSWORD"
+
+static bool password_get(Context *context, const char *question, const char **password, Error *err)
+{
+    *password = os_variable(context->arena, PASSWORD_VARIABLE);
+    if (!*password && context->ask)
+        *password = context->ask(context->arena, question, OS_HIDE_TYPING);
+    return (*password && (*password)[0]) || fail(err, "no password was given for the key");
+}
+
+static bool password_choose(Context *context, const char **password, Error *err)
+{
+    const char *again;
+    if (!password_get(context, "Password for the new key: ", password, err) ||
+        !password_get(context, "The same again: ", &again, err))
+        return fail_with_hint(err, "set " PASSWORD_VARIABLE ", or pass `--no-password`");
+    return text_equal(*password, again) || fail(err, "the two passwords differ");
+}
+
+bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey *key, Error *err)
+{
+    Arena *arena = context->arena;
+    const char *paths[] = {text_format(arena, "%s.key", stem), text_format(arena, "%s.pub", stem)};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (os_look(paths[i]).kind != OS_NOTHING) {
+            error_set(err, ERROR_OTHER, "`%s` exists already", paths[i]);
+            return fail_with_hint(err, "choose another name; a key that is replaced is lost");
+        }
+    }
+    const char *password = NULL;
+    if (has_password && !password_choose(context, &password, err))
+        return false;
+    SecretKey secret = key_generate();
+    Bytes bytes;
+    *key = secret.public;
+    bool ok = secret_key_print(arena, &secret, password, &bytes, err) &&
+              os_make_folders(path_parent(arena, paths[0]), err) &&
+              os_create_file(paths[0], bytes, OS_OWNER_ONLY, err) &&
+              os_create_file(paths[1], public_key_print(arena, key), OS_SHARED, err);
+    crypto_wipe(&secret, sizeof secret);
+    return ok;
+}
+
+bool keys_load_public(Arena *arena, const char *path, PublicKey *key, Error *err)
+{
+    Bytes bytes;
+    if (public_key_parse(arena, bytes_of(path), key, err))
+        return true;
+    return os_read_file(arena, path, 16 * KIB, &bytes, err) &&
+           (public_key_parse(arena, bytes, key, err) ||
+            fail_while(err, "could not read the key `%s`", path));
+}
+
+static bool secret_load(Context *context, const char *path, SecretKey *key, Error *err)
+{
+    Arena *arena = context->arena;
+    const char *password = NULL;
+    Bytes bytes;
+    if (!os_read_file(arena, path, 16 * KIB, &bytes, err))
+        return fail_with_hint(err, "`qpkg keygen NAME` makes a key");
+    if (secret_key_needs_password(arena, bytes) &&
+        !password_get(context, text_format(arena, "Password for %s: ", path), &password, err))
+        return fail_with_hint(err, "set " PASSWORD_VARIABLE ", or run this on a terminal");
+    return secret_key_parse(arena, bytes, password, key, err);
+}
+
+bool keys_load_secret(Context *context, TextList paths, SecretKeys *keys, Error *err)
+{
+    *keys = (SecretKeys){0};
+    FOR_EACH (Text, path, paths) {
+        SecretKey key;
+        if (!secret_load(context, *path, &key, err))
+            return fail_while(err, "could not read the key `%s`", *path);
+        bool is_repeated = false;
+        FOR_EACH (const SecretKey, earlier, *keys)
+            is_repeated = is_repeated || memcmp(earlier, &key, sizeof key) == 0;
+        if (!is_repeated)
+            LIST_PUSH(context->arena, keys, key);
+    }
+    return true;
+}
+
+static const char *test_note_path(Arena *arena, const char *archive)
+{
+    return text_format(arena, "%s.tested", archive);
+}
+
+bool keys_note_test(Arena *arena, const char *archive, bool has_passed, Error *err)
+{
+    const char *path = test_note_path(arena, archive);
+    ArchiveSeal seal;
+    Prehash prehash;
+    if (!has_passed)
+        return os_remove(path, err);
+    return seal_file(arena, archive, &seal, &prehash, err) &&
+           os_replace_file(path, bytes_of(seal.digest), err);
+}
+
+static bool has_passed_test(Arena *arena, const char *archive, const ArchiveSeal *seal)
+{
+    Bytes note;
+    Error ignored;
+    return os_read_file(arena, test_note_path(arena, archive), KIB, &note, &ignored) &&
+           text_equal(note.data, seal->digest);
+}
+
+/* The archive is not opened: nothing that a recipe made is parsed next to a key. */
+static bool archive_sign(Arena *arena, const char *path, const SecretKey *key, Error *err)
+{
+    ArchiveSeal seal;
+    Prehash prehash;
+    if (!text_ends_with(path, ".qpkg") || strpbrk(path_name(path), "\t\r\n")) {
+        error_set(err, ERROR_USAGE, "`%s` is not named as an archive is", path);
+        return fail_with_hint(err, "give the `.qpkg` files that `qpkg build` made");
+    }
+    if (!seal_file(arena, path, &seal, &prehash, err))
+        return false;
+    const char *comment =
+        text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(),
+                    path_name(path), has_passed_test(arena, path, &seal) ? "passed" : "not-run");
+    Signature signature = signature_make(arena, key, &prehash, comment);
+    return os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path),
+                           signature_print(arena, &signature), err);
+}
+
+bool op_sign(Context *context, TextList archives, const SecretKey *key, Error *err)
+{
+    FOR_EACH (Text, path, archives)
+        if (!archive_sign(context->arena, *path, key, err))
+            return false;
+    return true;
+}

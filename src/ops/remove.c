@@ -1,0 +1,34 @@
+#include "ops/apply.h"
+#include "ops/installed.h"
+
+static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
+{
+    Arena *arena = resolver->context->arena;
+    TextList names = {0};
+    FOR_EACH (Text, operand, edit->request->operands) {
+        const Build *build;
+        if (!installed_find(resolver->context, &resolver->current, *operand, &build, err))
+            return false;
+        LIST_PUSH(arena, &names, build->name);
+    }
+    resolver->problem.wishes = (Wishes){0};
+    FOR_EACH (const Wish, wish, resolver->current.wishes)
+        if (!text_list_has(names, wish->spec.name))
+            LIST_PUSH(arena, &resolver->problem.wishes, *wish);
+    if (!resolver_run(resolver, err))
+        return false;
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        if (text_list_has(names, decision->name)) {
+            const Demand *demand = &decision->demands.items[0];
+            error_set(err, ERROR_OTHER, "`%s` cannot be removed: %s", decision->name,
+                      demand_sentence(arena, demand));
+            return fail_with_hint(err, "remove `%s` along with it", demand->by->name);
+        }
+    }
+    return true;
+}
+
+bool op_remove(Context *context, const Request *request, Report *report, Error *err)
+{
+    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_remove}, report, err);
+}

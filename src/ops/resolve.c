@@ -1,0 +1,164 @@
+#include "ops/resolve.h"
+
+#include "ops/find.h"
+#include "probe/probe.h"
+#include "solve/explain.h"
+#include "store/store.h"
+
+Resolver resolver_make(Context *context, const Generation *current)
+{
+    Resolver resolver = {.context = context, .current = *current, .problem.host = context->host};
+    FOR_EACH (const Wish, wish, current->wishes)
+        LIST_PUSH(context->arena, &resolver.problem.wishes, *wish);
+    FOR_EACH (BuildRef, build, current->builds)
+        problem_offer(context->arena, &resolver.problem, (*build)->name)->kept = *build;
+    return resolver;
+}
+
+void resolver_wish(Resolver *resolver, Wishes touched)
+{
+    Wishes wishes = {0};
+    FOR_EACH (const Wish, wish, touched)
+        LIST_PUSH(resolver->context->arena, &wishes, *wish);
+    FOR_EACH (const Wish, wish, resolver->problem.wishes)
+        if (!wishes_find(touched, wish->spec.name))
+            LIST_PUSH(resolver->context->arena, &wishes, *wish);
+    resolver->problem.wishes = wishes;
+}
+
+void resolver_release(Resolver *resolver, const char *name)
+{
+    problem_offer(resolver->context->arena, &resolver->problem, name)->kept = NULL;
+}
+
+void resolver_offer(Resolver *resolver, const char *name, Builds builds)
+{
+    Offer *offer = problem_offer(resolver->context->arena, &resolver->problem, name);
+    offer->is_listed = true;
+    FOR_EACH (BuildRef, build, builds)
+        LIST_PUSH(resolver->context->arena, &offer->builds, *build);
+}
+
+static bool offer_list(Resolver *resolver, const char *name, Error *err)
+{
+    const Build *installed = builds_find(resolver->current.builds, name);
+    Index index = {0};
+    if (!resolver->is_closed &&
+        !find_index(resolver->context, name, installed ? installed->registry : NULL, &index, err))
+        return false;
+    resolver_offer(resolver, name, index.builds);
+    return true;
+}
+
+/* An installed build is known by its digest alone, so its entry is looked up again. */
+static bool entry_find(Registry *registry, const Build **build, Error *err)
+{
+    Index index;
+    if (!registry_index(registry, (*build)->name, &index, err))
+        return false;
+    FOR_EACH (BuildRef, listed, index.builds) {
+        if (text_equal((*listed)->seal.digest, (*build)->seal.digest)) {
+            *build = *listed;
+            return true;
+        }
+    }
+    error_set(err, ERROR_NO_BUILD, "registry `%s` no longer has this build", registry->source.name);
+    return fail_with_hint(err, "`qpkg upgrade %s` picks one that it has", (*build)->name);
+}
+
+bool resolver_origin(const Resolver *resolver, const Build *build, Origin *origin, Error *err)
+{
+    FOR_EACH (const LocalBuild, file, resolver->files) {
+        if (text_equal(file->build->seal.digest, build->seal.digest)) {
+            *origin = file->origin;
+            return true;
+        }
+    }
+    if (!build->registry) {
+        error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
+        return fail_with_hint(err, "run `qpkg install --reinstall FILE.qpkg --signer PUB`");
+    }
+    Registry *registry;
+    if (!context_find_registry(resolver->context, build->registry, &registry, err) ||
+        (build->seal.chunks.count == 0 && !entry_find(registry, &build, err)))
+        return false;
+    *origin = registry_origin(registry, build);
+    return true;
+}
+
+static bool manifest_get(const Resolver *resolver, const Build *build, Manifest *manifest,
+                         Error *err)
+{
+    Context *context = resolver->context;
+    Origin origin;
+    if (context->environment->store &&
+        store_read_manifest(context->arena, context->environment, build, manifest, err))
+        return true;
+    return (resolver_origin(resolver, build, &origin, err) &&
+            sealed_read_archive(context->arena, &origin, build, (ArchiveUser){0}, manifest, err)) ||
+           fail_while(err, "could not read %s", build_title(context->arena, build));
+}
+
+/* Bans the first newly chosen build that imports what the host lacks. */
+static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Error *err)
+{
+    Context *context = resolver->context;
+    *is_sound = true;
+    if (resolver->is_closed || context->has_foreign_libraries)
+        return true;
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        const Build *build = decision->chosen;
+        bool is_settled = !build->imports_from_host ||
+                          build == builds_find(resolver->current.builds, build->name);
+        FOR_EACH (BuildRef, earlier, *passed)
+            is_settled = is_settled || *earlier == build;
+        if (is_settled)
+            continue;
+        Manifest manifest;
+        const char *lack;
+        if (!manifest_get(resolver, build, &manifest, err) ||
+            !probe_imports(context->arena, context->environment, &manifest.imports, &lack, err))
+            return false;
+        if (lack) {
+            LIST_PUSH(context->arena, &resolver->problem.banned,
+                      (Verdict){.build = build, .fact = "symbols", .reason = lack});
+            *is_sound = false;
+            return true;
+        }
+        LIST_PUSH(context->arena, passed, build);
+    }
+    return true;
+}
+
+bool resolver_run(Resolver *resolver, Error *err)
+{
+    Builds passed = {0};
+    for (bool is_done = false; !is_done;) {
+        resolver->solution = solve(resolver->context->arena, &resolver->problem);
+        switch (resolver->solution.outcome) {
+        case NEEDS_LISTING:
+            if (!offer_list(resolver, resolver->solution.unlisted, err))
+                return false;
+            break;
+        case SOLVED:
+            if (!symbols_check(resolver, &passed, &is_done, err))
+                return false;
+            break;
+        case UNSOLVABLE:
+            return true;
+        case TOO_HARD:
+            error_set(err, ERROR_NO_BUILD, "there are too many combinations of versions to try");
+            return fail_with_hint(err, "narrow the versions, as in `qpkg install 'NAME>=2'`");
+        }
+    }
+    return true;
+}
+
+void resolver_explain(const Resolver *resolver, Error *err)
+{
+    const Decision *dead_end = resolver->solution.dead_end;
+    if (dead_end->rejected.count || resolver->is_closed)
+        explain_dead_end(resolver->context->arena, resolver->problem.host, dead_end, err);
+    else
+        find_explain_absence(resolver->context, dead_end->name, err);
+}

@@ -1,0 +1,37 @@
+/* Drives the solver: fetches the indexes that it asks for, and checks what it picks against the
+ * host's own libraries. */
+#pragma once
+
+#include "ops/context.h"
+#include "solve/solve.h"
+
+/* A build that came as a file, verified already. */
+typedef struct {
+    const Build *build;
+    Origin origin;
+} LocalBuild;
+
+typedef struct {
+    Context *context;
+    Generation current;
+    Problem problem;
+    LIST(LocalBuild) files;
+    bool is_closed; /* nothing is on offer but what has been listed already */
+    Solution solution;
+} Resolver;
+
+/* With the current wishes, and every installed build kept. */
+Resolver resolver_make(Context *context, const Generation *current);
+/* Replaces any wish for that package, and goes before those that were not touched. */
+void resolver_wish(Resolver *resolver, Wishes touched);
+/* Lets the package's build be picked afresh. */
+void resolver_release(Resolver *resolver, const char *name);
+void resolver_offer(Resolver *resolver, const char *name, Builds builds);
+
+/* True when `solution` is SOLVED or UNSOLVABLE. */
+bool resolver_run(Resolver *resolver, Error *err);
+/* Why an UNSOLVABLE solution is so. */
+void resolver_explain(const Resolver *resolver, Error *err);
+
+/* Where the archive of a chosen build can be had. */
+bool resolver_origin(const Resolver *resolver, const Build *build, Origin *origin, Error *err);

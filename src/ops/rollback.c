@@ -1,0 +1,41 @@
+#include "ops/apply.h"
+#include "solve/fit.h"
+#include "store/history.h"
+
+static bool previous_recall(Edit *edit, Resolver *resolver, Generation *previous, Error *err)
+{
+    Context *context = resolver->context;
+    if (edit->store)
+        return history_recall(edit->store, resolver->current.previous, previous, err);
+    Store store;
+    if (!store_open(context->arena, context->environment, &context->events, &store, err))
+        return false;
+    bool ok = history_recall(&store, resolver->current.previous, previous, err);
+    store_close(&store);
+    return ok;
+}
+
+static bool prepare_rollback(Edit *edit, Resolver *resolver, Error *err)
+{
+    Arena *arena = resolver->context->arena;
+    if (resolver->current.previous == 0 && resolver->current.builds.count == 0)
+        return fail(err, "there is no change to undo in %s", resolver->context->environment->label);
+    Generation *previous = ARENA_NEW(arena, Generation);
+    if (!previous_recall(edit, resolver, previous, err))
+        return false;
+    edit->exact_goal = previous;
+    Fitting fitting = fitting_make(arena, resolver->context->host);
+    FOR_EACH (BuildRef, build, previous->builds) {
+        Misfit misfit = fit_check(&fitting, *build);
+        if (misfit.fact)
+            LIST_PUSH(arena, &edit->notes,
+                      text_format(arena, "%s %s", build_title(arena, *build), misfit.reason));
+    }
+    return true;
+}
+
+bool op_rollback(Context *context, const Request *request, Report *report, Error *err)
+{
+    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_rollback}, report,
+                      err);
+}

@@ -1,0 +1,44 @@
+#include "ops/apply.h"
+#include "ops/installed.h"
+
+static void build_release(Edit *edit, Resolver *resolver, const Build *build)
+{
+    Arena *arena = resolver->context->arena;
+    const Wish *wish = wishes_find(resolver->current.wishes, build->name);
+    if (!build->registry && !resolver->context->only_registry) {
+        LIST_PUSH(arena, &edit->notes,
+                  text_format(arena, "%s came as a file, and stays as it is", build->name));
+        return;
+    }
+    if (wish && wish->spec.range.clauses.count)
+        LIST_PUSH(arena, &edit->notes,
+                  text_format(arena, "you asked for %s; `qpkg install %s` lifts that limit",
+                              spec_text(arena, &wish->spec), build->name));
+    resolver_release(resolver, build->name);
+}
+
+static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
+{
+    const Generation *current = &resolver->current;
+    Wishes touched = {0};
+    if (edit->request->operands.count == 0)
+        FOR_EACH (BuildRef, build, current->builds)
+            build_release(edit, resolver, *build);
+    FOR_EACH (Text, operand, edit->request->operands) {
+        const Build *build;
+        if (!installed_find(resolver->context, current, *operand, &build, err))
+            return false;
+        const Wish *wish = wishes_find(current->wishes, build->name);
+        if (wish && !wishes_find(touched, build->name))
+            LIST_PUSH(resolver->context->arena, &touched, *wish);
+        build_release(edit, resolver, build);
+    }
+    resolver_wish(resolver, touched);
+    return true;
+}
+
+bool op_upgrade(Context *context, const Request *request, Report *report, Error *err)
+{
+    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_upgrade}, report,
+                      err);
+}

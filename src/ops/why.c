@@ -1,0 +1,56 @@
+#include "ops/why.h"
+
+#include "ops/installed.h"
+#include "ops/resolve.h"
+#include "store/store.h"
+
+static bool index_files_offer(Resolver *resolver, TextList paths, Error *err)
+{
+    Arena *arena = resolver->context->arena;
+    resolver->is_closed = paths.count > 0;
+    FOR_EACH (Text, path, paths) {
+        Bytes bytes;
+        Index index;
+        if (!os_read_file(arena, *path, INDEX_SIZE_LIMIT, &bytes, err))
+            return false;
+        if (!index_parse(arena, bytes, NULL, &index, err))
+            return fail_while(err, "could not read the index `%s`", *path);
+        resolver_offer(resolver, index.name, index.builds);
+    }
+    return true;
+}
+
+/* What is installed here has no say about another machine, or about indexes that it is not from. */
+static bool current_read(Context *context, const Question *question, Generation *current,
+                         Error *err)
+{
+    *current = (Generation){0};
+    return context->host_file || question->index_files.count || !context->environment->store ||
+           store_read(context->arena, context->environment, current, err);
+}
+
+bool op_why(Context *context, const Question *question, Decision *answer, Error *err)
+{
+    Arena *arena = context->arena;
+    Wish wish = {.backend = question->backend};
+    Generation current;
+    *answer = (Decision){0};
+    if (!operand_spec(arena, question->spec, &wish.spec, err) || !context_need_host(context, err) ||
+        !current_read(context, question, &current, err))
+        return false;
+    context_announce_host(context);
+    Resolver resolver = resolver_make(context, &current);
+    resolver_wish(&resolver, (Wishes){&wish, 1, 1});
+    resolver_release(&resolver, wish.spec.name);
+    if (!index_files_offer(&resolver, question->index_files, err) || !resolver_run(&resolver, err))
+        return false;
+    const Solution *solution = &resolver.solution;
+    if (solution->outcome == SOLVED) {
+        *answer = solution->decisions.items[0];
+        return true;
+    }
+    if (text_equal(solution->dead_end->name, wish.spec.name))
+        *answer = *solution->dead_end;
+    resolver_explain(&resolver, err);
+    return false;
+}

@@ -1,0 +1,14 @@
+/* The build that an install would take, and a reason against each other one. */
+#pragma once
+
+#include "ops/context.h"
+#include "solve/solve.h"
+
+typedef struct {
+    const char *spec;
+    Backend backend;
+    TextList index_files; /* asked in place of the registries */
+} Question;
+
+/* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the verdicts. */
+bool op_why(Context *context, const Question *question, Decision *answer, Error *err);
