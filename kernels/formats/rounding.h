@@ -35,8 +35,13 @@ QK_INLINE Vec noise_draw(NoiseKey key, uint64_t index)
 /* Uniform below one step, or half a step, which sends ties away from zero. */
 QK_INLINE Vec rounding_increment(Rounding rounding, uint64_t index)
 {
+#ifdef QK_NOISE_IS_GIVEN /* cuda/sweep.h passes an element's noise in place of its index */
+    Vec noise = (Vec)index;
+#else
+    Vec noise = noise_draw(rounding.key, index);
+#endif
     if (rounding.stochastic)
-        return vec_and(noise_draw(rounding.key, index), vec_splat(rounding.dropped));
+        return vec_and(noise, vec_splat(rounding.dropped));
     return vec_splat((rounding.dropped + 1) / 2);
 }
 
