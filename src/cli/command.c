@@ -10,6 +10,7 @@ const Option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "Save the profile, for `--host FILE` elsewhere", 'o'},
     [OPTION_ROOT] = {"root", "FILE", "Its root metadata, from its publisher"},
     [OPTION_FINGERPRINT] = {"fingerprint", "HEX", "Its fingerprint, from its publisher"},
+    [OPTION_CELL] = {"cell", "ID", "Build for this cell of the matrix"},
     [OPTION_OUT] = {"out", "DIR", "Where the archive goes (default: dist)"},
     [OPTION_SIGN] = {"sign", "KEY", "Sign the archive with this secret key"},
     [OPTION_KEY] = {"key", "KEY", "The secret key to sign with", .repeats = true},

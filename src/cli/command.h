@@ -13,6 +13,7 @@ typedef enum {
     OPTION_OUTPUT,
     OPTION_ROOT,
     OPTION_FINGERPRINT,
+    OPTION_CELL,
     OPTION_OUT,
     OPTION_SIGN,
     OPTION_KEY,

@@ -48,14 +48,33 @@ static bool file_install(Arena *arena, const Environment *environment, EmbeddedF
            os_replace_file(site_path(arena, environment, file.path), file.contents, err);
 }
 
+/* Where users may not write, as in most images, every start of Python would compile it again. */
+static void bytecode_make(Arena *arena, const Environment *environment)
+{
+    const char *const words[] = {environment->python,
+                                 "-I",
+                                 "-S",
+                                 "-c",
+                                 "import sys; sys.path.append(sys.argv[1]); import " LOADER_PACKAGE,
+                                 environment->site_packages};
+    OsCommand command = {.timeout_ms = 10000};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        LIST_PUSH(arena, &command.arguments, words[i]);
+    OsOutcome outcome;
+    Error ignored;
+    os_run(arena, &command, &outcome, &ignored);
+}
+
 bool loader_install(Arena *arena, const Environment *environment, Error *err)
 {
-    if (!environment->site_packages)
+    if (loader_is_current(arena, environment))
         return true;
     bool ok = os_make_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
               file_install(arena, environment, store_pointer(arena, environment), err);
     FOR_EACH (const EmbeddedFile, file, loader_files)
         ok = ok && file_install(arena, environment, *file, err);
+    if (ok)
+        bytecode_make(arena, environment);
     return ok;
 }
 
