@@ -1,0 +1,124 @@
+/* The loop of every rounding kernel. Its rule is a constant, so each kernel keeps only its own. */
+#ifndef QK_CUDA_SWEEP_H
+#define QK_CUDA_SWEEP_H
+
+/* As upstream's kernels do, these read noise that torch drew, in place of computing it. */
+#define QK_NOISE_IS_GIVEN
+
+#include "cuda/lookup.h"
+#include "cuda/rules.h"
+#include "cuda/threads.h"
+#include "formats/block.h"
+#include "formats/minifloat.h"
+#include "formats/posit.h"
+
+typedef enum {
+    RULE_FLOAT_FLUSHING,
+    RULE_FLOAT_GRADUAL,
+    RULE_FLOAT_UNBOUNDED,
+    RULE_FIXED_NEAREST,
+    RULE_FIXED_STOCHASTIC,
+    RULE_BLOCK,
+    RULE_BLOCK_SIMULATED,
+    /* The rules from here on take no noise. */
+    RULE_POSIT,
+    RULE_POSIT_SIGMOID,
+    RULE_POSIT_TANH,
+    RULE_POSIT_TANH_ENHANCED,
+    RULE_TABLE_ASCENDING,
+} Rule;
+
+/* A thread's view of its job, with what it has worked out for its rule. */
+typedef struct {
+    Job job;
+    BlockScale scales[QUAD];
+    Simulated simulated;
+    Ladder ladder;
+} Work;
+
+/* A quad of the input with its noise. */
+typedef struct {
+    Quad values;
+    Quad noise;
+} Operands;
+
+QK_DEVICE Vec element_round(Rule rule, const Work *work, uint32_t lane, Vec x, Vec noise)
+{
+    const Job *job = &work->job;
+    switch (rule) {
+    case RULE_FLOAT_FLUSHING:
+        return minifloat_round_flushing(job->minifloat, x, noise);
+    case RULE_FLOAT_GRADUAL:
+        return minifloat_round_gradual(job->minifloat, x, noise);
+    case RULE_FLOAT_UNBOUNDED:
+        return minifloat_round_unbounded(job->minifloat, x, noise);
+    case RULE_FIXED_NEAREST:
+        return fixed_round_away(job->fixed, x);
+    case RULE_FIXED_STOCHASTIC:
+        return fixed_round_stochastic(job->fixed, x, noise);
+    case RULE_BLOCK:
+        return block_round(job->block, work->scales[lane], x, noise);
+    case RULE_BLOCK_SIMULATED:
+        return simulated_round(work->simulated, x, job->arrays.noise != NULL, noise);
+    case RULE_POSIT:
+        return posit_round(job->posit, x);
+    case RULE_POSIT_SIGMOID:
+        return posit_sigmoid(job->posit, x);
+    case RULE_POSIT_TANH:
+        return posit_tanh(job->posit, x);
+    case RULE_POSIT_TANH_ENHANCED:
+        return posit_tanh_enhanced(job->posit, x);
+    default:
+        return ladder_round(work->ladder, x);
+    }
+}
+
+QK_DEVICE Operands operands_load(Rule rule, const Work *work, Place place)
+{
+    Arrays arrays = work->job.arrays;
+    Operands operands = {quad_load(arrays.input, place), {{0, 0, 0, 0}}};
+    if (rule < RULE_POSIT && rule != RULE_FIXED_NEAREST && arrays.noise)
+        operands.noise = quad_load(arrays.noise, place);
+    return operands;
+}
+
+QK_DEVICE Quad quad_clamp(const Job *job, Place place, Quad quad)
+{
+    if (job->arrays.clamped) {
+        uint32_t flags = 0;
+        FOR_EACH (lane, QUAD)
+            flags |= (fixed_is_outside(job->fixed, quad.lane[lane]) & 1) << 8 * lane;
+        flags_store(job->arrays.clamped, place, flags);
+    }
+    FOR_EACH (lane, QUAD)
+        quad.lane[lane] = fixed_clamp(job->fixed, quad.lane[lane]);
+    return quad;
+}
+
+QK_DEVICE void operands_finish(Rule rule, const Work *work, Place place, Operands operands)
+{
+    Quad result;
+    FOR_EACH (lane, QUAD)
+        result.lane[lane] =
+            element_round(rule, work, lane, operands.values.lane[lane], operands.noise.lane[lane]);
+    if (rule == RULE_FIXED_NEAREST || rule == RULE_FIXED_STOCHASTIC)
+        result = quad_clamp(&work->job, place, result);
+    quad_store(work->job.arrays.output, place, result);
+}
+
+/* Two loads are under way before either is needed: one a thread does not fill the memory bus. */
+QK_DEVICE void sweep(Rule rule, const Work *work, Walk walk)
+{
+    NO_UNROLL
+    for (uint64_t at = walk.first; at < walk.end; at += 2 * walk.stride) {
+        Place here = walk_place(walk, at, work->job.arrays.aligned);
+        Place next = walk_place(walk, at + walk.stride, work->job.arrays.aligned);
+        Operands first = operands_load(rule, work, here);
+        Operands second = operands_load(rule, work, next);
+        operands_finish(rule, work, here, first);
+        if (next.lanes > 0)
+            operands_finish(rule, work, next, second);
+    }
+}
+
+#endif
