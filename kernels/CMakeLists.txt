@@ -2,7 +2,10 @@
 cmake_minimum_required(VERSION 3.16)
 project(qk LANGUAGES C)
 
-add_library(qk SHARED cpu/api.c cpu/avx2.c cpu/portable.c cpu/target.c)
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS cpu/*.c)
+add_library(qk SHARED ${sources})
+target_link_libraries(qk PRIVATE Threads::Threads m)
 target_include_directories(qk PUBLIC include PRIVATE .)
 set_target_properties(qk PROPERTIES
     C_STANDARD 11

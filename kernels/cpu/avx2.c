@@ -1,7 +1,7 @@
 /* AVX2 is enabled here rather than by a flag, so that one command compiles the whole library. */
 #include "cpu/target.h"
 
-#if QK_HAS_AVX2
+#if QK_HAS_AVX
 #include <immintrin.h>
 #include <string.h>
 

@@ -1,92 +1,101 @@
-/*
- * Block floating point takes two passes: one for each block's largest magnitude, one to round.
- * A block is `outer` runs of `inner` elements. Long runs fill vectors by themselves. Short ones are
- * taken many blocks at a time, as a tile of columns with a maximum for each.
- */
+/* The two passes of block floating point over a tile: one finds maxima, the other rounds. */
 #ifndef QK_CPU_BLOCK_LOOPS_H
 #define QK_CPU_BLOCK_LOOPS_H
 
 #include "cpu/span.h"
 #include "formats/block.h"
+#include "formats/ieee.h"
 
-enum { BLOCK_LONG_RUN = 32, BLOCK_TILE_COLUMNS = 1024 };
+typedef enum { BLOCK_ORDINARY, BLOCK_ANY, BLOCK_IEEE } BlockRule;
 
-/* The elements of the span's blocks that have the outer index `row`. */
-QK_INLINE Span block_row(BlockSpan span, size_t row)
+QK_INLINE Span tile_row(Tile tile, size_t row)
 {
-    size_t first = row * span.blocks;
-    return (Span){span.input, span.output, (first + span.start) * span.inner,
-                  (first + span.end) * span.inner};
+    size_t start = tile.start + row * tile.stride;
+    return (Span){start, start + tile.width};
 }
 
-static void block_round_one(BlockSpan block, Block format)
+static uint32_t loop_tile_maximum(const Job *job, const Tile *tile)
 {
     Vec maxima = vec_splat(0);
-    for (size_t row = 0; row < block.outer; row++) {
-        Span run = block_row(block, row);
-        for (size_t i = run.start; i < run.end; i += VEC_LANES)
-            maxima = vec_max(maxima, bits_magnitude(span_load(run, i)));
-    }
-    BlockScale scale = block_scale(vec_splat(vec_max_of_lanes(maxima)));
-    for (size_t row = 0; row < block.outer; row++) {
-        Span run = block_row(block, row);
-        for (size_t i = run.start; i < run.end; i += VEC_LANES)
-            span_store(run, i, block_round(format, scale, span_load(run, i), i));
+    for (size_t row = 0; row < tile->rows; row++)
+        SPAN_EACH(job->input, tile_row(*tile, row), maxima = vec_max(maxima, bits_magnitude(x)));
+    return vec_max_of_lanes(maxima);
+}
+
+QK_INLINE void column_raise(float *maxima, size_t lanes, Vec x)
+{
+    vec_store(maxima, lanes, vec_max(vec_load(maxima, lanes), bits_magnitude(x)));
+}
+
+static void loop_columns_raise(const Job *job, const Tile *tile, float *maxima)
+{
+    for (size_t row = 0; row < tile->rows; row++) {
+        Span span = tile_row(*tile, row);
+        SPAN_EACH(job->input, span, column_raise(maxima + (index - span.start), lanes, x));
     }
 }
 
-static void tile_find_column_maxima(BlockSpan tile, float *maxima)
+QK_INLINE Vec block_step(Block format, BlockRule rule, Vec maximum, Vec x, size_t index)
 {
-    for (size_t row = 0; row < tile.outer; row++) {
-        Span run = block_row(tile, row);
-        for (size_t i = run.start; i < run.end; i += VEC_LANES) {
-            float *column = maxima + (i - run.start);
-            Vec so_far = row == 0 ? vec_splat(0) : vec_load(column, VEC_LANES);
-            vec_store(column, VEC_LANES, vec_max(so_far, bits_magnitude(span_load(run, i))));
-        }
+    if (rule == BLOCK_ORDINARY)
+        return block_round_ordinary(format, maximum, x, index);
+    if (rule == BLOCK_IEEE)
+        return ieee_block_round(format, maximum, x, index);
+    return block_round(format, block_scale(maximum), x, index);
+}
+
+/* Uses `maximum` where `maxima` is null. */
+QK_INLINE void tile_round_rows(const Job *job, Tile tile, BlockRule rule, bool stochastic,
+                               uint32_t maximum, const float *maxima)
+{
+    Block format = job->block;
+    format.rounding.stochastic = stochastic;
+    for (size_t row = 0; row < tile.rows; row++) {
+        Span span = tile_row(tile, row);
+        SPAN_MAP(
+            job, span,
+            block_step(format, rule,
+                       maxima ? vec_load(maxima + (index - span.start), lanes) : vec_splat(maximum),
+                       x, index));
     }
 }
 
-/* Gives each column the maximum of its whole block. */
-static void tile_share_maxima(BlockSpan tile, float *maxima)
+QK_INLINE void tile_round_by(const Job *job, Tile tile, BlockRule rule, uint32_t maximum,
+                             const float *maxima)
 {
-    for (size_t block = 0; block < tile.end - tile.start; block++) {
-        float *columns = maxima + block * tile.inner;
-        uint32_t maximum = 0;
-        for (size_t i = 0; i < tile.inner; i++) {
-            uint32_t bits = float32_to_bits(columns[i]);
-            maximum = bits > maximum ? bits : maximum;
-        }
-        for (size_t i = 0; i < tile.inner; i++)
-            columns[i] = float32_from_bits(maximum);
-    }
+    if (job->block.rounding.stochastic)
+        tile_round_rows(job, tile, rule, true, maximum, maxima);
+    else
+        tile_round_rows(job, tile, rule, false, maximum, maxima);
 }
 
-static void block_round_tile(BlockSpan tile, Block format)
+static void loop_tile_round(const Job *job, const Tile *tile, uint32_t maximum)
 {
-    float maxima[BLOCK_TILE_COLUMNS];
-    tile_find_column_maxima(tile, maxima);
-    tile_share_maxima(tile, maxima);
-    for (size_t row = 0; row < tile.outer; row++) {
-        Span run = block_row(tile, row);
-        for (size_t i = run.start; i < run.end; i += VEC_LANES) {
-            BlockScale scale = block_scale(vec_load(maxima + (i - run.start), VEC_LANES));
-            span_store(run, i, block_round(format, scale, span_load(run, i), i));
-        }
-    }
+    if (job->block.is_ieee)
+        tile_round_by(job, *tile, BLOCK_IEEE, maximum, NULL);
+    else if (block_is_ordinary(maximum))
+        tile_round_by(job, *tile, BLOCK_ORDINARY, maximum, NULL);
+    else
+        tile_round_by(job, *tile, BLOCK_ANY, maximum, NULL);
 }
 
-static void loop_block(BlockSpan span, Block format)
+QK_INLINE bool columns_are_ordinary(const float *maxima, size_t width)
 {
-    bool is_long = span.inner >= BLOCK_LONG_RUN;
-    size_t stride = is_long ? 1 : BLOCK_TILE_COLUMNS / span.inner;
-    for (BlockSpan part = span; part.start < span.end; part.start = part.end) {
-        part.end = span.end - part.start < stride ? span.end : part.start + stride;
-        if (is_long)
-            block_round_one(part, format);
-        else
-            block_round_tile(part, format);
-    }
+    uint32_t others = 0;
+    for (size_t i = 0; i < width; i++)
+        others |= !block_is_ordinary(float32_to_bits(maxima[i]));
+    return !others;
+}
+
+__attribute__((nonnull)) static void loop_columns_round(const Job *job, const Tile *tile,
+                                                        const float *maxima)
+{
+    if (job->block.is_ieee)
+        tile_round_by(job, *tile, BLOCK_IEEE, 0, maxima);
+    else if (columns_are_ordinary(maxima, tile->width))
+        tile_round_by(job, *tile, BLOCK_ORDINARY, 0, maxima);
+    else
+        tile_round_by(job, *tile, BLOCK_ANY, 0, maxima);
 }
 
 #endif

@@ -1,89 +1,125 @@
-/* Every loop, written once. A target's file includes its simd/ header and then this one. */
+/*
+ * Every loop, written once. A target's file includes its simd/ header and then this one.
+ *
+ * A loop copies its format, which its stores could otherwise alias. Passing a constant to an inline
+ * function gives each case a loop of its own.
+ */
 #ifndef QK_CPU_LOOPS_H
 #define QK_CPU_LOOPS_H
 
 #include "cpu/block_loops.h"
 #include "cpu/span.h"
+#include "cpu/table_loops.h"
 #include "formats/fixed.h"
+#include "formats/ieee.h"
 #include "formats/minifloat.h"
 #include "formats/posit.h"
-#include "formats/table.h"
 
-QK_INLINE void minifloat_round_span(Span span, Minifloat format, bool stochastic)
+QK_INLINE void minifloat_round_span(const Job *job, Span span, bool stochastic)
 {
+    Minifloat format = job->minifloat;
     format.rounding.stochastic = stochastic;
-    if (!format.subnormals) {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES)
-            span_store(span, i, minifloat_round_flushing(format, span_load(span, i), i));
-    } else if (format.largest == FLOAT32_INFINITY) {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES)
-            span_store(span, i, minifloat_round_unbounded(format, span_load(span, i), i));
-    } else {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES)
-            span_store(span, i, minifloat_round_gradual(format, span_load(span, i), i));
-    }
-}
-
-/* Passing a constant gives each kind of rounding loops of its own. */
-static void loop_minifloat(Span span, Minifloat format)
-{
-    if (format.rounding.stochastic)
-        minifloat_round_span(span, format, true);
+    if (!format.subnormals)
+        SPAN_MAP(job, span, minifloat_round_flushing(format, x, index));
+    else if (format.largest == FLOAT32_INFINITY)
+        SPAN_MAP(job, span, minifloat_round_unbounded(format, x, index));
     else
-        minifloat_round_span(span, format, false);
+        SPAN_MAP(job, span, minifloat_round_gradual(format, x, index));
 }
 
-QK_INLINE void fixed_store(Span span, size_t index, Fixed format, Vec rounded, uint8_t *clamped)
+static void loop_minifloat(const Job *job, Span span)
 {
-    span_store(span, index, fixed_clamp(format, rounded));
-    if (clamped)
-        vec_store_flags(clamped + index, span.end - index, fixed_is_outside(format, rounded));
+    if (job->minifloat.rounding.stochastic)
+        minifloat_round_span(job, span, true);
+    else
+        minifloat_round_span(job, span, false);
 }
 
-static void loop_fixed(Span span, Fixed format, const float *noise, uint8_t *clamped)
+QK_INLINE void ieee_float_round_span(const Job *job, Span span, bool stochastic)
 {
-    if (noise) {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES) {
-            Vec draw = vec_load(noise + i, span.end - i);
-            fixed_store(span, i, format, fixed_round_stochastic(format, span_load(span, i), draw),
-                        clamped);
-        }
-    } else {
-        for (size_t i = span.start; i < span.end; i += VEC_LANES)
-            fixed_store(span, i, format, fixed_round_nearest(format, span_load(span, i)), clamped);
-    }
+    IeeeFloat format = job->ieee_float;
+    format.rounding.stochastic = stochastic;
+    SPAN_MAP(job, span, ieee_float_round(format, x, index));
 }
 
-static void loop_posit(Span span, Posit format)
+static void loop_ieee_float(const Job *job, Span span)
 {
-    for (size_t i = span.start; i < span.end; i += VEC_LANES)
-        span_store(span, i, posit_round(format, span_load(span, i)));
+    if (job->ieee_float.rounding.stochastic)
+        ieee_float_round_span(job, span, true);
+    else
+        ieee_float_round_span(job, span, false);
 }
 
-static void loop_activation(Span span, Posit format, qk_activation activation)
+QK_INLINE Vec fixed_step(FixedJob fixed, bool stochastic, bool masked, Vec x, size_t index,
+                         size_t lanes)
 {
-    for (size_t i = span.start; i < span.end; i += VEC_LANES) {
-        Vec x = span_load(span, i);
-        if (activation == QK_ACTIVATION_SIGMOID)
-            span_store(span, i, posit_sigmoid(format, x));
-        else if (activation == QK_ACTIVATION_TANH)
-            span_store(span, i, posit_tanh(format, x));
-        else
-            span_store(span, i, posit_tanh_enhanced(format, x));
-    }
+    Vec rounded =
+        stochastic ? fixed_round_stochastic(fixed.format, x, vec_load(fixed.noise + index, lanes))
+                   : fixed_round_nearest(fixed.format, x);
+    if (masked)
+        vec_store_flags(fixed.clamped + index, lanes, fixed_is_outside(fixed.format, rounded));
+    return fixed_clamp(fixed.format, rounded);
 }
 
-static void loop_table(Span span, Table table)
+static void loop_fixed(const Job *job, Span span)
 {
-    for (size_t i = span.start; i < span.end; i += VEC_LANES)
-        span_store(span, i, table_round(table, span_load(span, i)));
+    FixedJob fixed = job->fixed;
+    if (fixed.noise)
+        SPAN_MAP(job, span, fixed_step(fixed, true, fixed.clamped != NULL, x, index, lanes));
+    else if (fixed.clamped)
+        SPAN_MAP(job, span, fixed_step(fixed, false, true, x, index, lanes));
+    else
+        SPAN_MAP(job, span, fixed_step(fixed, false, false, x, index, lanes));
+}
+
+QK_INLINE void ieee_fixed_round_span(const Job *job, Span span, bool stochastic)
+{
+    FixedJob fixed = job->fixed;
+    fixed.rounding.stochastic = stochastic;
+    SPAN_MAP(job, span, ieee_fixed_round(fixed.format, fixed.rounding, x, index));
+}
+
+static void loop_ieee_fixed(const Job *job, Span span)
+{
+    if (job->fixed.rounding.stochastic)
+        ieee_fixed_round_span(job, span, true);
+    else
+        ieee_fixed_round_span(job, span, false);
+}
+
+QK_INLINE void posit_round_span(const Job *job, Span span, bool is_wide)
+{
+    Posit format = job->posit;
+    format.is_wide = is_wide;
+    SPAN_MAP(job, span, posit_round(format, x));
+}
+
+static void loop_posit(const Job *job, Span span)
+{
+    if (job->posit.is_wide)
+        posit_round_span(job, span, true);
+    else
+        posit_round_span(job, span, false);
+}
+
+static void loop_activation(const Job *job, Span span)
+{
+    Posit format = job->activation.format;
+    if (job->activation.kind == QK_ACTIVATION_SIGMOID)
+        SPAN_MAP(job, span, posit_sigmoid(format, x));
+    else if (job->activation.kind == QK_ACTIVATION_TANH)
+        SPAN_MAP(job, span, posit_tanh(format, x));
+    else
+        SPAN_MAP(job, span, posit_tanh_enhanced(format, x));
 }
 
 #define TARGET_OF_LOOPS(target_name)                                                               \
     {                                                                                              \
-        .name = (target_name), .minifloat = loop_minifloat, .fixed = loop_fixed,                   \
-        .block = loop_block, .posit = loop_posit, .activation = loop_activation,                   \
-        .table = loop_table,                                                                       \
+        .name = (target_name), .minifloat = loop_minifloat, .ieee_float = loop_ieee_float,         \
+        .fixed = loop_fixed, .ieee_fixed = loop_ieee_fixed, .posit = loop_posit,                   \
+        .activation = loop_activation, .table = loop_table, .tile_maximum = loop_tile_maximum,     \
+        .tile_round = loop_tile_round, .columns_raise = loop_columns_raise,                        \
+        .columns_round = loop_columns_round,                                                       \
     }
 
 #endif

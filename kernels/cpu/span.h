@@ -1,17 +1,38 @@
-/* Vector access to the element of a span at `index`, and to those after it. */
+/* Walks a span in vectors. */
 #ifndef QK_CPU_SPAN_H
 #define QK_CPU_SPAN_H
 
 #include "cpu/target.h"
 
-QK_INLINE Vec span_load(Span span, size_t index)
-{
-    return vec_load(span.input + index, span.end - index);
-}
+/*
+ * Runs `statement` for each vector `x` of `input`, which holds `lanes` elements from `index` on.
+ * The tail has a copy of the statement to itself, so that the loop tests for nothing else.
+ */
+#define SPAN_EACH(input, span, statement)                                                          \
+    do {                                                                                           \
+        const float *const each_input = (input);                                                   \
+        const Span each_span = (span);                                                             \
+        const size_t each_tail = (each_span.end - each_span.start) % VEC_LANES;                    \
+        const size_t each_end = each_span.end - each_tail;                                         \
+        _Pragma("GCC unroll 2") for (size_t index = each_span.start; index < each_end;             \
+                                     index += VEC_LANES)                                           \
+        {                                                                                          \
+            const size_t lanes = VEC_LANES;                                                        \
+            const Vec x = vec_load(each_input + index, lanes);                                     \
+            statement;                                                                             \
+        }                                                                                          \
+        if (each_tail) {                                                                           \
+            const size_t index = each_end, lanes = each_tail;                                      \
+            const Vec x = vec_load(each_input + index, lanes);                                     \
+            statement;                                                                             \
+        }                                                                                          \
+    } while (0)
 
-QK_INLINE void span_store(Span span, size_t index, Vec value)
-{
-    vec_store(span.output + index, span.end - index, value);
-}
+/* Stores `expression`, of the same variables, in the job's output. */
+#define SPAN_MAP(job, span, expression)                                                            \
+    do {                                                                                           \
+        float *const map_output = (job)->output;                                                   \
+        SPAN_EACH((job)->input, span, vec_store(map_output + index, lanes, expression));           \
+    } while (0)
 
 #endif

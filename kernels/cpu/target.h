@@ -2,49 +2,44 @@
 #ifndef QK_CPU_TARGET_H
 #define QK_CPU_TARGET_H
 
-#include "formats/parameters.h"
-#include "qk.h"
-
-#include <stddef.h>
+#include "cpu/job.h"
 
 #if defined(__x86_64__) || defined(__i386__)
-#define QK_HAS_AVX2 1
+#define QK_HAS_AVX 1
 #else
-#define QK_HAS_AVX2 0
+#define QK_HAS_AVX 0
 #endif
 
-/* The elements from `start` to before `end` of whole arrays. Disjoint spans are independent. */
-typedef struct {
-    const float *input;
-    float *output;
-    size_t start;
-    size_t end;
-} Span;
+#if defined(__aarch64__) && !defined(__AARCH64EB__)
+#define QK_HAS_NEON 1
+#else
+#define QK_HAS_NEON 0
+#endif
 
-/* Blocks `start` to before `end` of arrays shaped [outer][blocks][inner]. No length is zero. */
-typedef struct {
-    const float *input;
-    float *output;
-    size_t outer;
-    size_t blocks;
-    size_t inner;
-    size_t start;
-    size_t end;
-} BlockSpan;
+typedef void Loop(const Job *job, Span span);
 
 typedef struct {
     const char *name;
-    void (*minifloat)(Span span, Minifloat format);
-    /* Rounds to nearest without `noise`. `clamped` may be null. */
-    void (*fixed)(Span span, Fixed format, const float *noise, uint8_t *clamped);
-    void (*block)(BlockSpan span, Block format);
-    void (*posit)(Span span, Posit format);
-    void (*activation)(Span span, Posit format, qk_activation activation);
-    void (*table)(Span span, Table table);
+    Loop *minifloat;
+    Loop *ieee_float;
+    Loop *fixed;
+    Loop *ieee_fixed;
+    Loop *posit;
+    Loop *activation;
+    Loop *table;
+
+    /* Maxima are of magnitudes, by their bits. The first pair treats a tile as one block. */
+    uint32_t (*tile_maximum)(const Job *job, const Tile *tile);
+    void (*tile_round)(const Job *job, const Tile *tile, uint32_t maximum);
+    /* The second has a maximum for each column, and only ever raises it. */
+    void (*columns_raise)(const Job *job, const Tile *tile, float *maxima);
+    void (*columns_round)(const Job *job, const Tile *tile, const float *maxima);
 } Target;
 
 extern const Target qk_target_portable;
 extern const Target qk_target_avx2;
+extern const Target qk_target_avx512;
+extern const Target qk_target_neon;
 
 qk_isa qk_target_best(void);
 

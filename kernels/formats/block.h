@@ -49,4 +49,22 @@ QK_INLINE Vec block_round(Block format, BlockScale scale, Vec x, uint64_t index)
     return vec_select(overflows, vec_or(largest, bits_sign(result)), result);
 }
 
+/* Whether block_round_ordinary can stand in: the maximum is zero, or normal and not huge. */
+QK_INLINE bool block_is_ordinary(uint32_t maximum)
+{
+    return maximum == 0 ||
+           (maximum > FLOAT32_FRACTION && maximum < float32_power_bits(BLOCK_HUGE_EXPONENT));
+}
+
+/* Here the moved value is positive, and no result lies between the largest one and 2P. */
+QK_INLINE Vec block_round_ordinary(Block format, Vec maximum, Vec x, uint64_t index)
+{
+    Vec power = vec_and(maximum, vec_splat(FLOAT32_EXPONENT));
+    Vec offset = vec_multiply_float(power, vec_splat_float(6));
+    Vec largest = vec_or(power, vec_splat(format.largest_fraction));
+    Vec rounded = rounding_apply(format.rounding, vec_add_float(x, offset), index);
+    return vec_clamp_float(vec_subtract_float(rounded, offset),
+                           vec_or(largest, vec_splat(FLOAT32_SIGN)), largest);
+}
+
 #endif

@@ -69,6 +69,8 @@ QK_INLINE bool block_describe(int32_t word_bits, const uint64_t *seed, Block *fo
     format->rounding = rounding_describe(word_bits, seed);
     format->largest_fraction =
         FLOAT32_FRACTION & ~float32_dropped_bits(word_bits < 2 ? 0 : word_bits - 2);
+    format->word_bits = word_bits;
+    format->is_ieee = false;
     return true;
 }
 
@@ -84,6 +86,8 @@ QK_INLINE bool posit_describe(int32_t word_bits, int32_t exponent_bits, float sc
     format->smallest = float32_power_bits(-top);
     format->largest = float32_power_bits(top);
     format->scale = scale;
+    format->nar = FLOAT32_SIGN | FLOAT32_INFINITY;
+    format->is_wide = false;
     return true;
 }
 

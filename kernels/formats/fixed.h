@@ -46,9 +46,7 @@ QK_INLINE Vec fixed_is_outside(Fixed format, Vec x)
 /* NaN passes through. */
 QK_INLINE Vec fixed_clamp(Fixed format, Vec x)
 {
-    Vec low = vec_splat_float(format.low);
-    Vec high = vec_splat_float(format.high);
-    return vec_select(vec_less_float(x, low), low, vec_select(vec_less_float(high, x), high, x));
+    return vec_clamp_float(x, vec_splat_float(format.low), vec_splat_float(format.high));
 }
 
 #endif

@@ -35,6 +35,8 @@ typedef struct {
 typedef struct {
     Rounding rounding;
     uint32_t largest_fraction; /* the fraction bits of a block's largest magnitude */
+    int32_t word_bits;
+    bool is_ieee;
 } Block;
 
 typedef struct {
@@ -43,7 +45,12 @@ typedef struct {
     uint32_t smallest; /* minpos, as float32 bits */
     uint32_t largest;  /* maxpos, likewise */
     float scale;
+    uint32_t nar; /* the float32 bits that stand for NaR */
+    bool is_wide; /* maxpos is beyond float32: `smallest` wraps around, and `largest` is unused */
 } Posit;
+
+/* qtorch-plus's search is defined up to this distance, and is matched there even in its ties. */
+#define TABLE_REACH 1e5F
 
 typedef struct {
     const float *entries;
@@ -52,5 +59,15 @@ typedef struct {
     float largest; /* the largest finite entry */
     float scale;
 } Table;
+
+/* Magnitudes are float32 bits. */
+typedef struct {
+    Rounding rounding;
+    uint32_t dropped_count;
+    uint32_t smallest; /* the smallest normal value, or 0 where that is float32's own */
+    uint32_t step;     /* the distance between subnormals, where `smallest` is not 0 */
+    uint32_t largest;
+    uint32_t overflow; /* what anything above `largest` becomes: that, infinity or NaN */
+} IeeeFloat;
 
 #endif

@@ -7,12 +7,10 @@
 
 #include "formats/rounding.h"
 
-/* The nearest positive posit; ties go to the even code. */
-QK_INLINE Vec posit_round_magnitude(Posit format, Vec magnitude)
+/* Rounds a magnitude within the format's range, less the bits of 1. Ties go to the even code. */
+QK_INLINE Vec posit_round_unbiased(Posit format, Vec unbiased)
 {
     Vec one = vec_splat(1);
-    Vec inside = vec_min(vec_max(magnitude, vec_splat(format.smallest)), vec_splat(format.largest));
-    Vec unbiased = vec_subtract(inside, vec_splat(FLOAT32_ONE));
     Vec below_one = vec_less(unbiased, vec_splat(0));
 
     /* `extra` is the regime's length beyond its least, two bits. */
@@ -27,7 +25,36 @@ QK_INLINE Vec posit_round_magnitude(Posit format, Vec magnitude)
     Vec last = vec_select(vec_equal(kept, vec_splat(0)), below_one,
                           vec_shift_right(unbiased, dropped_count));
     Vec increment = vec_add(vec_shift_right(dropped, one), vec_and(last, one));
-    return vec_add(vec_clear(vec_add(unbiased, increment), dropped), vec_splat(FLOAT32_ONE));
+    return vec_clear(vec_add(unbiased, increment), dropped);
+}
+
+/* The nearest positive posit. */
+QK_INLINE Vec posit_round_magnitude(Posit format, Vec magnitude)
+{
+    Vec bias = vec_splat(FLOAT32_ONE);
+    Vec inside = vec_min(vec_max(magnitude, vec_splat(format.smallest)), vec_splat(format.largest));
+    return vec_add(posit_round_unbiased(format, vec_subtract(inside, bias)), bias);
+}
+
+/* The same for a wide format, where subnormals take part with their true exponents. */
+QK_INLINE Vec posit_round_magnitude_wide(Posit format, Vec magnitude)
+{
+    Vec bias = vec_splat(FLOAT32_ONE);
+    Vec least_normal = vec_splat(1U << FLOAT32_FRACTION_BITS);
+    Vec normalized =
+        vec_subtract(vec_to_float(magnitude), vec_splat(149U << FLOAT32_FRACTION_BITS));
+    Vec inside = vec_select(vec_less(magnitude, least_normal), normalized, magnitude);
+    Vec low = vec_subtract(vec_splat(format.smallest), bias);
+    inside = vec_subtract(inside, bias);
+    inside = vec_select(vec_less(inside, low), low, inside);
+    Vec rounded = posit_round_unbiased(format, inside);
+
+    /* A multiplication makes the subnormals, from 2^100 times their value. */
+    Vec lifted = vec_add(rounded, vec_splat(float32_power_bits(100)));
+    Vec tiny = vec_multiply_float(lifted, vec_splat(float32_power_bits(-100)));
+    tiny = vec_and(tiny, vec_less(vec_splat(0), lifted));
+    return vec_select(vec_less(rounded, vec_subtract(least_normal, bias)), tiny,
+                      vec_add(rounded, bias));
 }
 
 QK_INLINE Vec posit_is_nar(Vec magnitude)
@@ -35,16 +62,15 @@ QK_INLINE Vec posit_is_nar(Vec magnitude)
     return vec_less(vec_splat(FLOAT32_LARGEST), magnitude);
 }
 
-/* NaR is written as -infinity. */
 QK_INLINE Vec posit_round(Posit format, Vec x)
 {
     Vec scale = vec_splat_float(format.scale);
     Vec scaled = vec_multiply_float(x, scale);
     Vec magnitude = bits_magnitude(scaled);
-    Vec result = vec_or(posit_round_magnitude(format, magnitude), bits_sign(scaled));
-    result = vec_clear(result, vec_equal(magnitude, vec_splat(0)));
-    result =
-        vec_select(posit_is_nar(magnitude), vec_splat(FLOAT32_SIGN | FLOAT32_INFINITY), result);
+    Vec result = format.is_wide ? posit_round_magnitude_wide(format, magnitude)
+                                : posit_round_magnitude(format, magnitude);
+    result = vec_clear(vec_or(result, bits_sign(scaled)), vec_equal(magnitude, vec_splat(0)));
+    result = vec_select(posit_is_nar(magnitude), vec_splat(format.nar), result);
     return vec_divide_float(result, scale);
 }
 

@@ -4,9 +4,6 @@
 
 #include "formats/rounding.h"
 
-/* qtorch-plus's search is defined up to this distance, and is matched there even in its ties. */
-#define TABLE_REACH 1e5F
-
 /* Zero where no distance is finite, as for NaN. */
 QK_INLINE Vec table_find_nearest(Table table, Vec magnitude)
 {
@@ -38,15 +35,28 @@ QK_INLINE Vec table_find_hinted(Table table, Vec magnitude)
     return best;
 }
 
+QK_INLINE Vec table_find(Table table, Vec magnitude)
+{
+    return table.hints ? table_find_hinted(table, magnitude) : table_find_nearest(table, magnitude);
+}
+
+QK_INLINE Vec table_scale(Table table, Vec x)
+{
+    return vec_multiply_float(x, vec_splat_float(table.scale));
+}
+
+/* Gives `entry` the sign of the scaled input, and takes the scale back. */
+QK_INLINE Vec table_restore(Table table, Vec scaled, Vec entry)
+{
+    Vec result = vec_xor(entry, bits_sign(vec_less_float(scaled, vec_splat(0))));
+    result = vec_clear(result, vec_equal(bits_magnitude(scaled), vec_splat(0)));
+    return vec_divide_float(result, vec_splat_float(table.scale));
+}
+
 QK_INLINE Vec table_round(Table table, Vec x)
 {
-    Vec scale = vec_splat_float(table.scale);
-    Vec scaled = vec_multiply_float(x, scale);
-    Vec magnitude = bits_magnitude(scaled);
-    Vec entry =
-        table.hints ? table_find_hinted(table, magnitude) : table_find_nearest(table, magnitude);
-    Vec result = vec_xor(entry, bits_sign(vec_less_float(scaled, vec_splat(0))));
-    return vec_divide_float(vec_clear(result, vec_equal(magnitude, vec_splat(0))), scale);
+    Vec scaled = table_scale(table, x);
+    return table_restore(table, scaled, table_find(table, bits_magnitude(scaled)));
 }
 
 #endif

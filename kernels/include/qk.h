@@ -6,12 +6,13 @@
  *     where they have no elements.
  *   - `output` may be the same array as `input` or `noise`. No other overlap is allowed.
  *   - A call that does not return QK_OK has written nothing.
- *   - Calls allocate nothing, and are safe from any thread and after fork.
+ *   - Calls are safe from any thread and after fork. They allocate nothing but the threads that
+ *     `options` allows, and those have ended when the call returns.
  *   - The result depends on the arguments alone, never on `options`, provided that the processor
  *     rounds to nearest and keeps subnormals, as it does by default. The one exception is the sign
  *     and payload of a NaN that arithmetic made, which are the processor's.
  *
- * Later versions only add: functions, constants, flags, and fields at the end of qk_options. A
+ * Later versions only add: functions, constants, flags, and fields at the end of a struct. A
  * value that this version does not know is refused with QK_UNSUPPORTED, never ignored.
  */
 #ifndef QK_H
@@ -33,7 +34,7 @@ extern "C" {
 #endif
 
 /* Rises with each addition to this header. */
-#define QK_API_VERSION 1
+#define QK_API_VERSION 2
 
 typedef int32_t qk_status;
 enum {
@@ -43,20 +44,22 @@ enum {
     QK_UNSUPPORTED = 3,      /* an unknown constant, or an instruction set this processor lacks */
 };
 
-/* Whose rules apply to ties, underflow, overflow and NaN. These two differ for floats only. */
+/* Whose rules apply to ties, underflow, overflow and NaN. qtorch's differ for floats only. */
 typedef int32_t qk_dialect;
 enum {
     QK_DIALECT_QTORCH_0_2 = 1, /* qtorch 0.2.0 and qtorch-plus 0.2.0, on the CPU */
     QK_DIALECT_QTORCH_0_3 = 2, /* qtorch 0.3.0, on the CPU */
+    QK_DIALECT_IEEE = 754,     /* ties to even, subnormals, and NaN stays NaN */
 };
 
 typedef int32_t qk_isa;
-enum { QK_ISA_BEST = 0, QK_ISA_PORTABLE = 1, QK_ISA_AVX2 = 2 };
+enum { QK_ISA_BEST = 0, QK_ISA_PORTABLE = 1, QK_ISA_AVX2 = 2, QK_ISA_NEON = 3, QK_ISA_AVX512 = 4 };
 
 /* How a call runs. Zero is the default of every field but `size`; null means all defaults. */
 typedef struct qk_options {
     uint32_t size; /* sizeof(qk_options). Fields that the library does not know must be zero. */
     qk_isa isa;
+    uint32_t threads; /* the most to use, the caller's included. Small arrays use only that one. */
 } qk_options;
 
 /* The QK_API_VERSION that the library was built with. */
@@ -72,7 +75,7 @@ QK_API qk_isa qk_isa_best(void);
 QK_API const char *qk_isa_name(qk_isa isa);
 
 /*
- * Floats with 1 to 8 exponent bits and 0 to 23 stored mantissa bits.
+ * Floats with 1 to 8 exponent bits (IEEE: 2 to 8) and 0 to 23 stored mantissa bits.
  * The stochastic noise of an element depends only on `seed` and its index.
  */
 QK_API qk_status qk_float_nearest(const float *input, float *output, uint64_t count,
@@ -91,6 +94,8 @@ enum {
  * Fixed point with at least 1 word bit and -126 to 126 fraction bits.
  * `clamped` may be null; otherwise it receives 1 where an element was clamped and 0 elsewhere.
  * `noise` holds one uniform draw from [0, 1) for each element.
+ * The IEEE dialect needs QK_FIXED_CLAMP and a range below 2^128. It takes neither `clamped` nor
+ * `noise`, and rounds stochastically through qk_run.
  */
 QK_API qk_status qk_fixed_nearest(const float *input, float *output, uint8_t *clamped,
                                   uint64_t count, int32_t word_bits, int32_t fraction_bits,
@@ -101,8 +106,8 @@ QK_API qk_status qk_fixed_stochastic(const float *input, const float *noise, flo
                                      const qk_options *options);
 
 /*
- * Block floating point with 1 to 22 word bits. The arrays have the shape [outer][blocks][inner],
- * and all elements with the same middle index share an exponent.
+ * Block floating point with 1 to 22 word bits (IEEE: 2 to 24). The arrays have the shape
+ * [outer][blocks][inner], and all elements with the same middle index share an exponent.
  */
 QK_API qk_status qk_block_nearest(const float *input, float *output, uint64_t outer,
                                   uint64_t blocks, uint64_t inner, int32_t word_bits,
@@ -113,7 +118,8 @@ QK_API qk_status qk_block_stochastic(const float *input, float *output, uint64_t
 
 /*
  * posit(input * scale) / scale, with 2 to 16 word bits and 0 to 6 exponent bits. The largest posit
- * must be a float32: (word_bits - 2) * 2^exponent_bits <= 126.
+ * must be a float32: (word_bits - 2) * 2^exponent_bits <= 126. The IEEE dialect takes 0 to 16
+ * exponent bits at every size, and converts the nearest posit to float32.
  */
 QK_API qk_status qk_posit_nearest(const float *input, float *output, uint64_t count,
                                   int32_t word_bits, int32_t exponent_bits, float scale,
@@ -122,7 +128,7 @@ QK_API qk_status qk_posit_nearest(const float *input, float *output, uint64_t co
 typedef int32_t qk_activation;
 enum { QK_ACTIVATION_SIGMOID = 1, QK_ACTIVATION_TANH = 2, QK_ACTIVATION_TANH_ENHANCED = 3 };
 
-/* The approximations that shifting the code of a posit(word_bits, 0) gives; 2 to 16 word bits. */
+/* What shifting the code of a posit(word_bits, 0) approximates; 2 to 16 word bits. Not IEEE. */
 QK_API qk_status qk_posit_activation(const float *input, float *output, uint64_t count,
                                      int32_t word_bits, qk_activation activation,
                                      qk_dialect dialect, const qk_options *options);
@@ -138,6 +144,51 @@ QK_API qk_status qk_table_nearest(const float *input, float *output, uint64_t co
 QK_API qk_status qk_table_hinted(const float *input, float *output, uint64_t count,
                                  const float *entries, const float *hints, uint64_t entry_count,
                                  float scale, qk_dialect dialect, const qk_options *options);
+
+typedef int32_t qk_family;
+enum {
+    QK_FAMILY_FLOAT = 1,
+    QK_FAMILY_FIXED = 2,
+    QK_FAMILY_BLOCK = 3,
+    QK_FAMILY_POSIT = 4,
+    QK_FAMILY_ACTIVATION = 5,
+    QK_FAMILY_TABLE = 6,
+};
+
+/* Flags of qk_call, beside QK_FIXED_*. The QK_FLOAT_* ones are for the IEEE dialect. */
+enum {
+    QK_STOCHASTIC = 4,        /* for floats, fixed point and blocks */
+    QK_FLOAT_SATURATE = 8,    /* overflow and infinity become the largest value */
+    QK_FLOAT_ONE_NAN = 16,    /* no infinity, and only the top code is NaN, as in FP8 E4M3 */
+    QK_FLOAT_ALL_FINITE = 32, /* every code is a number, as in FP6 and FP4; saturates */
+};
+
+/* The arguments of any function above, by name. Fields that a family does not use are ignored. */
+typedef struct qk_call {
+    uint32_t size; /* sizeof(qk_call). Fields that the library does not know must be zero. */
+    qk_family family;
+    qk_dialect dialect;
+    uint32_t flags;
+    int32_t word_bits;
+    int32_t exponent_bits;
+    int32_t fraction_bits; /* of fixed point, or a float's mantissa bits */
+    qk_activation activation;
+    uint64_t count; /* for blocks, a multiple of blocks * inner */
+    uint64_t blocks;
+    uint64_t inner;
+    uint64_t entry_count;
+    uint64_t seed;
+    double scale; /* narrowed to float */
+    const float *input;
+    float *output;
+    const float *noise;
+    uint8_t *clamped;
+    const float *entries;
+    const float *hints; /* null to take the nearest entry */
+} qk_call;
+
+/* The general form. It also suits bindings that pay for each argument. */
+QK_API qk_status qk_run(const qk_call *call, const qk_options *options);
 
 #ifdef __cplusplus
 }

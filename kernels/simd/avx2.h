@@ -8,6 +8,7 @@
 #include "formats/float32.h"
 
 #include <immintrin.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef __m256i Vec;
@@ -86,7 +87,9 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
 
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
-    return _mm256_blendv_epi8(where_clear, where_set, mask);
+    return _mm256_castps_si256(_mm256_blendv_ps(_mm256_castsi256_ps(where_clear),
+                                                _mm256_castsi256_ps(where_set),
+                                                _mm256_castsi256_ps(mask)));
 }
 
 QK_INLINE Vec vec_shift_left(Vec a, Vec count)
@@ -176,6 +179,44 @@ QK_INLINE Vec vec_round_float(Vec a)
 {
     return _mm256_castps_si256(
         _mm256_round_ps(_mm256_castsi256_ps(a), _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
+}
+
+/* These instructions give their second operand where either is NaN. */
+QK_INLINE Vec vec_clamp_float(Vec a, Vec low, Vec high)
+{
+    __m256 raised = _mm256_max_ps(_mm256_castsi256_ps(low), _mm256_castsi256_ps(a));
+    return _mm256_castps_si256(_mm256_min_ps(_mm256_castsi256_ps(high), raised));
+}
+
+QK_INLINE bool vec_any(Vec mask)
+{
+    return _mm256_movemask_epi8(mask) != 0;
+}
+
+QK_INLINE Vec avx2_lookup_8(const uint32_t *table, Vec index)
+{
+    return _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)table), index);
+}
+
+/* vec_select reads only the top bit of each lane here. */
+QK_INLINE Vec avx2_lookup_16(const uint32_t *table, Vec index)
+{
+    return vec_select(_mm256_slli_epi32(index, 28), avx2_lookup_8(table + 8, index),
+                      avx2_lookup_8(table, index));
+}
+
+QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
+{
+    if (size == 1)
+        return vec_splat(table[0]);
+    if (size <= 8)
+        return avx2_lookup_8(table, index);
+    if (size == 16)
+        return avx2_lookup_16(table, index);
+    if (size == 32)
+        return vec_select(_mm256_slli_epi32(index, 27), avx2_lookup_16(table + 16, index),
+                          avx2_lookup_16(table, index));
+    return _mm256_i32gather_epi32((const int *)table, index, sizeof *table);
 }
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "formats/float32.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef uint32_t Vec;
@@ -169,6 +170,25 @@ QK_INLINE Vec vec_round_float(Vec a)
     Vec integral = float32_power_bits(FLOAT32_FRACTION_BITS);
     Vec shift = integral & vec_less(magnitude, integral);
     return vec_subtract_float(vec_add_float(magnitude, shift), shift) | (a & FLOAT32_SIGN);
+}
+
+/* NaN passes through. The bounds are numbers, and in order. */
+QK_INLINE Vec vec_clamp_float(Vec a, Vec low, Vec high)
+{
+    return vec_select(vec_less_float(a, low), low, vec_select(vec_less_float(high, a), high, a));
+}
+
+/* Whether a mask is set in any lane. */
+QK_INLINE bool vec_any(Vec mask)
+{
+    return mask != 0;
+}
+
+/* table[index], below `size`, which is a constant power of two. Sixteen entries may be read. */
+QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
+{
+    (void)size;
+    return table[index];
 }
 
 #endif

@@ -1,18 +1,15 @@
 import pytest
-from oracle import RELEASES, load_oracle, load_replacement
+from oracle import RELEASES, import_ours, load_oracle, load_replacement
 
 PLUS = "qtorch-plus-0.2.0"
+library = import_ours("qtorch_kernels.library")
+ISAS = {name.decode(): isa for isa in range(1, 16) if (name := library.qk.qk_isa_name(isa))}
 
 
-@pytest.fixture(params=["portable", "best"])
+@pytest.fixture(params=ISAS)
 def isa(request):
-    """Runs a test in the portable loops, and in the fastest ones of this processor."""
-    load_replacement(PLUS)
-    from qtorch_kernels import library
-
-    library.options.isa = {"portable": library.ISA_PORTABLE, "best": library.ISA_BEST}[
-        request.param
-    ]
+    """Runs a test in each instruction set of this processor."""
+    library.options.isa = ISAS[request.param]
     yield
     library.options.isa = library.ISA_BEST
 

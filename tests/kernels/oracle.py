@@ -2,7 +2,9 @@
 
     RELEASES                   the releases by name: "qtorch-0.2.0", "qtorch-0.3.0", ...
     load_oracle(name)          that release's own `quant_cpu`, compiled on first use
+    load_oracle(name, True)    the same, rebuilt with -O3
     load_replacement(name)     our module for it, from $QPKG_KERNELS_PATH
+    import_ours(module)        any module from there
     extensions_folder(name)    the TORCH_EXTENSIONS_DIR that holds its build
     oracle_environment(name)   variables with which a child process imports the release and finds
                                that build warm (after `build_oracle(name)`)
@@ -38,10 +40,10 @@ def release_folder(name):
     return Path(os.environ["QPKG_CI_CACHE"], "releases", name)
 
 
-def extensions_folder(name):
+def extensions_folder(name, optimized=False):
     """One folder a release, since all three call their extension `quant_cpu`."""
     key = f"torch-{torch.__version__}-{sys.implementation.cache_tag}"
-    return Path(os.environ["QPKG_CI_CACHE"], "oracles", key, name)
+    return Path(os.environ["QPKG_CI_CACHE"], "oracles", key, name + "-O3" * optimized)
 
 
 def oracle_environment(name):
@@ -55,33 +57,47 @@ def oracle_environment(name):
     }
 
 
-def build_oracle(name):
+def optimizing_environment(folder):
+    """The releases pass no flags, so -O3 comes in with the compiler."""
+    compiler = folder / "c++"
+    folder.mkdir(parents=True, exist_ok=True)
+    compiler.write_text('#!/bin/sh\nexec c++ -O3 "$@"\n')
+    compiler.chmod(0o755)
+    return {"CXX": str(compiler), "TORCH_EXTENSIONS_DIR": str(folder)}
+
+
+def build_oracle(name, optimized=False):
     """Lets the release compile itself, as it does for its users, and returns the library."""
-    folder = extensions_folder(name)
+    folder = extensions_folder(name, optimized)
     if not (folder / "complete").exists():
         # An interrupted build leaves a lock on which older torch would wait for ever.
         (folder / "quant_cpu" / "lock").unlink(missing_ok=True)
         command = [sys.executable, "-c", f"import {RELEASES[name].package}.quant"]
-        subprocess.run(command, env=oracle_environment(name), check=True)
+        changes = optimizing_environment(folder) if optimized else {}
+        subprocess.run(command, env={**oracle_environment(name), **changes}, check=True)
         (folder / "complete").touch()
     return folder / "quant_cpu" / "quant_cpu.so"
 
 
 @functools.lru_cache(maxsize=None)
-def load_oracle(name):
+def load_oracle(name, optimized=False):
     # pybind11 remembers a module by its full name, so each release needs a prefix of its own.
-    full_name = f"oracle{list(RELEASES).index(name)}.quant_cpu"
-    spec = importlib.util.spec_from_file_location(full_name, build_oracle(name))
+    full_name = f"oracle{list(RELEASES).index(name)}{'_O3' * optimized}.quant_cpu"
+    spec = importlib.util.spec_from_file_location(full_name, build_oracle(name, optimized))
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 
 
-def load_replacement(name):
+def import_ours(module):
     folder = os.environ["QPKG_KERNELS_PATH"]
     if folder not in sys.path:
         sys.path.insert(0, folder)
-    return importlib.import_module(RELEASES[name].replacement)
+    return importlib.import_module(module)
+
+
+def load_replacement(name):
+    return import_ours(RELEASES[name].replacement)
 
 
 if __name__ == "__main__":

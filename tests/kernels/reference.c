@@ -169,3 +169,70 @@ float reference_table(float x, const float *entries, const float *hints, size_t 
     }
     return (scaled < 0 ? -entry : entry) / scale;
 }
+
+/* In steps, the magnitude's floor and ceiling. A tie goes to the even count. */
+static double steps_round(double steps, Direction direction)
+{
+    if (direction == ROUND_NEAREST)
+        return nearbyint(steps);
+    return copysign(direction == ROUND_UP ? ceil(fabs(steps)) : floor(fabs(steps)), steps);
+}
+
+static double ieee_decode(double code, int bias, int bits)
+{
+    int field = (int)ldexp(code, -bits);
+    double fraction = ldexp(code, -bits) - field;
+    return field == 0 ? ldexp(fraction, 1 - bias) : ldexp(1 + fraction, field - bias);
+}
+
+float reference_ieee_float(float x, int exponent_bits, int mantissa_bits, uint32_t flags,
+                           Direction direction)
+{
+    if (isnan(x))
+        return x;
+    int bias = (1 << (exponent_bits - 1)) - 1;
+    double magnitude = fmin(fabsf(x), 0x1p130);
+    int exponent = magnitude < ldexp(1, 1 - bias) ? 1 - bias : ilogb(magnitude);
+    double fraction_codes = ldexp(1, mantissa_bits);
+    double code = steps_round(ldexp(magnitude, mantissa_bits - exponent), ROUND_DOWN) +
+                  (exponent + bias - 1) * fraction_codes;
+    double low = ieee_decode(code, bias, mantissa_bits);
+    double middle = (low + ieee_decode(code + 1, bias, mantissa_bits)) / 2;
+    bool nearer_up = magnitude > middle || (magnitude == middle && fmod(code, 2) == 1);
+    code += direction == ROUND_NEAREST ? nearer_up : direction == ROUND_UP && magnitude > low;
+
+    double reserved = flags & QK_FLOAT_ALL_FINITE ? 0
+                      : flags & QK_FLOAT_ONE_NAN  ? 1
+                                                  : fraction_codes;
+    double last_code = ldexp(1, exponent_bits + mantissa_bits) - 1 - reserved;
+    if (code > last_code && !(flags & (QK_FLOAT_SATURATE | QK_FLOAT_ALL_FINITE)))
+        return flags & QK_FLOAT_ONE_NAN ? NAN : copysignf(INFINITY, x);
+    return copysignf((float)ieee_decode(fmin(code, last_code), bias, mantissa_bits), x);
+}
+
+float reference_ieee_fixed(float x, int word_bits, int fraction_bits, uint32_t flags,
+                           Direction direction)
+{
+    if (isnan(x))
+        return x;
+    /* The last code that is a float32. */
+    double codes = ldexp(1, word_bits - 1);
+    double last = codes - fmax(1, ldexp(codes, -24));
+    double code = steps_round(ldexp(x, fraction_bits), direction);
+    code = fmax(fmin(code, last), flags & QK_FIXED_SYMMETRIC ? -last : -codes);
+    return code == 0 ? 0 : (float)ldexp(code, -fraction_bits);
+}
+
+float reference_ieee_block(float x, float maximum, int word_bits, Direction direction)
+{
+    if (!isfinite(maximum))
+        return NAN;
+    double step = ldexp(1, (isnormal(maximum) ? ilogbf(maximum) : -126) + 2 - word_bits);
+    double code = fmin(steps_round(fabsf(x) / step, direction), ldexp(1, word_bits - 1) - 1);
+    return copysignf((float)(code * step), x);
+}
+
+float reference_ieee_posit(float x, int word_bits, int exponent_bits)
+{
+    return isfinite(x) ? reference_posit(x, word_bits, exponent_bits, 1) : NAN;
+}

@@ -20,4 +20,11 @@ float reference_activation(float x, int word_bits, qk_activation activation);
 /* Takes the nearest entry where `hints` is null. */
 float reference_table(float x, const float *entries, const float *hints, size_t count, float scale);
 
+float reference_ieee_float(float x, int exponent_bits, int mantissa_bits, uint32_t flags,
+                           Direction direction);
+float reference_ieee_fixed(float x, int word_bits, int fraction_bits, uint32_t flags,
+                           Direction direction);
+float reference_ieee_block(float x, float maximum, int word_bits, Direction direction);
+float reference_ieee_posit(float x, int word_bits, int exponent_bits);
+
 #endif

@@ -19,15 +19,24 @@ _C: Any = torch._C
 _is_tracing: Callable[[], bool] = getattr(_C, "_is_tracing", lambda: False)
 # Bound here, since torch.compile in 2.1 fails on code that names sys.modules.
 _is_imported = sys.modules.__contains__
+_dispatch_modes: Callable[[], int] = _C._len_torch_dispatch_stack
+_has_overrides: Callable[[tuple[Any, ...]], bool] = _C._has_torch_function
+# Where torch cannot say whether torch.compile is at work, it is taken to be.
+_is_compiling: Callable[[], bool] = getattr(torch.compiler, "is_dynamo_compiling", lambda: True)
+_frame_hook: Callable[[], object] = getattr(
+    _C._dynamo.eval_frame, "get_eval_frame_callback", lambda: True
+)
 
 
 def guarded(function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         # Importing torch.compile's front end takes seconds, and until then nothing can be compiled.
-        if _is_imported("torch._dynamo"):
+        if _is_imported("torch._dynamo") and (_is_compiling() or _frame_hook() is not None):
             return (_uncompiled_run or _make_uncompiled_run())(function, arguments)
-        return _run(function, arguments)
+        if _has_overrides(arguments) or _dispatch_modes() or _is_tracing():
+            return _run(function, arguments)
+        return function(*arguments)
 
     return cast(Function, call)
 
@@ -35,7 +44,7 @@ def guarded(function: Function) -> Function:
 def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     if _is_tracing():
         return _run_traced(function, arguments)
-    if _C._len_torch_dispatch_stack() and _is_recording_fx():
+    if _dispatch_modes() and _is_recording_fx():
         raise RuntimeError("qtorch's kernels cannot be recorded in an FX graph")
     with _C.DisableTorchFunction():
         return function(*arguments)

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
+import struct
 import sys
 from ctypes import c_char_p, c_float, c_int32, c_uint32, c_uint64, c_void_p
+from typing import Callable
 
 OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED = 0, 1, 2, 3
-DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3 = 1, 2
-ISA_BEST, ISA_PORTABLE, ISA_AVX2 = 0, 1, 2
-FIXED_CLAMP, FIXED_SYMMETRIC = 1, 2
+DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, DIALECT_IEEE = 1, 2, 754
+ISA_BEST, ISA_PORTABLE, ISA_AVX2, ISA_NEON, ISA_AVX512 = 0, 1, 2, 3, 4
+FAMILY_FLOAT, FAMILY_FIXED, FAMILY_BLOCK, FAMILY_POSIT = 1, 2, 3, 4
+FAMILY_ACTIVATION, FAMILY_TABLE = 5, 6
+FIXED_CLAMP, FIXED_SYMMETRIC, STOCHASTIC = 1, 2, 4
+FLOAT_SATURATE, FLOAT_ONE_NAN, FLOAT_ALL_FINITE = 8, 16, 32
 ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED = 1, 2, 3
 
 
 class Options(ctypes.Structure):
-    _fields_ = (("size", c_uint32), ("isa", c_int32))
+    _fields_ = (("size", c_uint32), ("isa", c_int32), ("threads", c_uint32))
 
 
 _FILE_NAME = {"win32": "qk.dll", "darwin": "libqk.dylib"}.get(sys.platform, "libqk.so")
@@ -47,9 +53,48 @@ def _load() -> ctypes.CDLL:
 
 qk = _load()
 
-# Every call of the binding runs with these.
+# Every call of the binding runs with these, but for its own count of threads.
 options = Options(ctypes.sizeof(Options), ISA_BEST)
 OPTIONS_ADDRESS = ctypes.addressof(options)
+_ONE_THREAD = ctypes.byref(options)
+# Well below the size at which the library starts threads.
+_LEAST_THREADED_SIZE = 1 << 20
+
+# The fields of qk_call, which has no padding, with their codes in the struct module.
+_CALL_FIELDS = {
+    **dict.fromkeys(["size", "family", "dialect", "flags"], "i"),
+    **dict.fromkeys(["word_bits", "exponent_bits", "fraction_bits", "activation"], "i"),
+    **dict.fromkeys(["count", "blocks", "inner", "entry_count", "seed"], "Q"),
+    "scale": "d",
+    **dict.fromkeys(["input", "output", "noise", "clamped", "entries", "hints"], "P"),
+}
+_CALL_SIZE = struct.calcsize("".join(_CALL_FIELDS.values()))
+_run = qk.qk_run
+
+
+def call_packer(fields: str) -> Callable[..., bytes]:
+    """A function from the values of these fields to a qk_call in which the others are zero.
+
+    Packing one argument takes a fraction of the time in which ctypes converts eight.
+    """
+    names = ("size", *fields.split())
+    if names != tuple(name for name in _CALL_FIELDS if name in names):
+        raise ValueError("name the fields of qk_call in their order")
+    layout = "".join(
+        code if name in names else f"{struct.calcsize(code)}x"
+        for name, code in _CALL_FIELDS.items()
+    )
+    return functools.partial(struct.Struct(layout).pack, _CALL_SIZE)
+
+
+def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:
+    """`size` is that of the input, in bytes."""
+    if size < _LEAST_THREADED_SIZE:
+        status = _run(call, _ONE_THREAD)
+    else:
+        status = _run(call, ctypes.byref(Options(options.size, options.isa, count_threads())))
+    if status:
+        check_status(status, valid_formats)
 
 
 def check_status(status: int, valid_formats: str = "") -> None:

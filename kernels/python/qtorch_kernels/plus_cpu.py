@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import torch
+from ctypes import c_float
+
 from torch import Tensor
 
 from .calls import guarded
 from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
-from .operations import activate_posit, round_posit, round_table
+from .operations import activate_posit, round_constant_table, round_posit, round_table
 from .qtorch02_cpu import (
     block_quantize_nearest,
     block_quantize_stochastic,
@@ -41,10 +42,8 @@ __all__ = [
 _WEIGHT_STEPS = (*range(3, 11), 12, 14, 16, 18, 20, 24, 28, 32, 36, 48, 64, 96, 128, 256)
 _WEIGHT_ENTRIES = [2.0**power for power in range(-16, -6)] + [step / 256 for step in _WEIGHT_STEPS]
 _ACTIVATION_ENTRIES = [16 * entry for entry in _WEIGHT_ENTRIES]
-
-
-def _make_table(entries: list[float]) -> Tensor:
-    return torch.tensor(entries, dtype=torch.float32, device="cpu")
+_WEIGHT_TABLE = (c_float * len(_WEIGHT_ENTRIES))(*_WEIGHT_ENTRIES)
+_ACTIVATION_TABLE = (c_float * len(_ACTIVATION_ENTRIES))(*_ACTIVATION_ENTRIES)
 
 
 @guarded
@@ -69,12 +68,12 @@ def posit_tanh_enhanced(a: Tensor, nsize: int, es: int, scale: float, /) -> Tens
 
 @guarded
 def new_format_quantize(a: Tensor, scale: float, /) -> Tensor:
-    return round_table(a, scale, _make_table(_WEIGHT_ENTRIES))
+    return round_constant_table(a, scale, _WEIGHT_TABLE)
 
 
 @guarded
 def act_format_quantize(a: Tensor, scale: float, /) -> Tensor:
-    return round_table(a, scale, _make_table(_ACTIVATION_ENTRIES))
+    return round_constant_table(a, scale, _ACTIVATION_TABLE)
 
 
 @guarded

@@ -12,6 +12,28 @@ from torch import Tensor
 
 _NO_DATA = "the tensor has no data behind it: it is fake or wrapped, or its storage has shrunk"
 
+# Unbound, since an attribute of one tensor can hide a method.
+_data_ptr = Tensor.data_ptr
+_storage = Tensor.untyped_storage
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+
+
+def address_of(tensor: Tensor, size: int) -> int:
+    """The address of `size` bytes. It holds while the tensor lives and no foreign code runs."""
+    storage = _storage(tensor)
+    address = _data_ptr(tensor)
+    start = storage.data_ptr()
+    if size and not (start and start <= address <= start + storage.nbytes() - size):
+        raise RuntimeError(_NO_DATA)
+    return address
+
+
+def address_of_new(tensor: Tensor, size: int) -> int:
+    """The same for what torch has just allocated. Only a dispatch mode can tamper with that."""
+    if not _dispatch_modes():
+        return _data_ptr(tensor)
+    return Pointer(tensor, size)._as_parameter_
+
 
 class Pointer:
     """A ctypes argument with room for `size` bytes. It keeps its storage alive."""
@@ -19,11 +41,8 @@ class Pointer:
     __slots__ = ("_as_parameter_", "storage")
 
     def __init__(self, tensor: Tensor, size: int) -> None:
-        self.storage = storage = Tensor.untyped_storage(tensor)
-        self._as_parameter_ = address = Tensor.data_ptr(tensor)
-        start = storage.data_ptr()
-        if size and not (start and start <= address <= start + storage.nbytes() - size):
-            raise RuntimeError(_NO_DATA)
+        self.storage = _storage(tensor)
+        self._as_parameter_ = address_of(tensor, size)
         if not tensor.is_cpu:
             raise RuntimeError(f"expected a CPU tensor, not one on {tensor.device}")
 
@@ -38,12 +57,16 @@ def to_dense(tensor: Tensor) -> Tensor:
         raise RuntimeError(f"expected a CPU tensor, not one on {tensor.device}")
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise RuntimeError("expected a dense tensor, not a sparse, nested or MKL-DNN one")
-    if tensor.is_contiguous() and not tensor.is_neg() and tensor.data_ptr() % 4 == 0:
+    if tensor.is_contiguous() and not tensor.is_neg() and _data_ptr(tensor) % 4 == 0:
         return tensor
-    # torch itself would read past the end of a storage that has shrunk.
-    last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
-    Pointer(tensor, 4 * (last + 1) if tensor.numel() else 0)
+    check_extent(tensor)
     return tensor.detach().clone(memory_format=torch.contiguous_format)
+
+
+def check_extent(tensor: Tensor) -> None:
+    """torch itself would read past the end of a storage that has shrunk."""
+    last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
+    address_of(tensor, tensor.element_size() * (last + 1) if tensor.numel() else 0)
 
 
 def _without_subclass(tensor: Tensor) -> Tensor:

@@ -1,0 +1,107 @@
+#include "cpu/threads.h"
+
+#include <fenv.h>
+#include <stdatomic.h>
+
+#ifdef _WIN32
+#include <process.h>
+#include <windows.h>
+#else
+#include <pthread.h>
+#endif
+
+/* With several parts each, a thread that starts late or shares its core holds no one up. */
+enum { ELEMENTS_PER_THREAD = 1 << 18, MOST_THREADS = 64, PARTS_PER_THREAD = 4 };
+
+typedef struct {
+    Work *work;
+    void *context;
+    size_t parts;
+    atomic_size_t next_part;
+    fenv_t environment; /* the caller's, which not every system hands down */
+} Team;
+
+static void team_work(Team *team)
+{
+    for (size_t part; (part = atomic_fetch_add(&team->next_part, 1)) < team->parts;)
+        team->work(team->context, part, team->parts);
+}
+
+static void team_join_in(Team *team)
+{
+    fesetenv(&team->environment);
+    team_work(team);
+}
+
+#ifdef _WIN32
+typedef HANDLE Thread;
+
+static unsigned __stdcall thread_main(void *team)
+{
+    team_join_in(team);
+    return 0;
+}
+
+static bool thread_start(Team *team, Thread *thread)
+{
+    *thread = (HANDLE)_beginthreadex(NULL, 0, thread_main, team, 0, NULL);
+    return *thread != NULL;
+}
+
+static void thread_wait(Thread thread)
+{
+    WaitForSingleObject(thread, INFINITE);
+    CloseHandle(thread);
+}
+#else
+typedef pthread_t Thread;
+
+static void *thread_main(void *team)
+{
+    team_join_in(team);
+    return NULL;
+}
+
+static bool thread_start(Team *team, Thread *thread)
+{
+    return pthread_create(thread, NULL, thread_main, team) == 0;
+}
+
+static void thread_wait(Thread thread)
+{
+    pthread_join(thread, NULL);
+}
+#endif
+
+uint32_t qk_threads_worth(size_t count, uint32_t allowed)
+{
+    size_t threads = count / ELEMENTS_PER_THREAD;
+    threads = threads < allowed ? threads : allowed;
+    return threads < 1 ? 1 : threads < MOST_THREADS ? (uint32_t)threads : MOST_THREADS;
+}
+
+void qk_threads_run(uint32_t threads, Work *work, void *context)
+{
+    if (threads <= 1) {
+        work(context, 0, 1);
+        return;
+    }
+    Team team = {.work = work, .context = context, .parts = (size_t)threads * PARTS_PER_THREAD};
+    fegetenv(&team.environment);
+    Thread helpers[MOST_THREADS];
+    size_t started = 0;
+    while (started + 1 < threads && thread_start(&team, &helpers[started]))
+        started++;
+    team_work(&team);
+    while (started > 0)
+        thread_wait(helpers[--started]);
+}
+
+Span qk_threads_share(size_t count, size_t unit, size_t part, size_t parts)
+{
+    if (parts == 1)
+        return (Span){0, count};
+    size_t length = (count + parts * unit - 1) / (parts * unit) * unit;
+    size_t start = part * length, end = start + length;
+    return (Span){start < count ? start : count, end < count ? end : count};
+}

@@ -1,0 +1,33 @@
+"""Seeds for the kernels' own noise, from torch's generator, so that `torch.manual_seed` rules."""
+
+from __future__ import annotations
+
+import ctypes
+
+import torch
+from torch import Tensor
+
+# Tensors to draw into, and views of their memory. A thread takes one out while it draws.
+_spares: list[tuple[Tensor, ctypes.c_int64]] = []
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+
+
+def draw_seed() -> int:
+    """Reuses its tensors, since making one costs more than rounding a small tensor does."""
+    if _dispatch_modes():
+        return int(torch.empty((), dtype=torch.int64, device="cpu").random_())
+    try:
+        spare = _spares.pop()
+    except IndexError:
+        spare = _make_spare()
+    spare[0].random_()
+    seed = spare[1].value
+    _spares.append(spare)
+    return seed
+
+
+def _make_spare() -> tuple[Tensor, ctypes.c_int64]:
+    memory = ctypes.c_int64()
+    # An inference tensor could not be written to afterwards.
+    with torch.inference_mode(False), torch._C._DisableFuncTorch():
+        return torch.frombuffer(memory, dtype=torch.int64), memory

@@ -1,0 +1,217 @@
+/*
+ * The vector verbs of simd/scalar.h in sixteen lanes of AVX-512 (F and DQ). The including file
+ * enables the instruction set.
+ */
+#ifndef QK_SIMD_AVX512_H
+#define QK_SIMD_AVX512_H
+
+#include "formats/float32.h"
+
+#include <immintrin.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef __m512i Vec;
+enum { VEC_LANES = 16 };
+
+QK_INLINE __m512 avx512_floats(Vec a)
+{
+    return _mm512_castsi512_ps(a);
+}
+
+QK_INLINE Vec avx512_bits(__m512 a)
+{
+    return _mm512_castps_si512(a);
+}
+
+QK_INLINE __mmask16 avx512_first_lanes(size_t count)
+{
+    return (__mmask16)((1U << count) - 1);
+}
+
+QK_INLINE Vec vec_splat(uint32_t bits)
+{
+    return _mm512_set1_epi32((int32_t)bits);
+}
+
+QK_INLINE Vec vec_splat_float(float value)
+{
+    return vec_splat(float32_to_bits(value));
+}
+
+QK_INLINE Vec vec_count_from(uint32_t first)
+{
+    Vec lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    return _mm512_add_epi32(vec_splat(first), lanes);
+}
+
+QK_INLINE Vec vec_load(const float *source, size_t available)
+{
+    if (available < VEC_LANES)
+        return _mm512_maskz_loadu_epi32(avx512_first_lanes(available), source);
+    return _mm512_loadu_si512(source);
+}
+
+QK_INLINE void vec_store(float *target, size_t available, Vec value)
+{
+    if (available < VEC_LANES)
+        _mm512_mask_storeu_epi32(target, avx512_first_lanes(available), value);
+    else
+        _mm512_storeu_si512(target, value);
+}
+
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+{
+    Vec flags = _mm512_srli_epi32(mask, 31);
+    if (available < VEC_LANES)
+        _mm512_mask_cvtepi32_storeu_epi8(target, avx512_first_lanes(available), flags);
+    else
+        _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(flags));
+}
+
+QK_INLINE Vec vec_and(Vec a, Vec b)
+{
+    return _mm512_and_si512(a, b);
+}
+
+QK_INLINE Vec vec_or(Vec a, Vec b)
+{
+    return _mm512_or_si512(a, b);
+}
+
+QK_INLINE Vec vec_xor(Vec a, Vec b)
+{
+    return _mm512_xor_si512(a, b);
+}
+
+QK_INLINE Vec vec_clear(Vec a, Vec bits)
+{
+    return _mm512_andnot_si512(bits, a);
+}
+
+QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
+{
+    enum { FIRST_CHOOSES_SECOND_OR_THIRD = 0xca };
+    return _mm512_ternarylogic_epi32(mask, where_set, where_clear, FIRST_CHOOSES_SECOND_OR_THIRD);
+}
+
+QK_INLINE Vec vec_shift_left(Vec a, Vec count)
+{
+    return _mm512_sllv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_shift_right(Vec a, Vec count)
+{
+    return _mm512_srlv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_add(Vec a, Vec b)
+{
+    return _mm512_add_epi32(a, b);
+}
+
+QK_INLINE Vec vec_subtract(Vec a, Vec b)
+{
+    return _mm512_sub_epi32(a, b);
+}
+
+QK_INLINE Vec vec_multiply(Vec a, Vec b)
+{
+    return _mm512_mullo_epi32(a, b);
+}
+
+QK_INLINE Vec vec_min(Vec a, Vec b)
+{
+    return _mm512_min_epu32(a, b);
+}
+
+QK_INLINE Vec vec_max(Vec a, Vec b)
+{
+    return _mm512_max_epu32(a, b);
+}
+
+QK_INLINE uint32_t vec_max_of_lanes(Vec a)
+{
+    return _mm512_reduce_max_epu32(a);
+}
+
+QK_INLINE Vec vec_equal(Vec a, Vec b)
+{
+    return _mm512_movm_epi32(_mm512_cmpeq_epi32_mask(a, b));
+}
+
+QK_INLINE Vec vec_less(Vec a, Vec b)
+{
+    return _mm512_movm_epi32(_mm512_cmplt_epi32_mask(a, b));
+}
+
+QK_INLINE Vec vec_less_float(Vec a, Vec b)
+{
+    return _mm512_movm_epi32(_mm512_cmp_ps_mask(avx512_floats(a), avx512_floats(b), _CMP_LT_OQ));
+}
+
+QK_INLINE Vec vec_add_float(Vec a, Vec b)
+{
+    return avx512_bits(_mm512_add_ps(avx512_floats(a), avx512_floats(b)));
+}
+
+QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
+{
+    return avx512_bits(_mm512_sub_ps(avx512_floats(a), avx512_floats(b)));
+}
+
+QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
+{
+    return avx512_bits(_mm512_mul_ps(avx512_floats(a), avx512_floats(b)));
+}
+
+QK_INLINE Vec vec_divide_float(Vec a, Vec b)
+{
+    return avx512_bits(_mm512_div_ps(avx512_floats(a), avx512_floats(b)));
+}
+
+QK_INLINE Vec vec_to_float(Vec a)
+{
+    return avx512_bits(_mm512_cvtepi32_ps(a));
+}
+
+QK_INLINE Vec vec_round_float(Vec a)
+{
+    return avx512_bits(
+        _mm512_roundscale_ps(avx512_floats(a), _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
+}
+
+QK_INLINE Vec vec_clamp_float(Vec a, Vec low, Vec high)
+{
+    /* These instructions give their second operand where either is NaN. */
+    __m512 raised = _mm512_max_ps(avx512_floats(low), avx512_floats(a));
+    return avx512_bits(_mm512_min_ps(avx512_floats(high), raised));
+}
+
+QK_INLINE bool vec_any(Vec mask)
+{
+    return _mm512_movepi32_mask(mask) != 0;
+}
+
+QK_INLINE Vec avx512_lookup_32(const uint32_t *table, Vec index)
+{
+    return _mm512_permutex2var_epi32(_mm512_loadu_si512(table), index,
+                                     _mm512_loadu_si512(table + 16));
+}
+
+QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
+{
+    if (size == 1)
+        return vec_splat(table[0]);
+    if (size <= 16)
+        return _mm512_permutexvar_epi32(index, _mm512_loadu_si512(table));
+    if (size == 32)
+        return avx512_lookup_32(table, index);
+    if (size == 64)
+        return _mm512_mask_blend_epi32(_mm512_test_epi32_mask(index, vec_splat(32)),
+                                       avx512_lookup_32(table, index),
+                                       avx512_lookup_32(table + 32, index));
+    return _mm512_i32gather_epi32(index, table, sizeof *table);
+}
+
+#endif
