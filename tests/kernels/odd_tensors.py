@@ -7,6 +7,7 @@ import concurrent.futures
 import contextlib
 import warnings
 
+import qkernels
 import torch
 from qtorch_kernels import plus_cpu as kernels
 from torch._subclasses.fake_tensor import FakeTensorMode
@@ -26,6 +27,12 @@ CALLS = [
     lambda x: kernels.configurable_table_quantize(PLAIN[::99], x, 1.0),
     lambda x: kernels.configurable_table_quantize_rounding_hint(PLAIN[::99], PLAIN, x, 1.0),
 ]
+# These read more kinds of tensor.
+QKERNELS_CALLS = [
+    lambda x: qkernels.quantize(x, "fp8_e4m3"),
+    lambda x: qkernels.quantize(x, qkernels.Block(4, axis=0), "stochastic"),
+]
+ONLY_QKERNELS_READS = {"half", "sparse", "compressed", "mkldnn"}
 
 
 class Liar(torch.Tensor):
@@ -137,6 +144,7 @@ UNREADABLE = {
     "freed and stepped": lambda: with_storage_of(0, lambda x: x[::2]),
     "shrunk by a byte": lambda: with_storage_of(4 * 4096 - 1),
     "shrunk and transposed": lambda: with_storage_of(4 * 4095, lambda x: x.view(64, 64).t()),
+    "shrunk half": lambda: with_storage_of(4096, lambda x: x.half()),
     "too large to copy": lambda: PLAIN[:1].expand(2**60),
 }
 
@@ -232,9 +240,16 @@ def check_conversion_that_frees_the_tensor():
     expect_refusal(lambda x: kernels.float_quantize_nearest(x, Width(), 4), tensor)
 
 
+def check_first_draw_in_inference_mode():
+    with torch.inference_mode():
+        CALLS[1](PLAIN)
+    CALLS[1](PLAIN)
+
+
 def each_call(cases):
     for name, case in cases.items():
-        for index, call in enumerate(CALLS):
+        calls = CALLS if name in ONLY_QKERNELS_READS else CALLS + QKERNELS_CALLS
+        for index, call in enumerate(calls):
             print(name, index, flush=True)
             yield case, call
 
@@ -242,6 +257,7 @@ def each_call(cases):
 def main():
     warnings.simplefilter("ignore")
     original = PLAIN.clone()
+    check_first_draw_in_inference_mode()
     check_conversion_that_frees_the_tensor()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):
