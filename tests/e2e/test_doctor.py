@@ -1,0 +1,102 @@
+"""What doctor finds, and that what it says to run mends it."""
+
+import os
+import shlex
+import shutil
+
+import pytest
+from world import write
+
+
+@pytest.fixture
+def folder(user, publisher):
+    publisher.release("demo")
+    user.qpkg("install", "demo<2")
+    return next(user.store.glob("packages/*"))
+
+
+def only_finding(user, code=1, **variables):
+    (finding,) = user.json("doctor", code=code, **variables)
+    return finding
+
+
+def follow(user, finding):
+    user.qpkg(*shlex.split(finding["remedy"].split("`")[1])[1:])
+    assert user.json("doctor") == []
+
+
+def test_a_sound_environment_has_no_problem(user, folder):
+    user.evaluate("import demo")
+    assert "Checked 1 package, and found no problem" in user.qpkg("doctor").stderr
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda folder: write(folder / "python/demo.py", "version = '6.6'\n"), "has changed"),
+        (lambda folder: (folder / "python/demo.py").unlink(), "`python/demo.py` is missing"),
+        (shutil.rmtree, "manifest.json"),
+    ],
+    ids=["changed", "missing", "gone"],
+)
+def test_damaged_files_are_named_and_mended(user, folder, damage, cause):
+    damage(folder)
+    finding = only_finding(user)
+    assert finding["check"] == "files" and cause in finding["message"]
+    follow(user, finding)
+    assert user.json("list")[0]["requested"] == "demo<2"
+
+
+def test_a_lost_loader_is_put_back(user, folder):
+    (user.site / "qpkg.pth").unlink()
+    finding = only_finding(user)
+    assert finding["check"] == "loader"
+    follow(user, finding)
+
+
+def test_a_damaged_history_is_named(user, folder):
+    write(user.store / "history.db", b"no database" * 100)
+    finding = only_finding(user)
+    assert "history.db" in finding["message"] and "delete it" in finding["remedy"]
+    assert "history.db" in user.refused(1, "remove", "demo")
+    (user.store / "history.db").unlink()
+    user.qpkg("remove", "demo")
+    user.qpkg("rollback")
+    assert user.installed() == {"demo": "1.0"}
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("import absent", "No module named 'absent'"), ("import os; os.abort()", "code 134")],
+)
+def test_a_module_that_does_not_load_is_reported(user, publisher, source, cause):
+    publisher.release("demo", files={"demo.py": source})
+    user.qpkg("install", "demo")
+    finding = only_finding(user)
+    assert "fails at `import demo`" in finding["message"] and cause in finding["message"]
+
+
+def test_a_stale_lock_is_a_problem_where_torch_would_wait_on_it(stranger):
+    lock = write(stranger.folder / "home/.cache/torch_extensions/py311_cpu/quant_cpu/lock", "")
+    stranger.use_torch("torch2.1")
+    assert only_finding(stranger, code=0)["level"] == "warning"
+    for path in (lock, lock.parent):
+        os.utime(path, (0, 0))
+    finding = only_finding(stranger)
+    assert str(lock) in finding["message"] and "delete that file" in finding["remedy"]
+    assert only_finding(stranger.use_torch("newest"), code=0)["level"] == "warning"
+    chosen = write(stranger.folder / "builds/fused/lock", "")
+    finding = only_finding(stranger, code=0, TORCH_EXTENSIONS_DIR=chosen.parents[1])
+    assert str(chosen) in finding["message"]
+
+
+@pytest.mark.torch
+def test_a_package_that_would_still_compile_is_reported(stranger):
+    finding = only_finding(stranger.use_torch("newest", "qtorch-0.3.0"))
+    assert "`qtorch` compiles at import" in finding["message"]
+    follow(stranger, finding)
+
+
+def test_an_unreachable_registry_does_not_stop_the_other_checks(user, publisher, folder):
+    shutil.rmtree(publisher.registry)
+    assert "could not look for prebuilt kernels" in only_finding(user, code=0)["message"]

@@ -1,0 +1,94 @@
+"""The main job: PyPI's qtorch, unmodified, with no compiler."""
+
+import shutil
+import subprocess
+
+import pytest
+from world import PROJECT, QPKG_RELEASE, contents_of, write
+
+pytestmark = pytest.mark.torch
+
+TRAIN = f"""
+from qtorch import FixedPoint, FloatingPoint
+from qtorch.quant import Quantizer, quantizer
+from qtorch.optim import OptimLP
+from qtorch_plus import Posit
+
+import runpy, sys, torch, qtorch.quant, qtorch_plus.quant
+runpy.run_path({str(PROJECT / "examples/train.py")!r})
+posit = qtorch_plus.quant.Quantizer(forward_number=Posit(8, 1), forward_rounding="nearest")
+print(posit(torch.tensor([1.09375])).item())
+print(qtorch.quant.float_quantize(torch.tensor([1e9]), 4, 3, "nearest").item())
+"""
+
+
+@pytest.mark.parametrize("torch", ["newest", "torch2.1"])
+@pytest.mark.parametrize(
+    ("release", "largest_e4m3"), [("qtorch-0.2.0", 240), ("qtorch-0.3.0", 480)]
+)
+def test_a_network_trains_with_no_path_and_a_stale_lock(stranger, torch, release, largest_e4m3):
+    stranger.use_torch(torch, release, "qtorch-plus-0.2.0")
+    extensions = stranger.folder / "extensions"
+    lock = write(extensions / "quant_cpu/lock", "")
+    before = contents_of(stranger.site)
+    assert "warning" not in stranger.qpkg("install", "qtorch-kernels", "--backend", "cpu").stderr
+
+    *steps, posit, largest = stranger.evaluate(TRAIN, TORCH_EXTENSIONS_DIR=extensions).splitlines()
+    losses = [float(line.split()[-1]) for line in steps]
+    assert losses[-1] < losses[0] / 4
+    assert (float(posit), float(largest)) == (1.125, largest_e4m3)
+    assert [path for path in extensions.rglob("*") if path.is_file()] == [lock]
+
+    stranger.qpkg("remove", "qtorch-kernels")
+    assert contents_of(stranger.site) == before
+
+
+NOTEBOOK = """
+import torch
+try:
+    import qtorch.quant
+except Exception as error:
+    print("failed:", type(error).__name__, flush=True)
+input()
+import qpkg_loader; qpkg_loader.activate()
+from qtorch.quant import float_quantize
+print(float_quantize(torch.tensor([1.125]), 4, 2, "nearest").item())
+"""
+
+
+def test_a_running_interpreter_gets_the_kernels_after_activate(stranger):
+    stranger.use_torch("newest", "qtorch-0.3.0")
+    notebook = stranger.start(stranger.python, "-c", NOTEBOOK, stdin=subprocess.PIPE)
+    assert notebook.stdout.readline().startswith("failed:")
+    stranger.qpkg("install", "qtorch-kernels")
+    output, errors = notebook.communicate("\n")
+    assert output == "1.25\n", errors
+
+
+EVERY_FORMAT = """
+import hashlib, random, torch
+from qtorch_kernels import plus_cpu as plus, qtorch03_cpu as new
+values = torch.frombuffer(bytearray(random.Random(1).randbytes(4 * 4099)), dtype=torch.float32)
+small = torch.arange(-2000, 2000).reshape(40, 100) / 512
+torch.manual_seed(1)
+for result in [
+    plus.float_quantize_nearest(values, 3, 4), new.float_quantize_nearest(values, 3, 4),
+    new.float_quantize_stochastic(values, 2, 5),
+    new.fixed_point_quantize_nearest(values, 8, 4, True, False),
+    new.block_quantize_nearest(small, 5, 0), new.block_quantize_stochastic(small, 5, -1),
+    plus.posit_quantize_nearest(values, 8, 1, 1.0), plus.posit_tanh(small, 8, 0, 1.0),
+    plus.new_format_quantize(small, 1.0),
+]:
+    print(hashlib.sha256(result.numpy().tobytes()).hexdigest())
+"""
+
+
+def test_a_processor_without_avx_installs_and_gives_the_same_bits(stranger):
+    nehalem = (shutil.which("qemu-x86_64"), "-cpu", "Nehalem")
+    stranger.use_torch("torch2.1").program = [*nehalem, QPKG_RELEASE]
+    features = stranger.json("host")["cpu"]
+    assert "sse4.2" in features and "avx" not in features
+    stranger.qpkg("install", "qtorch-kernels")
+    native = stranger.evaluate(EVERY_FORMAT).split()
+    assert len(set(native)) == 9
+    assert stranger.run(*nehalem, stranger.python, "-c", EVERY_FORMAT).stdout.split() == native
