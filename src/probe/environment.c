@@ -188,11 +188,6 @@ bool probe_environment(Arena *arena, const EnvironmentChoice *choice, Environmen
                   choice->python ? "--python" : "--user");
         return fail_with_hint(err, "give only one of them");
     }
-    if (text_equal(choice->prefix, "") || text_equal(choice->python, "")) {
-        error_set(err, ERROR_USAGE, "`%s` was given an empty path",
-                  choice->python ? "--python" : "--prefix");
-        return fail_with_hint(err, "if it comes from a variable, see that the variable is set");
-    }
     if (choice->python)
         return from_named_python(arena, choice->python, choice->user, environment, err);
     if (choice->prefix)

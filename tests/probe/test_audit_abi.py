@@ -4,6 +4,8 @@ import pytest
 from compilers import HELLO, dll_needing, gcc, gxx
 from probing import CONDA_TORCH, DEBUG_PYTHON, FREE_THREADED, output_of
 
+pytestmark = pytest.mark.slow
+
 TORCH = """
 #include <string>
 namespace c10 { void warn(const std::string &); struct Sse { Sse(int); }; }

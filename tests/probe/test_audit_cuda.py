@@ -4,6 +4,8 @@ import pytest
 from compilers import HELLO, NVCC, dll, dll_needing, gcc, nvcc
 from probing import TORCH_2_1, output_of, site_of
 
+pytestmark = pytest.mark.slow
+
 ALL = {"toolkit": "13.0", "sm": ["80", "90a", "100f", "120"], "ptx": ["90"]}
 
 

@@ -80,6 +80,7 @@ def test_python_may_be_a_name_a_program_or_a_folder(user, venv):
     assert user.ask("environment", "--prefix", venv)["python"] == f"{venv}/bin/python"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base", [SYSTEM_PYTHON, DEBUG_PYTHON, FREE_THREADED / "bin/python"])
 @pytest.mark.parametrize("options", [[], ["--copies"], ["--system-site-packages"]])
 def test_a_venv_is_as_its_python_says(user, base, options):
@@ -188,7 +189,8 @@ def test_a_prefix_needs_no_python_and_need_not_exist(user):
         (["--python", "python9"], 2, "no program `python9` on PATH"),
         (["--python", "./nothing"], 2, "no program at `./nothing`"),
         (["--python", "home"], 2, "no Python in `home`"),
-        (["--python", ""], 2, "empty"),
+        (["--python", ""], 2, "needs a value"),
+        (["--prefix", ""], 2, "needs a value"),
         (["--prefix", "env/pyvenv.cfg"], 2, "not a folder"),
         (["--prefix", "env", "--user"], 2, "--prefix"),
         (["--python", "env", "--user"], 2, "leave out `--user`"),

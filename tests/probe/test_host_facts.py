@@ -83,6 +83,7 @@ def test_every_fact_is_what_the_interpreter_reports(user, python, abi):
     assert re.fullmatch(abi, assert_facts_are_true(user, python)["python_abi"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base", "flag"), [(DEBUG_PYTHON, "d"), (FREE_THREADED / "bin/python", "t")]
 )
@@ -217,3 +218,13 @@ def test_a_damaged_torch_is_named(user, venv):
     result = user.qpkg("host", "--python", venv)
     assert result.returncode == 1
     assert "version.py` does not set `__version__`" in result.stderr
+
+
+def test_a_saved_profile_stands_in_for_the_machine_and_set_changes_it(user):
+    assert user.qpkg("host", "--python", TORCH_2_1, "-o", "host.json").returncode == 0
+    saved = user.host("--host", "host.json")
+    assert saved == user.host("--python", TORCH_2_1)
+    settings = ["--set", "gpus=8.0,8.6", "--set", "cuda_driver=12.4", "--set", "glibcxx="]
+    del saved["glibcxx"]
+    expected = {**saved, "gpus": ["8.0", "8.6"], "cuda_driver": "12.4"}
+    assert user.host("--host", "host.json", *settings) == expected
