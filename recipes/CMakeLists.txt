@@ -1,15 +1,56 @@
+# The matrix that recipes are built for travels inside qpkg.
+embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
+add_library(qpkg_matrix STATIC matrix_file.c)
+target_include_directories(qpkg_matrix PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(qpkg_core PRIVATE qpkg_matrix)
+
 # The built-in registry: every recipe here, built and published by the qpkg that was just made.
 set(registry ${PROJECT_BINARY_DIR}/share/qpkg/registry)
 file(GLOB recipes CONFIGURE_DEPENDS */recipe.json)
 file(GLOB_RECURSE ingredients CONFIGURE_DEPENDS *.py ${PROJECT_SOURCE_DIR}/kernels/*.[ch]
-     ${PROJECT_SOURCE_DIR}/kernels/*.py)
+     ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/kernels/*.py)
+include(cells.cmake)
+
+# Builds a recipe into a folder of its own, so that cells build side by side. Adds that to `dists`.
+function(add_archive recipe cell)
+  get_filename_component(folder ${recipe} DIRECTORY)
+  get_filename_component(name ${folder} NAME)
+  set(dist ${CMAKE_CURRENT_BINARY_DIR}/${name}-${cell})
+  if(NOT cell STREQUAL cpu)
+    set(choice --cell ${cell})
+  endif()
+  # A prefix with no Python in it keeps the builder's own environments out of the build.
+  add_custom_command(
+    OUTPUT ${dist}.built
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${dist} ${dist}.built
+    COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} QPKG_HOME=${dist}/home
+            QPKG_TOOLCHAINS=${QPKG_TOOLCHAINS} QPKG_FATBIN_CACHE=${fatbin_cache}
+            $<TARGET_FILE:qpkg> --quiet build ${recipe} ${choice} --prefix none --out ${dist}
+    COMMAND ${CMAKE_COMMAND} -E touch ${dist}.built
+    DEPENDS qpkg ${recipe} ${ingredients}
+    COMMENT "Building ${name} for ${cell}"
+    VERBATIM)
+  set(dists ${dists} ${dist} PARENT_SCOPE)
+endfunction()
+
+set(dists "")
+foreach(recipe IN LISTS recipes)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe})
+  add_archive(${recipe} cpu)
+  file(STRINGS ${recipe} device_sources REGEX "\"device\":")
+  foreach(cell IN LISTS cuda_cells)
+    if(device_sources)
+      add_archive(${recipe} ${cell})
+    endif()
+  endforeach()
+endforeach()
+list(TRANSFORM dists APPEND .built OUTPUT_VARIABLE stamps)
 
 add_custom_command(
   OUTPUT ${registry}/metadata/timestamp.json
-  COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER}
-          ${CMAKE_COMMAND} -DQPKG=$<TARGET_FILE:qpkg> "-DRECIPES=${recipes}" -DREGISTRY=${registry}
+  COMMAND ${CMAKE_COMMAND} -DQPKG=$<TARGET_FILE:qpkg> "-DDISTS=${dists}" -DREGISTRY=${registry}
           -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work -P ${CMAKE_CURRENT_SOURCE_DIR}/builtin.cmake
-  DEPENDS qpkg ${recipes} ${ingredients} builtin.cmake
+  DEPENDS qpkg ${stamps} builtin.cmake
   COMMENT "Making the built-in registry"
   VERBATIM)
 add_custom_target(builtin_registry ALL DEPENDS ${registry}/metadata/timestamp.json)

@@ -1,4 +1,4 @@
-# Builds RECIPES with QPKG in WORK, and publishes them to REGISTRY under a key that is thrown away.
+# Publishes the archives in DISTS to REGISTRY with QPKG, under a key in WORK that is thrown away.
 function(qpkg)
   execute_process(COMMAND ${QPKG} --quiet ${ARGN} WORKING_DIRECTORY ${WORK}
                   RESULT_VARIABLE status OUTPUT_QUIET)
@@ -13,11 +13,9 @@ file(MAKE_DIRECTORY ${WORK})
 set(ENV{QPKG_HOME} ${WORK}/home)
 
 qpkg(keygen builtin --no-password)
-foreach(recipe IN LISTS RECIPES)
-  # A prefix with no Python in it keeps the builder's own environments out of the build.
-  qpkg(build ${recipe} --prefix none --sign builtin.key)
-endforeach()
-file(GLOB archives ${WORK}/dist/*.qpkg)
+list(TRANSFORM DISTS APPEND /*.qpkg)
+file(GLOB archives ${DISTS})
+qpkg(sign ${archives} --key builtin.key)
 qpkg(repo init ${REGISTRY} --key builtin.key --root-key builtin.key --expires 36500)
 qpkg(publish ${REGISTRY} ${archives} --key builtin.key)
 file(REMOVE_RECURSE ${WORK})

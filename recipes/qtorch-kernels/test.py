@@ -2,7 +2,7 @@
 
 import ctypes
 
-from qtorch_kernels import library, no_cuda
+from qtorch_kernels import cuda_library, library, no_cuda
 from qtorch_kernels.library import DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, qk
 
 
@@ -32,7 +32,17 @@ def check_cuda_is_refused():
         raise AssertionError("a CPU-only build accepted a CUDA call")
 
 
+def check_cuda_is_bound():
+    """Leaves the driver alone: a machine that builds need not have one."""
+    status = qk.qk_cuda_posit(None, None, 1, 8, 1, 1, 0, None)
+    assert status == library.INVALID_ARGUMENT
+    assert b"qpkg upgrade" in qk.qk_cuda_status_text(cuda_library.DRIVER_ERROR + 209)
+
+
 for isa in (library.ISA_PORTABLE, library.ISA_BEST):
     library.options.isa = isa
     check_kernels()
-check_cuda_is_refused()
+if cuda_library.HAS_CUDA:
+    check_cuda_is_bound()
+else:
+    check_cuda_is_refused()

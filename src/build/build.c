@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "build/audit.h"
+#include "build/cell.h"
 #include "build/steps.h"
 #include "format/manifest.h"
 #include "solve/fit.h"
@@ -9,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Before the audit: what the recipe declares, and for compiled code the host's platform. */
+/* Before the audit: what the recipe and the cell declare, and for compiled code the platform. */
 static Requirements needs_declare(const BuildJob *job)
 {
     Requirements needs = {0};
@@ -19,6 +20,9 @@ static Requirements needs_declare(const BuildJob *job)
     }
     FOR_EACH (const Requirement, need, job->recipe.build.needs)
         requirement_set(job->arena, &needs, *need);
+    const CudaCode *code = cell_gpu_code(job);
+    if (code)
+        requirement_set(job->arena, &needs, (Requirement){"cuda", SHAPE_CUDA, .cuda = *code});
     return needs;
 }
 
@@ -141,7 +145,7 @@ bool build_run(const BuildJob *job, Product *product, Error *err)
     *product = (Product){0};
     if (!os_make_unique_folder(job->arena, os_temporary_folder(job->arena), &work, err))
         return false;
-    bool ok = build_in(job, work, product, err);
+    bool ok = cell_check(job, err) && build_in(job, work, product, err);
     os_discard(work);
     return ok || fail_while(err, "could not build `%s`", job->recipe.build.name);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/event.h"
+#include "format/matrix.h"
 #include "format/recipe.h"
 #include "model/host.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     const Host *host;   /* what it is built for, and tested on */
     const char *python; /* runs the recipe's test; NULL when there is none */
     const char *out_folder;
+    const Cell *cell;         /* NULL to build for the host's CPU */
+    const char *fatbin_cache; /* a folder, or NULL */
 } BuildJob;
 
 typedef struct {

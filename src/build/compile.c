@@ -2,6 +2,7 @@
 #include "build/steps.h"
 
 #include "base/path.h"
+#include "build/device.h"
 
 #include <string.h>
 
@@ -20,15 +21,29 @@ static bool compiler_find(Arena *arena, TextList *words, Error *err)
     return true;
 }
 
-static void words_add(Arena *arena, TextList *arguments, const char *prefix, TextList words)
+typedef struct {
+    TextList c;
+    Nvcc nvcc; /* with no program outside a CUDA cell */
+} Compilers;
+
+static bool cuda_part_add(const BuildJob *job, const Nvcc *nvcc, const RecipeLibrary *library,
+                          const char *scratch, TextList *arguments, Error *err)
 {
-    FOR_EACH (Text, word, words)
-        LIST_PUSH(arena, arguments, text_format(arena, "%s%s", prefix, *word));
+    TextList sources;
+    if (!nvcc->program || library->cuda.device.count == 0)
+        return true;
+    if (!gather_matches(job, library->cuda.sources, &sources, err) ||
+        !device_embed(job, nvcc, library, scratch, &sources, err))
+        return false;
+    LIST_PUSH(job->arena, arguments, "-DQPKG_CUDA");
+    step_add_words(job->arena, arguments, "", sources);
+    step_add_words(job->arena, arguments, "-l", library->cuda.link);
+    return true;
 }
 
 /* It runs in the source folder on relative paths, so that no path of this machine gets in. */
-static bool library_compile(const BuildJob *job, TextList compiler, const RecipeLibrary *library,
-                            const char *folder, Error *err)
+static bool library_compile(const BuildJob *job, const Compilers *compilers,
+                            const RecipeLibrary *library, const char *folder, Error *err)
 {
     Arena *arena = job->arena;
     const char *name = text_format(arena, "lib%s.so", library->name);
@@ -37,13 +52,15 @@ static bool library_compile(const BuildJob *job, TextList compiler, const Recipe
     TextList sources, *arguments = &command.arguments;
     if (!gather_matches(job, library->sources, &sources, err) || !os_make_folders(into, err))
         return false;
-    words_add(arena, arguments, "", compiler);
-    words_add(arena, arguments, "", text_split(arena, "-shared -fPIC -O2", ' '));
+    step_add_words(arena, arguments, "", compilers->c);
+    step_add_words(arena, arguments, "", text_split(arena, "-shared -fPIC -O2", ' '));
     LIST_PUSH(arena, arguments, text_format(arena, "-Wl,-soname,%s", name));
-    words_add(arena, arguments, "-I", library->include);
-    words_add(arena, arguments, "", library->flags);
-    words_add(arena, arguments, "", sources);
-    words_add(arena, arguments, "-l", library->link);
+    step_add_words(arena, arguments, "-I", library->include);
+    step_add_words(arena, arguments, "", library->flags);
+    step_add_words(arena, arguments, "", sources);
+    if (!cuda_part_add(job, &compilers->nvcc, library, path_parent(arena, folder), arguments, err))
+        return false;
+    step_add_words(arena, arguments, "-l", library->link);
     LIST_PUSH(arena, arguments, "-o");
     LIST_PUSH(arena, arguments, path_join(arena, into, name));
     OsOutcome outcome;
@@ -55,7 +72,7 @@ static bool toolchain_name(const BuildJob *job, TextList compiler, const char **
 {
     OsCommand command = {0};
     OsOutcome outcome;
-    words_add(job->arena, &command.arguments, "", compiler);
+    step_add_words(job->arena, &command.arguments, "", compiler);
     LIST_PUSH(job->arena, &command.arguments, "--version");
     LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
     if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
@@ -66,15 +83,18 @@ static bool toolchain_name(const BuildJob *job, TextList compiler, const char **
 
 bool compile_libraries(const BuildJob *job, const char *folder, const char **toolchain, Error *err)
 {
-    TextList compiler;
+    Compilers compilers = {0};
     *toolchain = NULL;
     if (job->recipe.libraries.count == 0)
         return true;
-    if (!compiler_find(job->arena, &compiler, err) ||
-        !toolchain_name(job, compiler, toolchain, err))
+    if (!compiler_find(job->arena, &compilers.c, err) ||
+        !toolchain_name(job, compilers.c, toolchain, err) ||
+        (job->cell && job->cell->cuda && !nvcc_find(job, &compilers.nvcc, err)))
         return false;
+    if (compilers.nvcc.program)
+        *toolchain = text_format(job->arena, "%s; nvcc %s", *toolchain, compilers.nvcc.version);
     FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
-        if (!library_compile(job, compiler, library, folder, err))
+        if (!library_compile(job, &compilers, library, folder, err))
             return false;
     return true;
 }

@@ -12,6 +12,12 @@ static const char *last_lines(const char *text)
     return line ? line + 1 : text;
 }
 
+void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextList words)
+{
+    FOR_EACH (Text, word, words)
+        LIST_PUSH(arena, arguments, text_format(arena, "%s%s", prefix, *word));
+}
+
 bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
               Error *err)
 {

@@ -12,9 +12,12 @@ bool gather_files(const BuildJob *job, const char *folder, Error *err);
 /* Every file under `folder`, with its size and digest. */
 bool gather_list(Arena *arena, const char *folder, PackageFiles *files, Error *err);
 
-/* `*toolchain` names the compiler, or is NULL when there was nothing to compile. */
+/* Works beside `folder`. `*toolchain` names the compilers, or is NULL when there was nothing to
+ * compile. */
 bool compile_libraries(const BuildJob *job, const char *folder, const char **toolchain, Error *err);
 
+/* Adds each word, with `prefix` before it. */
+void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextList words);
 /* A failure carries the end of what the program printed. */
 bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
               Error *err);

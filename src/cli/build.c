@@ -9,6 +9,7 @@ static bool run_build(Invocation *invocation, Error *err)
     const char *out = option_value(invocation, OPTION_OUT);
     BuildOrder order = {
         .recipe = invocation->operands.items[0],
+        .cell = option_value(invocation, OPTION_CELL),
         .out_folder = out ? out : "dist",
         .keys = invocation->values[OPTION_SIGN],
     };
@@ -32,7 +33,8 @@ const Command cmd_build = {
     .name = "build",
     .operands = "RECIPE",
     .summary = "Compile, audit, test and pack a recipe",
-    .details = "RECIPE is a recipe.json or its folder. The compiler is $CC, or else cc.",
-    .takes = TAKES_ENVIRONMENT | TAKES(OUT) | TAKES(SIGN),
+    .details = "RECIPE is a recipe.json or its folder. The compiler is $CC, or else cc.\n"
+               "A CUDA cell, such as linux-x86_64-cuda12, adds the recipe's device code.",
+    .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(OUT) | TAKES(SIGN),
     .run = run_build,
 };

@@ -17,15 +17,31 @@ static void folder_check(Reader *reader, const Json *at, const char *folder)
         reader_fail(reader, at, "has the folder `%s`, which is not allowed: %s", folder, problem);
 }
 
+static RecipeCuda cuda_read(Reader *reader, const Json *library)
+{
+    const Json *object = read_member(reader, library, "cuda", JSON_OBJECT, REQUIRED);
+    allow_keys(reader, object, "device flags sources link optional");
+    RecipeCuda cuda = {.device = read_texts(reader, object, "device", REQUIRED)};
+    cuda.flags = read_texts(reader, object, "flags", OPTIONAL);
+    cuda.sources = read_texts(reader, object, "sources", OPTIONAL);
+    cuda.link = read_texts(reader, object, "link", OPTIONAL);
+    cuda.optional = read_member(reader, object, "optional", JSON_FLAG, OPTIONAL)->flag;
+    if (cuda.device.count == 0)
+        reader_fail(reader, object, "has no `device` sources");
+    return cuda;
+}
+
 static RecipeLibrary library_read(Reader *reader, const Json *object)
 {
-    allow_keys(reader, object, "name into sources include flags link");
+    allow_keys(reader, object, "name into sources include flags link cuda");
     RecipeLibrary library = {.name = read_text(reader, object, "name", REQUIRED)};
     library.into = read_text(reader, object, "into", REQUIRED);
     library.sources = read_texts(reader, object, "sources", REQUIRED);
     library.include = read_texts(reader, object, "include", OPTIONAL);
     library.flags = read_texts(reader, object, "flags", OPTIONAL);
     library.link = read_texts(reader, object, "link", OPTIONAL);
+    if (json_get(object, "cuda"))
+        library.cuda = cuda_read(reader, object);
     folder_check(reader, object, library.into);
     if (!name_is_build_label(library.name))
         reader_fail(reader, object, "needs a `name` of letters, digits, `-` and `_`");

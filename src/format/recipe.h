@@ -13,10 +13,19 @@ typedef struct {
     TextList patterns;
 } RecipeFiles;
 
+/* What a library gains in a CUDA cell. */
+typedef struct {
+    TextList device; /* `NAME.cu` becomes `const uint64_t NAME_fatbin[]`; none without this part */
+    TextList flags;  /* for nvcc */
+    TextList sources, link;
+    bool optional; /* the library also works with no GPU, and builds without this part */
+} RecipeCuda;
+
 typedef struct {
     const char *name; /* `qk` becomes libqk.so, qk.dll or libqk.dylib */
     const char *into;
     TextList sources, include, flags, link;
+    RecipeCuda cuda;
 } RecipeLibrary;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "ops/build.h"
 
 #include "base/path.h"
+#include "build/cell.h"
 #include "ops/keys.h"
 
 static bool recipe_load(BuildJob *job, const char *path, Error *err)
@@ -16,13 +17,21 @@ static bool recipe_load(BuildJob *job, const char *path, Error *err)
            fail_while(err, "could not read the recipe `%s`", path);
 }
 
+static const char *fatbin_cache_find(Arena *arena)
+{
+    const char *chosen = os_variable(arena, "QPKG_FATBIN_CACHE"), *cache = home_find(arena).cache;
+    return chosen ? chosen : cache ? path_join(arena, cache, "fatbins") : NULL;
+}
+
 bool op_build(Context *context, const BuildOrder *order, Product *product, Error *err)
 {
     BuildJob job = {context->arena, &context->events, .out_folder = order->out_folder};
     SecretKeys keys;
-    if (!recipe_load(&job, order->recipe, err) || !context_need_host(context, err) ||
+    if ((order->cell && !cell_find(context->arena, order->cell, &job.cell, err)) ||
+        !recipe_load(&job, order->recipe, err) || !context_need_host(context, err) ||
         !keys_load_secret(context, order->keys, &keys, err))
         return false;
+    job.fatbin_cache = fatbin_cache_find(context->arena);
     job.host = context->host;
     job.python = context->environment->python;
     return build_run(&job, product, err) &&

@@ -1,4 +1,4 @@
-/* Builds a recipe for the environment in hand. */
+/* Builds a recipe for a cell of the matrix, or for the environment in hand. */
 #pragma once
 
 #include "build/build.h"
@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *recipe; /* the file, or its folder */
+    const char *cell;   /* its id, or NULL */
     const char *out_folder;
     TextList keys; /* none, or the one to sign with */
 } BuildOrder;

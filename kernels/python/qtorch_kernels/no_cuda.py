@@ -1,6 +1,6 @@
-"""`quant_cuda` of every release, for a CPU-only build.
+"""What the functions of `quant_cuda` are in a CPU-only build.
 
-qtorch loads it wherever a GPU is present, even for work on the CPU, so only using it may fail.
+qtorch loads them wherever a GPU is present, even for work on the CPU, so only using one may fail.
 """
 
 from typing import NoReturn

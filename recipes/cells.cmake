@@ -1,0 +1,42 @@
+# Sets cuda_cells to the CUDA cells of this platform that there is an nvcc for, and fatbin_cache.
+set(QPKG_CUDA AUTO CACHE STRING "CUDA cells of the built-in registry: AUTO, ALL or OFF")
+if(NOT "$ENV{QPKG_TOOLCHAINS}" STREQUAL "")
+  set(usual_toolchains $ENV{QPKG_TOOLCHAINS})
+elseif(NOT "$ENV{QPKG_CI_CACHE}" STREQUAL "")
+  set(usual_toolchains $ENV{QPKG_CI_CACHE}/toolchains)
+else()
+  set(usual_toolchains $ENV{HOME}/.cache/qpkg-ci/toolchains)
+endif()
+set(QPKG_TOOLCHAINS ${usual_toolchains} CACHE PATH "Where ci/toolchains has put the compilers")
+
+set(matrix_path ${PROJECT_SOURCE_DIR}/ci/matrix.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${matrix_path})
+file(READ ${matrix_path} matrix)
+string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
+string(REGEX MATCHALL "${platform}-cuda[0-9]+" platform_cells "${matrix}")
+
+file(GLOB pinned CONFIGURE_DEPENDS ${QPKG_TOOLCHAINS}/*/bin/nvcc)
+execute_process(COMMAND nvcc --version OUTPUT_VARIABLE nvcc_on_path ERROR_QUIET)
+
+set(cuda_cells "")
+foreach(cell IN LISTS platform_cells)
+  string(REPLACE ${platform}- "" toolchain ${cell})
+  string(REGEX MATCH "\"${toolchain}\": {[^}]*\"cuda\": \"([0-9.]+)\"" _ "${matrix}")
+  set(release ${CMAKE_MATCH_1})
+  if(NOT QPKG_CUDA)
+    break()
+  elseif(${QPKG_TOOLCHAINS}/${toolchain}/bin/nvcc IN_LIST pinned
+         OR nvcc_on_path MATCHES "release ${release},")
+    list(APPEND cuda_cells ${cell})
+  elseif(QPKG_CUDA STREQUAL ALL)
+    message(FATAL_ERROR "${cell} needs the nvcc of CUDA ${release}: run ci/toolchains")
+  endif()
+endforeach()
+message(STATUS "CUDA cells of the built-in registry: [${cuda_cells}]")
+
+# Beside the pinned toolchains, it serves every build folder that uses them.
+if(pinned)
+  set(fatbin_cache ${QPKG_TOOLCHAINS}/fatbins)
+else()
+  set(fatbin_cache ${CMAKE_CURRENT_BINARY_DIR}/fatbins)
+endif()
