@@ -1,0 +1,70 @@
+"""Probing and resolving, beside starting the program and nothing else."""
+
+import io
+import itertools
+import json
+import tarfile
+
+import pytest
+from turns import compare, wall_time
+from world import QPKG_RELEASE, Publisher, User, write
+
+pytestmark = pytest.mark.long
+
+
+def manifests(host):
+    """5,000 builds of a C++ extension: 25 versions, on 2 systems, 5 torches, 5 Pythons, 4 backends."""
+    torch_minor = int(host["torch"].split(".")[1])
+    for version, system, minor, python, cuda in itertools.product(
+        range(25), ["linux", "windows"], range(5), range(10, 15), [None, "11.8", "12.9", "13.0"]
+    ):
+        torch = f"2.{torch_minor - minor}"
+        requires = {"os": system, "arch": "x86_64", "python_abi": f"cp3{python}", "torch": torch}
+        requires.update({"glibc": "2.28", "glibcxx": "3.4.22", "torch_cxx11_abi": True})
+        if cuda:
+            requires["torch_cuda"] = cuda[:2]
+            requires["cuda"] = {"toolkit": cuda, "sm": ["75", "80", "86", "90"], "ptx": ["90"]}
+        jit = {"name": "conv", "module": "conv", "fingerprints": [f"v1:{version:064}"]}
+        yield {
+            "format": 1,
+            "name": "conv",
+            "version": f"1.{version}",
+            "build": f"{system}-x86_64-torch{torch}-cp3{python}-{f'cuda{cuda[:2]}' if cuda else 'cpu'}",
+            "requires": requires,
+            "provides": {"modules": ["conv"], "jit": [jit]},
+            "files": [],
+        }
+
+
+def publish_many(publisher, host):
+    names = []
+    for number, manifest in enumerate(manifests(host)):
+        data, stream = json.dumps(manifest).encode(), io.BytesIO()
+        with tarfile.open(fileobj=stream, mode="w") as tar:
+            member = tarfile.TarInfo("manifest.json")
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+        names.append(write(publisher.folder / str(number), stream.getvalue()).name)
+    publisher.run("zstd", "-q", "--rm", *names)
+    archives = [
+        (publisher.folder / f"{n}.zst").rename(publisher.folder / f"{n}.qpkg").name for n in names
+    ]
+    publisher.qpkg("sign", *archives, "--key", publisher.key)
+    publisher.publish(*archives)
+
+
+def test_probing_and_resolving(tmp_path):
+    user = User(tmp_path / "user", QPKG_RELEASE).make_venv().use_torch("newest")
+    publisher = Publisher(tmp_path / "publisher", program=QPKG_RELEASE)
+    publish_many(publisher, user.json("host"))
+    answer = user.trust(publisher).json("why", "conv")
+    assert answer["chosen"]["version"] == "1.24" and len(answer["rejected"]) == 4999
+    rivals = {
+        "--version": wall_time(user, QPKG_RELEASE, "--version"),
+        "host": wall_time(user, QPKG_RELEASE, "host"),
+        "install --dry-run, among 5,000 builds": wall_time(
+            user, QPKG_RELEASE, "install", "conv", "--dry-run"
+        ),
+        "why, among 5,000 builds": wall_time(user, QPKG_RELEASE, "why", "conv"),
+    }
+    compare("qpkg", rivals, rounds=51)

@@ -1,0 +1,39 @@
+"""Times rivals in turns, so that a busy moment costs each of them alike."""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+
+
+def wall_time(user, *command, **variables):
+    """A rival that runs a command."""
+
+    def run():
+        start = time.perf_counter()
+        process = user.start(*command, **variables)
+        errors = process.communicate()[1]
+        elapsed = time.perf_counter() - start
+        assert process.returncode == 0, errors
+        return elapsed
+
+    return run
+
+
+def compare(title, rivals, rounds):
+    """Prints each rival's time, and how it stands to the first. A rival returns its seconds."""
+    for run in rivals.values():
+        run()
+    times = {name: [] for name in rivals}
+    for _ in range(rounds):
+        for name, run in rivals.items():
+            times[name].append(run() * 1000)
+    base = statistics.median(next(iter(times.values())))
+    print(f"\n{title:44} {'least ms':>9} {'median ms':>10} {'ratio':>7} {'added ms':>9}")
+    for name, each in times.items():
+        median = statistics.median(each)
+        print(
+            f"  {name:42} {min(each):9.2f} {median:10.2f} {median / base:7.2f} {median - base:9.2f}"
+        )
