@@ -12,17 +12,23 @@ const char *index_target(Arena *arena, const char *name)
     return text_format(arena, "packages/%s.json", name);
 }
 
+const char *seal_problem(const ArchiveSeal *seal)
+{
+    if (seal->chunk_size == 0 || seal->chunk_size > CHUNK_SIZE_LIMIT)
+        return "needs a `chunk_size` of at most 16 MiB";
+    if (seal->size == 0 || seal->chunks.count != (seal->size - 1) / seal->chunk_size + 1)
+        return "does not have one digest for each chunk";
+    return NULL;
+}
+
 static ArchiveSeal seal_read(Reader *reader, const Json *entry)
 {
     ArchiveSeal seal = {.digest = read_digest(reader, entry, "digest")};
     seal.size = (uint64_t)read_number(reader, entry, "size", REQUIRED);
-    uint64_t chunk_size = (uint64_t)read_number(reader, entry, "chunk_size", REQUIRED);
+    seal.chunk_size = (size_t)read_number(reader, entry, "chunk_size", REQUIRED);
     seal.chunks = read_texts(reader, entry, "chunks", REQUIRED);
-    if (chunk_size == 0 || chunk_size > CHUNK_SIZE_LIMIT)
-        reader_fail(reader, entry, "needs a `chunk_size` of at most 16 MiB");
-    else if (seal.size == 0 || seal.chunks.count != (seal.size + chunk_size - 1) / chunk_size)
-        reader_fail(reader, entry, "does not have one digest for each chunk");
-    seal.chunk_size = (size_t)chunk_size;
+    if (seal_problem(&seal))
+        reader_fail(reader, entry, "%s", seal_problem(&seal));
     return seal;
 }
 

@@ -15,6 +15,9 @@ typedef struct {
     Builds builds;
 } Index;
 
+/* Why its sizes and chunks do not add up, or NULL. */
+const char *seal_problem(const ArchiveSeal *seal);
+
 /* Each build is marked as coming from `registry`, and must then say where its archive is. With a
  * NULL registry, as for a file that is only asked about, it need not. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);

@@ -18,7 +18,9 @@ static bool take_text(const char **at, const char *text)
 
 static bool take_number(const char **at, int64_t *number)
 {
-    size_t length = strspn(*at, DIGITS);
+    size_t length = 0;
+    while ((*at)[length] >= '0' && (*at)[length] <= '9')
+        length++;
     if (length == 0 || length > 18)
         return false;
     for (*number = 0; length--; ++*at)

@@ -8,7 +8,8 @@ static const SqlSchema schema = {
               "  expires INTEGER NOT NULL, bytes TEXT, sha256 TEXT);"
               "CREATE TABLE targets (name TEXT PRIMARY KEY, length INTEGER NOT NULL,"
               "  sha256 TEXT NOT NULL) WITHOUT ROWID;"
-              "CREATE TABLE contents (sha256 TEXT PRIMARY KEY, bytes TEXT NOT NULL);",
+              "CREATE TABLE contents (sha256 TEXT NOT NULL, form TEXT NOT NULL,"
+              "  bytes BLOB NOT NULL, PRIMARY KEY (sha256, form));",
 };
 
 bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err)
@@ -98,27 +99,37 @@ bool memory_keep_trust(Memory *memory, const Trust *recalled, const Trust *updat
     return sql_end(memory->database, ok, err);
 }
 
-bool memory_recall_target(Memory *memory, const char *name, TufFile *target, Bytes *contents,
-                          Error *err)
+bool memory_recall_target(Memory *memory, const char *name, TufFile *target, Error *err)
 {
     SqlRows rows;
     *target = (TufFile){.name = name};
-    *contents = (Bytes){0};
     if (!sql_query(memory->arena, memory->database,
-                   "SELECT length, sha256, bytes FROM targets LEFT JOIN contents USING (sha256) "
-                   "WHERE name = ?",
-                   SQL_VALUES(sql_text(name)), &rows, err))
+                   "SELECT length, sha256 FROM targets WHERE name = ?", SQL_VALUES(sql_text(name)),
+                   &rows, err))
         return false;
     FOR_EACH (const SqlValues, row, rows) {
         target->length = row->values[0].number;
         target->sha256 = row->values[1].bytes.data;
-        *contents = row->values[2].bytes;
     }
     return true;
 }
 
-bool memory_keep_target(Memory *memory, const TufFile *target, Bytes contents, Error *err)
+bool memory_recall_contents(Memory *memory, const TufFile *target, const char *form,
+                            Bytes *contents, Error *err)
 {
-    return sql_run(memory->database, "INSERT OR REPLACE INTO contents VALUES (?, ?)",
-                   SQL_VALUES(sql_text(target->sha256), sql_bytes(contents)), err);
+    SqlRows rows;
+    if (!sql_query(memory->arena, memory->database,
+                   "SELECT bytes FROM contents WHERE sha256 = ? AND form = ?",
+                   SQL_VALUES(sql_text(target->sha256), sql_text(form)), &rows, err))
+        return false;
+    *contents = rows.count ? rows.items[0].values[0].bytes : (Bytes){0};
+    return true;
+}
+
+bool memory_keep_contents(Memory *memory, const TufFile *target, const char *form, Bytes contents,
+                          Error *err)
+{
+    return sql_run(memory->database,
+                   "INSERT OR REPLACE INTO contents VALUES (?, ?, CAST(? AS BLOB))",
+                   SQL_VALUES(sql_text(target->sha256), sql_text(form), sql_bytes(contents)), err);
 }

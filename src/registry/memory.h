@@ -20,8 +20,12 @@ bool memory_recall_trust(Memory *memory, Trust *trust, Error *err);
 /* Writes what differs between the two, in one step. */
 bool memory_keep_trust(Memory *memory, const Trust *recalled, const Trust *updated, Error *err);
 
-/* `target->sha256` is NULL when the registry has no such target, and `contents->data` when it has
- * not been fetched yet. */
-bool memory_recall_target(Memory *memory, const char *name, TufFile *target, Bytes *contents,
+/* `target->sha256` is NULL when the registry has no such target. */
+bool memory_recall_target(Memory *memory, const char *name, TufFile *target, Error *err);
+
+/* A target's contents are kept in named forms: as served, and as something quicker to read.
+ * `contents->data` is NULL when that form is not there. */
+bool memory_recall_contents(Memory *memory, const TufFile *target, const char *form,
+                            Bytes *contents, Error *err);
+bool memory_keep_contents(Memory *memory, const TufFile *target, const char *form, Bytes contents,
                           Error *err);
-bool memory_keep_target(Memory *memory, const TufFile *target, Bytes contents, Error *err);

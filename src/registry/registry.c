@@ -1,6 +1,9 @@
 #include "registry/registry.h"
 
+#include "format/packed.h"
 #include "registry/memory.h"
+
+#define SERVED_FORM "served"
 
 const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
 {
@@ -65,74 +68,113 @@ bool registry_refresh(Registry *registry, Error *err)
     return registry->is_refreshed || fail_in(registry, err);
 }
 
-static bool target_from_memory(Registry *registry, Memory *memory, const char *name, bool *exists,
-                               Bytes *contents, Error *err)
+/* A target that the registry has. */
+typedef struct {
+    Registry *registry;
+    Memory *memory; /* NULL for the built-in registry */
+    TufFile file;
+} Target;
+
+typedef bool TargetUse(const Target *target, void *result, Error *err);
+
+static bool target_use(Registry *registry, Memory *memory, const char *name, TargetUse *use,
+                       void *result, Error *err)
 {
-    TufFile target;
-    Bytes remembered;
-    if (!memory_recall_target(memory, name, &target, &remembered, err))
-        return false;
-    *exists = target.sha256 != NULL;
-    if (!*exists || !contents)
-        return true;
-    *contents = remembered;
-    return remembered.data || (trust_fetch_target(&registry->fetcher, &target, contents, err) &&
-                               memory_keep_target(memory, &target, *contents, err));
+    Target target = {registry, memory, {0}};
+    const TufFile *listed =
+        memory ? NULL : tuf_files_find(registry->trust.roles[ROLE_TARGETS].files, name);
+    if (listed)
+        target.file = *listed;
+    return (!memory || memory_recall_target(memory, name, &target.file, err)) &&
+           (!target.file.sha256 || use(&target, result, err));
 }
 
-/* With NULL for `contents`, it only says whether the target exists. */
-static bool target_get(Registry *registry, const char *name, bool *exists, Bytes *contents,
-                       Error *err)
+/* Leaves `result` alone when there is no such target. */
+static bool target_visit(Registry *registry, const char *name, TargetUse *use, void *result,
+                         Error *err)
 {
-    if (!registry->memory_path) {
-        const TufFile *target = tuf_files_find(registry->trust.roles[ROLE_TARGETS].files, name);
-        *exists = target != NULL;
-        return !target || !contents ||
-               trust_fetch_target(&registry->fetcher, target, contents, err);
-    }
+    if (!registry_refresh(registry, err))
+        return false;
+    if (!registry->memory_path)
+        return target_use(registry, NULL, name, use, result, err) || fail_in(registry, err);
     Memory memory;
     if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
-        return false;
-    bool ok = target_from_memory(registry, &memory, name, exists, contents, err);
+        return fail_in(registry, err);
+    bool ok = target_use(registry, &memory, name, use, result, err);
     memory_close(&memory);
-    return ok;
+    return ok || fail_in(registry, err);
+}
+
+static bool form_recall(const Target *target, const char *form, Bytes *contents, Error *err)
+{
+    *contents = (Bytes){0};
+    return !target->memory ||
+           memory_recall_contents(target->memory, &target->file, form, contents, err);
+}
+
+static bool contents_get(const Target *target, Bytes *contents, Error *err)
+{
+    if (!form_recall(target, SERVED_FORM, contents, err))
+        return false;
+    return contents->data ||
+           (trust_fetch_target(&target->registry->fetcher, &target->file, contents, err) &&
+            (!target->memory ||
+             memory_keep_contents(target->memory, &target->file, SERVED_FORM, *contents, err)));
+}
+
+static bool presence_take(const Target *target, void *has, Error *err)
+{
+    (void)target;
+    (void)err;
+    return *(bool *)has = true;
 }
 
 bool registry_has(Registry *registry, const char *name, bool *has, Error *err)
 {
-    return registry_refresh(registry, err) &&
-           (target_get(registry, index_target(registry->arena, name), has, NULL, err) ||
-            fail_in(registry, err));
+    *has = false;
+    return target_visit(registry, index_target(registry->arena, name), presence_take, has, err);
+}
+
+static bool index_take(const Target *target, void *result, Error *err)
+{
+    Arena *arena = target->registry->arena;
+    const char *registry = target->registry->source.name;
+    Index *index = result;
+    Bytes bytes;
+    if (!form_recall(target, PACKED_FORM, &bytes, err))
+        return false;
+    if (!bytes.data || !index_unpack(arena, bytes, registry, index)) {
+        if (!contents_get(target, &bytes, err))
+            return false;
+        if (!index_parse(arena, bytes, registry, index, err))
+            return fail_while(err, "could not read `%s`", target->file.name);
+        if (target->memory && !memory_keep_contents(target->memory, &target->file, PACKED_FORM,
+                                                    index_pack(arena, index), err))
+            return false;
+    }
+    return text_equal(index_target(arena, index->name), target->file.name) ||
+           fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", target->file.name,
+                   index->name);
 }
 
 bool registry_index(Registry *registry, const char *name, Index *index, Error *err)
 {
-    Bytes bytes = {0};
-    bool exists = false;
     *index = (Index){0};
-    if (!registry_refresh(registry, err))
-        return false;
-    if (!target_get(registry, index_target(registry->arena, name), &exists, &bytes, err))
-        return fail_in(registry, err);
-    if (!exists)
-        return true;
-    bool ok = index_parse(registry->arena, bytes, registry->source.name, index, err) &&
-              (text_equal(index->name, name) ||
-               fail_as(err, ERROR_UNTRUSTED, "it is that of `%s`", index->name));
-    if (!ok)
-        error_wrap(err, "could not read the index of `%s`", name);
-    return ok || fail_in(registry, err);
+    return target_visit(registry, index_target(registry->arena, name), index_take, index, err);
+}
+
+static bool catalogue_take(const Target *target, void *catalogue, Error *err)
+{
+    Bytes bytes;
+    return contents_get(target, &bytes, err) &&
+           (catalogue_parse(target->registry->arena, bytes, catalogue, err) ||
+            fail_while(err, "could not read `%s`", target->file.name));
 }
 
 bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err)
 {
-    Bytes bytes = {0};
-    bool exists = false;
     *catalogue = (Catalogue){0};
-    return registry_refresh(registry, err) &&
-           ((target_get(registry, CATALOGUE_TARGET, &exists, &bytes, err) &&
-             (!exists || catalogue_parse(registry->arena, bytes, catalogue, err))) ||
-            fail_in(registry, err));
+    return target_visit(registry, CATALOGUE_TARGET, catalogue_take, catalogue, err);
 }
 
 Origin registry_origin(Registry *registry, const Build *build)

@@ -249,10 +249,12 @@ Misfit fit_check(const Fitting *fitting, const Build *build)
     size_t first_place = SIZE_MAX, misses = 0;
     FOR_EACH (const Requirement, need, build->needs) {
         const Rule *rule = rule_for(need);
+        size_t place = rule ? (size_t)(rule - rules) : COUNT_OF(rules);
+        if (misses > 1 && place > first_place)
+            continue;
         const char *reason =
             rule ? rule->check(fitting, rule, need)
                  : text_format(fitting->arena, "needs a newer qpkg, which knows `%s`", need->key);
-        size_t place = rule ? (size_t)(rule - rules) : COUNT_OF(rules);
         misses += reason != NULL;
         if (reason && place < first_place) {
             first = (Misfit){.fact = need->key, .reason = reason};

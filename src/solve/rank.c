@@ -7,8 +7,7 @@
 /* All that the order looks at. In each number, more is better. */
 typedef struct {
     const Build *build;
-    int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features;
-    const char *toolkit;
+    int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features, toolkit;
 } Merits;
 
 bool rank_uses_gpu(const Host *host, const Build *build)
@@ -37,6 +36,15 @@ static int python_match(const Host *host, Requirements needs)
     return requirement_text(needs, "python_abi3") ? 0 : 2;
 }
 
+/* `12.9.1` as 12009001. */
+static int toolkit_number(const char *toolkit)
+{
+    int number = 0;
+    for (int i = 0; i < 3; i++)
+        number = number * 1000 + (int)(numbers_part(toolkit, i) % 1000);
+    return number;
+}
+
 static Merits merits_of(const Host *host, const Build *build)
 {
     const CudaCode *code = build_cuda(build);
@@ -50,7 +58,7 @@ static Merits merits_of(const Host *host, const Build *build)
         .torch_freedom = torch_freedom(build->needs),
         .python_match = python_match(host, build->needs),
         .cpu_features = cpu ? (int)cpu->list.count : 0,
-        .toolkit = code ? code->toolkit : "0",
+        .toolkit = code ? toolkit_number(code->toolkit) : 0,
     };
 }
 
@@ -70,8 +78,7 @@ static Criterion deciding_criterion(const Merits *a, const Merits *b)
         {a->torch_freedom - b->torch_freedom, "a looser tie to torch"},
         {a->python_match - b->python_match, "a closer match to this Python"},
         {a->cpu_features - b->cpu_features, "more processor features"},
-        {a->toolkit == b->toolkit ? 0 : numbers_compare(a->toolkit, b->toolkit),
-         "a newer CUDA toolkit"},
+        {a->toolkit - b->toolkit, "a newer CUDA toolkit"},
         {strcmp(y->label, x->label), "a name that sorts first"},
         {(x->revision > y->revision) - (x->revision < y->revision), "a later revision"},
     };
