@@ -13,8 +13,6 @@ typedef struct {
     const float *entries; /* from index 1 */
     uint32_t count;
     uint32_t first_step; /* of the bisection */
-    bool is_hinted;
-    float scale;
 } Ladder;
 
 /* False where the table cannot be bisected. Every thread of the group must call this. */
@@ -33,8 +31,7 @@ QK_DEVICE bool ladder_stage(Table table, Ladder *ladder)
     entries[own + 1] = own < count ? table.entries[own] : infinity;
     if (own == 0)
         entries[0] = table.hints ? 0 : -infinity;
-    Ladder staged = {
-        keys, entries, count, 1U << (31 - __clz((int)count)), table.hints != NULL, table.scale};
+    Ladder staged = {keys, entries, count, 1U << (31 - __clz((int)count))};
     *ladder = staged;
     return __syncthreads_and(own >= count || (previous < key && key < infinity));
 }
@@ -64,15 +61,17 @@ QK_DEVICE float ladder_find_nearest(Ladder ladder, float magnitude)
 }
 
 /* What table_round gives. */
-QK_DEVICE Vec ladder_round(Ladder ladder, Vec x)
+QK_DEVICE Vec ladder_round(Ladder ladder, Table table, Vec x)
 {
-    float scaled = float32_from_bits(x) * ladder.scale;
-    float magnitude = float32_from_bits(bits_magnitude(float32_to_bits(scaled)));
-    float entry = ladder.is_hinted ? ladder.entries[ladder_count_below(ladder, magnitude)]
-                                   : ladder_find_nearest(ladder, magnitude);
-    float result = scaled == 0 ? 0 : scaled < 0 ? -entry : entry;
-    /* A GPU divides slowly, and most of all a zero. */
-    return float32_to_bits(ladder.scale == 1 ? result : result / ladder.scale);
+    Vec scaled = table_scale(table, x);
+    float magnitude = float32_from_bits(bits_magnitude(scaled));
+    float entry = table.hints ? ladder.entries[ladder_count_below(ladder, magnitude)]
+                              : ladder_find_nearest(ladder, magnitude);
+    if (table.scale != 1)
+        return table_restore(table, scaled, float32_to_bits(entry));
+    /* A constant lets the compiler drop the division, which a GPU does slowly. */
+    table.scale = 1;
+    return table_restore(table, scaled, float32_to_bits(entry));
 }
 
 #endif

@@ -69,7 +69,7 @@ QK_DEVICE Vec element_round(Rule rule, const Work *work, uint32_t lane, Vec x, V
     case RULE_POSIT_TANH_ENHANCED:
         return posit_tanh_enhanced(job->posit, x);
     default:
-        return ladder_round(work->ladder, x);
+        return ladder_round(work->ladder, job->table, x);
     }
 }
 

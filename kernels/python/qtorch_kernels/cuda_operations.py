@@ -7,9 +7,8 @@ the result then overwrites.
 
 from __future__ import annotations
 
-import ctypes
-import math
-from typing import Any, Sequence, cast
+from ctypes import Array, addressof, c_float
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -18,10 +17,10 @@ from . import library, no_cuda
 from .arguments import to_flag, to_float, to_int32
 from .calls import Function, guarded
 from .cuda_library import HAS_CUDA, check_status
-from .cuda_tensors import DevicePointer, is_on_gpu, queue_of, to_dense_on_gpu
+from .cuda_tensors import address, is_on_gpu, queue_of, to_dense_on_gpu
 from .library import qk
 from .operations import _split_shape
-from .tensors import Pointer, to_dense
+from .tensors import to_dense
 
 
 def on_gpu(function: Function) -> Function:
@@ -34,14 +33,10 @@ def _launch(kernel: Any, a: Tensor, arguments: tuple[Any, ...], valid_formats: s
     check_status(kernel(*arguments, device, stream), device, valid_formats)
 
 
-def _pointer(tensor: Tensor) -> DevicePointer:
-    return DevicePointer(tensor, 4 * tensor.numel())
-
-
 def _arrays(a: Tensor, result: Tensor, stochastic: bool) -> tuple[Any, ...]:
     """The input, the noise and the output."""
-    target = _pointer(result)
-    return _pointer(a), target if stochastic else None, target
+    target = address(result)
+    return address(a), target if stochastic else None, target
 
 
 def _result_for(a: Tensor, with_random_words: bool) -> Tensor:
@@ -69,7 +64,7 @@ def round_fixed(
     a = to_dense_on_gpu(a)
     result = torch.rand_like(a) if stochastic else torch.empty_like(a)
     mask = torch.empty_like(a, dtype=torch.uint8) if masked else None
-    clamped = None if mask is None else DevicePointer(mask, a.numel())
+    clamped = None if mask is None else address(mask)
     arguments = *_arrays(a, result, stochastic), clamped, a.numel(), *widths, flags
     _launch(qk.qk_cuda_fixed, a, arguments, "wl must be at least 1, and fl -126 to 126")
     return (result,) if mask is None else (result, mask)
@@ -80,8 +75,8 @@ def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
     a = to_dense_on_gpu(a)
     lengths = _split_shape(a.shape, dim)
     result = _result_for(a, stochastic)
-    scratch = a.new_empty(lengths[1] if math.prod(lengths) else 0)
-    arguments = *_arrays(a, result, stochastic), _pointer(scratch), *lengths, wl
+    scratch = a.new_empty(lengths[1] if a.numel() else 0)
+    arguments = *_arrays(a, result, stochastic), address(scratch), *lengths, wl
     _launch(qk.qk_cuda_block, a, arguments, "wl must be 1 to 22")
     return result
 
@@ -91,7 +86,8 @@ def simulate_block(a: Tensor, wl: int, stochastic: bool) -> Tensor:
     a = to_dense_on_gpu(a)
     # To nearest, upstream draws words that it never uses, which moves the generator all the same.
     result = torch.rand_like(a) if stochastic else _result_for(a, with_random_words=True)
-    arguments = *_arrays(a, result, stochastic), _pointer(a.new_empty(1)), a.numel(), wl
+    scratch = a.new_empty(1)
+    arguments = *_arrays(a, result, stochastic), address(scratch), a.numel(), wl
     _launch(qk.qk_cuda_block_simulated, a, arguments, "wl must be 1 to 22")
     return result
 
@@ -101,7 +97,7 @@ def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
     a = to_dense_on_gpu(a)
     result = torch.empty_like(a)
     valid = "nsize must be 2 to 16, es 0 to 6, and (nsize - 2) * 2**es at most 126"
-    _launch(qk.qk_cuda_posit, a, (_pointer(a), _pointer(result), a.numel(), *rest), valid)
+    _launch(qk.qk_cuda_posit, a, (address(a), address(result), a.numel(), *rest), valid)
     return result
 
 
@@ -110,22 +106,22 @@ def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int
     nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
     a = to_dense_on_gpu(a)
     result = torch.empty_like(a)
-    arguments = _pointer(a), _pointer(result), a.numel(), nsize, activation
+    arguments = address(a), address(result), a.numel(), nsize, activation
     _launch(qk.qk_cuda_posit_activation, a, arguments, "nsize must be 2 to 16")
     return result
 
 
-def _upload(a: Tensor, values: Any, length: int) -> Tensor:
+def _upload(a: Tensor, values: int, length: int) -> Tensor:
     """torch's own copy from the host would wait for the GPU, which a capture forbids."""
     column = a.new_empty(length)
-    _launch(qk.qk_cuda_upload, a, (values, _pointer(column), length))
+    _launch(qk.qk_cuda_upload, a, (values, address(column), length))
     return column
 
 
 def _column_beside(a: Tensor, column: Tensor) -> Tensor:
     if not is_on_gpu(column):
         column = to_dense(column)
-        return _upload(a, Pointer(column, 4 * column.numel()), column.numel())
+        return _upload(a, address(column), column.numel())
     if column.get_device() != a.get_device():
         raise RuntimeError(f"expected a table on the CPU or {a.device}, not on {column.device}")
     return to_dense_on_gpu(column)
@@ -136,8 +132,8 @@ def _look_up(a: Tensor, scale: float, table: Tensor, hints: Tensor | None = None
     if hints is not None and hints.numel() < length:
         raise ValueError(f"a table of {length} entries needs as many rounding hints")
     result = torch.empty_like(a)
-    columns = _pointer(table), None if hints is None else _pointer(hints)
-    arguments = _pointer(a), _pointer(result), a.numel(), *columns, length, scale
+    columns = address(table), None if hints is None else address(hints)
+    arguments = address(a), address(result), a.numel(), *columns, length, scale
     _launch(qk.qk_cuda_table, a, arguments)
     return result
 
@@ -149,8 +145,7 @@ def round_table(a: Tensor, scale: float, *columns: Tensor) -> Tensor:
     return _look_up(a, scale, *(_column_beside(a, column) for column in columns))
 
 
-def round_to_entries(a: Tensor, scale: float, entries: Sequence[float]) -> Tensor:
+def round_constant_table(a: Tensor, scale: float, table: Array[c_float]) -> Tensor:
     scale = to_float(scale)
     a = to_dense_on_gpu(a)
-    values = (ctypes.c_float * len(entries))(*entries)
-    return _look_up(a, scale, _upload(a, values, len(entries)))
+    return _look_up(a, scale, _upload(a, addressof(table), len(table)))

@@ -1,7 +1,4 @@
-"""Where a CUDA tensor becomes an address, held against its storage as in `tensors`.
-
-A bad address costs more on a GPU: the fault comes later, and ends its use in that process.
-"""
+"""What a kernel needs to know of a CUDA tensor: its address, its device and its stream."""
 
 from __future__ import annotations
 
@@ -10,7 +7,7 @@ from typing import Any, Callable
 import torch
 from torch import Tensor
 
-from .tensors import _NO_DATA, _without_subclass
+from .tensors import _without_subclass, address_of, check_extent
 
 
 def _public_current_stream(device: int) -> int:
@@ -28,21 +25,12 @@ def queue_of(tensor: Tensor) -> tuple[int, int]:
     return device, find(device)
 
 
-class DevicePointer:
-    """A ctypes argument with room for `size` bytes.
+def address(tensor: Tensor) -> int:
+    """The tensor must live until its kernel is queued.
 
-    It keeps its storage alive until the kernel is queued. From then on torch's allocator hands
-    that memory only to later work on the same stream.
+    From then on torch's allocator hands that memory only to later work on the same stream.
     """
-
-    __slots__ = ("_as_parameter_", "storage")
-
-    def __init__(self, tensor: Tensor, size: int) -> None:
-        self.storage = storage = Tensor.untyped_storage(tensor)
-        self._as_parameter_ = address = Tensor.data_ptr(tensor)
-        start = storage.data_ptr()
-        if size and not (start and start <= address <= start + storage.nbytes() - size):
-            raise RuntimeError(_NO_DATA)
+    return address_of(tensor, tensor.nbytes)
 
 
 def is_on_gpu(value: Any) -> bool:
@@ -61,7 +49,5 @@ def to_dense_on_gpu(tensor: Tensor) -> Tensor:
         raise RuntimeError("expected a dense tensor, not a sparse or nested one")
     if tensor.is_contiguous() and not tensor.is_neg():
         return tensor
-    # torch itself would read past the end of a storage that has shrunk.
-    last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
-    DevicePointer(tensor, 4 * (last + 1) if tensor.numel() else 0)
+    check_extent(tensor)
     return tensor.detach().clone(memory_format=torch.contiguous_format)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from .cuda_operations import activate_posit, on_gpu, round_posit, round_table, round_to_entries
+from .cuda_operations import activate_posit, on_gpu, round_constant_table, round_posit, round_table
 from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
-from .plus_cpu import _ACTIVATION_ENTRIES, _WEIGHT_ENTRIES
+from .plus_cpu import _ACTIVATION_TABLE, _WEIGHT_TABLE
 from .qtorch02_cuda import (
     block_quantize_nearest,
     block_quantize_sim_nearest,
@@ -71,12 +71,12 @@ def posit_tanh_enhanced(a: Tensor, nsize: int, es: int, scale: float, /) -> Tens
 
 @on_gpu
 def new_format_quantize(a: Tensor, scale: float, /) -> Tensor:
-    return round_to_entries(a, scale, _WEIGHT_ENTRIES)
+    return round_constant_table(a, scale, _WEIGHT_TABLE)
 
 
 @on_gpu
 def act_format_quantize(a: Tensor, scale: float, /) -> Tensor:
-    return round_to_entries(a, scale, _ACTIVATION_ENTRIES)
+    return round_constant_table(a, scale, _ACTIVATION_TABLE)
 
 
 @on_gpu
