@@ -64,12 +64,10 @@ static bool options_check(const Invocation *invocation, Error *err)
 {
     const Command *command = invocation->command;
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        OptionSet bit = (OptionSet)1 << id;
-        if (option_given(invocation, id) &&
-            !((command->takes | command->needs | TAKES_ALWAYS) & bit))
+        if (option_given(invocation, id) && !command_takes(command, id))
             return fail_as(err, ERROR_USAGE, "`%s` does not take `--%s`", command->name,
                            options[id].name);
-        if (!option_given(invocation, id) && (command->needs & bit))
+        if (!option_given(invocation, id) && (command->needs >> id & 1))
             return fail_as(err, ERROR_USAGE, "`%s` needs `--%s %s`", command->name,
                            options[id].name, options[id].value);
     }

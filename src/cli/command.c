@@ -20,6 +20,7 @@ const Option options[OPTION_COUNT] = {
                         .repeats = true},
     [OPTION_EXPIRES] = {"expires", "DAYS", "How long each publication lasts (at first: 365)"},
     [OPTION_NO_PASSWORD] = {"no-password", NULL, "Store the secret key unencrypted"},
+    [OPTION_MANUAL] = {"manual", NULL, "Print the manual page, in roff"},
     [OPTION_REGISTRY] = {"registry", "NAME", "Ask only this registry"},
     [OPTION_PYTHON] = {"python", "PATH", "The environment of this interpreter"},
     [OPTION_USER] = {"user", NULL, "Your own site-packages, as with pip"},
@@ -37,13 +38,28 @@ const Option options[OPTION_COUNT] = {
 const CommandGroup command_groups[] = {
     {"Packages", (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback,
                                       &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
-    {"Finding out", (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_help, NULL}},
+    {"Finding out",
+     (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
     {"Registries",
      (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove, NULL}},
     {"Publishing",
      (const CommandRef[]){&cmd_keygen, &cmd_build, &cmd_sign, &cmd_repo_init, &cmd_publish, NULL}},
     {0},
 };
+
+Commands commands_all(Arena *arena)
+{
+    Commands commands = {0};
+    for (const CommandGroup *group = command_groups; group->title; group++)
+        for (const CommandRef *each = group->commands; *each; each++)
+            LIST_PUSH(arena, &commands, *each);
+    return commands;
+}
+
+bool command_takes(const Command *command, OptionId option)
+{
+    return (command->takes | command->needs | TAKES_ALWAYS) >> option & 1;
+}
 
 static bool fail_unknown(Arena *arena, TextList words, TextList names, Error *err)
 {
@@ -70,14 +86,13 @@ bool command_find(Arena *arena, TextList words, const Command **command, size_t 
     const char *pair =
         words.count > 1 ? text_format(arena, "%s %s", words.items[0], words.items[1]) : NULL;
     TextList names = {0};
-    for (const CommandGroup *group = command_groups; group->title; group++) {
-        for (const CommandRef *each = group->commands; *each; each++) {
-            *command = *each;
-            *used = text_equal((*each)->name, pair) ? 2 : 1;
-            if (*used == 2 || text_equal((*each)->name, words.items[0]))
-                return true;
-            LIST_PUSH(arena, &names, (*each)->name);
-        }
+    Commands commands = commands_all(arena);
+    FOR_EACH (CommandRef, each, commands) {
+        *command = *each;
+        *used = text_equal((*each)->name, pair) ? 2 : 1;
+        if (*used == 2 || text_equal((*each)->name, words.items[0]))
+            return true;
+        LIST_PUSH(arena, &names, (*each)->name);
     }
     return fail_unknown(arena, words, names, err);
 }

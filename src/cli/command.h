@@ -21,6 +21,7 @@ typedef enum {
     OPTION_BUILDER,
     OPTION_EXPIRES,
     OPTION_NO_PASSWORD,
+    OPTION_MANUAL,
     OPTION_REGISTRY,
     OPTION_PYTHON,
     OPTION_USER,
@@ -83,7 +84,13 @@ extern const CommandGroup command_groups[];
 
 extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_list, cmd_path,
     cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor, cmd_registry_add, cmd_registry_list,
-    cmd_registry_remove, cmd_keygen, cmd_build, cmd_sign, cmd_repo_init, cmd_publish, cmd_help;
+    cmd_registry_remove, cmd_keygen, cmd_build, cmd_sign, cmd_repo_init, cmd_publish,
+    cmd_completions, cmd_help;
+
+typedef LIST(CommandRef) Commands;
+
+Commands commands_all(Arena *arena);
+bool command_takes(const Command *command, OptionId option);
 
 /* The command that the words start with. `*used` is how many of them name it. */
 bool command_find(Arena *arena, TextList words, const Command **command, size_t *used, Error *err);
@@ -96,3 +103,6 @@ bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
 
 /* `qpkg install SPEC... [OPTIONS]` */
 const char *help_usage(Arena *arena, const Command *command);
+/* `-o, --output FILE`, with room for the letter where there is none. */
+const char *help_option(Arena *arena, OptionId id);
+void manual_print(Arena *arena);

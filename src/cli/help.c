@@ -13,22 +13,23 @@ const char *help_usage(Arena *arena, const Command *command)
     return buffer_text(&usage);
 }
 
+const char *help_option(Arena *arena, OptionId id)
+{
+    const Option *option = &options[id];
+    const char *letter = option->letter ? text_format(arena, "-%c,", option->letter) : "";
+    return text_format(arena, "%3s --%s %s", letter, option->name,
+                       option->value ? option->value : "");
+}
+
 static void command_show(Arena *arena, const Command *command)
 {
     print_line("%s\n\nUsage: %s\n", command->summary, help_usage(arena, command));
     if (command->details)
         print_line("%s\n", command->details);
     Table table = {.arena = arena};
-    for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const Option *option = &options[id];
-        if (!((command->takes | command->needs | TAKES_ALWAYS) >> id & 1))
-            continue;
-        const char *letter = option->letter ? text_format(arena, "-%c,", option->letter) : "";
-        TABLE_ROW(&table,
-                  text_format(arena, "  %3s --%s %s", letter, option->name,
-                              option->value ? option->value : ""),
-                  option->help);
-    }
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (command_takes(command, id))
+            TABLE_ROW(&table, text_format(arena, "  %s", help_option(arena, id)), options[id].help);
     print_line("Options:");
     table_print(&table);
 }
@@ -56,6 +57,10 @@ static bool run_help(Invocation *invocation, Error *err)
     TextList words = invocation->operands;
     const Command *command;
     size_t used;
+    if (option_given(invocation, OPTION_MANUAL)) {
+        manual_print(arena);
+        return true;
+    }
     if (words.count == 0) {
         print_line("qpkg installs prebuilt, signed kernel modules, so that you never compile.\n\n"
                    "Usage: qpkg COMMAND [OPTIONS]");
@@ -74,5 +79,6 @@ const Command cmd_help = {
     .name = "help",
     .operands = "[COMMAND...]",
     .summary = "Show the commands, or the options of one",
+    .takes = TAKES(MANUAL),
     .run = run_help,
 };
