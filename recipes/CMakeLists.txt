@@ -1,9 +1,3 @@
-# The matrix that recipes are built for travels inside qpkg.
-embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
-add_library(qpkg_matrix STATIC matrix_file.c)
-target_include_directories(qpkg_matrix PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(qpkg_core PRIVATE qpkg_matrix)
-
 # The built-in registry: every recipe here, built and published by the qpkg that was just made.
 set(registry ${PROJECT_BINARY_DIR}/share/qpkg/registry)
 file(GLOB recipes CONFIGURE_DEPENDS */recipe.json)

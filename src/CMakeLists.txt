@@ -1,8 +1,10 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libcurl>=7.68 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13 sqlite3)
+if(WIN32)
+  set(platform windows)
+else()
+  set(platform posix)
+endif()
 
-set(rooms base os/posix wrap model solve format probe registry store build ops)
+set(rooms base os/${platform} wrap model solve format probe registry store build ops)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB posix_sources os/posix/*.c)
@@ -12,16 +14,25 @@ file(GLOB loader_modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/
 
 # Only os/ is shown anything beyond standard C.
 set_source_files_properties(${posix_sources} PROPERTIES
-                            COMPILE_DEFINITIONS "_DEFAULT_SOURCE;_XOPEN_SOURCE=700")
+                            COMPILE_DEFINITIONS "_DEFAULT_SOURCE;_DARWIN_C_SOURCE;_XOPEN_SOURCE=700")
 
 # The files that make Python load the others come last, and are written last.
 embed_files(loader_files ${CMAKE_CURRENT_SOURCE_DIR}/loader ${loader_modules} qpkg.pth qpkg.start)
 embed_files(page_template ${PROJECT_SOURCE_DIR}/registry page.html)
+embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
 
-add_library(qpkg_core STATIC ${sources} loader_files.c page_template.c)
+add_library(qpkg_core STATIC ${sources} loader_files.c page_template.c matrix_file.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(qpkg_core PRIVATE PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(qpkg_core PRIVATE qpkg_libraries)
+
+if(WIN32)
+  file(GLOB resources CONFIGURE_DEPENDS os/windows/*.rc)
+  file(GLOB manifests CONFIGURE_DEPENDS os/windows/*.manifest)
+  set_source_files_properties(${resources} PROPERTIES OBJECT_DEPENDS "${manifests}")
+  # A linker takes no resources from a static library, so each program compiles its own.
+  target_sources(qpkg_core INTERFACE ${resources})
+endif()
 
 add_executable(qpkg ${cli_sources})
 target_link_libraries(qpkg PRIVATE qpkg_core)

@@ -1,0 +1,19 @@
+# Mbed TLS as a client of TLS 1.2 and 1.3: its default configuration, less what that does not need.
+set(folder ${SOURCES}/mbedtls)
+set(unused
+    SELF_TEST DEBUG_C VERSION_FEATURES TIMING_C NET_C
+    SSL_SRV_C SSL_CACHE_C SSL_COOKIE_C SSL_TICKET_C SSL_CONTEXT_SERIALIZATION
+    SSL_PROTO_DTLS SSL_DTLS_ANTI_REPLAY SSL_DTLS_HELLO_VERIFY SSL_DTLS_SRTP SSL_DTLS_CONNECTION_ID
+    SSL_DTLS_CONNECTION_ID_COMPAT SSL_DTLS_CLIENT_PORT_REUSE
+    X509_CREATE_C X509_CRT_WRITE_C X509_CSR_PARSE_C X509_CSR_WRITE_C PKCS7_C
+    PSA_CRYPTO_STORAGE_C PSA_ITS_FILE_C
+    ARIA_C CAMELLIA_C DES_C ECJPAKE_C LMS_C NIST_KW_C RIPEMD160_C)
+list(TRANSFORM unused REPLACE ".+" "#undef MBEDTLS_\\0\n")
+list(JOIN unused "" lines)
+file(CONFIGURE OUTPUT mbedtls/less.h CONTENT "${lines}")
+
+file(GLOB sources ${folder}/library/*.c)
+add_library(mbedtls STATIC ${sources})
+target_include_directories(mbedtls PUBLIC ${folder}/include ${PROJECT_BINARY_DIR}/mbedtls)
+target_compile_definitions(mbedtls PUBLIC MBEDTLS_USER_CONFIG_FILE="less.h")
+install(TARGETS mbedtls)
