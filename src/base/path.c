@@ -29,12 +29,19 @@ static bool is_inside(const char *path, const char *folder)
     return next == '\0' || next == '/' || text_ends_with(folder, "/");
 }
 
+/* `/`, `C:` or `//server/share` */
+static bool is_root(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return !slash || !path[1] || (text_starts_with(path, "//") && slash == strchr(path + 2, '/'));
+}
+
 const char *path_between(Arena *arena, const char *from, const char *to)
 {
     Buffer way = {.arena = arena};
     for (; !is_inside(to, from); from = path_parent(arena, from)) {
-        if (!strchr(from, '/'))
-            return to; /* on another drive */
+        if (is_root(from))
+            return to; /* on another drive or share */
         buffer_add_text(&way, "../");
     }
     const char *rest = to + strlen(from);

@@ -1,7 +1,5 @@
 #include "cli/say.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #define RED "\033[1;31m"
@@ -36,29 +34,29 @@ static void harmless_add(Buffer *line, const char *text)
 
 static void bar_clear(void)
 {
+    Arena scratch = {0};
     if (speaker.bar_length)
-        fprintf(stderr, "\r%*s\r", speaker.bar_length, "");
+        os_print(OS_ERRORS, text_format(&scratch, "\r%*s\r", speaker.bar_length, ""));
+    arena_release(&scratch);
     speaker.bar_length = 0;
 }
 
 /* In one write, so that the lines of processes that share a terminal do not mix. */
-static void line_write(FILE *stream, const char *colour, const char *label, const char *text)
+static void line_write(OsStream stream, const char *colour, const char *label, const char *text)
 {
     Arena scratch = {0};
     Buffer line = {.arena = &scratch};
-    bool is_coloured = colour && os_is_terminal(OS_ERRORS) && !os_variable(&scratch, "NO_COLOR") &&
+    bool is_coloured = colour && os_shows_colour(OS_ERRORS) && !os_variable(&scratch, "NO_COLOR") &&
                        !text_equal(os_variable(&scratch, "TERM"), "dumb");
     buffer_format(&line, "%s%s%s", is_coloured ? colour : "", label, is_coloured ? PLAIN : "");
     harmless_add(&line, text);
     buffer_add_text(&line, "\n");
     bar_clear();
-    if (stream == stderr)
-        fflush(stdout);
-    fputs(buffer_text(&line), stream);
+    os_print(stream, buffer_text(&line));
     arena_release(&scratch);
 }
 
-static void line_format(FILE *stream, const char *format, va_list arguments)
+static void line_format(OsStream stream, const char *format, va_list arguments)
 {
     Arena scratch = {0};
     line_write(stream, NULL, "", text_format_list(&scratch, format, arguments));
@@ -70,7 +68,7 @@ void say_line(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (speaker.voice != VOICE_QUIET)
-        line_format(stderr, format, arguments);
+        line_format(OS_ERRORS, format, arguments);
     va_end(arguments);
 }
 
@@ -78,7 +76,7 @@ void print_line(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    line_format(stdout, format, arguments);
+    line_format(OS_OUTPUT, format, arguments);
     va_end(arguments);
 }
 
@@ -98,7 +96,7 @@ static void bar_draw(const Event *event)
                              (int)(event->done * BAR_WIDTH / event->total), full,
                              text_size(&scratch, event->done), text_size(&scratch, event->total)));
     bar_clear();
-    fputs(buffer_text(&bar), stderr);
+    os_print(OS_ERRORS, buffer_text(&bar));
     speaker.bar_length = (int)bar.size;
     speaker.bar_drawn = os_milliseconds();
     arena_release(&scratch);
@@ -123,43 +121,41 @@ void say_event(void *listener, const Event *event)
     if (event->kind == EVENT_PROGRESS)
         bar_draw(event);
     else
-        line_write(stderr, kinds[event->kind].colour, kinds[event->kind].label, event->text);
+        line_write(OS_ERRORS, kinds[event->kind].colour, kinds[event->kind].label, event->text);
 }
 
 void say_error(const Error *err)
 {
-    line_write(stderr, RED, "error: ", err->causes[err->depth - 1]);
+    line_write(OS_ERRORS, RED, "error: ", err->causes[err->depth - 1]);
     for (int i = err->depth - 2; i >= 0; i--)
-        line_write(stderr, NULL, "  cause: ", err->causes[i]);
+        line_write(OS_ERRORS, NULL, "  cause: ", err->causes[i]);
     Arena scratch = {0};
     for (const char *line = err->details; *line;) {
         size_t length = strcspn(line, "\n");
-        line_write(stderr, NULL, "  ", text_slice(&scratch, line, length));
+        line_write(OS_ERRORS, NULL, "  ", text_slice(&scratch, line, length));
         line += length + (line[length] == '\n');
     }
     arena_release(&scratch);
     if (err->hint[0])
-        line_write(stderr, CYAN, "hint: ", err->hint);
+        line_write(OS_ERRORS, CYAN, "hint: ", err->hint);
 }
 
 char *say_question(Arena *arena, const char *question, OsEcho echo)
 {
     Buffer line = {.arena = arena};
     harmless_add(&line, question);
-    fputs(buffer_text(&line), stderr);
+    os_print(OS_ERRORS, buffer_text(&line));
     return os_read_line(arena, echo);
 }
 
 void print_json(Arena *arena, const Json *json)
 {
-    fputs(json_print(arena, json).data, stdout);
+    os_print(OS_OUTPUT, json_print(arena, json).data);
 }
 
 bool print_finish(Error *err)
 {
-    /* A reader that has had enough, as `head`, is no failure. */
-    return (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||
-           fail(err, "could not write the output: %s", strerror(errno));
+    return os_finish_output(err);
 }
 
 void table_add(Table *table, const Text *cells, size_t count)

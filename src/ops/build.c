@@ -10,7 +10,7 @@ static bool recipe_load(BuildJob *job, const char *path, Error *err)
     Bytes bytes;
     if (os_is_folder(path))
         path = path_join(arena, path, RECIPE_NAME);
-    job->recipe_folder = os_absolute_path(arena, path_parent(arena, path));
+    job->recipe_folder = path_parent(arena, os_absolute_path(arena, path));
     if (!os_read_file(arena, path, MIB, &bytes, err))
         return fail_with_hint(err, "give a `" RECIPE_NAME "`, or the folder that holds one");
     return recipe_parse(arena, bytes, &job->recipe, err) ||

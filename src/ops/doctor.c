@@ -115,6 +115,7 @@ static void imports_check(Examination *examination, const Build *build)
     FOR_EACH (Text, module, modules)
         LIST_PUSH(arena, &command.arguments, *module);
     LIST_PUSH(arena, &command.variables, "QPKG_NO_JIT=1");
+    LIST_PUSH(arena, &command.variables, "PYTHONIOENCODING=utf-8");
     OsOutcome outcome;
     Error err;
     if (!os_run(arena, &command, &outcome, &err))

@@ -4,6 +4,7 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "ops/find.h"
+#include "os/machine.h"
 #include "probe/probe.h"
 
 /* From this version on, torch's lock is the operating system's and dies with its owner. */
@@ -92,9 +93,9 @@ void doctor_check_jit(Examination *examination)
 {
     Arena *arena = examination->context->arena;
     const char *chosen = os_variable(arena, "TORCH_EXTENSIONS_DIR");
-    const char *cache = os_user_folder(arena, OS_CACHE);
-    if (chosen || cache)
-        locks_find(examination, chosen ? chosen : path_join(arena, cache, "torch_extensions"), 2);
+    const char *folder = chosen ? chosen : os_torch_extensions(arena);
+    if (folder)
+        locks_find(examination, folder, 2);
     if (examination->context->environment->python)
         compilers_find(examination);
 }

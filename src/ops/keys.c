@@ -42,7 +42,7 @@ bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey 
     Bytes bytes;
     *key = secret.public;
     bool ok = secret_key_print(arena, &secret, password, &bytes, err) &&
-              os_make_folders(path_parent(arena, paths[0]), err) &&
+              os_make_folders(path_parent(arena, os_absolute_path(arena, paths[0])), err) &&
               os_create_file(paths[0], bytes, OS_OWNER_ONLY, err) &&
               os_create_file(paths[1], public_key_print(arena, key), OS_SHARED, err);
     crypto_wipe(&secret, sizeof secret);
@@ -117,15 +117,16 @@ static bool archive_sign(Arena *arena, const char *path, const SecretKey *key, E
 {
     ArchiveSeal seal;
     Prehash prehash;
-    if (!text_ends_with(path, ".qpkg") || strpbrk(path_name(path), "\t\r\n")) {
+    const char *name = path_name(os_absolute_path(arena, path));
+    if (!text_ends_with(path, ".qpkg") || strpbrk(name, "\t\r\n")) {
         error_set(err, ERROR_USAGE, "`%s` is not named as an archive is", path);
         return fail_with_hint(err, "give the `.qpkg` files that `qpkg build` made");
     }
     if (!seal_file(arena, path, &seal, &prehash, err))
         return false;
     const char *comment =
-        text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(),
-                    path_name(path), has_passed_test(arena, path, &seal) ? "passed" : "not-run");
+        text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(), name,
+                    has_passed_test(arena, path, &seal) ? "passed" : "not-run");
     Signature signature = signature_make(arena, key, &prehash, comment);
     return os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path),
                            signature_print(arena, &signature), err);

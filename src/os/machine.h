@@ -11,7 +11,7 @@ TextList os_cpu_features(Arena *arena);
 
 /* What does not depend on the interpreter. NULL on a system that has no such thing. */
 typedef struct {
-    const char *macos, *msvc_runtime;
+    const char *macos;
 } OsRuntimes;
 
 OsRuntimes os_runtimes(Arena *arena);
@@ -54,13 +54,23 @@ OsCudaLayout os_cuda_layout(Arena *arena);
 
 /* ---- Python ---- */
 
+/* What Python may be called on PATH, the likeliest first. */
+TextList os_python_names(Arena *arena);
 /* Where an environment at `prefix` may have its interpreter, the likeliest first. */
 TextList os_python_programs(Arena *arena, const char *prefix);
+/* The prefix of the environment whose interpreter lies there. */
+const char *os_python_prefix(Arena *arena, const char *program);
 /* `version` is `3.11` or `3.13t`. */
 const char *os_python_standard_library(Arena *arena, const char *prefix, const char *version);
+/* Where it looks for packages and `.pth` files under that prefix, in order. */
+TextList os_python_sites(Arena *arena, const char *prefix, const char *version);
 /* The prefix of `pip install --user`. NULL for a user with no home. */
 const char *os_python_user_base(Arena *arena);
 /* The user's packages under that prefix. */
 const char *os_python_user_site(Arena *arena, const char *base, const char *version);
+/* The folder above that site in which other files for that Python belong. */
+const char *os_python_user_prefix(Arena *arena, const char *base, const char *site);
 /* Where a conda environment keeps shared libraries. */
 const char *os_conda_libraries(Arena *arena, const char *prefix);
+/* Where torch compiles extensions unless it is told otherwise. NULL for a user with no home. */
+const char *os_torch_extensions(Arena *arena);

@@ -1,8 +1,10 @@
 /* Everything that differs by platform, named for what it is meant to achieve.
  *
- * Paths are UTF-8 with forward slashes. Nothing here offers symbolic links, file modes, fork or a
- * shell, and nothing replaces a file that a running program may have loaded: Windows has no such
- * thing, or refuses it. */
+ * Paths are UTF-8 with forward slashes. One that a user wrote may be in the platform's own form:
+ * everything here takes that, and os_absolute_path makes it fit for base/path.h.
+ *
+ * Nothing here offers symbolic links, file modes, fork or a shell, and nothing replaces a file that
+ * a running program may have loaded: Windows has no such thing, or refuses it. */
 #pragma once
 
 #include "base/error.h"
@@ -72,10 +74,14 @@ bool os_flush_folder(const char *path, Error *err);
 bool os_remove(const char *path, Error *err);
 /* For leftovers: what cannot be removed now, as a loaded DLL, waits for the next attempt. */
 void os_discard(const char *path);
+/* Whether a running program keeps this, or a file in it, from being moved or removed. */
+bool os_is_held(const char *path);
 /* Keeps links as they are: a venv's interpreter is known by where its link lies. */
 const char *os_absolute_path(Arena *arena, const char *path);
 /* With every link followed. NULL when nothing is there. */
 const char *os_real_path(Arena *arena, const char *path);
+/* For a library that opens the file itself. */
+const char *os_native_path(Arena *arena, const char *path);
 
 /* ---- Locks ---- */
 
@@ -104,6 +110,8 @@ typedef struct {
 
 /* Fails only when the program cannot be started. It gets no input. */
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err);
+/* As `python`, and unlike `./python`. */
+bool os_is_bare_name(const char *text);
 /* Looks on PATH, unless `name` is a path. NULL when there is no such program. */
 const char *os_find_program(Arena *arena, const char *name);
 bool os_own_program(Arena *arena, const char **path, Error *err);
@@ -114,6 +122,8 @@ typedef enum { OS_CONFIGURATION, OS_STATE, OS_CACHE } OsPurpose;
 
 /* NULL when unset or empty. */
 const char *os_variable(Arena *arena, const char *name);
+/* NULL for a user with none. */
+const char *os_home_folder(Arena *arena);
 /* Where this user's programs keep such files. NULL for a user with no home. */
 const char *os_user_folder(Arena *arena, OsPurpose purpose);
 const char *os_temporary_folder(Arena *arena);
@@ -129,5 +139,13 @@ typedef enum { OS_SHOW_TYPING, OS_HIDE_TYPING } OsEcho;
 /* Readies the process, and gives its arguments as UTF-8, without the program's name. */
 TextList os_start(Arena *arena, int argc, char **argv);
 bool os_is_terminal(OsStream stream);
+/* Whether it is a terminal that takes ANSI's codes. */
+bool os_shows_colour(OsStream stream);
+/* The two streams keep their order. A failure is reported by os_finish_output. */
+void os_print(OsStream stream, const char *text);
+/* A reader that has had enough, as `head`, is no failure. */
+bool os_finish_output(Error *err);
+/* A path or a name as the platform's shells take it, for a command that users will paste. */
+const char *os_quote_word(Arena *arena, const char *word);
 /* One line of input without its end, or NULL when the input has ended. */
 char *os_read_line(Arena *arena, OsEcho echo);

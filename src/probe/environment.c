@@ -18,7 +18,7 @@ static const char *part_below(const char *path, const char *folder)
 static const char *label_for(Arena *arena, const char *path)
 {
     const char *from_here = part_below(path, os_absolute_path(arena, "."));
-    const char *from_home = part_below(path, os_variable(arena, "HOME"));
+    const char *from_home = part_below(path, os_home_folder(arena));
     return from_here ? from_here : from_home ? path_join(arena, "~", from_home) : path;
 }
 
@@ -28,10 +28,13 @@ static const char *own_store(Arena *arena, const char *prefix)
 }
 
 /* A debug Python shares site-packages with its release build, so it shares the store too: one
- * loader cannot serve two. */
+ * loader cannot serve two. On Windows a free-threaded one does the same. */
 static const char *shared_store(Arena *arena, const char *prefix, PythonAbi abi)
 {
     abi.debug = false;
+    if (text_equal(os_python_standard_library(arena, prefix, "3.13"),
+                   os_python_standard_library(arena, prefix, "3.13t")))
+        abi.free_threaded = false;
     return text_format(arena, "%s-%s", own_store(arena, prefix), python_abi_tag(arena, abi));
 }
 
@@ -57,8 +60,9 @@ static bool take_user_site(Arena *arena, const Python *python, Environment *envi
                                        ? "leave out `--user` to install into this venv"
                                        : "unset PYTHONNOUSERSITE, and see that HOME is set");
     }
-    environment->label = label_for(arena, python->user_base);
-    environment->store = shared_store(arena, python->user_base, python->abi);
+    const char *prefix = os_python_user_prefix(arena, python->user_base, python->user_site);
+    environment->label = label_for(arena, prefix);
+    environment->store = shared_store(arena, prefix, python->abi);
     environment->site_packages = python->user_site;
     return true;
 }
@@ -126,8 +130,8 @@ static bool from_named_python(Arena *arena, const char *name, bool user, Environ
     if (os_is_folder(name))
         return from_python_folder(arena, name, user, environment, err);
     error_set(err, ERROR_USAGE,
-              strchr(name, '/') ? "there is no program at `%s`"
-                                : "there is no program `%s` on PATH",
+              os_is_bare_name(name) ? "there is no program `%s` on PATH"
+                                    : "there is no program at `%s`",
               name);
     return fail_with_hint(err, "`--python` takes an interpreter or an environment's folder");
 }
@@ -164,12 +168,13 @@ static bool from_surroundings(Arena *arena, bool user, Environment *environment,
     if (venv || conda)
         return from_variable(arena, venv ? "VIRTUAL_ENV" : "CONDA_PREFIX", venv ? venv : conda,
                              user, environment, err);
-    static const char *const folders[] = {".venv", "venv"}, *const names[] = {"python3", "python"};
+    static const char *const folders[] = {".venv", "venv"};
     for (size_t i = 0; i < COUNT_OF(folders) && !user; i++)
         if (python_prefix_is_venv(arena, folders[i]) || python_prefix_is_conda(arena, folders[i]))
             return from_prefix(arena, folders[i], environment, err);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *program = os_find_program(arena, names[i]);
+    TextList names = os_python_names(arena);
+    FOR_EACH (Text, name, names) {
+        const char *program = os_find_program(arena, *name);
         if (program)
             return from_program(arena, program, user, environment, err);
     }

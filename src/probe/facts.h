@@ -5,7 +5,7 @@
 #include "model/host.h"
 #include "probe/library.h"
 
-/* glibc or musl, and glibcxx. */
+/* glibc or musl, and glibcxx; or msvc_runtime. */
 void libc_probe(Arena *arena, const Library *program, Host *host);
 
 /* torch, torch_debug, torch_cuda and torch_cxx11_abi. */

@@ -16,7 +16,6 @@ bool probe_host(Arena *arena, const Environment *environment, const char *cache_
         .arch = program.binary.arch,
         .cpu = os_cpu_features(arena),
         .macos = runtimes.macos,
-        .msvc_runtime = runtimes.msvc_runtime,
     };
     if (environment->python) {
         PythonAbi abi;

@@ -2,8 +2,10 @@
 #include "probe/facts.h"
 
 #include "base/path.h"
+#include "model/version.h"
 #include "os/os.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const char *number_at(Arena *arena, const char *text)
@@ -53,8 +55,39 @@ static const char *musl_version(Arena *arena, const char *loader)
     return line ? number_at(arena, line + strlen(label)) : NULL;
 }
 
+/* The first two numbers of the version that Explorer shows. They follow a fixed signature. */
+static const char *dll_version(Arena *arena, const char *path)
+{
+    Bytes bytes, signature = {"\xBD\x04\xEF\xFE\0\0\1\0", 8};
+    Error ignored;
+    if (!os_map_file(path, &bytes, &ignored))
+        return NULL;
+    Scanner scanner = scanner_start(arena, bytes);
+    uint64_t both = scanner_number(&scanner, scanner_find(&scanner, 0, signature) + 8, 4);
+    os_unmap_file(bytes);
+    return both ? text_format(arena, "%" PRIu64 ".%" PRIu64, both >> 16, both & 0xFFFF) : NULL;
+}
+
+/* Python brings its own copy of the C half, so the two halves may differ. The older one counts. */
+static const char *msvc_version(Arena *arena, const Library *program)
+{
+    static const char *const halves[] = {"vcruntime140.dll", "msvcp140.dll"};
+    const char *oldest = NULL;
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        Library half;
+        const char *version = library_find(arena, program, (TextList){0}, halves[i], &half)
+                                  ? dll_version(arena, half.path)
+                                  : NULL;
+        if (version && (!oldest || numbers_compare(version, oldest) < 0))
+            oldest = version;
+    }
+    return oldest;
+}
+
 void libc_probe(Arena *arena, const Library *program, Host *host)
 {
+    if (program->binary.format == BINARY_PE)
+        host->msvc_runtime = msvc_version(arena, program);
     const char *asked = program->binary.loader;
     const char *loader = asked ? os_real_path(arena, asked) : NULL;
     if (!loader)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "os/machine.h"
 #include "os/os.h"
+#include "probe/python.h"
 
 #include <string.h>
 
@@ -18,13 +19,32 @@ bool library_read(Arena *arena, const char *path, BinaryDepth depth, Library *li
     return ok;
 }
 
+static bool read_real(Arena *arena, const char *path, Library *library, Error *err)
+{
+    const char *real = os_real_path(arena, path);
+    return library_read(arena, real ? real : path, BINARY_OUTLINE, library, err);
+}
+
+/* The program that a launcher starts is the one that loads DLLs, first from its own folder. */
+static void follow_windows_rules(Arena *arena, const char *python, Library *program)
+{
+    const char *behind = python_behind_launcher(arena, python);
+    Library started;
+    Error ignored;
+    if (behind && read_real(arena, behind, &started, &ignored))
+        *program = started;
+    LIST_PUSH(arena, &program->binary.run_paths, "$ORIGIN");
+    program->binary.run_paths_are_inherited = true;
+}
+
 bool library_read_program(Arena *arena, const char *python, Library *program, Error *err)
 {
     const char *path = python;
-    if (!path && !os_own_program(arena, &path, err))
+    if ((!path && !os_own_program(arena, &path, err)) || !read_real(arena, path, program, err))
         return false;
-    const char *real = os_real_path(arena, path);
-    return library_read(arena, real ? real : path, BINARY_OUTLINE, program, err);
+    if (python && program->binary.format == BINARY_PE)
+        follow_windows_rules(arena, python, program);
+    return true;
 }
 
 TextList library_run_paths(Arena *arena, const Library *library)

@@ -34,9 +34,16 @@ bool python_read(Arena *arena, const char *program, Python *python);
 bool python_read_import_path(Arena *arena, Python *python);
 /* Those of the `pyvenv.cfg` that the program would read, if any. */
 TextList python_venv_lines(Arena *arena, const char *program);
+/* NULL when those lines do not set `key`. */
+const char *python_venv_setting(Arena *arena, const char *program, const char *key);
 PythonKind python_kind_at(Arena *arena, const char *prefix, bool venv);
 bool python_prefix_is_venv(Arena *arena, const char *prefix);
 bool python_prefix_is_conda(Arena *arena, const char *prefix);
+
+/* ---- python_launcher.c ---- */
+
+/* The interpreter that a Windows venv's program starts. NULL for any other, and when in doubt. */
+const char *python_behind_launcher(Arena *arena, const char *program);
 
 /* ---- python_ask.c ---- */
 

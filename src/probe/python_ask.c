@@ -31,7 +31,7 @@ static const char description_script[] =
             "say('free-threaded', bool(sysconfig.get_config_var('Py_GIL_DISABLED')))\n"
             "paths, sites = sysconfig.get_paths(), site.getsitepackages()\n"
             "venv = sys.prefix != sys.base_prefix\n"
-            "if paths['purelib'] not in sites:\n"
+            "if os.path.normcase(paths['purelib']) not in map(os.path.normcase, sites):\n"
             "    paths['purelib'] = sites[0]\n"
             "    paths['data'] = os.path.normpath(sites[0] + '/../../..')\n"
             "say('venv', venv)\n"

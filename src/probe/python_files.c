@@ -19,24 +19,20 @@ static TextList file_lines(Arena *arena, const char *path)
 }
 
 /* Python knows its venv by where it was started from, not by where a link leads. */
-static const char *prefix_of(Arena *arena, const char *program)
-{
-    return path_parent(arena, path_parent(arena, program));
-}
-
 TextList python_venv_lines(Arena *arena, const char *program)
 {
-    return file_lines(arena, path_join(arena, prefix_of(arena, program), "pyvenv.cfg"));
+    return file_lines(arena, path_join(arena, os_python_prefix(arena, program), "pyvenv.cfg"));
 }
 
-static const char *venv_setting(Arena *arena, const char *program, const char *key)
+const char *python_venv_setting(Arena *arena, const char *program, const char *key)
 {
     TextList lines = python_venv_lines(arena, program);
     const char *value = NULL;
     FOR_EACH (Text, line, lines) {
-        TextList parts = text_split(arena, text_lower(arena, *line), '=');
-        if (parts.count == 2 && text_equal(parts.items[0], key))
-            value = parts.items[1];
+        size_t length = strcspn(*line, "=");
+        const char *name = text_trim(arena, text_slice(arena, *line, length));
+        if ((*line)[length] && (*line)[length + 1] && text_equal(text_lower(arena, name), key))
+            value = text_trim(arena, *line + length + 1);
     }
     return value;
 }
@@ -71,17 +67,29 @@ static bool take_version(const char *text, const char *before, PythonAbi *abi)
     return true;
 }
 
+/* From `python311.dll` or `python314t_d.dll`, but not from the stable ABI's `python3.dll`. */
+static bool take_dll_version(Arena *arena, const char *name, PythonAbi *abi)
+{
+    name = text_lower(arena, name);
+    if (!text_matches(name, "python*.dll"))
+        return false;
+    const char *digits = name + strlen("python");
+    return take_version(text_format(arena, "%c.%s", digits[0], digits + 1), "", abi);
+}
+
 /* A venv's settings come last: they go stale when the Python behind its link is upgraded. */
 static bool read_version(Arena *arena, const char *program, const Library *runtime, PythonAbi *abi)
 {
     const char *name = path_name(runtime->path);
-    bool is_copy = python_prefix_is_venv(arena, prefix_of(arena, runtime->path));
+    bool is_copy = python_prefix_is_venv(arena, os_python_prefix(arena, runtime->path));
     return take_version(name, "libpython", abi) || take_version(name, "python", abi) ||
-           (is_copy && (take_version(venv_setting(arena, program, "version"), "", abi) ||
-                        take_version(venv_setting(arena, program, "version_info"), "", abi)));
+           take_dll_version(arena, name, abi) ||
+           (is_copy &&
+            (take_version(python_venv_setting(arena, program, "version"), "", abi) ||
+             take_version(python_venv_setting(arena, program, "version_info"), "", abi)));
 }
 
-/* The binary that holds the interpreter: libpython, or the program itself. */
+/* The binary that holds the interpreter: libpython, its DLL, or the program itself. */
 static bool find_runtime(Arena *arena, const char *program, Library *runtime)
 {
     Library started;
@@ -89,8 +97,10 @@ static bool find_runtime(Arena *arena, const char *program, Library *runtime)
     if (!library_read_program(arena, program, &started, &ignored))
         return false;
     *runtime = started;
+    PythonAbi abi;
     FOR_EACH (Text, name, started.binary.needed)
-        if (text_starts_with(path_name(*name), "libpython") &&
+        if ((text_starts_with(path_name(*name), "libpython") ||
+             take_dll_version(arena, *name, &abi)) &&
             !library_find(arena, &started, (TextList){0}, *name, runtime))
             return false;
     return library_read(arena, runtime->path, BINARY_WITH_SYMBOLS, runtime, &ignored) &&
@@ -117,7 +127,9 @@ static bool add_path_file(Arena *arena, const char *site, const char *name, Text
             if (strstr(*line, "addsitedir") || strstr(*line, "sys.path"))
                 return false;
         } else if (**line != '#') {
-            bool absolute = **line == '/' || (*line)[1] == ':';
+            if (!text_is_printable(*line))
+                return false; /* in the locale's encoding */
+            bool absolute = **line == '/' || **line == '\\' || (*line)[1] == ':';
             const char *folder = absolute ? *line : path_join(arena, site, *line);
             if (os_look(folder).kind != OS_NOTHING)
                 text_list_add_once(arena, import_path, os_absolute_path(arena, folder));
@@ -163,18 +175,19 @@ static bool read_kind(Arena *arena, Python *python)
 {
     if (python_prefix_is_venv(arena, python->prefix)) {
         python->kind = PYTHON_VENV;
-        const char *shares = venv_setting(arena, python->program, "include-system-site-packages");
-        return shares && !text_equal(shares, "true");
+        const char *shares =
+            python_venv_setting(arena, python->program, "include-system-site-packages");
+        return shares && !text_equal(text_lower(arena, shares), "true");
     }
     python->kind = PYTHON_CONDA;
     const char *real = os_real_path(arena, python->program);
     return real && python_prefix_is_conda(arena, python->prefix) &&
-           text_equal(prefix_of(arena, real), os_real_path(arena, python->prefix));
+           text_equal(os_python_prefix(arena, real), os_real_path(arena, python->prefix));
 }
 
 bool python_read(Arena *arena, const char *program, Python *python)
 {
-    *python = (Python){.program = program, .prefix = prefix_of(arena, program)};
+    *python = (Python){.program = program, .prefix = os_python_prefix(arena, program)};
     if (os_variable(arena, "PYTHONHOME") || !read_kind(arena, python) ||
         !python_read_abi(arena, program, &python->abi))
         return false;
@@ -192,6 +205,8 @@ bool python_read(Arena *arena, const char *program, Python *python)
     }
     if (python->user_site)
         LIST_PUSH(arena, &python->sites, python->user_site);
-    LIST_PUSH(arena, &python->sites, python->site_packages);
+    TextList sites = os_python_sites(arena, python->prefix, version);
+    FOR_EACH (Text, site, sites)
+        LIST_PUSH(arena, &python->sites, *site);
     return os_is_folder(python->site_packages) && python_read_import_path(arena, python);
 }

@@ -32,7 +32,8 @@ static const char *layout_key(Arena *arena, const char *program, PythonAbi abi)
 {
     static const char *const variables[] = {
         "HOME",       "PYTHONUSERBASE",   "PYTHONNOUSERSITE",          "PYTHONPLATLIBDIR",
-        "PYTHONHOME", "PYTHONEXECUTABLE", "DEB_PYTHON_INSTALL_LAYOUT", "RPM_BUILD_ROOT"};
+        "PYTHONHOME", "PYTHONEXECUTABLE", "DEB_PYTHON_INSTALL_LAYOUT", "RPM_BUILD_ROOT",
+        "APPDATA"};
     const char *real = os_real_path(arena, program);
     OsEntry file = os_look(real ? real : program);
     Buffer key = {.arena = arena};

@@ -20,10 +20,10 @@ bool signed_file_read(Arena *arena, const char *path, const Events *events, Sign
                       Error *err)
 {
     Fetcher *fetcher = ARENA_NEW(arena, Fetcher);
-    *fetcher =
-        (Fetcher){.arena = arena, .location = path_parent(arena, os_absolute_path(arena, path))};
+    const char *absolute = os_absolute_path(arena, path), *name = path_name(absolute);
+    *fetcher = (Fetcher){.arena = arena, .location = path_parent(arena, absolute)};
     *file = (SignedFile){.path = path};
-    file->origin = (Origin){fetcher, path_name(path), .title = path_name(path), .events = events};
+    file->origin = (Origin){fetcher, name, .title = name, .events = events};
     return seal_file(arena, path, &file->origin.seal, &file->prehash, err) &&
            signature_read(arena, file, err);
 }

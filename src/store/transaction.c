@@ -2,6 +2,7 @@
 #include "store/store.h"
 
 #include "base/path.h"
+#include "format/manifest.h"
 #include "format/view.h"
 #include "store/history.h"
 #include "store/loader.h"
@@ -53,13 +54,32 @@ static bool folder_retire(const Store *store, const char *path, Error *err)
             os_rename(path, path_join(store->arena, trash, "package"), err));
 }
 
+/* A copy that a running program holds cannot be replaced, and need not be if nothing differs. */
+static bool held_copy_serves(const Store *store, const char *place, const char *staged)
+{
+    Arena *arena = store->arena;
+    Bytes held, fresh;
+    Manifest manifest;
+    TextList faults = {0};
+    Error ignored;
+    if (!os_is_held(place) ||
+        !os_read_file(arena, path_join(arena, place, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &held,
+                      &ignored) ||
+        !os_read_file(arena, path_join(arena, staged, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &fresh,
+                      &ignored) ||
+        !bytes_equal(held, fresh) || !manifest_parse(arena, fresh, &manifest, &ignored))
+        return false;
+    store_check_files(arena, place, &manifest, &faults);
+    return faults.count == 0;
+}
+
 static bool staged_move_in(const Store *store, Builds builds, Error *err)
 {
     bool ok = os_make_folders(path_in(store, "packages"), err);
     FOR_EACH (BuildRef, build, builds) {
         const char *staged = staged_path(store, *build);
         const char *place = store_package_path(store->arena, store->environment, *build);
-        if (ok && os_is_folder(staged))
+        if (ok && os_is_folder(staged) && !held_copy_serves(store, place, staged))
             ok = folder_retire(store, place, err) && os_rename(staged, place, err);
     }
     return ok && os_flush_folder(path_in(store, "packages"), err) &&
@@ -76,7 +96,9 @@ static bool tidy(Store *store, const Generation *goal, Error *err)
         return false;
     FOR_EACH (Text, name, present) {
         const char *folder = path_join(arena, "packages", *name);
-        if (!text_list_has(kept, folder) && !folder_retire(store, path_in(store, folder), err))
+        /* What a running program holds stays whole, and is met again by the next change. */
+        if (!text_list_has(kept, folder) && !os_is_held(path_in(store, folder)) &&
+            !folder_retire(store, path_in(store, folder), err))
             return false;
     }
     return true;

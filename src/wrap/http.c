@@ -41,6 +41,10 @@ static void certificates_choose(Arena *arena, CURL *easy)
         curl_easy_setopt(easy, CURLOPT_CAINFO, file);
     if (folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
+#ifdef CURLSSLOPT_REVOKE_BEST_EFFORT
+    /* Schannel would refuse a site's own authority, or a proxy's, for having no revocation list. */
+    curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+#endif
 }
 
 bool http_open(Arena *arena, Http **http, Error *err)

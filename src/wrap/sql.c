@@ -1,5 +1,7 @@
 #include "wrap/sql.h"
 
+#include "os/os.h"
+
 #include <sqlite3.h>
 #include <string.h>
 
@@ -69,9 +71,12 @@ bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database 
     Database *opened = *database = ARENA_NEW(arena, Database);
     opened->path = path ? path : ":memory:";
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI;
-    const char *uri = path ? unlocked_uri(arena, path) : ":memory:";
-    bool ok =
-        sqlite3_open_v2(uri, &opened->handle, flags, NULL) == SQLITE_OK || fail_sql(opened, err);
+    const char *uri = path ? unlocked_uri(arena, os_native_path(arena, path)) : ":memory:";
+    /* SQLite has it only where its usual way to files limits the length of a path. */
+    const sqlite3_vfs *long_paths = sqlite3_vfs_find("win32-longpath");
+    bool ok = sqlite3_open_v2(uri, &opened->handle, flags, long_paths ? long_paths->zName : NULL) ==
+                  SQLITE_OK ||
+              fail_sql(opened, err);
     /* Without EXTRA, a power cut can bring back the journal of a committed change. */
     ok = ok && run_script(opened, "PRAGMA synchronous = EXTRA", err) &&
          schema_ensure(arena, opened, schema, err);

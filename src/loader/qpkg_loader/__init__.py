@@ -41,16 +41,25 @@ def say(message: str) -> None:
         sys.stderr.write(f"qpkg: {message}\n")
 
 
-def _read(path: str) -> str:
-    with open(path, "rb", buffering=0) as file:
-        return file.read().decode()
+def _read(path: str, retries: int = 20) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read().decode()
+    except PermissionError:
+        # Windows refuses a file for the moment in which it is renamed into place, or scanned.
+        if os.name != "nt" or not retries:
+            raise
+    import time
+
+    time.sleep(0.05)
+    return _read(path, retries - 1)
 
 
 def _add_view(found: "dict[str, list[list[str]]]", folder: str) -> None:
     # `realpath` is slow, and only Windows takes a `..` before it has followed the links.
     base = os.path.realpath(folder) if os.name == "nt" else folder
     try:
-        store = f"{base}/{_read(folder + '/store')}"
+        store = os.path.join(base, _read(folder + "/store"))
         text = _read(store + "/view")
     except FileNotFoundError:
         return

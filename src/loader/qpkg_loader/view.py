@@ -38,7 +38,7 @@ class View:
         for package, key, value in _records(lines, "tie", 3):
             ties.setdefault(package, {})[key] = value
         for name, package, folder in _records(lines, "module", 3):
-            path = os.path.normpath(os.path.join(store, folder))
+            path = _within_reach(os.path.normpath(os.path.join(store, folder)))
             self.modules.setdefault(name, Module(package, path, ties.get(package, {})))
         for name, fingerprint, module, package in _records(lines, "jit", 4):
             # An earlier store's module of that name was built from other sources.
@@ -47,6 +47,13 @@ class View:
                 extension.modules.setdefault(fingerprint, module)
                 extension.packages.add(package)
         self.importers.update(name for (name,) in _records(lines, "importer", 1))
+
+
+def _within_reach(folder: str) -> str:
+    """By default Windows stops at 260 characters, but for paths in its long form."""
+    if os.name != "nt" or len(folder) < 180 or folder.startswith("\\\\?\\"):
+        return folder
+    return "\\\\?\\UNC" + folder[1:] if folder.startswith("\\\\") else "\\\\?\\" + folder
 
 
 def _records(lines: list[list[str]], kind: str, count: int) -> list[list[str]]:

@@ -119,6 +119,18 @@ void os_discard(const char *path)
     os_remove(path, &ignored);
 }
 
+bool os_is_held(const char *path)
+{
+    (void)path;
+    return false;
+}
+
+const char *os_native_path(Arena *arena, const char *path)
+{
+    (void)arena;
+    return path;
+}
+
 const char *os_real_path(Arena *arena, const char *path)
 {
     char real[PATH_MAX];

@@ -61,6 +61,11 @@ OsCudaLayout os_cuda_layout(Arena *arena)
     };
 }
 
+TextList os_python_names(Arena *arena)
+{
+    return text_split(arena, "python3 python", ' ');
+}
+
 TextList os_python_programs(Arena *arena, const char *prefix)
 {
     TextList programs = {0};
@@ -69,9 +74,22 @@ TextList os_python_programs(Arena *arena, const char *prefix)
     return programs;
 }
 
+const char *os_python_prefix(Arena *arena, const char *program)
+{
+    return path_parent(arena, path_parent(arena, program));
+}
+
 const char *os_python_standard_library(Arena *arena, const char *prefix, const char *version)
 {
     return path_join(arena, prefix, text_format(arena, "lib/python%s", version));
+}
+
+TextList os_python_sites(Arena *arena, const char *prefix, const char *version)
+{
+    TextList sites = {0};
+    const char *library = os_python_standard_library(arena, prefix, version);
+    LIST_PUSH(arena, &sites, path_join(arena, library, "site-packages"));
+    return sites;
 }
 
 const char *os_python_user_base(Arena *arena)
@@ -87,7 +105,20 @@ const char *os_python_user_site(Arena *arena, const char *base, const char *vers
     return path_join(arena, os_python_standard_library(arena, base, version), "site-packages");
 }
 
+const char *os_python_user_prefix(Arena *arena, const char *base, const char *site)
+{
+    (void)arena;
+    (void)site;
+    return base;
+}
+
 const char *os_conda_libraries(Arena *arena, const char *prefix)
 {
     return path_join(arena, prefix, "lib");
+}
+
+const char *os_torch_extensions(Arena *arena)
+{
+    const char *cache = os_user_folder(arena, OS_CACHE);
+    return cache ? path_join(arena, cache, "torch_extensions") : NULL;
 }

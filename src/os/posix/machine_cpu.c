@@ -2,56 +2,11 @@
 
 #if defined(__x86_64__) || defined(__i386__)
 
-#include <cpuid.h>
-
-enum { EAX, EBX, ECX, EDX };
-/* The registers that the operating system must save for a feature to be usable, as bits of XCR0. */
-enum { SAVES_AVX = 0x6, SAVES_AVX512 = 0xE6 };
-
-static bool cpuid_bit(unsigned leaf, unsigned subleaf, int word, int bit)
-{
-    unsigned words[4] = {0};
-    __get_cpuid_count(leaf, subleaf, &words[EAX], &words[EBX], &words[ECX], &words[EDX]);
-    return words[word] >> bit & 1;
-}
-
-static unsigned saved_registers(void)
-{
-    unsigned low = 0, high = 0;
-    if (cpuid_bit(1, 0, ECX, 27))
-        __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-    return low;
-}
+#include "os/cpu_x86.h"
 
 TextList os_cpu_features(Arena *arena)
 {
-    static const struct {
-        const char *name;
-        unsigned leaf, subleaf;
-        int word, bit;
-        unsigned saves;
-    } known[] = {
-        {"sse4.2", 1, 0, ECX, 20, 0},
-        {"avx", 1, 0, ECX, 28, SAVES_AVX},
-        {"avx2", 7, 0, EBX, 5, SAVES_AVX},
-        {"fma", 1, 0, ECX, 12, SAVES_AVX},
-        {"f16c", 1, 0, ECX, 29, SAVES_AVX},
-        {"bmi2", 7, 0, EBX, 8, 0},
-        {"avxvnni", 7, 1, EAX, 4, SAVES_AVX},
-        {"avx512f", 7, 0, EBX, 16, SAVES_AVX512},
-        {"avx512dq", 7, 0, EBX, 17, SAVES_AVX512},
-        {"avx512bw", 7, 0, EBX, 30, SAVES_AVX512},
-        {"avx512vl", 7, 0, EBX, 31, SAVES_AVX512},
-        {"avx512vnni", 7, 0, ECX, 11, SAVES_AVX512},
-        {"avx512bf16", 7, 1, EAX, 5, SAVES_AVX512},
-    };
-    unsigned saved = saved_registers();
-    TextList features = {0};
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if ((saved & known[i].saves) == known[i].saves &&
-            cpuid_bit(known[i].leaf, known[i].subleaf, known[i].word, known[i].bit))
-            LIST_PUSH(arena, &features, known[i].name);
-    return features;
+    return x86_features(arena);
 }
 
 #elif defined(__aarch64__) && defined(__linux__)

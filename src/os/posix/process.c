@@ -12,6 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
 /* A child that fails before it becomes the program sends its errno through the third pipe. */
 enum { PIPE_OUTPUT, PIPE_ERRORS, PIPE_START_FAILURE, PIPE_COUNT };
 
@@ -138,9 +142,14 @@ static bool is_program(const char *path)
     return os_is_file(path) && access(path, X_OK) == 0;
 }
 
+bool os_is_bare_name(const char *text)
+{
+    return !strchr(text, '/');
+}
+
 const char *os_find_program(Arena *arena, const char *name)
 {
-    if (strchr(name, '/'))
+    if (!os_is_bare_name(name))
         return is_program(name) ? os_absolute_path(arena, name) : NULL;
     const char *search = os_variable(arena, "PATH");
     TextList folders = text_split(arena, search ? search : "", ':');
@@ -154,6 +163,14 @@ const char *os_find_program(Arena *arena, const char *name)
 
 bool os_own_program(Arena *arena, const char **path, Error *err)
 {
-    *path = os_real_path(arena, "/proc/self/exe");
-    return *path || fail_errno(err, "find this program through", "/proc/self/exe");
+#ifdef __APPLE__
+    uint32_t size = 0;
+    _NSGetExecutablePath(NULL, &size);
+    char *own = arena_alloc(arena, size, 1);
+    _NSGetExecutablePath(own, &size);
+#else
+    const char *own = "/proc/self/exe";
+#endif
+    *path = os_real_path(arena, own);
+    return *path || fail_errno(err, "find this program through", own);
 }

@@ -2,9 +2,11 @@
 
 #include "base/path.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,6 +15,11 @@ const char *os_variable(Arena *arena, const char *name)
 {
     const char *value = getenv(name);
     return value && value[0] ? text_copy(arena, value) : NULL;
+}
+
+const char *os_home_folder(Arena *arena)
+{
+    return os_variable(arena, "HOME");
 }
 
 const char *os_user_folder(Arena *arena, OsPurpose purpose)
@@ -27,7 +34,7 @@ const char *os_user_folder(Arena *arena, OsPurpose purpose)
     const char *chosen = os_variable(arena, places[purpose].variable);
     if (chosen)
         return chosen;
-    const char *home = os_variable(arena, "HOME");
+    const char *home = os_home_folder(arena);
     return home ? path_join(arena, home, places[purpose].under_home) : NULL;
 }
 
@@ -63,6 +70,34 @@ bool os_is_terminal(OsStream stream)
 {
     static const int handles[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     return isatty(handles[stream]);
+}
+
+bool os_shows_colour(OsStream stream)
+{
+    return os_is_terminal(stream);
+}
+
+void os_print(OsStream stream, const char *text)
+{
+    if (stream == OS_ERRORS)
+        fflush(stdout);
+    fputs(text, stream == OS_ERRORS ? stderr : stdout);
+}
+
+bool os_finish_output(Error *err)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||
+           fail(err, "could not write the output: %s", strerror(errno));
+}
+
+const char *os_quote_word(Arena *arena, const char *word)
+{
+    if (text_is_made_of(word, LETTERS DIGITS "/._-+:@,"))
+        return word;
+    Buffer quoted = {.arena = arena};
+    for (; *word; word++)
+        buffer_format(&quoted, *word == '\'' ? "'\\%c'" : "%c", *word);
+    return text_format(arena, "'%s'", buffer_text(&quoted));
 }
 
 static char *read_line(Arena *arena)

@@ -1,0 +1,201 @@
+#include "os/windows/win32.h"
+
+#include "base/path.h"
+
+#include <sddl.h>
+
+/* One call moves less than 4 GiB, and far less on some network drives. */
+#define LARGEST_TRANSFER (16 * MIB)
+
+bool os_open(const char *path, OsFile *file, Error *err)
+{
+    Patience patience = USUAL_PATIENCE;
+    HANDLE handle;
+    while ((handle = entry_open(path, GENERIC_READ, 0)) == INVALID_HANDLE_VALUE)
+        if (GetLastError() == ERROR_ACCESS_DENIED || !patience_wait(&patience))
+            return fail_windows(err, "open", path);
+    BY_HANDLE_FILE_INFORMATION status;
+    if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &status) ||
+        status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) {
+        CloseHandle(handle);
+        return fail(err, "`%s` is not a regular file", path);
+    }
+    *file = (OsFile){(intptr_t)handle, path};
+    return true;
+}
+
+/* Grants all to this user, and inherits nothing from the folder. The caller frees it. */
+static bool private_descriptor(Arena *arena, PSECURITY_DESCRIPTOR *descriptor)
+{
+    HANDLE token;
+    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
+        return false;
+    DWORD size = sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE;
+    TOKEN_USER *user = arena_alloc(arena, size, 1);
+    char *name;
+    bool ok = GetTokenInformation(token, TokenUser, user, size, &size) &&
+              ConvertSidToStringSidA(user->User.Sid, &name);
+    CloseHandle(token);
+    if (!ok)
+        return false;
+    const char *rules = text_format(arena, "D:P(A;;FA;;;%s)", name);
+    LocalFree(name);
+    return ConvertStringSecurityDescriptorToSecurityDescriptorA(rules, SDDL_REVISION_1, descriptor,
+                                                                NULL);
+}
+
+static bool create_new(const wchar_t *path, SECURITY_ATTRIBUTES *security, HANDLE *handle)
+{
+    Patience patience = USUAL_PATIENCE;
+    do
+        *handle = CreateFileW(path, GENERIC_WRITE, SHARE_ALL, security, CREATE_NEW,
+                              FILE_ATTRIBUTE_NORMAL, NULL);
+    while (*handle == INVALID_HANDLE_VALUE && patience_wait(&patience));
+    return *handle != INVALID_HANDLE_VALUE;
+}
+
+bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
+{
+    Arena scratch = {0};
+    SECURITY_ATTRIBUTES security = {.nLength = sizeof security};
+    HANDLE handle = INVALID_HANDLE_VALUE;
+    bool ok =
+        ((privacy == OS_SHARED || private_descriptor(&scratch, &security.lpSecurityDescriptor)) &&
+         create_new(wide_from_path(&scratch, path), &security, &handle)) ||
+        fail_windows(err, "create", path);
+    LocalFree(security.lpSecurityDescriptor);
+    arena_release(&scratch);
+    *file = (OsFile){(intptr_t)handle, path};
+    return ok;
+}
+
+bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err)
+{
+    DWORD count = 1;
+    for (*got = 0; *got < size && count; *got += count)
+        if (!ReadFile(file_handle(file), (char *)buffer + *got,
+                      (DWORD)min(size - *got, LARGEST_TRANSFER), &count, NULL))
+            return fail_windows(err, "read", file->path);
+    return true;
+}
+
+bool os_write(OsFile *file, Bytes bytes, Error *err)
+{
+    DWORD count;
+    for (size_t done = 0; done < bytes.size; done += count)
+        if (!WriteFile(file_handle(file), bytes.data + done,
+                       (DWORD)min(bytes.size - done, LARGEST_TRANSFER), &count, NULL))
+            return fail_windows(err, "write", file->path);
+    return true;
+}
+
+bool os_flush(OsFile *file, Error *err)
+{
+    return FlushFileBuffers(file_handle(file)) || fail_windows(err, "flush", file->path);
+}
+
+void os_close(OsFile *file)
+{
+    CloseHandle(file_handle(file));
+}
+
+static bool file_measure(OsFile *file, size_t *size, Error *err)
+{
+    LARGE_INTEGER told;
+    if (!GetFileSizeEx(file_handle(file), &told))
+        return fail_windows(err, "read", file->path);
+    *size = (size_t)told.QuadPart;
+    return true;
+}
+
+static bool read_all(Arena *arena, OsFile *file, size_t limit, Bytes *contents, Error *err)
+{
+    size_t size;
+    if (!file_measure(file, &size, err))
+        return false;
+    if (size > limit)
+        return fail(err, "`%s` is larger than the limit of %s", file->path,
+                    text_size(arena, limit));
+    char *data = arena_alloc(arena, size + 1, 1);
+    contents->data = data;
+    return os_read(file, data, size, &contents->size, err);
+}
+
+bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    bool ok = read_all(arena, &file, limit, contents, err);
+    os_close(&file);
+    return ok;
+}
+
+bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err)
+{
+    OsFile file;
+    if (!os_create(path, privacy, &file, err))
+        return false;
+    bool ok = os_write(&file, contents, err) && os_flush(&file, err);
+    os_close(&file);
+    if (!ok)
+        os_discard(path);
+    return ok;
+}
+
+bool os_replace_file(const char *path, Bytes contents, Error *err)
+{
+    Arena scratch = {0};
+    /* One name for every attempt, so that the next one clears what a killed one left. */
+    const char *draft = text_format(&scratch, "%s.draft", path);
+    bool ok = os_remove(draft, err) && os_create_file(draft, contents, OS_SHARED, err) &&
+              os_rename(draft, path, err) &&
+              os_flush_folder(path_parent(&scratch, os_absolute_path(&scratch, path)), err);
+    if (!ok)
+        os_discard(draft);
+    arena_release(&scratch);
+    return ok;
+}
+
+/* Not CopyFile, which would carry over the read-only flag and the mark of the web. */
+bool os_copy_file(const char *from, const char *to, Error *err)
+{
+    Bytes contents;
+    if (!os_map_file(from, &contents, err))
+        return false;
+    bool ok = os_create_file(to, contents, OS_SHARED, err);
+    os_unmap_file(contents);
+    return ok;
+}
+
+static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
+{
+    *contents = bytes_of("");
+    if (!file_measure(file, &contents->size, err))
+        return false;
+    if (contents->size == 0)
+        return true;
+    HANDLE mapping = CreateFileMappingW(file_handle(file), NULL, PAGE_READONLY, 0, 0, NULL);
+    if (!mapping)
+        return fail_windows(err, "read", file->path);
+    contents->data = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, contents->size);
+    bool ok = contents->data || fail_windows(err, "read", file->path);
+    CloseHandle(mapping);
+    return ok;
+}
+
+bool os_map_file(const char *path, Bytes *contents, Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    bool ok = map_open_file(&file, contents, err);
+    os_close(&file);
+    return ok;
+}
+
+void os_unmap_file(Bytes contents)
+{
+    if (contents.size)
+        UnmapViewOfFile(contents.data);
+}

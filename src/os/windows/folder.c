@@ -1,0 +1,146 @@
+#include "os/windows/win32.h"
+
+#include "base/path.h"
+
+#include <inttypes.h>
+
+#define SECONDS_FROM_1601_TO_1970 INT64_C(11644473600)
+enum { TICKS_PER_SECOND = 10000000 };
+
+static OsEntry entry_describe(HANDLE handle)
+{
+    BY_HANDLE_FILE_INFORMATION status;
+    if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &status))
+        return (OsEntry){.kind = OS_SPECIAL};
+    FILETIME written = status.ftLastWriteTime;
+    int64_t ticks = (int64_t)((uint64_t)written.dwHighDateTime << 32 | written.dwLowDateTime);
+    return (OsEntry){status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_FOLDER : OS_FILE,
+                     (uint64_t)status.nFileSizeHigh << 32 | status.nFileSizeLow,
+                     ticks / TICKS_PER_SECOND - SECONDS_FROM_1601_TO_1970};
+}
+
+OsEntry os_look(const char *path)
+{
+    HANDLE handle = entry_open(path, FILE_READ_ATTRIBUTES, 0);
+    /* One of the Microsoft Store's aliases can be run, but not followed. */
+    if (handle == INVALID_HANDLE_VALUE && GetLastError() == ERROR_CANT_ACCESS_FILE)
+        handle = entry_open(path, FILE_READ_ATTRIBUTES, FILE_FLAG_OPEN_REPARSE_POINT);
+    if (handle == INVALID_HANDLE_VALUE)
+        return (OsEntry){.kind = OS_NOTHING};
+    OsEntry entry = entry_describe(handle);
+    CloseHandle(handle);
+    return entry;
+}
+
+bool os_is_file(const char *path)
+{
+    return os_look(path).kind == OS_FILE;
+}
+
+bool os_is_folder(const char *path)
+{
+    return os_look(path).kind == OS_FOLDER;
+}
+
+/* NULL above a drive or a share. */
+static const char *folder_above(Arena *arena, const char *path)
+{
+    const char *absolute = os_absolute_path(arena, path);
+    size_t root_parts = text_starts_with(absolute, "//") ? 2 : 1;
+    return text_split(arena, absolute, '/').count > root_parts ? path_parent(arena, absolute)
+                                                               : NULL;
+}
+
+bool os_can_write(const char *path)
+{
+    Arena scratch = {0};
+    DWORD access = FILE_ADD_FILE;
+    /* Anyone may make a folder in `C:\`, but not a file. */
+    for (; path && os_look(path).kind == OS_NOTHING; access = FILE_ADD_SUBDIRECTORY)
+        path = folder_above(&scratch, path);
+    HANDLE handle = path ? entry_open(path, access, 0) : INVALID_HANDLE_VALUE;
+    bool writable = handle != INVALID_HANDLE_VALUE
+                        ? CloseHandle(handle)
+                        : path && GetLastError() == ERROR_SHARING_VIOLATION;
+    arena_release(&scratch);
+    return writable;
+}
+
+static bool folder_make(Arena *arena, const char *path, Error *err)
+{
+    if (CreateDirectoryW(wide_from_path(arena, path), NULL))
+        return true;
+    error_from_windows(err, "create the folder", path);
+    return os_is_folder(path);
+}
+
+bool os_make_folders(const char *path, Error *err)
+{
+    if (os_is_folder(path))
+        return true;
+    Arena scratch = {0};
+    const char *parent = folder_above(&scratch, path);
+    bool ok = (!parent || os_make_folders(parent, err)) && folder_make(&scratch, path, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, Error *err)
+{
+    if (!os_make_folders(parent, err))
+        return false;
+    for (uint32_t number = GetCurrentProcessId() << 16 ^ GetTickCount();; number++) {
+        *path = path_join(arena, parent, text_format(arena, "qpkg-%08" PRIx32, number));
+        if (CreateDirectoryW(wide_from_path(arena, *path), NULL))
+            return true;
+        if (GetLastError() != ERROR_ALREADY_EXISTS)
+            return fail_windows(err, "create a folder in", parent);
+    }
+}
+
+bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err)
+{
+    *names = (TextList){0};
+    const wchar_t *pattern = wide_from_path(arena, path_join(arena, path, "*"));
+    WIN32_FIND_DATAW entry;
+    HANDLE search =
+        FindFirstFileExW(pattern, FindExInfoBasic, &entry, FindExSearchNameMatch, NULL, 0);
+    if (search == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND ||
+               fail_windows(err, "list", path);
+    do {
+        const char *name = text_from_wide(arena, entry.cFileName);
+        if (!text_equal(name, ".") && !text_equal(name, ".."))
+            LIST_PUSH(arena, names, name);
+    } while (FindNextFileW(search, &entry));
+    bool ok = GetLastError() == ERROR_NO_MORE_FILES || fail_windows(err, "list", path);
+    FindClose(search);
+    text_list_sort(names);
+    return ok;
+}
+
+bool os_rename(const char *from, const char *to, Error *err)
+{
+    Arena scratch = {0};
+    const wchar_t *source = wide_from_path(&scratch, from), *target = wide_from_path(&scratch, to);
+    Patience patience = USUAL_PATIENCE;
+    bool ok, is_folder = os_is_folder(from);
+    do
+        ok = MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+    while (!ok && patience_wait(&patience));
+    if (!ok)
+        error_from_windows(err, is_folder ? "move" : "put in place", is_folder ? from : to);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool os_flush_folder(const char *path, Error *err)
+{
+    /* NTFS can flush a folder. Other file systems and shares refuse, each in its own words. */
+    HANDLE handle = entry_open(path, GENERIC_WRITE, 0);
+    if (handle == INVALID_HANDLE_VALUE)
+        return os_is_folder(path) || fail_windows(err, "open", path);
+    FlushFileBuffers(handle);
+    CloseHandle(handle);
+    return true;
+}

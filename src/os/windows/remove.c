@@ -1,0 +1,83 @@
+/* Removing files that other programs may hold. */
+#include "os/windows/win32.h"
+
+#include "base/path.h"
+
+/* For what may as well wait: a scanner is often gone by then, and a loaded DLL never is. */
+#define LITTLE_PATIENCE ((Patience){.left_ms = 50})
+
+/* A junction or a link to a folder is not gone into. */
+static bool has_entries(DWORD attributes)
+{
+    return attributes & FILE_ATTRIBUTE_DIRECTORY && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT);
+}
+
+static bool entry_delete(const wchar_t *path, DWORD attributes, Patience *patience)
+{
+    if (attributes & FILE_ATTRIBUTE_READONLY)
+        SetFileAttributesW(path, FILE_ATTRIBUTE_NORMAL);
+    while (!(attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(path) : DeleteFileW(path)))
+        if (!patience_wait(patience))
+            return GetLastError() == ERROR_FILE_NOT_FOUND;
+    return true;
+}
+
+/* Goes on past what is held, so that as little as can be is left. */
+static bool tree_remove(Arena *arena, const char *path, Patience *patience, Error *err)
+{
+    const wchar_t *wide = wide_from_path(arena, path);
+    DWORD attributes;
+    while ((attributes = GetFileAttributesW(wide)) == INVALID_FILE_ATTRIBUTES)
+        if (!patience_wait(patience))
+            return GetLastError() == ERROR_FILE_NOT_FOUND ||
+                   GetLastError() == ERROR_PATH_NOT_FOUND || fail_windows(err, "remove", path);
+    TextList names = {0};
+    bool ok = !has_entries(attributes) || os_list_folder(arena, path, &names, err);
+    FOR_EACH (Text, name, names)
+        ok = tree_remove(arena, path_join(arena, path, *name), patience, err) && ok;
+    return ok && (entry_delete(wide, attributes, patience) || fail_windows(err, "remove", path));
+}
+
+bool os_remove(const char *path, Error *err)
+{
+    Arena scratch = {0};
+    bool ok = tree_remove(&scratch, path, &USUAL_PATIENCE, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+void os_discard(const char *path)
+{
+    Arena scratch = {0};
+    Error ignored;
+    tree_remove(&scratch, path, &LITTLE_PATIENCE, &ignored);
+    arena_release(&scratch);
+}
+
+/* Writing is asked for since a loaded DLL has no open handle, and refuses only that. */
+static bool file_is_held(const wchar_t *path)
+{
+    HANDLE handle = CreateFileW(path, GENERIC_READ | GENERIC_WRITE, 0, NULL, OPEN_EXISTING,
+                                FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (handle == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_SHARING_VIOLATION;
+    CloseHandle(handle);
+    return false;
+}
+
+bool os_is_held(const char *path)
+{
+    Arena scratch = {0};
+    const wchar_t *wide = wide_from_path(&scratch, path);
+    TextList names = {0};
+    Error ignored;
+    bool held = false;
+    if (has_entries(GetFileAttributesW(wide)))
+        os_list_folder(&scratch, path, &names, &ignored);
+    else
+        held = file_is_held(wide);
+    FOR_EACH (Text, name, names)
+        held = held || os_is_held(path_join(&scratch, path, *name));
+    arena_release(&scratch);
+    return held;
+}
