@@ -32,6 +32,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(recipes)
   include(cmake/manual.cmake)
 endif()
+install(FILES LICENSE DESTINATION share/doc/qpkg/licenses RENAME qpkg.txt)
 
 if(QPKG_TESTS)
   enable_testing()

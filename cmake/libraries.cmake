@@ -13,6 +13,7 @@ if(QPKG_STATIC_LIBRARIES)
   target_include_directories(qpkg_libraries SYSTEM INTERFACE ${QPKG_STATIC_LIBRARIES}/include)
   target_compile_definitions(qpkg_libraries INTERFACE
                              CURL_STATICLIB LIBARCHIVE_STATIC SODIUM_STATIC CJSON_HIDE_SYMBOLS)
+  install(DIRECTORY ${QPKG_STATIC_LIBRARIES}/licenses DESTINATION share/doc/qpkg)
 else()
   if(APPLE)
     # Homebrew keeps its libarchive off the usual paths, and macOS's own has no headers.
