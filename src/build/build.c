@@ -15,8 +15,10 @@ static Requirements needs_declare(const BuildJob *job)
 {
     Requirements needs = {0};
     if (job->recipe.kind == RECIPE_C) {
-        requirement_set(job->arena, &needs, (Requirement){"os", .text = job->host->os});
-        requirement_set(job->arena, &needs, (Requirement){"arch", .text = job->host->arch});
+        const char *os = job->cell ? job->cell->os : job->host->os;
+        const char *arch = job->cell ? job->cell->arch : job->host->arch;
+        requirement_set(job->arena, &needs, (Requirement){"os", .text = os});
+        requirement_set(job->arena, &needs, (Requirement){"arch", .text = arch});
     }
     FOR_EACH (const Requirement, need, job->recipe.build.needs)
         requirement_set(job->arena, &needs, *need);

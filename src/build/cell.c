@@ -1,6 +1,8 @@
 #include "build/cell.h"
 
 #include "base/embedded.h"
+#include "base/path.h"
+#include "os/os.h"
 
 extern const EmbeddedFiles matrix_file;
 
@@ -63,12 +65,6 @@ static bool fail_without_cuda_cell(Arena *arena, Error *err)
 bool cell_check(const BuildJob *job, Error *err)
 {
     const Cell *cell = job->cell;
-    const Host *host = job->host;
-    if (cell && !(text_equal(cell->os, host->os) && text_equal(cell->arch, host->arch))) {
-        error_set(err, ERROR_OTHER, "the cell `%s` is for %s %s, and this machine is %s %s",
-                  cell->id, cell->arch, cell->os, host->arch, host->os);
-        return fail_with_hint(err, "build it on such a machine");
-    }
     if (!cell || !cell->cuda)
         return !needs_gpu(&job->recipe) || fail_without_cuda_cell(job->arena, err);
     if (has_device_sources(&job->recipe))
@@ -86,4 +82,24 @@ const CudaCode *cell_gpu_code(const BuildJob *job)
     *code = job->cell->cuda->code;
     code->optional = !needs_gpu(&job->recipe);
     return code;
+}
+
+/* Where ci/toolchains puts them, unless the user says otherwise. NULL for a user with no home. */
+static const char *toolchains_folder(Arena *arena)
+{
+    const char *chosen = os_variable(arena, "QPKG_TOOLCHAINS");
+    const char *cache = os_variable(arena, "QPKG_CI_CACHE"), *home = os_variable(arena, "HOME");
+    return chosen  ? chosen
+           : cache ? path_join(arena, cache, "toolchains")
+           : home  ? path_join(arena, home, ".cache/qpkg-ci/toolchains")
+                   : NULL;
+}
+
+const char *cell_pinned_program(Arena *arena, const char *toolchain, const char *name)
+{
+    const char *folder = toolchains_folder(arena);
+    const char *found =
+        folder ? os_find_program(arena, text_format(arena, "%s/%s/bin/%s", folder, toolchain, name))
+               : NULL;
+    return found ? os_absolute_path(arena, found) : NULL;
 }

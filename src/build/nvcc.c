@@ -1,29 +1,14 @@
 /* Finds the nvcc that a cell pins, and words its command. */
 #include "build/nvcc.h"
 
-#include "base/path.h"
+#include "build/cell.h"
 #include "model/version.h"
 
 #include <string.h>
 
-/* Where ci/toolchains puts them, unless the user says otherwise. NULL for a user with no home. */
-static const char *toolchains_folder(Arena *arena)
-{
-    const char *chosen = os_variable(arena, "QPKG_TOOLCHAINS");
-    const char *cache = os_variable(arena, "QPKG_CI_CACHE"), *home = os_variable(arena, "HOME");
-    return chosen  ? chosen
-           : cache ? path_join(arena, cache, "toolchains")
-           : home  ? path_join(arena, home, ".cache/qpkg-ci/toolchains")
-                   : NULL;
-}
-
 static const char *program_find(Arena *arena, const Toolchain *toolchain)
 {
-    const char *folder = toolchains_folder(arena);
-    const char *pinned =
-        folder
-            ? os_find_program(arena, text_format(arena, "%s/%s/bin/nvcc", folder, toolchain->name))
-            : NULL;
+    const char *pinned = cell_pinned_program(arena, toolchain->name, "nvcc");
     const char *found = pinned ? pinned : os_find_program(arena, "nvcc");
     return found ? os_absolute_path(arena, found) : NULL;
 }

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const char *id, *os, *arch;
-    const Toolchain *cuda; /* NULL in a cell for the CPU */
+    const char *zig, *target; /* the version of its C compiler, and the platform in zig's words */
+    const Toolchain *cuda;    /* NULL in a cell for the CPU */
 } Cell;
 
 typedef LIST(Cell) Cells;
