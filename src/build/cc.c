@@ -1,0 +1,108 @@
+#include "build/cc.h"
+
+#include "build/cell.h"
+
+#include <string.h>
+
+static bool first_line_ask(const BuildJob *job, TextList words, const char *question,
+                           const char **line, Error *err)
+{
+    OsCommand command = {0};
+    OsOutcome outcome;
+    step_add_words(job->arena, &command.arguments, "", words);
+    LIST_PUSH(job->arena, &command.arguments, question);
+    LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
+    if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
+        return false;
+    *line = text_slice(job->arena, outcome.output, strcspn(outcome.output, "\t\r\n"));
+    return true;
+}
+
+/* `CC` may hold several words, as `ccache gcc`. */
+static bool own_take(const BuildJob *job, Cc *cc, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *chosen = os_variable(arena, "CC");
+    *cc = (Cc){.words = text_split(arena, chosen ? chosen : "cc", ' '), .os = job->host->os};
+    const char *program = cc->words.count ? os_find_program(arena, cc->words.items[0]) : NULL;
+    if (!program) {
+        error_set(err, ERROR_OTHER, "there is no C compiler `%s`", chosen ? chosen : "cc");
+        return fail_with_hint(err,
+                              "building needs one, though installing never does; name it in CC");
+    }
+    cc->words.items[0] = os_absolute_path(arena, program);
+    return first_line_ask(job, cc->words, "--version", &cc->name, err);
+}
+
+static bool fail_without_zig(Error *err)
+{
+    return fail_with_hint(err, "run `ci/toolchains zig` in qpkg's sources");
+}
+
+static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *err)
+{
+    const Cell *cell = job->cell;
+    const char *version;
+    *cc = (Cc){.os = cell->os};
+    LIST_PUSH(job->arena, &cc->words, program);
+    if (!first_line_ask(job, cc->words, "version", &version, err))
+        return false;
+    if (!text_equal(version, cell->zig)) {
+        error_set(err, ERROR_OTHER, "`%s` is zig %s, and `%s` pins %s", program, version, cell->id,
+                  cell->zig);
+        return fail_without_zig(err);
+    }
+    cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);
+    /* Unless it strips, zig leaves this machine's paths in the library. */
+    Text rest[] = {"cc", "-target", cell->target, "-s"};
+    step_add_words(job->arena, &cc->words, "", (TextList){rest, COUNT_OF(rest), 0});
+    return true;
+}
+
+bool cc_find(const BuildJob *job, Cc *cc, Error *err)
+{
+    const Cell *cell = job->cell;
+    if (!cell)
+        return own_take(job, cc, err);
+    const char *zig = cell_pinned_program(job->arena, "zig", "zig");
+    if (zig)
+        return zig_take(job, zig, cc, err);
+    if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch)) {
+        error_set(err, ERROR_OTHER,
+                  "`%s` is for another platform, and there is no zig to compile for it", cell->id);
+        return fail_without_zig(err);
+    }
+    event_emit(
+        job->events, EVENT_NOTE,
+        "there is no pinned zig (`ci/toolchains zig`), so this machine's compiler is used, and "
+        "the build may need a newer C library than `%s` otherwise would",
+        cell->id);
+    return own_take(job, cc, err);
+}
+
+const char *cc_library_file(Arena *arena, const Cc *cc, const char *name)
+{
+    if (text_equal(cc->os, "windows"))
+        return text_format(arena, "%s.dll", name);
+    return text_format(arena, "lib%s.%s", name, text_equal(cc->os, "macos") ? "dylib" : "so");
+}
+
+TextList cc_library_command(Arena *arena, const Cc *cc, const char *file)
+{
+    TextList command = {0};
+    step_add_words(arena, &command, "", cc->words);
+    step_add_words(arena, &command, "", text_split(arena, "-shared -fPIC -O2", ' '));
+    if (text_equal(cc->os, "macos"))
+        LIST_PUSH(arena, &command, text_format(arena, "-Wl,-install_name,@loader_path/%s", file));
+    else if (!text_equal(cc->os, "windows"))
+        LIST_PUSH(arena, &command, text_format(arena, "-Wl,-soname,%s", file));
+    return command;
+}
+
+void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries)
+{
+    TextList linux_only = text_split(arena, "m pthread dl rt", ' ');
+    FOR_EACH (Text, library, libraries)
+        if (text_equal(cc->os, "linux") || !text_list_has(linux_only, *library))
+            LIST_PUSH(arena, arguments, text_format(arena, "-l%s", *library));
+}

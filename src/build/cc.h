@@ -1,0 +1,21 @@
+/* The C compiler, and what differs by the platform that it compiles for. */
+#pragma once
+
+#include "build/steps.h"
+
+typedef struct {
+    TextList words;   /* that start it, with its target */
+    const char *name; /* as a manifest records it */
+    const char *os;   /* of what it makes */
+} Cc;
+
+/* A cell's is the pinned zig. Without a cell, or for this machine's own platform where that zig is
+ * not to be had, it is `CC`, which must take gcc's options. */
+bool cc_find(const BuildJob *job, Cc *cc, Error *err);
+
+/* `libqk.so`, `qk.dll` or `libqk.dylib` */
+const char *cc_library_file(Arena *arena, const Cc *cc, const char *name);
+/* The start of the command that makes that file. */
+TextList cc_library_command(Arena *arena, const Cc *cc, const char *file);
+/* `-l` for each that is a library of its own on that platform. */
+void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries);
