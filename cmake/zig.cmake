@@ -35,3 +35,4 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g0 -DNDEBUG -ffunction-sections -fdata-sections"
 set(CMAKE_EXE_LINKER_FLAGS_RELEASE "-s -Wl,--gc-sections" CACHE STRING "")
 # Linking a trial program would first compile a C runtime with the trial's flags.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_C_COMPILER_ID_FLAGS_ALWAYS -c)

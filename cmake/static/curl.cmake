@@ -2,16 +2,7 @@
 set(folder ${SOURCES}/curl)
 file(GLOB sources ${folder}/lib/*.c ${folder}/lib/curlx/*.c ${folder}/lib/vauth/*.c
      ${folder}/lib/vtls/*.c ${folder}/lib/vquic/vquic.c)
-# These would compile to nothing, but each takes its time to read the system's headers.
-set(unused
-    altsvc amigaos asyn-ares bearssl c-hyper cf-h2-proxy cookie cram curl_des curl_gssapi
-    curl_ntlm_core curl_rtmp dict digest_sspi dllmain doh fake_addrinfo file fileinfo ftp
-    ftplistparser gopher gsasl gtls hsts http_digest http_negotiate http_ntlm httpsrr imap krb5
-    krb5_gssapi krb5_sspi ldap macos memdebug mqtt ntlm ntlm_sspi openldap openssl pingpong pop3 psl
-    rtsp rustls sectransp smb smtp socks_gssapi socks_sspi spnego_gssapi spnego_sspi telnet tftp
-    wolfssl)
-list(JOIN unused | unused)
-list(FILTER sources EXCLUDE REGEX "/(${unused})\\.c$")
+list(REMOVE_ITEM sources ${folder}/lib/dllmain.c)
 
 set(disabled ALTSVC BINDLOCAL COOKIES DIGEST_AUTH DOH FORM_API GETOPTIONS HSTS KERBEROS_AUTH MIME
     NEGOTIATE_AUTH NTLM PROGRESS_METER WEBSOCKETS)
@@ -21,6 +12,8 @@ add_library(curl STATIC ${sources})
 target_include_directories(curl PRIVATE ${folder}/include ${folder}/lib)
 target_compile_definitions(curl PRIVATE BUILDING_LIBCURL CURL_STATICLIB HTTP_ONLY USE_IPV6 ${disabled})
 target_compile_options(curl PRIVATE -O1)
+# File by file, most of the time would go to reading the system's headers.
+set_target_properties(curl PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40)
 
 if(WIN32)
   # With UNICODE, the name of a certificate file is UTF-8, as all of qpkg's paths are.
