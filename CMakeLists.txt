@@ -15,6 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
                     -Wmissing-prototypes)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  # Unlike GCC, it warns of table rows that leave their last fields zero.
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 if(QPKG_STRICT)
   add_compile_options(-Werror)
 endif()
