@@ -33,6 +33,7 @@ zig_tool(CMAKE_RC_COMPILER rc /:auto-includes gnu)
 # Unlike other compilers, zig writes debugging information unless it is told not to.
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g0 -DNDEBUG -ffunction-sections -fdata-sections" CACHE STRING "")
 set(CMAKE_EXE_LINKER_FLAGS_RELEASE "-s -Wl,--gc-sections" CACHE STRING "")
+set(CMAKE_SHARED_LINKER_FLAGS_RELEASE "-s" CACHE STRING "")
 # Linking a trial program would first compile a C runtime with the trial's flags.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_C_COMPILER_ID_FLAGS_ALWAYS -c)

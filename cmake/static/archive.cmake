@@ -4,7 +4,7 @@ set(sources
     acl check_magic entry entry_copy_stat entry_sparse entry_stat entry_strmode entry_xattr options
     random string string_sprintf util virtual
     read read_set_options read_support_filter_none read_support_filter_zstd read_support_format_tar
-    write write_add_filter_none write_add_filter_zstd write_set_format write_set_format_pax
+    write write_add_filter_none write_add_filter_zstd write_set_format_pax
     write_set_format_ustar write_set_options)
 set(available
     CTYPE_H ERRNO_H FCNTL_H INTTYPES_H LIMITS_H LOCALE_H STDARG_H STDINT_H STDLIB_H STRING_H
@@ -28,8 +28,13 @@ list(TRANSFORM available PREPEND HAVE_)
 write_settings(archive/config.h ${available} ${types} __LIBARCHIVE_CONFIG_H_INCLUDED)
 
 list(TRANSFORM sources REPLACE ".+" "${folder}/archive_\\0.c")
-add_library(archive STATIC ${sources})
-target_include_directories(archive PRIVATE ${PROJECT_BINARY_DIR}/archive)
+# The tar writers need this file, but its table names every other format's writer too.
+file(READ ${folder}/archive_write_set_format.c text)
+string(REGEX REPLACE "{ ARCHIVE_FORMAT_[^}]*}," "" text "${text}")
+file(CONFIGURE OUTPUT archive/write_set_format.c CONTENT "${text}" @ONLY)
+
+add_library(archive STATIC ${sources} ${PROJECT_BINARY_DIR}/archive/write_set_format.c)
+target_include_directories(archive PRIVATE ${folder} ${PROJECT_BINARY_DIR}/archive)
 target_compile_definitions(archive PRIVATE HAVE_CONFIG_H LIBARCHIVE_STATIC)
 target_link_libraries(archive PRIVATE zstd)
 install(TARGETS archive)
