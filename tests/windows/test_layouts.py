@@ -1,0 +1,129 @@
+"""Which Python is meant, where its packages go, and the facts about it."""
+
+import os
+import shutil
+
+import pytest
+from wine import WINE_CACHE, cross_compile
+from world import PROJECT, write
+
+IMPORT = "import demo; print(demo.__file__)"
+
+
+@pytest.fixture
+def customer(newcomer, publisher):
+    publisher.release("demo")
+    return newcomer.trust(publisher)
+
+
+def assert_imports_from(user, python, store):
+    assert user.evaluate(IMPORT, python).startswith(user.machine.path(store / "packages"))
+
+
+def test_an_active_conda_environment(customer):
+    prefix = customer.folder / "envs/torch"
+    python = customer.machine.install_python("python3.11", prefix)
+    customer.variables.update(CONDA_PREFIX=prefix, CONDA_DEFAULT_ENV="torch")
+    customer.qpkg("install", "demo")
+    assert_imports_from(customer, python, prefix / "var/qpkg")
+
+
+def test_an_installation_on_path_is_found_past_a_batch_file(customer):
+    prefix = customer.folder / "Python311"
+    python = customer.machine.install_plain_python("python3.11", prefix)
+    write(customer.folder / "shims/python.bat", "@echo off\r\n")
+    folders = map(customer.machine.path, (customer.folder / "shims", prefix))
+    customer.qpkg("install", "demo", WINEPATH='{};"{}"'.format(*folders))
+    assert_imports_from(customer, python, prefix / "var/qpkg-cp311")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_conda", "store"),
+    [
+        ("python3.11", False, "Python311/var/qpkg-cp311"),
+        ("python3.11", True, "Python311/var/qpkg-cp311"),
+        ("python3.14t", True, "Python314t/var/qpkg-cp314"),
+    ],
+)
+def test_the_users_own_packages(customer, name, is_conda, store):
+    machine = customer.machine
+    install = machine.install_python if is_conda else machine.install_plain_python
+    python = install(name, customer.folder / "python")
+    customer.qpkg("install", "demo", "--user", "--python", python)
+    assert_imports_from(customer, python, machine.home / "AppData/Roaming/Python" / store)
+
+
+def test_a_venv_is_read_from_its_files(newcomer, python314t):
+    newcomer.make_venv(python314t)
+    write(newcomer.site / "witness.pth", "import os; os.mkdir('started')")
+    host = newcomer.json("host")
+    assert (host["os"], host["arch"], host["python_abi"]) == ("windows", "x86_64", "cp314t")
+    assert not (newcomer.folder / "started").exists()
+
+
+def test_a_venv_that_does_not_say_which_of_two_builds_it_runs_is_asked(newcomer):
+    home = newcomer.folder / "Python314"
+    newcomer.make_venv(newcomer.machine.install_plain_python("python3.14t", home))
+    (home / "python.exe").unlink()
+    shutil.copy(WINE_CACHE / "python3.11/python.exe", home)
+    shutil.copy(WINE_CACHE / "python3.11/python311.dll", home)
+    settings = f"home = {newcomer.machine.path(home)}\r\ninclude-system-site-packages = false\r\n"
+    write(newcomer.venv / "pyvenv.cfg", settings)
+    assert newcomer.json("host")["python_abi"] == "cp314t"
+
+
+def test_the_architecture_is_that_of_python_and_not_of_qpkg(newcomer):
+    """Wine runs no 32-bit program here, so this Python only has the shape of one."""
+    prefix = newcomer.folder / "python32"
+    for folder in ("conda-meta", "Lib/site-packages"):
+        (prefix / folder).mkdir(parents=True)
+    runtime = write(prefix / "runtime.c", "__declspec(dllexport) void Py_Initialize(void) {}")
+    program = write(prefix / "main.c", "void Py_Initialize(void); void run() { Py_Initialize(); }")
+    bare = ("-target", "x86-windows-gnu", "-nostdlib", "-fno-stack-protector")
+    library = prefix / "python39.lib"
+    only = (f"-Wl,--out-implib,{library}", "-Wl,--entry,Py_Initialize", "-shared")
+    cross_compile(runtime, prefix / "python39.dll", *bare, *only)
+    cross_compile(program, prefix / "python.exe", library, *bare, "-Wl,--entry,run", "-shared")
+    host = newcomer.json("host", "--python", prefix)
+    assert (host["arch"], host["python_abi"]) == ("x86", "cp39")
+    assert "x86" in newcomer.qpkg("install", "qtorch-kernels", "--python", prefix, code=3).stderr
+
+
+def test_torch_and_the_visual_cpp_runtime_are_read_from_files(stranger, publisher):
+    stranger.borrow(WINE_CACHE / "torch2.1")
+    host = stranger.json("host")
+    assert (host["torch"], host["torch_debug"]) == ("2.1.0+cpu", False)
+    (record,) = WINE_CACHE.glob("python3.11/conda-meta/vc14_runtime-*.json")
+    assert record.name.startswith(f"vc14_runtime-{host['msvc_runtime']}.")
+    assert not {"glibc", "torch_cuda", "torch_cxx11_abi", "cuda_error"} & set(host)
+    assert host["cpu"] == publisher.json("host")["cpu"]
+
+
+def test_doctor_finds_a_stale_lock_where_torch_builds_on_windows(stranger):
+    extensions = stranger.machine.home / "AppData/Local/torch_extensions"
+    lock = write(extensions / "torch_extensions/Cache/py311_cpu/quant_cpu/lock", "")
+    os.utime(lock, (0, 0))
+    result = stranger.qpkg("doctor", code=None)
+    shutil.rmtree(extensions)
+    assert "py311_cpu/quant_cpu/lock" in result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def driver(machine, tmp_path_factory):
+    built = tmp_path_factory.mktemp("driver") / "nvcuda.dll"
+    cross_compile(PROJECT / "tests/probe/mock_driver.c", built, "-shared")
+    installed = write(machine.drive / "windows/system32/nvcuda.dll", built.read_bytes())
+    yield installed
+    installed.unlink()
+
+
+def test_the_driver_is_asked_in_a_child_that_may_fail(newcomer, driver):
+    def ask(**variables):
+        shutil.rmtree(newcomer.machine.home / "AppData/Local/cache", ignore_errors=True)
+        return newcomer.json("host", **variables)
+
+    host = ask(MOCK_GPUS="86 120")
+    assert (host["cuda_driver"], host["gpus"]) == ("12.4", ["8.6", "12.0"])
+    assert "system32/nvcuda.dll` failed with error 803" in ask(MOCK_FAULT=803)["cuda_error"]
+    assert "crashed" in ask(MOCK_FAULT="crash")["cuda_error"]
+    assert "did not answer" in ask(MOCK_FAULT="hang", QPKG_DRIVER_TIMEOUT=1)["cuda_error"]
