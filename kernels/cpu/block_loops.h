@@ -14,12 +14,17 @@ QK_INLINE Span tile_row(Tile tile, size_t row)
     return (Span){start, start + tile.width};
 }
 
-static uint32_t loop_tile_maximum(const Job *job, const Tile *tile)
+QK_INLINE uint32_t tile_maximum(const Job *job, Tile tile)
 {
     Vec maxima = vec_splat(0);
-    for (size_t row = 0; row < tile->rows; row++)
-        SPAN_EACH(job->input, tile_row(*tile, row), maxima = vec_max(maxima, bits_magnitude(x)));
+    for (size_t row = 0; row < tile.rows; row++)
+        SPAN_EACH(job->input, tile_row(tile, row), maxima = vec_max(maxima, bits_magnitude(x)));
     return vec_max_of_lanes(maxima);
+}
+
+static uint32_t loop_tile_maximum(const Job *job, const Tile *tile)
+{
+    return tile_maximum(job, *tile);
 }
 
 QK_INLINE void column_raise(float *maxima, size_t lanes, Vec x)
@@ -77,6 +82,31 @@ static void loop_tile_round(const Job *job, const Tile *tile, uint32_t maximum)
         tile_round_by(job, *tile, BLOCK_ORDINARY, maximum, NULL);
     else
         tile_round_by(job, *tile, BLOCK_ANY, maximum, NULL);
+}
+
+/* Measuring one block ahead gives a maximum time to arrive before it is needed. */
+QK_INLINE void tiles_round(const Job *job, Tile tile, size_t count)
+{
+    bool is_common = !job->block.is_ieee && !job->block.rounding.stochastic;
+    uint32_t next_maximum = tile_maximum(job, tile);
+    for (Tile next = tile; count-- > 0; tile = next) {
+        uint32_t maximum = next_maximum;
+        next.start += tile.width;
+        if (count > 0)
+            next_maximum = tile_maximum(job, next);
+        if (is_common && block_is_ordinary(maximum))
+            tile_round_rows(job, tile, BLOCK_ORDINARY, false, maximum, NULL);
+        else
+            loop_tile_round(job, &(Tile){tile.start, tile.width, tile.rows, tile.stride}, maximum);
+    }
+}
+
+static void loop_tiles_round(const Job *job, const Tile *first, size_t count)
+{
+    if (first->rows == 1)
+        tiles_round(job, (Tile){first->start, first->width, 1, 0}, count);
+    else
+        tiles_round(job, *first, count);
 }
 
 QK_INLINE bool columns_are_ordinary(const float *maxima, size_t width)

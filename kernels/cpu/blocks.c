@@ -149,20 +149,25 @@ static void panel_round(const Layout *layout, Tile tile, size_t blocks)
     qk_threads_run(threads, layout->by_columns ? columns_round : run_round, &panel);
 }
 
+static Tile layout_tile(const Layout *layout, size_t first_block, size_t blocks)
+{
+    return (Tile){first_block * layout->inner, blocks * layout->inner, layout->outer,
+                  layout->blocks * layout->inner};
+}
+
 static void panels_round(void *context, size_t part, size_t parts)
 {
     const Layout *layout = context;
     Span panels = qk_threads_share(layout->panels, 1, part, parts);
-    for (size_t i = panels.start; i < panels.end; i++) {
-        size_t first = i * layout->panel_blocks, left = layout->blocks - first;
-        size_t blocks = left < layout->panel_blocks ? left : layout->panel_blocks;
-        Tile tile = {first * layout->inner, blocks * layout->inner, layout->outer,
-                     layout->blocks * layout->inner};
-        if (layout->by_columns || layout->panel_threads > 1)
-            panel_round(layout, tile, blocks);
-        else
-            layout->target->tile_round(layout->job, &tile,
-                                       layout->target->tile_maximum(layout->job, &tile));
+    if (layout->by_columns || layout->panel_threads > 1) {
+        for (size_t i = panels.start; i < panels.end; i++) {
+            size_t first = i * layout->panel_blocks, left = layout->blocks - first;
+            size_t blocks = left < layout->panel_blocks ? left : layout->panel_blocks;
+            panel_round(layout, layout_tile(layout, first, blocks), blocks);
+        }
+    } else if (panels.start < panels.end) {
+        Tile first = layout_tile(layout, panels.start, 1);
+        layout->target->tiles_round(layout->job, &first, panels.end - panels.start);
     }
 }
 

@@ -56,9 +56,10 @@ QK_INLINE Vec fixed_step(FixedJob fixed, bool stochastic, bool masked, Vec x, si
     Vec rounded =
         stochastic ? fixed_round_stochastic(fixed.format, x, vec_load(fixed.noise + index, lanes))
                    : fixed_round_nearest(fixed.format, x);
+    Vec result = fixed_clamp(fixed.format, rounded);
     if (masked)
-        vec_store_flags(fixed.clamped + index, lanes, fixed_is_outside(fixed.format, rounded));
-    return fixed_clamp(fixed.format, rounded);
+        vec_store_flags(fixed.clamped + index, lanes, vec_xor(result, rounded));
+    return result;
 }
 
 static void loop_fixed(const Job *job, Span span)
@@ -91,7 +92,10 @@ QK_INLINE void posit_round_span(const Job *job, Span span, bool is_wide)
 {
     Posit format = job->posit;
     format.is_wide = is_wide;
-    SPAN_MAP(job, span, posit_round(format, x));
+    if (format.scale == 1 && !is_wide)
+        SPAN_MAP(job, span, posit_round_unscaled(format, x));
+    else
+        SPAN_MAP(job, span, posit_round(format, x));
 }
 
 static void loop_posit(const Job *job, Span span)
@@ -118,8 +122,8 @@ static void loop_activation(const Job *job, Span span)
         .name = (target_name), .minifloat = loop_minifloat, .ieee_float = loop_ieee_float,         \
         .fixed = loop_fixed, .ieee_fixed = loop_ieee_fixed, .posit = loop_posit,                   \
         .activation = loop_activation, .table = loop_table, .tile_maximum = loop_tile_maximum,     \
-        .tile_round = loop_tile_round, .columns_raise = loop_columns_raise,                        \
-        .columns_round = loop_columns_round,                                                       \
+        .tile_round = loop_tile_round, .tiles_round = loop_tiles_round,                            \
+        .columns_raise = loop_columns_raise, .columns_round = loop_columns_round,                  \
     }
 
 #endif

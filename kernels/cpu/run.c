@@ -3,6 +3,7 @@
 #include "qk.h"
 
 #include "cpu/blocks.h"
+#include "cpu/pages.h"
 #include "cpu/threads.h"
 #include "formats/describe_ieee.h"
 
@@ -190,10 +191,14 @@ static qk_status versioned_read(const void *given, size_t least_size, void *know
 
 static qk_status call_run(const qk_call *call, qk_options options)
 {
+    if (options.flags & ~(uint32_t)QK_OPTION_HUGE_PAGES)
+        return QK_UNSUPPORTED;
     Plan plan;
     qk_status status = plan_make(call, options.isa, &plan);
     if (status != QK_OK || call->count == 0)
         return status;
+    if (options.flags & QK_OPTION_HUGE_PAGES)
+        qk_pages_advise_huge(plan.job.output, plan.job.count * sizeof(float));
     if (plan.loop)
         qk_threads_run(qk_threads_worth(plan.job.count, options.threads), plan_run_part, &plan);
     else

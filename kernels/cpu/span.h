@@ -14,7 +14,7 @@
         const Span each_span = (span);                                                             \
         const size_t each_tail = (each_span.end - each_span.start) % VEC_LANES;                    \
         const size_t each_end = each_span.end - each_tail;                                         \
-        _Pragma("GCC unroll 2") for (size_t index = each_span.start; index < each_end;             \
+        _Pragma("GCC unroll 4") for (size_t index = each_span.start; index < each_end;             \
                                      index += VEC_LANES)                                           \
         {                                                                                          \
             const size_t lanes = VEC_LANES;                                                        \

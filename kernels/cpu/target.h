@@ -31,7 +31,9 @@ typedef struct {
     /* Maxima are of magnitudes, by their bits. The first pair treats a tile as one block. */
     uint32_t (*tile_maximum)(const Job *job, const Tile *tile);
     void (*tile_round)(const Job *job, const Tile *tile, uint32_t maximum);
-    /* The second has a maximum for each column, and only ever raises it. */
+    /* Both passes, for each of `count` such blocks side by side. */
+    void (*tiles_round)(const Job *job, const Tile *first, size_t count);
+    /* These have a maximum for each column, and only ever raise it. */
     void (*columns_raise)(const Job *job, const Tile *tile, float *maxima);
     void (*columns_round)(const Job *job, const Tile *tile, const float *maxima);
 } Target;

@@ -7,24 +7,22 @@
 
 #include "formats/rounding.h"
 
-/* Rounds a magnitude within the format's range, less the bits of 1. Ties go to the even code. */
+/* Rounds a magnitude from minpos to just below maxpos, less the bits of 1. Ties go to even codes.
+ */
 QK_INLINE Vec posit_round_unbiased(Posit format, Vec unbiased)
 {
-    Vec one = vec_splat(1);
-    Vec below_one = vec_less(unbiased, vec_splat(0));
-
+    uint32_t tail_bits = FLOAT32_FRACTION_BITS + format.exponent_bits;
+    uint32_t room = format.word_bits < 3 ? 0 : format.word_bits - 3;
     /* `extra` is the regime's length beyond its least, two bits. */
-    Vec tail_bits = vec_splat(FLOAT32_FRACTION_BITS + format.exponent_bits);
-    Vec extra = vec_shift_right(vec_xor(unbiased, below_one), tail_bits);
-    Vec room = vec_splat(format.word_bits < 3 ? 0 : format.word_bits - 3);
-    Vec kept = vec_subtract(room, vec_min(extra, room));
-    Vec dropped_count = vec_subtract(tail_bits, kept);
-    Vec dropped = vec_subtract(vec_shift_left(one, dropped_count), one);
+    Vec extra = vec_shift_right(vec_xor(unbiased, vec_sign_mask(unbiased)), vec_splat(tail_bits));
+    Vec step = vec_shift_left(vec_splat(1U << (tail_bits - room)), extra);
 
-    /* With nothing kept, the code ends in the regime's last bit, which is set below one. */
-    Vec last = vec_select(vec_equal(kept, vec_splat(0)), below_one,
-                          vec_shift_right(unbiased, dropped_count));
-    Vec increment = vec_add(vec_shift_right(dropped, one), vec_and(last, one));
+    /* Where the regime fills a word of even length, the code is odd if the regime's number is not.
+     */
+    Vec parities = vec_xor(unbiased, vec_splat((~format.word_bits & 1) << tail_bits));
+    Vec one = vec_splat(1);
+    Vec dropped = vec_subtract(step, one);
+    Vec increment = vec_add(vec_shift_right(dropped, one), vec_min(vec_and(parities, step), one));
     return vec_clear(vec_add(unbiased, increment), dropped);
 }
 
@@ -32,7 +30,8 @@ QK_INLINE Vec posit_round_unbiased(Posit format, Vec unbiased)
 QK_INLINE Vec posit_round_magnitude(Posit format, Vec magnitude)
 {
     Vec bias = vec_splat(FLOAT32_ONE);
-    Vec inside = vec_min(vec_max(magnitude, vec_splat(format.smallest)), vec_splat(format.largest));
+    Vec inside =
+        vec_max(vec_min(magnitude, vec_splat(format.largest - 1)), vec_splat(format.smallest));
     return vec_add(posit_round_unbiased(format, vec_subtract(inside, bias)), bias);
 }
 
@@ -62,46 +61,45 @@ QK_INLINE Vec posit_is_nar(Vec magnitude)
     return vec_less(vec_splat(FLOAT32_LARGEST), magnitude);
 }
 
+QK_INLINE Vec posit_round_unscaled(Posit format, Vec x)
+{
+    Vec magnitude = bits_magnitude(x);
+    Vec result = format.is_wide ? posit_round_magnitude_wide(format, magnitude)
+                                : posit_round_magnitude(format, magnitude);
+    result = vec_clear(vec_or(result, bits_sign(x)), vec_equal(magnitude, vec_splat(0)));
+    return vec_select(posit_is_nar(magnitude), vec_splat(format.nar), result);
+}
+
 QK_INLINE Vec posit_round(Posit format, Vec x)
 {
     Vec scale = vec_splat_float(format.scale);
-    Vec scaled = vec_multiply_float(x, scale);
-    Vec magnitude = bits_magnitude(scaled);
-    Vec result = format.is_wide ? posit_round_magnitude_wide(format, magnitude)
-                                : posit_round_magnitude(format, magnitude);
-    result = vec_clear(vec_or(result, bits_sign(scaled)), vec_equal(magnitude, vec_splat(0)));
-    result = vec_select(posit_is_nar(magnitude), vec_splat(format.nar), result);
-    return vec_divide_float(result, scale);
+    return vec_divide_float(posit_round_unscaled(format, vec_multiply_float(x, scale)), scale);
 }
 
 /*
- * The posit(16, 0) code of a positive value that has one. Below one it is value * 2^14. From one
- * on, with value = significand * 2^e, it is 2^15 - (3 - significand) * 2^(13 - e).
+ * The code of the nearest positive posit that has no exponent bits. Up to one, codes count steps
+ * of minpos. Beyond, they count down from the top in the same steps, to the mirror image of the
+ * value's bits about those of one. A float addition does the counting, and the rounding with it.
  */
-QK_INLINE Vec posit_code(Vec value)
+QK_INLINE Vec posit_code(Posit format, Vec magnitude)
 {
-    Vec exponent = vec_shift_right(value, vec_splat(FLOAT32_FRACTION_BITS));
-    Vec significand =
-        vec_or(vec_and(value, vec_splat(FLOAT32_FRACTION)), vec_splat(1U << FLOAT32_FRACTION_BITS));
-    Vec bias = vec_splat(FLOAT32_BIAS);
-    Vec under = vec_subtract(bias, vec_min(exponent, bias));
-    Vec over = vec_subtract(vec_max(exponent, bias), bias);
-
-    Vec small = vec_shift_right(significand, vec_add(under, vec_splat(FLOAT32_FRACTION_BITS - 14)));
-    Vec gap = vec_subtract(vec_splat(3U << FLOAT32_FRACTION_BITS), significand);
-    gap = vec_shift_right(gap, vec_add(over, vec_splat(FLOAT32_FRACTION_BITS - 13)));
-    return vec_select(vec_less(exponent, bias), small, vec_subtract(vec_splat(0x8000), gap));
+    Vec inside = vec_min(vec_max(magnitude, vec_splat(format.smallest)), vec_splat(format.largest));
+    Vec minus_mirrored = vec_subtract(vec_splat(FLOAT32_SIGN + 2 * FLOAT32_ONE), inside);
+    Vec distance = vec_select(vec_less(vec_splat(FLOAT32_ONE), inside), minus_mirrored, inside);
+    uint32_t counter = format.smallest + (FLOAT32_FRACTION_BITS << FLOAT32_FRACTION_BITS);
+    Vec count = vec_add_float(distance, vec_splat(counter | FLOAT32_QUIET));
+    return vec_and(count, vec_splat((1U << (format.word_bits - 1)) - 1));
 }
 
-/* Inverts the top bit of the code and shifts it right by two. `format` has no exponent bits. */
+/* Widens the code to 16 bits, inverts the top one and shifts right by two. No exponent bits. */
 QK_INLINE Vec posit_sigmoid(Posit format, Vec x)
 {
     Vec magnitude = bits_magnitude(x);
-    Vec code = posit_code(posit_round_magnitude(format, magnitude));
-    code = vec_clear(code, vec_equal(magnitude, vec_splat(0)));
-    Vec top = vec_splat(0x8000);
+    Vec code = vec_clear(posit_code(format, magnitude), vec_equal(magnitude, vec_splat(0)));
+    Vec negative = vec_sign_mask(x);
+    code = vec_subtract(vec_xor(code, negative), negative);
     Vec inverted =
-        vec_select(vec_less(x, vec_splat(0)), vec_subtract(top, code), vec_add(top, code));
+        vec_add(vec_shift_left(code, vec_splat(16 - format.word_bits)), vec_splat(0x8000));
     Vec shifted = vec_shift_right(vec_clear(inverted, posit_is_nar(magnitude)), vec_splat(2));
     return vec_multiply_float(vec_to_float(shifted), vec_splat(float32_power_bits(-14)));
 }

@@ -55,11 +55,20 @@ enum {
 typedef int32_t qk_isa;
 enum { QK_ISA_BEST = 0, QK_ISA_PORTABLE = 1, QK_ISA_AVX2 = 2, QK_ISA_NEON = 3, QK_ISA_AVX512 = 4 };
 
+enum {
+    /*
+     * For an output that was just allocated. If it is large, Linux is advised to back it with huge
+     * pages, as numpy does for its arrays; page faults would otherwise take most of the time.
+     */
+    QK_OPTION_HUGE_PAGES = 1,
+};
+
 /* How a call runs. Zero is the default of every field but `size`; null means all defaults. */
 typedef struct qk_options {
     uint32_t size; /* sizeof(qk_options). Fields that the library does not know must be zero. */
     qk_isa isa;
     uint32_t threads; /* the most to use, the caller's included. Small arrays use only that one. */
+    uint32_t flags;
 } qk_options;
 
 /* The QK_API_VERSION that the library was built with. */

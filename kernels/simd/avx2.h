@@ -58,7 +58,7 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
     __m128i words =
         _mm_packs_epi32(_mm256_castsi256_si128(mask), _mm256_extracti128_si256(mask, 1));
-    __m128i bytes = _mm_and_si128(_mm_packs_epi16(words, words), _mm_set1_epi8(1));
+    __m128i bytes = _mm_min_epu8(_mm_packs_epi16(words, words), _mm_set1_epi8(1));
     if (avx2_is_tail(available))
         memcpy(target, &bytes, available);
     else
@@ -100,6 +100,11 @@ QK_INLINE Vec vec_shift_left(Vec a, Vec count)
 QK_INLINE Vec vec_shift_right(Vec a, Vec count)
 {
     return _mm256_srlv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_sign_mask(Vec a)
+{
+    return _mm256_srai_epi32(a, 31);
 }
 
 QK_INLINE Vec vec_add(Vec a, Vec b)

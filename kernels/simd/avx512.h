@@ -12,6 +12,8 @@
 #include <stddef.h>
 
 typedef __m512i Vec;
+/* Through operators, unlike intrinsics, compilers keep a comparison in a mask register. */
+typedef int32_t Lanes __attribute__((vector_size(64)));
 enum { VEC_LANES = 16 };
 
 QK_INLINE __m512 avx512_floats(Vec a)
@@ -62,7 +64,7 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
 
 QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
-    Vec flags = _mm512_srli_epi32(mask, 31);
+    Vec flags = _mm512_min_epu32(mask, vec_splat(1));
     if (available < VEC_LANES)
         _mm512_mask_cvtepi32_storeu_epi8(target, avx512_first_lanes(available), flags);
     else
@@ -71,28 +73,27 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 
 QK_INLINE Vec vec_and(Vec a, Vec b)
 {
-    return _mm512_and_si512(a, b);
+    return (Vec)((Lanes)a & (Lanes)b);
 }
 
 QK_INLINE Vec vec_or(Vec a, Vec b)
 {
-    return _mm512_or_si512(a, b);
+    return (Vec)((Lanes)a | (Lanes)b);
 }
 
 QK_INLINE Vec vec_xor(Vec a, Vec b)
 {
-    return _mm512_xor_si512(a, b);
+    return (Vec)((Lanes)a ^ (Lanes)b);
 }
 
 QK_INLINE Vec vec_clear(Vec a, Vec bits)
 {
-    return _mm512_andnot_si512(bits, a);
+    return (Vec)((Lanes)a & ~(Lanes)bits);
 }
 
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
-    enum { FIRST_CHOOSES_SECOND_OR_THIRD = 0xca };
-    return _mm512_ternarylogic_epi32(mask, where_set, where_clear, FIRST_CHOOSES_SECOND_OR_THIRD);
+    return vec_or(vec_and(mask, where_set), vec_clear(where_clear, mask));
 }
 
 QK_INLINE Vec vec_shift_left(Vec a, Vec count)
@@ -103,6 +104,11 @@ QK_INLINE Vec vec_shift_left(Vec a, Vec count)
 QK_INLINE Vec vec_shift_right(Vec a, Vec count)
 {
     return _mm512_srlv_epi32(a, count);
+}
+
+QK_INLINE Vec vec_sign_mask(Vec a)
+{
+    return _mm512_srai_epi32(a, 31);
 }
 
 QK_INLINE Vec vec_add(Vec a, Vec b)
@@ -137,17 +143,17 @@ QK_INLINE uint32_t vec_max_of_lanes(Vec a)
 
 QK_INLINE Vec vec_equal(Vec a, Vec b)
 {
-    return _mm512_movm_epi32(_mm512_cmpeq_epi32_mask(a, b));
+    return (Vec)((Lanes)a == (Lanes)b);
 }
 
 QK_INLINE Vec vec_less(Vec a, Vec b)
 {
-    return _mm512_movm_epi32(_mm512_cmplt_epi32_mask(a, b));
+    return (Vec)((Lanes)a < (Lanes)b);
 }
 
 QK_INLINE Vec vec_less_float(Vec a, Vec b)
 {
-    return _mm512_movm_epi32(_mm512_cmp_ps_mask(avx512_floats(a), avx512_floats(b), _CMP_LT_OQ));
+    return (Vec)(avx512_floats(a) < avx512_floats(b));
 }
 
 QK_INLINE Vec vec_add_float(Vec a, Vec b)

@@ -56,7 +56,7 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
 
 QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
-    uint16x4_t halves = vmovn_u32(vshrq_n_u32(mask, 31));
+    uint16x4_t halves = vmovn_u32(vminq_u32(mask, vec_splat(1)));
     uint8x8_t bytes = vmovn_u16(vcombine_u16(halves, halves));
     memcpy(target, &bytes, available < VEC_LANES ? available : VEC_LANES);
 }
@@ -94,6 +94,11 @@ QK_INLINE Vec vec_shift_left(Vec a, Vec count)
 QK_INLINE Vec vec_shift_right(Vec a, Vec count)
 {
     return vshlq_u32(a, vnegq_s32(vreinterpretq_s32_u32(count)));
+}
+
+QK_INLINE Vec vec_sign_mask(Vec a)
+{
+    return vcltzq_s32(vreinterpretq_s32_u32(a));
 }
 
 QK_INLINE Vec vec_add(Vec a, Vec b)

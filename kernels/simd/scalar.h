@@ -29,11 +29,11 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
     *target = float32_from_bits(value);
 }
 
-/* Stores each lane of a mask as a byte: 1 or 0. */
+/* Stores a byte for each lane: 0 where that is zero, and else 1. */
 QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
     (void)available;
-    *target = (uint8_t)(mask & 1);
+    *target = mask != 0;
 }
 
 QK_INLINE Vec vec_splat(uint32_t bits)
@@ -86,6 +86,12 @@ QK_INLINE Vec vec_shift_left(Vec a, Vec count)
 QK_INLINE Vec vec_shift_right(Vec a, Vec count)
 {
     return a >> count;
+}
+
+/* A mask of the top bit. */
+QK_INLINE Vec vec_sign_mask(Vec a)
+{
+    return 0 - (a >> 31);
 }
 
 /* Integer arithmetic wraps. */

@@ -1,24 +1,28 @@
 """Times calls side by side, and prints tables."""
 
+import itertools
 import math
+import statistics
 import time
 
 
-def least_times(calls, rounds, batch_seconds=0.001):
-    """Seconds per call, for a dict of them: the least of `rounds` batches, taken in turn.
+def least_times(calls, seconds, batch_seconds=0.0002):
+    """Seconds per call, for a dict of them: the least of many batches, taken in turn.
 
     Taking turns shows every call the same machine, and a short batch often escapes its noise.
+    A call that is far slower than the typical one sits some rounds out.
     """
-    sizes = {}
-    for name, call in calls.items():
-        call()
-        sizes[name] = max(1, int(batch_seconds / batch_time(call, 1)))
-    least = dict.fromkeys(calls, math.inf)
-    for _ in range(rounds):
+    least = {name: min(batch_time(call, 1) for _ in range(2)) for name, call in calls.items()}
+    typical = max(batch_seconds, statistics.median(least.values()))
+    deadline = time.perf_counter() + seconds
+    for turn in itertools.takewhile(lambda _: time.perf_counter() < deadline, itertools.count()):
         for name, call in calls.items():
-            if sizes[name] > 1:
-                call()
-            least[name] = min(least[name], batch_time(call, sizes[name]))
+            if turn % math.ceil(least[name] / (4 * typical)) == 0:
+                size = int(batch_seconds / least[name])
+                if size:
+                    # The first batch warms the caches.
+                    batch_time(call, size)
+                least[name] = min(least[name], batch_time(call, max(size, 1)))
     return least
 
 

@@ -97,7 +97,7 @@ def in_avx2(call):
     return run if library.qk.qk_isa_name(avx2) else None
 
 
-def compare(calls_by_row, rounds):
+def compare(calls_by_row, seconds):
     """Times all calls of all rows in turn, so that a noisy minute spoils no single row."""
     calls = {
         (row, column): call
@@ -106,8 +106,8 @@ def compare(calls_by_row, rounds):
         if call
     }
     times = {row: {} for row in calls_by_row}
-    for (row, column), seconds in least_times(calls, rounds).items():
-        times[row][column] = seconds
+    for (row, column), least in least_times(calls, seconds).items():
+        times[row][column] = least
     return times
 
 
@@ -167,7 +167,7 @@ def test_tensors_that_fit_the_cache():
         }
         for name, case in CASES.items()
     }
-    times = with_clone(compare(calls, rounds=60))
+    times = with_clone(compare(calls, seconds=60))
     best = import_ours("qtorch_kernels.library").qk.qk_isa_name(0).decode()
     columns = {
         "÷ clone": ("ours", "clone"),
@@ -188,6 +188,17 @@ def on_all_cores(call):
     return run
 
 
+def in_small_pages(call):
+    library = import_ours("qtorch_kernels.library")
+
+    def run():
+        library.options.flags = 0
+        call()
+        library.options.flags = library.OPTION_HUGE_PAGES
+
+    return run
+
+
 def test_tensors_beyond_the_cache():
     values = normal_values(LARGE)
     calls = {
@@ -195,15 +206,17 @@ def test_tensors_beyond_the_cache():
             "clone": values.clone,
             "ours": case.ours(values),
             "avx2": in_avx2(case.ours(values)),
+            "small pages": in_small_pages(case.ours(values)),
             "threads": on_all_cores(case.ours(values)),
         }
         for name, case in CASES.items()
         if "stochastic" not in name
     }
-    times = with_clone(compare(calls, rounds=12))
+    times = with_clone(compare(calls, seconds=45))
     columns = {
         "÷ clone": ("ours", "clone"),
         "AVX2 ÷ clone": ("avx2", "clone"),
+        "Without huge pages ÷ clone": ("small pages", "clone"),
         f"Gain from {os.cpu_count()} threads": ("ours", "threads"),
     }
     print_ratios("1.6e7 elements, one thread", times, "ms", columns)
@@ -218,7 +231,7 @@ def test_the_cost_of_a_call():
         name: {"ours": case.ours(values), "jit": case.theirs(values)}
         for name, case in CASES.items()
     }
-    times = compare(calls, rounds=200)
+    times = compare(calls, seconds=15)
     print_ratios("16 elements", times, "µs", {"÷ JIT": ("ours", "jit")})
     print_goal("ours / JIT", ratios(times, "ours", "jit"), 1.5)
 
@@ -252,4 +265,4 @@ def test_qkernels_beside_casts():
         "torch's cast ÷ ours": ("torch", "ours"),
         "ml_dtypes ÷ ours on numpy": ("ml_dtypes", "numpy"),
     }
-    print_ratios("qkernels, 1e5 elements", with_clone(compare(calls, rounds=100)), "µs", columns)
+    print_ratios("qkernels, 1e5 elements", with_clone(compare(calls, seconds=10)), "µs", columns)

@@ -63,7 +63,9 @@ static void check_extreme_widths(void)
 
 static void check_unknown_constants(void)
 {
-    qk_options unknown_isa = {sizeof unknown_isa, 99, 0};
+    qk_options unknown_isa = {sizeof unknown_isa, 99, 0, 0};
+    qk_options unknown_flag = {.size = sizeof unknown_flag, .flags = 2};
+    EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &unknown_flag));
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &unknown_isa));
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, 0, NULL));
     EXPECT(QK_UNSUPPORTED, qk_fixed_nearest(input, output, NULL, 1, 8, 4, 1U << 31, DIALECT, NULL));
@@ -75,7 +77,7 @@ static void check_options_of_a_later_version(void)
     struct {
         qk_options known;
         uint32_t later;
-    } options = {{sizeof options, QK_ISA_BEST, 0}, 0};
+    } options = {{sizeof options, QK_ISA_BEST, 0, 0}, 0};
     EXPECT(QK_OK, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &options.known));
     options.later = 1;
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &options.known));
@@ -86,7 +88,7 @@ static void check_options_of_a_later_version(void)
 static void check_options_of_the_first_version(void)
 {
     /* What follows them in memory must not count, whatever it is. */
-    qk_options options = {offsetof(qk_options, threads), QK_ISA_PORTABLE, UINT32_MAX};
+    qk_options options = {offsetof(qk_options, threads), QK_ISA_PORTABLE, UINT32_MAX, UINT32_MAX};
     EXPECT(QK_OK, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &options));
 }
 

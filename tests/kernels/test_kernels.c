@@ -58,7 +58,7 @@ static bool trial_run_on(Trial *t, qk_isa isa, float *input)
     uint8_t *clamped = t->masked ? mask_area + start : NULL;
     const float *source = memcpy(random_between(0, 3) ? input : output, t->input, size);
 
-    qk_options options = {sizeof options, isa, 1};
+    qk_options options = {sizeof options, isa, 1, 0};
     qk_status status = t->call(t, source, output, clamped, &options);
     bool intact =
         guards_are_intact(area, length * sizeof(float), start * sizeof(float), size) &&

@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+from oracle import load_replacement
 from samples import assert_same_bits, near_ties
 
 DRAWS = 200_000
@@ -49,6 +50,16 @@ def test_elements_and_calls_are_independent(our_plus, call):
     assert_uncorrelated(first, second)
     for lag in (1, 2, 3, 8, 256, 1024, 65536):
         assert_uncorrelated(first[lag:], first[:-lag])
+
+
+def test_no_distance_between_elements_is_special():
+    """Seven deviations would be exceeded once in 6e6 seeds."""
+    torch.manual_seed(8)
+    count = 2**22
+    results = draw(load_replacement("qtorch-0.3.0"), CALLS[0], 1.375, count)
+    spectrum = torch.fft.rfft((results - 1.375) * 8)
+    correlations = torch.fft.irfft(spectrum.abs() ** 2)[1 : 2**16] / count
+    assert correlations.abs().max() < 7 / math.sqrt(count)
 
 
 @pytest.mark.parametrize("dim", [0, 1])

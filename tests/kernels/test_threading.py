@@ -1,8 +1,10 @@
-"""Large tensors follow torch's number of threads. test_threads.c covers each way to divide them."""
+"""Large tensors: threads, fork and huge pages. test_threads.c covers each way to divide them."""
 
 import concurrent.futures
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 import torch
@@ -92,3 +94,20 @@ def test_python_threads_never_share_a_seed():
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         batches = pool.map(lambda _: [seeds.draw_seed() for _ in range(5000)], range(4))
         assert len({seed for batch in batches for seed in batch}) == 20_000
+
+
+def mapping_flags(address):
+    """Those of the mapping that holds `address`, as Linux lists them."""
+    for entry in re.split(r"\n(?=[0-9a-f]+-)", Path("/proc/self/smaps").read_text()):
+        start, end = (int(number, 16) for number in entry.split()[0].split("-"))
+        if start <= address < end:
+            return entry.partition("VmFlags:")[2].split()
+    raise LookupError(address)
+
+
+def test_a_large_result_asks_for_huge_pages_where_linux_has_them():
+    values = torch.full((2**23 + 1,), 1.3)
+    result = kernels.float_quantize_nearest(values, 2, 4)
+    assert result.min() == result.max() == 1.25
+    has_them = Path("/sys/kernel/mm/transparent_hugepage").exists()
+    assert ("hg" in mapping_flags(result.data_ptr() + 2**24)) == has_them

@@ -92,7 +92,7 @@ static int call_run(size_t which, qk_isa isa, uint32_t threads)
     call.input = call.output = memcpy(output, input, sizeof input);
     memset(clamped, 2, sizeof clamped);
     started = 0;
-    require(qk_run(&call, &(qk_options){sizeof(qk_options), isa, threads}) == QK_OK, "it runs",
+    require(qk_run(&call, &(qk_options){sizeof(qk_options), isa, threads, 0}) == QK_OK, "it runs",
             which);
     return started;
 }

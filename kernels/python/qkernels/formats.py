@@ -82,7 +82,7 @@ class Block:
 
     def __post_init__(self) -> None:
         if self.axis is not None:
-            operator.index(self.axis)
+            object.__setattr__(self, "axis", operator.index(self.axis))
         _check(self, "word_bits must be 2 to 24")
 
 

@@ -19,14 +19,22 @@ def round_array(values: NDArray[Any], request: Request) -> NDArray[numpy.float32
     if type(values) is not numpy.ndarray and isinstance(values, numpy.ma.MaskedArray):
         raise TypeError("the result would lose the mask of a masked array; pass `values.filled()`")
     plain = numpy.asarray(values)
+    if request.axis is None and plain.flags.c_contiguous:
+        return _round_in_order(plain, request, None)
     walk = plan_walk(request, plain.strides)
-    source = plain.transpose(walk.order).astype(numpy.float32, order="C", copy=False)
+    return _round_in_order(plain.transpose(walk.order), request, walk.axis).transpose(walk.inverse)
+
+
+def _round_in_order(
+    values: NDArray[Any], request: Request, axis: int | None
+) -> NDArray[numpy.float32]:
+    source = values.astype(numpy.float32, order="C", copy=False)
     if not source.flags.aligned:
         source = source.copy()
     result = numpy.empty(source.shape, numpy.float32)
     seed = request.seed
     if request.stochastic and seed is None:
         seed = int.from_bytes(os.urandom(8), "little")
-    arrays = Arrays(source.ctypes.data, result.ctypes.data, source.shape, walk.axis)
+    arrays = Arrays(source.ctypes.data, result.ctypes.data, source.shape, axis)
     run(request.kernel, arrays, seed, request.threads or 1)
-    return result.transpose(walk.inverse)
+    return result

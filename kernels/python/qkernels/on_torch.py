@@ -5,13 +5,7 @@ from __future__ import annotations
 import torch
 from qtorch_kernels.calls import guarded
 from qtorch_kernels.seeds import draw_seed
-from qtorch_kernels.tensors import (
-    _without_subclass,
-    address_of,
-    address_of_new,
-    check_extent,
-    to_dense,
-)
+from qtorch_kernels.tensors import _without_subclass, check_extent, open_pair
 from torch import Tensor
 
 from .formats import Format
@@ -52,10 +46,8 @@ def _to_strided_float32(values: Tensor) -> Tensor:
 
 
 def _round_in_order(values: Tensor, request: Request, axis: int | None) -> Tensor:
-    source = to_dense(values)
-    result = torch.empty_like(source)
     seed = draw_seed() if request.stochastic and request.seed is None else request.seed
-    size = source.nbytes
-    arrays = Arrays(address_of(source, size), address_of_new(result, size), source.shape, axis)
+    values, result, source, target, _ = open_pair(values)
+    arrays = Arrays(source, target, values.shape, axis)
     run(request.kernel, arrays, seed, request.threads or torch.get_num_threads())
     return result

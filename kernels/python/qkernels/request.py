@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import NamedTuple, Sequence
 
 from .formats import NAMED_FORMATS, Block, Fixed, Float, Format, Posit, Table, kernel_of
 from .kernel import Kernel
+
+_remembered_kernel_of = functools.lru_cache(maxsize=256)(kernel_of)
 
 
 class Request(NamedTuple):
@@ -62,4 +65,4 @@ def make_request(
     if threads is not None and not 1 <= (threads := operator.index(threads)) < 2**31:
         raise ValueError("threads must be from 1 to 2**31 - 1")
     axis = format.axis if isinstance(format, Block) else None
-    return Request(kernel_of(format), axis, stochastic, seed, threads)
+    return Request(_remembered_kernel_of(format), axis, stochastic, seed, threads)

@@ -25,6 +25,8 @@ def to_flag(value: Any) -> bool:
 
 
 def to_float(value: Any) -> float:
+    if type(value) is float:
+        return value
     if not (hasattr(value, "__float__") or hasattr(value, "__index__")):
         raise TypeError(f"expected a number, not {type(value).__name__}")
     try:

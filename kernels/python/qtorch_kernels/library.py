@@ -13,6 +13,7 @@ from typing import Callable
 OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED = 0, 1, 2, 3
 DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, DIALECT_IEEE = 1, 2, 754
 ISA_BEST, ISA_PORTABLE, ISA_AVX2, ISA_NEON, ISA_AVX512 = 0, 1, 2, 3, 4
+OPTION_HUGE_PAGES = 1
 FAMILY_FLOAT, FAMILY_FIXED, FAMILY_BLOCK, FAMILY_POSIT = 1, 2, 3, 4
 FAMILY_ACTIVATION, FAMILY_TABLE = 5, 6
 FIXED_CLAMP, FIXED_SYMMETRIC, STOCHASTIC = 1, 2, 4
@@ -21,10 +22,11 @@ ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED = 1, 2, 3
 
 
 class Options(ctypes.Structure):
-    _fields_ = (("size", c_uint32), ("isa", c_int32), ("threads", c_uint32))
+    _fields_ = (("size", c_uint32), ("isa", c_int32), ("threads", c_uint32), ("flags", c_uint32))
 
 
 _FILE_NAME = {"win32": "qk.dll", "darwin": "libqk.dylib"}.get(sys.platform, "libqk.so")
+_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), _FILE_NAME)
 _ARRAYS = (c_void_p, c_void_p, c_uint64)
 _BLOCKS = (*_ARRAYS, c_uint64, c_uint64, c_int32)
 _FIXED = (c_void_p, *_ARRAYS, c_int32, c_int32, c_uint32)
@@ -44,7 +46,7 @@ _KERNELS = {
 
 
 def _load() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(os.path.join(os.path.dirname(os.path.abspath(__file__)), _FILE_NAME))
+    loaded = ctypes.CDLL(_PATH)
     for name, parameters in _KERNELS.items():
         getattr(loaded, name).argtypes = (*parameters, c_int32, c_void_p)
     loaded.qk_status_text.restype = loaded.qk_isa_name.restype = c_char_p
@@ -54,11 +56,11 @@ def _load() -> ctypes.CDLL:
 qk = _load()
 
 # Every call of the binding runs with these, but for its own count of threads.
-options = Options(ctypes.sizeof(Options), ISA_BEST)
+options = Options(ctypes.sizeof(Options), ISA_BEST, 1, OPTION_HUGE_PAGES)
 OPTIONS_ADDRESS = ctypes.addressof(options)
 _ONE_THREAD = ctypes.byref(options)
-# Well below the size at which the library starts threads.
-_LEAST_THREADED_SIZE = 1 << 20
+# Half of the count from which the library starts threads.
+_LEAST_LARGE_COUNT = 1 << 18
 
 # The fields of qk_call, which has no padding, with their codes in the struct module.
 _CALL_FIELDS = {
@@ -70,6 +72,8 @@ _CALL_FIELDS = {
 }
 _CALL_SIZE = struct.calcsize("".join(_CALL_FIELDS.values()))
 _run = qk.qk_run
+# Keeps the GIL, which another thread would not hand back for far longer than the call takes.
+_run_briefly = ctypes.PyDLL(_PATH).qk_run
 
 
 def call_packer(fields: str) -> Callable[..., bytes]:
@@ -87,12 +91,13 @@ def call_packer(fields: str) -> Callable[..., bytes]:
     return functools.partial(struct.Struct(layout).pack, _CALL_SIZE)
 
 
-def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:
-    """`size` is that of the input, in bytes."""
-    if size < _LEAST_THREADED_SIZE:
-        status = _run(call, _ONE_THREAD)
+def run(call: bytes, count: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:
+    if count < _LEAST_LARGE_COUNT:
+        status = _run_briefly(call, _ONE_THREAD)
     else:
-        status = _run(call, ctypes.byref(Options(options.size, options.isa, count_threads())))
+        status = _run(
+            call, ctypes.byref(Options(options.size, options.isa, count_threads(), options.flags))
+        )
     if status:
         check_status(status, valid_formats)
 

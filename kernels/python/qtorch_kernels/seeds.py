@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+from typing import Callable
 
 import torch
 from torch import Tensor
 
-# Tensors to draw into, and views of their memory. A thread takes one out while it draws.
-_spares: list[tuple[Tensor, ctypes.c_int64]] = []
+# The `random_` of tensors to draw into, each with its memory. A thread takes one out to draw.
+_spares: list[tuple[Callable[[], Tensor], ctypes.c_int64]] = []
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 
 
@@ -20,14 +21,14 @@ def draw_seed() -> int:
         spare = _spares.pop()
     except IndexError:
         spare = _make_spare()
-    spare[0].random_()
+    spare[0]()
     seed = spare[1].value
     _spares.append(spare)
     return seed
 
 
-def _make_spare() -> tuple[Tensor, ctypes.c_int64]:
+def _make_spare() -> tuple[Callable[[], Tensor], ctypes.c_int64]:
     memory = ctypes.c_int64()
     # An inference tensor could not be written to afterwards.
     with torch.inference_mode(False), torch._C._DisableFuncTorch():
-        return torch.frombuffer(memory, dtype=torch.int64), memory
+        return torch.frombuffer(memory, dtype=torch.int64).random_, memory

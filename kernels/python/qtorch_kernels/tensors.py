@@ -7,14 +7,18 @@ the storage. Everything here runs under `calls.guarded`, where no `__torch_funct
 
 from __future__ import annotations
 
+from typing import Callable
+
 import torch
-from torch import Tensor
+from torch import Tensor, empty_like, float32
 
 _NO_DATA = "the tensor has no data behind it: it is fake or wrapped, or its storage has shrunk"
 
 # Unbound, since an attribute of one tensor can hide a method.
 _data_ptr = Tensor.data_ptr
 _storage = Tensor.untyped_storage
+_is_contiguous = Tensor.is_contiguous
+_is_neg = Tensor.is_neg
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 
 
@@ -61,6 +65,38 @@ def to_dense(tensor: Tensor) -> Tensor:
         return tensor
     check_extent(tensor)
     return tensor.detach().clone(memory_format=torch.contiguous_format)
+
+
+def usual_address(tensor: Tensor) -> int:
+    """The address where the tensor needs no copy and no dispatch mode is at work; otherwise 0.
+
+    It makes the checks of `to_dense` and `address_of` in one go, since on small tensors each Python
+    call shows. Tensors that are not strided are not contiguous, or have no storage.
+    """
+    if (
+        type(tensor) is Tensor
+        and tensor.dtype is float32
+        and tensor.is_cpu
+        and not (tensor.is_nested or _is_neg(tensor) or _dispatch_modes())
+        and _is_contiguous(tensor)
+    ):
+        storage, address = _storage(tensor), _data_ptr(tensor)
+        start = storage.data_ptr()
+        if 0 < start <= address <= start + storage.nbytes() - tensor.nbytes and not address & 3:
+            return address
+    return 0
+
+
+def open_pair(
+    tensor: Tensor, allocate: Callable[[Tensor], Tensor] = empty_like
+) -> tuple[Tensor, Tensor, int, int, int]:
+    """The dense input, a result for it, their addresses, and the number of elements."""
+    if source := usual_address(tensor):
+        result = allocate(tensor)
+        return tensor, result, source, _data_ptr(result), tensor.nbytes // 4
+    tensor = to_dense(tensor)
+    result, size = allocate(tensor), tensor.nbytes
+    return tensor, result, address_of(tensor, size), address_of_new(result, size), size // 4
 
 
 def check_extent(tensor: Tensor) -> None:
