@@ -88,6 +88,21 @@ static void cache_store(Arena *arena, const char *entry, Bytes fatbin)
     os_discard(own);
 }
 
+/* nvcc reads its files once for each architecture, so an edit meanwhile gives a mixed fatbin. */
+static bool fatbin_make(const Unit *unit, const char *digest, const char *entry, Bytes *fatbin,
+                        Error *err)
+{
+    const char *digest_after;
+    if (!nvcc_make(unit, "-fatbin", fatbin, err) || !unit_digest(unit, &digest_after, err))
+        return false;
+    if (!text_equal(digest, digest_after)) {
+        error_set(err, ERROR_OTHER, "`%s` or a header changed while it was compiled", unit->source);
+        return fail_with_hint(err, "build it again");
+    }
+    cache_store(unit->job->arena, entry, *fatbin);
+    return true;
+}
+
 static bool fatbin_get(const Unit *unit, Bytes *fatbin, Error *err)
 {
     Arena *arena = unit->job->arena;
@@ -102,10 +117,7 @@ static bool fatbin_get(const Unit *unit, Bytes *fatbin, Error *err)
         event_emit(unit->job->events, EVENT_STEP, "Reusing %s for %s", entry, unit->source);
         return true;
     }
-    if (!nvcc_make(unit, "-fatbin", fatbin, err))
-        return false;
-    cache_store(arena, entry, *fatbin);
-    return true;
+    return fatbin_make(unit, digest, entry, fatbin, err);
 }
 
 /* Words give the alignment that the driver needs, and compile eight times as fast as bytes. */
