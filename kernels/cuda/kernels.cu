@@ -40,14 +40,17 @@ KERNEL qk_gpu_fixed_stochastic(Job job)
     map(RULE_FIXED_STOCHASTIC, job);
 }
 
+/* Constants let the compiler drop what is not needed: qtorch has no wide posits. */
 KERNEL qk_gpu_posit_scaled(Job job)
 {
+    job.posit.is_wide = false;
     map(RULE_POSIT, job);
 }
 
-/* A constant scale lets the compiler drop the division. */
+/* This one has no division either. */
 KERNEL qk_gpu_posit_unscaled(Job job)
 {
+    job.posit.is_wide = false;
     job.posit.scale = 1;
     map(RULE_POSIT, job);
 }
