@@ -79,6 +79,20 @@ CUresult cuGetErrorName(CUresult result, const char **name)
     return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+/* To qpkg's probe it is one GPU of capability 8.6, under the driver of CUDA 12.4. */
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = 12040;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    ENTER();
+    *count = 1;
+    return CUDA_SUCCESS;
+}
+
 /* A device is not its ordinal, so taking one for the other fails. */
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
@@ -97,9 +111,12 @@ static CUcontext context_of(CUdevice device)
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     ENTER();
-    *value = context_of(device) == &contexts[TEST_LARGE_GPU] ? 1024 : 1;
-    return attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? CUDA_SUCCESS
-                                                                 : CUDA_ERROR_INVALID_VALUE;
+    int multiprocessors = context_of(device) == &contexts[TEST_LARGE_GPU] ? 1024 : 1;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? multiprocessors
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 6
+                                                                         : 0;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)

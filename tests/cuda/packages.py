@@ -1,0 +1,36 @@
+"""Runs qpkg, and reads what it installs."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOLCHAINS = Path(os.environ["QPKG_CI_CACHE"], "toolchains")
+
+
+def qpkg(folder, *arguments, **variables):
+    variables = {**os.environ, "QPKG_HOME": folder / "home", **variables}
+    command = [os.environ["QPKG"], *arguments, "--prefix", folder / "prefix"]
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+
+
+def succeed(folder, *arguments, **variables):
+    done = qpkg(folder, *arguments, **variables)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def install(folder, *facts, options=()):
+    """The package's folder, for a host with these facts."""
+    settings = [word for fact in facts for word in ("--set", fact)]
+    succeed(folder, "install", "qtorch-kernels", *settings, *options)
+    return Path(succeed(folder, "path", "qtorch-kernels").stdout.strip())
+
+
+def manifest_of(package):
+    return json.loads((package / "manifest.json").read_text())
+
+
+def library_of(package):
+    return package / "python/qtorch_kernels/libqk.so"

@@ -1,0 +1,111 @@
+"""Makes torch's CPU tensors pass for CUDA tensors of the test driver, whose memory is the host's.
+
+Only torch is patched; the binding and the library are the ones that users get. Every tensor is on
+GPU `Simulation.gpu`, but for the very object that `.cpu()` returned.
+"""
+
+import contextlib
+import ctypes
+import threading
+import types
+from unittest import mock
+
+import torch
+from torch import Tensor
+
+
+def open_driver(path):
+    """Once it is loaded, dlopen finds it by NVIDIA's name."""
+    driver = ctypes.CDLL(str(path))
+    driver.test_stream_create.restype = ctypes.c_void_p
+    driver.test_kernel_parameter_size.restype = ctypes.c_size_t
+    return driver
+
+
+class Graph:
+    """The driver records the kernels. torch's random draws and allocations are kept here."""
+
+    def __init__(self):
+        self.draws, self.scratch, self.run_kernels = [], [], None
+
+    def replay(self):
+        for draw in self.draws:
+            draw()
+        self.run_kernels()
+
+
+class Simulation:
+    def __init__(self, driver, gpu=0):
+        self.driver, self.gpu, self.thread = driver, gpu, threading.local()
+
+    def new_stream(self):
+        return ctypes.c_void_p(self.driver.test_stream_create(self.gpu))
+
+    def current_stream(self, gpu):
+        assert gpu == self.gpu
+        return getattr(self.thread, "stream", ctypes.c_void_p()).value or 0
+
+    @contextlib.contextmanager
+    def using(self, stream):
+        with mock.patch.object(self.thread, "stream", stream, create=True):
+            yield stream
+
+    @contextlib.contextmanager
+    def capturing(self, graph):
+        random, allocate, stream = Tensor.random_, Tensor.new_empty, self.new_stream()
+
+        def random_(tensor, *bounds):
+            graph.draws.append(lambda: random(tensor, *bounds))
+
+        def rand_like(model):
+            result = torch.empty_like(model)
+            graph.draws.append(result.uniform_)
+            return result
+
+        def new_empty(tensor, size):
+            graph.scratch.append(allocate(tensor, size))
+            return graph.scratch[-1]
+
+        graph.run_kernels = lambda: self.driver.test_stream_replay(stream)
+        self.driver.test_stream_begin_capture(stream)
+        recorders = mock.patch.multiple(Tensor, random_=random_, new_empty=new_empty)
+        with self.using(stream), recorders, mock.patch.object(torch, "rand_like", rand_like):
+            yield
+        self.driver.test_stream_end_capture(stream)
+
+    def tensor_members(self):
+        def cpu(tensor):
+            copy = tensor.clone()
+            copy.is_on_host = True
+            return copy
+
+        return {
+            "cpu": cpu,
+            "cuda": lambda tensor: tensor.clone(),
+            "is_cuda": property(lambda tensor: not hasattr(tensor, "is_on_host")),
+            "get_device": lambda tensor: getattr(tensor, "other_gpu", self.gpu),
+        }
+
+    def cuda_members(self):
+        return {
+            "is_available": lambda: True,
+            "device_count": lambda: 1,
+            "get_device_name": lambda: "the test driver",
+            "get_device_properties": lambda gpu: types.SimpleNamespace(multi_processor_count=1),
+            "mem_get_info": lambda: (2**30, 2**30),
+            "synchronize": lambda: None,
+            "_sleep": lambda cycles: None,
+            "Stream": self.new_stream,
+            "stream": self.using,
+            "CUDAGraph": Graph,
+            "graph": self.capturing,
+        }
+
+    def start(self):
+        """Returns what ends it."""
+        stack = contextlib.ExitStack()
+        raw_stream = mock.patch.object(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
+        stack.enter_context(raw_stream)
+        stack.enter_context(mock.patch.multiple(Tensor, **self.tensor_members()))
+        stack.enter_context(mock.patch.multiple(torch.cuda, **self.cuda_members()))
+        return stack

@@ -1,0 +1,72 @@
+"""tests/gpu/run from end to end, with the test driver for a GPU.
+
+qtorch's own builds are its CUDA sources compiled for the host, so this is also where every function
+is held against them.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from oracle_cuda import PACKAGES, build_oracle
+from packages import ROOT
+
+pytestmark = pytest.mark.torch
+# Python runs this at each start. Only the programs in the run's own environments need a GPU.
+SITECUSTOMIZE = """
+import sys
+
+if "/environments/" in sys.prefix:
+    from simulated_gpu import Simulation, open_driver
+
+    simulation = Simulation(open_driver("libcuda.so.1")).start()
+"""
+
+
+@pytest.fixture(scope="module")
+def kit(tmp_path_factory):
+    kit = tmp_path_factory.mktemp("kit") / "kit.tar.gz"
+    subprocess.run([ROOT / "tests/gpu/pack", os.environ["QPKG_RELEASE"], kit], check=True)
+    return kit
+
+
+def run(*options, **variables):
+    variables = {**os.environ, "PYTHON": sys.executable, **variables}
+    command = [ROOT / "tests/gpu/run", *options]
+    return subprocess.run(
+        command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def test_the_kit_is_small_enough_to_carry(kit):
+    assert kit.stat().st_size < 48 * 2**20
+
+
+def test_the_whole_run_passes(kit, driver_path, tmp_path):
+    (upstream,) = {build_oracle(release).parent for release in PACKAGES}
+    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
+    done = run(
+        *("--kit", kit, "--upstream", upstream, "--elements", "16384"),
+        LD_LIBRARY_PATH=driver_path.parent,
+        PYTHONPATH=f"{tmp_path}:{Path(__file__).parent}",
+    )
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.partition("== summary\n")[2].splitlines() == [
+        "linux-x86_64-cuda12: passed",
+        "linux-x86_64-cuda11: passed",
+        "linux-x86_64-cuda12 against qtorch's own builds: passed",
+        "linux-x86_64-cuda11 against qtorch's own builds: passed",
+        "benchmark: passed",
+    ]
+    skips = set(re.findall(r"skipped '(.*)'", done.stdout))
+    assert skips == {"needs two GPUs", "needs 37 GB of free GPU memory"}
+
+
+def test_without_a_kit_or_a_gpu_it_fails_and_says_why(kit, tmp_path):
+    done = run("--kit", tmp_path / "none")
+    assert done.returncode == 1 and "make it with tests/gpu/pack" in done.stdout
+    done = run("--kit", kit, CUDA_VISIBLE_DEVICES="")
+    assert done.returncode == 1 and "found no GPU" in done.stdout

@@ -1,0 +1,66 @@
+"""Every function against the reference, and large tensors against the CPU kernels."""
+
+import functools
+import itertools
+import math
+import unittest
+
+import cases
+import reference
+import torch
+from qtorch_kernels import plus_cpu, plus_cuda
+
+TAKE_RANDOM_WORDS = ("float_quantize_stochastic", "block_quantize_stochastic")
+
+
+class Reference(unittest.TestCase):
+    def check(self, release, name, a, *arguments):
+        actual = cases.seeded(getattr(cases.load(release), name), a.cuda(), *arguments)
+        expected = functools.partial(reference.expected, release, name, a, arguments)
+        if name in TAKE_RANDOM_WORDS:
+            (down,), (up,) = expected(None, reference.DOWN), expected(None, reference.UP)
+            cases.assert_same(actual, [torch.where(cases.same_values(actual[0], up), up, down)])
+        else:
+            noise = cases.seeded(torch.rand_like, a.cuda())[0] if "stochastic" in name else None
+            cases.assert_same(actual, expected(noise, reference.NEAREST))
+
+    def test_every_function(self):
+        for release in cases.MODULES:
+            calls = cases.calls(release)
+            self.assertEqual({call[0] for call in calls}, set(cases.load(release).__all__))
+            for call in calls:
+                with self.subTest(release=release, function=call[0], arguments=call[2:]):
+                    self.check(release, *call)
+
+    def test_stochastic_rounding_is_unbiased(self):
+        a = torch.full((100_000,), 1.3).cuda()
+        for name, arguments in zip(TAKE_RANDOM_WORDS, [(2, 4), (4, -1)]):
+            (result,) = cases.seeded(getattr(plus_cuda, name), a, *arguments)
+            self.assertAlmostEqual(result.double().mean().item(), 1.3, delta=0.002)
+
+    def test_tensors_that_take_many_rounds_of_a_grid(self):
+        """The sizes follow the GPU's. One element on, they are no longer aligned."""
+        rows = 2 * torch.cuda.get_device_properties(0).multi_processor_count
+        for tail, offset in itertools.product([(9, 8196), (1500, 49)], (0, 1)):
+            shape = rows, *tail
+            flat = cases.near_ties(math.prod(shape) + offset, -9, 3)
+            flat *= torch.linspace(1, 9, len(flat)).exp2()
+            here, there = (tensor[offset:].view(shape) for tensor in (flat, flat.cuda()))
+            calls = [("float_quantize_nearest", 3, 4), ("new_format_quantize", 2.0**-10)]
+            calls += [("block_quantize_nearest", 8, dim) for dim in range(-1, 3)]
+            for name, *arguments in calls:
+                with self.subTest(shape=shape, offset=offset, function=name, arguments=arguments):
+                    actual = getattr(plus_cuda, name)(there, *arguments).cpu()
+                    cases.assert_same([actual], [getattr(plus_cpu, name)(here, *arguments)])
+
+    def test_more_elements_than_32_bits_count(self):
+        count = 2**32 + 4096
+        if torch.cuda.mem_get_info()[0] < 8.5 * count:
+            self.skipTest("needs 37 GB of free GPU memory")
+        self.addCleanup(torch.cuda.empty_cache)
+        a = torch.full((count,), 7.0, device="cuda")
+        a[-2] = 16
+        self.assertEqual(plus_cuda.float_quantize_nearest(a, 1, 5)[-3:].tolist(), [8, 16, 8])
+        for shape, dim, seven in [((count,), -1, 8), ((-1, 2048), 0, 8), ((-1, 4), 1, 7)]:
+            last = plus_cuda.block_quantize_nearest(a.view(shape), 4, dim).flatten()[-3:].tolist()
+            self.assertEqual(last, [seven, 16, seven])
