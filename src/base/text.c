@@ -125,6 +125,16 @@ char *text_lower(Arena *arena, const char *text)
     return lower;
 }
 
+const char *text_quote(Arena *arena, const char *word)
+{
+    if (text_is_made_of(word, LETTERS DIGITS "/._-+:@,"))
+        return word;
+    Buffer quoted = {.arena = arena};
+    for (; *word; word++)
+        buffer_format(&quoted, *word == '\'' ? "'\\%c'" : "%c", *word);
+    return text_format(arena, "'%s'", buffer_text(&quoted));
+}
+
 const char *text_size(Arena *arena, uint64_t bytes)
 {
     static const char *const units[] = {"kB", "MB", "GB"};

@@ -52,6 +52,8 @@ char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *text_format_list(Arena *arena, const char *format, va_list arguments);
 char *text_trim(Arena *arena, const char *text);
 char *text_lower(Arena *arena, const char *text);
+/* As one word of a command that the user is to paste. */
+const char *text_quote(Arena *arena, const char *word);
 /* "12.3 MB" */
 const char *text_size(Arena *arena, uint64_t bytes);
 

@@ -68,7 +68,6 @@ static bool change_run(Invocation *invocation, const Wording *wording, Error *er
         .operands = invocation->operands,
         .signer = option_value(invocation, OPTION_SIGNER),
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
-        .is_reinstall = option_given(invocation, OPTION_REINSTALL),
     };
     Report report;
     if (!option_backend(invocation, &request.backend, err) ||
@@ -111,8 +110,7 @@ const Command cmd_install = {
     .operands = "SPEC...",
     .summary = "Install the builds that fit this machine",
     .details = "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.",
-    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(SIGNER) |
-             TAKES(REINSTALL),
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(SIGNER),
     .run = run_install,
 };
 

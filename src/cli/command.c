@@ -3,7 +3,7 @@
 const Option options[OPTION_COUNT] = {
     [OPTION_BACKEND] = {"backend", "cpu|cuda", "Take only a build of that kind"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "Say what would change, and change nothing"},
-    [OPTION_REINSTALL] = {"reinstall", NULL, "Unpack it again, though it is installed"},
+    [OPTION_REPAIR] = {"repair", NULL, "First unpack damaged packages again, and mend the loader"},
     [OPTION_SIGNER] = {"signer", "PUB", "The public key that must have signed each FILE.qpkg"},
     [OPTION_INDEX] = {"index", "FILE", "Ask this index in place of the registries",
                       .repeats = true},

@@ -2,12 +2,24 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
+#include "ops/change.h"
+
+static bool repair(Invocation *invocation, Error *err)
+{
+    Report report;
+    if (!op_repair(&invocation->context, &(Request){0}, &report, err))
+        return false;
+    FOR_EACH (BuildRef, build, report.restored)
+        say_line("Restored %s", build_title(invocation->arena, *build));
+    return true;
+}
 
 static bool run_doctor(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     Examination examination;
-    if (!op_doctor(&invocation->context, &examination, err))
+    if ((option_given(invocation, OPTION_REPAIR) && !repair(invocation, err)) ||
+        !op_doctor(&invocation->context, &examination, err))
         return false;
     bool as_json = option_given(invocation, OPTION_JSON);
     Json *findings = json_new(arena, JSON_ARRAY);
@@ -40,6 +52,6 @@ const Command cmd_doctor = {
     .details =
         "It checks files against their digests and builds against this machine, imports each\n"
         "module in a child process, and looks for what JIT builds have left behind.",
-    .takes = TAKES_ENVIRONMENT | TAKES(REGISTRY),
+    .takes = TAKES_ENVIRONMENT | TAKES(REGISTRY) | TAKES(REPAIR) | TAKES(BREAK_SYSTEM_PACKAGES),
     .run = run_doctor,
 };

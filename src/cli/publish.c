@@ -27,17 +27,6 @@ static bool order_read(const Invocation *invocation, PublishOrder *order, Error 
                    LIFETIME_LIMIT_DAYS, days);
 }
 
-/* As a POSIX shell takes it. */
-static const char *word_quote(Arena *arena, const char *word)
-{
-    if (text_is_made_of(word, LETTERS DIGITS "/._-+:@,"))
-        return word;
-    Buffer quoted = {.arena = arena};
-    for (; *word; word++)
-        buffer_format(&quoted, *word == '\'' ? "'\\%c'" : "%c", *word);
-    return text_format(arena, "'%s'", buffer_text(&quoted));
-}
-
 static void publication_show(const Invocation *invocation, const Publication *publication,
                              Json *builds)
 {
@@ -58,7 +47,7 @@ static void publication_show(const Invocation *invocation, const Publication *pu
         return;
     }
     say_line("Users add it with this line, or with its URL in place of the folder:");
-    print_line("qpkg registry add %s %s --fingerprint %s", name, word_quote(arena, folder),
+    print_line("qpkg registry add %s %s --fingerprint %s", name, text_quote(arena, folder),
                publication->fingerprint);
 }
 

@@ -13,14 +13,9 @@ const char *view_package_folder(Arena *arena, const Build *build)
     return text_format(arena, "packages/%s-%.16s", build->name, build->seal.digest);
 }
 
-static const char *registry_read(Reader *reader, const Json *object)
-{
-    return json_get(object, "registry") ? read_name(reader, object, "registry") : NULL;
-}
-
 static Wish wish_read(Reader *reader, const Json *object)
 {
-    Wish wish = {.registry = registry_read(reader, object)};
+    Wish wish = {0};
     const char *spec = read_text(reader, object, "spec", REQUIRED);
     if (reader->ok && !spec_parse(reader->arena, spec, &wish.spec, reader->err))
         reader_adopt_failure(reader, object);
@@ -33,7 +28,7 @@ static const Build *build_read(Reader *reader, const Json *object)
 {
     Build *build = ARENA_NEW(reader->arena, Build);
     build->name = read_name(reader, object, "name");
-    build->registry = registry_read(reader, object);
+    build->registry = json_get(object, "registry") ? read_name(reader, object, "registry") : NULL;
     build->seal.digest = read_digest(reader, object, "digest");
     entry_read(reader, object, build);
     return build;
@@ -70,7 +65,6 @@ static Json *state_json(Arena *arena, const Generation *generation)
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "spec", json_text(arena, spec_text(arena, &wish->spec)));
         json_set(arena, object, "backend", json_text(arena, backend_text(wish->backend)));
-        json_set(arena, object, "registry", json_text(arena, wish->registry));
         json_add(arena, wishes, NULL, object);
     }
     FOR_EACH (BuildRef, build, generation->builds) {

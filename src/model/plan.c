@@ -33,7 +33,7 @@ static bool wishes_equal(Wishes a, Wishes b)
     FOR_EACH (const Wish, wish, a) {
         const Wish *other = wishes_find(b, wish->spec.name);
         if (!other || !text_equal(wish->spec.range.text, other->spec.range.text) ||
-            wish->backend != other->backend || !text_equal(wish->registry, other->registry))
+            wish->backend != other->backend)
             return false;
     }
     return a.count == b.count;
@@ -63,7 +63,8 @@ Plan plan_make(Arena *arena, const Generation *current, Wishes wishes, Builds bu
     FOR_EACH (BuildRef, build, builds) {
         const Build *before = builds_find(current->builds, (*build)->name);
         LIST_PUSH(arena, &plan.goal.builds, *build);
-        if (!before || !text_equal(before->seal.digest, (*build)->seal.digest))
+        if (!before || !text_equal(before->seal.digest, (*build)->seal.digest) ||
+            !text_equal(before->registry, (*build)->registry))
             LIST_PUSH(arena, &plan.changes, (Change){before, *build});
     }
     FOR_EACH (BuildRef, build, current->builds)

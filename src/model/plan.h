@@ -13,7 +13,6 @@ const char *backend_text(Backend backend);
 typedef struct {
     Spec spec;
     Backend backend;
-    const char *registry; /* NULL for a file, and until it is known who owns the name */
 } Wish;
 
 typedef LIST(Wish) Wishes;

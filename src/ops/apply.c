@@ -1,8 +1,55 @@
 #include "ops/apply.h"
 
 #include "probe/probe.h"
+#include "solve/backend.h"
 #include "solve/explain.h"
 #include "store/loader.h"
+
+void apply_mend(Edit *edit, const Context *context, const Build *build)
+{
+    Manifest manifest;
+    if (store_check(context->arena, context->environment, build, &manifest).count)
+        LIST_PUSH(context->arena, &edit->unpack_again, build->name);
+}
+
+/* Of a build that stays without having been picked again. */
+static const char *kept_note(const Resolver *resolver, const Build *build)
+{
+    Arena *arena = resolver->context->arena;
+    const Host *host = resolver->problem.host;
+    Misfit misfit = backend_fit_check(arena, &resolver->problem, build);
+    if (misfit.fact)
+        return text_format(arena, "%s no longer fits: it %s; `qpkg %s %s` picks again",
+                           build_title(arena, build), misfit.reason,
+                           build->registry ? "upgrade" : "install", build->name);
+    bool is_idle = host->gpus.count && host->torch_cuda && !build_cuda(build) && build->registry &&
+                   requirement_text(build->needs, "arch") &&
+                   backend_asked(arena, &resolver->problem, build->name) != BACKEND_CPU;
+    if (is_idle && wishes_find(resolver->touched, build->name))
+        return text_format(arena,
+                           "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
+                           build_title(arena, build), build->name);
+    return NULL;
+}
+
+static void choice_note(const Resolver *resolver, const Decision *decision, Edit *edit)
+{
+    Arena *arena = resolver->context->arena;
+    const Build *chosen = decision->chosen,
+                *before = builds_find(resolver->current.builds, decision->name);
+    TextList notes =
+        chosen == before ? (TextList){0} : explain_choice(arena, &resolver->problem, decision);
+    if (chosen == before)
+        LIST_PUSH(arena, &notes, kept_note(resolver, chosen));
+    else if (before && before->registry && chosen->registry &&
+             !text_equal(before->registry, chosen->registry))
+        LIST_PUSH(arena, &notes,
+                  text_format(arena, "%s moves from registry `%s` to `%s`", chosen->name,
+                              before->registry, chosen->registry));
+    FOR_EACH (Text, note, notes)
+        if (*note)
+            LIST_PUSH(arena, &edit->notes, *note);
+}
 
 static bool goal_solve(Resolver *resolver, Edit *edit, Plan *plan, Error *err)
 {
@@ -16,14 +63,8 @@ static bool goal_solve(Resolver *resolver, Edit *edit, Plan *plan, Error *err)
     Builds builds = {0};
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         LIST_PUSH(arena, &builds, decision->chosen);
-        if (decision->chosen == builds_find(resolver->current.builds, decision->name))
-            continue;
-        TextList notes = explain_choice(arena, &resolver->problem, decision);
-        FOR_EACH (Text, note, notes)
-            LIST_PUSH(arena, &edit->notes, *note);
+        choice_note(resolver, decision, edit);
     }
-    FOR_EACH (Wish, wish, resolver->problem.wishes)
-        wish->registry = builds_find(builds, wish->spec.name)->registry;
     *plan = plan_make(arena, &resolver->current, resolver->problem.wishes, builds);
     return true;
 }
@@ -70,7 +111,7 @@ static bool has_work(const Context *context, const Edit *edit, const Report *rep
     const Plan *plan = &report->plan;
     return plan->changes.count || plan->wishes_differ || report->restored.count ||
            edit->exact_goal ||
-           (plan->goal.builds.count && !loader_is_current(context->arena, context->environment));
+           !loader_suits(context->arena, context->environment, plan->goal.builds.count > 0);
 }
 
 static bool stage_into(void *store, Archive *archive, Error *err)
@@ -106,7 +147,7 @@ static bool apply_locked(Store *store, Edit *edit, Resolver *resolver, Report *r
            plan_apply(store, edit, resolver, &report->plan, err);
 }
 
-/* Planning takes no lock, so a dry run and a request that is already met write nothing. */
+/* Planning takes no lock, so a request that is already met writes nothing. */
 bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
 {
     Arena *arena = context->arena;

@@ -22,3 +22,5 @@ struct Edit {
 };
 
 bool apply_edit(Context *context, Edit *edit, Report *report, Error *err);
+/* For `prepare`: has the build unpacked again, unless all of its files match their digests. */
+void apply_mend(Edit *edit, const Context *context, const Build *build);

@@ -9,7 +9,7 @@ typedef struct {
     TextList operands;
     Backend backend;
     const char *signer; /* for operands that are files */
-    bool is_dry_run, is_reinstall;
+    bool is_dry_run;
 } Request;
 
 typedef struct {
@@ -22,3 +22,5 @@ bool op_install(Context *context, const Request *request, Report *report, Error 
 bool op_remove(Context *context, const Request *request, Report *report, Error *err);
 bool op_upgrade(Context *context, const Request *request, Report *report, Error *err);
 bool op_rollback(Context *context, const Request *request, Report *report, Error *err);
+/* Unpacks damaged packages again and mends the loader. The wishes and the builds stay. */
+bool op_repair(Context *context, const Request *request, Report *report, Error *err);

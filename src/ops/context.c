@@ -79,9 +79,11 @@ const char *context_host_line(const Context *context)
                        label ? label : "no Python");
 }
 
-void context_announce_host(const Context *context)
+void context_announce_host(Context *context)
 {
-    event_emit(&context->events, EVENT_HOST, "%s", context_host_line(context));
+    if (!context->has_announced_host)
+        event_emit(&context->events, EVENT_HOST, "%s", context_host_line(context));
+    context->has_announced_host = true;
 }
 
 bool context_need_registries(Context *context, Error *err)

@@ -23,7 +23,7 @@ typedef struct {
     const Host *host;
     bool has_foreign_libraries; /* the host is described, and its torch is not the one here */
     Registries registries;
-    bool has_registries;
+    bool has_registries, has_announced_host;
 } Context;
 
 void context_close(Context *context);
@@ -34,7 +34,8 @@ bool context_try_environment(Context *context, Error *err);
 bool context_need_host(Context *context, Error *err);
 /* The host's triple, and whose it is. */
 const char *context_host_line(const Context *context);
-void context_announce_host(const Context *context);
+/* Once. */
+void context_announce_host(Context *context);
 
 bool context_need_registries(Context *context, Error *err);
 /* One of them, or an error that says how to add it. */

@@ -1,8 +1,9 @@
 #include "ops/doctor.h"
 
 #include "ops/installed.h"
+#include "ops/resolve.h"
 #include "probe/probe.h"
-#include "solve/fit.h"
+#include "solve/backend.h"
 #include "store/history.h"
 #include "store/loader.h"
 
@@ -22,33 +23,21 @@ static void problem_note(Examination *examination, const char *check, const Buil
                           remedy});
 }
 
-/* A command that unpacks the build again, and leaves its wish as it is. */
-static const char *reinstall_remedy(const Examination *examination, const Build *build)
+const char *doctor_remedy(const Examination *examination, const char *command)
 {
     Arena *arena = examination->context->arena;
-    const Wish *wish = wishes_find(examination->current.wishes, build->name);
-    if (!build->registry)
-        return "run `qpkg install --reinstall FILE.qpkg --signer PUB` with the file that it came "
-               "from";
-    const char *backend = wish ? backend_text(wish->backend) : NULL;
-    bool has_range = wish && wish->spec.range.clauses.count;
-    return text_format(arena, "run `qpkg install --reinstall %s%s%s`",
-                       has_range ? text_format(arena, "\"%s\"", spec_text(arena, &wish->spec))
-                                 : build->name,
-                       backend ? " --backend " : "", backend ? backend : "");
+    const EnvironmentChoice *choice = &examination->context->choice;
+    const char *path = choice->python ? choice->python : choice->prefix;
+    const char *place = path ? text_format(arena, " --%s %s", choice->python ? "python" : "prefix",
+                                           text_quote(arena, path))
+                             : "";
+    return text_format(arena, "run `qpkg %s%s%s`", command, place, choice->user ? " --user" : "");
 }
 
 static bool files_check(Examination *examination, const Build *build, Manifest *manifest)
 {
-    Context *context = examination->context;
-    Arena *arena = context->arena;
-    TextList faults = {0};
-    Error err;
-    if (store_read_manifest(arena, context->environment, build, manifest, &err))
-        store_check_files(arena, store_package_path(arena, context->environment, build), manifest,
-                          &faults);
-    else
-        LIST_PUSH(arena, &faults, err.causes[0]);
+    Arena *arena = examination->context->arena;
+    TextList faults = store_check(arena, examination->context->environment, build, manifest);
     if (faults.count > FAULTS_SHOWN) {
         faults.items[FAULTS_SHOWN] =
             text_format(arena, "and %zu more", faults.count - FAULTS_SHOWN);
@@ -57,17 +46,17 @@ static bool files_check(Examination *examination, const Build *build, Manifest *
     if (faults.count)
         problem_note(examination, "files", build,
                      text_format(arena, "is damaged: %s", text_join(arena, faults, ", ")),
-                     reinstall_remedy(examination, build));
+                     doctor_remedy(examination, build->registry
+                                                    ? "doctor --repair"
+                                                    : "install FILE.qpkg --signer PUB"));
     return faults.count == 0;
 }
 
 static bool drift_check(Examination *examination, const Build *build, const Manifest *manifest)
 {
     Context *context = examination->context;
-    const Wish *wish = wishes_find(examination->current.wishes, build->name);
-    Fitting fitting = fitting_make(context->arena, context->host);
-    fitting.gpu_promised = wish && wish->backend == BACKEND_CUDA;
-    Misfit misfit = fit_check(&fitting, build);
+    Problem problem = resolver_make(context, &examination->current).problem;
+    Misfit misfit = backend_fit_check(context->arena, &problem, build);
     const char *lack = misfit.fact ? misfit.reason : NULL;
     Error err;
     if (!lack &&
@@ -75,7 +64,9 @@ static bool drift_check(Examination *examination, const Build *build, const Mani
         lack = text_format(context->arena, "could not be checked: %s", err.causes[0]);
     if (lack)
         problem_note(examination, misfit.fact ? "drift" : "symbols", build, lack,
-                     "run `qpkg upgrade`");
+                     doctor_remedy(examination, text_format(context->arena, "%s %s",
+                                                            build->registry ? "upgrade" : "install",
+                                                            build->name)));
     return !lack;
 }
 
@@ -132,20 +123,24 @@ static void imports_check(Examination *examination, const Build *build)
                             : text_format(arena, "Python ended with code %d", outcome.exit_code);
     problem_note(examination, "import", build,
                  text_format(arena, "fails at `import %s`: %s", module, cause),
-                 "run `qpkg upgrade`; if that changes nothing, send its publisher this message and "
-                 "the file from `qpkg host -o host.json`");
+                 text_format(arena,
+                             "%s; if that changes nothing, send its publisher this message and the "
+                             "file from `qpkg host -o host.json`",
+                             doctor_remedy(examination, "upgrade")));
 }
 
 static void packages_check(Examination *examination)
 {
     Context *context = examination->context;
     Builds builds = examination->current.builds;
-    bool has_loader = builds.count == 0 || loader_is_current(context->arena, context->environment);
+    bool has_loader = loader_suits(context->arena, context->environment, builds.count > 0);
     if (!has_loader)
-        doctor_note(examination,
-                    (Finding){"loader", true,
-                              "the loader in site-packages is missing, changed, or another qpkg's",
-                              reinstall_remedy(examination, builds.items[0])});
+        doctor_note(
+            examination,
+            (Finding){
+                "loader", true,
+                "the loader in site-packages is missing, changed, left over, or another qpkg's",
+                doctor_remedy(examination, "doctor --repair")});
     FOR_EACH (BuildRef, build, builds) {
         Manifest manifest;
         if (files_check(examination, *build, &manifest) &&

@@ -20,4 +20,6 @@ bool op_doctor(Context *context, Examination *examination, Error *err);
 
 /* The part that looks for the wreckage of JIT builds. */
 void doctor_check_jit(Examination *examination);
+/* "run `qpkg COMMAND`", with the options that chose the environment. */
+const char *doctor_remedy(const Examination *examination, const char *command);
 void doctor_note(Examination *examination, Finding finding);

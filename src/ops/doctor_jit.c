@@ -47,6 +47,19 @@ static void locks_find(Examination *examination, const char *folder, int depth)
     }
 }
 
+static void compiler_report(Examination *examination, const char *package, const Found *found)
+{
+    Arena *arena = examination->context->arena;
+    const char *name = found->listing.name;
+    const char *verb = builds_find(examination->current.builds, name) ? "upgrade" : "install";
+    const char *text =
+        text_format(arena, "`%s` compiles at import, though registry `%s` has its kernels prebuilt",
+                    package, found->registry);
+    doctor_note(examination,
+                (Finding){"jit", true, text,
+                          doctor_remedy(examination, text_format(arena, "%s %s", verb, name))});
+}
+
 static void compilers_find(Examination *examination)
 {
     Context *context = examination->context;
@@ -67,25 +80,11 @@ static void compilers_find(Examination *examination)
         FOR_EACH (Text, package, packages)
             LIST_PUSH(arena, &served, *package);
     }
-    FOR_EACH (const Found, found, all) {
-        FOR_EACH (Text, package, found->listing.speeds_up) {
-            const char *name = found->listing.name;
-            if (text_list_has(served, *package) ||
-                !probe_find_package(arena, context->environment, *package))
-                continue;
-            doctor_note(
-                examination,
-                (Finding){"jit", true,
-                          text_format(arena,
-                                      "`%s` compiles at import, though registry `%s` "
-                                      "has its kernels prebuilt",
-                                      *package, found->registry),
-                          text_format(arena, "run `qpkg %s %s`",
-                                      builds_find(examination->current.builds, name) ? "upgrade"
-                                                                                     : "install",
-                                      name)});
-        }
-    }
+    FOR_EACH (const Found, found, all)
+        FOR_EACH (Text, package, found->listing.speeds_up)
+            if (!text_list_has(served, *package) &&
+                probe_find_package(arena, context->environment, *package))
+                compiler_report(examination, *package, found);
 }
 
 void doctor_check_jit(Examination *examination)

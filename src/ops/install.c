@@ -3,12 +3,11 @@
 #include "ops/keys.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
-#include "solve/fit.h"
 
-static bool file_take(Resolver *resolver, const Request *request, const char *path, Spec *spec,
-                      Error *err)
+static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *spec, Error *err)
 {
     Arena *arena = resolver->context->arena;
+    const Request *request = edit->request;
     if (!request->signer) {
         error_set(err, ERROR_UNTRUSTED, "a file is installed only with its builder's public key");
         return fail_with_hint(err, "add `--signer NAME.pub`");
@@ -25,20 +24,18 @@ static bool file_take(Resolver *resolver, const Request *request, const char *pa
     Builds only = {0};
     LIST_PUSH(arena, &only, build);
     LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.origin});
+    apply_mend(edit, resolver->context, build);
     resolver_release(resolver, build->name);
     resolver_offer(resolver, build->name, only);
     return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
                       err);
 }
 
-/* An installed build answers a wish as long as it still fits, and is of the kind asked for. */
-static bool may_stay(const Context *context, const Wish *wish, const Build *installed)
+/* Whoever describes a machine, or names a registry, wants the build for that. */
+static bool must_pick_again(const Context *context, const Build *installed)
 {
-    Fitting fitting = fitting_make(context->arena, context->host);
-    fitting.gpu_promised = wish->backend == BACKEND_CUDA;
-    return !fit_check(&fitting, installed).fact &&
-           wish->backend != (build_cuda(installed) ? BACKEND_CPU : BACKEND_CUDA) &&
-           (!context->only_registry || text_equal(context->only_registry, installed->registry));
+    return context->host_file || context->host_settings.count ||
+           (context->only_registry && !text_equal(context->only_registry, installed->registry));
 }
 
 static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
@@ -51,7 +48,7 @@ static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
         if (!text_ends_with(*operand, ".qpkg")) {
             if (!operand_spec(context->arena, *operand, &wish.spec, err))
                 return false;
-        } else if (!file_take(resolver, request, *operand, &wish.spec, err)) {
+        } else if (!file_take(edit, resolver, *operand, &wish.spec, err)) {
             return fail_while(err, "could not install `%s`", *operand);
         }
         if (wishes_find(touched, wish.spec.name)) {
@@ -60,11 +57,13 @@ static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
                                   wish.spec.name);
         }
         const Build *installed = builds_find(resolver->current.builds, wish.spec.name);
-        if (installed && !may_stay(context, &wish, installed))
+        if (installed && must_pick_again(context, installed))
             resolver_release(resolver, wish.spec.name);
-        if (request->is_reinstall)
-            LIST_PUSH(context->arena, &edit->unpack_again, wish.spec.name);
         LIST_PUSH(context->arena, &touched, wish);
+    }
+    if (request->signer && resolver->files.count == 0) {
+        error_set(err, ERROR_USAGE, "`--signer` checks only a FILE.qpkg, and none is given");
+        return fail_with_hint(err, "leave it out: a registry's own keys vouch for its packages");
     }
     resolver_wish(resolver, touched);
     return true;

@@ -2,6 +2,7 @@
 
 #include "ops/find.h"
 #include "probe/probe.h"
+#include "solve/backend.h"
 #include "solve/explain.h"
 #include "store/store.h"
 
@@ -18,8 +19,13 @@ Resolver resolver_make(Context *context, const Generation *current)
 void resolver_wish(Resolver *resolver, Wishes touched)
 {
     Wishes wishes = {0};
-    FOR_EACH (const Wish, wish, touched)
-        LIST_PUSH(resolver->context->arena, &wishes, *wish);
+    FOR_EACH (const Wish, wish, touched) {
+        const Wish *earlier = wishes_find(resolver->problem.wishes, wish->spec.name);
+        Backend backend =
+            earlier && wish->backend == BACKEND_ANY ? earlier->backend : wish->backend;
+        LIST_PUSH(resolver->context->arena, &wishes, (Wish){wish->spec, backend});
+    }
+    resolver->touched = touched;
     FOR_EACH (const Wish, wish, resolver->problem.wishes)
         if (!wishes_find(touched, wish->spec.name))
             LIST_PUSH(resolver->context->arena, &wishes, *wish);
@@ -76,7 +82,7 @@ bool resolver_origin(const Resolver *resolver, const Build *build, Origin *origi
     }
     if (!build->registry) {
         error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
-        return fail_with_hint(err, "run `qpkg install --reinstall FILE.qpkg --signer PUB`");
+        return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
     }
     Registry *registry;
     if (!context_find_registry(resolver->context, build->registry, &registry, err) ||
@@ -130,6 +136,32 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
     return true;
 }
 
+/* Releases the first kept build that a touched wish needs, and that no longer fits or is not of the
+ * backend that the command names. False when there is none. */
+static bool stale_release(Resolver *resolver)
+{
+    Arena *arena = resolver->context->arena;
+    Builds chosen = {0};
+    FOR_EACH (const Decision, decision, resolver->solution.decisions)
+        LIST_PUSH(arena, &chosen, decision->chosen);
+    FOR_EACH (const Wish, wish, resolver->touched) {
+        TextList needed = {0};
+        LIST_PUSH(arena, &needed, wish->spec.name);
+        for (size_t i = 0; i < needed.count; i++) {
+            const Build *build = builds_find(chosen, needed.items[i]);
+            bool is_kept = build == problem_offer(arena, &resolver->problem, build->name)->kept;
+            if (is_kept && (backend_differs(wish->backend, build) ||
+                            backend_fit_check(arena, &resolver->problem, build).fact)) {
+                resolver_release(resolver, build->name);
+                return true;
+            }
+            FOR_EACH (const Spec, spec, build->depends)
+                text_list_add_once(arena, &needed, spec->name);
+        }
+    }
+    return false;
+}
+
 bool resolver_run(Resolver *resolver, Error *err)
 {
     Builds passed = {0};
@@ -141,7 +173,7 @@ bool resolver_run(Resolver *resolver, Error *err)
                 return false;
             break;
         case SOLVED:
-            if (!symbols_check(resolver, &passed, &is_done, err))
+            if (!stale_release(resolver) && !symbols_check(resolver, &passed, &is_done, err))
                 return false;
             break;
         case UNSOLVABLE:

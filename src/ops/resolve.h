@@ -16,13 +16,15 @@ typedef struct {
     Generation current;
     Problem problem;
     LIST(LocalBuild) files;
+    Wishes touched; /* what the command names */
     bool is_closed; /* nothing is on offer but what has been listed already */
     Solution solution;
 } Resolver;
 
 /* With the current wishes, and every installed build kept. */
 Resolver resolver_make(Context *context, const Generation *current);
-/* Replaces any wish for that package, and goes before those that were not touched. */
+/* Each replaces any wish for its package, whose backend it keeps unless it names one, and goes
+ * before those that were not touched. What they need is kept only where it still serves. */
 void resolver_wish(Resolver *resolver, Wishes touched);
 /* Lets the package's build be picked afresh. */
 void resolver_release(Resolver *resolver, const char *name);

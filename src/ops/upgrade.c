@@ -5,7 +5,7 @@ static void build_release(Edit *edit, Resolver *resolver, const Build *build)
 {
     Arena *arena = resolver->context->arena;
     const Wish *wish = wishes_find(resolver->current.wishes, build->name);
-    if (!build->registry && !resolver->context->only_registry) {
+    if (!build->registry) {
         LIST_PUSH(arena, &edit->notes,
                   text_format(arena, "%s came as a file, and stays as it is", build->name));
         return;
@@ -21,8 +21,12 @@ static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
 {
     const Generation *current = &resolver->current;
     Wishes touched = {0};
-    if (edit->request->operands.count == 0)
-        FOR_EACH (BuildRef, build, current->builds)
+    const char *only = resolver->context->only_registry;
+    Registries unused;
+    if (!context_registries_asked(resolver->context, &unused, err))
+        return false;
+    FOR_EACH (BuildRef, build, current->builds)
+        if (edit->request->operands.count == 0 && (!only || text_equal(only, (*build)->registry)))
             build_release(edit, resolver, *build);
     FOR_EACH (Text, operand, edit->request->operands) {
         const Build *build;
@@ -39,6 +43,10 @@ static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
 
 bool op_upgrade(Context *context, const Request *request, Report *report, Error *err)
 {
-    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_upgrade}, report,
-                      err);
+    if (apply_edit(context, &(Edit){.request = request, .prepare = prepare_upgrade}, report, err))
+        return true;
+    if (err->kind == ERROR_NO_BUILD && request->operands.count == 0)
+        error_detail(err,
+                     "nothing was upgraded; `qpkg upgrade NAME` upgrades another package alone");
+    return false;
 }

@@ -65,6 +65,11 @@ bool registry_refresh(Registry *registry, Error *err)
     event_emit(registry->events, EVENT_STEP, "Checking registry `%s` at %s", registry->source.name,
                registry->source.location);
     registry->is_refreshed = refresh(registry, err);
+    if (registry->trust.has_met_twin)
+        event_emit(registry->events, EVENT_WARNING,
+                   "registry `%s` has signed two timestamps of one version, as after a restore "
+                   "from a backup; the first stands until it publishes again",
+                   registry->source.name);
     return registry->is_refreshed || fail_in(registry, err);
 }
 

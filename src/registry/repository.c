@@ -146,7 +146,10 @@ static bool create_locked(Repository *repository, const Charter *charter, Public
         .lifetime_days = days,
         .fingerprint = trust_fingerprint(arena, &repository->trust),
     };
-    return metadata_write(repository, root, err) && repository_commit(repository, publication, err);
+    /* Without this page some hosts answer every missing path with index.html. */
+    Bytes not_found = bytes_of("<!doctype html><title>Not found</title>Not found\n");
+    return file_write(repository, "404.html", not_found, err) &&
+           metadata_write(repository, root, err) && repository_commit(repository, publication, err);
 }
 
 bool repository_create(Arena *arena, const char *folder, const Charter *charter,
@@ -163,29 +166,54 @@ bool repository_create(Arena *arena, const char *folder, const Charter *charter,
 
 /* Newer targets than the timestamp names are left by a publisher that was killed, or by whoever put
  * an old timestamp back. Building on the older ones would lose packages. */
-static bool targets_catch_up(Repository *repository, Error *err)
+static bool targets_catch_up(Repository *repository, const Events *events, Error *err)
 {
     repository->targets = repository->trust.roles[ROLE_TARGETS];
     for (Metadata next; trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS,
-                                         repository->targets.version + 1, &next, err);)
+                                         repository->targets.version + 1, &next, err);) {
+        FOR_EACH (const TufFile, file, next.files) {
+            const TufFile *before = tuf_files_find(repository->targets.files, file->name);
+            if ((!before || !text_equal(before->sha256, file->sha256)) &&
+                !text_equal(file->name, CATALOGUE_TARGET))
+                event_emit(events, EVENT_NOTE,
+                           "an earlier publish signed a change to `%s` that the timestamp does not "
+                           "show; this one includes it",
+                           file->name);
+        }
         repository->targets = next;
+    }
     return err->kind == ERROR_NOT_SERVED;
 }
 
 /* The folder's root could be anyone's. What ties it to the publisher is their own signature on
- * targets that name it. */
+ * targets that name it: the newest, or the first, which each key of `repo init` signed. */
 static bool ownership_check(Repository *repository, const char *fingerprint, Error *err)
 {
     Signers ours = signers_of(repository->arena, repository->keys);
-    if (trust_count_signatures(&repository->targets, &ours) == 0) {
+    Metadata vouching = repository->targets;
+    if (trust_count_signatures(&vouching, &ours) == 0 &&
+        (!trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS, 1, &vouching,
+                           err) ||
+         trust_count_signatures(&vouching, &ours) == 0)) {
         error_set(err, ERROR_UNTRUSTED, "its targets were not signed by the key given");
-        return fail_with_hint(err, "`--key` takes the key that last published to it");
+        return fail_with_hint(err,
+                              "`--key` takes a key that `qpkg repo init` was given as `--key`");
     }
-    return text_equal(repository->targets.fingerprint, fingerprint) ||
+    return text_equal(vouching.fingerprint, fingerprint) ||
            fail_as(err, ERROR_UNTRUSTED, "its `1.root.json` is not the one that its targets name");
 }
 
-static bool open_locked(Repository *repository, Error *err)
+static bool root_expiry_check(const Repository *repository, Error *err)
+{
+    int64_t expires = repository->trust.roles[ROLE_ROOT].expires;
+    if (os_now() < expires)
+        return true;
+    error_set(err, ERROR_UNTRUSTED, "its root expired on %s, so no client would accept it",
+              date_format(repository->arena, expires));
+    return fail_with_hint(err, "check this machine's clock, or make a new registry");
+}
+
+static bool open_locked(Repository *repository, const Events *events, Error *err)
 {
     Arena *arena = repository->arena;
     if (!trust_start_from_first_root(&repository->fetcher, &repository->trust, err))
@@ -193,7 +221,8 @@ static bool open_locked(Repository *repository, Error *err)
     const char *fingerprint = trust_fingerprint(arena, &repository->trust);
     Bytes catalogue;
     if (!trust_update(&repository->trust, &repository->fetcher, IGNORE_EXPIRY, err) ||
-        !targets_catch_up(repository, err) || !ownership_check(repository, fingerprint, err) ||
+        !root_expiry_check(repository, err) || !targets_catch_up(repository, events, err) ||
+        !ownership_check(repository, fingerprint, err) ||
         !repository_read_target(repository, CATALOGUE_TARGET, &catalogue, err))
         return false;
     if (repository->targets.lifetime_days == 0)
@@ -210,7 +239,7 @@ bool repository_open(Arena *arena, const char *folder, SecretKeys keys, const Ev
     }
     if (!folder_lock(arena, folder, keys, events, repository, err))
         return false;
-    if (open_locked(repository, err))
+    if (open_locked(repository, events, err))
         return true;
     repository_close(repository);
     return fail_while(err, "will not sign the registry in `%s`", folder);

@@ -208,8 +208,10 @@ static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error 
         return false;
     if (served.version < held->version)
         return fail_rollback(err, "timestamp", served.version, held->version);
-    if (served.version == held->version)
+    if (served.version == held->version) {
+        trust->has_met_twin = !bytes_equal(served.signed_bytes, held->signed_bytes);
         return expiry_check(fetcher->arena, held, now, err);
+    }
     if (!listing_check(held, &served, err) || !expiry_check(fetcher->arena, &served, now, err))
         return false;
     *held = served;

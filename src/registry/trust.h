@@ -9,6 +9,7 @@ typedef struct {
     Metadata roles[ROLE_COUNT];
     /* Targets that were verified earlier are known by version, expiry and this alone. */
     const char *targets_sha256;
+    bool has_met_twin; /* another timestamp of the version held, which was passed over */
 } Trust;
 
 /* For metadata that is trusted as the program is, and for a publisher who is about to renew it. */

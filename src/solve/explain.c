@@ -125,7 +125,7 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
         error_detail(err, "%*sthe versions of %s are %s", indent, "", decision->name,
                      versions_text(arena, sorted.unwanted));
     if (decision->rejected.count == 0)
-        error_detail(err, "%*sno registry has %s", indent, "", decision->name);
+        error_detail(err, "%*sno registry that was asked has %s", indent, "", decision->name);
 }
 
 static bool lacks_only_a_gpu(const Host *host, const Verdict *verdict)
@@ -159,7 +159,7 @@ static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict
         return text_format(arena, "to take it all the same, ask for `%s==%s`", build->name,
                            version);
     if (is_fact(verdict, "backend"))
-        return "leave out `--backend`";
+        return build_cuda(build) ? "pass `--backend cuda`" : "pass `--backend cpu`";
     if (verdict->is_only_miss && text_starts_with(verdict->fact, "torch") &&
         requirement_text(build->needs, verdict->fact))
         return text_format(arena, "with %storch %s%s, %s would fit",
@@ -178,6 +178,13 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
         if (found)
             return found;
     }
+    const Demand *first = &decision->demands.items[0];
+    FOR_EACH (const Verdict, verdict, sorted.unwanted)
+        if (is_fact(verdict, "version") && !first->by && decision->demands.count == 1 &&
+            !version_is_prerelease(&verdict->build->version))
+            return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
+                               verdict->build->version.text, demand_sentence(arena, first),
+                               decision->name);
     return NULL;
 }
 

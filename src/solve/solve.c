@@ -2,7 +2,7 @@
  * search jumps straight back to the latest of them and explanations mention no others. */
 #include "solve/solve.h"
 
-#include "solve/fit.h"
+#include "solve/backend.h"
 #include "solve/rank.h"
 
 enum { TRIAL_LIMIT = 300000, PACKAGE_LIMIT = 1000 };
@@ -75,13 +75,32 @@ static const Offer *offer_find(const Search *search, const char *name)
 
 /* ---- Verdicts that hold whatever else is chosen ---- */
 
-static Verdict judge_alone(const Search *search, const Build *build)
+/* What holds for all builds of one offer. */
+typedef struct {
+    Fitting fitting;
+    Backend backend;
+    bool is_backend_own, has_backend; /* asked for this very package; some build is of that kind */
+} Terms;
+
+static Terms terms_of(const Search *search, const Offer *offer)
 {
-    Misfit misfit = fit_check(&search->fitting, build);
+    const Wish *wish = wishes_find(search->problem->wishes, offer->name);
+    Terms terms = {search->fitting, backend_asked(search->arena, search->problem, offer->name),
+                   .is_backend_own = wish && wish->backend != BACKEND_ANY};
+    terms.fitting.gpu_promised = terms.backend == BACKEND_CUDA;
+    FOR_EACH (BuildRef, build, offer->builds)
+        terms.has_backend = terms.has_backend || !backend_differs(terms.backend, *build);
+    return terms;
+}
+
+static Verdict judge_alone(const Search *search, const Terms *terms, const Build *build)
+{
+    Misfit misfit = fit_check(&terms->fitting, build);
     if (misfit.fact)
         return (Verdict){build, misfit.fact, misfit.reason, misfit.is_only_miss, NULL};
-    const Wish *wish = wishes_find(search->problem->wishes, build->name);
-    if (wish && wish->backend == (build_cuda(build) ? BACKEND_CPU : BACKEND_CUDA))
+    /* A package that has only one kind of build may be a mere link to the one that was meant. */
+    bool is_bound = terms->has_backend || (terms->is_backend_own && build->depends.count == 0);
+    if (is_bound && backend_differs(terms->backend, build))
         return (Verdict){.build = build,
                          .fact = "backend",
                          .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
@@ -101,8 +120,9 @@ static const Shortlist *shortlist_of(Search *search, const Offer *offer)
     FOR_EACH (BuildRef, build, offer->builds)
         LIST_PUSH(search->arena, &all, *build);
     rank_sort(search->arena, search->problem->host, &all);
+    Terms terms = terms_of(search, offer);
     FOR_EACH (BuildRef, build, all) {
-        Verdict verdict = judge_alone(search, *build);
+        Verdict verdict = judge_alone(search, &terms, *build);
         if (verdict.fact)
             LIST_PUSH(search->arena, &list->unfit, verdict);
         else
@@ -114,29 +134,22 @@ static const Shortlist *shortlist_of(Search *search, const Offer *offer)
 
 /* ---- Verdicts that follow from other choices ---- */
 
-/* A pre-release or a yanked build must be named by this demand or by the user. */
-static Verdict judge_by_demand(const Search *search, const Demand *demand, const Build *build)
+/* A pre-release or a yanked build must be named by one of the demands, or be installed already. */
+static Verdict judge_by_naming(const Search *search, const Decision *decision, const Build *build)
 {
-    const Range *range = &demand->spec.range;
-    const Wish *wish = wishes_find(search->problem->wishes, build->name);
-    const Range *wished = wish ? &wish->spec.range : range;
     const Offer *offer = offer_find(search, build->name);
-    Verdict verdict = {.build = build, .fact = "version"};
-    if (!range_contains(range, &build->version)) {
-        verdict.reason =
-            text_format(search->arena, "is ruled out: %s", demand_sentence(search->arena, demand));
-    } else if (offer && offer->kept == build) {
-        verdict.fact = NULL;
-    } else if (version_is_prerelease(&build->version) && !range_names_prerelease(range) &&
-               !range_names_prerelease(wished)) {
-        verdict.reason = "is a pre-release, which is taken only when you name one";
-    } else {
-        bool is_withheld = build->yanked && !range_is_pin(range) && !range_is_pin(wished);
-        verdict.fact = is_withheld ? "yanked" : NULL;
-        verdict.reason =
-            is_withheld ? text_format(search->arena, "was yanked: %s", build->yanked) : NULL;
+    bool may_be_early = offer->kept == build, may_be_yanked = offer->kept == build;
+    FOR_EACH (const Demand, demand, decision->demands) {
+        may_be_early = may_be_early || range_names_prerelease(&demand->spec.range);
+        may_be_yanked = may_be_yanked || range_is_pin(&demand->spec.range);
     }
-    return verdict;
+    if (version_is_prerelease(&build->version) && !may_be_early)
+        return (Verdict){build, "version",
+                         .reason = "is a pre-release, which is taken only when you name one"};
+    if (build->yanked && !may_be_yanked)
+        return (Verdict){build, "yanked",
+                         .reason = text_format(search->arena, "was yanked: %s", build->yanked)};
+    return (Verdict){0};
 }
 
 static Verdict judge_by_rival(const Search *search, const Build *rival, const Build *build)
@@ -149,8 +162,7 @@ static Verdict judge_by_rival(const Search *search, const Build *rival, const Bu
         return verdict;
     }
     FOR_EACH (const Spec, spec, build->depends) {
-        if (text_equal(spec->name, rival->name) &&
-            judge_by_demand(search, &(Demand){*spec, build}, rival).fact) {
+        if (text_equal(spec->name, rival->name) && !range_contains(&spec->range, &rival->version)) {
             verdict.reason =
                 text_format(search->arena, "needs %s, not %s %s", spec_text(search->arena, spec),
                             rival->name, rival->version.text);
@@ -164,11 +176,18 @@ static Verdict judge_in_company(const Search *search, const Decision *decision, 
                                 Culprits *culprits)
 {
     FOR_EACH (const Demand, demand, decision->demands) {
-        Verdict verdict = judge_by_demand(search, demand, build);
-        if (verdict.fact) {
+        if (!range_contains(&demand->spec.range, &build->version)) {
             *culprits |= bit_of(search, demand->by);
-            return verdict;
+            return (Verdict){build, "version",
+                             .reason = text_format(search->arena, "is ruled out: %s",
+                                                   demand_sentence(search->arena, demand))};
         }
+    }
+    Verdict unnamed = judge_by_naming(search, decision, build);
+    if (unnamed.fact) {
+        FOR_EACH (const Demand, demand, decision->demands)
+            *culprits |= bit_of(search, demand->by);
+        return unnamed;
     }
     FOR_EACH (BuildRef, rival, search->chosen) {
         Verdict verdict = judge_by_rival(search, *rival, build);
@@ -306,10 +325,8 @@ Solution solve(Arena *arena, const Problem *problem)
         .shortlists = arena_alloc(arena, problem->offers.count, sizeof(Shortlist)),
         .solution = {.outcome = UNSOLVABLE},
     };
-    FOR_EACH (const Wish, wish, problem->wishes) {
+    FOR_EACH (const Wish, wish, problem->wishes)
         LIST_PUSH(arena, &search.demands, (Demand){wish->spec, NULL});
-        search.fitting.gpu_promised |= wish->backend == BACKEND_CUDA;
-    }
     DeadEnd failure = search_on(&search);
     search.solution.dead_end = search.has_ended ? NULL : failure.decision;
     return search.solution;

@@ -31,10 +31,12 @@ static bool file_is_current(Arena *arena, const Environment *environment, Embedd
            bytes_equal(found, file.contents);
 }
 
-bool loader_is_current(Arena *arena, const Environment *environment)
+bool loader_suits(Arena *arena, const Environment *environment, bool is_needed)
 {
     if (!environment->site_packages)
         return true;
+    if (!is_needed)
+        return !os_is_folder(site_path(arena, environment, LOADER_PACKAGE));
     FOR_EACH (const EmbeddedFile, file, loader_files)
         if (!file_is_current(arena, environment, *file))
             return false;
@@ -67,7 +69,7 @@ static void bytecode_make(Arena *arena, const Environment *environment)
 
 bool loader_install(Arena *arena, const Environment *environment, Error *err)
 {
-    if (loader_is_current(arena, environment))
+    if (loader_suits(arena, environment, true))
         return true;
     bool ok = os_make_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
               file_install(arena, environment, store_pointer(arena, environment), err);

@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "model/environment.h"
 
-bool loader_is_current(Arena *arena, const Environment *environment);
+/* Whether it is there and this qpkg's if it is needed, and gone if it is not. */
+bool loader_suits(Arena *arena, const Environment *environment, bool is_needed);
 /* Writes only what differs. */
 bool loader_install(Arena *arena, const Environment *environment, Error *err);
 bool loader_remove(Arena *arena, const Environment *environment, Error *err);

@@ -43,11 +43,18 @@ bool store_read_manifest(Arena *arena, const Environment *environment, const Bui
            manifest_parse(arena, bytes, manifest, err);
 }
 
-void store_check_files(Arena *arena, const char *folder, const Manifest *manifest, TextList *faults)
+TextList store_check(Arena *arena, const Environment *environment, const Build *build,
+                     Manifest *manifest)
 {
+    const char *folder = store_package_path(arena, environment, build);
+    TextList faults = {0};
+    Error err;
+    if (!store_read_manifest(arena, environment, build, manifest, &err)) {
+        LIST_PUSH(arena, &faults, text_copy(arena, err.causes[0]));
+        return faults;
+    }
     FOR_EACH (const PackageFile, file, manifest->files) {
         Bytes contents;
-        Error err;
         const char *fault = NULL;
         if (os_map_file(path_join(arena, folder, file->path), &contents, &err)) {
             fault = text_equal(crypto_digest(arena, contents), file->digest) ? NULL : "has changed";
@@ -56,6 +63,7 @@ void store_check_files(Arena *arena, const char *folder, const Manifest *manifes
             fault = err.kind == ERROR_NO_FILE ? "is missing" : "cannot be read";
         }
         if (fault)
-            LIST_PUSH(arena, faults, text_format(arena, "`%s` %s", file->path, fault));
+            LIST_PUSH(arena, &faults, text_format(arena, "`%s` %s", file->path, fault));
     }
+    return faults;
 }

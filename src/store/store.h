@@ -17,9 +17,10 @@ const char *store_package_path(Arena *arena, const Environment *environment, con
 bool store_holds(Arena *arena, const Environment *environment, const Build *build);
 bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
                          Manifest *manifest, Error *err);
-/* Adds a phrase for each file of the build that is missing or does not match its digest. */
-void store_check_files(Arena *arena, const char *folder, const Manifest *manifest,
-                       TextList *faults);
+/* A phrase for each file of the build that is missing or does not match its digest. With none,
+ * `*manifest` is the build's. */
+TextList store_check(Arena *arena, const Environment *environment, const Build *build,
+                     Manifest *manifest);
 
 /* Holds the environment's lock for as long as it is open. */
 typedef struct {

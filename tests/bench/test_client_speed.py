@@ -13,7 +13,7 @@ pytestmark = pytest.mark.long
 
 
 def manifests(host):
-    """5,000 builds of a C++ extension: 25 versions, on 2 systems, 5 torches, 5 Pythons, 4 backends."""
+    """5,000 builds: 25 versions, each for 2 systems, 5 torches, 5 Pythons and 4 backends."""
     torch_minor = int(host["torch"].split(".")[1])
     for version, system, minor, python, cuda in itertools.product(
         range(25), ["linux", "windows"], range(5), range(10, 15), [None, "11.8", "12.9", "13.0"]
@@ -24,12 +24,13 @@ def manifests(host):
         if cuda:
             requires["torch_cuda"] = cuda[:2]
             requires["cuda"] = {"toolkit": cuda, "sm": ["75", "80", "86", "90"], "ptx": ["90"]}
+        backend = f"cuda{cuda[:2]}" if cuda else "cpu"
         jit = {"name": "conv", "module": "conv", "fingerprints": [f"v1:{version:064}"]}
         yield {
             "format": 1,
             "name": "conv",
             "version": f"1.{version}",
-            "build": f"{system}-x86_64-torch{torch}-cp3{python}-{f'cuda{cuda[:2]}' if cuda else 'cpu'}",
+            "build": f"{system}-x86_64-torch{torch}-cp3{python}-{backend}",
             "requires": requires,
             "provides": {"modules": ["conv"], "jit": [jit]},
             "files": [],

@@ -6,6 +6,8 @@ import pytest
 from forge import archive_with
 from world import flip_byte
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_file_installs_only_with_its_signer(stranger, publisher):
     archive = publisher.build("demo", "1.0rc1")

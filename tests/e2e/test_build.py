@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LIBRARY = {"name": "twice", "into": "python", "sources": ["*.c"]}
 TWICE = "#include <stdlib.h>\nint twice(const char *text) { return 2 * (int)strtod(text, 0); }"
 BINDING = (

@@ -24,6 +24,7 @@ from world import PROJECT, QPKG_RELEASE, User
         (["install", "../x"], "not a valid name"),
         (["install", "x>=one"], "one"),
         (["install", ""], "empty"),
+        (["install", "x", "--signer", "me.pub"], "checks only a FILE.qpkg"),
         (["list", "--dry-run"], "does not take `--dry-run`"),
         (["list", "x"], "has no use for `x`"),
         (["publish", "folder"], "needs `--key KEY`"),

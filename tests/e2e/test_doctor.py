@@ -5,7 +5,9 @@ import shlex
 import shutil
 
 import pytest
-from world import write
+from world import site_of, write
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -100,3 +102,18 @@ def test_a_package_that_would_still_compile_is_reported(stranger):
 def test_an_unreachable_registry_does_not_stop_the_other_checks(user, publisher, folder):
     shutil.rmtree(publisher.registry)
     assert "could not look for prebuilt kernels" in only_finding(user, code=0)["message"]
+
+
+def test_a_remedy_acts_on_the_environment_that_was_examined(user, folder):
+    elsewhere = user.venv.rename(user.folder / "my env")
+    (site_of(elsewhere) / "qpkg.pth").unlink()
+    (finding,) = user.json("doctor", "--python", elsewhere, code=1)
+    user.qpkg(*shlex.split(finding["remedy"].split("`")[1])[1:])
+    assert user.json("doctor", "--python", elsewhere) == []
+
+
+def test_a_loader_that_a_killed_remove_left_is_cleared(user, folder):
+    user.qpkg("remove", "demo")
+    write(user.site / "qpkg_loader/__init__.py", "")
+    follow(user, only_finding(user))
+    assert not list(user.site.iterdir())

@@ -104,7 +104,8 @@ def test_rollback_walks_back_through_the_changes_offline(user, publisher):
     assert "no change to undo" in user.refused(1, "rollback")
     for version in "123":
         user.qpkg("install", f"demo=={version}")
-    user.qpkg("install", "demo==3", "--reinstall")
+    (user.site / "qpkg.pth").unlink()
+    user.qpkg("doctor", "--repair")
     shutil.rmtree(publisher.registry)
     assert user.json("rollback", "--dry-run")["added"][0]["version"] == "2"
     for version in "21":
@@ -173,7 +174,10 @@ def test_the_first_registry_owns_a_name_and_a_wish_remembers_its_own(user, publi
     publisher.release("theirs", "9")
     user.qpkg("upgrade")
     assert user.installed() == {"shared": "1", "theirs": "1"}
-    user.qpkg("install", "shared", "--registry", "other")
+    user.qpkg("upgrade", "--registry", "other")
+    assert user.installed() == {"shared": "1", "theirs": "1"}
+    said = user.qpkg("install", "shared", "--registry", "other").stderr
+    assert "shared moves from registry `main` to `other`" in said
     assert user.installed()["shared"] == "9"
     user.qpkg("registry", "remove", "other")
     assert "was installed from registry `other`" in user.refused(1, "upgrade")

@@ -10,7 +10,9 @@ import jsonschema
 import pytest
 from forge import Forge, archive_with
 from securesystemslib.signer import CryptoSigner
-from world import PROJECT, Publisher, contents_of, flip_byte
+from world import PROJECT, QPKG_RELEASE, Publisher, contents_of, flip_byte
+
+pytestmark = pytest.mark.slow
 
 
 def refused_publish(publisher, code, *archives):
@@ -107,6 +109,8 @@ def test_publish_does_not_bless_a_planted_root(publisher, with_targets):
     forge.save("root", [intruder], version=1)
     if with_targets:
         forge.commit(targets=[intruder])
+        forge.targets.signed.unrecognized_fields["qpkg"]["fingerprint"] = "0" * 64
+        forge.save("targets", [intruder], version=1)
     said = refused_publish(publisher, 4, publisher.build("demo"))
     assert (
         "not signed by the key given" if with_targets else "not the one that its targets"
@@ -119,7 +123,7 @@ def test_an_old_timestamp_put_back_does_not_make_publish_lose_packages(user, pub
     publisher.release("first")
     user.qpkg("search")
     timestamp.write_bytes(older)
-    publisher.release("second")
+    assert "`packages/first.json`" in publisher.publish(publisher.build("second")).stderr
     user.qpkg("install", "first", "second")
     assert sorted(user.installed()) == ["first", "second"]
 
@@ -173,3 +177,29 @@ def test_the_schemas_accept_what_qpkg_reads_and_writes(publisher):
         for document in documents:
             validator(name).validate(document)
         assert not validator(name).is_valid({"format": 1})
+
+
+def test_each_key_of_repo_init_can_publish_alone(publisher):
+    second, _ = publisher.keygen("second")
+    publisher.qpkg("repo", "init", "shared", "--key", publisher.key, "--key", second)
+    for name, key in [("a", publisher.key), ("b", second)]:
+        publisher.qpkg("publish", "shared", publisher.build(name), "--key", key)
+    said = publisher.qpkg("publish", "shared", "--key", publisher.root_key, code=4).stderr
+    assert "not signed by the key given" in said
+
+
+def test_a_registry_restored_from_a_backup_is_pointed_out(user, publisher, tmp_path):
+    backup = shutil.copytree(publisher.registry, tmp_path / "backup")
+    publisher.release("lost")
+    user.qpkg("search")
+    shutil.rmtree(publisher.registry)
+    backup.rename(publisher.registry)
+    publisher.release("new")
+    assert "two timestamps of one version" in user.refused(3, "install", "new")
+    publisher.publish()
+    user.qpkg("install", "new")
+
+
+def test_publish_refuses_an_expired_root(publisher):
+    publisher.program = ["faketime", "-f", "+11y", QPKG_RELEASE]
+    assert "its root expired" in refused_publish(publisher, 4)

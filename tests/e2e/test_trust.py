@@ -12,6 +12,8 @@ from securesystemslib.signer import CryptoSigner
 from tuf.ngclient import Updater
 from world import QPKG_RELEASE, Publisher, flip_byte
 
+pytestmark = pytest.mark.slow
+
 ONLINE = ("timestamp", "snapshot", "targets")
 PAST = datetime(2020, 1, 2, tzinfo=timezone.utc)
 

@@ -121,7 +121,10 @@ def answers_of_recipe(folder, package):
 @pytest.mark.parametrize(("release", "package", "module"), RELEASES)
 def test_the_recipe_answers_each_release_and_a_windows_copy(release, package, module, tmp_path):
     folder = cache_folder("releases", release, package, "quant")
-    expected = {("quant_cpu", f"qtorch_kernels.{module}"), ("quant_cuda", "qtorch_kernels.no_cuda")}
+    expected = {
+        (f"quant_{device}", f"qtorch_kernels.{module.replace('cpu', device)}")
+        for device in ("cpu", "cuda")
+    }
     assert answers_of_recipe(folder, package) == expected
 
     copy = shutil.copytree(folder, tmp_path / "copy")

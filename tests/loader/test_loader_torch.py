@@ -4,6 +4,8 @@ import pytest
 from qpkg_loader.fingerprint import of_load_inline
 from sites import RECIPE, Venv, cache_folder, write
 
+pytestmark = pytest.mark.torch
+
 
 def venv_with(environment, tmp_path):
     prefix = cache_folder("envs", environment)
@@ -36,9 +38,9 @@ def test_each_release_imports_without_cpp_extension(tmp_path, environment, cxx11
         print("torch.utils.cpp_extension" in sys.modules, "setuptools" in sys.modules)
     """
     assert venv.run(program).stdout.replace("qtorch_kernels.", "").splitlines() == [
-        "qtorch02_cpu no_cuda",
-        "qtorch03_cpu no_cuda",
-        "plus_cpu no_cuda",
+        "qtorch02_cpu qtorch02_cuda",
+        "qtorch03_cpu qtorch03_cuda",
+        "plus_cpu plus_cuda",
         "False False",
     ]
 

@@ -1,0 +1,13 @@
+/* `--backend` holds for the package that it was given for, and for what that depends on. */
+#pragma once
+
+#include "solve/fit.h"
+#include "solve/solve.h"
+
+/* That of the package's own wish, or else of the first wish that may come to need it. */
+Backend backend_asked(Arena *arena, const Problem *problem, const char *name);
+/* Whether a CUDA build was asked for and it is a CPU build, or the other way round. */
+bool backend_differs(Backend backend, const Build *build);
+
+/* fit_check for one build of the problem, which counts on a GPU where CUDA was asked for. */
+Misfit backend_fit_check(Arena *arena, const Problem *problem, const Build *build);

@@ -1,0 +1,90 @@
+"""When an installed build stays, and when it is picked again."""
+
+import pytest
+from world import write
+
+pytestmark = pytest.mark.slow
+
+CUDA = {"cuda": {"toolkit": "12.4", "sm": ["80"]}}
+NO_GPU = ("--set", "gpus=", "--set", "cuda_error=", "--set", "cuda_driver=")
+
+
+def builds_of(user):
+    return {build["name"]: build["build"] for build in user.json("list")}
+
+
+def publish_both(publisher, *names):
+    publisher.publish(
+        *(publisher.build(name, requires=needs) for name in names for needs in ({}, CUDA))
+    )
+
+
+def test_a_dependency_that_no_longer_fits_is_replaced_and_a_bystander_named(user, publisher):
+    publisher.publish(
+        publisher.build("lib", "1.0", requires={"torch": "2.1"}),
+        publisher.build("bystander", requires={"torch": "2.1"}),
+        publisher.build("app", depends={"lib": ""}),
+    )
+    user.use_torch("torch2.1").qpkg("install", "lib", "bystander")
+    user.use_torch("newest")
+    assert "needs torch 2.1" in user.refused(3, "install", "app")
+    publisher.release("lib", "1.1")
+    assert "bystander 1.0 (torch2.1) no longer fits" in user.qpkg("install", "app").stderr
+    assert user.installed() == {"app": "1.0", "bystander": "1.0", "lib": "1.1"}
+    assert "`qpkg upgrade NAME`" in user.refused(3, "upgrade")
+
+
+def test_a_pin_that_stands_in_the_way_is_named(user, publisher):
+    publisher.release("lib", "1.0", requires={"torch": "2.1"})
+    publisher.release("lib", "1.1", requires={"torch_stable": "2.1"})
+    user.use_torch("torch2.1").qpkg("install", "lib==1.0")
+    said = user.use_torch("newest").refused(3, "upgrade", "lib")
+    assert "1.1 fits, but you asked for lib==1.0, which `qpkg install lib` lifts" in said
+    user.qpkg("install", "lib")
+    assert user.installed() == {"lib": "1.1"}
+
+
+def test_describing_a_gpu_replaces_an_installed_cpu_build(user, publisher):
+    publish_both(publisher, "conv")
+    user.qpkg("install", "conv", *NO_GPU)
+    assert builds_of(user) == {"conv": "any"}
+    user.qpkg("install", "conv", "--set", "gpus=8.0", "--set", "cuda_driver=12.4")
+    assert builds_of(user) == {"conv": "cuda12"}
+
+
+def test_a_backend_reaches_dependencies_and_nothing_else_and_is_remembered(user, publisher):
+    publish_both(publisher, "conv", "other")
+    publisher.release("front", depends={"conv": ""})
+    user.qpkg("install", "front", "--backend", "cuda", *NO_GPU)
+    user.qpkg("install", "other", "front", *NO_GPU)
+    assert builds_of(user) == {"conv": "cuda12", "front": "any", "other": "any"}
+    assert user.json("doctor") == []
+    gpu = ("--set", "gpus=8.0", "--set", "cuda_driver=12.4")
+    user.qpkg("install", "front", "--backend", "cpu", *gpu)
+    assert builds_of(user)["conv"] == user.json("why", "conv", *gpu)["chosen"]["build"] == "any"
+
+
+def test_cuda_is_refused_for_a_package_that_has_none(user, publisher):
+    publisher.release("conv")
+    user.qpkg("install", "conv")
+    assert "you asked for CUDA" in user.refused(3, "install", "conv", "--backend", "cuda")
+
+
+def test_one_demand_that_names_a_pre_release_admits_it_for_all(user, publisher):
+    publisher.publish(
+        publisher.build("lib", "1.0"),
+        publisher.build("lib", "2.0rc1"),
+        publisher.build("app", depends={"lib": ">=2.0rc1"}),
+        publisher.build("tool", depends={"lib": ">=1"}),
+    )
+    user.qpkg("install", "tool", "app")
+    user.qpkg("upgrade")
+    assert user.installed()["lib"] == "2.0rc1"
+
+
+def test_installing_a_file_again_mends_it(stranger, publisher):
+    install = ("install", publisher.build("demo"), "--signer", publisher.public_key)
+    stranger.qpkg(*install)
+    write(next(stranger.store.glob("packages/*/python/demo.py")), "damaged")
+    assert " ~ demo 1.0" in stranger.qpkg(*install).stderr
+    assert stranger.json("doctor") == []
