@@ -172,12 +172,6 @@ static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict
 static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision)
 {
     Triage sorted = triage(arena, decision);
-    FOR_EACH (const Verdict, verdict, sorted.near) {
-        const char *found = verdict->cause ? first_remedy(arena, host, verdict->cause)
-                                           : remedy(arena, host, verdict);
-        if (found)
-            return found;
-    }
     const Demand *first = &decision->demands.items[0];
     FOR_EACH (const Verdict, verdict, sorted.unwanted)
         if (is_fact(verdict, "version") && !first->by && decision->demands.count == 1 &&
@@ -185,6 +179,12 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
             return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
                                verdict->build->version.text, demand_sentence(arena, first),
                                decision->name);
+    FOR_EACH (const Verdict, verdict, sorted.near) {
+        const char *found = verdict->cause ? first_remedy(arena, host, verdict->cause)
+                                           : remedy(arena, host, verdict);
+        if (found)
+            return found;
+    }
     return NULL;
 }
 
