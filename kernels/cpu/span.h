@@ -4,6 +4,9 @@
 
 #include "cpu/target.h"
 
+/* Scalar loops are left for the compiler to vectorize. */
+enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
+
 /*
  * Runs `statement` for each vector `x` of `input`, which holds `lanes` elements from `index` on.
  * The tail has a copy of the statement to itself, so that the loop tests for nothing else.
@@ -14,8 +17,8 @@
         const Span each_span = (span);                                                             \
         const size_t each_tail = (each_span.end - each_span.start) % VEC_LANES;                    \
         const size_t each_end = each_span.end - each_tail;                                         \
-        _Pragma("GCC unroll 4") for (size_t index = each_span.start; index < each_end;             \
-                                     index += VEC_LANES)                                           \
+        _Pragma("GCC unroll SPAN_UNROLL") for (size_t index = each_span.start; index < each_end;   \
+                                               index += VEC_LANES)                                 \
         {                                                                                          \
             const size_t lanes = VEC_LANES;                                                        \
             const Vec x = vec_load(each_input + index, lanes);                                     \

@@ -1,5 +1,6 @@
 #include "reference.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* Keeps `bits` bits after the leading one. Ties go up. */
@@ -85,6 +86,7 @@ float reference_block(float x, float maximum, int word_bits, Direction direction
 /* The value of a positive code, read bit by bit. Bits past the end read as zero. */
 static double posit_decode(int code, int word_bits, int exponent_bits)
 {
+    assert(word_bits >= 2 && word_bits <= 17);
     int position = word_bits - 2;
     int first = (code >> position) & 1;
     int run = 0;

@@ -61,6 +61,7 @@ static const qk_call calls[] = {
 static atomic_int started, allowed_starts = -1;
 
 /* Stands between the library and the system, to count threads and to refuse them. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument)
 {
