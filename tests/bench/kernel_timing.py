@@ -6,13 +6,16 @@ import statistics
 import time
 
 
-def least_times(calls, seconds, batch_seconds=0.0002):
+def least_times(calls, seconds, clock=time.thread_time, batch_seconds=0.0002):
     """Seconds per call, for a dict of them: the least of many batches, taken in turn.
 
     Taking turns shows every call the same machine, and a short batch often escapes its noise.
-    A call that is far slower than the typical one sits some rounds out.
+    A call that is far slower than the typical one sits some rounds out. The thread's own clock
+    leaves out the turns of other processes, which would count against long calls only.
     """
-    least = {name: min(batch_time(call, 1) for _ in range(2)) for name, call in calls.items()}
+    least = {
+        name: min(batch_time(call, 1, clock) for _ in range(2)) for name, call in calls.items()
+    }
     typical = max(batch_seconds, statistics.median(least.values()))
     deadline = time.perf_counter() + seconds
     for turn in itertools.takewhile(lambda _: time.perf_counter() < deadline, itertools.count()):
@@ -21,16 +24,16 @@ def least_times(calls, seconds, batch_seconds=0.0002):
                 size = int(batch_seconds / least[name])
                 if size:
                     # The first batch warms the caches.
-                    batch_time(call, size)
-                least[name] = min(least[name], batch_time(call, max(size, 1)))
+                    batch_time(call, size, clock)
+                least[name] = min(least[name], batch_time(call, max(size, 1), clock))
     return least
 
 
-def batch_time(call, size):
-    start = time.perf_counter()
+def batch_time(call, size, clock):
+    start = clock()
     for _ in range(size):
         call()
-    return (time.perf_counter() - start) / size
+    return (clock() - start) / size
 
 
 def geometric_mean(ratios):

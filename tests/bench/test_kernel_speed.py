@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -167,7 +168,7 @@ def test_tensors_that_fit_the_cache():
         }
         for name, case in CASES.items()
     }
-    times = with_clone(compare(calls, seconds=60))
+    times = with_clone(compare(calls, seconds=45))
     best = import_ours("qtorch_kernels.library").qk.qk_isa_name(0).decode()
     columns = {
         "÷ clone": ("ours", "clone"),
@@ -207,22 +208,29 @@ def test_tensors_beyond_the_cache():
             "ours": case.ours(values),
             "avx2": in_avx2(case.ours(values)),
             "small pages": in_small_pages(case.ours(values)),
-            "threads": on_all_cores(case.ours(values)),
         }
         for name, case in CASES.items()
         if "stochastic" not in name
     }
-    times = with_clone(compare(calls, seconds=45))
+    times = with_clone(compare(calls, seconds=30))
     columns = {
         "÷ clone": ("ours", "clone"),
         "AVX2 ÷ clone": ("avx2", "clone"),
         "Without huge pages ÷ clone": ("small pages", "clone"),
-        f"Gain from {os.cpu_count()} threads": ("ours", "threads"),
     }
     print_ratios("1.6e7 elements, one thread", times, "ms", columns)
     for ours in ("ours", "avx2"):
         if found := ratios(times, ours, "clone"):
             print_goal(f"{ours}: nearest / clone", found, 1.3)
+
+
+def test_the_gain_from_threads():
+    values, rows = normal_values(LARGE), []
+    for name in ("float nearest, 0.3", "block nearest", "table, new_format"):
+        call = CASES[name].ours(values)
+        times = least_times({"one": call, "all": on_all_cores(call)}, 2, time.perf_counter)
+        rows.append([name, times["one"] / times["all"]])
+    print_table("1.6e7 elements", ["Function", f"Gain from {os.cpu_count()} threads"], rows)
 
 
 def test_the_cost_of_a_call():
