@@ -61,6 +61,7 @@ static const qk_call calls[] = {
 static atomic_int started, allowed_starts = -1;
 
 /* Stands between the library and the system, to count threads and to refuse them. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument)
 {
@@ -92,7 +93,7 @@ static int call_run(size_t which, qk_isa isa, uint32_t threads)
     call.input = call.output = memcpy(output, input, sizeof input);
     memset(clamped, 2, sizeof clamped);
     started = 0;
-    require(qk_run(&call, &(qk_options){sizeof(qk_options), isa, threads}) == QK_OK, "it runs",
+    require(qk_run(&call, &(qk_options){sizeof(qk_options), isa, threads, 0}) == QK_OK, "it runs",
             which);
     return started;
 }
