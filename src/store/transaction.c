@@ -2,7 +2,6 @@
 #include "store/store.h"
 
 #include "base/path.h"
-#include "format/manifest.h"
 #include "format/view.h"
 #include "store/history.h"
 #include "store/loader.h"
@@ -54,32 +53,13 @@ static bool folder_retire(const Store *store, const char *path, Error *err)
             os_rename(path, path_join(store->arena, trash, "package"), err));
 }
 
-/* A copy that a running program holds cannot be replaced, and need not be if nothing differs. */
-static bool held_copy_serves(const Store *store, const char *place, const char *staged)
-{
-    Arena *arena = store->arena;
-    Bytes held, fresh;
-    Manifest manifest;
-    TextList faults = {0};
-    Error ignored;
-    if (!os_is_held(place) ||
-        !os_read_file(arena, path_join(arena, place, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &held,
-                      &ignored) ||
-        !os_read_file(arena, path_join(arena, staged, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &fresh,
-                      &ignored) ||
-        !bytes_equal(held, fresh) || !manifest_parse(arena, fresh, &manifest, &ignored))
-        return false;
-    store_check_files(arena, place, &manifest, &faults);
-    return faults.count == 0;
-}
-
 static bool staged_move_in(const Store *store, Builds builds, Error *err)
 {
     bool ok = os_make_folders(path_in(store, "packages"), err);
     FOR_EACH (BuildRef, build, builds) {
         const char *staged = staged_path(store, *build);
         const char *place = store_package_path(store->arena, store->environment, *build);
-        if (ok && os_is_folder(staged) && !held_copy_serves(store, place, staged))
+        if (ok && os_is_folder(staged))
             ok = folder_retire(store, place, err) && os_rename(staged, place, err);
     }
     return ok && os_flush_folder(path_in(store, "packages"), err) &&
