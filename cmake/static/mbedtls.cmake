@@ -13,7 +13,20 @@ list(JOIN unused "" lines)
 file(CONFIGURE OUTPUT mbedtls/less.h CONTENT "${lines}")
 
 file(GLOB sources ${folder}/library/*.c)
-add_library(mbedtls STATIC ${sources})
+
+# 3.6.6 offers RSA-PSS and can verify it, but hangs up on a TLS 1.2 server that chooses it, as
+# OpenSSL does: https://github.com/Mbed-TLS/mbedtls/pull/10674. Its check that the choice was
+# offered stays.
+set(client ${folder}/library/ssl_tls12_client.c)
+set(refusal "!mbedtls_ssl_sig_alg_is_supported(ssl, sig_alg)) {")
+file(READ ${client} text)
+string(REPLACE "${refusal}" "*pk_alg != MBEDTLS_PK_RSASSA_PSS && ${refusal}" text "${text}")
+file(CONFIGURE OUTPUT mbedtls/ssl_tls12_client.c CONTENT "${text}" @ONLY)
+set_property(SOURCE ${PROJECT_BINARY_DIR}/mbedtls/ssl_tls12_client.c
+             PROPERTY INCLUDE_DIRECTORIES ${folder}/library)
+list(REMOVE_ITEM sources ${client})
+
+add_library(mbedtls STATIC ${sources} ${PROJECT_BINARY_DIR}/mbedtls/ssl_tls12_client.c)
 target_include_directories(mbedtls PUBLIC ${folder}/include ${PROJECT_BINARY_DIR}/mbedtls)
 target_compile_definitions(mbedtls PUBLIC MBEDTLS_USER_CONFIG_FILE="less.h")
 install(TARGETS mbedtls)
