@@ -75,6 +75,21 @@ static int timeout_seconds(Arena *arena)
     return seconds < MOST_TIMEOUT_SECONDS ? (int)seconds : MOST_TIMEOUT_SECONDS;
 }
 
+/* What a driver prints may come before the answer or, from a buffer of its own, after it. */
+static Json *answer_in(Arena *arena, const char *output)
+{
+    const char *mark = strstr(output, DRIVER_ANSWER_MARK);
+    if (!mark)
+        return NULL;
+    const char *start = mark + strlen(DRIVER_ANSWER_MARK);
+    Json *answer;
+    Error ignored;
+    for (const char *end = start; (end = strchr(end, '}')); end++)
+        if (json_parse(arena, (Bytes){start, (size_t)(end + 1 - start)}, &answer, &ignored))
+            return answer;
+    return NULL;
+}
+
 static Json *ask_child(Arena *arena, bool *hung)
 {
     Text arguments[] = {NULL, PROBE_DRIVER_ARGUMENT};
@@ -86,14 +101,9 @@ static Json *ask_child(Arena *arena, bool *hung)
         return answer_of_trouble(arena,
                                  text_format(arena, "could not be asked: %s", err.causes[0]));
     /* An answer counts even from a driver that then fails to shut down. */
-    const char *mark = strstr(outcome.output, DRIVER_ANSWER_MARK);
-    const char *end = mark ? strrchr(mark, '}') : NULL;
-    Json *answer;
-    if (end) {
-        const char *start = mark + strlen(DRIVER_ANSWER_MARK);
-        if (json_parse(arena, (Bytes){start, (size_t)(end + 1 - start)}, &answer, &err))
-            return answer;
-    }
+    Json *answer = answer_in(arena, outcome.output);
+    if (answer)
+        return answer;
     *hung = outcome.timed_out;
     return answer_of_trouble(
         arena, *hung ? text_format(arena, "did not answer within %d s", command.timeout_ms / 1000)

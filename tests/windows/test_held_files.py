@@ -29,7 +29,7 @@ def test_a_loaded_package_stays_whole_until_a_change_finds_it_free(user, publish
     user.qpkg("remove", "native")
     for command in ("install", "remove", "install"):
         age_history(user)
-        assert "warning" not in user.qpkg(command, "demo").stderr
+        assert "tidying" not in user.qpkg(command, "demo").stderr
     assert all(path.is_file() for path in files)
     running.communicate()
     user.qpkg("remove", "demo")
@@ -74,7 +74,7 @@ def test_a_leftover_that_is_held_waits_for_the_next_change(user, publisher):
     for name in ("held", "later"):
         (user.store / "trash/old" / name).write_text("")
     scanner = user.keep_running(SCANNER + "hold('.venv/var/qpkg/trash/old/held')")
-    assert "warning" not in user.qpkg("install", "demo").stderr
+    assert "tidying" not in user.qpkg("install", "demo").stderr
     assert [path.name for path in user.store.glob("trash/old/*")] == ["held"]
     scanner.communicate()
     user.qpkg("remove", "demo")

@@ -31,6 +31,7 @@ for isa, threads in (ISA_BEST, 1), (ISA_PORTABLE, 1), (ISA_BEST, 3):
         chosen = Options(ctypes.sizeof(Options), isa, threads)
         check_status(getattr(qk, name)(*arguments, ctypes.byref(chosen)))
         print(hashlib.sha256(result).hexdigest())
+print(qk.qk_isa_name(ISA_BEST).decode())
 """
 
 QTORCH = """
@@ -60,7 +61,7 @@ def test_the_kernels_give_the_same_bits_as_on_linux(newcomer, linux, python, req
     newcomer.make_venv(request.getfixturevalue(python))
     assert "(windows-x86_64-cpu)" in newcomer.qpkg("install", "qtorch-kernels").stderr
     expected = linux.evaluate(EVERY_FAMILY).split()
-    assert len(set(expected)) == 10
+    assert len(set(expected[:-1])) == 10
     has_lock = "import sys; print(getattr(sys, '_is_gil_enabled', lambda: True)())"
     *digests, answer = newcomer.evaluate(EVERY_FAMILY + has_lock).split()
     assert digests == expected

@@ -28,13 +28,16 @@ def test_an_active_conda_environment(customer):
     assert_imports_from(customer, python, prefix / "var/qpkg")
 
 
-def test_an_installation_on_path_is_found_past_a_batch_file(customer):
-    prefix = customer.folder / "Python311"
-    python = customer.machine.install_plain_python("python3.11", prefix)
+# Before 3.11, Python spells its own `Lib` in two cases.
+@pytest.mark.parametrize("minor", [9, 11])
+def test_an_installation_on_path_is_found_past_a_batch_file(customer, minor):
+    prefix = customer.folder / f"Python3{minor}"
+    python = customer.machine.install_plain_python(f"python3.{minor}", prefix)
     write(customer.folder / "shims/python.bat", "@echo off\r\n")
     folders = map(customer.machine.path, (customer.folder / "shims", prefix))
     customer.qpkg("install", "demo", WINEPATH='{};"{}"'.format(*folders))
-    assert_imports_from(customer, python, prefix / "var/qpkg-cp311")
+    assert_imports_from(customer, python, prefix / f"var/qpkg-cp3{minor}")
+    assert (prefix / "Lib/site-packages/qpkg.pth").is_file()
 
 
 @pytest.mark.parametrize(
@@ -123,6 +126,7 @@ def test_the_driver_is_asked_in_a_child_that_may_fail(newcomer, driver):
         return newcomer.json("host", **variables)
 
     host = ask(MOCK_GPUS="86 120")
+    assert host.get("cuda_error") is None
     assert (host["cuda_driver"], host["gpus"]) == ("12.4", ["8.6", "12.0"])
     assert "system32/nvcuda.dll` failed with error 803" in ask(MOCK_FAULT=803)["cuda_error"]
     assert "crashed" in ask(MOCK_FAULT="crash")["cuda_error"]

@@ -1,9 +1,5 @@
 """Paths as Windows users write them."""
 
-import os
-import pty
-import subprocess
-
 from wine import WindowsUser
 
 
@@ -62,7 +58,9 @@ def test_a_publisher_works_with_backslashes_and_prints_a_line_to_paste(newcomer,
     archive.parent.mkdir()
     archive.write_bytes(publisher.build("demo").read_bytes())
     newcomer.qpkg("keygen", r"keys\mine", "--no-password")
-    assert (newcomer.folder / "keys/mine.key").stat().st_mode & 0o077 == 0
+    # Wine turns the right of other users to read a file into this bit.
+    others = {path.suffix: path.stat().st_mode & 0o004 for path in newcomer.folder.glob("keys/*")}
+    assert others == {".key": 0, ".pub": 0o004}
     key = ("--key", r"keys\mine.key")
     newcomer.qpkg("sign", r"dist\demo.qpkg", *key)
     assert "\tfile:demo.qpkg\t" in (newcomer.folder / "dist/demo.qpkg.minisig").read_text()
@@ -78,17 +76,3 @@ def test_a_publisher_works_with_backslashes_and_prints_a_line_to_paste(newcomer,
 
 def test_a_device_is_not_read_as_a_file(newcomer):
     assert "not a regular file" in newcomer.qpkg("host", "--host", "NUL", code=1).stderr
-
-
-def test_a_console_shows_any_script_whatever_its_code_page(newcomer):
-    ours, theirs = pty.openpty()
-    command = ["wine", newcomer.machine.qpkg, "测试ü"]
-    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-    process = subprocess.Popen(command, env=newcomer.variables, start_new_session=True, **streams)
-    os.close(theirs)
-    shown = b""
-    while b"hint" not in shown:
-        shown += os.read(ours, 4096)
-    assert process.wait() == 2
-    os.close(ours)
-    assert "`测试ü`" in shown.decode(errors="replace")

@@ -108,7 +108,9 @@ class WindowsUser(User):
         )
 
     def make_venv(self, python):
-        self.run(python, "-m", "venv", "--without-pip", self.venv)
+        # Wine 8 aborts in CopyFile2, and shutil does without.
+        script = "import _winapi, venv; vars(_winapi).pop('CopyFile2', None); venv.create('.venv')"
+        self.run(python, "-c", script)
         return self
 
     def borrow(self, *folders):

@@ -61,8 +61,8 @@ const char *os_absolute_path(Arena *arena, const char *path)
 {
     const char *plain = plain_form(arena, path);
     bool is_drive = starts_with_drive(plain) && !plain[2];
-    const wchar_t *wide =
-        wide_from_text(arena, is_drive ? text_format(arena, "%s/", plain) : plain);
+    char *native = replace_all(text_format(arena, "%s%s", plain, is_drive ? "/" : ""), '/', '\\');
+    const wchar_t *wide = wide_from_text(arena, native);
     DWORD count = GetFullPathNameW(wide, 0, NULL, NULL);
     wchar_t *full = arena_alloc(arena, (size_t)count + 1, sizeof *full);
     return GetFullPathNameW(wide, count, full, NULL) ? path_from_wide(arena, full) : plain;
