@@ -1,0 +1,93 @@
+"""What a release holds, and that its names, tags and signatures tell the truth."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from release import DIST, TARGETS, TOOLS, artifact
+from world import CACHE, PROJECT
+
+pytestmark = pytest.mark.long
+
+CELLS = {cell["id"] for cell in json.loads((PROJECT / "ci/matrix.json").read_text())["cells"]}
+WINDOWS_OWN = re.compile(
+    r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32"
+    r"|version|ws2_32)\.dll"
+)
+
+
+def output_of(*command):
+    return subprocess.run(command, cwd=DIST, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_the_checksums_are_signed_and_cover_every_file():
+    output_of("minisign", "-V", "-p", "release.pub", "-m", "SHA256SUMS")
+    checked = output_of("sha256sum", "--check", "--strict", "SHA256SUMS").replace(": OK", "")
+    files = {str(path.relative_to(DIST)) for path in DIST.rglob("*") if path.is_file()}
+    assert set(checked.splitlines()) == files - {"SHA256SUMS", "SHA256SUMS.minisig"}
+
+
+def test_the_loose_archives_are_signed_and_are_those_of_every_client(unpacked):
+    archives = list(DIST.glob("archives/*.qpkg"))
+    for archive in archives:
+        output_of("minisign", "-V", "-p", "release.pub", "-m", archive)
+    loose = {archive.read_bytes() for archive in archives}
+    for folder in unpacked.values():
+        assert loose == {path.read_bytes() for path in folder.glob("share/qpkg/**/*.qpkg")}
+
+
+def test_the_built_in_registry_has_every_cell(user):
+    answer = user.json("why", "qtorch-kernels")
+    assert {build["build"] for build in [answer["chosen"], *answer["rejected"]]} == CELLS
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_licences_manual_and_completions_come_with_the_program(unpacked, target):
+    share = unpacked[target] / "share"
+    linked = {"qpkg", "curl", "libarchive", "libzstd", "libsodium", "cjson", "sqlite3", "zig"}
+    linked |= {"mingw-w64"} if "windows" in target else {"mbedtls", "glibc-start-files"}
+    licenses = list(share.glob("doc/qpkg/licenses/*.txt"))
+    assert {path.stem for path in licenses} == linked
+    assert all(path.stat().st_size > 200 for path in licenses)
+    assert ".TH " in (share / "man/man1/qpkg.1").read_text()
+    for name in ("bash-completion/completions/qpkg", "zsh/*/_qpkg", "qpkg/completions.ps1"):
+        assert "rollback" in next(share.glob(name)).read_text()
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+def test_auditwheel_agrees_with_the_tag(arch):
+    wheel = artifact(f"*-manylinux2014_{arch}.manylinux_2_17_{arch}.whl")
+    report = " ".join(output_of(CACHE / "release/checkers/bin/auditwheel", "show", wheel).split())
+    assert f'consistent with the following platform tag: "manylinux_2_17_{arch}"' in report
+
+
+def test_the_windows_program_imports_only_windows_own_dlls(unpacked):
+    headers = output_of("objdump", "-p", unpacked["windows-x86_64"] / "bin/qpkg.exe")
+    imports = re.findall(r"dll name: (\S+)", headers.lower())
+    assert "kernel32.dll" in imports
+    assert [name for name in imports if not WINDOWS_OWN.fullmatch(name)] == []
+
+
+def test_the_windows_wheel_keeps_the_program_beside_its_registry(user):
+    wheel = artifact("*-win_amd64.whl")
+    platform = ("--python-platform", "windows", "--target", "site")
+    user.run(TOOLS / "uv", "pip", "install", "--offline", *platform, wheel)
+    package = user.folder / "site/qpkg"
+    assert (package / "bin/qpkg.exe").is_file()
+    assert (package / "share/qpkg/registry/metadata/timestamp.json").is_file()
+    assert "qpkg = qpkg:main" in next(user.folder.glob("site/*/entry_points.txt")).read_text()
+
+
+def test_the_arm64_deb_holds_the_aarch64_program(unpacked, tmp_path):
+    deb = artifact("*_arm64.deb")
+    assert output_of("dpkg-deb", "--field", deb, "Architecture") == "arm64\n"
+    output_of("dpkg-deb", "--extract", deb, tmp_path)
+    program = unpacked["linux-aarch64"] / "bin/qpkg"
+    assert (tmp_path / "usr/bin/qpkg").read_bytes() == program.read_bytes()
+
+
+def test_the_workflows_pass_actionlint():
+    workflows = list(PROJECT.glob(".github/workflows/*.yml"))
+    assert workflows
+    assert output_of(CACHE / "release/x86_64/bin/actionlint", *workflows) == ""
