@@ -4,6 +4,8 @@ import os
 import pty
 import select
 import subprocess
+import termios
+import time
 from contextlib import contextmanager
 
 
@@ -14,10 +16,15 @@ class Screen:
 
     def expect(self, word):
         while word.encode() not in self.shown:
-            assert select.select([self.terminal], [], [], 120)[0], self.shown
+            assert select.select([self.terminal], [], [], 60)[0], self.shown
             self.shown += os.read(self.terminal, 4096)
 
     def enter(self, line):
+        # Wine's console takes the terminal over only when the program first reads.
+        deadline = time.monotonic() + 60
+        while termios.tcgetattr(self.terminal)[3] & termios.ICANON:
+            assert time.monotonic() < deadline, self.shown
+            time.sleep(0.01)
         os.write(self.terminal, f"{line}\r".encode())
 
 
@@ -34,7 +41,7 @@ def console(user, *arguments, code=0):
     os.close(theirs)
     try:
         yield Screen(ours)
-        assert process.wait(120) == code
+        assert process.wait(60) == code
     finally:
         process.kill()
         os.close(ours)
@@ -48,7 +55,7 @@ def test_it_shows_any_script(newcomer):
 def test_a_password_is_hidden_and_is_the_same_on_linux(newcomer, publisher):
     password = "geheim-ü测"
     with console(newcomer, "keygen", "mine") as screen:
-        for prompt in ("assword", "gain"):
+        for prompt in ("Password", "again"):
             screen.expect(prompt)
             screen.enter(password)
         screen.expect("mine.pub")
