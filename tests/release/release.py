@@ -5,12 +5,12 @@ import shutil
 import sys
 from pathlib import Path
 
-# These tests name their programs, which come from the release, so world's own are never run.
-os.environ.setdefault("QPKG", "")
-os.environ.setdefault("QPKG_RELEASE", "")
-sys.path += [str(Path(__file__).parents[1] / name) for name in ("e2e", "bench")]
+# These tests name their programs, which come from the release, so the other suites' are never run.
+for variable in ("QPKG", "QPKG_RELEASE", "QPKG_WINDOWS_BUILD"):
+    os.environ.setdefault(variable, "")
+sys.path += [str(Path(__file__).parents[1] / name) for name in ("e2e", "bench", "windows")]
 
-from world import CACHE, PROJECT
+from world import CACHE, PROJECT  # noqa: E402
 
 DIST = Path(os.environ["QPKG_DIST"]).resolve()
 TOOLS = CACHE / "tools/bin"

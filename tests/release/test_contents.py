@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from release import DIST, TARGETS, TOOLS, artifact
+from release import DIST, TARGETS, artifact
 from world import CACHE, PROJECT
 
 pytestmark = pytest.mark.long
@@ -67,16 +67,6 @@ def test_the_windows_program_imports_only_windows_own_dlls(unpacked):
     imports = re.findall(r"dll name: (\S+)", headers.lower())
     assert "kernel32.dll" in imports
     assert [name for name in imports if not WINDOWS_OWN.fullmatch(name)] == []
-
-
-def test_the_windows_wheel_keeps_the_program_beside_its_registry(user):
-    wheel = artifact("*-win_amd64.whl")
-    platform = ("--python-platform", "windows", "--target", "site")
-    user.run(TOOLS / "uv", "pip", "install", "--offline", *platform, wheel)
-    package = user.folder / "site/qpkg"
-    assert (package / "bin/qpkg.exe").is_file()
-    assert (package / "share/qpkg/registry/metadata/timestamp.json").is_file()
-    assert "qpkg = qpkg:main" in next(user.folder.glob("site/*/entry_points.txt")).read_text()
 
 
 def test_the_arm64_deb_holds_the_aarch64_program(unpacked, tmp_path):

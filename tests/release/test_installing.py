@@ -72,8 +72,13 @@ def test_from_the_deb(user):
 
 def test_from_a_git_url(user, tmp_path):
     """Builds what is committed, not what is in the working tree."""
-    clone = tmp_path / "clone"
-    user.run(shutil.which("git"), "clone", "--depth=1", PROJECT.as_uri(), clone, PATH=SYSTEM_PATH)
+    clone, git = tmp_path / "clone", shutil.which("git")
+    # A repository of its own, since the checkout may be shallow, and pip cannot clone such a one.
+    user.run(git, "-C", PROJECT, "archive", "--output", tmp_path / "sources.tar", "HEAD")
+    shutil.unpack_archive(tmp_path / "sources.tar", clone)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for step in (["init"], ["add", "."], [*author, "commit", "--message=Sources"]):
+        user.run(git, "-C", clone, *step, PATH=SYSTEM_PATH)
     pip(user, "install", "--no-index", f"git+{clone.as_uri()}", PATH=SYSTEM_PATH)
     shutil.rmtree(clone)
     check_kernels_install_and_stay(user, user.python, "-m", "qpkg")

@@ -1,0 +1,47 @@
+"""The .zip and the Windows wheel, under Wine with a real Windows Python."""
+
+import shutil
+
+import pytest
+from release import ROUND_SOME_NUMBERS, ROUNDED, artifact
+from wine import Machine, WindowsUser
+
+pytestmark = pytest.mark.long
+
+
+class MachineWithZip(Machine):
+    @staticmethod
+    def _install_qpkg(folder):
+        shutil.unpack_archive(artifact("*.zip"), folder)
+        return next(folder.glob("*/bin/qpkg.exe"))
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    started = MachineWithZip(tmp_path_factory.mktemp("wine"))
+    started.python = started.install_plain_python("python3.11", started.home / "Python311")
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def user(machine, tmp_path):
+    return WindowsUser(machine, machine.home / tmp_path.name).make_venv(machine.python)
+
+
+def test_from_the_zip(user):
+    user.qpkg("install", "qtorch-kernels")
+    assert user.evaluate(ROUND_SOME_NUMBERS) == ROUNDED
+
+
+def test_from_the_wheel(user, machine):
+    pip = next(machine.python.parent.glob("Lib/ensurepip/_bundled/pip-*.whl")) / "pip"
+    user.run(user.python, pip, "install", "--no-index", artifact("*-win_amd64.whl"))
+    command = user.venv / "Scripts/qpkg.exe"
+    user.run(command, "install", "qtorch-kernels")
+    assert user.evaluate(ROUND_SOME_NUMBERS) == ROUNDED
+    assert "absent" in user.run(command, "install", "absent", code=3).stderr
+
+    elsewhere = WindowsUser(machine, machine.home / "elsewhere")
+    elsewhere.run(user.python, "-m", "qpkg", "remove", "qtorch-kernels")
+    assert user.installed() == {}
