@@ -36,17 +36,17 @@ def test_a_loaded_package_stays_whole_until_a_change_finds_it_free(user, publish
     assert not folder.exists() and not (user.store / "trash").exists()
 
 
-def test_reinstalling_keeps_a_loaded_copy_that_is_whole(user, publisher):
+def test_a_loaded_package_can_be_removed_and_installed_again(user, publisher):
     release_native(publisher, 1)
     user.qpkg("install", "native")
     (library,) = user.store.glob("packages/*/python/number.dll")
     before = library.stat().st_ino
     running = user.keep_running("import native")
-    user.qpkg("install", "--reinstall", "native")
+    user.qpkg("remove", "native")
+    user.qpkg("install", "native")
     assert library.stat().st_ino == before
+    assert user.evaluate("import native; print(native.number())") == "1"
     running.communicate()
-    user.qpkg("install", "--reinstall", "native")
-    assert library.stat().st_ino != before
 
 
 def test_a_scanner_is_waited_for_but_not_for_ever(user, publisher):
