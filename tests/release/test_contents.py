@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from release import DIST, TARGETS, artifact
-from world import CACHE, PROJECT
+from world import CACHE, PROJECT, write
 
 pytestmark = pytest.mark.long
 
@@ -75,6 +75,15 @@ def test_the_arm64_deb_holds_the_aarch64_program(unpacked, tmp_path):
     output_of("dpkg-deb", "--extract", deb, tmp_path)
     program = unpacked["linux-aarch64"] / "bin/qpkg"
     assert (tmp_path / "usr/bin/qpkg").read_bytes() == program.read_bytes()
+
+
+@pytest.mark.parametrize("names", [["thesis.tex"], ["SHA256SUMS", "thesis.tex"]])
+def test_a_release_does_not_take_the_place_of_other_files(tmp_path, names):
+    files = [write(tmp_path / "out" / name, "mine") for name in names]
+    options = ("--key", write(tmp_path / "key", ""), "--out", tmp_path / "out")
+    result = subprocess.run([PROJECT / "ci/release", *options], capture_output=True, text=True)
+    assert result.returncode == 2 and "something other than a release" in result.stderr
+    assert all(file.read_text() == "mine" for file in files)
 
 
 def test_the_workflows_pass_actionlint():
