@@ -34,3 +34,22 @@ make_conda() {
     rm -rf "$1"
     "$tools/python" "$(dirname "${BASH_SOURCE[0]}")/conda_create.py" "$QPKG_CI_CACHE/conda" "$@"
 }
+
+# debian_apt STATE KIND SUITE COMPONENT: sets `apt` to the options for private lists of that part of
+# Debian, so that the system's sources stay as they are. The mirror is the one that apt already uses,
+# and on another distribution debootstrap's default.
+debian_apt() {
+    local here mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    here=$(dirname "${BASH_SOURCE[0]}")
+    # shellcheck disable=SC2016 # apt fills this in
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main' | sed -n 1p)
+    if [[ -z $mirror ]]; then
+        "$here/apt-install" debootstrap debian-archive-keyring >&2
+        mirror=$(sed -n 's/^DEF_MIRROR="\(.*\)"$/\1/p' /usr/sbin/debootstrap)
+    fi
+    mkdir -p "$1/lists/partial" "$1/parts"
+    echo "$2 [arch=amd64 signed-by=$keyring] $mirror $3 $4" >"$1/sources.list"
+    apt=(-o "Dir::Etc::SourceList=$1/sources.list" -o "Dir::Etc::SourceParts=$1/parts"
+        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1" -o "APT::Sandbox::User=$(id -un)")
+    apt-get -qq "${apt[@]}" update
+}

@@ -54,8 +54,11 @@ static void text_pass(Packer *packer, Text *text)
 
 static void optional_text_pass(Packer *packer, Text *text)
 {
-    if (number_pass(packer, *text != NULL))
-        text_pass(packer, text);
+    Text given = *text ? *text : "";
+    if (number_pass(packer, *text != NULL)) {
+        text_pass(packer, &given);
+        *text = given;
+    }
 }
 
 #define LIST_PASS(packer, list, item_pass)                                                         \

@@ -56,14 +56,6 @@ void memo_keep(Arena *arena, const char *folder, const char *key, Json *value, i
     forget_old(arena, path_parent(arena, path));
 }
 
-const char *memo_usual_folder(Arena *arena)
-{
-    const char *chosen = os_variable(arena, "QPKG_HOME"), *usual = os_user_folder(arena, OS_CACHE);
-    if (chosen)
-        return path_join(arena, chosen, "cache");
-    return usual ? path_join(arena, usual, "qpkg") : NULL;
-}
-
 const char *memo_text(const Json *value, const char *key)
 {
     const Json *member = json_get(value, key);

@@ -7,8 +7,6 @@
 Json *memo_recall(Arena *arena, const char *folder, const char *key);
 /* Safe from many processes at once, also on machines that share the folder. */
 void memo_keep(Arena *arena, const char *folder, const char *key, Json *value, int64_t seconds);
-/* qpkg's cache folder, or NULL for a user who has none. */
-const char *memo_usual_folder(Arena *arena);
 
 /* A memo may be damaged, so what is missing or of another kind reads as NULL or empty. */
 const char *memo_text(const Json *value, const char *key);

@@ -5,6 +5,7 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "os/os.h"
+#include "probe/home.h"
 #include "probe/memo.h"
 
 #include <inttypes.h>
@@ -53,7 +54,7 @@ bool python_recall(Arena *arena, const char *program, Python *python)
     if (!python_read_abi(arena, program, &python->abi))
         return false;
     const Json *layout =
-        memo_recall(arena, memo_usual_folder(arena), layout_key(arena, program, python->abi));
+        memo_recall(arena, home_find(arena).cache, layout_key(arena, program, python->abi));
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         *folder_at(python, i) = memo_text(layout, folders[i].key);
     python->sites = memo_texts(arena, layout, "sites");
@@ -76,6 +77,6 @@ void python_remember(Arena *arena, const char *program, Python python)
         json_set(arena, layout, folders[i].key, json_text(arena, *folder_at(&python, i)));
     json_set(arena, layout, "sites", json_texts(arena, python.sites));
     json_set(arena, layout, "venv", python.kind == PYTHON_VENV ? json_flag(arena, true) : NULL);
-    memo_keep(arena, memo_usual_folder(arena), layout_key(arena, program, abi), layout,
+    memo_keep(arena, home_find(arena).cache, layout_key(arena, program, abi), layout,
               LAYOUT_SECONDS);
 }

@@ -2,21 +2,6 @@
 
 #include "base/path.h"
 
-static const char *home_folder(Arena *arena, OsPurpose purpose, const char *below_chosen)
-{
-    const char *chosen = os_variable(arena, "QPKG_HOME");
-    if (chosen)
-        return os_absolute_path(arena, path_join(arena, chosen, below_chosen));
-    const char *usual = os_user_folder(arena, purpose);
-    return usual ? path_join(arena, usual, "qpkg") : NULL;
-}
-
-Home home_find(Arena *arena)
-{
-    return (Home){home_folder(arena, OS_CONFIGURATION, "."), home_folder(arena, OS_STATE, "trust"),
-                  home_folder(arena, OS_CACHE, "cache")};
-}
-
 static const char *list_path(Arena *arena, const Home *home)
 {
     return path_join(arena, home->configuration, "registries.json");

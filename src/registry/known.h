@@ -1,16 +1,10 @@
 /* The registries that a user has, in the order in which they are asked. */
 #pragma once
 
+#include "probe/home.h"
 #include "registry/registry.h"
 
 #define BUILTIN_REGISTRY "builtin"
-
-/* qpkg's own folders. Each is NULL for a user with no home. */
-typedef struct {
-    const char *configuration, *state, *cache;
-} Home;
-
-Home home_find(Arena *arena);
 
 typedef Registry *RegistryRef;
 typedef LIST(RegistryRef) Registries;

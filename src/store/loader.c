@@ -53,11 +53,8 @@ static bool file_install(Arena *arena, const Environment *environment, EmbeddedF
 /* Where users may not write, as in most images, every start of Python would compile it again. */
 static void bytecode_make(Arena *arena, const Environment *environment)
 {
-    const char *const words[] = {environment->python,
-                                 "-I",
-                                 "-S",
-                                 "-c",
-                                 "import sys; sys.path.append(sys.argv[1]); import " LOADER_PACKAGE,
+    static const char script[] = "import sys; sys.path.append(sys.argv[1]); import " LOADER_PACKAGE;
+    const char *const words[] = {environment->python,       "-I", "-S", "-c", script,
                                  environment->site_packages};
     OsCommand command = {.timeout_ms = 10000};
     for (size_t i = 0; i < COUNT_OF(words); i++)

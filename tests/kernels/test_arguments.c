@@ -134,6 +134,10 @@ static void check_the_ieee_dialect(void)
 static void check_detection(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
+    if (!__builtin_cpu_supports("sse2")) {
+        puts("detection is not checked here: this compiler's runtime knows no processor features");
+        return;
+    }
     qk_isa expected = __builtin_cpu_supports("avx2") ? QK_ISA_AVX2 : QK_ISA_PORTABLE;
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
         expected = QK_ISA_AVX512;
