@@ -3,11 +3,22 @@
 
 #include <string.h>
 
+/* Bounds the search for a part that is alike. */
+enum { PART_LIMIT = 2000 };
+
+typedef struct {
+    const Build *build; /* the first to have it */
+    Bytes bytes;        /* known only when packing */
+} Part;
+
+typedef LIST(Part) Parts;
+
 typedef struct {
     Arena *arena;
     Buffer *packed; /* NULL when unpacking */
     Bytes rest;
     bool is_damaged;
+    Parts needs, provides;
 } Packer;
 
 /* Seven bits to a byte, the lowest first. */
@@ -121,15 +132,52 @@ static void version_pass(Packer *packer, Version *version, const Build *previous
         packer->is_damaged = true;
 }
 
+static void needs_pass(Packer *packer, Build *build)
+{
+    LIST_PASS(packer, &build->needs, requirement_pass);
+}
+
+static void provides_pass(Packer *packer, Build *build)
+{
+    texts_pass(packer, &build->provides.modules);
+    LIST_PASS(packer, &build->provides.jit, jit_pass);
+}
+
+/* A part that many builds have alike is kept once. Gives the earlier build to take it from, or NULL
+ * when it has been passed in full. */
+static const Build *shared_pass(Packer *packer, Parts *parts, Build *build,
+                                void (*part_pass)(Packer *, Build *))
+{
+    Part part = {.build = build};
+    size_t place = 0;
+    if (packer->packed) {
+        Buffer bytes = {.arena = packer->arena};
+        part_pass(&(Packer){.arena = packer->arena, .packed = &bytes}, build);
+        part.bytes = buffer_bytes(&bytes);
+        while (place < parts->count && !bytes_equal(parts->items[place].bytes, part.bytes))
+            place++;
+    }
+    place = (size_t)number_pass(packer, place);
+    if (place < parts->count)
+        return parts->items[place].build;
+    part_pass(packer, build);
+    if (parts->count < PART_LIMIT)
+        LIST_PUSH(packer->arena, parts, part);
+    return NULL;
+}
+
 static void build_pass(Packer *packer, Build *build, const Build *previous)
 {
     version_pass(packer, &build->version, previous);
     text_pass(packer, &build->label);
     build->revision = (int64_t)number_pass(packer, (uint64_t)build->revision);
-    LIST_PASS(packer, &build->needs, requirement_pass);
+    const Build *alike = shared_pass(packer, &packer->needs, build, needs_pass);
+    if (alike)
+        build->needs = alike->needs;
+    alike = shared_pass(packer, &packer->provides, build, provides_pass);
+    if (alike)
+        build->provides = alike->provides;
     LIST_PASS(packer, &build->depends, spec_pass);
-    texts_pass(packer, &build->provides.modules);
-    LIST_PASS(packer, &build->provides.jit, jit_pass);
     build->imports_from_host = number_pass(packer, build->imports_from_host);
     optional_text_pass(packer, &build->yanked);
     build->seal.size = number_pass(packer, build->seal.size);
@@ -154,8 +202,9 @@ Bytes index_pack(Arena *arena, const Index *index)
     Index heading = *index;
     heading_pass(&packer, &heading);
     FOR_EACH (BuildRef, build, index->builds) {
-        Build copy = **build;
-        build_pass(&packer, &copy, NULL);
+        Build *copy = ARENA_NEW(arena, Build);
+        *copy = **build;
+        build_pass(&packer, copy, NULL);
     }
     return buffer_bytes(&packed);
 }

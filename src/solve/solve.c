@@ -75,11 +75,21 @@ static const Offer *offer_find(const Search *search, const char *name)
 
 /* ---- Verdicts that hold whatever else is chosen ---- */
 
+/* The builds of an index often share one list of requirements, which is then checked once. */
+enum { CHECKS_REMEMBERED = 1021 };
+
+typedef struct {
+    const Requirement *needs;
+    Misfit misfit;
+} Check;
+
 /* What holds for all builds of one offer. */
 typedef struct {
     Fitting fitting;
     Backend backend;
     bool is_backend_own, has_backend; /* asked for this very package; some build is of that kind */
+    Check *checks;
+    size_t check_count;
 } Terms;
 
 static Terms terms_of(const Search *search, const Offer *offer)
@@ -87,6 +97,8 @@ static Terms terms_of(const Search *search, const Offer *offer)
     const Wish *wish = wishes_find(search->problem->wishes, offer->name);
     Terms terms = {search->fitting, backend_asked(search->arena, search->problem, offer->name),
                    .is_backend_own = wish && wish->backend != BACKEND_ANY};
+    terms.check_count = offer->builds.count < CHECKS_REMEMBERED ? 1 : CHECKS_REMEMBERED;
+    terms.checks = arena_alloc(search->arena, terms.check_count, sizeof(Check));
     terms.fitting.gpu_promised = terms.backend == BACKEND_CUDA;
     FOR_EACH (BuildRef, build, offer->builds)
         terms.has_backend = terms.has_backend || !backend_differs(terms.backend, *build);
@@ -95,7 +107,10 @@ static Terms terms_of(const Search *search, const Offer *offer)
 
 static Verdict judge_alone(const Search *search, const Terms *terms, const Build *build)
 {
-    Misfit misfit = fit_check(&terms->fitting, build);
+    Check *check = &terms->checks[(uintptr_t)build->needs.items % terms->check_count];
+    if (check->needs != build->needs.items)
+        *check = (Check){build->needs.items, fit_check(&terms->fitting, build)};
+    Misfit misfit = check->misfit;
     if (misfit.fact)
         return (Verdict){build, misfit.fact, misfit.reason, misfit.is_only_miss, NULL};
     /* A package that has only one kind of build may be a mere link to the one that was meant. */

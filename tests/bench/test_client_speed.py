@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import os
 import tarfile
 
 import pytest
@@ -60,12 +61,13 @@ def test_probing_and_resolving(tmp_path):
     publish_many(publisher, user.json("host"))
     answer = user.trust(publisher).json("why", "conv")
     assert answer["chosen"]["version"] == "1.24" and len(answer["rejected"]) == 4999
-    rivals = {
-        "--version": wall_time(user, QPKG_RELEASE, "--version"),
-        "host": wall_time(user, QPKG_RELEASE, "host"),
-        "install --dry-run, among 5,000 builds": wall_time(
-            user, QPKG_RELEASE, "install", "conv", "--dry-run"
-        ),
-        "why, among 5,000 builds": wall_time(user, QPKG_RELEASE, "why", "conv"),
+    commands = {
+        "--version": ["--version"],
+        "host": ["host"],
+        "install --dry-run, among 5,000 builds": ["install", "conv", "--dry-run"],
+        "why, among 5,000 builds": ["why", "conv"],
     }
-    compare("qpkg", rivals, rounds=51)
+    clients = {"the portable client": os.environ["QPKG_PORTABLE"], "the plain build": QPKG_RELEASE}
+    for client, program in clients.items():
+        rivals = {name: wall_time(user, program, *words) for name, words in commands.items()}
+        compare(client, rivals, rounds=51)

@@ -30,10 +30,10 @@ def compare(title, rivals, rounds):
     for _ in range(rounds):
         for name, run in rivals.items():
             times[name].append(run() * 1000)
-    base = statistics.median(next(iter(times.values())))
+    first = next(iter(times.values()))
+    base = statistics.median(first)
     print(f"\n{title:44} {'least ms':>9} {'median ms':>10} {'ratio':>7} {'added ms':>9}")
     for name, each in times.items():
         median = statistics.median(each)
-        print(
-            f"  {name:42} {min(each):9.2f} {median:10.2f} {median / base:7.2f} {median - base:9.2f}"
-        )
+        added = statistics.median(ours - theirs for ours, theirs in zip(each, first))
+        print(f"  {name:42} {min(each):9.2f} {median:10.2f} {median / base:7.2f} {added:9.2f}")

@@ -9,6 +9,8 @@ static const char index_text[] =
     "{\"format\": 1, \"name\": \"demo\", \"summary\": \"A demo\", \"builds\": ["
     "{\"version\": \"1.0\", \"build\": \"any\", \"size\": 5, \"chunk_size\": 1048576,"
     " \"digest\": " DIGEST ", \"chunks\": [" DIGEST "]},"
+    "{\"version\": \"1.0\", \"build\": \"alike\", \"size\": 5, \"chunk_size\": 9,"
+    " \"digest\": " DIGEST ", \"chunks\": [" DIGEST "]},"
     "{\"version\": \"1!2.0rc1+x\", \"build\": \"all\", \"revision\": 300, \"yanked\": \"\","
     " \"imports_from_host\": true, \"depends\": {\"lib\": \">=1,<2\", \"other\": \"\"},"
     " \"requires\": {\"os\": \"linux\", \"cpu\": [\"avx\", \"fma\"], \"torch_debug\": true,"
@@ -44,9 +46,9 @@ int main(void)
         return 1;
     }
     Bytes packed = index_pack(&arena, &parsed);
-    if (EXPECT(index_unpack(&arena, packed, "main", &unpacked) && unpacked.builds.count == 2,
+    if (EXPECT(index_unpack(&arena, packed, "main", &unpacked) && unpacked.builds.count == 3,
                "all"))
-        for (size_t i = 0; i < 2; i++)
+        for (size_t i = 0; i < 3; i++)
             builds_compare(&arena, parsed.builds.items[i], unpacked.builds.items[i]);
     EXPECT(text_equal(unpacked.summary, "A demo") && !unpacked.license, "the heading");
     for (size_t size = 0; size < packed.size; size++) {

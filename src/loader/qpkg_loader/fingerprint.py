@@ -10,7 +10,7 @@ from typing import Any
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
 # What follows the name must be `=`, `(` or nothing, so that `-I /Data/include` is no define.
-_DEFINE = re.compile(r"""(?<!\S)[-/]D\s*(\w+(?:[=(](?:"[^"]*"|'[^']*'|\S)*)?)(?!\S)""")
+_DEFINE = r"""(?<!\S)[-/]D\s*(\w+(?:[=(](?:"[^"]*"|'[^']*'|\S)*)?)(?!\S)"""
 _FLAGS = ("extra_cflags", "extra_cuda_cflags", "extra_sycl_cflags")
 _INLINE_SOURCES = ("cpp_sources", "cuda_sources", "sycl_sources")
 
@@ -50,8 +50,8 @@ class _Headers:
             name = quoted.decode(errors="replace").replace("\\", "/")
             places = (os.path.join(folder, name) for folder in beside + self._folders)
             path = next(filter(os.path.isfile, places), None)
-            if path and os.path.realpath(path) not in self._seen:
-                self._seen.add(os.path.realpath(path))
+            if path and (real := os.path.realpath(path)) not in self._seen:
+                self._seen.add(real)
                 self.texts.append(_read(path))
                 self.follow(self.texts[-1], [os.path.dirname(path)])
 
@@ -80,7 +80,8 @@ def _normalise(text: bytes) -> bytes:
 
 def _defines(arguments: Mapping[str, Any]) -> list[bytes]:
     flags = " ".join(flag for key in _FLAGS for flag in _as_list(arguments.get(key)))
-    return sorted({define.encode() for define in _DEFINE.findall(flags)})
+    # Compiling the pattern takes longer than hashing the sources, and most calls have no flags.
+    return sorted({define.encode() for define in re.findall(_DEFINE, flags)}) if flags else []
 
 
 def _digest(*groups: list[bytes]) -> str:
