@@ -4,7 +4,7 @@ else()
   set(platform posix)
 endif()
 
-set(rooms base os/${platform} wrap model solve format probe registry store build ops)
+set(rooms base os os/${platform} wrap model solve format probe registry store build ops)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB posix_sources os/posix/*.c)

@@ -53,7 +53,7 @@ static size_t count_pass(Packer *packer, size_t count)
 
 static void text_pass(Packer *packer, Text *text)
 {
-    size_t size = count_pass(packer, packer->packed ? strlen(*text) + 1 : 0);
+    size_t size = count_pass(packer, *text ? strlen(*text) + 1 : 0);
     if (packer->packed) {
         buffer_add(packer->packed, *text, size);
         return;
@@ -65,11 +65,8 @@ static void text_pass(Packer *packer, Text *text)
 
 static void optional_text_pass(Packer *packer, Text *text)
 {
-    Text given = *text ? *text : "";
-    if (number_pass(packer, *text != NULL)) {
-        text_pass(packer, &given);
-        *text = given;
-    }
+    if (number_pass(packer, *text != NULL))
+        text_pass(packer, text);
 }
 
 #define LIST_PASS(packer, list, item_pass)                                                         \

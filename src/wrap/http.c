@@ -37,7 +37,9 @@ static void certificates_choose(Arena *arena, CURL *easy)
 {
     const char *file = os_variable(arena, "SSL_CERT_FILE");
     const char *folder = os_variable(arena, "SSL_CERT_DIR");
-    if (file)
+    /* Activating a conda environment on Windows sets it to conda's own bundle, which would hide the
+     * authorities that an organisation has put in the system's store. */
+    if (file && !os_variable(arena, "__CONDA_OPENSSL_CERT_FILE_SET"))
         curl_easy_setopt(easy, CURLOPT_CAINFO, file);
     if (folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, folder);

@@ -24,6 +24,7 @@ def test_https_needs_a_trusted_certificate_and_never_falls_to_http(stranger, pub
     add = ("registry", "add", "main", "--fingerprint", publisher.fingerprint)
     assert "SSL_CERT_FILE" in stranger.refused(5, *add, f"{nginx.https}/kernels")
     stranger.variables["SSL_CERT_FILE"] = nginx.certificate
+    stranger.refused(5, *add, f"{nginx.https}/kernels", __CONDA_OPENSSL_CERT_FILE_SET=1)
     stranger.refused(5, *add, f"{nginx.https}/downgrade")
     assert nginx.requests() == ["/downgrade/metadata/1.root.json"]
     stranger.qpkg(*add, f"{nginx.https}/kernels")

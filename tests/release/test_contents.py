@@ -62,6 +62,12 @@ def test_auditwheel_agrees_with_the_tag(arch):
     assert f'consistent with the following platform tag: "manylinux_2_17_{arch}"' in report
 
 
+def test_the_linux_program_is_position_independent_and_guards_its_stack(client):
+    assert "DYN" in output_of("readelf", "--file-header", client)
+    reads_of_the_canary = client.read_bytes().count(b"\x25\x28\x00\x00\x00")  # %fs:0x28
+    assert reads_of_the_canary > 1000
+
+
 def test_the_windows_program_imports_only_windows_own_dlls(unpacked):
     headers = output_of("objdump", "-p", unpacked["windows-x86_64"] / "bin/qpkg.exe")
     imports = re.findall(r"dll name: (\S+)", headers.lower())

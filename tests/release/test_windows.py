@@ -29,8 +29,10 @@ def user(machine, tmp_path):
     return WindowsUser(machine, machine.home / tmp_path.name).make_venv(machine.python)
 
 
-def test_from_the_zip(user):
-    user.qpkg("install", "qtorch-kernels")
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+def test_from_the_zip(user, backend):
+    said = user.qpkg("install", "qtorch-kernels", "--backend", backend).stderr
+    assert f"(windows-x86_64-{backend}" in said
     assert user.evaluate(ROUND_SOME_NUMBERS) == ROUNDED
 
 

@@ -1,6 +1,5 @@
 #include "os/os.h"
 
-#include "base/path.h"
 #include "os/posix/failure.h"
 
 #include <errno.h>
@@ -92,55 +91,6 @@ bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents,
         return false;
     bool ok = read_all(arena, &file, limit, contents, err);
     os_close(&file);
-    return ok;
-}
-
-bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err)
-{
-    OsFile file;
-    if (!os_create(path, privacy, &file, err))
-        return false;
-    bool ok = os_write(&file, contents, err) && os_flush(&file, err);
-    os_close(&file);
-    if (!ok)
-        os_discard(path);
-    return ok;
-}
-
-bool os_replace_file(const char *path, Bytes contents, Error *err)
-{
-    Arena scratch = {0};
-    /* One name for every attempt, so that the next one clears what a killed one left. */
-    const char *draft = text_format(&scratch, "%s.draft", path);
-    bool ok = os_remove(draft, err) && os_create_file(draft, contents, OS_SHARED, err) &&
-              os_rename(draft, path, err) && os_flush_folder(path_parent(&scratch, path), err);
-    arena_release(&scratch);
-    return ok;
-}
-
-static bool copy_into_new_file(OsFile *source, const char *to, Error *err)
-{
-    OsFile copy;
-    if (!os_create(to, OS_SHARED, &copy, err))
-        return false;
-    char block[64 * KIB];
-    size_t got = sizeof block;
-    bool ok = true;
-    while (ok && got == sizeof block)
-        ok = os_read(source, block, sizeof block, &got, err) &&
-             os_write(&copy, (Bytes){block, got}, err);
-    ok = ok && os_flush(&copy, err);
-    os_close(&copy);
-    return ok;
-}
-
-bool os_copy_file(const char *from, const char *to, Error *err)
-{
-    OsFile source;
-    if (!os_open(from, &source, err))
-        return false;
-    bool ok = copy_into_new_file(&source, to, err);
-    os_close(&source);
     return ok;
 }
 

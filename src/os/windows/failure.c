@@ -37,6 +37,9 @@ void error_from_windows(Error *err, const char *verb, const char *path)
     if (code == ERROR_DISK_FULL || code == ERROR_HANDLE_DISK_FULL ||
         code == ERROR_DISK_QUOTA_EXCEEDED)
         error_hint(err, "free some space there and run the command again");
+    if (code == ERROR_ACCESS_DENIED)
+        error_hint(err, "see that you may write there; if a running Python or another program has "
+                        "it open, close that and run the command again");
     if (may_be_held(code))
         error_hint(err, "if a running Python or another program has it open, close that and run "
                         "the command again");

@@ -69,6 +69,8 @@ TextList os_start(Arena *arena, int argc, char **argv)
 
 const char *os_quote_word(Arena *arena, const char *word)
 {
-    return text_is_made_of(word, LETTERS DIGITS "/._-+:") ? word
-                                                          : text_format(arena, "\"%s\"", word);
+    if (text_is_made_of(word, LETTERS DIGITS "/._-+:"))
+        return word;
+    /* A backslash just before the closing quote would escape it. */
+    return text_format(arena, "\"%s%s\"", word, text_ends_with(word, "\\") ? "." : "");
 }

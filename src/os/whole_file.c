@@ -1,0 +1,41 @@
+/* Writing whole files, which every platform does alike with its own calls. */
+#include "os/os.h"
+
+#include "base/path.h"
+
+bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err)
+{
+    OsFile file;
+    if (!os_create(path, privacy, &file, err))
+        return false;
+    bool ok = os_write(&file, contents, err) && os_flush(&file, err);
+    os_close(&file);
+    if (!ok)
+        os_discard(path);
+    return ok;
+}
+
+bool os_replace_file(const char *path, Bytes contents, Error *err)
+{
+    Arena scratch = {0};
+    /* One name for every attempt, so that the next one clears what a killed one left. */
+    const char *draft = text_format(&scratch, "%s.draft", path);
+    bool ok = os_remove(draft, err) && os_create_file(draft, contents, OS_SHARED, err) &&
+              os_rename(draft, path, err) &&
+              os_flush_folder(path_parent(&scratch, os_absolute_path(&scratch, path)), err);
+    if (!ok)
+        os_discard(draft);
+    arena_release(&scratch);
+    return ok;
+}
+
+/* The contents alone: no mode, read-only flag or mark of the web comes along. */
+bool os_copy_file(const char *from, const char *to, Error *err)
+{
+    Bytes contents;
+    if (!os_map_file(from, &contents, err))
+        return false;
+    bool ok = os_create_file(to, contents, OS_SHARED, err);
+    os_unmap_file(contents);
+    return ok;
+}
