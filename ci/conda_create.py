@@ -6,6 +6,7 @@ rattler is the conda project's own client, as a library.
 from __future__ import annotations
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -48,3 +49,5 @@ async def create(cache: str, prefix: str, *specs: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(*sys.argv[1:]))
+    # rattler's threads may still call into Python, and abort it if it is shutting down.
+    os._exit(0)
