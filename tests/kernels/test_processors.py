@@ -28,7 +28,8 @@ def run(*command):
 
 def link(compiler, name, library, folder):
     sources = [HERE / source for source in (f"{name}.c", *PROGRAMS[name])]
-    run(compiler, *FLAGS, *sources, library, "-pthread", "-lm", "-ldl", "-o", folder / name)
+    libraries = [library, f"-Wl,-rpath,{library.parent}", "-pthread", "-lm", "-ldl"]
+    run(compiler, *FLAGS, *sources, *libraries, "-o", folder / name)
     return folder / name
 
 
