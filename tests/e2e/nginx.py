@@ -26,6 +26,7 @@ http {{
         location /kernels/ {{ alias {root}/; }}
         location /downgrade/ {{ rewrite ^/downgrade/(.*) http://127.0.0.1:{http}/kernels/$1; }}
         location /login/ {{ return 200 '<html>Please log in</html>'; }}
+        location /unlogged {{ access_log off; return 204; }}
         location /broken/ {{ return 503; }}
     }}
 }}
@@ -52,6 +53,7 @@ class Nginx:
         command = ["openssl", *request.split(), *files.split()]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         http, https = free_ports(2)
+        self.port = http
         self.http, self.https = f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}"
         (folder / "nginx.conf").write_text(CONFIGURATION.format(http=http, https=https, root=root))
         program = shutil.which("nginx") or "/usr/sbin/nginx"
@@ -62,6 +64,10 @@ class Nginx:
 
     def requests(self):
         """The paths asked for since the last call."""
+        # nginx logs a request after it has answered, but before its one process takes the next.
+        with socket.create_connection(("127.0.0.1", self.port)) as connection:
+            connection.sendall(b"GET /unlogged HTTP/1.0\r\n\r\n")
+            connection.recv(1)
         log = self.folder / "access.log"
         lines = log.read_text().splitlines()
         log.write_text("")

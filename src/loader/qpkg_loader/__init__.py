@@ -17,6 +17,7 @@ CPP_EXTENSION = "torch.utils.cpp_extension"
 views: "dict[str, list[list[str]]]" = {}
 _watched: "set[str]" = set()
 _said: "set[str]" = set()
+_is_unread = False
 
 
 class Finder:
@@ -26,6 +27,9 @@ class Finder:
     def find_spec(
         name: str, path: "Sequence[str] | None" = None, target: object = None
     ) -> "ModuleSpec | None":
+        # `site` asks for these two itself, before it has finished with `sys.path`.
+        if _is_unread and name not in ("sitecustomize", "usercustomize"):
+            activate()
         if name not in _watched:
             return None
         try:
@@ -75,9 +79,23 @@ def _add_view(found: "dict[str, list[list[str]]]", folder: str) -> None:
         say(f"ignoring `{os.path.realpath(store)}`: its view is damaged; run `qpkg doctor`")
 
 
+def _register() -> None:
+    if Finder not in sys.meta_path:
+        sys.meta_path.insert(0, Finder)
+
+
+def start() -> None:
+    """For `site`, which may call it several times. The views are read at the first import."""
+    global _is_unread
+    _is_unread = True
+    _register()
+    if CPP_EXTENSION in sys.modules:
+        activate()
+
+
 def activate() -> None:
     """Serves what is installed now. Call it in a process that was running during an install."""
-    global views, _watched
+    global views, _watched, _is_unread
     found: dict[str, list[list[str]]] = {}
     folders = [f"{site}{os.sep}qpkg_loader" for site in sys.path if site]
     for folder in dict.fromkeys([*folders, *__path__]):
@@ -85,8 +103,8 @@ def activate() -> None:
             _add_view(found, folder)
     named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
     views, _watched = found, {CPP_EXTENSION, *(line[1] for line in named if len(line) > 1)}
-    if Finder not in sys.meta_path:
-        sys.meta_path.insert(0, Finder)
+    _is_unread = False
+    _register()
     if sys.modules.get(CPP_EXTENSION):
         from .jit import wrap
 
