@@ -29,7 +29,7 @@ static bool run_build(Invocation *invocation, Error *err)
     return true;
 }
 
-const Command cmd_build = {
+static const Command cmd_build = {
     .name = "build",
     .operands = "RECIPE",
     .summary = "Compile, audit, test and pack a recipe",
@@ -38,3 +38,5 @@ const Command cmd_build = {
     .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(OUT) | TAKES(SIGN),
     .run = run_build,
 };
+
+const CommandRef building_commands[] = {&cmd_build, NULL};

@@ -10,16 +10,10 @@ const Option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "Save the profile, for `--host FILE` elsewhere", 'o'},
     [OPTION_ROOT] = {"root", "FILE", "Its root metadata, from its publisher"},
     [OPTION_FINGERPRINT] = {"fingerprint", "HEX", "Its fingerprint, from its publisher"},
-    [OPTION_CELL] = {"cell", "ID", "Build for this cell of the matrix"},
-    [OPTION_OUT] = {"out", "DIR", "Where the archive goes (default: dist)"},
-    [OPTION_SIGN] = {"sign", "KEY", "Sign the archive with this secret key"},
-    [OPTION_KEY] = {"key", "KEY", "The secret key to sign with", .repeats = true},
-    [OPTION_ROOT_KEY] = {"root-key", "KEY", "A key for the root alone, which can then stay offline",
-                         .repeats = true},
-    [OPTION_BUILDER] = {"builder", "PUB[=NAMES]", "Who may sign archives, and of which packages",
-                        .repeats = true},
-    [OPTION_EXPIRES] = {"expires", "DAYS", "How long each publication lasts (at first: 365)"},
-    [OPTION_NO_PASSWORD] = {"no-password", NULL, "Store the secret key unencrypted"},
+#define OPTION(id, ...) [OPTION_##id] = {__VA_ARGS__},
+#include "cli/options_building.h"
+#include "cli/options_keeping.h"
+#undef OPTION
     [OPTION_MANUAL] = {"manual", NULL, "Print the manual page, in roff"},
     [OPTION_REGISTRY] = {"registry", "NAME", "Ask only this registry"},
     [OPTION_PYTHON] = {"python", "PATH", "The environment of this interpreter"},
@@ -42,8 +36,8 @@ const CommandGroup command_groups[] = {
      (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
     {"Registries",
      (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove, NULL}},
-    {"Publishing",
-     (const CommandRef[]){&cmd_keygen, &cmd_build, &cmd_sign, &cmd_repo_init, &cmd_publish, NULL}},
+    {"Building", building_commands},
+    {"Publishing", keeping_commands},
     {0},
 };
 

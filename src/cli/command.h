@@ -13,14 +13,10 @@ typedef enum {
     OPTION_OUTPUT,
     OPTION_ROOT,
     OPTION_FINGERPRINT,
-    OPTION_CELL,
-    OPTION_OUT,
-    OPTION_SIGN,
-    OPTION_KEY,
-    OPTION_ROOT_KEY,
-    OPTION_BUILDER,
-    OPTION_EXPIRES,
-    OPTION_NO_PASSWORD,
+#define OPTION(id, ...) OPTION_##id,
+#include "cli/options_building.h"
+#include "cli/options_keeping.h"
+#undef OPTION
     OPTION_MANUAL,
     OPTION_REGISTRY,
     OPTION_PYTHON,
@@ -84,8 +80,8 @@ extern const CommandGroup command_groups[];
 
 extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_list, cmd_path,
     cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor, cmd_registry_add, cmd_registry_list,
-    cmd_registry_remove, cmd_keygen, cmd_build, cmd_sign, cmd_repo_init, cmd_publish,
-    cmd_completions, cmd_help;
+    cmd_registry_remove, cmd_keygen, cmd_sign, cmd_completions, cmd_help;
+extern const CommandRef building_commands[], keeping_commands[];
 
 typedef LIST(CommandRef) Commands;
 

@@ -83,7 +83,7 @@ static bool run_publish(Invocation *invocation, Error *err)
     return true;
 }
 
-const Command cmd_repo_init = {
+static const Command cmd_repo_init = {
     .name = "repo init",
     .operands = "DIR",
     .summary = "Make an empty registry",
@@ -93,7 +93,7 @@ const Command cmd_repo_init = {
     .run = run_init,
 };
 
-const Command cmd_publish = {
+static const Command cmd_publish = {
     .name = "publish",
     .operands = "DIR [ARCHIVE...]",
     .summary = "Add signed archives to a registry, and renew its expiry",
@@ -101,3 +101,5 @@ const Command cmd_publish = {
     .needs = TAKES(KEY),
     .run = run_publish,
 };
+
+const CommandRef keeping_commands[] = {&cmd_keygen, &cmd_sign, &cmd_repo_init, &cmd_publish, NULL};

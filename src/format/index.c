@@ -27,6 +27,8 @@ static ArchiveSeal seal_read(Reader *reader, const Json *entry)
     seal.size = (uint64_t)read_number(reader, entry, "size", REQUIRED);
     seal.chunk_size = (size_t)read_number(reader, entry, "chunk_size", REQUIRED);
     seal.chunks = read_texts(reader, entry, "chunks", REQUIRED);
+    if (json_get(entry, "signature_digest"))
+        seal.signature_digest = read_digest(reader, entry, "signature_digest");
     if (seal_problem(&seal))
         reader_fail(reader, entry, "%s", seal_problem(&seal));
     return seal;
@@ -62,6 +64,7 @@ static Json *entry_json(Arena *arena, const Build *build)
     json_set(arena, entry, "digest", json_text(arena, build->seal.digest));
     json_set(arena, entry, "chunk_size", json_number(arena, (int64_t)build->seal.chunk_size));
     json_set(arena, entry, "chunks", json_texts(arena, build->seal.chunks));
+    json_set(arena, entry, "signature_digest", json_text(arena, build->seal.signature_digest));
     return entry;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     const char *digest;
     size_t chunk_size;
     TextList chunks;
+    const char *signature_digest; /* of its builder's signature, for mirrors; may be NULL */
 } ArchiveSeal;
 
 typedef struct {

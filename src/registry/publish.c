@@ -162,7 +162,18 @@ static bool stream_save(SealedStream *stream, const char *path, Error *err)
     return ok;
 }
 
-static bool archive_store(const Repository *repository, const SignedFile *file, Error *err)
+/* An archive that was signed anew keeps the signature that the index names. */
+static bool is_listed_signature(Drafts drafts, const ArchiveSeal *seal)
+{
+    FOR_EACH (const Draft, draft, drafts)
+        FOR_EACH (BuildRef, listed, draft->index.builds)
+            if (text_equal((*listed)->seal.signature_digest, seal->signature_digest))
+                return true;
+    return false;
+}
+
+static bool archive_store(const Repository *repository, Drafts drafts, const SignedFile *file,
+                          Error *err)
 {
     Arena *arena = repository->arena;
     const char *path =
@@ -177,8 +188,9 @@ static bool archive_store(const Repository *repository, const SignedFile *file, 
     if (!ok)
         os_discard(draft);
     return ok && os_rename(draft, path, err) &&
-           os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path), file->signature_bytes,
-                           err);
+           (!is_listed_signature(drafts, &file->origin.seal) ||
+            os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path), file->signature_bytes,
+                            err));
 }
 
 bool publish_archives(Repository *repository, TextList paths, const Events *events,
@@ -200,7 +212,7 @@ bool publish_archives(Repository *repository, TextList paths, const Events *even
     }
     /* One that is listed already is stored again too, which mends a lost or damaged copy. */
     for (size_t i = 0; i < paths.count; i++)
-        if (!archive_store(repository, &submissions[i].file, err))
+        if (!archive_store(repository, drafts, &submissions[i].file, err))
             return false;
     FOR_EACH (const Draft, draft, drafts)
         if (!draft_write(repository, draft, err))

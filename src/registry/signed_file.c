@@ -24,8 +24,11 @@ bool signed_file_read(Arena *arena, const char *path, const Events *events, Sign
     *fetcher = (Fetcher){.arena = arena, .location = path_parent(arena, absolute)};
     *file = (SignedFile){.path = path};
     file->origin = (Origin){fetcher, name, .title = name, .events = events};
-    return seal_file(arena, path, &file->origin.seal, &file->prehash, err) &&
-           signature_read(arena, file, err);
+    if (!seal_file(arena, path, &file->origin.seal, &file->prehash, err) ||
+        !signature_read(arena, file, err))
+        return false;
+    file->origin.seal.signature_digest = crypto_digest(arena, file->signature_bytes);
+    return true;
 }
 
 bool signed_file_verify(Arena *arena, const SignedFile *file, const PublicKey *signer, Error *err)

@@ -40,7 +40,8 @@ def test_a_usage_error_names_its_cause(stranger, arguments, cause):
 
 
 def test_every_command_has_help_and_the_manual_has_every_command_and_option(stranger):
-    manual = (PROJECT / "docs/commands.md").read_text()
+    pages = ("commands", "recipes", "publishing")
+    manual = "".join((PROJECT / f"docs/{page}.md").read_text() for page in pages)
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", stranger.qpkg().stdout, re.MULTILINE)
     assert {"install", "registry add", "publish"} < set(commands)
     for command in commands:
