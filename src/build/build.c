@@ -2,68 +2,10 @@
 
 #include "base/path.h"
 #include "build/audit.h"
-#include "build/cell.h"
 #include "build/steps.h"
+#include "build/terms.h"
 #include "format/manifest.h"
 #include "solve/fit.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-/* Before the audit: what the recipe and the cell declare, and for compiled code the platform. */
-static Requirements needs_declare(const BuildJob *job)
-{
-    Requirements needs = {0};
-    if (job->recipe.kind == RECIPE_C) {
-        const char *os = job->cell ? job->cell->os : job->host->os;
-        const char *arch = job->cell ? job->cell->arch : job->host->arch;
-        requirement_set(job->arena, &needs, (Requirement){"os", .text = os});
-        requirement_set(job->arena, &needs, (Requirement){"arch", .text = arch});
-    }
-    FOR_EACH (const Requirement, need, job->recipe.build.needs)
-        requirement_set(job->arena, &needs, *need);
-    const CudaCode *code = cell_gpu_code(job);
-    if (code)
-        requirement_set(job->arena, &needs, (Requirement){"cuda", SHAPE_CUDA, .cuda = *code});
-    return needs;
-}
-
-/* Tells a version's builds apart, as `linux-x86_64-torch2.5-cp311-cuda12`. Nothing parses it. */
-static const char *label_make(const BuildJob *job, const Build *build)
-{
-    static const char *const parts[][2] = {
-        {"os", ""},
-        {"arch", ""},
-        {"torch", "torch"},
-        {"torch_exact", "torch"},
-        {"torch_stable", "stable"},
-        {"python_abi", ""},
-        {"python_abi3", "abi3-"},
-    };
-    Arena *arena = job->arena;
-    TextList words = {0};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        const char *value = requirement_text(build->needs, parts[i][0]);
-        if (value)
-            LIST_PUSH(arena, &words, text_format(arena, "%s%s", parts[i][1], value));
-    }
-    const Requirement *abi = requirement_find(build->needs, "torch_cxx11_abi", SHAPE_FLAG);
-    const Requirement *cpu = requirement_find(build->needs, "cpu", SHAPE_LIST);
-    const CudaCode *cuda = build_cuda(build);
-    if (abi && !abi->flag)
-        LIST_PUSH(arena, &words, "precxx11");
-    if (cpu && cpu->list.count)
-        LIST_PUSH(arena, &words, text_join(arena, cpu->list, "-"));
-    if (cuda)
-        LIST_PUSH(arena, &words,
-                  text_format(arena, "cuda%" PRId64, numbers_part(cuda->toolkit, 0)));
-    else if (job->recipe.kind == RECIPE_C)
-        LIST_PUSH(arena, &words, "cpu");
-    char *label = text_copy(arena, words.count ? text_join(arena, words, "-") : "any");
-    for (char *at = label; (at = strpbrk(at, "+!"));)
-        *at = '.';
-    return label;
-}
 
 static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
 {
@@ -89,13 +31,16 @@ static bool manifest_make(const BuildJob *job, const char *folder, Manifest *man
     const Recipe *recipe = &job->recipe;
     *manifest = (Manifest){recipe->build, recipe->summary, recipe->license,
                            .recipe_digest = recipe->digest};
-    manifest->build.needs = needs_declare(job);
+    manifest->build.needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
+                                      : terms_for_host(arena, recipe, job->host);
     if (!os_make_folders(folder, err) || !gather_files(job, folder, err) ||
         !compile_libraries(job, folder, &manifest->toolchain, err) ||
         !gather_list(arena, folder, &manifest->files, err) ||
         !modules_check(arena, manifest, err) || !audit_build(arena, folder, manifest, err))
         return false;
-    manifest->build.label = label_make(job, &manifest->build);
+    manifest->build.label = job->cell && job->cell->os
+                                ? terms_cell_label(arena, recipe, job->cell)
+                                : terms_label(arena, recipe, manifest->build.needs);
     /* What no client would accept is refused here, by the client's own parser. */
     return manifest_parse(arena, manifest_print(arena, manifest), manifest, err);
 }
@@ -147,7 +92,7 @@ bool build_run(const BuildJob *job, Product *product, Error *err)
     *product = (Product){0};
     if (!os_make_unique_folder(job->arena, os_temporary_folder(job->arena), &work, err))
         return false;
-    bool ok = cell_check(job, err) && build_in(job, work, product, err);
+    bool ok = build_in(job, work, product, err);
     os_discard(work);
     return ok || fail_while(err, "could not build `%s`", job->recipe.build.name);
 }

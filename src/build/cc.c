@@ -47,9 +47,9 @@ static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *er
     LIST_PUSH(job->arena, &cc->words, program);
     if (!first_line_ask(job, cc->words, "version", &version, err))
         return false;
-    if (!text_equal(version, cell->zig)) {
+    if (!text_equal(version, cell->compiler->version)) {
         error_set(err, ERROR_OTHER, "`%s` is zig %s, and `%s` pins %s", program, version, cell->id,
-                  cell->zig);
+                  cell->compiler->version);
         return fail_without_zig(err);
     }
     cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);

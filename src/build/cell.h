@@ -1,12 +1,21 @@
-/* The cells of the matrix that is embedded in qpkg. */
+/* Which cells of a matrix a recipe is built for. */
 #pragma once
 
-#include "build/build.h"
+#include "format/matrix.h"
+#include "format/recipe.h"
 
-bool cell_find(Arena *arena, const char *id, const Cell **cell, Error *err);
-/* Whether the job's recipe can be built for its cell, or for none. */
-bool cell_check(const BuildJob *job, Error *err);
-/* What the job's GPU code will be, or NULL when it will have none. */
-const CudaCode *cell_gpu_code(const BuildJob *job);
+/* With no path, the one that is embedded in qpkg. */
+bool matrix_load(Arena *arena, const char *path, Matrix *matrix, Error *err);
+
+/* Those that it can be built for, as far as its `cells` want them. */
+bool cells_of_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
+                     Error *err);
+/* Any that it can be built for. With no `id`, `*cell` is NULL, if the recipe can do without. */
+bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const char *id,
+                 const Cell **cell, Error *err);
+/* That of the machine that must build it. */
+const char *cell_builder_os(const Cell *cell);
+
+bool recipe_needs_gpu(const Recipe *recipe);
 /* A program of a toolchain that ci/toolchains has fetched, or NULL. */
 const char *cell_pinned_program(Arena *arena, const char *toolchain, const char *name);

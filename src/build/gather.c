@@ -8,7 +8,7 @@
 
 const char *job_source_folder(const BuildJob *job)
 {
-    const char *source = job->recipe.source;
+    const char *source = job->recipe.source.path;
     return os_absolute_path(
         job->arena, source[0] == '/' ? source : path_join(job->arena, job->recipe_folder, source));
 }

@@ -2,6 +2,7 @@
 #include "build/nvcc.h"
 
 #include "build/cell.h"
+#include "build/terms.h"
 #include "model/version.h"
 
 #include <string.h>
@@ -33,6 +34,7 @@ bool nvcc_find(const BuildJob *job, Nvcc *nvcc, Error *err)
     const Toolchain *toolchain = job->cell->cuda;
     const char *release = toolchain->code.toolkit;
     *nvcc = (Nvcc){.program = program_find(job->arena, toolchain), .toolchain = toolchain};
+    nvcc->code = terms_gpu_code(job->arena, &job->recipe, toolchain->code);
     if (!nvcc->program) {
         error_set(err, ERROR_OTHER, "there is no nvcc, and `%s` needs that of CUDA %s",
                   job->cell->id, release);
@@ -71,7 +73,7 @@ TextList nvcc_options(Arena *arena, const Nvcc *nvcc, const RecipeLibrary *libra
 {
     TextList options = {0};
     step_add_words(arena, &options, "", nvcc->toolchain->flags);
-    targets_add(arena, &options, &nvcc->toolchain->code);
+    targets_add(arena, &options, &nvcc->code);
     step_add_words(arena, &options, "-I", library->include);
     step_add_words(arena, &options, "", library->cuda.flags);
     return options;

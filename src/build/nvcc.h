@@ -6,6 +6,7 @@ typedef struct {
     const char *program;
     const char *version; /* `12.9.86` */
     const Toolchain *toolchain;
+    CudaCode code;
 } Nvcc;
 
 /* For a job in a CUDA cell. */

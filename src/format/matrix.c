@@ -1,53 +1,149 @@
 #include "format/matrix.h"
 
-#include "format/reader.h"
+#include "format/entry.h"
+#include "model/name.h"
 
-static void allow_keys(Reader *reader, const Json *object, const char *keys)
+#include <inttypes.h>
+
+static const char *read_label(Reader *reader, const Json *object, const char *key)
 {
-    reader_allow_keys(reader, object, text_split(reader->arena, keys, ' '));
+    const char *text = read_text(reader, object, key, REQUIRED);
+    if (!name_is_build_label(text))
+        reader_fail(reader, json_get(object, key), "should be letters, digits, `-`, `_` and `.`");
+    return text;
 }
 
-static const Json *toolchain_object(Reader *reader, const char *name)
+static TextList pins_read(Reader *reader, const Json *toolchain)
+{
+    const Json *fetch = read_member(reader, toolchain, "fetch", JSON_OBJECT, OPTIONAL);
+    TextList pins = {0};
+    reader_allow_words(reader, fetch, "debian conda-forge pypi");
+    FOR_EACH (const JsonMember, source, fetch->members) {
+        TextList packages = reader_expect_texts(reader, source->value);
+        FOR_EACH (Text, package, packages)
+            LIST_PUSH(reader->arena, &pins,
+                      text_format(reader->arena, "%s:%s", source->key, *package));
+    }
+    return pins;
+}
+
+static const Toolchain *toolchain_read(Reader *reader, const char *name, Presence cuda)
 {
     const Json *all = read_member(reader, reader->root, "toolchains", JSON_OBJECT, REQUIRED);
-    return read_member(reader, all, name, JSON_OBJECT, REQUIRED);
-}
-
-/* `fetch` is for ci/toolchains. */
-static const Toolchain *toolchain_read(Reader *reader, const char *name)
-{
-    const Json *object = toolchain_object(reader, name);
-    allow_keys(reader, object, "cuda sm ptx flags fetch");
+    const Json *object = read_member(reader, all, name, JSON_OBJECT, REQUIRED);
+    reader_allow_words(reader, object, "version cuda sm ptx flags fetch");
     Toolchain *toolchain = ARENA_NEW(reader->arena, Toolchain);
     toolchain->name = name;
-    toolchain->code.toolkit = read_text(reader, object, "cuda", REQUIRED);
-    toolchain->code.sm = read_texts(reader, object, "sm", REQUIRED);
-    toolchain->code.ptx = read_texts(reader, object, "ptx", REQUIRED);
+    toolchain->pins = pins_read(reader, object);
+    toolchain->version =
+        read_text(reader, object, "version", text_equal(name, "zig") ? REQUIRED : OPTIONAL);
+    toolchain->code.toolkit = read_text(reader, object, "cuda", cuda);
+    toolchain->code.sm = read_texts(reader, object, "sm", cuda);
+    toolchain->code.ptx = read_texts(reader, object, "ptx", cuda);
     toolchain->flags = read_texts(reader, object, "flags", OPTIONAL);
     return toolchain;
 }
 
-static Cell cell_read(Reader *reader, const Json *object)
+static const Toolchain *cuda_read(Reader *reader, const Json *object)
 {
-    allow_keys(reader, object, "id os arch target toolchain");
-    Cell cell = {.id = read_text(reader, object, "id", REQUIRED)};
-    cell.os = read_text(reader, object, "os", REQUIRED);
-    cell.arch = read_text(reader, object, "arch", REQUIRED);
+    return json_get(object, "toolchain")
+               ? toolchain_read(reader, read_label(reader, object, "toolchain"), REQUIRED)
+               : NULL;
+}
+
+/* A later cell takes the place of an earlier one of its ID. */
+static void cell_add(Arena *arena, Cells *cells, Cell cell)
+{
+    FOR_EACH (Cell, earlier, *cells) {
+        if (text_equal(earlier->id, cell.id)) {
+            *earlier = cell;
+            return;
+        }
+    }
+    LIST_PUSH(arena, cells, cell);
+}
+
+static Cell plain_cell_read(Reader *reader, const Json *object)
+{
+    reader_allow_words(reader, object, "id os arch target toolchain");
+    Cell cell = {.id = read_label(reader, object, "id")};
+    cell.os = read_label(reader, object, "os");
+    cell.arch = read_label(reader, object, "arch");
     cell.target = read_text(reader, object, "target", REQUIRED);
-    cell.zig = read_text(reader, toolchain_object(reader, "zig"), "version", REQUIRED);
-    const char *toolchain = read_text(reader, object, "toolchain", OPTIONAL);
-    cell.cuda = toolchain ? toolchain_read(reader, toolchain) : NULL;
+    cell.compiler = toolchain_read(reader, "zig", OPTIONAL);
+    cell.cuda = cuda_read(reader, object);
     return cell;
 }
 
-bool matrix_parse(Arena *arena, Bytes bytes, Cells *cells, Error *err)
+/* Adds the row's cell for the CPU, and that for its CUDA. */
+static void python_cells_add(Reader *reader, Cell row, const char *python, bool is_stable,
+                             Cells *cells)
+{
+    Arena *arena = reader->arena;
+    const Json *pins = read_member(reader, reader->root, "pythons", JSON_OBJECT, REQUIRED);
+    CellTorch *torch = ARENA_NEW(arena, CellTorch);
+    *torch = *row.torch;
+    torch->python = python;
+    torch->python_abi =
+        text_format(arena, "cp%s", text_join(arena, text_split(arena, python, '.'), ""));
+    torch->python_pin = read_text(reader, pins, python, REQUIRED);
+    torch->is_stable = is_stable;
+    const char *tie = is_stable
+                          ? "stable"
+                          : text_format(arena, "torch%s-%s%s", torch->minor, torch->python_abi,
+                                        torch->has_old_abi ? "-precxx11" : "");
+    const char *start = text_format(arena, "%s-%s-%s", row.os, row.arch, tie);
+    Cell cell = {text_format(arena, "%s-cpu", start), row.os, row.arch, .compiler = row.compiler,
+                 .torch = torch};
+    cell_add(arena, cells, cell);
+    if (!row.cuda || !reader->ok)
+        return;
+    cell.cuda = row.cuda;
+    cell.id = text_format(arena, "%s-cuda%" PRId64, start, numbers_part(row.cuda->code.toolkit, 0));
+    cell_add(arena, cells, cell);
+}
+
+static void torch_row_read(Reader *reader, const Json *object, Cells *cells)
+{
+    reader_allow_words(reader, object, "platform torch index cxx11_abi toolchain python stable");
+    const char *platform = read_text(reader, object, "platform", REQUIRED);
+    bool is_linux = text_equal(platform, "linux-x86_64");
+    if (!is_linux && !text_equal(platform, "windows-x86_64"))
+        reader_fail(reader, object, "should have the `platform` linux-x86_64 or windows-x86_64");
+    Version version = read_version(reader, object, "torch");
+    CellTorch torch = {version.text, .minor = text_format(reader->arena, "%" PRId64 ".%" PRId64,
+                                                          version.release[0], version.release[1])};
+    torch.index = read_text(reader, object, "index", OPTIONAL);
+    torch.has_old_abi =
+        is_linux && !read_member(reader, object, "cxx11_abi", JSON_FLAG, REQUIRED)->flag;
+    Cell row = {.os = is_linux ? "linux" : "windows", .arch = "x86_64", .torch = &torch};
+    row.compiler = is_linux ? toolchain_read(reader, "gcc", OPTIONAL) : NULL;
+    row.cuda = cuda_read(reader, object);
+    TextList pythons = read_texts(reader, object, "python", REQUIRED);
+    FOR_EACH (Text, python, pythons)
+        python_cells_add(reader, row, *python, false, cells);
+    const char *stable = read_text(reader, object, "stable", OPTIONAL);
+    if (stable)
+        python_cells_add(reader, row, stable, true, cells);
+}
+
+bool matrix_parse(Arena *arena, Bytes bytes, Matrix *matrix, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);
-    allow_keys(&reader, reader.root, "format cells toolchains");
-    const Json *listed = read_member(&reader, reader.root, "cells", JSON_ARRAY, REQUIRED);
-    *cells = (Cells){0};
-    FOR_EACH (const JsonMember, item, listed->members)
-        LIST_PUSH(arena, cells,
-                  cell_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+    const Json *root = reader.root;
+    reader_allow_words(&reader, root,
+                       "$schema format cells torch toolchains pythons installers cmake");
+    *matrix = (Matrix){.text = json_print(arena, root)};
+    const Json *plain = read_member(&reader, root, "cells", JSON_ARRAY, OPTIONAL);
+    FOR_EACH (const JsonMember, item, plain->members)
+        cell_add(arena, &matrix->cells,
+                 plain_cell_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+    const Json *rows = read_member(&reader, root, "torch", JSON_ARRAY, OPTIONAL);
+    FOR_EACH (const JsonMember, item, rows->members)
+        torch_row_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), &matrix->cells);
+    cell_add(arena, &matrix->cells, (Cell){.id = ANY_CELL});
+    matrix->installers =
+        read_texts(&reader, root, "installers", rows->members.count ? REQUIRED : OPTIONAL);
+    matrix->cmake = read_texts(&reader, root, "cmake", OPTIONAL);
     return reader.ok;
 }

@@ -4,18 +4,40 @@
 #include "base/error.h"
 #include "model/requirement.h"
 
+/* The cell of a recipe that compiles nothing. Every matrix has it. */
+#define ANY_CELL "any"
+
 typedef struct {
     const char *name;
-    CudaCode code;  /* its release, and what it compiles for. Both lists ascend. */
-    TextList flags; /* for nvcc */
+    TextList pins;       /* `SOURCE:PACKAGE`; none for one that the site provides */
+    const char *version; /* zig's */
+    CudaCode code;       /* nvcc's release, and what it compiles for. Both lists ascend. */
+    TextList flags;      /* for nvcc */
 } Toolchain;
 
 typedef struct {
-    const char *id, *os, *arch;
-    const char *zig, *target; /* the version of its C compiler, and the platform in zig's words */
-    const Toolchain *cuda;    /* NULL in a cell for the CPU */
+    const char *version, *minor; /* `2.5.0`, `2.5` */
+    const char *index;           /* of its wheel; NULL for the installer's usual one */
+    bool has_old_abi;
+    const char *python, *python_abi, *python_pin; /* `3.11`, `cp311`, a conda package */
+    bool is_stable; /* what is built here serves other torches and Pythons too */
+} CellTorch;
+
+typedef struct {
+    const char *id;
+    const char *os, *arch;     /* NULL in ANY_CELL */
+    const char *target;        /* the platform in zig's words; NULL in a cell with torch */
+    const Toolchain *compiler; /* zig, or with torch gcc; NULL for MSVC */
+    const Toolchain *cuda;     /* NULL in a cell for the CPU */
+    const CellTorch *torch;    /* NULL in a cell for plain C */
 } Cell;
 
 typedef LIST(Cell) Cells;
 
-bool matrix_parse(Arena *arena, Bytes bytes, Cells *cells, Error *err);
+typedef struct {
+    Bytes text;
+    Cells cells;
+    TextList installers, cmake; /* pins on PyPI */
+} Matrix;
+
+bool matrix_parse(Arena *arena, Bytes bytes, Matrix *matrix, Error *err);

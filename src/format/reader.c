@@ -104,6 +104,11 @@ void reader_allow_keys(Reader *reader, const Json *object, TextList keys)
     }
 }
 
+void reader_allow_words(Reader *reader, const Json *object, const char *keys)
+{
+    reader_allow_keys(reader, object, text_split(reader->arena, keys, ' '));
+}
+
 const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind)
 {
     if (value->kind != kind)

@@ -29,6 +29,8 @@ void reader_fail(Reader *reader, const Json *at, const char *format, ...) PRINTF
 void reader_adopt_failure(Reader *reader, const Json *at);
 /* For files that people write: any other key is a fault, and gets its nearest match. */
 void reader_allow_keys(Reader *reader, const Json *object, TextList keys);
+/* The same, for keys with spaces between them. */
+void reader_allow_words(Reader *reader, const Json *object, const char *keys);
 
 /* `value` if it is of that kind, else an empty value of it. Text holds no control characters. */
 const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind);

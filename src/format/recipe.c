@@ -5,10 +5,7 @@
 #include "solve/fit.h"
 #include "wrap/crypto.h"
 
-static void allow_keys(Reader *reader, const Json *object, const char *keys)
-{
-    reader_allow_keys(reader, object, text_split(reader->arena, keys, ' '));
-}
+#include <string.h>
 
 static void folder_check(Reader *reader, const Json *at, const char *folder)
 {
@@ -20,7 +17,7 @@ static void folder_check(Reader *reader, const Json *at, const char *folder)
 static RecipeCuda cuda_read(Reader *reader, const Json *library)
 {
     const Json *object = read_member(reader, library, "cuda", JSON_OBJECT, REQUIRED);
-    allow_keys(reader, object, "device flags sources link optional");
+    reader_allow_words(reader, object, "device flags sources link optional");
     RecipeCuda cuda = {.device = read_texts(reader, object, "device", REQUIRED)};
     cuda.flags = read_texts(reader, object, "flags", OPTIONAL);
     cuda.sources = read_texts(reader, object, "sources", OPTIONAL);
@@ -33,7 +30,7 @@ static RecipeCuda cuda_read(Reader *reader, const Json *library)
 
 static RecipeLibrary library_read(Reader *reader, const Json *object)
 {
-    allow_keys(reader, object, "name into sources include flags link cuda");
+    reader_allow_words(reader, object, "name into sources include flags link cuda");
     RecipeLibrary library = {.name = read_text(reader, object, "name", REQUIRED)};
     library.into = read_text(reader, object, "into", REQUIRED);
     library.sources = read_texts(reader, object, "sources", REQUIRED);
@@ -48,6 +45,105 @@ static RecipeLibrary library_read(Reader *reader, const Json *object)
     if (library.sources.count == 0)
         reader_fail(reader, object, "has no `sources`");
     return library;
+}
+
+static bool has_cuda_source(TextList patterns)
+{
+    FOR_EACH (Text, pattern, patterns)
+        if (text_ends_with(*pattern, ".cu"))
+            return true;
+    return false;
+}
+
+static RecipeExtension extension_read(Reader *reader, const Json *object)
+{
+    reader_allow_words(reader, object,
+                       "module sources include flags cuda_flags link_flags "
+                       "msvc_flags python_module cuda");
+    RecipeExtension extension = {.module = read_text(reader, object, "module", REQUIRED)};
+    extension.sources = read_texts(reader, object, "sources", REQUIRED);
+    extension.include = read_texts(reader, object, "include", OPTIONAL);
+    extension.flags = read_texts(reader, object, "flags", OPTIONAL);
+    extension.cuda_flags = read_texts(reader, object, "cuda_flags", OPTIONAL);
+    extension.link_flags = read_texts(reader, object, "link_flags", OPTIONAL);
+    extension.msvc_flags = read_texts(reader, object, "msvc_flags", OPTIONAL);
+    extension.is_python_module =
+        !json_get(object, "python_module") ||
+        read_member(reader, object, "python_module", JSON_FLAG, REQUIRED)->flag;
+    extension.uses_cuda = read_member(reader, object, "cuda", JSON_FLAG, OPTIONAL)->flag ||
+                          has_cuda_source(extension.sources);
+    if (!name_is_module(extension.module))
+        reader_fail(reader, object, "needs a `module` that Python can import, as `fastconv.ops`");
+    if (extension.sources.count == 0)
+        reader_fail(reader, object, "has no `sources`");
+    return extension;
+}
+
+static void extensions_read(Reader *reader, Recipe *recipe)
+{
+    const Json *list = read_member(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
+    Requirements needs = recipe->build.needs;
+    FOR_EACH (const JsonMember, item, list->members) {
+        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
+        RecipeExtension extension = extension_read(reader, object);
+        FOR_EACH (const RecipeExtension, earlier, recipe->extensions)
+            if (text_equal(earlier->module, extension.module))
+                reader_fail(reader, object, "is a second module `%s`", extension.module);
+        if (extension.is_python_module && requirement_text(needs, "torch_stable") &&
+            !requirement_text(needs, "python_abi3"))
+            reader_fail(reader, object,
+                        "is for torch's stable ABI, so it needs either "
+                        "`\"python_module\": false` or `requires.python_abi3`");
+        recipe->uses_torch = true;
+        recipe->uses_cuda = recipe->uses_cuda || extension.uses_cuda;
+        recipe->has_gpu_code = recipe->has_gpu_code || has_cuda_source(extension.sources);
+        LIST_PUSH(reader->arena, &recipe->extensions, extension);
+    }
+}
+
+static void cmake_read(Reader *reader, Recipe *recipe)
+{
+    const Json *object = read_member(reader, reader->root, "cmake", JSON_OBJECT, OPTIONAL);
+    reader_allow_words(reader, object, "options torch cuda");
+    recipe->cmake_options = read_texts(reader, object, "options", OPTIONAL);
+    recipe->uses_torch = read_member(reader, object, "torch", JSON_FLAG, OPTIONAL)->flag;
+    recipe->uses_cuda = read_member(reader, object, "cuda", JSON_FLAG, OPTIONAL)->flag;
+    recipe->has_gpu_code = recipe->uses_cuda;
+    if (recipe->uses_cuda && !recipe->uses_torch)
+        reader_fail(reader, object, "has `cuda` without `torch`, which brings the CUDA runtime");
+    if (recipe->source.files.count == 0 && recipe->source.url)
+        LIST_PUSH(reader->arena, &recipe->source.files, "**/*");
+    if (recipe->source.files.count == 0)
+        reader_fail(reader, reader->root,
+                    "lacks `source.files`, the files that CMake reads, as "
+                    "[\"CMakeLists.txt\", \"src/**/*\"]");
+}
+
+static RecipeSource source_read(Reader *reader)
+{
+    const Json *object = read_member(reader, reader->root, "source", JSON_OBJECT, OPTIONAL);
+    reader_allow_words(reader, object, "path url sha256 files");
+    const char *path = read_text(reader, object, "path", OPTIONAL);
+    RecipeSource source = {path ? path : ".", .url = read_text(reader, object, "url", OPTIONAL)};
+    source.files = read_texts(reader, object, "files", OPTIONAL);
+    if (!source.url && json_get(object, "sha256"))
+        reader_fail(reader, object, "has a `sha256` and no `url`");
+    if (!source.url)
+        return source;
+    source.sha256 = text_lower(reader->arena, read_text(reader, object, "sha256", REQUIRED));
+    if (!name_is_digest(source.sha256))
+        reader_fail(reader, json_get(object, "sha256"), "should be 64 hex digits");
+    if (!text_starts_with(source.url, "https://") && !text_starts_with(source.url, "http://"))
+        reader_fail(reader, json_get(object, "url"), "should start with https:// or http://");
+    return source;
+}
+
+static void narrowing_read(Reader *reader, Recipe *recipe)
+{
+    recipe->cells = read_texts(reader, reader->root, "cells", OPTIONAL);
+    const char *gpu = recipe->oldest_gpu = read_text(reader, reader->root, "oldest_gpu", OPTIONAL);
+    if (gpu && !(text_is_made_of(gpu, DIGITS ".") && strchr(gpu, '.')))
+        reader_fail(reader, json_get(reader->root, "oldest_gpu"), "should look like \"7.5\"");
 }
 
 static void contents_read(Reader *reader, Recipe *recipe)
@@ -67,11 +163,24 @@ static void contents_read(Reader *reader, Recipe *recipe)
 static void kind_read(Reader *reader, Recipe *recipe)
 {
     const Json *kind = read_member(reader, reader->root, "kind", JSON_TEXT, REQUIRED);
-    recipe->kind = text_equal(kind->text, "c") ? RECIPE_C : RECIPE_PYTHON;
-    if (recipe->kind == RECIPE_PYTHON && !text_equal(kind->text, "python"))
-        reader_fail(reader, kind, "should be `c` or `python`");
-    else if ((recipe->kind == RECIPE_C) != (recipe->libraries.count > 0))
+    TextList kinds = text_split(reader->arena, RECIPE_KINDS, ' ');
+    for (size_t i = 0; i < kinds.count; i++)
+        recipe->kind = text_equal(kind->text, kinds.items[i]) ? (RecipeKind)i : recipe->kind;
+    if (reader->ok && !text_list_has(kinds, kind->text)) {
+        reader_fail(reader, kind, "should be one of %s", text_join(reader->arena, kinds, ", "));
+        const char *nearest = text_nearest(kind->text, kinds);
+        if (nearest)
+            error_hint(reader->err, "did you mean `%s`?", nearest);
+    }
+    if ((recipe->kind == RECIPE_C) != (recipe->libraries.count > 0))
         reader_fail(reader, kind, "should be `c` exactly when there are `libraries`");
+    if ((recipe->kind == RECIPE_EXTENSION) != (recipe->extensions.count > 0))
+        reader_fail(reader, kind,
+                    "should be `torch-extension` exactly when there are `extensions`");
+    if (recipe->kind == RECIPE_CMAKE)
+        cmake_read(reader, recipe);
+    else if (json_get(reader->root, "cmake"))
+        reader_fail(reader, kind, "should be `cmake` when there is a `cmake` key");
 }
 
 /* An index must let unknown keys pass. In a recipe they are mistakes. */
@@ -80,11 +189,11 @@ static void terms_read(Reader *reader, Build *build)
     const Json *needs = read_member(reader, reader->root, "requires", JSON_OBJECT, OPTIONAL);
     const Json *provides = read_member(reader, reader->root, "provides", JSON_OBJECT, OPTIONAL);
     reader_allow_keys(reader, needs, fit_keys(reader->arena));
-    allow_keys(reader, provides, "modules jit");
+    reader_allow_words(reader, provides, "modules jit");
     const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
     FOR_EACH (const JsonMember, item, jit->members)
-        allow_keys(reader, reader_expect(reader, item->value, JSON_OBJECT),
-                   "name module fingerprints importers");
+        reader_allow_words(reader, reader_expect(reader, item->value, JSON_OBJECT),
+                           "name module fingerprints importers");
     entry_read_terms(reader, reader->root, build);
     FOR_EACH (const Requirement, need, build->needs)
         if (!fit_understands(need))
@@ -96,21 +205,21 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);
     const Json *root = reader.root;
-    allow_keys(&reader, root,
-               "$schema format name version revision summary license kind source files libraries "
-               "provides requires depends test");
-    *recipe = (Recipe){.build.name = read_name(&reader, root, "name"), .source = "."};
+    reader_allow_words(
+        &reader, root,
+        "$schema format name version revision summary license kind source files libraries "
+        "extensions cmake provides requires depends cells oldest_gpu test");
+    *recipe = (Recipe){.build.name = read_name(&reader, root, "name")};
     recipe->summary = read_text(&reader, root, "summary", REQUIRED);
     recipe->license = read_text(&reader, root, "license", OPTIONAL);
     recipe->test = read_text(&reader, root, "test", OPTIONAL);
-    if (json_get(root, "source")) {
-        const Json *source = read_member(&reader, root, "source", JSON_OBJECT, REQUIRED);
-        allow_keys(&reader, source, "path");
-        recipe->source = read_text(&reader, source, "path", REQUIRED);
-    }
+    recipe->source = source_read(&reader);
     terms_read(&reader, &recipe->build);
     contents_read(&reader, recipe);
+    extensions_read(&reader, recipe);
     kind_read(&reader, recipe);
+    narrowing_read(&reader, recipe);
+    recipe->text = json_print(arena, root);
     /* Of the meaning, not the bytes: line ends and layout must not change the archive. */
     recipe->digest = crypto_digest(arena, json_canonical(arena, root));
     return reader.ok;

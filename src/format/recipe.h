@@ -5,9 +5,13 @@
 
 #define RECIPE_NAME "recipe.json"
 
-typedef enum { RECIPE_C, RECIPE_PYTHON } RecipeKind;
+#define RECIPE_KINDS "c python torch-extension cmake"
 
-/* Patterns are relative to the source folder, and may have `*` in any part. */
+/* In the order of RECIPE_KINDS. */
+typedef enum { RECIPE_C, RECIPE_PYTHON, RECIPE_EXTENSION, RECIPE_CMAKE } RecipeKind;
+
+/* Patterns are relative to the source folder, and may have `*` in any part. A part that is
+ * `**` stands for any depth of folders. */
 typedef struct {
     const char *into; /* a folder of the package */
     TextList patterns;
@@ -28,14 +32,36 @@ typedef struct {
     RecipeCuda cuda;
 } RecipeLibrary;
 
+/* C++ and CUDA against torch. */
+typedef struct {
+    const char *module; /* as Python imports it */
+    TextList sources, include;
+    TextList flags, cuda_flags, link_flags, msvc_flags;
+    bool is_python_module; /* false for one that only registers operators */
+    bool uses_cuda;
+} RecipeExtension;
+
+typedef struct {
+    const char *path;         /* relative to the recipe's folder, or to the download's top */
+    const char *url, *sha256; /* NULL for local sources */
+    TextList files;           /* that the build reads, and nothing else in the recipe leads to */
+} RecipeSource;
+
 typedef struct {
     Build build; /* without a label, and with only the requirements that cannot be measured */
     const char *summary, *license;
     RecipeKind kind;
-    const char *source; /* relative to the recipe's folder, as is `test` */
+    RecipeSource source;
     LIST(RecipeFiles) files;
     LIST(RecipeLibrary) libraries;
-    const char *test; /* a Python script, or NULL */
+    LIST(RecipeExtension) extensions;
+    TextList cmake_options;
+    bool uses_torch, uses_cuda; /* it compiles against torch; and against its CUDA */
+    bool has_gpu_code;          /* of those that use torch */
+    TextList cells;             /* patterns that narrow the matrix */
+    const char *oldest_gpu;     /* `7.5`, or NULL */
+    const char *test;           /* a Python script, relative to the recipe's folder, or NULL */
+    Bytes text;                 /* laid out anew, so that line ends and spaces do not show */
     const char *digest;
 } Recipe;
 

@@ -4,16 +4,15 @@
 #include "build/cell.h"
 #include "ops/keys.h"
 
-static bool recipe_load(BuildJob *job, const char *path, Error *err)
+bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err)
 {
-    Arena *arena = job->arena;
     Bytes bytes;
     if (os_is_folder(path))
         path = path_join(arena, path, RECIPE_NAME);
-    job->recipe_folder = path_parent(arena, os_absolute_path(arena, path));
+    *folder = path_parent(arena, os_absolute_path(arena, path));
     if (!os_read_file(arena, path, MIB, &bytes, err))
         return fail_with_hint(err, "give a `" RECIPE_NAME "`, or the folder that holds one");
-    return recipe_parse(arena, bytes, &job->recipe, err) ||
+    return recipe_parse(arena, bytes, recipe, err) ||
            fail_while(err, "could not read the recipe `%s`", path);
 }
 
@@ -26,10 +25,12 @@ static const char *fatbin_cache_find(Arena *arena)
 bool op_build(Context *context, const BuildOrder *order, Product *product, Error *err)
 {
     BuildJob job = {context->arena, &context->events, .out_folder = order->out_folder};
+    Matrix matrix;
     SecretKeys keys;
-    if ((order->cell && !cell_find(context->arena, order->cell, &job.cell, err)) ||
-        !recipe_load(&job, order->recipe, err) || !context_need_host(context, err) ||
-        !keys_load_secret(context, order->keys, &keys, err))
+    if (!matrix_load(job.arena, order->matrix, &matrix, err) ||
+        !recipe_load(job.arena, order->recipe, &job.recipe, &job.recipe_folder, err) ||
+        !cell_choose(job.arena, &matrix, &job.recipe, order->cell, &job.cell, err) ||
+        !context_need_host(context, err) || !keys_load_secret(context, order->keys, &keys, err))
         return false;
     job.fatbin_cache = fatbin_cache_find(context->arena);
     job.host = context->host;

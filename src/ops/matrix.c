@@ -1,0 +1,76 @@
+#include "ops/matrix.h"
+
+#include "base/path.h"
+#include "build/cell.h"
+#include "build/terms.h"
+#include "ops/build.h"
+
+/* A folder is its keeper's own, so it is read from its first root, however old its metadata. */
+static bool registry_choose(Context *context, const char *name, Registry **registry, Error *err)
+{
+    Arena *arena = context->arena;
+    if (!context_need_registries(context, err))
+        return false;
+    if ((*registry = registries_find(context->registries, name)))
+        return true;
+    if (!os_is_folder(path_join(arena, name, "metadata"))) {
+        error_set(err, ERROR_USAGE, "`%s` is neither a registry of yours nor a registry's folder",
+                  name);
+        return fail_with_hint(err,
+                              "`qpkg registry list` shows yours, and `qpkg repo init` makes one");
+    }
+    const char *folder = os_absolute_path(arena, name);
+    *registry = ARENA_NEW(arena, Registry);
+    **registry = (Registry){.arena = arena,
+                            .events = &context->events,
+                            .source = {.name = name, .location = folder},
+                            .fetcher = {.arena = arena, .location = folder}};
+    return true;
+}
+
+/* A yanked build counts, since its place cannot be taken. Where nothing is compiled, the audit may
+ * still find a platform in the files, so any label will do. */
+static bool is_published(const Index *index, const CellTask *task)
+{
+    FOR_EACH (BuildRef, build, index->builds)
+        if (version_compare(&(*build)->version, &task->build.version) == 0 &&
+            (*build)->revision == task->build.revision &&
+            (text_equal((*build)->label, task->build.label) || text_equal(task->cell, ANY_CELL)))
+            return true;
+    return false;
+}
+
+static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, const char *path,
+                      CellTasks *tasks, Error *err)
+{
+    Recipe recipe;
+    const char *folder;
+    Cells cells;
+    Index index = {0};
+    if (!recipe_load(arena, path, &recipe, &folder, err) ||
+        (registry && !registry_index(registry, recipe.build.name, &index, err)))
+        return false;
+    if (!cells_of_recipe(arena, matrix, &recipe, &cells, err))
+        return fail_while(err, "the recipe `%s` is wrong", path);
+    FOR_EACH (const Cell, cell, cells) {
+        CellTask task = {path, cell->id, cell_builder_os(cell), recipe.build};
+        task.build.label = terms_cell_label(arena, &recipe, cell);
+        if (!is_published(&index, &task))
+            LIST_PUSH(arena, tasks, task);
+    }
+    return true;
+}
+
+bool op_matrix(Context *context, const MatrixOrder *order, CellTasks *tasks, Error *err)
+{
+    Matrix matrix;
+    Registry *registry = NULL;
+    *tasks = (CellTasks){0};
+    if (!matrix_load(context->arena, order->matrix, &matrix, err) ||
+        (order->missing_from && !registry_choose(context, order->missing_from, &registry, err)))
+        return false;
+    FOR_EACH (Text, path, order->recipes)
+        if (!tasks_add(context->arena, &matrix, registry, *path, tasks, err))
+            return false;
+    return true;
+}

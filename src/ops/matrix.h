@@ -1,0 +1,20 @@
+/* Lists what there is to build. */
+#pragma once
+
+#include "ops/context.h"
+
+typedef struct {
+    TextList recipes;
+    const char *matrix;       /* a file, or NULL */
+    const char *missing_from; /* a registry's name or folder, or NULL */
+} MatrixOrder;
+
+typedef struct {
+    const char *recipe; /* as it was given */
+    const char *cell, *builder_os;
+    Build build; /* as far as it is known before it is made */
+} CellTask;
+
+typedef LIST(CellTask) CellTasks;
+
+bool op_matrix(Context *context, const MatrixOrder *order, CellTasks *tasks, Error *err);
