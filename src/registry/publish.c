@@ -32,7 +32,8 @@ static bool builder_find(const Repository *repository, const SignedFile *file,
     error_set(err, ERROR_UNTRUSTED,
               "it was signed by key %s, which is not a builder of this registry",
               key_id_text(repository->arena, file->signature.key_id));
-    return fail_with_hint(err, "sign it with a key that `qpkg repo init` was given as `--builder`");
+    return fail_with_hint(err,
+                          "sign it with a builder's key, or add one: `qpkg repo rotate --builder`");
 }
 
 static bool name_check(Arena *arena, const Builder *builder, const char *name, Error *err)
