@@ -1,30 +1,70 @@
 /* repo init, publish */
-#include "ops/publish.h"
 #include "base/date.h"
 #include "base/path.h"
-#include "cli/command.h"
 #include "cli/describe.h"
+#include "cli/keeping.h"
 #include "cli/say.h"
 #include "model/name.h"
 
-enum { LIFETIME_LIMIT_DAYS = 36500 };
+#include <inttypes.h>
 
-static bool order_read(const Invocation *invocation, PublishOrder *order, Error *err)
+enum { THRESHOLD_LIMIT = 64, ROOT_WARNING_DAYS = 90 };
+
+bool option_number(const Invocation *invocation, OptionId option, int64_t least, int64_t most,
+                   int64_t *number, Error *err)
+{
+    const char *text = option_value(invocation, option);
+    return !text || (text_to_number(text, number) && *number >= least && *number <= most) ||
+           fail_as(err, ERROR_USAGE, "`--%s` takes %" PRId64 " to %" PRId64 "%s, not `%s`",
+                   options[option].name, least, most,
+                   text_equal(options[option].value, "DAYS") ? " days" : "", text);
+}
+
+bool order_read(const Invocation *invocation, PublishOrder *order, Error *err)
 {
     TextList operands = invocation->operands;
+    const TextList *values = invocation->values;
     *order = (PublishOrder){
         .folder = operands.items[0],
         .archives = {operands.items + 1, operands.count - 1, operands.count - 1},
-        .keys = invocation->values[OPTION_KEY],
-        .root_keys = invocation->values[OPTION_ROOT_KEY],
-        .builders = invocation->values[OPTION_BUILDER],
+        .keys = values[OPTION_KEY],
+        .root_keys = values[OPTION_ROOT_KEY],
+        .builders = values[OPTION_BUILDER],
+        .new_keys = values[OPTION_NEW_KEY],
+        .new_root_keys = values[OPTION_NEW_ROOT_KEY],
+        .retired_builders = values[OPTION_RETIRE_BUILDER],
+        .removed_builders = values[OPTION_REMOVE_BUILDER],
     };
-    const char *days = option_value(invocation, OPTION_EXPIRES);
-    return !days ||
-           (text_to_number(days, &order->lifetime_days) && order->lifetime_days > 0 &&
-            order->lifetime_days <= LIFETIME_LIMIT_DAYS) ||
-           fail_as(err, ERROR_USAGE, "`--expires` takes 1 to %d days, not `%s`",
-                   LIFETIME_LIMIT_DAYS, days);
+    const char *given = option_value(invocation, OPTION_FINGERPRINT);
+    if (given)
+        order->fingerprint = text_lower(invocation->arena, text_trim(invocation->arena, given));
+    if (given && !name_is_digest(order->fingerprint))
+        return fail_as(err, ERROR_USAGE, "`--fingerprint` takes 64 hex digits, not `%s`", given);
+    return option_number(invocation, OPTION_EXPIRES, 1, LIFETIME_LIMIT_DAYS, &order->lifetime_days,
+                         err) &&
+           option_number(invocation, OPTION_THRESHOLD, 1, THRESHOLD_LIMIT, &order->threshold,
+                         err) &&
+           option_number(invocation, OPTION_ROOT_THRESHOLD, 1, THRESHOLD_LIMIT,
+                         &order->root_threshold, err);
+}
+
+Json *publication_tell(Arena *arena, const Publication *publication)
+{
+    const char *expires = date_format(arena, publication->expires);
+    const char *root_expires = date_format(arena, publication->root_expires);
+    say_line("The registry %s on %.10s; each `qpkg publish` or `qpkg repo renew` renews it",
+             os_now() < publication->expires ? "expires" : "expired", expires);
+    if (publication->root_expires - os_now() < ROOT_WARNING_DAYS * SECONDS_PER_DAY)
+        event_emit(&(Events){say_event, NULL}, EVENT_WARNING,
+                   "its root lasts until %.10s, and only `qpkg repo renew --root-key KEY` renews "
+                   "that",
+                   root_expires);
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "fingerprint", json_text(arena, publication->fingerprint));
+    json_set(arena, object, "expires", json_text(arena, expires));
+    json_set(arena, object, "root_version", json_number(arena, publication->root_version));
+    json_set(arena, object, "root_expires", json_text(arena, root_expires));
+    return object;
 }
 
 static void publication_show(const Invocation *invocation, const Publication *publication,
@@ -32,15 +72,11 @@ static void publication_show(const Invocation *invocation, const Publication *pu
 {
     Arena *arena = invocation->arena;
     const char *folder = os_absolute_path(arena, invocation->operands.items[0]), *name;
-    const char *expires = date_format(arena, publication->expires);
     Error ignored;
     if (!name_parse(arena, path_name(folder), &name, &ignored) ||
         text_equal(name, BUILTIN_REGISTRY))
         name = "kernels";
-    say_line("The registry expires on %.10s; each `qpkg publish` renews it", expires);
-    Json *object = json_new(arena, JSON_OBJECT);
-    json_set(arena, object, "fingerprint", json_text(arena, publication->fingerprint));
-    json_set(arena, object, "expires", json_text(arena, expires));
+    Json *object = publication_tell(arena, publication);
     json_set(arena, object, "published", builds);
     if (option_given(invocation, OPTION_JSON)) {
         print_json(arena, object);
@@ -97,9 +133,11 @@ static const Command cmd_publish = {
     .name = "publish",
     .operands = "DIR [ARCHIVE...]",
     .summary = "Add signed archives to a registry, and renew its expiry",
-    .takes = TAKES(EXPIRES),
+    .takes = TAKES(EXPIRES) | TAKES(FINGERPRINT),
     .needs = TAKES(KEY),
     .run = run_publish,
 };
 
-const CommandRef keeping_commands[] = {&cmd_keygen, &cmd_sign, &cmd_repo_init, &cmd_publish, NULL};
+const CommandRef keeping_commands[] = {&cmd_keygen,    &cmd_sign,       &cmd_repo_init,
+                                       &cmd_publish,   &cmd_repo_renew, &cmd_repo_rotate,
+                                       &cmd_repo_yank, &cmd_repo_check, NULL};

@@ -12,6 +12,22 @@ const char *index_target(Arena *arena, const char *name)
     return text_format(arena, "packages/%s.json", name);
 }
 
+static int standing_of(const Build *build)
+{
+    return 2 * !build->yanked + !version_is_prerelease(&build->version);
+}
+
+const Version *index_newest(const Index *index)
+{
+    const Build *best = index->builds.items[0];
+    FOR_EACH (BuildRef, build, index->builds) {
+        int lead = standing_of(*build) - standing_of(best);
+        if ((lead ? lead : version_compare(&(*build)->version, &best->version)) > 0)
+            best = *build;
+    }
+    return &best->version;
+}
+
 const char *seal_problem(const ArchiveSeal *seal)
 {
     if (seal->chunk_size == 0 || seal->chunk_size > CHUNK_SIZE_LIMIT)
@@ -85,6 +101,27 @@ bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
     *extended = json_print_line(arena, root);
     return extended->size <= INDEX_SIZE_LIMIT ||
            fail(err, "the index of `%s` would pass the limit of 64 MiB", name);
+}
+
+bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, Bytes *changed,
+                Error *err)
+{
+    Json *root;
+    if (!json_parse(arena, old, &root, err))
+        return false;
+    FOR_EACH (JsonMember, item, json_get(root, "builds")->members) {
+        if (!*marks++)
+            continue;
+        Json *entry = json_new(arena, JSON_OBJECT);
+        FOR_EACH (const JsonMember, member, item->value->members)
+            if (!text_equal(member->key, "yanked"))
+                json_add(arena, entry, member->key, member->value);
+        json_set(arena, entry, "yanked", json_text(arena, reason));
+        item->value = entry;
+    }
+    *changed = json_print_line(arena, root);
+    return changed->size <= INDEX_SIZE_LIMIT ||
+           fail(err, "the index would pass the limit of 64 MiB");
 }
 
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err)

@@ -15,6 +15,12 @@ typedef struct {
     Builds builds;
 } Index;
 
+typedef LIST(Index) Indexes;
+
+/* The version that stands for a package with builds: a yanked one only when all are, and else a
+ * pre-release only when there is no release. */
+const Version *index_newest(const Index *index);
+
 /* Why its sizes and chunks do not add up, or NULL. */
 const char *seal_problem(const ArchiveSeal *seal);
 
@@ -26,6 +32,10 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
  * index. The summary and licence of `newest`, if there is one, become the package's. */
 bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
                   const Manifest *newest, Bytes *extended, Error *err);
+
+/* `old` with the reason set, or with a NULL one cleared, on each build whose place is marked. */
+bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, Bytes *changed,
+                Error *err);
 
 typedef struct {
     const char *name, *version, *summary;

@@ -58,11 +58,16 @@ static TextList lines_of(Arena *arena, Bytes bytes)
     return lines;
 }
 
+/* A key is the last word, also where a form with one line has joined it to its comment. */
 static bool record_read(Arena *arena, Bytes bytes, void *record, size_t size)
 {
     TextList lines = lines_of(arena, bytes);
-    return lines.count == 1 && base64_decode(lines.items[0], record, size) &&
-           memcmp(record, "Ed", 2) == 0;
+    if (lines.count > 1)
+        return false;
+    const char *line =
+        lines.count ? lines.items[0] : text_trim(arena, text_slice(arena, bytes.data, bytes.size));
+    const char *space = strrchr(line, ' ');
+    return base64_decode(space ? space + 1 : line, record, size) && memcmp(record, "Ed", 2) == 0;
 }
 
 static bool fail_as_not(Arena *arena, Bytes bytes, const char *wanted, Error *err)
@@ -85,6 +90,28 @@ SecretKey key_generate(void)
     crypto_random(key.public.id, KEY_ID_SIZE);
     crypto_new_key(key.public.key, key.secret);
     return key;
+}
+
+PublicKeys public_keys_of(Arena *arena, SecretKeys keys)
+{
+    PublicKeys publics = {0};
+    FOR_EACH (const SecretKey, key, keys)
+        LIST_PUSH(arena, &publics, key->public);
+    return publics;
+}
+
+SecretKeys secret_keys_join(Arena *arena, SecretKeys a, SecretKeys b)
+{
+    SecretKeys both = {0};
+    for (size_t i = 0; i < a.count + b.count; i++) {
+        const SecretKey *key = i < a.count ? &a.items[i] : &b.items[i - a.count];
+        bool is_repeated = false;
+        FOR_EACH (const SecretKey, earlier, both)
+            is_repeated |= memcmp(earlier->public.key, key->public.key, CRYPTO_PUBLIC_SIZE) == 0;
+        if (!is_repeated)
+            LIST_PUSH(arena, &both, *key);
+    }
+    return both;
 }
 
 const char *key_id_text(Arena *arena, const uint8_t id[KEY_ID_SIZE])
@@ -159,6 +186,12 @@ bool secret_key_print(Arena *arena, const SecretKey *key, const char *password, 
                                   password ? "encrypted " : "",
                                   base64_encode(arena, &record, sizeof record)));
     return true;
+}
+
+bool is_secret_key(Arena *arena, Bytes bytes)
+{
+    SecretRecord record;
+    return record_read(arena, bytes, &record, sizeof record);
 }
 
 bool secret_key_needs_password(Arena *arena, Bytes bytes)

@@ -15,7 +15,12 @@ typedef struct {
     uint8_t secret[CRYPTO_SECRET_SIZE];
 } SecretKey;
 
+typedef LIST(PublicKey) PublicKeys;
 typedef LIST(SecretKey) SecretKeys;
+
+PublicKeys public_keys_of(Arena *arena, SecretKeys keys);
+/* Each key once. */
+SecretKeys secret_keys_join(Arena *arena, SecretKeys a, SecretKeys b);
 
 SecretKey key_generate(void);
 /* As minisign shows it. */
@@ -30,6 +35,7 @@ bool public_key_parse(Arena *arena, Bytes bytes, PublicKey *key, Error *err);
 /* With a NULL password the key is stored in the clear. */
 bool secret_key_print(Arena *arena, const SecretKey *key, const char *password, Bytes *bytes,
                       Error *err);
+bool is_secret_key(Arena *arena, Bytes bytes);
 bool secret_key_needs_password(Arena *arena, Bytes bytes);
 bool secret_key_parse(Arena *arena, Bytes bytes, const char *password, SecretKey *key, Error *err);
 

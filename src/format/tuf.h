@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/minisign.h"
+#include "wrap/json.h"
 
 typedef enum { ROLE_ROOT, ROLE_TIMESTAMP, ROLE_SNAPSHOT, ROLE_TARGETS, ROLE_COUNT } Role;
 
@@ -22,6 +23,13 @@ typedef struct {
     int64_t threshold;
 } Signers;
 
+Signers signers_of(Arena *arena, PublicKeys keys, int64_t threshold);
+/* The keys of both, and the threshold of the first. */
+Signers signers_join(Arena *arena, const Signers *a, const Signers *b);
+bool signers_have(const Signers *signers, const PublicKey *key);
+/* How many of `keys`, which are all different, are among them. */
+int64_t signers_count_held(const Signers *signers, SecretKeys keys);
+
 /* A target, or metadata that other metadata vouches for. */
 typedef struct {
     const char *name;
@@ -41,6 +49,8 @@ typedef struct {
 
 typedef LIST(Builder) Builders;
 
+Json *builders_json(Arena *arena, Builders builders);
+
 typedef struct {
     const char *key_id;
     uint8_t bytes[CRYPTO_SIGNATURE_SIZE];
@@ -52,6 +62,7 @@ typedef struct {
     Signers signers[ROLE_COUNT]; /* root */
     TufFiles files;              /* the other three */
     Builders builders;           /* targets */
+    Builders retired_builders;   /* targets: they publish no more, but what they built stands */
     int64_t lifetime_days;       /* targets: how long each publication lasts; 0 if not said */
     const char *fingerprint;     /* targets: that of the registry's first root; NULL if not said */
 

@@ -94,6 +94,22 @@ static void files_read(Reader *reader, const Json *body, Metadata *metadata)
                     JSON_OBJECT, REQUIRED);
 }
 
+static Builders builders_read(Reader *reader, const Json *policy, const char *key,
+                              Presence presence)
+{
+    Builders builders = {0};
+    const Json *list = read_member(reader, policy, key, JSON_ARRAY, presence);
+    FOR_EACH (const JsonMember, item, list->members) {
+        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
+        Builder builder = {.packages = read_texts(reader, object, "packages", REQUIRED)};
+        Bytes line = bytes_of(read_text(reader, object, "key", REQUIRED));
+        if (reader->ok && !public_key_parse(reader->arena, line, &builder.key, reader->err))
+            reader_adopt_failure(reader, object);
+        LIST_PUSH(reader->arena, &builders, builder);
+    }
+    return builders;
+}
+
 /* What qpkg adds to the targets, under a key of its own. */
 static void policy_read(Reader *reader, const Json *body, Metadata *targets)
 {
@@ -106,15 +122,8 @@ static void policy_read(Reader *reader, const Json *body, Metadata *targets)
     reader_check_format(reader, policy);
     targets->lifetime_days = read_number(reader, policy, "lifetime_days", OPTIONAL);
     targets->fingerprint = read_text(reader, policy, "fingerprint", OPTIONAL);
-    const Json *builders = read_member(reader, policy, "builders", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, builders->members) {
-        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
-        Builder builder = {.packages = read_texts(reader, object, "packages", REQUIRED)};
-        Bytes line = bytes_of(read_text(reader, object, "key", REQUIRED));
-        if (reader->ok && !public_key_parse(reader->arena, line, &builder.key, reader->err))
-            reader_adopt_failure(reader, object);
-        LIST_PUSH(reader->arena, &targets->builders, builder);
-    }
+    targets->builders = builders_read(reader, policy, "builders", REQUIRED);
+    targets->retired_builders = builders_read(reader, policy, "retired_builders", OPTIONAL);
 }
 
 /* One that is not Ed25519's size counts for nothing, but does not spoil the others. */

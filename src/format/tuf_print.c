@@ -61,17 +61,26 @@ static Json *files_json(Arena *arena, TufFiles files)
     return all;
 }
 
-static Json *policy_json(Arena *arena, const Metadata *targets)
+Json *builders_json(Arena *arena, Builders builders)
 {
-    Json *policy = document_new(arena), *builders = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Builder, builder, targets->builders) {
+    Json *list = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Builder, builder, builders) {
         Json *object = object_with(arena, "key", public_key_line(arena, &builder->key));
         json_set(arena, object, "packages", json_texts(arena, builder->packages));
-        json_add(arena, builders, NULL, object);
+        json_add(arena, list, NULL, object);
     }
+    return list;
+}
+
+static Json *policy_json(Arena *arena, const Metadata *targets)
+{
+    Json *policy = document_new(arena);
     json_set(arena, policy, "fingerprint", json_text(arena, targets->fingerprint));
     json_set(arena, policy, "lifetime_days", json_number(arena, targets->lifetime_days));
-    json_set(arena, policy, "builders", builders);
+    json_set(arena, policy, "builders", builders_json(arena, targets->builders));
+    if (targets->retired_builders.count)
+        json_set(arena, policy, "retired_builders",
+                 builders_json(arena, targets->retired_builders));
     return policy;
 }
 

@@ -7,10 +7,24 @@
 #include <string.h>
 
 #define PASSWORD_VARIABLE "QPKG_KEY_PASSWORD"
+#define VARIABLE_PREFIX "env:"
+
+/* A secret that was pasted or piped in often has what its file had around it. */
+static const char *password_in(Arena *arena, const char *variable)
+{
+    const char *value = os_variable(arena, variable);
+    if (!value)
+        return NULL;
+    value = bytes_skip_bom(bytes_of(value)).data;
+    size_t length = strlen(value);
+    while (length && strchr("\r\n", value[length - 1]))
+        length--;
+    return text_slice(arena, value, length);
+}
 
 static bool password_get(Context *context, const char *question, const char **password, Error *err)
 {
-    *password = os_variable(context->arena, PASSWORD_VARIABLE);
+    *password = password_in(context->arena, PASSWORD_VARIABLE);
     if (!*password && context->ask)
         *password = context->ask(context->arena, question, OS_HIDE_TYPING);
     return (*password && (*password)[0]) || fail(err, "no password was given for the key");
@@ -49,41 +63,91 @@ bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey 
     return ok;
 }
 
-bool keys_load_public(Arena *arena, const char *path, PublicKey *key, Error *err)
+/* NULL for a source that is a file. */
+static const char *variable_of(const char *source)
 {
-    Bytes bytes;
-    if (public_key_parse(arena, bytes_of(path), key, err))
-        return true;
-    return os_read_file(arena, path, 16 * KIB, &bytes, err) &&
-           (public_key_parse(arena, bytes, key, err) ||
-            fail_while(err, "could not read the key `%s`", path));
+    return text_starts_with(source, VARIABLE_PREFIX) ? source + strlen(VARIABLE_PREFIX) : NULL;
 }
 
-static bool secret_load(Context *context, const char *path, SecretKey *key, Error *err)
+/* An error names its source, so a source must not be the secret itself. */
+static bool source_check(Arena *arena, const char *source, Error *err)
+{
+    const char *text =
+        source + (text_starts_with(source, VARIABLE_PREFIX) ? strlen(VARIABLE_PREFIX) : 0);
+    if (!is_secret_key(arena, bytes_of(text)) && !strstr(text, "untrusted comment:"))
+        return true;
+    error_set(err, ERROR_USAGE, "a key's text was given in place of its file's name");
+    return fail_with_hint(err, "for a key in the variable NAME, write `env:NAME`, with no `$`");
+}
+
+static bool source_read(Arena *arena, const char *source, Bytes *bytes, Error *err)
+{
+    const char *variable = variable_of(source);
+    if (!variable)
+        return os_read_file(arena, source, 16 * KIB, bytes, err) ||
+               fail_with_hint(err, "`qpkg keygen NAME` makes a key");
+    const char *value = os_variable(arena, variable);
+    *bytes = bytes_of(value ? value : "");
+    if (value)
+        return true;
+    error_set(err, ERROR_OTHER, "the variable `%s` is not set, or is empty", variable);
+    return fail_with_hint(err, "set it to what the key's file holds; in CI, check that this job is "
+                               "given the secret");
+}
+
+bool keys_load_public(Arena *arena, const char *source, PublicKey *key, Error *err)
+{
+    Bytes bytes;
+    if (public_key_parse(arena, bytes_of(source), key, err))
+        return true;
+    return source_check(arena, source, err) && source_read(arena, source, &bytes, err) &&
+           (public_key_parse(arena, bytes, key, err) ||
+            fail_while(err, "could not read the key `%s`", source));
+}
+
+static bool secret_load(Context *context, const char *source, SecretKey *key, Error *err)
 {
     Arena *arena = context->arena;
-    const char *password = NULL;
+    const char *variable = variable_of(source);
+    const char *own = variable ? text_format(arena, "%s_PASSWORD", variable) : PASSWORD_VARIABLE;
+    const char *password = password_in(arena, own);
     Bytes bytes;
-    if (!os_read_file(arena, path, 16 * KIB, &bytes, err))
-        return fail_with_hint(err, "`qpkg keygen NAME` makes a key");
-    if (secret_key_needs_password(arena, bytes) &&
-        !password_get(context, text_format(arena, "Password for %s: ", path), &password, err))
-        return fail_with_hint(err, "set " PASSWORD_VARIABLE ", or run this on a terminal");
+    if (!source_read(arena, source, &bytes, err))
+        return false;
+    if (!password && secret_key_needs_password(arena, bytes) &&
+        !password_get(context, text_format(arena, "Password for %s: ", source), &password, err))
+        return fail_with_hint(err, "set %s, or run this on a terminal", own);
     return secret_key_parse(arena, bytes, password, key, err);
 }
 
-bool keys_load_secret(Context *context, TextList paths, SecretKeys *keys, Error *err)
+bool keys_load_secret(Context *context, TextList sources, SecretKeys *keys, Error *err)
 {
     *keys = (SecretKeys){0};
-    FOR_EACH (Text, path, paths) {
+    FOR_EACH (Text, source, sources) {
         SecretKey key;
-        if (!secret_load(context, *path, &key, err))
-            return fail_while(err, "could not read the key `%s`", *path);
-        bool is_repeated = false;
-        FOR_EACH (const SecretKey, earlier, *keys)
-            is_repeated = is_repeated || memcmp(earlier, &key, sizeof key) == 0;
-        if (!is_repeated)
-            LIST_PUSH(context->arena, keys, key);
+        if (!source_check(context->arena, *source, err))
+            return false;
+        if (!secret_load(context, *source, &key, err))
+            return fail_while(err, "could not read the key `%s`", *source);
+        *keys = secret_keys_join(context->arena, *keys, (SecretKeys){&key, 1, 1});
+    }
+    return true;
+}
+
+bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, SecretKeys *secrets,
+                      Error *err)
+{
+    Arena *arena = context->arena;
+    FOR_EACH (Text, source, sources) {
+        Bytes bytes;
+        PublicKey key;
+        SecretKeys secret = {0};
+        bool is_secret = source_read(arena, *source, &bytes, err) && is_secret_key(arena, bytes);
+        if (is_secret ? !keys_load_secret(context, (TextList){source, 1, 1}, &secret, err)
+                      : !keys_load_public(arena, *source, &key, err))
+            return false;
+        LIST_PUSH(arena, publics, is_secret ? secret.items[0].public : key);
+        *secrets = secret_keys_join(arena, *secrets, secret);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* Keys on disk, and signing with them. */
+/* Keys on disk or in the environment, and signing with them. */
 #pragma once
 
 #include "ops/context.h"
@@ -8,10 +8,14 @@ bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey 
 /* Writes each archive's `.minisig`. */
 bool op_sign(Context *context, TextList archives, const SecretKey *key, Error *err);
 
-/* From a `.pub` file, or from its one line given in place of a path. */
-bool keys_load_public(Arena *arena, const char *path, PublicKey *key, Error *err);
-/* A password comes from QPKG_KEY_PASSWORD, or else from the user. */
-bool keys_load_secret(Context *context, TextList paths, SecretKeys *keys, Error *err);
+/* A key's source is its file, or `env:NAME` for a variable that holds the same. A public key can
+ * also be given as its one line. */
+bool keys_load_public(Arena *arena, const char *source, PublicKey *key, Error *err);
+/* A password comes from NAME_PASSWORD or QPKG_KEY_PASSWORD, or else from the user. */
+bool keys_load_secret(Context *context, TextList sources, SecretKeys *keys, Error *err);
+/* Adds each to `publics`, and those that are secret keys to `secrets` too. */
+bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, SecretKeys *secrets,
+                      Error *err);
 
 /* Whether an archive's test ran differs by machine, so it is noted beside the archive, for the
  * signature's trusted comment. */

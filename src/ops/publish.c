@@ -2,8 +2,12 @@
 
 #include "model/name.h"
 #include "ops/keys.h"
+#include "registry/rotation.h"
 
+#include <ctype.h>
 #include <string.h>
+
+/* ---- What the user said ---- */
 
 static bool builder_parse(Arena *arena, const char *text, Builder *builder, Error *err)
 {
@@ -11,64 +15,154 @@ static bool builder_parse(Arena *arena, const char *text, Builder *builder, Erro
     const char *names = name_fold(arena, equals ? equals + 1 : "*");
     builder->packages = text_split(arena, names, ',');
     if (!text_is_made_of(names, LETTERS DIGITS "-*,") || builder->packages.count == 0) {
-        error_set(err, ERROR_USAGE, "`--builder %s` has no list of package names after its `=`",
-                  text);
+        error_set(err, ERROR_USAGE, "a `--builder` has no list of package names after its `=`");
         return fail_with_hint(err, "write it as `--builder ci.pub=fastconv,'qtorch-*'`");
     }
     return keys_load_public(arena, equals ? text_slice(arena, text, (size_t)(equals - text)) : text,
                             &builder->key, err);
 }
 
-static bool builders_make(Arena *arena, const PublishOrder *order, Charter *charter, Error *err)
+static bool builders_parse(Arena *arena, TextList texts, Builders *builders, Error *err)
 {
-    FOR_EACH (Text, text, order->builders) {
+    FOR_EACH (Text, text, texts) {
         Builder builder;
         if (!builder_parse(arena, *text, &builder, err))
             return false;
-        FOR_EACH (const Builder, earlier, charter->builders)
+        FOR_EACH (const Builder, earlier, *builders)
             if (memcmp(earlier->key.id, builder.key.id, KEY_ID_SIZE) == 0)
                 return fail_as(err, ERROR_USAGE,
                                "`--builder %s` repeats a key; list its names once, with commas",
                                *text);
-        LIST_PUSH(arena, &charter->builders, builder);
+        LIST_PUSH(arena, builders, builder);
     }
-    if (order->builders.count == 0)
-        FOR_EACH (const SecretKey, key, charter->keys)
-            LIST_PUSH(arena, &charter->builders,
-                      (Builder){key->public, text_split(arena, "*", ',')});
     return true;
 }
 
+static bool builder_ids_parse(Arena *arena, TextList texts, TextList *ids, Error *err)
+{
+    FOR_EACH (Text, text, texts) {
+        PublicKey key;
+        bool is_id = hex_decode(*text, key.id, sizeof key.id);
+        if (!is_id && !keys_load_public(arena, *text, &key, err))
+            return false;
+        char *id = text_copy(arena, is_id ? *text : key_id_text(arena, key.id));
+        for (char *at = id; *at; at++)
+            *at = (char)toupper((unsigned char)*at);
+        text_list_add_once(arena, ids, id);
+    }
+    return true;
+}
+
+static bool credentials_load(Context *context, const PublishOrder *order, Credentials *credentials,
+                             Error *err)
+{
+    *credentials = (Credentials){.fingerprint = order->fingerprint};
+    return keys_load_secret(context, order->keys, &credentials->keys, err) &&
+           keys_load_secret(context, order->root_keys, &credentials->root_keys, err);
+}
+
+static bool rotation_load(Context *context, const PublishOrder *order, Rotation *rotation,
+                          Credentials *credentials, Error *err)
+{
+    Arena *arena = context->arena;
+    *rotation =
+        (Rotation){.root.threshold = order->root_threshold, .online.threshold = order->threshold};
+    if (!builders_parse(arena, order->builders, &rotation->builders, err) ||
+        !builder_ids_parse(arena, order->retired_builders, &rotation->retired, err) ||
+        !builder_ids_parse(arena, order->removed_builders, &rotation->removed, err) ||
+        !credentials_load(context, order, credentials, err) ||
+        !keys_load_either(context, order->new_root_keys, &rotation->root.keys,
+                          &credentials->root_keys, err) ||
+        !keys_load_either(context, order->new_keys, &rotation->online.keys, &credentials->keys,
+                          err))
+        return false;
+    /* As in `repo init`, one key may serve for both. */
+    if (rotation_needs_root(rotation) && credentials->root_keys.count == 0)
+        credentials->root_keys = credentials->keys;
+    return true;
+}
+
+/* ---- Operations ---- */
+
 bool op_repo_init(Context *context, const PublishOrder *order, Publication *publication, Error *err)
 {
-    Charter charter = {.lifetime_days = order->lifetime_days};
-    if (!keys_load_secret(context, order->keys, &charter.keys, err) ||
-        !keys_load_secret(context, order->root_keys, &charter.root_keys, err) ||
-        !builders_make(context->arena, order, &charter, err))
+    Arena *arena = context->arena;
+    Credentials credentials;
+    Builders builders = {0};
+    if (!builders_parse(arena, order->builders, &builders, err) ||
+        !credentials_load(context, order, &credentials, err))
         return false;
-    if (charter.root_keys.count == 0) {
-        charter.root_keys = charter.keys;
+    if (order->builders.count == 0)
+        FOR_EACH (const SecretKey, key, credentials.keys)
+            LIST_PUSH(arena, &builders, (Builder){key->public, text_split(arena, "*", ',')});
+    if (credentials.root_keys.count == 0)
         event_emit(
             &context->events, EVENT_WARNING,
             "one key signs both the root and each publication, so it cannot be replaced if it "
             "is stolen; `--root-key KEY` gives the root a key that can stay offline");
-    }
-    return repository_create(context->arena, order->folder, &charter, &context->events, publication,
-                             err);
+    return repository_create(arena, order->folder, &credentials, builders, order->lifetime_days,
+                             &context->events, publication, err);
+}
+
+static bool order_open(Context *context, const PublishOrder *order, const Credentials *credentials,
+                       Repository *repository, Error *err)
+{
+    if (!repository_open(context->arena, order->folder, credentials, &context->events, repository,
+                         err))
+        return false;
+    if (order->lifetime_days)
+        repository->targets.lifetime_days = order->lifetime_days;
+    return true;
+}
+
+/* Commits what went well, and closes in any case. */
+static bool order_finish(Repository *repository, bool ok, Publication *publication, Error *err)
+{
+    ok = ok && repository_commit(repository, err);
+    *publication = repository_publication(repository);
+    repository_close(repository);
+    return ok;
 }
 
 bool op_publish(Context *context, const PublishOrder *order, PublishedList *published,
                 Publication *publication, Error *err)
 {
-    SecretKeys keys;
+    Credentials credentials;
     Repository repository;
-    if (!keys_load_secret(context, order->keys, &keys, err) ||
-        !repository_open(context->arena, order->folder, keys, &context->events, &repository, err))
+    if (!credentials_load(context, order, &credentials, err) ||
+        !order_open(context, order, &credentials, &repository, err))
         return false;
-    if (order->lifetime_days)
-        repository.targets.lifetime_days = order->lifetime_days;
-    bool ok = publish_archives(&repository, order->archives, &context->events, published, err) &&
-              repository_commit(&repository, publication, err);
-    repository_close(&repository);
+    bool ok = publish_archives(&repository, order->archives, &context->events, published, err);
+    return order_finish(&repository, ok, publication, err);
+}
+
+bool op_repo_yank(Context *context, const PublishOrder *order, const Yank *yank, Builds *builds,
+                  Publication *publication, Error *err)
+{
+    Credentials credentials;
+    Repository repository;
+    return credentials_load(context, order, &credentials, err) &&
+           order_open(context, order, &credentials, &repository, err) &&
+           order_finish(&repository, yank_apply(&repository, yank, builds, err), publication, err);
+}
+
+bool op_repo_rotate(Context *context, const PublishOrder *order, Repository *after, Error *err)
+{
+    Rotation rotation;
+    Credentials credentials;
+    if (!rotation_load(context, order, &rotation, &credentials, err) ||
+        !order_open(context, order, &credentials, after, err))
+        return false;
+    bool ok = rotation_apply(after, &rotation, &context->events, err);
+    repository_close(after);
     return ok;
+}
+
+bool op_repo_check(Context *context, const PublishOrder *order, int64_t days,
+                   Repository *repository, Inspection *inspection, Error *err)
+{
+    if (!repository_view(context->arena, order->folder, order->fingerprint, repository, err))
+        return false;
+    *inspection = inspect_repository(repository, days, &context->events);
+    return true;
 }

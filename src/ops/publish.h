@@ -1,18 +1,34 @@
-/* Makes a registry, and adds to it. */
+/* Makes a registry, adds to it, and keeps it. */
 #pragma once
 
 #include "ops/context.h"
+#include "registry/inspect.h"
 #include "registry/publish.h"
+#include "registry/yank.h"
 
+/* Keys are given by their sources, as ops/keys.h takes them. */
 typedef struct {
     const char *folder;
+    const char *fingerprint; /* may be NULL */
     TextList keys, root_keys;
     TextList builders;     /* `PUB`, or `PUB=NAME,NAME` */
     int64_t lifetime_days; /* 0 leaves it as it is */
     TextList archives;
+
+    /* For a rotation. What is empty or 0 stays as it is. */
+    TextList new_keys, new_root_keys;
+    int64_t threshold, root_threshold;
+    TextList retired_builders, removed_builders; /* public keys, or their ids */
 } PublishOrder;
 
 bool op_repo_init(Context *context, const PublishOrder *order, Publication *publication,
                   Error *err);
 bool op_publish(Context *context, const PublishOrder *order, PublishedList *published,
                 Publication *publication, Error *err);
+bool op_repo_yank(Context *context, const PublishOrder *order, const Yank *yank, Builds *builds,
+                  Publication *publication, Error *err);
+/* One that changes nothing is a renewal. `*after` is closed, and tells who may now sign. */
+bool op_repo_rotate(Context *context, const PublishOrder *order, Repository *after, Error *err);
+/* Fails only when the metadata cannot be verified at all. */
+bool op_repo_check(Context *context, const PublishOrder *order, int64_t days,
+                   Repository *repository, Inspection *inspection, Error *err);

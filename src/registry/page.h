@@ -1,6 +1,14 @@
-/* The page that a browser shows of a registry. Clients never read it. */
+/* The pages that a browser shows of a registry. Clients never read them. */
 #pragma once
 
 #include "format/index.h"
 
-Bytes page_render(Arena *arena, Catalogue catalogue, const char *fingerprint);
+/* Each index has at least one build. */
+Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint);
+/* Without this page some hosts answer every missing path with index.html. */
+Bytes page_not_found(void);
+
+/* Text that stays text, in an element or in a quoted attribute. */
+const char *page_escape(Arena *arena, const char *text);
+/* A table of which triples these builds, all of one version, serve. */
+void page_add_grid(Buffer *page, Builds builds);

@@ -1,8 +1,12 @@
+/* Writing to a repository. Opening one is in repository_open.c. */
 #include "registry/repository.h"
 
 #include "base/date.h"
 #include "base/path.h"
 #include "registry/page.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 static bool file_write(const Repository *repository, const char *path, Bytes contents, Error *err)
 {
@@ -11,9 +15,10 @@ static bool file_write(const Repository *repository, const char *path, Bytes con
            os_replace_file(whole, contents, err);
 }
 
-static bool metadata_write(const Repository *repository, const Metadata *metadata, Error *err)
+static bool metadata_write(Repository *repository, const Metadata *metadata, Error *err)
 {
     const char *name = role_file_name(repository->arena, metadata->role, metadata->version);
+    repository->trust.roles[metadata->role] = *metadata;
     return file_write(repository, path_join(repository->arena, "metadata", name), metadata->bytes,
                       err);
 }
@@ -21,14 +26,6 @@ static bool metadata_write(const Repository *repository, const Metadata *metadat
 static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
 {
     return (TufFile){name, 0, (int64_t)contents.size, crypto_sha256(arena, contents)};
-}
-
-static Signers signers_of(Arena *arena, SecretKeys keys)
-{
-    Signers signers = {.threshold = 1};
-    FOR_EACH (const SecretKey, key, keys)
-        LIST_PUSH(arena, &signers.keys, tuf_key_of(arena, &key->public));
-    return signers;
 }
 
 /* ---- Targets ---- */
@@ -48,21 +45,73 @@ bool repository_write_target(Repository *repository, const char *name, Bytes con
         *listed = target;
     else
         LIST_PUSH(repository->arena, &repository->targets.files, target);
-    return file_write(repository, trust_target_path(repository->arena, &target), contents, err);
+    return file_write(repository, trust_target_path(repository->arena, &target), contents, err) &&
+           (!text_starts_with(name, SITE_PREFIX) ||
+            file_write(repository, name + strlen(SITE_PREFIX), contents, err));
 }
 
-/* ---- Signing ---- */
-
-static bool role_sign(Repository *repository, Metadata *metadata, int64_t expires, Error *err)
+bool repository_read_index(Repository *repository, const char *name, Bytes *bytes, Index *index,
+                           Error *err)
 {
-    const Signers *signers = &repository->trust.roles[ROLE_ROOT].signers[metadata->role];
+    const char *target = index_target(repository->arena, name);
+    *index = (Index){0};
+    if (!repository_read_target(repository, target, bytes, err))
+        return false;
+    if (bytes->size && !index_parse(repository->arena, *bytes, "", index, err))
+        return fail_while(err, "could not read `%s`", target);
+    return !index->name || text_equal(index->name, name) ||
+           fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", target, index->name);
+}
+
+/* The catalogue's versions and the pages follow from the indexes. */
+static bool summaries_write(Repository *repository, Error *err)
+{
+    Arena *arena = repository->arena;
+    Indexes indexes = {0};
+    FOR_EACH (Listing, listing, repository->catalogue) {
+        Bytes bytes;
+        Index index;
+        if (!repository_read_index(repository, listing->name, &bytes, &index, err))
+            return false;
+        if (index.builds.count) {
+            listing->version = index_newest(&index)->text;
+            LIST_PUSH(arena, &indexes, index);
+        }
+    }
+    return repository_write_target(repository, CATALOGUE_TARGET,
+                                   catalogue_print(arena, &repository->catalogue), err) &&
+           repository_write_target(repository, SITE_PREFIX "404.html", page_not_found(), err) &&
+           repository_write_target(repository, SITE_PREFIX "index.html",
+                                   page_render(arena, indexes, repository->targets.fingerprint),
+                                   err);
+}
+
+/* ---- The online roles ---- */
+
+bool repository_check_keys(const Repository *repository, const Metadata *root, Error *err)
+{
+    for (Role role = ROLE_TIMESTAMP; role < ROLE_COUNT; role++) {
+        const Signers *signers = &root->signers[role];
+        int64_t held = signers_count_held(signers, repository->credentials.keys);
+        if (held >= signers->threshold)
+            continue;
+        error_set(err, ERROR_UNTRUSTED,
+                  "it needs %" PRId64 " of its online keys to sign, and was given %" PRId64,
+                  signers->threshold, held);
+        return fail_with_hint(err, "give `--key` for each; a key that is lost is replaced with "
+                                   "`qpkg repo rotate --root-key KEY --new-key KEY`");
+    }
+    return true;
+}
+
+static void role_sign(const Repository *repository, Metadata *metadata, int64_t expires)
+{
+    Signers signers = repository->trust.roles[ROLE_ROOT].signers[metadata->role];
+    if (repository->next_root)
+        signers = signers_join(repository->arena, &signers,
+                               &repository->next_root->signers[metadata->role]);
     metadata->expires = expires;
-    metadata_sign(repository->arena, metadata, signers, repository->keys);
-    if (trust_count_signatures(metadata, signers) >= signers->threshold)
-        return true;
-    error_set(err, ERROR_UNTRUSTED, "the keys given are not enough to sign the registry's %s",
-              role_name(metadata->role));
-    return fail_with_hint(err, "give `--key` for each key that its root names for that role");
+    metadata_sign(repository->arena, metadata, &signers, repository->credentials.keys);
 }
 
 /* The snapshot or the timestamp, which vouches for `named`. */
@@ -75,172 +124,74 @@ static Metadata voucher_for(const Repository *repository, Role role, const Metad
         file_describe(arena, text_format(arena, "%s.json", role_name(named->role)), named->bytes);
     file.version = named->version;
     LIST_PUSH(arena, &voucher.files, file);
+    role_sign(repository, &voucher, named->expires);
     return voucher;
 }
 
-bool repository_commit(Repository *repository, Publication *publication, Error *err)
+bool repository_commit(Repository *repository, Error *err)
 {
-    Arena *arena = repository->arena;
+    if (!repository_check_keys(repository, &repository->trust.roles[ROLE_ROOT], err) ||
+        !summaries_write(repository, err))
+        return false;
     Metadata *targets = &repository->targets;
-    int64_t expires = os_now() + targets->lifetime_days * SECONDS_PER_DAY;
-    int64_t root_expires = repository->trust.roles[ROLE_ROOT].expires;
-    *publication =
-        (Publication){targets->fingerprint, expires < root_expires ? expires : root_expires};
     targets->version++;
-    if (!repository_write_target(repository, CATALOGUE_TARGET,
-                                 catalogue_print(arena, &repository->catalogue), err) ||
-        !role_sign(repository, targets, expires, err))
-        return false;
+    role_sign(repository, targets, os_now() + targets->lifetime_days * SECONDS_PER_DAY);
     Metadata snapshot = voucher_for(repository, ROLE_SNAPSHOT, targets);
-    if (!role_sign(repository, &snapshot, expires, err))
-        return false;
     Metadata timestamp = voucher_for(repository, ROLE_TIMESTAMP, &snapshot);
-    return role_sign(repository, &timestamp, expires, err) &&
-           metadata_write(repository, targets, err) && metadata_write(repository, &snapshot, err) &&
-           file_write(repository, "index.html",
-                      page_render(arena, repository->catalogue, targets->fingerprint), err) &&
+    return metadata_write(repository, targets, err) && metadata_write(repository, &snapshot, err) &&
            metadata_write(repository, &timestamp, err);
 }
 
-/* ---- Opening ---- */
+/* ---- The root ---- */
 
-static bool folder_lock(Arena *arena, const char *folder, SecretKeys keys, const Events *events,
-                        Repository *repository, Error *err)
+static bool root_signatures_check(const Metadata *root, const Signers *signers, const char *which,
+                                  const char *option, Error *err)
 {
-    *repository = (Repository){.arena = arena, .folder = folder, .keys = keys};
-    repository->fetcher = (Fetcher){.arena = arena, .location = os_absolute_path(arena, folder)};
-    return os_lock(path_join(arena, folder, ".lock"), events, &repository->lock, err);
+    int64_t count = trust_count_signatures(root, signers);
+    if (count >= signers->threshold)
+        return true;
+    error_set(err, ERROR_UNTRUSTED,
+              "a new root needs %" PRId64 " of the %s root keys to sign, and was given %" PRId64,
+              signers->threshold, which, count);
+    return fail_with_hint(err, "give `%s` with the secret key of each", option);
 }
 
-void repository_close(Repository *repository)
-{
-    os_unlock(&repository->lock);
-}
-
-static bool is_registry(Arena *arena, const char *folder)
-{
-    return os_is_file(path_join(arena, folder, "metadata/timestamp.json"));
-}
-
-static bool create_locked(Repository *repository, const Charter *charter, Publication *publication,
-                          Error *err)
+/* The online keys sign it too. Clients count that for nothing, but it is how those keys know their
+ * own registry later, in any copy of it. */
+bool repository_sign_root(const Repository *repository, Metadata *root, int64_t days, Error *err)
 {
     Arena *arena = repository->arena;
-    if (is_registry(arena, repository->folder) ||
-        os_is_folder(path_join(arena, repository->folder, "archives"))) {
-        error_set(err, ERROR_OTHER, "`%s` holds a registry already", repository->folder);
-        return fail_with_hint(err, "add to it with `qpkg publish`, or choose another folder");
-    }
-    int64_t days = charter->lifetime_days ? charter->lifetime_days : DEFAULT_LIFETIME_DAYS;
-    Metadata *root = &repository->trust.roles[ROLE_ROOT];
-    *root = (Metadata){.role = ROLE_ROOT, .version = 1};
-    root->expires =
-        os_now() + (days > ROOT_LIFETIME_DAYS ? days : ROOT_LIFETIME_DAYS) * SECONDS_PER_DAY;
-    for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++)
-        root->signers[role] =
-            signers_of(arena, role == ROLE_ROOT ? charter->root_keys : charter->keys);
-    metadata_sign(arena, root, &root->signers[ROLE_ROOT], charter->root_keys);
-    repository->targets = (Metadata){
-        .role = ROLE_TARGETS,
-        .builders = charter->builders,
-        .lifetime_days = days,
-        .fingerprint = trust_fingerprint(arena, &repository->trust),
-    };
-    /* Without this page some hosts answer every missing path with index.html. */
-    Bytes not_found = bytes_of("<!doctype html><title>Not found</title>Not found\n");
-    return file_write(repository, "404.html", not_found, err) &&
-           metadata_write(repository, root, err) && repository_commit(repository, publication, err);
+    const Metadata *current = &repository->trust.roles[ROLE_ROOT];
+    const Signers *old = &current->signers[ROLE_ROOT], *own = &root->signers[ROLE_ROOT];
+    SecretKeys keys =
+        secret_keys_join(arena, repository->credentials.root_keys, repository->credentials.keys);
+    Signers signers = signers_join(arena, old, own);
+    signers = signers_join(arena, &signers, &root->signers[ROLE_TARGETS]);
+    root->version = current->version + 1;
+    root->expires = os_now() + days * SECONDS_PER_DAY;
+    metadata_sign(arena, root, &signers, keys);
+    return root_signatures_check(root, old, "current", "--root-key", err) &&
+           root_signatures_check(root, own, "new", "--new-root-key", err);
 }
 
-bool repository_create(Arena *arena, const char *folder, const Charter *charter,
-                       const Events *events, Publication *publication, Error *err)
+bool repository_write_root(Repository *repository, const Metadata *root, Error *err)
 {
-    Repository repository;
-    if (!os_make_folders(folder, err) ||
-        !folder_lock(arena, folder, charter->keys, events, &repository, err))
-        return false;
-    bool ok = create_locked(&repository, charter, publication, err);
-    repository_close(&repository);
-    return ok;
+    return metadata_write(repository, root, err);
 }
 
-/* Newer targets than the timestamp names are left by a publisher that was killed, or by whoever put
- * an old timestamp back. Building on the older ones would lose packages. */
-static bool targets_catch_up(Repository *repository, const Events *events, Error *err)
+int64_t repository_root_days(const Repository *repository)
 {
-    repository->targets = repository->trust.roles[ROLE_TARGETS];
-    for (Metadata next; trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS,
-                                         repository->targets.version + 1, &next, err);) {
-        FOR_EACH (const TufFile, file, next.files) {
-            const TufFile *before = tuf_files_find(repository->targets.files, file->name);
-            if ((!before || !text_equal(before->sha256, file->sha256)) &&
-                !text_equal(file->name, CATALOGUE_TARGET))
-                event_emit(events, EVENT_NOTE,
-                           "an earlier publish signed a change to `%s` that the timestamp does not "
-                           "show; this one includes it",
-                           file->name);
-        }
-        repository->targets = next;
-    }
-    return err->kind == ERROR_NOT_SERVED;
+    int64_t days = repository->targets.lifetime_days;
+    return days > ROOT_LIFETIME_DAYS ? days : ROOT_LIFETIME_DAYS;
 }
 
-/* The folder's root could be anyone's. What ties it to the publisher is their own signature on
- * targets that name it: the newest, or the first, which each key of `repo init` signed. */
-static bool ownership_check(Repository *repository, const char *fingerprint, Error *err)
+Publication repository_publication(const Repository *repository)
 {
-    Signers ours = signers_of(repository->arena, repository->keys);
-    Metadata vouching = repository->targets;
-    if (trust_count_signatures(&vouching, &ours) == 0 &&
-        (!trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS, 1, &vouching,
-                           err) ||
-         trust_count_signatures(&vouching, &ours) == 0)) {
-        error_set(err, ERROR_UNTRUSTED, "its targets were not signed by the key given");
-        return fail_with_hint(err,
-                              "`--key` takes a key that `qpkg repo init` was given as `--key`");
-    }
-    return text_equal(vouching.fingerprint, fingerprint) ||
-           fail_as(err, ERROR_UNTRUSTED, "its `1.root.json` is not the one that its targets name");
-}
-
-static bool root_expiry_check(const Repository *repository, Error *err)
-{
-    int64_t expires = repository->trust.roles[ROLE_ROOT].expires;
-    if (os_now() < expires)
-        return true;
-    error_set(err, ERROR_UNTRUSTED, "its root expired on %s, so no client would accept it",
-              date_format(repository->arena, expires));
-    return fail_with_hint(err, "check this machine's clock, or make a new registry");
-}
-
-static bool open_locked(Repository *repository, const Events *events, Error *err)
-{
-    Arena *arena = repository->arena;
-    if (!trust_start_from_first_root(&repository->fetcher, &repository->trust, err))
-        return false;
-    const char *fingerprint = trust_fingerprint(arena, &repository->trust);
-    Bytes catalogue;
-    if (!trust_update(&repository->trust, &repository->fetcher, IGNORE_EXPIRY, err) ||
-        !root_expiry_check(repository, err) || !targets_catch_up(repository, events, err) ||
-        !ownership_check(repository, fingerprint, err) ||
-        !repository_read_target(repository, CATALOGUE_TARGET, &catalogue, err))
-        return false;
-    if (repository->targets.lifetime_days == 0)
-        repository->targets.lifetime_days = DEFAULT_LIFETIME_DAYS;
-    return catalogue.size == 0 || catalogue_parse(arena, catalogue, &repository->catalogue, err);
-}
-
-bool repository_open(Arena *arena, const char *folder, SecretKeys keys, const Events *events,
-                     Repository *repository, Error *err)
-{
-    if (!is_registry(arena, folder)) {
-        error_set(err, ERROR_OTHER, "`%s` holds no registry", folder);
-        return fail_with_hint(err, "make one there with `qpkg repo init`");
-    }
-    if (!folder_lock(arena, folder, keys, events, repository, err))
-        return false;
-    if (open_locked(repository, events, err))
-        return true;
-    repository_close(repository);
-    return fail_while(err, "will not sign the registry in `%s`", folder);
+    const Metadata *roles = repository->trust.roles, *root = &roles[ROLE_ROOT];
+    Publication publication = {repository->targets.fingerprint, root->expires, root->version,
+                               root->expires};
+    for (Role role = ROLE_TIMESTAMP; role < ROLE_COUNT; role++)
+        if (roles[role].expires < publication.expires)
+            publication.expires = roles[role].expires;
+    return publication;
 }

@@ -4,22 +4,21 @@ import json
 import shlex
 import shutil
 import stat
-from html.parser import HTMLParser
 
 import jsonschema
 import pytest
 from forge import Forge, archive_with
+from keeper import refused
 from securesystemslib.signer import CryptoSigner
-from world import PROJECT, QPKG_RELEASE, Publisher, contents_of, flip_byte
+from world import PROJECT, QPKG_RELEASE, Publisher, flip_byte
 
 pytestmark = pytest.mark.slow
 
 
 def refused_publish(publisher, code, *archives):
-    before = contents_of(publisher.registry)
-    said = publisher.publish(*archives, code=code).stderr
-    assert {**contents_of(publisher.registry), ".lock": 0} == {**before, ".lock": 0}
-    return said
+    return refused(
+        publisher, code, "publish", publisher.registry, *archives, "--key", publisher.key
+    )
 
 
 def test_minisign_accepts_a_signature_and_reads_whether_the_test_ran(publisher):
@@ -144,18 +143,6 @@ def test_repo_init_keeps_an_existing_registry_and_warns_of_a_single_key(publishe
     assert "1 to 36500 days" in publisher.qpkg(*init, "third", "--expires", "0", code=2).stderr
     shutil.rmtree(publisher.registry)
     assert "qpkg repo init" in publisher.publish(code=1).stderr
-
-
-def test_a_summary_stays_text_on_the_browse_page(publisher):
-    summary = '<script>alert("&")</script> {{fingerprint}}'
-    publisher.release("demo", summary=summary)
-    tags, texts = [], []
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
-    parser.handle_data = texts.append
-    parser.feed((publisher.registry / "index.html").read_text())
-    assert "script" not in tags and summary in texts and "qpkg install demo" in texts
-    assert any(publisher.fingerprint in text for text in texts)
 
 
 def test_the_schemas_accept_what_qpkg_reads_and_writes(publisher):

@@ -1,0 +1,17 @@
+/* What the commands that keep a registry have in common. */
+#pragma once
+
+#include "cli/command.h"
+#include "ops/publish.h"
+
+extern const Command cmd_repo_renew, cmd_repo_rotate, cmd_repo_yank, cmd_repo_check;
+
+enum { LIFETIME_LIMIT_DAYS = 36500 };
+
+/* Leaves `*number` alone when the option was not given. */
+bool option_number(const Invocation *invocation, OptionId option, int64_t least, int64_t most,
+                   int64_t *number, Error *err);
+bool order_read(const Invocation *invocation, PublishOrder *order, Error *err);
+
+/* Says when it expires, and gives that and its fingerprint as JSON. */
+Json *publication_tell(Arena *arena, const Publication *publication);
