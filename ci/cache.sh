@@ -44,7 +44,7 @@ debian_apt() {
     # shellcheck disable=SC2016 # apt fills this in
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main' | sed -n 1p)
     if [[ -z $mirror ]]; then
-        "$here/apt-install" debootstrap debian-archive-keyring >&2
+        bash "$here/apt-install" debootstrap debian-archive-keyring >&2
         mirror=$(sed -n 's/^DEF_MIRROR="\(.*\)"$/\1/p' /usr/sbin/debootstrap)
     fi
     mkdir -p "$1/lists/partial" "$1/parts"

@@ -20,8 +20,10 @@ set_source_files_properties(${posix_sources} PROPERTIES
 embed_files(loader_files ${CMAKE_CURRENT_SOURCE_DIR}/loader ${loader_modules} qpkg.pth qpkg.start)
 embed_files(page_template ${PROJECT_SOURCE_DIR}/registry page.html)
 embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
+embed_files(setup_files ${PROJECT_SOURCE_DIR}/ci toolchains cache.sh apt-install conda_create.py)
 
-add_library(qpkg_core STATIC ${sources} loader_files.c page_template.c matrix_file.c)
+add_library(qpkg_core STATIC ${sources} loader_files.c page_template.c matrix_file.c
+            setup_files.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(qpkg_core PRIVATE qpkg_libraries)

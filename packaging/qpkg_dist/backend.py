@@ -18,8 +18,8 @@ from .wheel import write_wheel
 Settings = Optional[Dict[str, Union[str, List[str]]]]
 
 # All that the build reads.
-SOURCE_FILES = ["CMakeLists.txt", "LICENSE", "pyproject.toml", "ci/matrix.json"]
-SOURCE_FOLDERS = ["cmake", "kernels", "packaging", "recipes", "registry", "src"]
+SOURCE_FILES = ["CMakeLists.txt", "LICENSE", "pyproject.toml"]
+SOURCE_FOLDERS = ["ci", "cmake", "kernels", "packaging", "recipes", "registry", "src"]
 
 NOT_ON_WINDOWS = """error: qpkg is not built from its sources on Windows
 hint: install the win_amd64 wheel of a release, which needs no compiler"""

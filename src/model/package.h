@@ -89,4 +89,5 @@ typedef struct {
     PackageFiles files; /* sorted by path */
     HostImports imports;
     const char *recipe_digest, *toolchain;
+    const char *sources_digest; /* of the tar of its recipe and sources; may be NULL */
 } Manifest;

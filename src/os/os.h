@@ -100,6 +100,8 @@ typedef struct {
     const char *folder; /* to run in; NULL for the current one */
     TextList variables; /* `NAME=value`, on top of this process's */
     int timeout_ms;     /* 0 for none */
+    bool is_isolated;   /* it gets `variables` alone */
+    bool shows_output;  /* all that it prints goes to this process's stderr, and is not kept */
 } OsCommand;
 
 typedef struct {

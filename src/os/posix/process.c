@@ -16,6 +16,8 @@
 #include <mach-o/dyld.h>
 #endif
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): only some headers have it */
+
 /* A child that fails before it becomes the program sends its errno through the third pipe. */
 enum { PIPE_OUTPUT, PIPE_ERRORS, PIPE_START_FAILURE, PIPE_COUNT };
 
@@ -51,12 +53,16 @@ static _Noreturn void become_program(Arena *arena, const OsCommand *command, con
 {
     TextList arguments = command->arguments;
     LIST_PUSH(arena, &arguments, NULL);
+    static char *no_variables[] = {NULL};
+    if (command->is_isolated)
+        environ = no_variables;
     FOR_EACH (Text, variable, command->variables)
         putenv(text_copy(arena, *variable));
     signal(SIGPIPE, SIG_DFL);
+    int output = command->shows_output ? STDERR_FILENO : pipes->writing[PIPE_OUTPUT];
+    int errors = command->shows_output ? STDERR_FILENO : pipes->writing[PIPE_ERRORS];
     if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
-        dup2(pipes->writing[PIPE_OUTPUT], STDOUT_FILENO) >= 0 &&
-        dup2(pipes->writing[PIPE_ERRORS], STDERR_FILENO) >= 0 &&
+        dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
         (!command->folder || chdir(command->folder) == 0))
         execv(arguments.items[0], (char *const *)arguments.items);
     int cause = errno;

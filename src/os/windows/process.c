@@ -53,13 +53,13 @@ static void variables_set(Arena *arena, Variables *variables, Variable variable)
     LIST_PUSH(arena, variables, variable);
 }
 
-static void *environment_block(Arena *arena, TextList added)
+static void *environment_block(Arena *arena, const OsCommand *command)
 {
     Variables variables = {0};
     wchar_t *own = GetEnvironmentStringsW();
-    for (Variable at = own; at && *at; at += wcslen(at) + 1)
+    for (Variable at = own; at && *at && !command->is_isolated; at += wcslen(at) + 1)
         LIST_PUSH(arena, &variables, at);
-    FOR_EACH (Text, variable, added)
+    FOR_EACH (Text, variable, command->variables)
         variables_set(arena, &variables, wide_from_text(arena, *variable));
     LIST_SORT(&variables, compare_names);
     Buffer block = {.arena = arena};
@@ -80,8 +80,7 @@ static bool process_create(Arena *arena, const OsCommand *command, STARTUPINFOEX
                   (GetConsoleCP() ? 0 : CREATE_NO_WINDOW);
     return CreateProcessW(wide_from_text(arena, program),
                           command_line(arena, program, command->arguments), NULL, NULL, TRUE, flags,
-                          environment_block(arena, command->variables), folder,
-                          &startup->StartupInfo, child);
+                          environment_block(arena, command), folder, &startup->StartupInfo, child);
 }
 
 /* It gets these three alone: with qpkg's own output, a child that hangs would hang its reader. */
@@ -128,17 +127,28 @@ static void child_finish(PROCESS_INFORMATION child, Pipe *pipes, int timeout_ms,
     CloseHandle(job);
 }
 
+/* A handle of its own for each of the child's two streams, as the list of handles demands. */
+static HANDLE errors_share(void)
+{
+    HANDLE self = GetCurrentProcess(), copy = NULL;
+    DuplicateHandle(self, GetStdHandle(STD_ERROR_HANDLE), self, &copy, 0, TRUE,
+                    DUPLICATE_SAME_ACCESS);
+    return copy;
+}
+
 static bool run_piped(Arena *arena, const OsCommand *command, Pipe *pipes, OsOutcome *outcome,
                       Error *err)
 {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     HANDLE streams[] = {
         CreateFileW(L"NUL", GENERIC_READ, SHARE_ALL, &inherited, OPEN_EXISTING, 0, NULL),
-        pipes[PIPE_OUTPUT].writing, pipes[PIPE_ERRORS].writing};
+        command->shows_output ? errors_share() : pipes[PIPE_OUTPUT].writing,
+        command->shows_output ? errors_share() : pipes[PIPE_ERRORS].writing};
     PROCESS_INFORMATION child;
     bool ok = child_start(arena, command, streams, &child) ||
               fail_windows(err, "run", command->arguments.items[0]);
-    CloseHandle(streams[OS_INPUT]);
+    for (int i = 0; i < (command->shows_output ? 3 : 1); i++)
+        CloseHandle(streams[i]);
     if (ok)
         child_finish(child, pipes, command->timeout_ms, outcome);
     return ok;
