@@ -63,17 +63,21 @@ bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey 
     return ok;
 }
 
-/* NULL for a source that is a file. */
-static const char *variable_of(const char *source)
+static bool is_variable(const char *source)
 {
-    return text_starts_with(source, VARIABLE_PREFIX) ? source + strlen(VARIABLE_PREFIX) : NULL;
+    return text_starts_with(source, VARIABLE_PREFIX);
+}
+
+/* Of its file or its variable. */
+static const char *name_of(const char *source)
+{
+    return is_variable(source) ? source + strlen(VARIABLE_PREFIX) : source;
 }
 
 /* An error names its source, so a source must not be the secret itself. */
 static bool source_check(Arena *arena, const char *source, Error *err)
 {
-    const char *text =
-        source + (text_starts_with(source, VARIABLE_PREFIX) ? strlen(VARIABLE_PREFIX) : 0);
+    const char *text = name_of(source);
     if (!is_secret_key(arena, bytes_of(text)) && !strstr(text, "untrusted comment:"))
         return true;
     error_set(err, ERROR_USAGE, "a key's text was given in place of its file's name");
@@ -82,15 +86,14 @@ static bool source_check(Arena *arena, const char *source, Error *err)
 
 static bool source_read(Arena *arena, const char *source, Bytes *bytes, Error *err)
 {
-    const char *variable = variable_of(source);
-    if (!variable)
+    if (!is_variable(source))
         return os_read_file(arena, source, 16 * KIB, bytes, err) ||
                fail_with_hint(err, "`qpkg keygen NAME` makes a key");
-    const char *value = os_variable(arena, variable);
+    const char *value = os_variable(arena, name_of(source));
     *bytes = bytes_of(value ? value : "");
     if (value)
         return true;
-    error_set(err, ERROR_OTHER, "the variable `%s` is not set, or is empty", variable);
+    error_set(err, ERROR_OTHER, "the variable `%s` is not set, or is empty", name_of(source));
     return fail_with_hint(err, "set it to what the key's file holds; in CI, check that this job is "
                                "given the secret");
 }
@@ -108,8 +111,8 @@ bool keys_load_public(Arena *arena, const char *source, PublicKey *key, Error *e
 static bool secret_load(Context *context, const char *source, SecretKey *key, Error *err)
 {
     Arena *arena = context->arena;
-    const char *variable = variable_of(source);
-    const char *own = variable ? text_format(arena, "%s_PASSWORD", variable) : PASSWORD_VARIABLE;
+    const char *own = is_variable(source) ? text_format(arena, "%s_PASSWORD", name_of(source))
+                                          : PASSWORD_VARIABLE;
     const char *password = password_in(arena, own);
     Bytes bytes;
     if (!source_read(arena, source, &bytes, err))
