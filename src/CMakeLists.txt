@@ -21,8 +21,12 @@ embed_files(loader_files ${CMAKE_CURRENT_SOURCE_DIR}/loader ${loader_modules} qp
 embed_files(page_template ${PROJECT_SOURCE_DIR}/registry page.html)
 embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
 embed_files(setup_files ${PROJECT_SOURCE_DIR}/ci toolchains cache.sh apt-install conda_create.py)
+set(farm_steps settings.sh install restore plan build publish deploy slurm
+    workflows/qpkg-publish.yml workflows/qpkg-renew.yml)
+list(TRANSFORM farm_steps PREPEND ci/farm/)
+embed_files(farm_files ${PROJECT_SOURCE_DIR} .github/workflows/qpkg-farm.yml ${farm_steps})
 
-add_library(qpkg_core STATIC ${sources} loader_files.c page_template.c matrix_file.c
+add_library(qpkg_core STATIC ${sources} farm_files.c loader_files.c page_template.c matrix_file.c
             setup_files.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
