@@ -21,7 +21,7 @@ else()
   endif()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                    libcurl>=7.68 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13 sqlite3)
+                    libcurl>=7.75 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13 sqlite3)
   target_link_libraries(qpkg_libraries INTERFACE PkgConfig::LIBRARIES)
 endif()
 
@@ -29,5 +29,6 @@ if(WIN32)
   target_link_libraries(qpkg_libraries INTERFACE
                         ws2_32 crypt32 bcrypt secur32 advapi32 shell32 ole32 version iphlpapi)
 else()
-  target_link_libraries(qpkg_libraries INTERFACE ${CMAKE_DL_LIBS})
+  find_package(Threads REQUIRED)
+  target_link_libraries(qpkg_libraries INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
 endif()

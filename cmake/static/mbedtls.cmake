@@ -10,6 +10,8 @@ set(unused
     ARIA_C CAMELLIA_C DES_C ECJPAKE_C LMS_C NIST_KW_C RIPEMD160_C)
 list(TRANSFORM unused REPLACE ".+" "#undef MBEDTLS_\\0\n")
 list(JOIN unused "" lines)
+# `mirror` makes connections from several threads.
+string(APPEND lines "#define MBEDTLS_THREADING_C\n#define MBEDTLS_THREADING_PTHREAD\n")
 file(CONFIGURE OUTPUT mbedtls/less.h CONTENT "${lines}")
 
 file(GLOB sources ${folder}/library/*.c)

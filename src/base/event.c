@@ -2,7 +2,7 @@
 
 void event_emit(const Events *events, EventKind kind, const char *format, ...)
 {
-    if (!events->receive)
+    if (!events || !events->receive)
         return;
     Arena scratch = {0};
     va_list arguments;
@@ -15,6 +15,6 @@ void event_emit(const Events *events, EventKind kind, const char *format, ...)
 
 void event_progress(const Events *events, const char *what, uint64_t done, uint64_t total)
 {
-    if (events->receive)
+    if (events && events->receive)
         events->receive(events->listener, &(Event){EVENT_PROGRESS, what, done, total});
 }

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t done, total;
 } Event;
 
-/* A zeroed one listens to nothing. */
+/* A zeroed one, or NULL, listens to nothing. */
 typedef struct {
     void (*receive)(void *listener, const Event *event);
     void *listener;

@@ -20,6 +20,18 @@ bool option_backend(const Invocation *invocation, Backend *backend, Error *err)
            fail_as(err, ERROR_USAGE, "`--backend` takes `cpu` or `cuda`, not `%s`", text);
 }
 
+Introduction option_introduction(const Invocation *invocation, TextList locations)
+{
+    return (Introduction){
+        .locations = locations,
+        .root_file = option_value(invocation, OPTION_ROOT),
+        .fingerprint = option_value(invocation, OPTION_FINGERPRINT),
+        .ca_file = option_value(invocation, OPTION_CA),
+        .token_variable = option_value(invocation, OPTION_TOKEN_ENV),
+        .max_stale = option_value(invocation, OPTION_MAX_STALE),
+    };
+}
+
 static bool option_find(Arena *arena, const char *flag, OptionId *id, Error *err)
 {
     TextList flags = {0};

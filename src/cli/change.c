@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-#define TAKES_CHANGE (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN))
+#define TAKES_CHANGE                                                                               \
+    (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN) | TAKES(OFFLINE))
 
 typedef struct {
     bool (*operation)(Context *context, const Request *request, Report *report, Error *err);
@@ -110,7 +111,7 @@ const Command cmd_install = {
     .operands = "SPEC...",
     .summary = "Install the builds that fit this machine",
     .details = "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.",
-    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(SIGNER),
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(BACKEND) | TAKES(SIGNER),
     .run = run_install,
 };
 
@@ -126,7 +127,7 @@ const Command cmd_upgrade = {
     .name = "upgrade",
     .operands = "[PACKAGE...]",
     .summary = "Pick again: for newer versions, or a changed torch, driver or GPU",
-    .takes = TAKES_CHANGE | TAKES_HOST | TAKES(REGISTRY),
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES,
     .run = run_upgrade,
 };
 

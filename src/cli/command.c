@@ -10,12 +10,17 @@ const Option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "Save the profile, for `--host FILE` elsewhere", 'o'},
     [OPTION_ROOT] = {"root", "FILE", "Its root metadata, from its publisher"},
     [OPTION_FINGERPRINT] = {"fingerprint", "HEX", "Its fingerprint, from its publisher"},
+    [OPTION_MAX_STALE] = {"max-stale", "DAYS", "Accept metadata that expired up to so long ago"},
+    [OPTION_CA] = {"ca", "FILE", "The certificate authorities to trust for it"},
+    [OPTION_TOKEN_ENV] = {"token-env", "VAR", "The variable that holds its bearer token"},
+    [OPTION_SYSTEM] = {"system", NULL, "For every user of this machine"},
 #define OPTION(id, ...) [OPTION_##id] = {__VA_ARGS__},
 #include "cli/options_building.h"
 #include "cli/options_keeping.h"
 #undef OPTION
     [OPTION_MANUAL] = {"manual", NULL, "Print the manual page, in roff"},
     [OPTION_REGISTRY] = {"registry", "NAME", "Ask only this registry"},
+    [OPTION_OFFLINE] = {"offline", NULL, "Open no connection: use the cache and local registries"},
     [OPTION_PYTHON] = {"python", "PATH", "The environment of this interpreter"},
     [OPTION_USER] = {"user", NULL, "Your own site-packages, as with pip"},
     [OPTION_PREFIX] = {"prefix", "DIR", "The environment in this folder, with or without a Python"},
@@ -34,8 +39,8 @@ const CommandGroup command_groups[] = {
                                       &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
     {"Finding out",
      (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
-    {"Registries",
-     (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove, NULL}},
+    {"Registries", (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove,
+                                        &cmd_cache_clean, NULL}},
     {"Building", building_commands},
     {"Publishing", keeping_commands},
     {0},

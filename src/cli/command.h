@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/plan.h"
-#include "ops/context.h"
+#include "ops/introduce.h"
 
 typedef enum {
     OPTION_BACKEND,
@@ -13,12 +13,17 @@ typedef enum {
     OPTION_OUTPUT,
     OPTION_ROOT,
     OPTION_FINGERPRINT,
+    OPTION_MAX_STALE,
+    OPTION_CA,
+    OPTION_TOKEN_ENV,
+    OPTION_SYSTEM,
 #define OPTION(id, ...) OPTION_##id,
 #include "cli/options_building.h"
 #include "cli/options_keeping.h"
 #undef OPTION
     OPTION_MANUAL,
     OPTION_REGISTRY,
+    OPTION_OFFLINE,
     OPTION_PYTHON,
     OPTION_USER,
     OPTION_PREFIX,
@@ -43,9 +48,14 @@ typedef struct {
 extern const Option options[OPTION_COUNT];
 
 typedef uint64_t OptionSet;
+_Static_assert(OPTION_COUNT <= 64, "an OptionSet has a bit for each");
 #define TAKES(name) ((OptionSet)1 << OPTION_##name)
 #define TAKES_ALWAYS (TAKES(JSON) | TAKES(QUIET) | TAKES(VERBOSE) | TAKES(HELP))
 #define TAKES_ENVIRONMENT (TAKES(PYTHON) | TAKES(USER) | TAKES(PREFIX))
+#define TAKES_REGISTRIES (TAKES(REGISTRY) | TAKES(OFFLINE))
+#define TAKES_INTRODUCTION                                                                         \
+    (TAKES(ROOT) | TAKES(FINGERPRINT) | TAKES(MAX_STALE) | TAKES(CA) | TAKES(TOKEN_ENV) |          \
+     TAKES(OFFLINE))
 #define TAKES_HOST (TAKES(HOST) | TAKES(SET))
 
 typedef struct Command Command;
@@ -80,7 +90,7 @@ extern const CommandGroup command_groups[];
 
 extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_list, cmd_path,
     cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor, cmd_registry_add, cmd_registry_list,
-    cmd_registry_remove, cmd_keygen, cmd_sign, cmd_completions, cmd_help;
+    cmd_registry_remove, cmd_cache_clean, cmd_keygen, cmd_sign, cmd_completions, cmd_help;
 extern const CommandRef building_commands[], keeping_commands[];
 
 typedef LIST(CommandRef) Commands;
@@ -96,6 +106,7 @@ bool option_given(const Invocation *invocation, OptionId option);
 /* NULL when it was not given. */
 const char *option_value(const Invocation *invocation, OptionId option);
 bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
+Introduction option_introduction(const Invocation *invocation, TextList locations);
 
 /* `qpkg install SPEC... [OPTIONS]` */
 const char *help_usage(Arena *arena, const Command *command);

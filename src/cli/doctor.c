@@ -52,6 +52,6 @@ const Command cmd_doctor = {
     .details =
         "It checks files against their digests and builds against this machine, imports each\n"
         "module in a child process, and looks for what JIT builds have left behind.",
-    .takes = TAKES_ENVIRONMENT | TAKES(REGISTRY) | TAKES(REPAIR) | TAKES(BREAK_SYSTEM_PACKAGES),
+    .takes = TAKES_ENVIRONMENT | TAKES_REGISTRIES | TAKES(REPAIR) | TAKES(BREAK_SYSTEM_PACKAGES),
     .run = run_doctor,
 };

@@ -26,6 +26,7 @@ static Context context_of(const Invocation *invocation)
         .host_file = option_value(invocation, OPTION_HOST),
         .host_settings = invocation->values[OPTION_SET],
         .only_registry = registry ? name_fold(arena, registry) : NULL,
+        .is_offline = option_given(invocation, OPTION_OFFLINE),
         .home = home_find(arena),
     };
 }

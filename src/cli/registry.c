@@ -3,30 +3,50 @@
 #include "cli/command.h"
 #include "cli/say.h"
 
-static Json *source_json(Arena *arena, const Source *source)
+static Json *registry_json(Arena *arena, const Source *source)
 {
-    Json *object = json_new(arena, JSON_OBJECT);
-    json_set(arena, object, "name", json_text(arena, source->name));
-    json_set(arena, object, "url", json_text(arena, source->location));
-    json_set(arena, object, "fingerprint", json_text(arena, source->fingerprint));
+    Json *object = source_json(arena, source);
+    if (source->is_system)
+        json_set(arena, object, "system", json_flag(arena, true));
     return object;
+}
+
+static Source source_named(const Invocation *invocation)
+{
+    return (Source){.name = invocation->operands.items[0],
+                    .is_system = option_given(invocation, OPTION_SYSTEM)};
 }
 
 static bool run_add(Invocation *invocation, Error *err)
 {
-    Introduction introduction = {
-        .name = invocation->operands.items[0],
-        .location = invocation->operands.items[1],
-        .root_file = option_value(invocation, OPTION_ROOT),
-        .fingerprint = option_value(invocation, OPTION_FINGERPRINT),
-    };
-    Source source;
-    if (!op_registry_add(&invocation->context, &introduction, &source, err))
+    TextList operands = invocation->operands;
+    TextList locations = {operands.items + 1, operands.count - 1, operands.count - 1};
+    Source source = source_named(invocation);
+    if (!op_registry_add(&invocation->context, option_introduction(invocation, locations), &source,
+                         err))
         return false;
-    say_line("Added registry `%s` at %s", source.name, source.location);
+    say_line("Added registry `%s` at %s%s", source.name, source.location,
+             source.is_system ? ", for every user" : "");
     if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, source_json(invocation->arena, &source));
+        print_json(invocation->arena, registry_json(invocation->arena, &source));
     return true;
+}
+
+static void source_rows_add(Table *table, const Source *source)
+{
+    Arena *arena = table->arena;
+    TABLE_ROW(table, source->name, source->location,
+              source->fingerprint ? source->fingerprint : "");
+    FOR_EACH (Text, fallback, source->fallbacks)
+        TABLE_ROW(table, "", *fallback);
+    if (source->is_system)
+        TABLE_ROW(table, "", "--system");
+    if (source->max_stale_days)
+        TABLE_ROW(table, "", text_format(arena, "--max-stale %d", (int)source->max_stale_days));
+    if (source->ca_file)
+        TABLE_ROW(table, "", text_format(arena, "--ca %s", source->ca_file));
+    if (source->token_variable)
+        TABLE_ROW(table, "", text_format(arena, "--token-env %s", source->token_variable));
 }
 
 static bool run_list(Invocation *invocation, Error *err)
@@ -38,9 +58,8 @@ static bool run_list(Invocation *invocation, Error *err)
     Table table = {.arena = arena};
     FOR_EACH (RegistryRef, registry, invocation->context.registries) {
         const Source *source = &(*registry)->source;
-        json_add(arena, list, NULL, source_json(arena, source));
-        TABLE_ROW(&table, source->name, source->location,
-                  source->fingerprint ? source->fingerprint : "");
+        json_add(arena, list, NULL, registry_json(arena, source));
+        source_rows_add(&table, source);
     }
     if (option_given(invocation, OPTION_JSON))
         print_json(arena, list);
@@ -51,21 +70,22 @@ static bool run_list(Invocation *invocation, Error *err)
 
 static bool run_remove(Invocation *invocation, Error *err)
 {
-    Source source = {.name = invocation->operands.items[0]};
-    if (!op_registry_remove(&invocation->context, source.name, err))
+    Source source = source_named(invocation);
+    if (!op_registry_remove(&invocation->context, &source, err))
         return false;
     say_line("Removed registry `%s`; what was installed from it stays", source.name);
     if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, source_json(invocation->arena, &source));
+        print_json(invocation->arena, registry_json(invocation->arena, &source));
     return true;
 }
 
 const Command cmd_registry_add = {
     .name = "registry add",
-    .operands = "NAME URL",
-    .summary = "Trust a registry, in a folder or at an http(s) URL",
-    .details = "Without --root or --fingerprint, a terminal shows the fingerprint and asks.",
-    .takes = TAKES(ROOT) | TAKES(FINGERPRINT),
+    .operands = "NAME URL...",
+    .summary = "Trust a registry: a folder, a .tar, or an http(s) or s3 URL",
+    .details = "Further URLs are fallbacks. Without --root or --fingerprint, a terminal shows the\n"
+               "fingerprint and asks. Adding a registry again replaces its URLs and options.",
+    .takes = TAKES_INTRODUCTION | TAKES(SYSTEM),
     .run = run_add,
 };
 
@@ -80,5 +100,6 @@ const Command cmd_registry_remove = {
     .name = "registry remove",
     .operands = "NAME",
     .summary = "Forget a registry",
+    .takes = TAKES(SYSTEM),
     .run = run_remove,
 };

@@ -108,7 +108,7 @@ const Command cmd_search = {
     .name = "search",
     .operands = "[WORD...]",
     .summary = "Find packages in the registries",
-    .takes = TAKES(REGISTRY),
+    .takes = TAKES_REGISTRIES,
     .run = run_search,
 };
 
@@ -116,6 +116,6 @@ const Command cmd_info = {
     .name = "info",
     .operands = "PACKAGE",
     .summary = "Describe a package, and list its builds",
-    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES(REGISTRY),
+    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES_REGISTRIES,
     .run = run_info,
 };

@@ -63,6 +63,6 @@ const Command cmd_why = {
     .name = "why",
     .operands = "SPEC",
     .summary = "Show the build that would be taken, and a reason against each other one",
-    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES(REGISTRY) | TAKES(BACKEND) | TAKES(INDEX),
+    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES_REGISTRIES | TAKES(BACKEND) | TAKES(INDEX),
     .run = run_why,
 };

@@ -19,13 +19,6 @@ static bool pour(TarReader *tar, const char *path, uint64_t size, ByteSink sink,
     }
 }
 
-static bool put_in_buffer(void *buffer, Bytes piece, Error *err)
-{
-    (void)err;
-    buffer_add(buffer, piece.data, piece.size);
-    return true;
-}
-
 static bool manifest_take(Arena *arena, Archive *archive, Error *err)
 {
     TarEntry entry;
@@ -36,7 +29,7 @@ static bool manifest_take(Arena *arena, Archive *archive, Error *err)
     if (entry.size > MANIFEST_SIZE_LIMIT)
         return fail(err, "its manifest is larger than the limit of 32 MiB");
     Buffer bytes = {.arena = arena};
-    if (!pour(archive->tar, MANIFEST_NAME, entry.size, (ByteSink){put_in_buffer, &bytes}, err))
+    if (!pour(archive->tar, MANIFEST_NAME, entry.size, sink_into_buffer(&bytes), err))
         return false;
     archive->manifest_bytes = buffer_bytes(&bytes);
     return manifest_parse(arena, archive->manifest_bytes, &archive->manifest, err);

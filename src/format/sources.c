@@ -2,6 +2,39 @@
 
 #include "format/entry.h"
 
+const char *source_location(const Source *source, size_t place)
+{
+    return place == 0                         ? source->location
+           : place <= source->fallbacks.count ? source->fallbacks.items[place - 1]
+                                              : NULL;
+}
+
+Source source_read_address(Reader *reader, const Json *object)
+{
+    Source source = {.name = read_name(reader, object, "name")};
+    source.location = read_text(reader, object, "url", REQUIRED);
+    source.fallbacks = read_texts(reader, object, "fallbacks", OPTIONAL);
+    source.fingerprint = read_digest(reader, object, "fingerprint");
+    if (source.fallbacks.count >= LOCATION_LIMIT)
+        reader_fail(reader, object, "has more than the limit of %d URLs", LOCATION_LIMIT);
+    return source;
+}
+
+Json *source_json(Arena *arena, const Source *source)
+{
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "name", json_text(arena, source->name));
+    json_set(arena, object, "url", json_text(arena, source->location));
+    if (source->fallbacks.count)
+        json_set(arena, object, "fallbacks", json_texts(arena, source->fallbacks));
+    json_set(arena, object, "fingerprint", json_text(arena, source->fingerprint));
+    json_set(arena, object, "ca", json_text(arena, source->ca_file));
+    json_set(arena, object, "token_env", json_text(arena, source->token_variable));
+    if (source->max_stale_days)
+        json_set(arena, object, "max_stale", json_number(arena, source->max_stale_days));
+    return object;
+}
+
 bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);
@@ -9,9 +42,13 @@ bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
     const Json *list = read_member(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members) {
         const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
-        Source source = {.name = read_name(&reader, object, "name")};
-        source.location = read_text(&reader, object, "url", REQUIRED);
-        source.fingerprint = read_digest(&reader, object, "fingerprint");
+        Source source = source_read_address(&reader, object);
+        source.ca_file = read_text(&reader, object, "ca", OPTIONAL);
+        source.token_variable = read_text(&reader, object, "token_env", OPTIONAL);
+        source.max_stale_days = read_number(&reader, object, "max_stale", OPTIONAL);
+        if (source.max_stale_days > STALE_LIMIT_DAYS)
+            reader_fail(&reader, object, "has a `max_stale` past the limit of %d days",
+                        STALE_LIMIT_DAYS);
         LIST_PUSH(arena, sources, source);
     }
     return reader.ok;
@@ -20,13 +57,8 @@ bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
 Bytes sources_print(Arena *arena, Sources sources)
 {
     Json *root = document_new(arena), *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Source, source, sources) {
-        Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "name", json_text(arena, source->name));
-        json_set(arena, object, "url", json_text(arena, source->location));
-        json_set(arena, object, "fingerprint", json_text(arena, source->fingerprint));
-        json_add(arena, list, NULL, object);
-    }
+    FOR_EACH (const Source, source, sources)
+        json_add(arena, list, NULL, source_json(arena, source));
     json_set(arena, root, "registries", list);
     return json_print(arena, root);
 }

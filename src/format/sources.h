@@ -1,13 +1,26 @@
 /* `registries.json`: the registries that a user has added, in the order in which they are asked. */
 #pragma once
 
-#include "base/error.h"
+#include "format/reader.h"
+
+enum { LOCATION_LIMIT = 16, STALE_LIMIT_DAYS = 36500 };
 
 typedef struct {
     const char *name;
-    const char *location;    /* an http(s) URL, or an absolute folder */
+    const char *location;    /* an http(s) or s3 URL, or the absolute path of a folder or `.tar` */
     const char *fingerprint; /* of the root that trust starts from */
+    TextList fallbacks;      /* further locations */
+    const char *ca_file;
+    const char *token_variable;
+    int64_t max_stale_days; /* how long ago its metadata may have expired */
+    bool is_system;         /* added for every user; known from the file that it stands in */
 } Source;
+
+/* The location, and then each fallback. NULL after the last. */
+const char *source_location(const Source *source, size_t place);
+/* `name`, `url`, `fallbacks` and `fingerprint`, which a lock has too. */
+Source source_read_address(Reader *reader, const Json *object);
+Json *source_json(Arena *arena, const Source *source);
 
 typedef LIST(Source) Sources;
 

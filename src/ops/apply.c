@@ -1,5 +1,6 @@
 #include "ops/apply.h"
 
+#include "ops/obtain.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
@@ -123,12 +124,9 @@ static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver,
                        Error *err)
 {
     FOR_EACH (BuildRef, build, plan->goal.builds) {
-        Origin origin;
         Manifest manifest;
         if (must_unpack(resolver->context, edit, *build) &&
-            !(resolver_origin(resolver, *build, &origin, err) &&
-              sealed_read_archive(store->arena, &origin, *build, (ArchiveUser){stage_into, store},
-                                  &manifest, err)))
+            !obtain_archive(resolver, *build, (ArchiveUser){stage_into, store}, &manifest, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
     }
     /* A repair is no new state: a rollback should undo the last real change. */

@@ -86,11 +86,16 @@ void context_announce_host(Context *context)
     context->has_announced_host = true;
 }
 
+Surroundings context_surroundings(Context *context)
+{
+    return (Surroundings){context->arena, &context->home, &context->events, context->is_offline};
+}
+
 bool context_need_registries(Context *context, Error *err)
 {
+    Surroundings around = context_surroundings(context);
     context->has_registries =
-        context->has_registries || registries_load(context->arena, &context->home, &context->events,
-                                                   &context->registries, err);
+        context->has_registries || registries_load(&around, &context->registries, err);
     return context->has_registries;
 }
 

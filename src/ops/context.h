@@ -16,6 +16,7 @@ typedef struct {
     const char *host_file;
     TextList host_settings;
     const char *only_registry;
+    bool is_offline;
 
     /* What has been found: */
     Home home;
@@ -37,6 +38,7 @@ const char *context_host_line(const Context *context);
 /* Once. */
 void context_announce_host(Context *context);
 
+Surroundings context_surroundings(Context *context);
 bool context_need_registries(Context *context, Error *err);
 /* One of them, or an error that says how to add it. */
 bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);

@@ -1,14 +1,8 @@
-/* Adds and removes the user's registries. */
+/* Adds and removes the user's registries, or those for every user. */
 #pragma once
 
-#include "ops/context.h"
+#include "ops/introduce.h"
 
-/* With neither a root nor a fingerprint, the user is asked. */
-typedef struct {
-    const char *name, *location;
-    const char *root_file, *fingerprint;
-} Introduction;
-
-bool op_registry_add(Context *context, const Introduction *introduction, Source *source,
-                     Error *err);
-bool op_registry_remove(Context *context, const char *name, Error *err);
+/* `source` comes with its `name` as typed, and `is_system`. */
+bool op_registry_add(Context *context, Introduction introduction, Source *source, Error *err);
+bool op_registry_remove(Context *context, Source *source, Error *err);

@@ -1,6 +1,7 @@
 #include "ops/resolve.h"
 
 #include "ops/find.h"
+#include "ops/obtain.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
@@ -56,53 +57,25 @@ static bool offer_list(Resolver *resolver, const char *name, Error *err)
     return true;
 }
 
-/* An installed build is known by its digest alone, so its entry is looked up again. */
-static bool entry_find(Registry *registry, const Build **build, Error *err)
-{
-    Index index;
-    if (!registry_index(registry, (*build)->name, &index, err))
-        return false;
-    FOR_EACH (BuildRef, listed, index.builds) {
-        if (text_equal((*listed)->seal.digest, (*build)->seal.digest)) {
-            *build = *listed;
-            return true;
-        }
-    }
-    error_set(err, ERROR_NO_BUILD, "registry `%s` no longer has this build", registry->source.name);
-    return fail_with_hint(err, "`qpkg upgrade %s` picks one that it has", (*build)->name);
-}
-
-bool resolver_origin(const Resolver *resolver, const Build *build, Origin *origin, Error *err)
-{
-    FOR_EACH (const LocalBuild, file, resolver->files) {
-        if (text_equal(file->build->seal.digest, build->seal.digest)) {
-            *origin = file->origin;
-            return true;
-        }
-    }
-    if (!build->registry) {
-        error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
-        return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
-    }
-    Registry *registry;
-    if (!context_find_registry(resolver->context, build->registry, &registry, err) ||
-        (build->seal.chunks.count == 0 && !entry_find(registry, &build, err)))
-        return false;
-    *origin = registry_origin(registry, build);
-    return true;
-}
-
 static bool manifest_get(const Resolver *resolver, const Build *build, Manifest *manifest,
                          Error *err)
 {
     Context *context = resolver->context;
-    Origin origin;
     if (context->environment->store &&
         store_read_manifest(context->arena, context->environment, build, manifest, err))
         return true;
-    return (resolver_origin(resolver, build, &origin, err) &&
-            sealed_read_archive(context->arena, &origin, build, (ArchiveUser){0}, manifest, err)) ||
+    return obtain_archive(resolver, build, (ArchiveUser){0}, manifest, err) ||
            fail_while(err, "could not read %s", build_title(context->arena, build));
+}
+
+bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack, Error *err)
+{
+    Context *context = resolver->context;
+    Manifest manifest;
+    *lack = NULL;
+    return !build->imports_from_host || context->has_foreign_libraries ||
+           (manifest_get(resolver, build, &manifest, err) &&
+            probe_imports(context->arena, context->environment, &manifest.imports, lack, err));
 }
 
 /* Bans the first newly chosen build that imports what the host lacks. */
@@ -110,20 +83,17 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
 {
     Context *context = resolver->context;
     *is_sound = true;
-    if (resolver->is_closed || context->has_foreign_libraries)
+    if (resolver->is_closed)
         return true;
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         const Build *build = decision->chosen;
-        bool is_settled = !build->imports_from_host ||
-                          build == builds_find(resolver->current.builds, build->name);
+        bool is_settled = build == builds_find(resolver->current.builds, build->name);
         FOR_EACH (BuildRef, earlier, *passed)
             is_settled = is_settled || *earlier == build;
         if (is_settled)
             continue;
-        Manifest manifest;
         const char *lack;
-        if (!manifest_get(resolver, build, &manifest, err) ||
-            !probe_imports(context->arena, context->environment, &manifest.imports, &lack, err))
+        if (!resolver_find_lack(resolver, build, &lack, err))
             return false;
         if (lack) {
             LIST_PUSH(context->arena, &resolver->problem.banned,

@@ -16,8 +16,9 @@ typedef struct {
     Generation current;
     Problem problem;
     LIST(LocalBuild) files;
-    Wishes touched; /* what the command names */
-    bool is_closed; /* nothing is on offer but what has been listed already */
+    Wishes touched;        /* what the command names */
+    bool is_closed;        /* nothing is on offer but what has been listed already */
+    const char *lock_path; /* when the builds are a lock's */
     Solution solution;
 } Resolver;
 
@@ -35,5 +36,6 @@ bool resolver_run(Resolver *resolver, Error *err);
 /* Why an UNSOLVABLE solution is so. */
 void resolver_explain(const Resolver *resolver, Error *err);
 
-/* Where the archive of a chosen build can be had. */
-bool resolver_origin(const Resolver *resolver, const Build *build, Origin *origin, Error *err);
+/* What the build imports that the host's own libraries lack, or NULL. */
+bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack,
+                        Error *err);

@@ -23,6 +23,10 @@ typedef enum { OS_SHARED, OS_OWNER_ONLY } OsPrivacy;
 bool os_open(const char *path, OsFile *file, Error *err);
 /* Fails when anything is already at `path`. */
 bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err);
+/* For writing on after its first `kept` bytes; the rest is cut off. Creates it if need be. */
+bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err);
+bool os_size(OsFile *file, uint64_t *size, Error *err);
+bool os_seek(OsFile *file, uint64_t offset, Error *err);
 /* Gives fewer than `size` bytes only at the end of the file. */
 bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err);
 bool os_write(OsFile *file, Bytes bytes, Error *err);
@@ -118,6 +122,13 @@ bool os_is_bare_name(const char *text);
 const char *os_find_program(Arena *arena, const char *name);
 bool os_own_program(Arena *arena, const char **path, Error *err);
 
+/* ---- Threads ---- */
+
+/* Calls `work` in up to `count` threads at once, this one among them, and waits for all. There may
+ * be fewer calls than that, so they must share the work out themselves. */
+void os_work_in_threads(size_t count, void (*work)(void *state), void *state);
+void os_sleep(int64_t milliseconds);
+
 /* ---- The user and the clock ---- */
 
 typedef enum { OS_CONFIGURATION, OS_STATE, OS_CACHE } OsPurpose;
@@ -128,6 +139,10 @@ const char *os_variable(Arena *arena, const char *name);
 const char *os_home_folder(Arena *arena);
 /* Where this user's programs keep such files. NULL for a user with no home. */
 const char *os_user_folder(Arena *arena, OsPurpose purpose);
+/* Where an administrator configures programs for every user, and nobody else can. */
+const char *os_system_folder(Arena *arena);
+/* Every user can read what this process creates from now on. */
+void os_create_for_everyone(void);
 const char *os_temporary_folder(Arena *arena);
 int64_t os_now(void);
 /* From an arbitrary start, and never set back. */

@@ -1,7 +1,32 @@
-/* Writing whole files, which every platform does alike with its own calls. */
+/* Reading and writing whole files, which every platform does alike with its own calls. */
 #include "os/os.h"
 
 #include "base/path.h"
+
+static bool read_all(Arena *arena, OsFile *file, size_t limit, Bytes *contents, Error *err)
+{
+    uint64_t size;
+    if (!os_size(file, &size, err))
+        return false;
+    if (size > limit)
+        return fail(err, "`%s` is larger than the limit of %s", file->path,
+                    text_size(arena, limit));
+    /* Files under /proc claim to be empty. */
+    size_t room = size ? (size_t)size : limit < 64 * KIB ? limit : 64 * KIB;
+    char *data = arena_alloc(arena, room + 1, 1);
+    contents->data = data;
+    return os_read(file, data, room, &contents->size, err);
+}
+
+bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    bool ok = read_all(arena, &file, limit, contents, err);
+    os_close(&file);
+    return ok;
+}
 
 bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err)
 {

@@ -14,6 +14,9 @@ static const char *home_folder(Arena *arena, OsPurpose purpose, const char *belo
 
 Home home_find(Arena *arena)
 {
+    const char *system = os_variable(arena, "QPKG_SYSTEM_HOME");
     return (Home){home_folder(arena, OS_CONFIGURATION, "."), home_folder(arena, OS_STATE, "trust"),
-                  home_folder(arena, OS_CACHE, "cache")};
+                  home_folder(arena, OS_CACHE, "cache"),
+                  system ? os_absolute_path(arena, system)
+                         : path_join(arena, os_system_folder(arena), "qpkg")};
 }

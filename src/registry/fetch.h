@@ -1,25 +1,64 @@
-/* Reads a registry's files, from a folder or over HTTP(S). Nothing here is verified. */
+/* Reads a registry's files: from a folder, a `.tar`, a web server or a bucket. Nothing here is
+ * verified. */
 #pragma once
 
-#include "os/os.h"
-#include "wrap/http.h"
+#include "format/sources.h"
+#include "registry/bundle.h"
+#include "registry/exchange.h"
+#include "wrap/tar.h"
 
-/* Serves one file at a time. Start with `Fetcher fetcher = {.arena = arena, .location = ...}`. */
+/* What a fetcher knows of its source's locations; registry/failover.c keeps it. */
+typedef struct {
+    size_t at;         /* the place of the one in use */
+    uint32_t are_down; /* a bit for each place */
+    Error *gravest;    /* of the failures since the last rewind */
+    TextList failures;
+} Failover;
+
+/* Serves one file at a time, to one thread. Start with `Fetcher fetcher = {.arena = arena,
+ * .location = ...}`, or with fetcher_of. */
 typedef struct {
     Arena *arena;
     const char *location;
-    Http *http; /* opened by the first request */
+    const Source *source; /* with further locations, and credentials; may be NULL */
+    const Events *events;
+    bool is_offline; /* opens no socket */
+
+    Failover failover;
+    Http *http; /* each opened by the first request that needs it */
+    Bundle *bundle;
+
+    /* Of the file that is being read: */
+    Arena scratch;
+    enum { READING_NOTHING, READING_FILE, READING_BUNDLE, READING_REPLY } reading;
     OsFile file;
+    uint64_t left_in_bundle;
+    Exchange exchange;
 } Fetcher;
 
 bool location_is_remote(const char *location);
+/* A local one that ends in `.tar` and is no folder. */
+bool location_is_bundle(const char *location);
+
+Fetcher fetcher_of(Arena *arena, const Source *source, const Events *events, bool is_offline);
 void fetcher_close(Fetcher *fetcher);
 
-/* A file that is not there is ERROR_NOT_SERVED, from either of the first two. */
-bool fetch_start(Fetcher *fetcher, const char *path, Error *err);
+/* From `offset` on, of a file that should have `size` bytes, or UNKNOWN_SIZE. A file that is not
+ * there is ERROR_NOT_SERVED. */
+bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size, Error *err);
 /* Gives fewer than `size` bytes only at the end. */
 bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err);
 void fetch_stop(Fetcher *fetcher);
 
 /* A file of more than `limit` bytes is ERROR_UNTRUSTED, as soon as that shows. */
 bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err);
+bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
+                      Error *err);
+
+/* For the file last fetched, which has failed a check. If `start` is that of a web page, the error
+ * becomes ERROR_UNREACHABLE and says what came back. Always false. */
+bool fetch_blame_page(const Fetcher *fetcher, Bytes start, Error *err);
+
+/* Pours an http(s) URL of at most `limit` bytes into `sink`. */
+bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, const Events *events,
+               Error *err);

@@ -2,51 +2,75 @@
 
 #include "base/path.h"
 
-static const char *list_path(Arena *arena, const Home *home)
+/* NULL for a user with no home. */
+static const char *list_folder(const Home *home, bool is_system)
 {
-    return path_join(arena, home->configuration, "registries.json");
+    return is_system ? home->system : home->state ? home->configuration : NULL;
 }
 
-static bool list_read(Arena *arena, const Home *home, Sources *sources, Error *err)
+static const char *list_path(const Surroundings *around, bool is_system)
+{
+    return path_join(around->arena, list_folder(around->home, is_system), "registries.json");
+}
+
+static bool list_read(const Surroundings *around, bool is_system, Sources *sources, Error *err)
 {
     *sources = (Sources){0};
-    if (!home->configuration || !home->state)
+    if (!list_folder(around->home, is_system))
         return true;
-    const char *path = list_path(arena, home);
+    const char *path = list_path(around, is_system);
     Bytes bytes;
-    if (!os_read_file(arena, path, MIB, &bytes, err))
+    if (!os_read_file(around->arena, path, MIB, &bytes, err))
         return err->kind == ERROR_NO_FILE;
-    return sources_parse(arena, bytes, sources, err) ||
-           fail_while(err, "could not read `%s`", path);
+    if (!sources_parse(around->arena, bytes, sources, err))
+        return fail_while(err, "could not read `%s`", path);
+    FOR_EACH (Source, source, *sources)
+        source->is_system = is_system;
+    return true;
 }
 
-static Registry *registry_new(Arena *arena, const Home *home, const Events *events, Source source)
+Registry *registry_new(const Surroundings *around, Source source)
 {
+    Arena *arena = around->arena;
+    const char *folder = list_folder(around->home, source.is_system), *state = around->home->state;
     Registry *registry = ARENA_NEW(arena, Registry);
-    *registry = (Registry){.arena = arena, .events = events, .source = source};
-    registry->fetcher = (Fetcher){.arena = arena, .location = source.location};
+    *registry = (Registry){.arena = arena, .events = around->events, .source = source};
+    registry->fetcher = fetcher_of(arena, &registry->source, around->events, around->is_offline);
     if (source.fingerprint) {
         const char *stem = text_format(arena, "%s-%.16s", source.name, source.fingerprint);
-        registry->root_path = text_format(arena, "%s/roots/%s.json", home->configuration, stem);
-        registry->memory_path = text_format(arena, "%s/%s.db", home->state, stem);
+        registry->root_path = folder ? text_format(arena, "%s/roots/%s.json", folder, stem) : NULL;
+        registry->memory_path = state ? text_format(arena, "%s/%s.db", state, stem) : NULL;
     }
     return registry;
 }
 
-bool registries_load(Arena *arena, const Home *home, const Events *events, Registries *registries,
-                     Error *err)
+static Source *source_find(Sources sources, const char *name)
 {
-    Sources sources;
+    FOR_EACH (Source, source, sources)
+        if (text_equal(source->name, name))
+            return source;
+    return NULL;
+}
+
+bool registries_load(const Surroundings *around, Registries *registries, Error *err)
+{
+    Arena *arena = around->arena;
+    Sources sources, for_everyone;
     const char *program;
     *registries = (Registries){0};
-    if (!list_read(arena, home, &sources, err) || !os_own_program(arena, &program, err))
+    if (!list_read(around, false, &sources, err) || !list_read(around, true, &for_everyone, err) ||
+        !os_own_program(arena, &program, err))
         return false;
+    FOR_EACH (const Source, source, for_everyone)
+        if (!source_find(sources, source->name))
+            LIST_PUSH(arena, &sources, *source);
     const char *prefix = path_parent(arena, path_parent(arena, program));
-    Source builtin = {BUILTIN_REGISTRY, path_join(arena, prefix, "share/qpkg/registry"), NULL};
+    Source builtin = {.name = BUILTIN_REGISTRY,
+                      .location = path_join(arena, prefix, "share/qpkg/registry")};
     if (os_is_folder(builtin.location))
         LIST_PUSH(arena, &sources, builtin);
     FOR_EACH (const Source, source, sources)
-        LIST_PUSH(arena, registries, registry_new(arena, home, events, *source));
+        LIST_PUSH(arena, registries, registry_new(around, *source));
     return true;
 }
 
@@ -64,91 +88,102 @@ void registries_close(Registries registries)
         fetcher_close(&(*registry)->fetcher);
 }
 
-static bool list_lock(Arena *arena, const Home *home, const Events *events, OsLock *lock,
-                      Error *err)
+static bool list_lock(const Surroundings *around, bool is_system, OsLock *lock, Error *err)
 {
-    bool ok = (home->configuration && home->state) || fail(err, "you have no home folder");
-    ok = ok && os_make_folders(path_join(arena, home->configuration, "roots"), err) &&
-         os_lock(path_join(arena, home->configuration, "registries.lock"), events, lock, err);
-    return ok || fail_with_hint(err, "set QPKG_HOME to a folder that you can write");
+    const char *folder = list_folder(around->home, is_system);
+    if (is_system)
+        os_create_for_everyone();
+    bool ok =
+        (folder || fail(err, "you have no home folder")) &&
+        os_make_folders(path_join(around->arena, folder, "roots"), err) &&
+        os_lock(path_join(around->arena, folder, "registries.lock"), around->events, lock, err);
+    return ok || fail_with_hint(err, is_system ? "`--system` needs an administrator's rights"
+                                               : "set QPKG_HOME to a folder that you can write");
 }
 
 static void registry_forget(const Registry *registry)
 {
     os_discard(registry->root_path);
-    os_discard(registry->memory_path);
+    if (registry->memory_path)
+        os_discard(registry->memory_path);
 }
 
-static Source *source_find(Sources sources, const char *name)
+static bool add_locked(const Surroundings *around, Registry *registry, Bytes root, Error *err)
 {
-    FOR_EACH (Source, source, sources)
-        if (text_equal(source->name, name))
-            return source;
-    return NULL;
-}
-
-static bool add_locked(const Home *home, Registry *registry, Bytes root, Error *err)
-{
-    Arena *arena = registry->arena;
+    const Source *added = &registry->source;
     Sources sources;
-    if (!list_read(arena, home, &sources, err))
+    if (!list_read(around, added->is_system, &sources, err))
         return false;
-    Source *known = source_find(sources, registry->source.name);
-    if (known && !text_equal(known->fingerprint, registry->source.fingerprint)) {
+    Source *known = source_find(sources, added->name);
+    if (known && !text_equal(known->fingerprint, added->fingerprint)) {
         error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root", known->name);
-        return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s`",
-                              known->name);
+        return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s%s`",
+                              known->name, known->is_system ? " --system" : "");
     }
     if (known)
-        *known = registry->source;
+        *known = *added;
     else
-        LIST_PUSH(arena, &sources, registry->source);
+        LIST_PUSH(around->arena, &sources, *added);
+    bool was_met = registry->memory_path && os_is_file(registry->memory_path);
     bool ok = os_replace_file(registry->root_path, root, err) && registry_refresh(registry, err) &&
-              os_replace_file(list_path(arena, home), sources_print(arena, sources), err);
-    if (!ok && !known)
+              os_replace_file(list_path(around, added->is_system),
+                              sources_print(around->arena, sources), err);
+    if (!ok && !known && !was_met)
         registry_forget(registry);
     return ok;
 }
 
-bool registries_add(Arena *arena, const Home *home, const Events *events, Source source, Bytes root,
-                    Error *err)
+bool registries_add(const Surroundings *around, Source source, Bytes root, Error *err)
 {
     OsLock lock;
-    if (!list_lock(arena, home, events, &lock, err))
+    if (!list_lock(around, source.is_system, &lock, err))
         return false;
-    Registry *registry = registry_new(arena, home, events, source);
-    bool ok = add_locked(home, registry, root, err);
+    Registry *registry = registry_new(around, source);
+    /* Under sudo, the home may be that of a user who could not open the administrator's files. */
+    if (source.is_system)
+        registry->memory_path = NULL;
+    bool ok = add_locked(around, registry, root, err);
     fetcher_close(&registry->fetcher);
     os_unlock(&lock);
     return ok;
 }
 
-static bool remove_locked(Arena *arena, const Home *home, const char *name, Error *err)
+static bool remove_locked(const Surroundings *around, Source named, Error *err)
 {
-    Sources sources, rest = {0};
-    if (!list_read(arena, home, &sources, err))
+    Sources sources, others, rest = {0};
+    if (!list_read(around, named.is_system, &sources, err))
         return false;
-    const Source *known = source_find(sources, name);
+    const Source *known = source_find(sources, named.name);
     if (!known) {
-        error_set(err, ERROR_OTHER, "you have no registry `%s`", name);
+        bool is_other =
+            list_read(around, !named.is_system, &others, err) && source_find(others, named.name);
+        error_set(err, ERROR_OTHER,
+                  named.is_system ? "there is no registry `%s` for every user"
+                                  : "you have no registry `%s` of your own",
+                  named.name);
+        if (is_other)
+            error_hint(err,
+                       named.is_system
+                           ? "it is your own: leave out `--system`"
+                           : "it is every user's: an administrator removes it with `--system`");
         return fail_with_hint(err, "`qpkg registry list` shows those that you have");
     }
     FOR_EACH (const Source, source, sources)
         if (source != known)
-            LIST_PUSH(arena, &rest, *source);
-    if (!os_replace_file(list_path(arena, home), sources_print(arena, rest), err))
+            LIST_PUSH(around->arena, &rest, *source);
+    if (!os_replace_file(list_path(around, named.is_system), sources_print(around->arena, rest),
+                         err))
         return false;
-    registry_forget(registry_new(arena, home, NULL, *known));
+    registry_forget(registry_new(around, *known));
     return true;
 }
 
-bool registries_remove(Arena *arena, const Home *home, const Events *events, const char *name,
-                       Error *err)
+bool registries_remove(const Surroundings *around, Source source, Error *err)
 {
     OsLock lock;
-    if (!list_lock(arena, home, events, &lock, err))
+    if (!list_lock(around, source.is_system, &lock, err))
         return false;
-    bool ok = remove_locked(arena, home, name, err);
+    bool ok = remove_locked(around, source, err);
     os_unlock(&lock);
     return ok;
 }

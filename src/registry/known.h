@@ -9,15 +9,23 @@
 typedef Registry *RegistryRef;
 typedef LIST(RegistryRef) Registries;
 
-/* Those that were added, then the built-in one. Nothing is fetched yet. */
-bool registries_load(Arena *arena, const Home *home, const Events *events, Registries *registries,
-                     Error *err);
+/* What all of a process's registries share. */
+typedef struct {
+    Arena *arena;
+    const Home *home;
+    const Events *events;
+    bool is_offline;
+} Surroundings;
+
+/* The user's own, then those for every user, then the built-in one. Nothing is fetched yet. */
+bool registries_load(const Surroundings *around, Registries *registries, Error *err);
 Registry *registries_find(Registries registries, const char *name);
 void registries_close(Registries registries);
+/* One that is on no list, as a lock's. What is verified of it is remembered all the same. */
+Registry *registry_new(const Surroundings *around, Source source);
 
 /* Adds it last, once its metadata has been verified from `root`. One of that name and fingerprint
- * gets the new location, and keeps its place and all that was verified. */
-bool registries_add(Arena *arena, const Home *home, const Events *events, Source source, Bytes root,
-                    Error *err);
-bool registries_remove(Arena *arena, const Home *home, const Events *events, const char *name,
-                       Error *err);
+ * gets the new locations and settings, and keeps its place and all that was verified. */
+bool registries_add(const Surroundings *around, Source source, Bytes root, Error *err);
+/* By its `name` and `is_system`. */
+bool registries_remove(const Surroundings *around, Source source, Error *err);

@@ -1,7 +1,10 @@
 #include "registry/registry.h"
 
+#include "base/path.h"
 #include "format/packed.h"
+#include "registry/failover.h"
 #include "registry/memory.h"
+#include "registry/stale.h"
 
 #define SERVED_FORM "served"
 
@@ -13,7 +16,7 @@ const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
 static bool fail_in(const Registry *registry, Error *err)
 {
     const Source *source = &registry->source;
-    if (err->kind == ERROR_UNREACHABLE)
+    if (err->kind == ERROR_UNREACHABLE && location_is_remote(source->location))
         error_hint(err, "check the network, or pass `--registry NAME` to ask another one alone");
     return fail_while(err,
                       err->kind == ERROR_UNTRUSTED ? "registry `%s` (%s) is not trusted"
@@ -21,35 +24,90 @@ static bool fail_in(const Registry *registry, Error *err)
                       source->name, source->location);
 }
 
+/* Whoever added the registry with `--root` may have started from a later root than the first. */
+static bool root_find(Registry *registry, Bytes *root, Error *err)
+{
+    Trust trust;
+    if (!trust_start_from_first_root(&registry->fetcher, &trust, err))
+        return false;
+    Error ignored;
+    if (!trust_find_root(registry->arena, &trust, registry->source.fingerprint))
+        trust_update(&trust, &registry->fetcher, IGNORE_EXPIRY, &ignored);
+    const Metadata *found = trust_find_root(registry->arena, &trust, registry->source.fingerprint);
+    if (found)
+        *root = found->bytes;
+    return found || fail_as(err, ERROR_UNTRUSTED, "its root does not have the fingerprint %s",
+                            registry->source.fingerprint);
+}
+
+/* A registry that only a lock names has no root on disk until it is first asked. */
+static bool root_get(Registry *registry, Bytes *root, Error *err)
+{
+    if (registry->root_path && os_is_file(registry->root_path))
+        return os_read_file(registry->arena, registry->root_path, MIB, root, err);
+    failover_rewind(&registry->fetcher);
+    while (!root_find(registry, root, err))
+        if (!failover_move_on(&registry->fetcher, err))
+            return false;
+    Error unsaved;
+    if (registry->root_path &&
+        os_make_folders(path_parent(registry->arena, registry->root_path), &unsaved))
+        os_replace_file(registry->root_path, *root, &unsaved);
+    return true;
+}
+
 static bool first_root_load(Registry *registry, Error *err)
 {
     Arena *arena = registry->arena;
     Bytes root;
-    bool ok = os_read_file(arena, registry->root_path, MIB, &root, err) &&
-              trust_start(arena, root, &registry->trust, err);
-    if (ok && !text_equal(trust_fingerprint(arena, &registry->trust), registry->source.fingerprint))
-        ok = fail_as(err, ERROR_UNTRUSTED, "`%s` does not have the registry's fingerprint",
-                     registry->root_path);
-    return ok || fail_with_hint(err, "remove the registry and add it again");
+    if (!registry->source.fingerprint)
+        return trust_start_from_first_root(&registry->fetcher, &registry->trust, err);
+    if (!root_get(registry, &root, err))
+        return false;
+    if (trust_start(arena, root, &registry->trust, err) &&
+        text_equal(trust_fingerprint(arena, &registry->trust), registry->source.fingerprint))
+        return true;
+    error_set(err, ERROR_UNTRUSTED, "`%s` is not the root that has the registry's fingerprint",
+              registry->root_path);
+    return fail_with_hint(err, "delete that file, and it is fetched again");
+}
+
+static bool trust_advance(Registry *registry, Error *err)
+{
+    Trust *trust = &registry->trust;
+    Fetcher *fetcher = &registry->fetcher;
+    int64_t now = stale_clock(&registry->source);
+    failover_rewind(fetcher);
+    while (!(fetcher->is_offline && location_is_remote(fetcher->location)
+                 ? trust_check_held
+                 : trust_update)(trust, fetcher, now, err)) {
+        if (trust->expired)
+            stale_hint(registry->arena, &registry->source, trust->expired, err);
+        if (!failover_move_on(fetcher, err))
+            return false;
+    }
+    stale_tell(registry->arena, &registry->source, trust, registry->events);
+    return true;
 }
 
 static bool refresh_remembered(Registry *registry, Memory *memory, Error *err)
 {
     Trust *trust = &registry->trust;
-    if (!first_root_load(registry, err) || !memory_recall_trust(memory, trust, err))
+    if (!memory_recall_trust(memory, trust, err))
         return false;
     Trust recalled = *trust;
     Error ignored;
-    bool ok = trust_update(trust, &registry->fetcher, os_now(), err);
+    bool ok = trust_advance(registry, err);
     /* A new root must stick even when what follows it is refused. */
     return memory_keep_trust(memory, &recalled, trust, ok ? err : &ignored) && ok;
 }
 
 static bool refresh(Registry *registry, Error *err)
 {
+    if (!first_root_load(registry, err))
+        return false;
     if (!registry->memory_path)
-        return trust_start_from_first_root(&registry->fetcher, &registry->trust, err) &&
-               trust_update(&registry->trust, &registry->fetcher, IGNORE_EXPIRY, err);
+        return trust_advance(registry, err);
     Memory memory;
     if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
         return false;
@@ -76,7 +134,7 @@ bool registry_refresh(Registry *registry, Error *err)
 /* A target that the registry has. */
 typedef struct {
     Registry *registry;
-    Memory *memory; /* NULL for the built-in registry */
+    Memory *memory; /* NULL where nothing is remembered */
     TufFile file;
 } Target;
 
@@ -117,14 +175,35 @@ static bool form_recall(const Target *target, const char *form, Bytes *contents,
            memory_recall_contents(target->memory, &target->file, form, contents, err);
 }
 
+static bool contents_fetch(const Target *target, Bytes *contents, Error *err)
+{
+    Fetcher *fetcher = &target->registry->fetcher;
+    failover_rewind(fetcher);
+    while (!trust_fetch_target(fetcher, &target->file, contents, err))
+        if (!failover_move_on(fetcher, err))
+            return false;
+    return true;
+}
+
 static bool contents_get(const Target *target, Bytes *contents, Error *err)
 {
     if (!form_recall(target, SERVED_FORM, contents, err))
         return false;
     return contents->data ||
-           (trust_fetch_target(&target->registry->fetcher, &target->file, contents, err) &&
+           (contents_fetch(target, contents, err) &&
             (!target->memory ||
              memory_keep_contents(target->memory, &target->file, SERVED_FORM, *contents, err)));
+}
+
+static bool contents_take(const Target *target, void *contents, Error *err)
+{
+    return contents_fetch(target, contents, err);
+}
+
+bool registry_target(Registry *registry, const char *name, Bytes *contents, Error *err)
+{
+    *contents = (Bytes){0};
+    return target_visit(registry, name, contents_take, contents, err);
 }
 
 static bool presence_take(const Target *target, void *has, Error *err)

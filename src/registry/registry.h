@@ -10,7 +10,8 @@ typedef struct {
     Arena *arena;
     const Events *events;
     Source source;
-    /* Both are NULL for the built-in registry, which is trusted as the program is. */
+    /* Both are NULL for the built-in registry, which has no fingerprint and is trusted as the
+     * program is, and for a user with no home. */
     const char *root_path;   /* the root that trust starts from */
     const char *memory_path; /* what has been verified since */
 
@@ -28,6 +29,8 @@ bool registry_refresh(Registry *registry, Error *err);
 /* `index->name` is NULL when the registry has no such package. */
 bool registry_index(Registry *registry, const char *name, Index *index, Error *err);
 bool registry_has(Registry *registry, const char *name, bool *has, Error *err);
+/* Any target. `contents->data` is NULL when there is none of that name. */
+bool registry_target(Registry *registry, const char *name, Bytes *contents, Error *err);
 bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err);
 
 /* For a build out of one of its indexes. */

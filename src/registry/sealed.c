@@ -1,6 +1,7 @@
 #include "registry/sealed.h"
 
 #include "format/entry.h"
+#include "registry/failover.h"
 
 #define CHUNK_SIZE MIB
 
@@ -36,14 +37,19 @@ bool seal_file(Arena *arena, const char *path, ArchiveSeal *seal, Prehash *preha
     return ok;
 }
 
-bool sealed_open(const Origin *origin, SealedStream *stream, Error *err)
+void sealed_open_at(const Origin *origin, size_t chunks_skipped, SealedStream *stream)
 {
-    *stream = (SealedStream){.origin = *origin};
-    if (!fetch_start(origin->fetcher, origin->path, err))
-        return false;
     const ArchiveSeal *seal = &origin->seal;
     size_t largest = seal->size < seal->chunk_size ? (size_t)seal->size : seal->chunk_size;
+    *stream = (SealedStream){.origin = *origin, .chunks_read = chunks_skipped};
     stream->chunk = arena_alloc(&stream->scratch, largest + 1, 1);
+    failover_rewind(origin->fetcher);
+}
+
+bool sealed_open(const Origin *origin, SealedStream *stream, Error *err)
+{
+    (void)err;
+    sealed_open_at(origin, 0, stream);
     return true;
 }
 
@@ -53,33 +59,47 @@ void sealed_close(SealedStream *stream)
     arena_release(&stream->scratch);
 }
 
+static bool chunk_check(SealedStream *stream, Bytes chunk, size_t size, Error *err)
+{
+    const TextList *chunks = &stream->origin.seal.chunks;
+    if (chunk.size != size)
+        return fail_as(err, ERROR_UNTRUSTED, "the archive is %s than its signed size",
+                       chunk.size < size ? "shorter" : "longer");
+    return text_equal(crypto_digest(&stream->scratch, chunk), chunks->items[stream->chunks_read]) ||
+           fail_as(err, ERROR_UNTRUSTED,
+                   "chunk %zu of %zu of the archive does not match its signed digest: it was "
+                   "changed or damaged",
+                   stream->chunks_read + 1, chunks->count);
+}
+
+static bool chunk_fetch(SealedStream *stream, uint64_t start, Bytes *chunk, Error *err)
+{
+    const Origin *origin = &stream->origin;
+    const ArchiveSeal *seal = &origin->seal;
+    bool is_last = stream->chunks_read + 1 == seal->chunks.count;
+    size_t size = is_last ? (size_t)(seal->size - start) : seal->chunk_size;
+    stream->is_started =
+        stream->is_started || fetch_start(origin->fetcher, origin->path, start, seal->size, err);
+    /* One byte more shows an archive that goes on past its end. */
+    return stream->is_started &&
+           fetch_read(origin->fetcher, stream->chunk, size + is_last, &chunk->size, err) &&
+           (chunk_check(stream, *chunk, size, err) ||
+            fetch_blame_page(origin->fetcher, *chunk, err));
+}
+
 static bool chunk_next(void *state, Bytes *piece, Error *err)
 {
     SealedStream *stream = state;
     const Origin *origin = &stream->origin;
-    const ArchiveSeal *seal = &origin->seal;
-    size_t index = stream->chunks_read;
+    uint64_t start = (uint64_t)stream->chunks_read * origin->seal.chunk_size;
     *piece = (Bytes){stream->chunk, 0};
-    if (index == seal->chunks.count)
+    if (stream->chunks_read == origin->seal.chunks.count)
         return true;
-    uint64_t start = (uint64_t)index * seal->chunk_size;
-    bool is_last = index + 1 == seal->chunks.count;
-    size_t size = is_last ? (size_t)(seal->size - start) : seal->chunk_size, got;
-    /* One byte more shows an archive that goes on past its end. */
-    if (!fetch_read(origin->fetcher, stream->chunk, size + is_last, &got, err))
-        return false;
-    if (got != size)
-        return fail_as(err, ERROR_UNTRUSTED, "the archive is %s than its signed size",
-                       got < size ? "shorter" : "longer");
-    if (!text_equal(crypto_digest(&stream->scratch, (Bytes){stream->chunk, size}),
-                    seal->chunks.items[index]))
-        return fail_as(err, ERROR_UNTRUSTED,
-                       "chunk %zu of %zu of the archive does not match its signed digest: it was "
-                       "changed or damaged",
-                       index + 1, seal->chunks.count);
+    for (; !chunk_fetch(stream, start, piece, err); stream->is_started = false)
+        if (!failover_move_on(origin->fetcher, err))
+            return false;
     stream->chunks_read++;
-    piece->size = size;
-    event_progress(origin->events, origin->title, start + size, seal->size);
+    event_progress(origin->events, origin->title, start + piece->size, origin->seal.size);
     return true;
 }
 
@@ -88,16 +108,17 @@ ByteSource sealed_source(SealedStream *stream)
     return (ByteSource){chunk_next, stream};
 }
 
-static bool stream_read(Arena *arena, SealedStream *stream, const Build *expected, ArchiveUser user,
-                        Manifest *manifest, Error *err)
+bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, const Build *expected,
+                  ArchiveUser user, Manifest *manifest, Error *err)
 {
     Archive archive;
-    if (!archive_open(arena, sealed_source(stream), &archive, err))
+    if (!archive_open(arena, source, &archive, err))
         return false;
-    archive.manifest.build.seal = stream->origin.seal;
+    archive.manifest.build.seal = *seal;
     *manifest = archive.manifest;
     bool ok = !expected || entries_agree(arena, expected, &manifest->build) ||
-              fail_as(err, ERROR_UNTRUSTED, "the archive's manifest disagrees with the index");
+              fail_as(err, ERROR_UNTRUSTED,
+                      "the archive's manifest disagrees with the index or lock that lists it");
     ok = ok && (!user.use || user.use(user.state, &archive, err));
     archive_close(&archive);
     return ok;
@@ -107,9 +128,9 @@ bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expect
                          ArchiveUser user, Manifest *manifest, Error *err)
 {
     SealedStream stream;
-    if (!sealed_open(origin, &stream, err))
-        return false;
-    bool ok = stream_read(arena, &stream, expected, user, manifest, err);
+    sealed_open_at(origin, 0, &stream);
+    bool ok =
+        archive_read(arena, sealed_source(&stream), &origin->seal, expected, user, manifest, err);
     sealed_close(&stream);
     return ok;
 }

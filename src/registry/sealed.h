@@ -22,9 +22,12 @@ typedef struct {
     Arena scratch;
     char *chunk;
     size_t chunks_read;
+    bool is_started;
 } SealedStream;
 
-/* The stream must stay where it is until it is closed. */
+/* The stream must stay where it is until it is closed. A chunk that one location fails to give is
+ * asked of the next. */
+void sealed_open_at(const Origin *origin, size_t chunks_skipped, SealedStream *stream);
 bool sealed_open(const Origin *origin, SealedStream *stream, Error *err);
 ByteSource sealed_source(SealedStream *stream);
 void sealed_close(SealedStream *stream);
@@ -39,3 +42,6 @@ typedef struct {
  * With no `use`, no more than the manifest is read. */
 bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expected,
                          ArchiveUser user, Manifest *manifest, Error *err);
+/* The same, from bytes that something else holds against `seal`. */
+bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, const Build *expected,
+                  ArchiveUser user, Manifest *manifest, Error *err);

@@ -49,16 +49,14 @@ static bool signatures_check(const Metadata *metadata, const Signers *signers, c
                    count, signers->threshold, whose, role_name(metadata->role));
 }
 
-static bool expiry_check(Arena *arena, const Metadata *metadata, int64_t now, Error *err)
+static bool expiry_check(Arena *arena, Trust *trust, const Metadata *metadata, int64_t now,
+                         Error *err)
 {
     if (now < metadata->expires)
         return true;
-    error_set(err, ERROR_UNTRUSTED, "its %s expired on %s", role_name(metadata->role),
-              date_format(arena, metadata->expires));
-    return fail_with_hint(err,
-                          "if this machine's clock (%s) is right, ask the registry's publisher "
-                          "to sign it again",
-                          date_format(arena, now));
+    trust->expired = metadata->expires;
+    return fail_as(err, ERROR_UNTRUSTED, "its %s expired on %s", role_name(metadata->role),
+                   date_format(arena, metadata->expires));
 }
 
 static bool contents_check(Arena *arena, Bytes bytes, const TufFile *expected, Error *err)
@@ -85,8 +83,6 @@ static bool metadata_read(Arena *arena, Bytes bytes, Role role, Metadata *metada
 {
     if (metadata_parse(arena, bytes, role, metadata, err))
         return true;
-    if (bytes.size && bytes.data[0] == '<')
-        error_set(err, ERROR_UNTRUSTED, "it is a web page, such as a proxy's or a login form");
     err->kind = ERROR_UNTRUSTED;
     return false;
 }
@@ -108,7 +104,9 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
                      metadata->version);
     if (ok && role == ROLE_ROOT)
         ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
-    return ok || fail_while(err, "`%s` cannot be trusted", name);
+    if (!ok)
+        error_wrap(err, "`%s` cannot be trusted", name);
+    return ok || fetch_blame_page(fetcher, bytes, err);
 }
 
 bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,
@@ -125,14 +123,23 @@ const char *trust_target_path(Arena *arena, const TufFile *target)
                        target->sha256, name);
 }
 
-bool trust_fetch_target(Fetcher *fetcher, const TufFile *target, Bytes *contents, Error *err)
+bool trust_fetch_target_into(Arena *arena, Fetcher *fetcher, const TufFile *target, Bytes *contents,
+                             Error *err)
 {
     if ((uint64_t)target->length > INDEX_SIZE_LIMIT)
         return fail(err, "`%s` is larger than the limit of 64 MiB", target->name);
-    return fetch_whole(fetcher, trust_target_path(fetcher->arena, target), (size_t)target->length,
-                       contents, err) &&
-           (contents_check(fetcher->arena, *contents, target, err) ||
-            fail_while(err, "`%s` cannot be trusted", target->name));
+    if (!fetch_whole_into(arena, fetcher, trust_target_path(arena, target), (size_t)target->length,
+                          contents, err))
+        return false;
+    if (contents_check(arena, *contents, target, err))
+        return true;
+    error_wrap(err, "`%s` cannot be trusted", target->name);
+    return fetch_blame_page(fetcher, *contents, err);
+}
+
+bool trust_fetch_target(Fetcher *fetcher, const TufFile *target, Bytes *contents, Error *err)
+{
+    return trust_fetch_target_into(fetcher->arena, fetcher, target, contents, err);
 }
 
 /* ---- The workflow ---- */
@@ -167,12 +174,17 @@ static bool signers_equal(const Signers *a, const Signers *b)
     return a->threshold == b->threshold && shared == a->keys.count && shared == b->keys.count;
 }
 
-/* What a stolen key signed, with a version as high as it liked, is forgotten with that key. */
-static void root_replace(Trust *trust, const Metadata *next)
+static bool online_keys_differ(const Metadata *a, const Metadata *b)
 {
-    const Signers *old = trust->roles[ROLE_ROOT].signers;
-    if (!signers_equal(&old[ROLE_TIMESTAMP], &next->signers[ROLE_TIMESTAMP]) ||
-        !signers_equal(&old[ROLE_SNAPSHOT], &next->signers[ROLE_SNAPSHOT]))
+    return !signers_equal(&a->signers[ROLE_TIMESTAMP], &b->signers[ROLE_TIMESTAMP]) ||
+           !signers_equal(&a->signers[ROLE_SNAPSHOT], &b->signers[ROLE_SNAPSHOT]);
+}
+
+/* What a stolen key signed, with a version as high as it liked, is forgotten with that key. */
+static void root_replace(Arena *arena, Trust *trust, const Metadata *next)
+{
+    LIST_PUSH(arena, &trust->earlier_roots, trust->roles[ROLE_ROOT]);
+    if (online_keys_differ(&trust->roles[ROLE_ROOT], next))
         trust->roles[ROLE_TIMESTAMP] = trust->roles[ROLE_SNAPSHOT] = (Metadata){0};
     trust->roles[ROLE_TARGETS] = (Metadata){0};
     trust->roles[ROLE_ROOT] = *next;
@@ -184,8 +196,9 @@ static bool root_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
     for (int rotations = 0; rotations < ROTATION_LIMIT; rotations++) {
         Metadata next;
         if (!trust_fetch_role(trust, fetcher, ROLE_ROOT, root->version + 1, &next, err))
-            return err->kind == ERROR_NOT_SERVED && expiry_check(fetcher->arena, root, now, err);
-        root_replace(trust, &next);
+            return err->kind == ERROR_NOT_SERVED &&
+                   expiry_check(fetcher->arena, trust, root, now, err);
+        root_replace(fetcher->arena, trust, &next);
     }
     return fail_as(err, ERROR_UNTRUSTED, "it has more than %d new roots", ROTATION_LIMIT);
 }
@@ -210,9 +223,10 @@ static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error 
         return fail_rollback(err, "timestamp", served.version, held->version);
     if (served.version == held->version) {
         trust->has_met_twin = !bytes_equal(served.signed_bytes, held->signed_bytes);
-        return expiry_check(fetcher->arena, held, now, err);
+        return expiry_check(fetcher->arena, trust, held, now, err);
     }
-    if (!listing_check(held, &served, err) || !expiry_check(fetcher->arena, &served, now, err))
+    if (!listing_check(held, &served, err) ||
+        !expiry_check(fetcher->arena, trust, &served, now, err))
         return false;
     *held = served;
     return true;
@@ -228,10 +242,10 @@ static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t
     const char *sha256 =
         role == ROLE_TARGETS ? trust->targets_sha256 : crypto_sha256(arena, held->bytes);
     if (held->version == named->version && (!named->sha256 || text_equal(named->sha256, sha256)))
-        return expiry_check(arena, held, now, err);
+        return expiry_check(arena, trust, held, now, err);
     if (!role_fetch(fetcher, role, named, &trust->roles[ROLE_ROOT].signers[role], &served, err) ||
         (role == ROLE_SNAPSHOT && !listing_check(held, &served, err)) ||
-        !expiry_check(arena, &served, now, err))
+        !expiry_check(arena, trust, &served, now, err))
         return false;
     *held = served;
     if (role == ROLE_TARGETS)
@@ -241,7 +255,60 @@ static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t
 
 bool trust_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
 {
+    trust->expired = 0;
     return root_update(trust, fetcher, now, err) && timestamp_update(trust, fetcher, now, err) &&
            named_role_update(trust, ROLE_SNAPSHOT, fetcher, now, err) &&
            named_role_update(trust, ROLE_TARGETS, fetcher, now, err);
+}
+
+bool trust_check_held(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
+{
+    const Metadata *timestamp = &trust->roles[ROLE_TIMESTAMP];
+    trust->expired = 0;
+    return expiry_check(fetcher->arena, trust, &trust->roles[ROLE_ROOT], now, err) &&
+           (timestamp->version ? expiry_check(fetcher->arena, trust, timestamp, now, err)
+                               : timestamp_update(trust, fetcher, now, err)) &&
+           named_role_update(trust, ROLE_SNAPSHOT, fetcher, now, err) &&
+           named_role_update(trust, ROLE_TARGETS, fetcher, now, err);
+}
+
+int64_t trust_expiry(const Trust *trust)
+{
+    int64_t soonest = INT64_MAX;
+    for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++)
+        soonest = trust->roles[role].expires < soonest ? trust->roles[role].expires : soonest;
+    return soonest;
+}
+
+const Metadata *trust_find_root(Arena *arena, const Trust *trust, const char *fingerprint)
+{
+    FOR_EACH (const Metadata, root, trust->earlier_roots)
+        if (text_equal(crypto_sha256(arena, root->signed_bytes), fingerprint))
+            return root;
+    return text_equal(trust_fingerprint(arena, trust), fingerprint) ? &trust->roles[ROLE_ROOT]
+                                                                    : NULL;
+}
+
+bool trust_check_succeeds(Arena *arena, const Trust *trust, const Trust *seen, Error *err)
+{
+    const Metadata *root = &trust->roles[ROLE_ROOT], *seen_root = &seen->roles[ROLE_ROOT];
+    if (root->version < seen_root->version)
+        return fail_rollback(err, "root", root->version, seen_root->version);
+    if (!trust_find_root(arena, trust, trust_fingerprint(arena, seen)))
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "its root of version %" PRId64 " is another than was seen before",
+                       seen_root->version);
+    if (online_keys_differ(root, seen_root))
+        return true;
+    const Metadata *timestamp = &trust->roles[ROLE_TIMESTAMP],
+                   *before = &seen->roles[ROLE_TIMESTAMP];
+    if (timestamp->version < before->version)
+        return fail_rollback(err, "timestamp", timestamp->version, before->version);
+    if (timestamp->version == before->version &&
+        !bytes_equal(timestamp->signed_bytes, before->signed_bytes))
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "its timestamp of version %" PRId64 " is another than was seen before",
+                       before->version);
+    return listing_check(before, timestamp, err) &&
+           listing_check(&seen->roles[ROLE_SNAPSHOT], &trust->roles[ROLE_SNAPSHOT], err);
 }

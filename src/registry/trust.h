@@ -9,7 +9,9 @@ typedef struct {
     Metadata roles[ROLE_COUNT];
     /* Targets that were verified earlier are known by version, expiry and this alone. */
     const char *targets_sha256;
-    bool has_met_twin; /* another timestamp of the version held, which was passed over */
+    bool has_met_twin;            /* another timestamp of the version held, which was passed over */
+    int64_t expired;              /* when an update has failed for expiry: since when */
+    LIST(Metadata) earlier_roots; /* those that updates have replaced */
 } Trust;
 
 /* For metadata that is trusted as the program is, and for a publisher who is about to renew it. */
@@ -24,12 +26,23 @@ const char *trust_fingerprint(Arena *arena, const Trust *trust);
 
 /* After a failure `trust` holds what was verified up to it, and should be kept all the same. */
 bool trust_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err);
+/* In place of an update, with no network: what is held must be whole, and not have expired. */
+bool trust_check_held(Trust *trust, Fetcher *fetcher, int64_t now, Error *err);
+/* When the first of its roles expires. */
+int64_t trust_expiry(const Trust *trust);
+
+/* Among the roots that it has held, or NULL. */
+const Metadata *trust_find_root(Arena *arena, const Trust *trust, const char *fingerprint);
+/* For one that was updated from the first root: it may be no step back from `seen`, nor aside. */
+bool trust_check_succeeds(Arena *arena, const Trust *trust, const Trust *seen, Error *err);
 
 /* Fetches a role's file of that version, and checks its signatures against the root. */
 bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,
                       Metadata *metadata, Error *err);
 /* Fetches a target, and holds it against its signed length and hash. */
 bool trust_fetch_target(Fetcher *fetcher, const TufFile *target, Bytes *contents, Error *err);
+bool trust_fetch_target_into(Arena *arena, Fetcher *fetcher, const TufFile *target, Bytes *contents,
+                             Error *err);
 /* Where a target is stored, as `targets/packages/HASH.NAME.json`. */
 const char *trust_target_path(Arena *arena, const TufFile *target);
 

@@ -1,25 +1,69 @@
 #include "wrap/http.h"
 
-#include "os/os.h"
-
 #include <curl/curl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
-enum { CONNECT_SECONDS = 15, STALL_SECONDS = 30, STALL_BYTES_PER_SECOND = 100, REDIRECTS = 10 };
+enum { STALL_BYTES_PER_SECOND = 1000, HEADERS_LIMIT = 256 * KIB };
 
 struct Http {
     CURLM *multi;
     CURL *easy;
-    const char *url;
+    struct curl_slist *headers;
     char message[CURL_ERROR_SIZE];
     bool finished, paused;
     CURLcode result;
+    size_t header_bytes;
     /* What has arrived and is not yet read. When it is full the transfer pauses. */
     char pending[512 * KIB];
     size_t start, end;
 };
 
-static size_t receive(char *data, size_t one, size_t size, void *state)
+/* ---- Opening ---- */
+
+/* Before 7.84, libcurl's start may not run in two threads at once. */
+static bool library_start(void)
+{
+    static atomic_flag is_busy = ATOMIC_FLAG_INIT;
+    static bool has_started;
+    while (atomic_flag_test_and_set(&is_busy))
+        os_sleep(1);
+    bool ok = has_started = has_started || curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+    atomic_flag_clear(&is_busy);
+    return ok;
+}
+
+bool http_open(Arena *arena, Http **http, Error *err)
+{
+    Http *opened = ARENA_NEW(arena, Http);
+    if (!library_start() || !(opened->multi = curl_multi_init()))
+        return fail(err, "libcurl could not start");
+    if (!(opened->easy = curl_easy_init())) {
+        curl_multi_cleanup(opened->multi);
+        return fail(err, "libcurl could not start");
+    }
+    *http = opened;
+    return true;
+}
+
+static void request_end(Http *http)
+{
+    curl_multi_remove_handle(http->multi, http->easy);
+    curl_slist_free_all(http->headers);
+    http->headers = NULL;
+}
+
+void http_close(Http *http)
+{
+    request_end(http);
+    curl_easy_cleanup(http->easy);
+    curl_multi_cleanup(http->multi);
+}
+
+/* ---- The request ---- */
+
+static size_t body_receive(char *data, size_t one, size_t size, void *state)
 {
     (void)one;
     Http *http = state;
@@ -32,79 +76,109 @@ static size_t receive(char *data, size_t one, size_t size, void *state)
     return size;
 }
 
-/* The curl program reads these variables; its library does not. */
-static void certificates_choose(Arena *arena, CURL *easy)
+static size_t header_receive(const char *data, size_t one, size_t size, void *state)
 {
-    const char *file = os_variable(arena, "SSL_CERT_FILE");
-    const char *folder = os_variable(arena, "SSL_CERT_DIR");
-    /* Activating a conda environment on Windows sets it to conda's own bundle, which would hide the
-     * authorities that an organisation has put in the system's store. */
-    if (file && !os_variable(arena, "__CONDA_OPENSSL_CERT_FILE_SET"))
-        curl_easy_setopt(easy, CURLOPT_CAINFO, file);
-    if (folder)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
-#ifdef CURLSSLOPT_REVOKE_BEST_EFFORT
-    /* Schannel would refuse a site's own authority, or a proxy's, for having no revocation list. */
-    curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
-#endif
+    (void)data;
+    (void)one;
+    Http *http = state;
+    http->header_bytes += size;
+    return http->header_bytes > HEADERS_LIMIT ? 0 : size;
 }
 
-bool http_open(Arena *arena, Http **http, Error *err)
+static size_t body_send(char *data, size_t one, size_t size, void *file)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        return fail(err, "libcurl could not start");
-    Http *opened = *http = ARENA_NEW(arena, Http);
-    opened->multi = curl_multi_init();
-    CURL *easy = opened->easy = curl_easy_init();
-    if (!opened->multi || !easy) {
-        http_close(opened);
-        return fail(err, "libcurl could not start");
-    }
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "qpkg/" QPKG_VERSION);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, opened);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, opened->message);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
-    curl_easy_setopt(easy, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)REDIRECTS);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)STALL_BYTES_PER_SECOND);
-    certificates_choose(arena, easy);
+    (void)one;
+    Error ignored;
+    return os_read(file, data, size, &size, &ignored) ? size : CURL_READFUNC_ABORT;
+}
+
+static bool body_attach(CURL *easy, OsFile *body, Error *err)
+{
+    uint64_t size;
+    if (!os_size(body, &size, err) || !os_seek(body, 0, err))
+        return false;
+    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)size);
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, body_send);
+    curl_easy_setopt(easy, CURLOPT_READDATA, body);
     return true;
 }
 
-void http_close(Http *http)
+static const char *ca_file_of_variables(Arena *arena)
 {
-    curl_easy_cleanup(http->easy);
-    curl_multi_cleanup(http->multi);
-    curl_global_cleanup();
+    /* Activating a conda environment on Windows sets the first to conda's own bundle, which would
+     * hide the authorities that an organisation has put in the system's store. */
+    static const char *const names[] = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"};
+    const char *file = NULL;
+    for (size_t i = os_variable(arena, "__CONDA_OPENSSL_CERT_FILE_SET") != NULL;
+         i < COUNT_OF(names) && !file; i++)
+        file = os_variable(arena, names[i]);
+    return file;
 }
 
-/* A request that starts on HTTPS stays on it through every redirect. */
-static CURLcode protocols_limit(CURL *easy, bool secure)
+/* What users of pip and of the curl program expect of their variables, and libcurl does not do. */
+static void variables_apply(Arena *arena, CURL *easy, const HttpRequest *request)
 {
-#if LIBCURL_VERSION_NUM >= 0x075500
-    return curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, secure ? "https" : "http,https");
-#else
-    return curl_easy_setopt(easy, CURLOPT_PROTOCOLS,
-                            (long)(CURLPROTO_HTTPS | (secure ? 0 : CURLPROTO_HTTP)));
-#endif
+    const char *file = request->ca_file ? request->ca_file : ca_file_of_variables(arena);
+    const char *folder = os_variable(arena, "SSL_CERT_DIR");
+    if (file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, file);
+    if (folder)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
+    if (text_starts_with(request->url, "http:") && !os_variable(arena, "http_proxy"))
+        curl_easy_setopt(easy, CURLOPT_PROXY, os_variable(arena, "HTTP_PROXY"));
+    curl_easy_setopt(easy, CURLOPT_NETRC_FILE, os_variable(arena, "NETRC"));
 }
 
-bool http_start(Http *http, const char *url, Error *err)
+static bool credentials_attach(Arena *arena, Http *http, const HttpRequest *request, Error *err)
 {
-    http->url = url;
-    http->message[0] = '\0';
-    http->finished = http->paused = false;
-    http->start = http->end = 0;
-    return (protocols_limit(http->easy, text_starts_with(url, "https:")) == CURLE_OK &&
-            curl_easy_setopt(http->easy, CURLOPT_URL, url) == CURLE_OK &&
-            curl_multi_add_handle(http->multi, http->easy) == CURLM_OK) ||
-           fail_as(err, ERROR_UNREACHABLE, "libcurl cannot fetch %s", url);
+    FOR_EACH (Text, header, request->headers) {
+        struct curl_slist *longer = curl_slist_append(http->headers, *header);
+        if (!longer)
+            return fail(err, "libcurl ran out of memory");
+        http->headers = longer;
+    }
+    curl_easy_setopt(http->easy, CURLOPT_HTTPHEADER, http->headers);
+    curl_easy_setopt(http->easy, CURLOPT_NETRC,
+                     (long)(request->uses_netrc ? CURL_NETRC_OPTIONAL : CURL_NETRC_IGNORED));
+    if (!request->aws.id)
+        return true;
+    curl_easy_setopt(http->easy, CURLOPT_USERNAME, request->aws.id);
+    curl_easy_setopt(http->easy, CURLOPT_PASSWORD, request->aws.secret);
+    return curl_easy_setopt(http->easy, CURLOPT_AWS_SIGV4,
+                            text_format(arena, "aws:amz:%s:s3", request->aws.region)) == CURLE_OK ||
+           fail(err, "this libcurl cannot sign requests to S3");
 }
+
+static bool request_set(Arena *arena, Http *http, const HttpRequest *request, Error *err)
+{
+    CURL *easy = http->easy;
+    curl_easy_reset(easy);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "qpkg/" QPKG_VERSION);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, body_receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, http);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, header_receive);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, http);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, http->message);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)request->patience_seconds);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)request->patience_seconds);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)STALL_BYTES_PER_SECOND);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    /* Schannel would refuse a site's own authority, or a proxy's, for having no revocation list. */
+    curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+    if (request->offset)
+        curl_easy_setopt(easy, CURLOPT_RANGE, text_format(arena, "%" PRIu64 "-", request->offset));
+    variables_apply(arena, easy, request);
+    return credentials_attach(arena, http, request, err) &&
+           (!request->body || body_attach(easy, request->body, err)) &&
+           ((curl_easy_setopt(easy, CURLOPT_URL, request->url) == CURLE_OK &&
+             curl_multi_add_handle(http->multi, easy) == CURLM_OK) ||
+            fail_as(err, ERROR_UNREACHABLE, "libcurl does not take this URL"));
+}
+
+/* ---- The reply ---- */
 
 /* Returns when bytes are pending or the transfer is over. */
 static void await_bytes(Http *http)
@@ -125,24 +199,77 @@ static void await_bytes(Http *http)
     }
 }
 
-static bool check_result(Http *http, Error *err)
+static bool result_check(const Http *http, Error *err)
 {
-    long status = 0;
-    curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
-    if (http->result == CURLE_OK && status == 200)
+    if (http->result == CURLE_OK)
         return true;
-    if (http->result == CURLE_OK || http->result == CURLE_HTTP_RETURNED_ERROR) {
-        /* A bucket that may not be listed says 403 of a file that it lacks. */
-        bool lacking = status == 404 || status == 403 || status == 410;
-        return fail_as(err, lacking ? ERROR_NOT_SERVED : ERROR_UNREACHABLE, "%s answered HTTP %ld",
-                       http->url, status);
-    }
-    error_set(err, ERROR_UNREACHABLE, "could not fetch %s: %s", http->url,
-              http->message[0] ? http->message : curl_easy_strerror(http->result));
+    /* Of a faulty proxy URL, libcurl's message would show the password. */
+    bool is_fit_to_show = http->message[0] && !strchr(http->message, '@');
+    error_set(err, ERROR_UNREACHABLE, "%s",
+              http->header_bytes > HEADERS_LIMIT ? "the reply's headers do not end"
+              : is_fit_to_show                   ? http->message
+                                                 : curl_easy_strerror(http->result));
     if (http->result == CURLE_PEER_FAILED_VERIFICATION)
         error_hint(err, "if your site has its own certificate authority, name its file in "
-                        "SSL_CERT_FILE");
+                        "SSL_CERT_FILE or with `--ca FILE`; a wrong clock has this effect too");
+    if (http->result == CURLE_SSL_CACERT_BADFILE)
+        error_hint(err, "`--ca`, SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE each take a "
+                        "file of certificates in PEM, which start with `-----BEGIN`");
+    long tunnel_status = 0;
+    curl_easy_getinfo(http->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+    if (http->result == CURLE_COULDNT_RESOLVE_PROXY || tunnel_status >= 400)
+        error_hint(err, "check https_proxy and http_proxy: `http://USER:PASSWORD@HOST:PORT`");
+    if (http->result == CURLE_OPERATION_TIMEDOUT)
+        error_hint(err, "QPKG_HTTP_TIMEOUT=SECONDS gives a slow server more time");
     return false;
+}
+
+HttpFault http_fault(const Http *http)
+{
+    switch (http->result) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_CONNECT:
+        return HTTP_NO_CONTACT;
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_SEND_FAIL_REWIND:
+    case CURLE_SSL_CONNECT_ERROR:
+        return HTTP_BROKEN;
+    case CURLE_OPERATION_TIMEDOUT:
+        return HTTP_STALLED;
+    default:
+        return HTTP_HOPELESS;
+    }
+}
+
+bool http_start(Http *http, const HttpRequest *request, HttpReply *reply, Error *err)
+{
+    request_end(http);
+    http->message[0] = '\0';
+    http->finished = http->paused = false;
+    http->header_bytes = 0;
+    http->result = CURLE_FAILED_INIT;
+    Arena scratch = {0};
+    bool is_set = request_set(&scratch, http, request, err);
+    arena_release(&scratch);
+    if (!is_set)
+        return false;
+    await_bytes(http);
+    long status = 0;
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    *reply = (HttpReply){(int)status, NULL, retry_after > 0 ? retry_after : 0};
+    /* libcurl works out where a redirect leads only when its body has ended. */
+    for (int pieces = 0; status / 100 == 3 && !http->finished && pieces < 16; pieces++)
+        await_bytes(http);
+    curl_easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &reply->redirect);
+    return http->end || result_check(http, err);
 }
 
 bool http_read(Http *http, void *buffer, size_t size, size_t *got, Error *err)
@@ -152,16 +279,11 @@ bool http_read(Http *http, void *buffer, size_t size, size_t *got, Error *err)
             await_bytes(http);
         size_t count = http->end - http->start;
         if (count == 0)
-            return check_result(http, err);
+            return result_check(http, err);
         count = count < size - *got ? count : size - *got;
         memcpy((char *)buffer + *got, http->pending + http->start, count);
         http->start += count;
         *got += count;
     }
     return true;
-}
-
-void http_stop(Http *http)
-{
-    curl_multi_remove_handle(http->multi, http->easy);
 }

@@ -1,16 +1,50 @@
-/* HTTP(S) downloads that the caller pulls, so that it can check and unpack as they arrive. */
+/* One HTTP(S) request at a time. The caller pulls the reply's body, so that it can check and unpack
+ * as that arrives. Nothing here follows a redirect or tries again. */
 #pragma once
 
-#include "base/error.h"
+#include "os/os.h"
 
-/* Keeps connections open between requests. It serves one download at a time. */
+/* Keeps connections open between requests. Each thread needs its own. */
 typedef struct Http Http;
+
+/* For AWS Signature Version 4. */
+typedef struct {
+    const char *region, *id, *secret;
+} AwsKey;
+
+typedef struct {
+    const char *url;
+    const char *method;  /* NULL for GET */
+    uint64_t offset;     /* asks for the bytes from here on */
+    OsFile *body;        /* sent whole, as a PUT */
+    const char *ca_file; /* NULL for those of the variables, or the system's */
+    int64_t patience_seconds;
+
+    /* Credentials: */
+    TextList headers;
+    AwsKey aws; /* with a NULL `id`, none */
+    bool uses_netrc;
+} HttpRequest;
+
+typedef struct {
+    int status;
+    const char *redirect; /* absolute, and lasts until the next request; or NULL */
+    int64_t retry_after;  /* in seconds, or 0 */
+} HttpReply;
+
+/* Why a request failed. */
+typedef enum {
+    HTTP_HOPELESS,   /* it would fail again */
+    HTTP_NO_CONTACT, /* the name is unknown, or nothing listens */
+    HTTP_BROKEN,
+    HTTP_STALLED,
+} HttpFault;
 
 bool http_open(Arena *arena, Http **http, Error *err);
 void http_close(Http *http);
 
-bool http_start(Http *http, const char *url, Error *err);
-/* Gives fewer than `size` bytes only at the end. Fails with ERROR_NOT_SERVED when the server says
- * that it has no such file, and otherwise with ERROR_UNREACHABLE. */
+/* Returns once there is a reply, of any status. This and http_read fail with ERROR_UNREACHABLE. */
+bool http_start(Http *http, const HttpRequest *request, HttpReply *reply, Error *err);
+/* Gives fewer than `size` bytes only at the end, or with a failure. */
 bool http_read(Http *http, void *buffer, size_t size, size_t *got, Error *err);
-void http_stop(Http *http);
+HttpFault http_fault(const Http *http);

@@ -19,6 +19,7 @@ struct TarReader {
 struct TarWriter {
     Stream stream;
     ByteSink sink;
+    int64_t time; /* 0 for none */
 };
 
 static bool put_in_file(void *file, Bytes piece, Error *err)
@@ -29,6 +30,18 @@ static bool put_in_file(void *file, Bytes piece, Error *err)
 ByteSink sink_into_file(OsFile *file)
 {
     return (ByteSink){put_in_file, file};
+}
+
+static bool put_in_buffer(void *buffer, Bytes piece, Error *err)
+{
+    (void)err;
+    buffer_add(buffer, piece.data, piece.size);
+    return true;
+}
+
+ByteSink sink_into_buffer(Buffer *buffer)
+{
+    return (ByteSink){put_in_buffer, buffer};
 }
 
 /* A warning is a failure too: one of them announces an external `zstd` program. */
@@ -118,7 +131,7 @@ void tar_reader_close(TarReader *reader)
 
 static bool check_write(TarWriter *writer, int status, Error *err)
 {
-    return check(&writer->stream, status, "could not write the tar.zst", err);
+    return check(&writer->stream, status, "could not write the tar", err);
 }
 
 static la_ssize_t push(struct archive *archive, void *state, const void *data, size_t size)
@@ -132,26 +145,44 @@ static la_ssize_t push(struct archive *archive, void *state, const void *data, s
     return stream->interrupted ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
-bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err)
+/* With NULL options it does not compress. */
+static bool writer_open(Arena *arena, ByteSink sink, const char *zstd_options, TarWriter **writer,
+                        Error *err)
 {
-    /* zstd's output is the same for any number of threads but zero. */
-    const char *options = "zstd:compression-level=12,zstd:threads=2";
     TarWriter *opened = *writer = ARENA_NEW(arena, TarWriter);
     struct archive *archive = opened->stream.archive = archive_write_new();
     opened->sink = sink;
     if (!archive)
         return fail(err, "libarchive could not start");
-    bool ok = check_write(opened, archive_write_add_filter_zstd(archive), err) &&
-              check_write(opened, archive_write_set_format_pax_restricted(archive), err) &&
-              check_write(opened, archive_write_set_options(archive, options), err) &&
-              check_write(opened, archive_write_set_bytes_in_last_block(archive, 1), err) &&
-              check_write(opened, archive_write_open(archive, opened, NULL, push, NULL), err);
+    bool ok = check_write(opened, archive_write_set_format_pax_restricted(archive), err);
+    if (zstd_options)
+        ok = ok && check_write(opened, archive_write_add_filter_zstd(archive), err) &&
+             check_write(opened, archive_write_set_options(archive, zstd_options), err);
+    ok = ok &&
+         check_write(opened, archive_write_set_bytes_per_block(archive, (int)(256 * KIB)), err) &&
+         check_write(opened, archive_write_set_bytes_in_last_block(archive, 1), err) &&
+         check_write(opened, archive_write_open(archive, opened, NULL, push, NULL), err);
     if (!ok)
         tar_writer_close(opened);
     return ok;
 }
 
-bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err)
+bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err)
+{
+    /* zstd's output is the same for any number of threads but zero. */
+    return writer_open(arena, sink, "zstd:compression-level=12,zstd:threads=2", writer, err);
+}
+
+bool tar_writer_open_plain(Arena *arena, ByteSink sink, int64_t time, TarWriter **writer,
+                           Error *err)
+{
+    if (!writer_open(arena, sink, NULL, writer, err))
+        return false;
+    (*writer)->time = time;
+    return true;
+}
+
+bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err)
 {
     struct archive_entry *header = archive_entry_new();
     if (!header)
@@ -159,16 +190,29 @@ bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *er
     archive_entry_set_pathname(header, path);
     archive_entry_set_filetype(header, AE_IFREG);
     archive_entry_set_perm(header, 0644);
-    archive_entry_set_size(header, (la_int64_t)contents.size);
+    archive_entry_set_size(header, (la_int64_t)size);
+    if (writer->time)
+        archive_entry_set_mtime(header, (time_t)writer->time, 0);
     bool ok = check_write(writer, archive_write_header(writer->stream.archive, header), err);
     archive_entry_free(header);
-    for (size_t done = 0; ok && done < contents.size;) {
+    return ok;
+}
+
+bool tar_add_piece(TarWriter *writer, Bytes piece, Error *err)
+{
+    for (size_t done = 0; done < piece.size;) {
         la_ssize_t count =
-            archive_write_data(writer->stream.archive, contents.data + done, contents.size - done);
-        ok = check_write(writer, count > 0 ? ARCHIVE_OK : ARCHIVE_FATAL, err);
+            archive_write_data(writer->stream.archive, piece.data + done, piece.size - done);
+        if (!check_write(writer, count > 0 ? ARCHIVE_OK : ARCHIVE_FATAL, err))
+            return false;
         done += (size_t)count;
     }
-    return ok;
+    return true;
+}
+
+bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err)
+{
+    return tar_add_header(writer, path, contents.size, err) && tar_add_piece(writer, contents, err);
 }
 
 bool tar_writer_finish(TarWriter *writer, Error *err)

@@ -16,6 +16,7 @@ typedef struct {
 } ByteSink;
 
 ByteSink sink_into_file(OsFile *file);
+ByteSink sink_into_buffer(Buffer *buffer);
 
 typedef struct TarReader TarReader;
 
@@ -36,6 +37,12 @@ typedef struct TarWriter TarWriter;
 
 /* Entries carry no time, owner or mode of this machine: the same files give the same bytes. */
 bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err);
+/* Without compression, and with that time on each entry. */
+bool tar_writer_open_plain(Arena *arena, ByteSink sink, int64_t time, TarWriter **writer,
+                           Error *err);
 bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err);
+/* Exactly `size` bytes must follow, through tar_add_piece. */
+bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err);
+bool tar_add_piece(TarWriter *writer, Bytes piece, Error *err);
 bool tar_writer_finish(TarWriter *writer, Error *err);
 void tar_writer_close(TarWriter *writer);

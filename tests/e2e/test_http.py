@@ -35,7 +35,7 @@ def test_https_needs_a_trusted_certificate_and_never_falls_to_http(stranger, pub
 def test_each_fault_of_a_server_is_named(stranger, publisher, nginx):
     archive = publisher.release("demo")
     add = ("registry", "add", "main", "--fingerprint", publisher.fingerprint)
-    assert "web page" in stranger.refused(4, *add, f"{nginx.http}/login")
+    assert "web page" in stranger.refused(5, *add, f"{nginx.http}/login")
     assert "HTTP 503" in stranger.refused(5, *add, f"{nginx.http}/broken")
     said = stranger.refused(2, *add, nginx.http.replace("//", "//me:secret@"))
     assert "password" in said and "secret" not in said

@@ -33,6 +33,34 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
     return true;
 }
 
+bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
+{
+    int handle = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (handle < 0)
+        return fail_errno(err, "create", path);
+    *file = (OsFile){handle, path};
+    if (ftruncate(handle, (off_t)kept) == 0)
+        return true;
+    error_from_errno(err, "write", path);
+    close(handle);
+    return false;
+}
+
+bool os_size(OsFile *file, uint64_t *size, Error *err)
+{
+    struct stat status;
+    if (fstat((int)file->handle, &status) != 0)
+        return fail_errno(err, "read", file->path);
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
+bool os_seek(OsFile *file, uint64_t offset, Error *err)
+{
+    return lseek((int)file->handle, (off_t)offset, SEEK_SET) >= 0 ||
+           fail_errno(err, "read", file->path);
+}
+
 bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err)
 {
     for (*got = 0; *got < size;) {
@@ -69,37 +97,12 @@ void os_close(OsFile *file)
     close((int)file->handle);
 }
 
-static bool read_all(Arena *arena, OsFile *file, size_t limit, Bytes *contents, Error *err)
-{
-    struct stat status;
-    if (fstat((int)file->handle, &status) != 0)
-        return fail_errno(err, "read", file->path);
-    /* Files under /proc claim to be empty. */
-    size_t size = status.st_size ? (size_t)status.st_size : limit < 64 * KIB ? limit : 64 * KIB;
-    if (size > limit)
-        return fail(err, "`%s` is larger than the limit of %s", file->path,
-                    text_size(arena, limit));
-    char *data = arena_alloc(arena, size + 1, 1);
-    contents->data = data;
-    return os_read(file, data, size, &contents->size, err);
-}
-
-bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err)
-{
-    OsFile file;
-    if (!os_open(path, &file, err))
-        return false;
-    bool ok = read_all(arena, &file, limit, contents, err);
-    os_close(&file);
-    return ok;
-}
-
 static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
 {
-    struct stat status;
-    if (fstat((int)file->handle, &status) != 0)
-        return fail_errno(err, "read", file->path);
-    *contents = (Bytes){"", (size_t)status.st_size};
+    uint64_t size;
+    if (!os_size(file, &size, err))
+        return false;
+    *contents = (Bytes){"", (size_t)size};
     if (contents->size == 0)
         return true;
     contents->data = mmap(NULL, contents->size, PROT_READ, MAP_PRIVATE, (int)file->handle, 0);

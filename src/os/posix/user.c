@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,6 +37,17 @@ const char *os_user_folder(Arena *arena, OsPurpose purpose)
         return chosen;
     const char *home = os_home_folder(arena);
     return home ? path_join(arena, home, places[purpose].under_home) : NULL;
+}
+
+const char *os_system_folder(Arena *arena)
+{
+    (void)arena;
+    return "/etc";
+}
+
+void os_create_for_everyone(void)
+{
+    umask(022);
 }
 
 const char *os_temporary_folder(Arena *arena)

@@ -42,11 +42,12 @@ static bool private_descriptor(Arena *arena, PSECURITY_DESCRIPTOR *descriptor)
                                                                 NULL);
 }
 
-static bool create_new(const wchar_t *path, SECURITY_ATTRIBUTES *security, HANDLE *handle)
+static bool open_to_write(const wchar_t *path, SECURITY_ATTRIBUTES *security, DWORD disposition,
+                          HANDLE *handle)
 {
     Patience patience = USUAL_PATIENCE;
     do
-        *handle = CreateFileW(path, GENERIC_WRITE, SHARE_ALL, security, CREATE_NEW,
+        *handle = CreateFileW(path, GENERIC_WRITE, SHARE_ALL, security, disposition,
                               FILE_ATTRIBUTE_NORMAL, NULL);
     while (*handle == INVALID_HANDLE_VALUE && patience_wait(&patience));
     return *handle != INVALID_HANDLE_VALUE;
@@ -59,12 +60,44 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
     HANDLE handle = INVALID_HANDLE_VALUE;
     bool ok =
         ((privacy == OS_SHARED || private_descriptor(&scratch, &security.lpSecurityDescriptor)) &&
-         create_new(wide_from_path(&scratch, path), &security, &handle)) ||
+         open_to_write(wide_from_path(&scratch, path), &security, CREATE_NEW, &handle)) ||
         fail_windows(err, "create", path);
     LocalFree(security.lpSecurityDescriptor);
     arena_release(&scratch);
     *file = (OsFile){(intptr_t)handle, path};
     return ok;
+}
+
+bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
+{
+    Arena scratch = {0};
+    HANDLE handle;
+    bool ok = open_to_write(wide_from_path(&scratch, path), NULL, OPEN_ALWAYS, &handle) ||
+              fail_windows(err, "create", path);
+    arena_release(&scratch);
+    *file = (OsFile){(intptr_t)handle, path};
+    if (ok &&
+        !(os_seek(file, kept, err) && (SetEndOfFile(handle) || fail_windows(err, "write", path)))) {
+        os_close(file);
+        return false;
+    }
+    return ok;
+}
+
+bool os_size(OsFile *file, uint64_t *size, Error *err)
+{
+    LARGE_INTEGER told;
+    if (!GetFileSizeEx(file_handle(file), &told))
+        return fail_windows(err, "read", file->path);
+    *size = (uint64_t)told.QuadPart;
+    return true;
+}
+
+bool os_seek(OsFile *file, uint64_t offset, Error *err)
+{
+    LARGE_INTEGER place = {.QuadPart = (LONGLONG)offset};
+    return SetFilePointerEx(file_handle(file), place, NULL, FILE_BEGIN) ||
+           fail_windows(err, "read", file->path);
 }
 
 bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err)
@@ -97,43 +130,12 @@ void os_close(OsFile *file)
     CloseHandle(file_handle(file));
 }
 
-static bool file_measure(OsFile *file, size_t *size, Error *err)
-{
-    LARGE_INTEGER told;
-    if (!GetFileSizeEx(file_handle(file), &told))
-        return fail_windows(err, "read", file->path);
-    *size = (size_t)told.QuadPart;
-    return true;
-}
-
-static bool read_all(Arena *arena, OsFile *file, size_t limit, Bytes *contents, Error *err)
-{
-    size_t size;
-    if (!file_measure(file, &size, err))
-        return false;
-    if (size > limit)
-        return fail(err, "`%s` is larger than the limit of %s", file->path,
-                    text_size(arena, limit));
-    char *data = arena_alloc(arena, size + 1, 1);
-    contents->data = data;
-    return os_read(file, data, size, &contents->size, err);
-}
-
-bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err)
-{
-    OsFile file;
-    if (!os_open(path, &file, err))
-        return false;
-    bool ok = read_all(arena, &file, limit, contents, err);
-    os_close(&file);
-    return ok;
-}
-
 static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
 {
-    *contents = bytes_of("");
-    if (!file_measure(file, &contents->size, err))
+    uint64_t size;
+    if (!os_size(file, &size, err))
         return false;
+    *contents = (Bytes){"", (size_t)size};
     if (contents->size == 0)
         return true;
     HANDLE mapping = CreateFileMappingW(file_handle(file), NULL, PAGE_READONLY, 0, 0, NULL);

@@ -32,6 +32,18 @@ const char *os_user_folder(Arena *arena, OsPurpose purpose)
     return purpose == OS_CACHE ? path_join(arena, folder, "cache") : folder;
 }
 
+/* Not ProgramData, in which any user may create a folder. */
+const char *os_system_folder(Arena *arena)
+{
+    const char *folder = os_variable(arena, "ProgramFiles");
+    return os_absolute_path(arena, folder ? folder : "C:/Program Files");
+}
+
+/* New files inherit that from the folder. */
+void os_create_for_everyone(void)
+{
+}
+
 const char *os_temporary_folder(Arena *arena)
 {
     wchar_t folder[MAX_PATH + 1];

@@ -1,0 +1,14 @@
+/* A registry in one `.tar`, read where it lies. */
+#pragma once
+
+#include "wrap/tar_index.h"
+
+typedef struct {
+    OsFile file;
+    TarMembers members; /* sorted, by their paths within the registry */
+} Bundle;
+
+/* The registry may lie in a folder of the tar, as when a user packed it with `tar`. */
+bool bundle_open(Arena *arena, const char *path, Bundle *bundle, Error *err);
+void bundle_close(Bundle *bundle);
+const TarMember *bundle_find(const Bundle *bundle, const char *path);

@@ -1,0 +1,25 @@
+/* The archives that a user has fetched, by digest. Each is verified again whenever it is used, so a
+ * cache that is damaged, shared or missing costs a download and nothing more. */
+#pragma once
+
+#include "registry/sealed.h"
+
+#define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
+
+/* An archive that is wanted, and what to do with it. */
+typedef struct {
+    Arena *arena;
+    const char *cache; /* the user's cache folder, or NULL to keep nothing */
+    const Build *build;
+    ArchiveUser user;
+    Manifest *manifest;
+} ArchiveOrder;
+
+/* Needs only the build's digest. Does nothing when `*is_held` turns out false. */
+bool cache_read(const ArchiveOrder *order, bool *is_held, Error *err);
+/* Reads it from its origin, and keeps it if it is small. A build that is known by its digest alone
+ * is held against that too, since the registry could list the digest with other chunks. */
+bool cache_fetch(const ArchiveOrder *order, const Origin *origin, Error *err);
+
+/* Removes all that is cached, and gives its size. */
+bool cache_clean(Arena *arena, const char *cache, uint64_t *size, Error *err);

@@ -1,0 +1,30 @@
+/* A request and its reply over a real network: with redirects, retries and resuming.
+ *
+ * Credentials go to the server of the first URL alone, and HTTPS is never left for HTTP. */
+#pragma once
+
+#include "wrap/http.h"
+
+#define UNKNOWN_SIZE ((uint64_t)0)
+
+typedef struct {
+    Http *http;
+    HttpRequest request; /* its offset follows what has been read */
+    /* A reply that ends before this many bytes is taken up again, for as long as that helps. */
+    uint64_t size;
+    const char *credentials_hint; /* for a reply of 401 or 403 */
+    const Events *events;
+
+    /* Set by the functions below: */
+    Arena *arena;
+    const char *url; /* of the server that answered */
+    uint64_t reply_offset;
+    int tries_spent;
+    bool has_ended;
+} Exchange;
+
+/* Fails with ERROR_NOT_SERVED when the server says that it has no such file, and otherwise with
+ * ERROR_UNREACHABLE. */
+bool exchange_start(Arena *arena, Exchange *exchange, Error *err);
+/* Gives fewer than `size` bytes only at the end. */
+bool exchange_read(Exchange *exchange, void *buffer, size_t size, size_t *got, Error *err);

@@ -1,0 +1,74 @@
+#include "wrap/tar_index.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+enum { MEMBER_LIMIT = 2000000 };
+
+typedef struct {
+    OsFile *file;
+    uint64_t offset, size;
+    char block[4 * KIB];
+} Scan;
+
+static la_ssize_t scan_read(struct archive *archive, void *state, const void **data)
+{
+    Scan *scan = state;
+    size_t got;
+    Error err;
+    *data = scan->block;
+    if (!os_seek(scan->file, scan->offset, &err) ||
+        !os_read(scan->file, scan->block, sizeof scan->block, &got, &err)) {
+        archive_set_error(archive, -1, "%s", err.causes[0]);
+        return ARCHIVE_FATAL;
+    }
+    scan->offset += got;
+    return (la_ssize_t)got;
+}
+
+static la_int64_t scan_skip(struct archive *archive, void *state, la_int64_t wanted)
+{
+    (void)archive;
+    Scan *scan = state;
+    uint64_t left = scan->size > scan->offset ? scan->size - scan->offset : 0;
+    uint64_t count = (uint64_t)wanted < left ? (uint64_t)wanted : left;
+    scan->offset += count;
+    return (la_int64_t)count;
+}
+
+static bool members_read(Arena *arena, struct archive *archive, Scan *scan, TarMembers *members,
+                         Error *err)
+{
+    int status = archive_read_support_format_tar(archive);
+    if (status == ARCHIVE_OK)
+        status = archive_read_open2(archive, scan, NULL, scan_read, scan_skip, NULL);
+    /* A warning is about a name outside ASCII, which is none of a registry's. */
+    for (struct archive_entry *header; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
+        status = archive_read_next_header(archive, &header);
+        if (status != ARCHIVE_OK || archive_entry_filetype(header) != AE_IFREG ||
+            !archive_entry_pathname(header))
+            continue;
+        if (members->count == MEMBER_LIMIT)
+            return fail(err, "it holds more than the limit of %d files", MEMBER_LIMIT);
+        LIST_PUSH(arena, members,
+                  (TarMember){text_copy(arena, archive_entry_pathname(header)),
+                              (uint64_t)archive_filter_bytes(archive, 0),
+                              (uint64_t)archive_entry_size(header)});
+    }
+    const char *cause = archive_error_string(archive);
+    return status == ARCHIVE_EOF || fail(err, "%s", cause ? cause : "libarchive gave no reason");
+}
+
+bool tar_index(Arena *arena, OsFile *file, TarMembers *members, Error *err)
+{
+    Scan scan = {.file = file};
+    *members = (TarMembers){0};
+    if (!os_size(file, &scan.size, err))
+        return false;
+    struct archive *archive = archive_read_new();
+    if (!archive)
+        return fail(err, "libarchive could not start");
+    bool ok = members_read(arena, archive, &scan, members, err);
+    archive_read_free(archive);
+    return ok;
+}
