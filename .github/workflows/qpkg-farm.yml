@@ -33,11 +33,15 @@ on:
       QPKG_KEY:
         description: The text of the online key
       QPKG_KEY_PASSWORD:
+        description: Its password
       QPKG_BUILDER_KEY:
         description: The key that signs archives, if that is another
       QPKG_BUILDER_KEY_PASSWORD:
+        description: Its password
       AWS_ACCESS_KEY_ID:
+        description: For a bucket
       AWS_SECRET_ACCESS_KEY:
+        description: For a bucket
 
 defaults:
   run:
