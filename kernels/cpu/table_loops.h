@@ -28,7 +28,7 @@ QK_INLINE Vec table_step(const TableJob *table, uint32_t depth, Vec x)
     return table->is_ieee ? ieee_table_amend(x, result) : result;
 }
 
-static void loop_table(const Job *job, Span span)
+static void table_search(const Job *job, Span span)
 {
     const TableJob table = job->table;
     switch (table.staircase.depth) {
@@ -41,12 +41,18 @@ static void loop_table(const Job *job, Span span)
     case STAIRCASE_SHALLOW + 2:
         SPAN_MAP(job, span, table_step(&table, STAIRCASE_SHALLOW + 2, x));
         break;
-    case STAIRCASE_DEEP:
-        SPAN_MAP(job, span, table_step(&table, STAIRCASE_DEEP, x));
-        break;
     default:
-        SPAN_MAP(job, span, table_step(&table, 0, x));
+        SPAN_MAP(job, span, table_step(&table, STAIRCASE_DEEP, x));
     }
+}
+
+/* A scan does without the copy, which would take longer than a short scan itself. */
+static void loop_table(const Job *job, Span span)
+{
+    if (job->table.staircase.depth == 0)
+        SPAN_MAP(job, span, table_step(&job->table, 0, x));
+    else
+        table_search(job, span);
 }
 
 #endif

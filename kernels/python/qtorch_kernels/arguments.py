@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+INT32_MAX = 0x7FFFFFFF
+
 
 def to_int32(value: Any) -> int:
     """Cuts the fraction of numpy scalars and tensors, but refuses Python's own floats."""
@@ -13,7 +15,7 @@ def to_int32(value: Any) -> int:
             raise TypeError(f"expected an integer, not {type(value).__name__}")
         value = int(value)
     number: int = value
-    if not -0x80000000 <= number <= 0x7FFFFFFF:
+    if not -INT32_MAX - 1 <= number <= INT32_MAX:
         raise TypeError("expected an integer that fits 32 bits")
     return number
 

@@ -1,6 +1,7 @@
 """One function for each family of kernels, on tensors.
 
 Each converts its numbers first and takes addresses last, since a conversion can run any code.
+Plain numbers skip their conversion, since on small tensors each Python call shows.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from math import prod
 import torch
 from torch import Tensor, empty_like, get_num_threads
 
-from .arguments import to_flag, to_float, to_int32
+from .arguments import INT32_MAX, to_flag, to_float, to_int32
 from .library import (
     DIALECT_QTORCH_0_2,
     FAMILY_ACTIVATION,
@@ -45,7 +46,8 @@ _pack_table = call_packer("family dialect count entry_count scale input output e
 
 
 def round_float(a: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
-    exp, man = to_int32(exp), to_int32(man)
+    if not (type(exp) is type(man) is int and 0 <= exp | man <= INT32_MAX):
+        exp, man = to_int32(exp), to_int32(man)
     flags, seed = (STOCHASTIC, draw_seed()) if stochastic else (0, 0)
     a, result, source, target, count = open_pair(a)
     call = _pack_float(FAMILY_FLOAT, dialect, flags, exp, man, count, seed, source, target)
@@ -60,7 +62,8 @@ def round_fixed(
     if type(clamp) is not bool or type(symmetric) is not bool:
         clamp, symmetric = to_flag(clamp), to_flag(symmetric)
     flags = FIXED_CLAMP * clamp | FIXED_SYMMETRIC * symmetric | STOCHASTIC * stochastic
-    wl, fl = to_int32(wl), to_int32(fl)
+    if not (type(wl) is type(fl) is int and 0 <= wl | fl <= INT32_MAX):
+        wl, fl = to_int32(wl), to_int32(fl)
     mask = empty_like(a := to_dense(a), dtype=torch.uint8) if masked else None
     # The result overwrites the noise, which saves an array.
     a, result, source, target, count = open_pair(a, torch.rand_like if stochastic else empty_like)
@@ -77,7 +80,8 @@ def _split_shape(shape: torch.Size, dim: int) -> tuple[int, int, int]:
         return 1, 1, prod(shape)
     if not -len(shape) <= dim < len(shape):
         raise IndexError(f"dim {dim} is out of range for a tensor of {len(shape)} dimensions")
-    return prod(shape[:dim]), shape[dim], prod(shape[dim + 1 :])
+    lengths = list(shape)  # quicker to slice
+    return prod(lengths[:dim]), lengths[dim], prod(lengths[dim + 1 :])
 
 
 def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
@@ -93,7 +97,10 @@ def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
 
 
 def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
-    nsize, es, scale = to_int32(nsize), to_int32(es), to_float(scale)
+    if not (type(nsize) is type(es) is int and 0 <= nsize | es <= INT32_MAX):
+        nsize, es = to_int32(nsize), to_int32(es)
+    if type(scale) is not float:
+        scale = to_float(scale)
     a, result, source, target, count = open_pair(a)
     call = _pack_posit(FAMILY_POSIT, _ANY_DIALECT, nsize, es, count, scale, source, target)
     valid = "nsize must be 2 to 16, es 0 to 6, and (nsize - 2) * 2**es at most 126"
@@ -103,7 +110,10 @@ def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
 
 def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
     """As upstream, checks the types of `es` and `scale` and otherwise ignores them."""
-    nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
+    if not (type(nsize) is type(es) is int and 0 <= nsize | es <= INT32_MAX):
+        nsize, es = to_int32(nsize), to_int32(es)
+    if type(scale) is not float:
+        scale = to_float(scale)
     a, result, source, target, count = open_pair(a)
     call = _pack_activation(
         FAMILY_ACTIVATION, _ANY_DIALECT, nsize, activation, count, source, target
@@ -112,23 +122,23 @@ def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int
     return result
 
 
-def round_table(a: Tensor, scale: float, table: Tensor, *hints: Tensor) -> Tensor:
-    """Takes the nearest entry, unless a tensor of hints follows the table."""
-    scale = to_float(scale)
-    edges = hints[0] if hints else table
+def round_table(a: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: bool) -> Tensor:
+    """Unless `hinted`, takes the nearest entry, and `hints` is the table again."""
+    if type(scale) is not float:
+        scale = to_float(scale)
     entries_at = usual_address(table)
-    hints_at = usual_address(edges) if hints else entries_at
+    hints_at = usual_address(hints) if hinted else entries_at
     if not (entries_at and hints_at):
-        table, edges = to_dense(table), to_dense(edges)
+        table, hints = to_dense(table), to_dense(hints)
     a, result, source, target, count = open_pair(a)
     size = table.nbytes
-    if edges.nbytes < size:
+    if hints.nbytes < size:
         raise ValueError(f"a table of {size // 4} entries needs as many rounding hints")
     if not (entries_at and hints_at):
-        entries_at, hints_at = address_of(table, size), address_of(edges, size)
-    columns = entries_at, hints_at if hints else 0
+        entries_at, hints_at = address_of(table, size), address_of(hints, size)
+    hints_at = hints_at if hinted else 0
     call = _pack_table(
-        FAMILY_TABLE, _ANY_DIALECT, count, size // 4, scale, source, target, *columns
+        FAMILY_TABLE, _ANY_DIALECT, count, size // 4, scale, source, target, entries_at, hints_at
     )
     run(call, count, get_num_threads)
     return result

@@ -78,11 +78,11 @@ def act_format_quantize(a: Tensor, scale: float, /) -> Tensor:
 
 @guarded
 def configurable_table_quantize(a: Tensor, table: Tensor, scale: float, /) -> Tensor:
-    return round_table(a, scale, table)
+    return round_table(a, scale, table, table, hinted=False)
 
 
 @guarded
 def configurable_table_quantize_rounding_hint(
     a: Tensor, table: Tensor, hints: Tensor, scale: float, /
 ) -> Tensor:
-    return round_table(a, scale, table, hints)
+    return round_table(a, scale, table, hints, hinted=True)

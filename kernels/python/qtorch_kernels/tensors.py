@@ -82,7 +82,7 @@ def usual_address(tensor: Tensor) -> int:
     ):
         storage, address = _storage(tensor), _data_ptr(tensor)
         start = storage.data_ptr()
-        if 0 < start <= address <= start + storage.nbytes() - tensor.nbytes and not address & 3:
+        if start and 0 <= address - start <= len(storage) - tensor.nbytes and not address & 3:
             return address
     return 0
 
