@@ -10,6 +10,7 @@
 #include "cpu/block_loops.h"
 #include "cpu/span.h"
 #include "cpu/table_loops.h"
+#include "formats/activation.h"
 #include "formats/fixed.h"
 #include "formats/ieee.h"
 #include "formats/minifloat.h"

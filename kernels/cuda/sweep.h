@@ -8,6 +8,7 @@
 #include "cuda/lookup.h"
 #include "cuda/rules.h"
 #include "cuda/threads.h"
+#include "formats/activation.h"
 #include "formats/block.h"
 #include "formats/minifloat.h"
 #include "formats/posit.h"

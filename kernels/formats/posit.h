@@ -61,63 +61,24 @@ QK_INLINE Vec posit_is_nar(Vec magnitude)
     return vec_less(vec_splat(FLOAT32_LARGEST), magnitude);
 }
 
+/* Gives `magnitude` the sign of `x`, but makes +0 of either zero. */
+QK_INLINE Vec posit_signed(Vec magnitude, Vec x)
+{
+    return vec_unless_zero(vec_or(magnitude, bits_sign(x)), bits_magnitude(x));
+}
+
 QK_INLINE Vec posit_round_unscaled(Posit format, Vec x)
 {
     Vec magnitude = bits_magnitude(x);
     Vec result = format.is_wide ? posit_round_magnitude_wide(format, magnitude)
                                 : posit_round_magnitude(format, magnitude);
-    result = vec_clear(vec_or(result, bits_sign(x)), vec_equal(magnitude, vec_splat(0)));
-    return vec_select(posit_is_nar(magnitude), vec_splat(format.nar), result);
+    return vec_select(posit_is_nar(magnitude), vec_splat(format.nar), posit_signed(result, x));
 }
 
 QK_INLINE Vec posit_round(Posit format, Vec x)
 {
     Vec scale = vec_splat_float(format.scale);
     return vec_divide_float(posit_round_unscaled(format, vec_multiply_float(x, scale)), scale);
-}
-
-/*
- * The code of the nearest positive posit that has no exponent bits. Up to one, codes count steps
- * of minpos. Beyond, they count down from the top in the same steps, to the mirror image of the
- * value's bits about those of one. A float addition does the counting, and the rounding with it.
- */
-QK_INLINE Vec posit_code(Posit format, Vec magnitude)
-{
-    Vec inside = vec_min(vec_max(magnitude, vec_splat(format.smallest)), vec_splat(format.largest));
-    Vec minus_mirrored = vec_subtract(vec_splat(FLOAT32_SIGN + 2 * FLOAT32_ONE), inside);
-    Vec distance = vec_select(vec_less(vec_splat(FLOAT32_ONE), inside), minus_mirrored, inside);
-    uint32_t counter = format.smallest + (FLOAT32_FRACTION_BITS << FLOAT32_FRACTION_BITS);
-    Vec count = vec_add_float(distance, vec_splat(counter | FLOAT32_QUIET));
-    return vec_and(count, vec_splat((1U << (format.word_bits - 1)) - 1));
-}
-
-/* Widens the code to 16 bits, inverts the top one and shifts right by two. No exponent bits. */
-QK_INLINE Vec posit_sigmoid(Posit format, Vec x)
-{
-    Vec magnitude = bits_magnitude(x);
-    Vec code = vec_clear(posit_code(format, magnitude), vec_equal(magnitude, vec_splat(0)));
-    Vec negative = vec_sign_mask(x);
-    code = vec_subtract(vec_xor(code, negative), negative);
-    Vec inverted =
-        vec_add(vec_shift_left(code, vec_splat(16 - format.word_bits)), vec_splat(0x8000));
-    Vec shifted = vec_shift_right(vec_clear(inverted, posit_is_nar(magnitude)), vec_splat(2));
-    return vec_multiply_float(vec_to_float(shifted), vec_splat(float32_power_bits(-14)));
-}
-
-QK_INLINE Vec posit_tanh(Posit format, Vec x)
-{
-    Vec sigmoid = posit_sigmoid(format, vec_add_float(x, x));
-    return vec_subtract_float(vec_add_float(sigmoid, sigmoid), vec_splat(FLOAT32_ONE));
-}
-
-/* Pushes the shoulders of the curve outward, where the plain form is furthest from tanh. */
-QK_INLINE Vec posit_tanh_enhanced(Posit format, Vec x)
-{
-    Vec plain = posit_tanh(format, x);
-    Vec magnitude = bits_magnitude(plain);
-    Vec push = vec_and(vec_less(vec_splat_float(0.7583F), magnitude), vec_splat_float(0.06795F));
-    return vec_or(vec_min(vec_add_float(magnitude, push), vec_splat(FLOAT32_ONE)),
-                  bits_sign(plain));
 }
 
 #endif

@@ -49,7 +49,7 @@ QK_INLINE Vec table_scale(Table table, Vec x)
 QK_INLINE Vec table_restore(Table table, Vec scaled, Vec entry)
 {
     Vec result = vec_xor(entry, bits_sign(vec_less_float(scaled, vec_splat(0))));
-    result = vec_clear(result, vec_equal(bits_magnitude(scaled), vec_splat(0)));
+    result = vec_unless_zero(result, bits_magnitude(scaled));
     return vec_divide_float(result, vec_splat_float(table.scale));
 }
 

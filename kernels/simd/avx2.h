@@ -85,6 +85,11 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
     return _mm256_andnot_si256(bits, a);
 }
 
+QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
+{
+    return _mm256_sign_epi32(a, magnitude);
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return _mm256_castps_si256(_mm256_blendv_ps(_mm256_castsi256_ps(where_clear),

@@ -91,6 +91,11 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
     return (Vec)((Lanes)a & ~(Lanes)bits);
 }
 
+QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
+{
+    return _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(magnitude, magnitude), a);
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return vec_or(vec_and(mask, where_set), vec_clear(where_clear, mask));

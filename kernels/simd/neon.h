@@ -81,6 +81,11 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
     return vbicq_u32(a, bits);
 }
 
+QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
+{
+    return vandq_u32(a, vtstq_u32(magnitude, magnitude));
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return vbslq_u32(mask, where_set, where_clear);

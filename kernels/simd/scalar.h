@@ -72,6 +72,12 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
     return a & ~bits;
 }
 
+/* `a` where `magnitude`, whose top bit is clear, is not zero; and else zero. */
+QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
+{
+    return magnitude ? a : 0;
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return (mask & where_set) | (~mask & where_clear);
