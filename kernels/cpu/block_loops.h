@@ -40,13 +40,13 @@ static void loop_columns_raise(const Job *job, const Tile *tile, float *maxima)
     }
 }
 
-QK_INLINE Vec block_step(Block format, BlockRule rule, Vec maximum, Vec x, size_t index)
+QK_INLINE Vec block_step(Block format, BlockRule rule, Vec maximum, Vec x, Vec noise)
 {
     if (rule == BLOCK_ORDINARY)
-        return block_round_ordinary(format, maximum, x, index);
+        return block_round_ordinary(format, maximum, x, noise);
     if (rule == BLOCK_IEEE)
-        return ieee_block_round(format, maximum, x, index);
-    return block_round(format, block_scale(maximum), x, index);
+        return ieee_block_round(format, maximum, x, noise);
+    return block_round(format, block_scale(maximum), x, noise);
 }
 
 /* Uses `maximum` where `maxima` is null. */
@@ -57,11 +57,11 @@ QK_INLINE void tile_round_rows(const Job *job, Tile tile, BlockRule rule, bool s
     format.rounding.stochastic = stochastic;
     for (size_t row = 0; row < tile.rows; row++) {
         Span span = tile_row(tile, row);
-        SPAN_MAP(
-            job, span,
+        SPAN_ROUND(
+            job, span, format.rounding,
             block_step(format, rule,
                        maxima ? vec_load(maxima + (index - span.start), lanes) : vec_splat(maximum),
-                       x, index));
+                       x, noise));
     }
 }
 

@@ -21,11 +21,11 @@ QK_INLINE void minifloat_round_span(const Job *job, Span span, bool stochastic)
     Minifloat format = job->minifloat;
     format.rounding.stochastic = stochastic;
     if (!format.subnormals)
-        SPAN_MAP(job, span, minifloat_round_flushing(format, x, index));
+        SPAN_ROUND(job, span, format.rounding, minifloat_round_flushing(format, x, noise));
     else if (format.largest == FLOAT32_INFINITY)
-        SPAN_MAP(job, span, minifloat_round_unbounded(format, x, index));
+        SPAN_ROUND(job, span, format.rounding, minifloat_round_unbounded(format, x, noise));
     else
-        SPAN_MAP(job, span, minifloat_round_gradual(format, x, index));
+        SPAN_ROUND(job, span, format.rounding, minifloat_round_gradual(format, x, noise));
 }
 
 static void loop_minifloat(const Job *job, Span span)
@@ -40,7 +40,7 @@ QK_INLINE void ieee_float_round_span(const Job *job, Span span, bool stochastic)
 {
     IeeeFloat format = job->ieee_float;
     format.rounding.stochastic = stochastic;
-    SPAN_MAP(job, span, ieee_float_round(format, x, index));
+    SPAN_ROUND(job, span, format.rounding, ieee_float_round(format, x, noise));
 }
 
 static void loop_ieee_float(const Job *job, Span span)
@@ -78,7 +78,7 @@ QK_INLINE void ieee_fixed_round_span(const Job *job, Span span, bool stochastic)
 {
     FixedJob fixed = job->fixed;
     fixed.rounding.stochastic = stochastic;
-    SPAN_MAP(job, span, ieee_fixed_round(fixed.format, fixed.rounding, x, index));
+    SPAN_ROUND(job, span, fixed.rounding, ieee_fixed_round(fixed.format, fixed.rounding, x, noise));
 }
 
 static void loop_ieee_fixed(const Job *job, Span span)

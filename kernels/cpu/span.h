@@ -2,6 +2,7 @@
 #ifndef QK_CPU_SPAN_H
 #define QK_CPU_SPAN_H
 
+#include "cpu/noise.h"
 #include "cpu/target.h"
 
 /* Scalar loops are left for the compiler to vectorize. */
@@ -36,6 +37,24 @@ enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
     do {                                                                                           \
         float *const map_output = (job)->output;                                                   \
         SPAN_EACH((job)->input, span, vec_store(map_output + index, lanes, expression));           \
+    } while (0)
+
+/* The same with a variable `noise`, which is drawn only where `rounding` is stochastic. */
+#define SPAN_ROUND(job, span, rounding, expression)                                                \
+    do {                                                                                           \
+        const Span round_span = (span);                                                            \
+        float *const round_output = (job)->output;                                                 \
+        Noise drawn;                                                                               \
+        for (Span piece = round_span; piece.start < round_span.end;                                \
+             piece = (Span){piece.end, round_span.end}) {                                          \
+            if ((rounding).stochastic)                                                             \
+                piece.end = noise_draw(&drawn, (rounding).key, piece);                             \
+            SPAN_EACH((job)->input, piece, {                                                       \
+                const Vec noise =                                                                  \
+                    (rounding).stochastic ? noise_at(&drawn, index, lanes) : vec_splat(0);         \
+                vec_store(round_output + index, lanes, expression);                                \
+            });                                                                                    \
+        }                                                                                          \
     } while (0)
 
 #endif

@@ -2,9 +2,6 @@
 #ifndef QK_CUDA_SWEEP_H
 #define QK_CUDA_SWEEP_H
 
-/* As upstream's kernels do, these read noise that torch drew, in place of computing it. */
-#define QK_NOISE_IS_GIVEN
-
 #include "cuda/lookup.h"
 #include "cuda/rules.h"
 #include "cuda/threads.h"
@@ -38,6 +35,7 @@ typedef struct {
 } Work;
 
 /* A quad of the input with its noise. */
+/* As upstream's kernels do, these read noise that torch drew. */
 typedef struct {
     Quad values;
     Quad noise;

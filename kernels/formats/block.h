@@ -34,12 +34,12 @@ QK_INLINE BlockScale block_scale(Vec maximum)
     return scale;
 }
 
-QK_INLINE Vec block_round(Block format, BlockScale scale, Vec x, uint64_t index)
+QK_INLINE Vec block_round(Block format, BlockScale scale, Vec x, Vec noise)
 {
     Vec moved = vec_add_float(vec_multiply_float(x, scale.shrink), scale.offset);
     /* Keeps a NaN's payload from carrying into the sign. */
     Vec ceiling = vec_splat(FLOAT32_MAGNITUDE & ~format.rounding.dropped);
-    Vec rounded = rounding_apply(format.rounding, bits_magnitude(moved), index);
+    Vec rounded = rounding_apply(format.rounding, bits_magnitude(moved), noise);
     rounded = vec_or(vec_min(rounded, ceiling), bits_sign(moved));
     Vec result = vec_multiply_float(vec_subtract_float(rounded, scale.offset), scale.expand);
 
@@ -57,12 +57,12 @@ QK_INLINE bool block_is_ordinary(uint32_t maximum)
 }
 
 /* Here the moved value is positive, and no result lies between the largest one and 2P. */
-QK_INLINE Vec block_round_ordinary(Block format, Vec maximum, Vec x, uint64_t index)
+QK_INLINE Vec block_round_ordinary(Block format, Vec maximum, Vec x, Vec noise)
 {
     Vec power = vec_and(maximum, vec_splat(FLOAT32_EXPONENT));
     Vec offset = vec_multiply_float(power, vec_splat_float(6));
     Vec largest = vec_or(power, vec_splat(format.largest_fraction));
-    Vec rounded = rounding_apply(format.rounding, vec_add_float(x, offset), index);
+    Vec rounded = rounding_apply(format.rounding, vec_add_float(x, offset), noise);
     return vec_clamp_float(vec_subtract_float(rounded, offset),
                            vec_or(largest, vec_splat(FLOAT32_SIGN)), largest);
 }

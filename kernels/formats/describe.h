@@ -22,10 +22,8 @@ QK_INLINE NoiseKey noise_key_from_seed(uint64_t seed)
 /* A null `seed` asks for rounding to nearest, here and below. */
 QK_INLINE Rounding rounding_describe(int32_t kept_bits, const uint64_t *seed)
 {
-    uint32_t dropped_count = (uint32_t)(FLOAT32_FRACTION_BITS - kept_bits);
     Rounding rounding = {float32_dropped_bits(kept_bits), seed != NULL,
-                         noise_key_from_seed(seed ? *seed : 0),
-                         dropped_count == 0 ? 0 : 32 - dropped_count};
+                         noise_key_from_seed(seed ? *seed : 0)};
     return rounding;
 }
 

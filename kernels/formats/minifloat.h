@@ -5,9 +5,9 @@
 #include "formats/rounding.h"
 
 /* qtorch 0.2: what rounds to less than the smallest normal value becomes that, or +0. */
-QK_INLINE Vec minifloat_round_flushing(Minifloat format, Vec x, uint64_t index)
+QK_INLINE Vec minifloat_round_flushing(Minifloat format, Vec x, Vec noise)
 {
-    Vec rounded = rounding_apply(format.rounding, bits_magnitude(x), index);
+    Vec rounded = rounding_apply(format.rounding, bits_magnitude(x), noise);
     rounded = vec_min(rounded, vec_splat(format.largest));
     /* Negative where `smallest` is 0, so that even -0 survives. */
     Vec half_smallest = vec_splat(format.smallest - (1U << FLOAT32_FRACTION_BITS));
@@ -16,27 +16,27 @@ QK_INLINE Vec minifloat_round_flushing(Minifloat format, Vec x, uint64_t index)
 }
 
 /* qtorch 0.3: small values are moved into the lowest normal binade, rounded, and moved back. */
-QK_INLINE Vec minifloat_round_gradual(Minifloat format, Vec x, uint64_t index)
+QK_INLINE Vec minifloat_round_gradual(Minifloat format, Vec x, Vec noise)
 {
     Vec magnitude = vec_min(bits_magnitude(x), vec_splat(format.largest));
     Vec smallest = vec_splat(format.smallest);
     Vec shift = vec_and(vec_less(magnitude, smallest), smallest);
-    Vec rounded = rounding_apply(format.rounding, vec_add_float(magnitude, shift), index);
+    Vec rounded = rounding_apply(format.rounding, vec_add_float(magnitude, shift), noise);
     /* Subtracting with the sign in place makes every zero positive. */
     Vec sign = bits_sign(x);
     return vec_subtract_float(vec_or(rounded, sign), vec_or(shift, sign));
 }
 
 /* qtorch 0.3 with float32's own exponents, where NaN stays NaN and its payload is rounded. */
-QK_INLINE Vec minifloat_round_unbounded(Minifloat format, Vec x, uint64_t index)
+QK_INLINE Vec minifloat_round_unbounded(Minifloat format, Vec x, Vec noise)
 {
     Vec infinity = vec_splat(FLOAT32_INFINITY);
     Vec magnitude = bits_magnitude(x);
-    Vec nan = rounding_apply(format.rounding, magnitude, index);
+    Vec nan = rounding_apply(format.rounding, magnitude, noise);
     nan = vec_min(nan, vec_splat(FLOAT32_MAGNITUDE));
     nan = vec_or(nan, vec_and(vec_equal(nan, infinity), vec_splat(FLOAT32_QUIET)));
     return vec_select(vec_less(infinity, magnitude), vec_or(nan, bits_sign(x)),
-                      minifloat_round_gradual(format, x, index));
+                      minifloat_round_gradual(format, x, noise));
 }
 
 #endif

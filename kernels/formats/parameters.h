@@ -15,7 +15,6 @@ typedef struct {
     uint32_t dropped; /* a mask of the bits to clear */
     bool stochastic;
     NoiseKey key;
-    uint32_t noise_shift; /* brings the top bits of the noise to those that are dropped */
 } Rounding;
 
 /* Magnitudes are float32 bits. */

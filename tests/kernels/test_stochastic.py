@@ -48,8 +48,21 @@ def test_elements_and_calls_are_independent(our_plus, call):
     torch.manual_seed(4)
     first, second = draw(our_plus, call, 1.375), draw(our_plus, call, 1.375)
     assert_uncorrelated(first, second)
-    for lag in (1, 2, 3, 8, 256, 1024, 65536):
+    for lag in (1, 2, 3, 8, 16, 32, 256, 1024, 65536):
         assert_uncorrelated(first[lag:], first[:-lag])
+
+
+@pytest.mark.parametrize("man", [0, 3, 7, 10, 15, 21])
+@pytest.mark.parametrize("chance", [0.25, 0.5, 0.75])
+def test_elements_that_share_a_hash_are_fair_and_independent(our_plus, man, chance):
+    """They lie 16 apart in each group of 32. The width picks the bits of the hash that count."""
+    torch.manual_seed(9)
+    values = torch.full((DRAWS // 16, 2, 16), 1 + chance * 2.0**-man)
+    went_up = (our_plus.float_quantize_stochastic(values, man, 5) > 1).double()
+    first, second = went_up[:, 0].flatten(), went_up[:, 1].flatten()
+    for half in (first, second):
+        assert abs(half.mean() - chance) < 5 * math.sqrt(chance * (1 - chance) / DRAWS)
+    assert_uncorrelated(first, second)
 
 
 def test_no_distance_between_elements_is_special():
