@@ -8,6 +8,21 @@
 /* Scalar loops are left for the compiler to vectorize. */
 enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
 
+enum { CACHE_LINE_BYTES = 64, PREFETCH_DISTANCE = 128 };
+
+/* Asks for what lies some way past `place`. That pays only where one vector fills a cache line. */
+QK_INLINE void span_prefetch(const float *place)
+{
+    if (sizeof(Vec) == CACHE_LINE_BYTES)
+        __builtin_prefetch(place + PREFETCH_DISTANCE);
+}
+
+QK_INLINE void span_store(float *target, size_t lanes, Vec value)
+{
+    span_prefetch(target);
+    vec_store(target, lanes, value);
+}
+
 /*
  * Runs `statement` for each vector `x` of `input`, which holds `lanes` elements from `index` on.
  * The tail has a copy of the statement to itself, so that the loop tests for nothing else.
@@ -21,6 +36,7 @@ enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
         _Pragma("GCC unroll SPAN_UNROLL") for (size_t index = each_span.start; index < each_end;   \
                                                index += VEC_LANES)                                 \
         {                                                                                          \
+            span_prefetch(each_input + index);                                                     \
             const size_t lanes = VEC_LANES;                                                        \
             const Vec x = vec_load(each_input + index, lanes);                                     \
             statement;                                                                             \
@@ -36,7 +52,7 @@ enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
 #define SPAN_MAP(job, span, expression)                                                            \
     do {                                                                                           \
         float *const map_output = (job)->output;                                                   \
-        SPAN_EACH((job)->input, span, vec_store(map_output + index, lanes, expression));           \
+        SPAN_EACH((job)->input, span, span_store(map_output + index, lanes, expression));          \
     } while (0)
 
 /* The same with a variable `noise`, which is drawn only where `rounding` is stochastic. */
@@ -52,7 +68,7 @@ enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
             SPAN_EACH((job)->input, piece, {                                                       \
                 const Vec noise =                                                                  \
                     (rounding).stochastic ? noise_at(&drawn, index, lanes) : vec_splat(0);         \
-                vec_store(round_output + index, lanes, expression);                                \
+                span_store(round_output + index, lanes, expression);                               \
             });                                                                                    \
         }                                                                                          \
     } while (0)
