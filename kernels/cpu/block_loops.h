@@ -6,6 +6,9 @@
 #include "formats/block.h"
 #include "formats/ieee.h"
 
+/* The rows of a band share the work on their columns' maxima. */
+enum { BAND_ROWS = 4 };
+
 typedef enum { BLOCK_ORDINARY, BLOCK_ANY, BLOCK_IEEE } BlockRule;
 
 QK_INLINE Span tile_row(Tile tile, size_t row)
@@ -27,17 +30,38 @@ static uint32_t loop_tile_maximum(const Job *job, const Tile *tile)
     return tile_maximum(job, *tile);
 }
 
-QK_INLINE void column_raise(float *maxima, size_t lanes, Vec x)
+/* Takes a band of `rows` off the top of `tile`, if it has that many. */
+QK_INLINE bool tile_take_band(Tile *tile, size_t rows, Tile *band)
 {
-    vec_store(maxima, lanes, vec_max(vec_load(maxima, lanes), bits_magnitude(x)));
+    if (tile->rows < rows)
+        return false;
+    *band = (Tile){tile->start, tile->width, rows, tile->stride};
+    tile->start += rows * tile->stride;
+    tile->rows -= rows;
+    return true;
+}
+
+QK_INLINE void band_raise(const Job *job, Tile band, float *maxima)
+{
+    const float *input = job->input + band.start;
+    Span columns = {0, band.width};
+    SPAN_EACH(maxima, columns, {
+        Vec maximum = x;
+        for (size_t row = 0; row < band.rows; row++) {
+            Vec value = vec_load(input + row * band.stride + index, lanes);
+            maximum = vec_max(maximum, bits_magnitude(value));
+        }
+        vec_store(maxima + index, lanes, maximum);
+    });
 }
 
 static void loop_columns_raise(const Job *job, const Tile *tile, float *maxima)
 {
-    for (size_t row = 0; row < tile->rows; row++) {
-        Span span = tile_row(*tile, row);
-        SPAN_EACH(job->input, span, column_raise(maxima + (index - span.start), lanes, x));
-    }
+    Tile rest = *tile, band;
+    while (tile_take_band(&rest, BAND_ROWS, &band))
+        band_raise(job, band, maxima);
+    while (tile_take_band(&rest, 1, &band))
+        band_raise(job, band, maxima);
 }
 
 QK_INLINE Vec block_step(Block format, BlockRule rule, Vec maximum, Vec x, Vec noise)
@@ -117,13 +141,39 @@ QK_INLINE bool columns_are_ordinary(const float *maxima, size_t width)
     return !others;
 }
 
+QK_INLINE void band_round_nearest(const Job *job, Tile band, const float *maxima)
+{
+    Block format = job->block;
+    format.rounding.stochastic = false;
+    const float *input = job->input + band.start;
+    float *output = job->output + band.start;
+    Span columns = {0, band.width};
+    SPAN_EACH(maxima, columns, {
+        Vec maximum = x;
+        for (size_t row = 0; row < band.rows; row++) {
+            size_t at = row * band.stride + index;
+            Vec value = vec_load(input + at, lanes);
+            value = block_round_ordinary(format, maximum, value, vec_splat(0));
+            vec_store(output + at, lanes, value);
+        }
+    });
+}
+
+QK_INLINE void columns_round_ordinary(const Job *job, Tile tile, const float *maxima)
+{
+    Tile band;
+    while (!job->block.rounding.stochastic && tile_take_band(&tile, BAND_ROWS, &band))
+        band_round_nearest(job, band, maxima);
+    tile_round_by(job, tile, BLOCK_ORDINARY, 0, maxima);
+}
+
 __attribute__((nonnull)) static void loop_columns_round(const Job *job, const Tile *tile,
                                                         const float *maxima)
 {
     if (job->block.is_ieee)
         tile_round_by(job, *tile, BLOCK_IEEE, 0, maxima);
     else if (columns_are_ordinary(maxima, tile->width))
-        tile_round_by(job, *tile, BLOCK_ORDINARY, 0, maxima);
+        columns_round_ordinary(job, *tile, maxima);
     else
         tile_round_by(job, *tile, BLOCK_ANY, 0, maxima);
 }
