@@ -240,6 +240,18 @@ def check_conversion_that_frees_the_tensor():
     expect_refusal(lambda x: kernels.float_quantize_nearest(x, Width(), 4), tensor)
 
 
+def check_input_that_frees_the_table():
+    table = PLAIN.clone()
+
+    class Freeing(Wrapper):
+        @classmethod
+        def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
+            table.untyped_storage().resize_(0)
+            return PLAIN
+
+    expect_refusal(lambda x: kernels.configurable_table_quantize(x, table, 1.0), Freeing())
+
+
 def check_first_draw_in_inference_mode():
     with torch.inference_mode():
         CALLS[1](PLAIN)
@@ -259,6 +271,7 @@ def main():
     original = PLAIN.clone()
     check_first_draw_in_inference_mode()
     check_conversion_that_frees_the_tensor()
+    check_input_that_frees_the_table()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):
         expect_result(call, call, make())

@@ -126,7 +126,8 @@ def round_table(a: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: b
     """Unless `hinted`, takes the nearest entry, and `hints` is the table again."""
     if type(scale) is not float:
         scale = to_float(scale)
-    entries_at = usual_address(table)
+    # Opening a subclass runs its code, which an address must not outlive.
+    entries_at = usual_address(table) if type(a) is Tensor else 0
     hints_at = usual_address(hints) if hinted else entries_at
     if not (entries_at and hints_at):
         table, hints = to_dense(table), to_dense(hints)
