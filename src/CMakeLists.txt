@@ -25,9 +25,11 @@ set(farm_steps settings.sh install restore plan build publish deploy slurm
     workflows/qpkg-publish.yml workflows/qpkg-renew.yml)
 list(TRANSFORM farm_steps PREPEND ci/farm/)
 embed_files(farm_files ${PROJECT_SOURCE_DIR} .github/workflows/qpkg-farm.yml ${farm_steps})
+embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/build/cmake
+            settings.cmake project.cmake zig.cmake TorchConfig.cmake)
 
 add_library(qpkg_core STATIC ${sources} farm_files.c loader_files.c page_template.c matrix_file.c
-            setup_files.c)
+            setup_files.c cmake_files.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(qpkg_core PRIVATE qpkg_libraries)

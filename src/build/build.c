@@ -2,10 +2,14 @@
 
 #include "base/path.h"
 #include "build/audit.h"
-#include "build/steps.h"
+#include "build/setup.h"
+#include "build/stage.h"
 #include "build/terms.h"
+#include "build/torch.h"
 #include "format/manifest.h"
+#include "probe/probe.h"
 #include "solve/fit.h"
+#include "wrap/crypto.h"
 
 static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
 {
@@ -25,74 +29,78 @@ static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
     return true;
 }
 
-static bool manifest_make(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
+/* A linker lets a library leave symbols undefined, and a CUDA build's test seldom runs. */
+static bool imports_check(const BuildJob *job, const Manifest *manifest, Error *err)
 {
+    const char *lack = NULL;
+    if (job->recipe.uses_torch &&
+        !probe_imports(job->arena, job->environment, &manifest->imports, &lack, err))
+        return false;
+    if (!lack)
+        return true;
+    error_set(err, ERROR_OTHER, "it %s", lack);
+    return fail_with_hint(err, "is a source or a library missing from the recipe?");
+}
+
+static bool manifest_make(const BuildJob *job, Product *product, Error *err)
+{
+    static Compile *const compilers[] = {[RECIPE_C] = compile_libraries,
+                                         [RECIPE_EXTENSION] = compile_extensions,
+                                         [RECIPE_CMAKE] = compile_with_cmake};
     Arena *arena = job->arena;
     const Recipe *recipe = &job->recipe;
+    const char *folder = product->folder;
+    Manifest *manifest = &product->manifest;
+    Build *build = &manifest->build;
     *manifest = (Manifest){recipe->build, recipe->summary, recipe->license,
                            .recipe_digest = recipe->digest};
-    manifest->build.needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
-                                      : terms_for_host(arena, recipe, job->host);
+    manifest->sources_digest =
+        product->sources.size ? crypto_digest(arena, product->sources) : NULL;
+    build->needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
+                             : terms_for_host(arena, recipe, job->host);
     if (!os_make_folders(folder, err) || !gather_files(job, folder, err) ||
-        !compile_libraries(job, folder, &manifest->toolchain, err) ||
+        (compilers[recipe->kind] && !compilers[recipe->kind](job, folder, manifest, err)) ||
         !gather_list(arena, folder, &manifest->files, err) ||
-        !modules_check(arena, manifest, err) || !audit_build(arena, folder, manifest, err))
+        !modules_check(arena, manifest, err) || !audit_build(arena, folder, manifest, err) ||
+        !imports_check(job, manifest, err))
         return false;
-    manifest->build.label = job->cell && job->cell->os
-                                ? terms_cell_label(arena, recipe, job->cell)
-                                : terms_label(arena, recipe, manifest->build.needs);
+    build->label = job->cell && job->cell->os ? terms_cell_label(arena, recipe, job->cell)
+                                              : terms_label(arena, recipe, build->needs);
     /* What no client would accept is refused here, by the client's own parser. */
     return manifest_parse(arena, manifest_print(arena, manifest), manifest, err);
 }
 
 /* On a copy of the package, so that a test cannot change what is packed. */
-static bool test_run(const BuildJob *job, const char *folder, const char *copy, Product *product,
-                     Error *err)
+static bool test_run(const BuildJob *job, Product *product, Error *err)
 {
     Arena *arena = job->arena;
+    const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
     Fitting fitting = fitting_make(arena, job->host);
     Misfit misfit = fit_check(&fitting, &product->manifest.build);
-    if (!job->python || misfit.fact) {
+    if (!python || misfit.fact) {
         event_emit(job->events, EVENT_NOTE, "the recipe's test was not run: %s%s",
                    misfit.fact ? "the build " : "there is no Python",
                    misfit.fact ? misfit.reason : "");
         return true;
     }
-    FOR_EACH (const PackageFile, file, product->manifest.files) {
-        const char *to = path_join(arena, copy, file->path);
-        if (!os_make_folders(path_parent(arena, to), err) ||
-            !os_copy_file(path_join(arena, folder, file->path), to, err))
+    FOR_EACH (const PackageFile, file, product->manifest.files)
+        if (!step_copy_file(arena, path_join(arena, product->folder, file->path),
+                            path_join(arena, copy, file->path), err))
             return false;
-    }
-    OsCommand command = {.folder = path_parent(arena, copy)};
+    OsCommand command = {0};
     OsOutcome outcome;
-    LIST_PUSH(arena, &command.arguments, job->python);
-    LIST_PUSH(arena, &command.arguments, "-B");
-    LIST_PUSH(arena, &command.arguments, path_join(arena, job->recipe_folder, job->recipe.test));
+    STEP_ADD(arena, &command.arguments, python, "-B",
+             path_join(arena, job->recipe_folder, job->recipe.test));
     LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
+    step_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
     return product->is_tested = step_run(job, &command, "the recipe's test", &outcome, err);
 }
 
-static bool build_in(const BuildJob *job, const char *work, Product *product, Error *err)
+bool build_run(BuildJob job, Product *product, Error *err)
 {
-    Arena *arena = job->arena;
-    const char *folder = path_join(arena, work, "package");
-    if (!manifest_make(job, folder, &product->manifest, err) ||
-        (job->recipe.test &&
-         !test_run(job, folder, path_join(arena, work, "tested"), product, err)))
-        return false;
-    product->path =
-        path_join(arena, job->out_folder, build_file_name(arena, &product->manifest.build));
-    return pack_archive(arena, folder, &product->manifest, product->path, err);
-}
-
-bool build_run(const BuildJob *job, Product *product, Error *err)
-{
-    const char *work;
-    *product = (Product){0};
-    if (!os_make_unique_folder(job->arena, os_temporary_folder(job->arena), &work, err))
-        return false;
-    bool ok = build_in(job, work, product, err);
-    os_discard(work);
-    return ok || fail_while(err, "could not build `%s`", job->recipe.build.name);
+    *product = (Product){.folder = path_join(job.arena, job.work, "package")};
+    return step_prepare(&job, err) && stage_sources(&job, &product->sources, err) &&
+           (!job.cell || setup_cell(&job, err)) &&
+           (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
+           manifest_make(&job, product, err) && (!job.recipe.test || test_run(&job, product, err));
 }

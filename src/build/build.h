@@ -1,9 +1,10 @@
-/* From a recipe to an archive: gather, compile, audit, test, pack. */
+/* From a recipe to an archive: set up, stage, compile, audit, test, pack. */
 #pragma once
 
 #include "base/event.h"
 #include "format/matrix.h"
 #include "format/recipe.h"
+#include "model/environment.h"
 #include "model/host.h"
 
 typedef struct {
@@ -11,17 +12,26 @@ typedef struct {
     const Events *events;
     Recipe recipe;
     const char *recipe_folder;
-    const Host *host;   /* what it is built for, and tested on */
-    const char *python; /* runs the recipe's test; NULL when there is none */
-    const char *out_folder;
-    const Cell *cell;         /* NULL to build for the host's CPU */
-    const char *fatbin_cache; /* a folder, or NULL */
+    const Matrix *matrix;
+    const Cell *cell; /* NULL to build for the environment in hand */
+    /* What it is tested in. A cell with torch brings its own. */
+    const Environment *environment;
+    const Host *host;
+    const char *cache; /* qpkg's folder for that, or NULL */
+    const char *work;  /* an empty folder, which the caller removes */
+
+    /* Found on the way: */
+    TextList variables;      /* for each program that is run */
+    const char *msvc_folder; /* of `cl`, where that is not on PATH */
 } BuildJob;
 
 typedef struct {
     Manifest manifest;
-    const char *path;
+    const char *folder; /* the package, in the job's `work` */
+    Bytes sources;      /* a tar of the recipe and its sources; empty when they are not kept */
     bool is_tested;
 } Product;
 
-bool build_run(const BuildJob *job, Product *product, Error *err);
+bool build_run(BuildJob job, Product *product, Error *err);
+/* Writes the archive, and its sources beside it. After a crash, each is old or new, and whole. */
+bool build_pack(Arena *arena, const Product *product, const char *path, Error *err);

@@ -1,37 +1,21 @@
 #include "build/cc.h"
 
-#include "build/cell.h"
-
-#include <string.h>
-
-static bool first_line_ask(const BuildJob *job, TextList words, const char *question,
-                           const char **line, Error *err)
-{
-    OsCommand command = {0};
-    OsOutcome outcome;
-    step_add_words(job->arena, &command.arguments, "", words);
-    LIST_PUSH(job->arena, &command.arguments, question);
-    LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
-    if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
-        return false;
-    *line = text_slice(job->arena, outcome.output, strcspn(outcome.output, "\t\r\n"));
-    return true;
-}
+#include "build/setup.h"
 
 /* `CC` may hold several words, as `ccache gcc`. */
-static bool own_take(const BuildJob *job, Cc *cc, Error *err)
+bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, Cc *cc, Error *err)
 {
     Arena *arena = job->arena;
-    const char *chosen = os_variable(arena, "CC");
-    *cc = (Cc){.words = text_split(arena, chosen ? chosen : "cc", ' '), .os = job->host->os};
+    const char *chosen = os_variable(arena, variable);
+    *cc = (Cc){.words = text_split(arena, chosen ? chosen : usual, ' '), .os = job->host->os};
     const char *program = cc->words.count ? os_find_program(arena, cc->words.items[0]) : NULL;
     if (!program) {
-        error_set(err, ERROR_OTHER, "there is no C compiler `%s`", chosen ? chosen : "cc");
-        return fail_with_hint(err,
-                              "building needs one, though installing never does; name it in CC");
+        error_set(err, ERROR_OTHER, "there is no compiler `%s`", chosen ? chosen : usual);
+        return fail_with_hint(
+            err, "building needs one, though installing never does; name it in %s", variable);
     }
     cc->words.items[0] = os_absolute_path(arena, program);
-    return first_line_ask(job, cc->words, "--version", &cc->name, err);
+    return step_ask_version(job, cc->words, "--version", &cc->name, err);
 }
 
 static bool fail_without_zig(Error *err)
@@ -45,7 +29,7 @@ static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *er
     const char *version;
     *cc = (Cc){.os = cell->os};
     LIST_PUSH(job->arena, &cc->words, program);
-    if (!first_line_ask(job, cc->words, "version", &version, err))
+    if (!step_ask_version(job, cc->words, "version", &version, err))
         return false;
     if (!text_equal(version, cell->compiler->version)) {
         error_set(err, ERROR_OTHER, "`%s` is zig %s, and `%s` pins %s", program, version, cell->id,
@@ -54,8 +38,7 @@ static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *er
     }
     cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);
     /* Unless it strips, zig leaves this machine's paths in the library. */
-    Text rest[] = {"cc", "-target", cell->target, "-s"};
-    step_add_words(job->arena, &cc->words, "", (TextList){rest, COUNT_OF(rest), 0});
+    STEP_ADD(job->arena, &cc->words, "cc", "-target", cell->target, "-s");
     return true;
 }
 
@@ -63,8 +46,8 @@ bool cc_find(const BuildJob *job, Cc *cc, Error *err)
 {
     const Cell *cell = job->cell;
     if (!cell)
-        return own_take(job, cc, err);
-    const char *zig = cell_pinned_program(job->arena, "zig", "zig");
+        return cc_find_own(job, "CC", "cc", cc, err);
+    const char *zig = setup_program(job, cell->compiler, "zig");
     if (zig)
         return zig_take(job, zig, cc, err);
     if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch)) {
@@ -77,7 +60,7 @@ bool cc_find(const BuildJob *job, Cc *cc, Error *err)
         "there is no pinned zig (`ci/toolchains zig`), so this machine's compiler is used, and "
         "the build may need a newer C library than `%s` otherwise would",
         cell->id);
-    return own_take(job, cc, err);
+    return cc_find_own(job, "CC", "cc", cc, err);
 }
 
 const char *cc_library_file(Arena *arena, const Cc *cc, const char *name)

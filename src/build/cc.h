@@ -12,6 +12,8 @@ typedef struct {
 /* A cell's is the pinned zig. Without a cell, or for this machine's own platform where that zig is
  * not to be had, it is `CC`, which must take gcc's options. */
 bool cc_find(const BuildJob *job, Cc *cc, Error *err);
+/* The compiler that the variable names, or else the usual one. */
+bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, Cc *cc, Error *err);
 
 /* `libqk.so`, `qk.dll` or `libqk.dylib` */
 const char *cc_library_file(Arena *arena, const Cc *cc, const char *name);

@@ -1,7 +1,6 @@
 #include "build/cell.h"
 
 #include "base/embedded.h"
-#include "base/path.h"
 #include "build/terms.h"
 #include "os/os.h"
 
@@ -178,24 +177,4 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
 const char *cell_builder_os(const Cell *cell)
 {
     return cell->torch ? cell->os : "linux";
-}
-
-/* Where ci/toolchains puts them, unless the user says otherwise. NULL for a user with no home. */
-static const char *toolchains_folder(Arena *arena)
-{
-    const char *chosen = os_variable(arena, "QPKG_TOOLCHAINS");
-    const char *cache = os_variable(arena, "QPKG_CI_CACHE"), *home = os_variable(arena, "HOME");
-    return chosen  ? chosen
-           : cache ? path_join(arena, cache, "toolchains")
-           : home  ? path_join(arena, home, ".cache/qpkg-ci/toolchains")
-                   : NULL;
-}
-
-const char *cell_pinned_program(Arena *arena, const char *toolchain, const char *name)
-{
-    const char *folder = toolchains_folder(arena);
-    const char *found =
-        folder ? os_find_program(arena, text_format(arena, "%s/%s/bin/%s", folder, toolchain, name))
-               : NULL;
-    return found ? os_absolute_path(arena, found) : NULL;
 }

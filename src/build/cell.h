@@ -17,5 +17,3 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
 const char *cell_builder_os(const Cell *cell);
 
 bool recipe_needs_gpu(const Recipe *recipe);
-/* A program of a toolchain that ci/toolchains has fetched, or NULL. */
-const char *cell_pinned_program(Arena *arena, const char *toolchain, const char *name);

@@ -48,23 +48,17 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
     cc_add_links(arena, &compilers->cc, arguments, library->link);
     LIST_PUSH(arena, arguments, "-o");
     LIST_PUSH(arena, arguments, path_join(arena, scratch, name));
-    OsOutcome outcome;
-    return step_run(job, &command, text_format(arena, "compiling `%s`", name), &outcome, err) &&
+    return step_compile(job, &command, name, err) &&
            os_rename(path_join(arena, scratch, name), path_join(arena, into, name), err);
 }
 
-bool compile_libraries(const BuildJob *job, const char *folder, const char **toolchain, Error *err)
+bool compile_libraries(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
 {
     Compilers compilers = {0};
-    *toolchain = NULL;
-    if (job->recipe.libraries.count == 0)
-        return true;
     if (!cc_find(job, &compilers.cc, err) ||
         (job->cell && job->cell->cuda && !nvcc_find(job, &compilers.nvcc, err)))
         return false;
-    *toolchain = compilers.cc.name;
-    if (compilers.nvcc.program)
-        *toolchain = text_format(job->arena, "%s; nvcc %s", *toolchain, compilers.nvcc.version);
+    manifest->toolchain = nvcc_add_name(job->arena, &compilers.nvcc, compilers.cc.name);
     FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
         if (!library_compile(job, &compilers, library, folder, err))
             return false;

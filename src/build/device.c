@@ -25,8 +25,7 @@ static bool nvcc_make(const Unit *unit, const char *kind, Bytes *made, Error *er
     Arena *arena = unit->job->arena;
     const char *path = text_format(arena, "%s%s", unit->stem, kind);
     OsCommand command = {.folder = job_source_folder(unit->job)};
-    Text start[] = {unit->nvcc->program, kind, "-o", path};
-    step_add_words(arena, &command.arguments, "", (TextList){start, COUNT_OF(start), 0});
+    STEP_ADD(arena, &command.arguments, unit->nvcc->program, kind, "-o", path);
     step_add_words(arena, &command.arguments, "", unit->options);
     OsOutcome outcome;
     return step_run(unit->job, &command, text_format(arena, "compiling `%s`", unit->source),
@@ -48,12 +47,6 @@ static const char *dependency_path(const BuildJob *job, const char *line)
     return text[0] == '/' ? text : path_join(job->arena, job_source_folder(job), text);
 }
 
-static const char *variable_or_empty(Arena *arena, const char *name)
-{
-    const char *value = os_variable(arena, name);
-    return value ? value : "";
-}
-
 /* Of all that the fatbin depends on: the compiler, its options, and each file that it reads. */
 static bool unit_digest(const Unit *unit, const char **digest, Error *err)
 {
@@ -64,8 +57,6 @@ static bool unit_digest(const Unit *unit, const char **digest, Error *err)
     TextList parts = {0}, lines = text_split(arena, rule.data, '\n');
     LIST_PUSH(arena, &parts, unit->nvcc->version);
     step_add_words(arena, &parts, "", unit->options);
-    LIST_PUSH(arena, &parts, variable_or_empty(arena, "NVCC_PREPEND_FLAGS"));
-    LIST_PUSH(arena, &parts, variable_or_empty(arena, "NVCC_APPEND_FLAGS"));
     FOR_EACH (Text, line, lines) {
         if (!os_read_file(arena, dependency_path(unit->job, *line), FILE_LIMIT, &contents, err))
             return false;
@@ -106,7 +97,9 @@ static bool fatbin_make(const Unit *unit, const char *digest, const char *entry,
 static bool fatbin_get(const Unit *unit, Bytes *fatbin, Error *err)
 {
     Arena *arena = unit->job->arena;
-    const char *cache = unit->job->fatbin_cache, *digest;
+    const char *cache = os_variable(arena, "QPKG_FATBIN_CACHE"), *digest;
+    if (!cache && unit->job->cache)
+        cache = path_join(arena, unit->job->cache, "fatbins");
     if (!cache)
         return nvcc_make(unit, "-fatbin", fatbin, err);
     if (!unit_digest(unit, &digest, err))

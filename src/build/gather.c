@@ -9,8 +9,29 @@
 const char *job_source_folder(const BuildJob *job)
 {
     const char *source = job->recipe.source.path;
+    bool is_absolute = source[0] == '/' || strchr(source, ':');
     return os_absolute_path(
-        job->arena, source[0] == '/' ? source : path_join(job->arena, job->recipe_folder, source));
+        job->arena, is_absolute ? source : path_join(job->arena, job->recipe_folder, source));
+}
+
+/* A linked folder could lead in a circle, so it is left out, as a hidden one is. */
+static bool folders_add(Arena *arena, const char *root, const char *path, TextList *paths,
+                        Error *err)
+{
+    const char *folder = os_real_path(arena, path_join(arena, root, path));
+    TextList names;
+    if (!folder || !os_is_folder(folder))
+        return true;
+    LIST_PUSH(arena, paths, path);
+    if (!os_list_folder(arena, folder, &names, err))
+        return false;
+    FOR_EACH (Text, name, names) {
+        const char *below = path_join(arena, folder, *name);
+        if (**name != '.' && text_equal(os_real_path(arena, below), below) &&
+            !folders_add(arena, root, path_join(arena, path, *name), paths, err))
+            return false;
+    }
+    return true;
 }
 
 /* As in a shell, `*` does not match a leading dot. */
@@ -21,7 +42,10 @@ static bool part_expand(Arena *arena, const char *root, const char *part, TextLi
     FOR_EACH (Text, path, *paths) {
         const char *folder = path_join(arena, root, *path);
         TextList names = {0};
-        if (!strchr(part, '*'))
+        if (text_equal(part, "**")) {
+            if (!folders_add(arena, root, *path, &longer, err))
+                return false;
+        } else if (!strchr(part, '*'))
             LIST_PUSH(arena, &names, part);
         else if (os_is_folder(folder) && !os_list_folder(arena, folder, &names, err))
             return false;

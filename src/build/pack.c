@@ -29,15 +29,18 @@ static bool archive_write(Arena *arena, const char *folder, const Manifest *mani
     return ok;
 }
 
-bool pack_archive(Arena *arena, const char *folder, const Manifest *manifest, const char *path,
-                  Error *err)
+bool build_pack(Arena *arena, const Product *product, const char *path, Error *err)
 {
+    const char *sources = text_format(arena, "%s" SOURCES_SUFFIX, path);
     const char *draft = text_format(arena, "%s.draft", path);
     OsFile file;
     if (!os_make_folders(path_parent(arena, path), err) || !os_remove(draft, err) ||
         !os_create(draft, OS_SHARED, &file, err))
         return false;
-    bool ok = archive_write(arena, folder, manifest, &file, err) && os_flush(&file, err);
+    bool ok = archive_write(arena, product->folder, &product->manifest, &file, err) &&
+              os_flush(&file, err) &&
+              (product->sources.size ? os_replace_file(sources, product->sources, err)
+                                     : os_remove(sources, err));
     os_close(&file);
     if (!ok)
         os_discard(draft);

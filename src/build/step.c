@@ -1,5 +1,7 @@
-/* Runs a compiler or a test. */
+/* Runs a compiler or a test, and writes what it reads. */
 #include "build/steps.h"
+
+#include "base/path.h"
 
 #include <string.h>
 
@@ -18,8 +20,31 @@ void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextL
         LIST_PUSH(arena, arguments, text_format(arena, "%s%s", prefix, *word));
 }
 
-bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
-              Error *err)
+void step_pass_variables(Arena *arena, TextList *variables, const char *names)
+{
+    TextList list = text_split(arena, names, ' ');
+    FOR_EACH (Text, name, list)
+        if (os_variable(arena, *name))
+            LIST_PUSH(arena, variables,
+                      text_format(arena, "%s=%s", *name, os_variable(arena, *name)));
+}
+
+bool step_prepare(BuildJob *job, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *temporary = path_join(arena, job->work, "tmp");
+    /* 1980, for `__DATE__` and its like. */
+    STEP_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
+             text_format(arena, "TMPDIR=%s", temporary), text_format(arena, "TMP=%s", temporary));
+    LIST_PUSH(arena, &job->variables, "QPKG_KEY_PASSWORD=");
+    step_pass_variables(arena, &job->variables,
+                        "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
+                        "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");
+    return os_make_folders(temporary, err);
+}
+
+bool step_run_outside(const BuildJob *job, const OsCommand *command, const char *what,
+                      OsOutcome *outcome, Error *err)
 {
     Arena *arena = job->arena;
     event_emit(job->events, EVENT_STEP, "Running %s", text_join(arena, command->arguments, " "));
@@ -33,4 +58,60 @@ bool step_run(const BuildJob *job, const OsCommand *command, const char *what, O
     if (said[0])
         error_detail(err, "%s", last_lines(said));
     return false;
+}
+
+bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
+              Error *err)
+{
+    OsCommand whole = {command->arguments, command->folder ? command->folder : job->work,
+                       .is_isolated = job->cell != NULL};
+    step_add_words(job->arena, &whole.variables, "", job->variables);
+    step_add_words(job->arena, &whole.variables, "", command->variables);
+    return step_run_outside(job, &whole, what, outcome, err);
+}
+
+bool step_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err)
+{
+    OsOutcome outcome;
+    if (step_run(job, command, text_format(job->arena, "compiling `%s`", file), &outcome, err))
+        return true;
+    if (strstr(err->details, "No such file") || strstr(err->details, "file not found"))
+        error_hint(err, "a file of yours that no plain `#include` leads to goes in `source.files`");
+    return false;
+}
+
+bool step_ask_version(const BuildJob *job, TextList program, const char *question,
+                      const char **line, Error *err)
+{
+    OsCommand command = {0};
+    OsOutcome outcome;
+    step_add_words(job->arena, &command.arguments, "", program);
+    if (question)
+        LIST_PUSH(job->arena, &command.arguments, question);
+    LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
+    if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
+        return false;
+    /* MSVC tells it on stderr. */
+    const char *said = question ? outcome.output : outcome.errors;
+    *line = text_slice(job->arena, said, strcspn(said, "\t\r\n"));
+    return true;
+}
+
+bool step_write_file(Arena *arena, const char *path, Bytes contents, Error *err)
+{
+    return os_make_folders(path_parent(arena, path), err) &&
+           os_create_file(path, contents, OS_SHARED, err);
+}
+
+bool step_copy_file(Arena *arena, const char *from, const char *to, Error *err)
+{
+    return os_make_folders(path_parent(arena, to), err) && os_copy_file(from, to, err);
+}
+
+bool step_write_embedded(Arena *arena, const char *folder, EmbeddedFiles files, Error *err)
+{
+    FOR_EACH (const EmbeddedFile, file, files)
+        if (!step_write_file(arena, path_join(arena, folder, file->path), file->contents, err))
+            return false;
+    return true;
 }

@@ -2,7 +2,24 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
+#include "ops/keys.h"
 #include "ops/matrix.h"
+
+static Json *built_tell(const Invocation *invocation, const Built *built)
+{
+    Arena *arena = invocation->arena;
+    say_line("Built %s%s", build_title(arena, &built->build),
+             built->is_tested ? ", and its test passed" : "");
+    if (built->reproduces)
+        say_line("It is the same, file for file, as in registry `%s`", built->reproduces);
+    if (!option_given(invocation, OPTION_JSON))
+        print_line("%s", built->path);
+    Json *object = describe_build(arena, &built->build);
+    json_set(arena, object, "path", json_text(arena, built->path));
+    json_set(arena, object, "tested", json_flag(arena, built->is_tested));
+    json_set(arena, object, "reproduces", json_text(arena, built->reproduces));
+    return object;
+}
 
 static bool run_build(Invocation *invocation, Error *err)
 {
@@ -10,24 +27,24 @@ static bool run_build(Invocation *invocation, Error *err)
     const char *out = option_value(invocation, OPTION_OUT);
     BuildOrder order = {
         .recipe = invocation->operands.items[0],
-        .cell = option_value(invocation, OPTION_CELL),
         .matrix = option_value(invocation, OPTION_MATRIX),
         .out_folder = out ? out : "dist",
-        .keys = invocation->values[OPTION_SIGN],
     };
-    Product product;
-    if (!op_build(&invocation->context, &order, &product, err))
+    TextList cells = invocation->values[OPTION_CELL];
+    Json *list = json_new(arena, JSON_ARRAY);
+    if (!keys_load_secret(&invocation->context, invocation->values[OPTION_SIGN], &order.keys, err))
         return false;
-    const Build *build = &product.manifest.build;
-    say_line("Built %s%s", build_title(arena, build),
-             product.is_tested ? ", and its test passed" : "");
-    Json *object = describe_build(arena, build);
-    json_set(arena, object, "path", json_text(arena, product.path));
-    json_set(arena, object, "tested", json_flag(arena, product.is_tested));
+    if (cells.count == 0)
+        LIST_PUSH(arena, &cells, NULL);
+    FOR_EACH (Text, cell, cells) {
+        Built built;
+        order.cell = *cell;
+        if (!op_build(&invocation->context, &order, &built, err))
+            return false;
+        json_add(arena, list, NULL, built_tell(invocation, &built));
+    }
     if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
-    else
-        print_line("%s", product.path);
+        print_json(arena, cells.count > 1 ? list : list->members.items[0].value);
     return true;
 }
 
@@ -35,9 +52,11 @@ static const Command cmd_build = {
     .name = "build",
     .operands = "RECIPE",
     .summary = "Compile, audit, test and pack a recipe",
-    .details = "RECIPE is a recipe.json or its folder. The compiler is $CC, or else cc.\n"
-               "A CUDA cell, such as linux-x86_64-cuda12, adds the recipe's device code.",
-    .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(MATRIX) | TAKES(OUT) | TAKES(SIGN),
+    .details =
+        "RECIPE is a recipe.json, its folder, or NAME==VERSION for one that a registry keeps.\n"
+        "A cell brings its own compilers and torch. Without one, those in hand are used.",
+    .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(MATRIX) | TAKES(OUT) | TAKES(SIGN) |
+             TAKES(REGISTRY),
     .run = run_build,
 };
 

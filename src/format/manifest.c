@@ -8,6 +8,11 @@
 enum { FILE_COUNT_LIMIT = 100000 };
 #define UNPACKED_SIZE_LIMIT ((uint64_t)64 * 1024 * MIB)
 
+const char *sources_target(Arena *arena, const char *digest)
+{
+    return text_format(arena, "sources/%s.tar", digest);
+}
+
 static PackageFile file_read(Reader *reader, const Json *object)
 {
     PackageFile file = {.path = read_text(reader, object, "path", REQUIRED)};
@@ -68,6 +73,8 @@ bool manifest_parse(Arena *arena, Bytes bytes, Manifest *manifest, Error *err)
     manifest->summary = read_text(&reader, root, "summary", OPTIONAL);
     manifest->license = read_text(&reader, root, "license", OPTIONAL);
     manifest->recipe_digest = read_text(&reader, root, "recipe_digest", OPTIONAL);
+    if (json_get(root, "sources_digest"))
+        manifest->sources_digest = read_digest(&reader, root, "sources_digest");
     manifest->toolchain = read_text(&reader, root, "toolchain", OPTIONAL);
     const Json *imports = read_member(&reader, root, "imports", JSON_OBJECT, OPTIONAL);
     manifest->imports.libraries = read_texts(&reader, imports, "libraries", OPTIONAL);
@@ -85,6 +92,7 @@ Bytes manifest_print(Arena *arena, const Manifest *manifest)
     json_set(arena, root, "license", json_text(arena, manifest->license));
     entry_write(arena, root, &manifest->build);
     json_set(arena, root, "recipe_digest", json_text(arena, manifest->recipe_digest));
+    json_set(arena, root, "sources_digest", json_text(arena, manifest->sources_digest));
     json_set(arena, root, "toolchain", json_text(arena, manifest->toolchain));
 
     Json *imports = json_new(arena, JSON_OBJECT), *files = json_new(arena, JSON_ARRAY);

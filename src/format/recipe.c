@@ -122,10 +122,11 @@ static void cmake_read(Reader *reader, Recipe *recipe)
 static RecipeSource source_read(Reader *reader)
 {
     const Json *object = read_member(reader, reader->root, "source", JSON_OBJECT, OPTIONAL);
-    reader_allow_words(reader, object, "path url sha256 files");
+    reader_allow_words(reader, object, "path url sha256 files private");
     const char *path = read_text(reader, object, "path", OPTIONAL);
     RecipeSource source = {path ? path : ".", .url = read_text(reader, object, "url", OPTIONAL)};
     source.files = read_texts(reader, object, "files", OPTIONAL);
+    source.is_private = read_member(reader, object, "private", JSON_FLAG, OPTIONAL)->flag;
     if (!source.url && json_get(object, "sha256"))
         reader_fail(reader, object, "has a `sha256` and no `url`");
     if (!source.url)

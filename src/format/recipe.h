@@ -45,6 +45,7 @@ typedef struct {
     const char *path;         /* relative to the recipe's folder, or to the download's top */
     const char *url, *sha256; /* NULL for local sources */
     TextList files;           /* that the build reads, and nothing else in the recipe leads to */
+    bool is_private;          /* registries get no copy */
 } RecipeSource;
 
 typedef struct {

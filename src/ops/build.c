@@ -3,6 +3,9 @@
 #include "base/path.h"
 #include "build/cell.h"
 #include "ops/keys.h"
+#include "ops/rebuild.h"
+
+#include <string.h>
 
 bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err)
 {
@@ -16,26 +19,52 @@ bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **fo
            fail_while(err, "could not read the recipe `%s`", path);
 }
 
-static const char *fatbin_cache_find(Arena *arena)
+static bool job_load(Context *context, const BuildOrder *order, BuildJob *job, Release *release,
+                     Error *err)
 {
-    const char *chosen = os_variable(arena, "QPKG_FATBIN_CACHE"), *cache = home_find(arena).cache;
-    return chosen ? chosen : cache ? path_join(arena, cache, "fatbins") : NULL;
+    Arena *arena = context->arena;
+    bool is_published = strstr(order->recipe, "==") && os_look(order->recipe).kind == OS_NOTHING;
+    if (is_published)
+        return release_find(context, order->recipe, release, err) &&
+               release_restore(release, order->cell, job, err);
+    return recipe_load(arena, order->recipe, &job->recipe, &job->recipe_folder, err) &&
+           cell_choose(arena, job->matrix, &job->recipe, order->cell, &job->cell, err);
 }
 
-bool op_build(Context *context, const BuildOrder *order, Product *product, Error *err)
+static bool build_in(Context *context, const BuildOrder *order, BuildJob job, Built *built,
+                     Error *err)
 {
-    BuildJob job = {context->arena, &context->events, .out_folder = order->out_folder};
-    Matrix matrix;
-    SecretKeys keys;
-    if (!matrix_load(job.arena, order->matrix, &matrix, err) ||
-        !recipe_load(job.arena, order->recipe, &job.recipe, &job.recipe_folder, err) ||
-        !cell_choose(job.arena, &matrix, &job.recipe, order->cell, &job.cell, err) ||
-        !context_need_host(context, err) || !keys_load_secret(context, order->keys, &keys, err))
+    Arena *arena = context->arena;
+    Release release = {0};
+    Product product;
+    if (!job_load(context, order, &job, &release, err) || !context_need_host(context, err))
         return false;
-    job.fatbin_cache = fatbin_cache_find(context->arena);
+    job.environment = context->environment;
     job.host = context->host;
-    job.python = context->environment->python;
-    return build_run(&job, product, err) &&
-           keys_note_test(context->arena, product->path, product->is_tested, err) &&
-           (keys.count == 0 || op_sign(context, (TextList){&product->path, 1, 1}, keys.items, err));
+    if (!build_run(job, &product, err))
+        return fail_while(err, "could not build `%s` from `%s`", job.recipe.build.name,
+                          order->recipe);
+    *built = (Built){product.manifest.build, .is_tested = product.is_tested};
+    built->path = path_join(arena, order->out_folder, build_file_name(arena, &built->build));
+    return build_pack(arena, &product, built->path, err) &&
+           keys_note_test(arena, built->path, built->is_tested, err) &&
+           (!release.registry ||
+            release_check(&release, &product.manifest, &built->reproduces, err) ||
+            fail_while(err, "`%s` does not reproduce what is published", built->path));
+}
+
+bool op_build(Context *context, const BuildOrder *order, Built *built, Error *err)
+{
+    Arena *arena = context->arena;
+    Matrix matrix;
+    const char *work;
+    if (!matrix_load(arena, order->matrix, &matrix, err) ||
+        !os_make_unique_folder(arena, os_temporary_folder(arena), &work, err))
+        return false;
+    BuildJob job = {arena, &context->events, .matrix = &matrix, .cache = context->home.cache,
+                    .work = os_real_path(arena, work)};
+    bool ok = build_in(context, order, job, built, err);
+    os_discard(work);
+    return ok && (order->keys.count == 0 ||
+                  op_sign(context, (TextList){&built->path, 1, 1}, order->keys.items, err));
 }

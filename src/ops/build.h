@@ -5,14 +5,21 @@
 #include "ops/context.h"
 
 typedef struct {
-    const char *recipe; /* the file, or its folder */
+    const char *recipe; /* the file, its folder, or `NAME==VERSION` of one that a registry keeps */
     const char *cell;   /* its id, or NULL */
     const char *matrix; /* a file, or NULL */
     const char *out_folder;
-    TextList keys; /* none, or the one to sign with */
+    SecretKeys keys; /* none, or the one to sign with */
 } BuildOrder;
+
+typedef struct {
+    Build build;
+    const char *path;
+    bool is_tested;
+    const char *reproduces; /* the registry that has published these very files, or NULL */
+} Built;
 
 /* `path` is the file or its folder. `*folder` is absolute. */
 bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err);
 
-bool op_build(Context *context, const BuildOrder *order, Product *product, Error *err);
+bool op_build(Context *context, const BuildOrder *order, Built *built, Error *err);

@@ -1,12 +1,15 @@
 #include "registry/publish.h"
 
 #include "base/path.h"
+#include "format/manifest.h"
 #include "registry/registry.h"
 #include "registry/signed_file.h"
+#include "wrap/crypto.h"
 
 typedef struct {
     SignedFile file;
     Manifest manifest;
+    Bytes sources; /* empty when it names none */
 } Submission;
 
 /* A package's index while builds are added to it. */
@@ -51,7 +54,37 @@ static bool files_check(void *arena, Archive *archive, Error *err)
     return archive_check_files(arena, archive, err);
 }
 
-static bool submission_vet(const Repository *repository, const char *path, const Events *events,
+/* They are not opened. The signed manifest vouches for them, through their digest. */
+static bool sources_vet(Repository *repository, const char *archive, Submission *submission,
+                        Error *err)
+{
+    Arena *arena = repository->arena;
+    const char *digest = submission->manifest.sources_digest;
+    const char *path = text_format(arena, "%s" SOURCES_SUFFIX, archive);
+    Bytes *sources = &submission->sources;
+    if (!digest)
+        return true;
+    if (!(os_is_file(path)
+              ? os_read_file(arena, path, SOURCES_SIZE_LIMIT, sources, err)
+              : repository_read_target(repository, sources_target(arena, digest), sources, err)))
+        return false;
+    if (sources->size && text_equal(crypto_digest(arena, *sources), digest))
+        return true;
+    if (os_is_file(path))
+        error_set(err, ERROR_UNTRUSTED, "`%s` is not what the archive was built from", path);
+    else
+        error_set(err, ERROR_OTHER, "its sources, `%s`, are missing", path);
+    return fail_with_hint(err, "keep together all the files that `qpkg build` wrote");
+}
+
+static bool sources_store(Repository *repository, const Submission *submission, Error *err)
+{
+    const char *digest = submission->manifest.sources_digest;
+    return !digest || repository_write_target(repository, sources_target(repository->arena, digest),
+                                              submission->sources, err);
+}
+
+static bool submission_vet(Repository *repository, const char *path, const Events *events,
                            Submission *submission, Error *err)
 {
     Arena *arena = repository->arena;
@@ -62,7 +95,8 @@ static bool submission_vet(const Repository *repository, const char *path, const
            signed_file_verify(arena, file, &builder->key, err) &&
            sealed_read_archive(arena, &file->origin, NULL, (ArchiveUser){files_check, arena},
                                &submission->manifest, err) &&
-           name_check(arena, builder, submission->manifest.build.name, err);
+           name_check(arena, builder, submission->manifest.build.name, err) &&
+           sources_vet(repository, path, submission, err);
 }
 
 /* ---- Indexes ---- */
@@ -213,7 +247,8 @@ bool publish_archives(Repository *repository, TextList paths, const Events *even
     }
     /* One that is listed already is stored again too, which mends a lost or damaged copy. */
     for (size_t i = 0; i < paths.count; i++)
-        if (!archive_store(repository, drafts, &submissions[i].file, err))
+        if (!archive_store(repository, drafts, &submissions[i].file, err) ||
+            !sources_store(repository, &submissions[i], err))
             return false;
     FOR_EACH (const Draft, draft, drafts)
         if (!draft_write(repository, draft, err))

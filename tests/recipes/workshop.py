@@ -1,18 +1,58 @@
-"""A publisher who builds for cells, with the toolchains that ci/setup-recipes has set up."""
+"""A publisher who builds for cells, with toolchains that are kept in the CI cache."""
 
 import json
+import os
+import re
+import subprocess
+import tarfile
+from io import BytesIO
 
-from world import CACHE, PROJECT, Publisher, write
+from world import CACHE, PROJECT, Publisher, site_of, write
 
 MATRIX = json.loads((PROJECT / "ci/matrix.json").read_text())
 OLD = "linux-x86_64-torch2.1-cp311-precxx11"
 NEW = "linux-x86_64-torch2.16-cp311"
 
+# What qpkg needs to set a cell up: programs, the cache, and the way to the package indexes.
+FOR_CELLS = {
+    "QPKG_CI_CACHE": CACHE,
+    **{
+        name: value
+        for name, value in os.environ.items()
+        if re.fullmatch(r"PATH|PYENV_ROOT|(PIP|UV|SSL|CONDA)_.*|.*_PROXY", name.upper())
+    },
+}
+
+
+def files_in(archive):
+    tar = subprocess.run(["zstd", "-dc", archive], check=True, stdout=subprocess.PIPE).stdout
+    return files_in_tar(tar)
+
+
+def files_in_tar(tar):
+    with tarfile.open(fileobj=BytesIO(tar)) as opened:
+        return {member.name: opened.extractfile(member).read() for member in opened}
+
+
+def manifest_of(archive):
+    return json.loads(files_in(archive)["manifest.json"])
+
+
+def sources_of(archive):
+    return archive.with_name(f"{archive.name}.sources.tar")
+
+
+def lend_torch(user, version):
+    """Gives a venv of another Python 3.11 the torch of a cell, once that has been built for."""
+    user.make_venv(CACHE / "envs/torch2.1/bin/python")
+    write(user.site / "borrowed.pth", f"{site_of(CACHE / f'cells/torch{version}-cp311')}\n")
+    return user
+
 
 class Maintainer(Publisher):
     def __init__(self, folder):
         super().__init__(folder)
-        self.variables["QPKG_CI_CACHE"] = CACHE
+        self.variables.update(FOR_CELLS)
 
     def lay_out(self, kind, contents=None, folder="demo", **keys):
         """Writes a recipe of just these keys, and files beside it. Gives its folder."""
@@ -28,5 +68,11 @@ class Maintainer(Publisher):
 
     def make(self, *arguments, **variables):
         """Builds and signs. The answer's `path` is whole."""
-        built = self.json("build", *arguments, "--sign", self.key, **variables)
+        # A cell's first build downloads gigabytes.
+        process = self.start(
+            *self.program, "build", *arguments, "--sign", self.key, "--json", **variables
+        )
+        output, errors = process.communicate(timeout=1800)
+        assert process.returncode == 0, errors
+        built = json.loads(output)
         return {**built, "path": self.folder / built["path"]}

@@ -1,0 +1,7 @@
+# What every CMake recipe starts from. The prefix is fixed, since a project may compile it in.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+set(CMAKE_INSTALL_PREFIX /qpkg CACHE PATH "")
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON CACHE BOOL "")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON CACHE BOOL "")
+set(CMAKE_PROJECT_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/project.cmake CACHE FILEPATH "")

@@ -1,0 +1,14 @@
+/* A build reads only a clean copy of its recipe and sources. That copy is what a registry keeps,
+ * so each build proves it to be enough. */
+#pragma once
+
+#include "build/steps.h"
+
+/* Makes the copy, and turns the job to it. `*tar` is empty where no registry is to keep it. */
+bool stage_sources(BuildJob *job, Bytes *tar, Error *err);
+/* Unpacks such a tar into `folder`, which then is the recipe's. */
+bool stage_restore(Arena *arena, Bytes tar, const char *folder, Recipe *recipe, Error *err);
+
+/* download.c: fetches, checks and unpacks a recipe's `source.url`. `*top` is the one folder that it
+ * holds, or else the folder that holds it all. */
+bool download_sources(const BuildJob *job, const char **top, Error *err);

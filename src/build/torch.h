@@ -1,0 +1,28 @@
+/* What it takes to compile against the job's torch. */
+#pragma once
+
+#include "build/cc.h"
+#include "build/nvcc.h"
+
+typedef struct {
+    Cc cxx;
+    bool is_msvc;
+    Nvcc nvcc;
+    TextList nvcc_host;   /* tells nvcc of that compiler */
+    const char *standard; /* `17` */
+    TextList include, library_folders, defines, cuda_defines;
+    const char *module_suffix; /* `.cpython-311-x86_64-linux-gnu.so` */
+    const char *path_flags;    /* a file of options that keep this machine's paths out */
+} TorchKit;
+
+/* Checks that the job's torch is one that the recipe and the cell take, and readies MSVC. */
+bool torch_prepare(BuildJob *job, Error *err);
+/* Where no cell has said which GPUs the build is for, it adds that to the manifest. */
+bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err);
+/* As the linker's arguments. */
+TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cuda);
+
+/* msvc.c: unless the job's PATH has `cl`, adds the newest Visual Studio to its variables. */
+bool msvc_enter(BuildJob *job, Error *err);
+/* One of its programs, once that has been done. */
+const char *msvc_program(const BuildJob *job, const char *name);
