@@ -107,6 +107,7 @@ bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, E
     bool takes_options = true;
     for (size_t at = 0; at < arguments.count; at++) {
         const char *argument = arguments.items[at];
+        invocation->literal_count += !takes_options;
         if (!takes_options || argument[0] != '-' || !argument[1])
             LIST_PUSH(arena, &words, argument);
         else if (text_equal(argument, "--"))

@@ -4,6 +4,59 @@
 #include "cli/say.h"
 #include "ops/keys.h"
 #include "ops/matrix.h"
+#include "ops/new.h"
+
+static bool new_order_read(const Invocation *invocation, NewOrder *order, Error *err)
+{
+    TextList words = invocation->operands;
+    bool records = option_given(invocation, OPTION_FROM_JIT);
+    size_t length =
+        records && invocation->literal_count <= words.count ? invocation->literal_count : 0;
+    size_t names = words.count - length;
+    *order = (NewOrder){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
+                        .adds_workflows = option_given(invocation, OPTION_GITHUB)};
+    for (size_t i = names; i < words.count; i++)
+        LIST_PUSH(invocation->arena, &order->command, words.items[i]);
+    bool needs_name = !records && (order->kind || !order->adds_workflows);
+    if (records && (length == 0 || order->kind))
+        error_set(err, ERROR_USAGE, "`--from-jit` takes a command after `--`, and no `--kind`");
+    else if (names > 1 || (needs_name && !names))
+        error_set(err, ERROR_USAGE, "`new` takes one NAME, and a command only with `--from-jit`");
+    else
+        return true;
+    return fail_with_hint(
+        err, "as `qpkg new fastconv`, or `qpkg new fastconv --from-jit -- python train.py`");
+}
+
+static bool run_new(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    NewOrder order;
+    const char *folder;
+    if (!new_order_read(invocation, &order, err) ||
+        !op_new(&invocation->context, &order, &folder, err))
+        return false;
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "recipe", json_text(arena, folder));
+    if (folder)
+        say_line("Wrote a recipe; `qpkg build %s` builds it", folder);
+    if (option_given(invocation, OPTION_JSON))
+        print_json(arena, object);
+    else if (folder)
+        print_line("%s", folder);
+    return true;
+}
+
+static const Command cmd_new = {
+    .name = "new",
+    .operands = "[NAME] [COMMAND...]",
+    .summary = "Write a recipe that builds, in recipes/NAME",
+    .details =
+        "`qpkg new NAME --from-jit -- python train.py` runs that command, and makes the recipe\n"
+        "from what it gives to torch.utils.cpp_extension.load and load_inline.",
+    .takes = TAKES(KIND) | TAKES(FROM_JIT) | TAKES(GITHUB),
+    .run = run_new,
+};
 
 static Json *built_tell(const Invocation *invocation, const Built *built)
 {
@@ -93,4 +146,4 @@ static const Command cmd_matrix = {
     .run = run_matrix,
 };
 
-const CommandRef building_commands[] = {&cmd_matrix, &cmd_build, NULL};
+const CommandRef building_commands[] = {&cmd_new, &cmd_matrix, &cmd_build, NULL};

@@ -64,6 +64,7 @@ typedef struct {
     Arena *arena;
     const Command *command;
     TextList operands;
+    size_t literal_count;          /* how many words followed a `--` */
     TextList values[OPTION_COUNT]; /* a switch that was given has one empty value */
     Context context;
 } Invocation;

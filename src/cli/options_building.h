@@ -1,4 +1,7 @@
 /* The options of the commands that make archives, as rows of the table in command.c. */
+OPTION(KIND, "kind", "KIND", "c (the default), python, torch-extension or cmake")
+OPTION(FROM_JIT, "from-jit", NULL, "Record the extensions that COMMAND compiles")
+OPTION(GITHUB, "github", NULL, "Also write workflows that build and publish on GitHub")
 OPTION(CELL, "cell", "ID", "Build for this cell of the matrix", .repeats = true)
 OPTION(OUT, "out", "DIR", "Where the archive goes (default: dist)")
 OPTION(SIGN, "sign", "KEY", "Sign the archive with this secret key")

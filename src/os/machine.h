@@ -19,6 +19,8 @@ OsRuntimes os_runtimes(Arena *arena);
 const char *os_boot_id(Arena *arena);
 /* The folders of a variable that lists them as PATH does. */
 TextList os_variable_folders(Arena *arena, const char *name);
+/* What stands between them. */
+const char *os_folder_separator(void);
 /* Tells an empty variable from an unset one, as os_variable does not. */
 bool os_variable_is_set(const char *name);
 

@@ -17,7 +17,7 @@ _INLINE_SOURCES = ("cpp_sources", "cuda_sources", "sycl_sources")
 
 def of_load(arguments: Mapping[str, Any]) -> str:
     """`arguments` are those of `load`, by name. Raises OSError if a file cannot be read."""
-    paths = [os.path.abspath(path) for path in _as_list(arguments.get("sources"))]
+    paths = [os.path.abspath(path) for path in as_list(arguments.get("sources"))]
     sources = [_read(path) for path in paths]
     headers = _Headers(arguments, paths)
     for path, source in zip(paths, sources):
@@ -27,12 +27,12 @@ def of_load(arguments: Mapping[str, Any]) -> str:
 
 def of_load_inline(arguments: Mapping[str, Any]) -> str:
     """`arguments` are those of `load_inline`, by name."""
-    texts = [text for key in _INLINE_SOURCES for text in _as_list(arguments.get(key))]
+    texts = [text for key in _INLINE_SOURCES for text in as_list(arguments.get(key))]
     sources = [_normalise(text.encode()) for text in texts]
     headers = _Headers(arguments, [])
     for source in sources:
         headers.follow(source, [])
-    functions = [name.encode() for name in _as_list(arguments.get("functions"))]
+    functions = [name.encode() for name in as_list(arguments.get("functions"))]
     return _digest(sources, headers.texts, _defines(arguments), functions)
 
 
@@ -40,8 +40,8 @@ class _Headers:
     """Collects the files that sources include in quotes: depth first, and each once."""
 
     def __init__(self, arguments: Mapping[str, Any], sources: Iterable[str]) -> None:
-        folders = map(os.path.abspath, _as_list(arguments.get("extra_include_paths")))
-        self._folders = [folder for folder in folders if not _belongs_to_torch(folder)]
+        folders = map(os.path.abspath, as_list(arguments.get("extra_include_paths")))
+        self._folders = [folder for folder in folders if not belongs_to_torch(folder)]
         self._seen = set(map(os.path.realpath, sources))
         self.texts: list[bytes] = []
 
@@ -56,14 +56,14 @@ class _Headers:
                 self.follow(self.texts[-1], [os.path.dirname(path)])
 
 
-def _belongs_to_torch(folder: str) -> bool:
+def belongs_to_torch(folder: str) -> bool:
     if os.path.isfile(os.path.join(folder, "torch", "extension.h")):
         return True
     parent = os.path.dirname(folder)
-    return parent != folder and _belongs_to_torch(parent)
+    return parent != folder and belongs_to_torch(parent)
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return [value] if isinstance(value, (str, os.PathLike)) else list(value or ())
 
 
@@ -79,7 +79,7 @@ def _normalise(text: bytes) -> bytes:
 
 
 def _defines(arguments: Mapping[str, Any]) -> list[bytes]:
-    flags = " ".join(flag for key in _FLAGS for flag in _as_list(arguments.get(key)))
+    flags = " ".join(flag for key in _FLAGS for flag in as_list(arguments.get(key)))
     # Compiling the pattern takes longer than hashing the sources, and most calls have no flags.
     return sorted({define.encode() for define in re.findall(_DEFINE, flags)}) if flags else []
 

@@ -21,6 +21,9 @@ _LEADING = {
 }
 _ORIGINAL = "_qpkg_original"
 
+# Each is told of every call: the function's name, and its arguments by name.
+observers: list[Callable[[str, Mapping[str, Any]], None]] = []
+
 
 def wrap(cpp_extension: ModuleType) -> None:
     """Puts a stand-in in front of each of torch's two functions, once."""
@@ -80,6 +83,8 @@ def _of_torch(function: str) -> Any:
 
 def _answer(function: str, arguments: Mapping[str, Any]) -> ModuleType | str | None:
     """What torch's function would return, or None if torch is to compile."""
+    for observer in observers:
+        observer(function, arguments)
     name = str(arguments.get("name"))
     # A standalone build is a program, for which no module can stand in.
     known = None if arguments.get("is_standalone") else View().extensions.get(name)

@@ -1,6 +1,7 @@
 #include "os/os.h"
 
 #include "base/path.h"
+#include "os/machine.h"
 #include "os/posix/failure.h"
 
 #include <errno.h>
@@ -131,6 +132,11 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipes *pipes, OsOu
     if (failure->size == sizeof errno)
         memcpy(&errno, failure->data, sizeof errno);
     return failure->size == 0;
+}
+
+const char *os_folder_separator(void)
+{
+    return ":";
 }
 
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err)

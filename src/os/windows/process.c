@@ -1,4 +1,5 @@
 /* Runs a child: with its words quoted, its own handles and no shell. */
+#include "os/machine.h"
 #include "os/windows/pipe.h"
 
 #include <string.h>
@@ -152,6 +153,11 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipe *pipes, OsOut
     if (ok)
         child_finish(child, pipes, command->timeout_ms, outcome);
     return ok;
+}
+
+const char *os_folder_separator(void)
+{
+    return ";";
 }
 
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err)

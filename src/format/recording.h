@@ -1,0 +1,21 @@
+/* One call of torch's `load` or `load_inline`, as the recorder notes it. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *path;   /* from the deepest folder that holds them all */
+    const char *origin; /* absolute */
+} RecordedFile;
+
+typedef struct {
+    const char *name;
+    const char *problem; /* why it cannot be prebuilt; if there is one, nothing below is set */
+    const char *fingerprint;
+    LIST(RecordedFile) files;
+    TextList sources, include; /* as the files' paths */
+    TextList flags, cuda_flags, link_flags;
+    bool is_msvc, is_python_module, uses_cuda;
+} Recording;
+
+bool recording_parse(Arena *arena, Bytes bytes, Recording *recording, Error *err);

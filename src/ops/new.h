@@ -1,0 +1,14 @@
+/* Writes a recipe: from a template, or from what a script compiles. */
+#pragma once
+
+#include "ops/context.h"
+
+typedef struct {
+    const char *name; /* NULL for that of the first extension that is recorded, or for no recipe */
+    const char *kind;
+    TextList command; /* to record, if any */
+    bool adds_workflows;
+} NewOrder;
+
+/* `*folder` is the recipe's, or NULL when only the workflows were asked for. */
+bool op_new(Context *context, const NewOrder *order, const char **folder, Error *err);
