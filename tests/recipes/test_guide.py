@@ -1,0 +1,79 @@
+"""Runs docs/guide.md: its files, its commands, and what it says that they print."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from workshop import FOR_CELLS, NEW, OLD
+from world import CACHE, PROJECT, User, site_of, write
+
+GUIDE = (PROJECT / "docs/guide.md").read_text()
+FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
+MAINTAINER, COLLEAGUE, DOUBTER = (
+    [step.splitlines() for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
+    for block in re.findall(r"^```console\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
+)
+
+
+def pattern_of(line):
+    return "^" + ".*".join(map(re.escape, line.split("..."))) + "$"
+
+
+def follow(person, steps, earlier=""):
+    """Gives all that was printed. A command with `...` in it is pasted from `earlier`."""
+    printed = ""
+    for command, *lines in steps:
+        if "..." in command:
+            command = re.findall(pattern_of(command), earlier, re.MULTILINE)[-1]
+        program, *words = shlex.split(command)
+        words = [path for word in words for path in expand(person.folder, word)]
+        start = person.program if program == "qpkg" else [person.python]
+        process = person.start(*start, *words, stderr=subprocess.STDOUT)
+        output = process.communicate(timeout=1800)[0]
+        assert process.returncode == 0, output
+        assert re.search("(?s:.*)".join(map(pattern_of, lines)), output, re.MULTILINE), output
+        printed += output
+    return printed
+
+
+def expand(folder, word):
+    return sorted(folder.glob(word)) if "*" in word else [word]
+
+
+def person_with(folder, torch, line_end="\n"):
+    """A venv as `python -m venv` makes it, whose setuptools torch 2.1 needs."""
+    person = User(folder)
+    subprocess.run([CACHE / "envs/torch2.1/bin/python", "-m", "venv", person.venv], check=True)
+    write(site_of(person.venv) / "borrowed.pth", f"{site_of(CACHE / torch)}\n")
+    for name, text in FILES.items():
+        write(folder / name, text.replace("\n", line_end))
+    return person
+
+
+@pytest.mark.torch
+def test_the_guide(tmp_path):
+    assert len(MAINTAINER) == 5 and set(FILES) == {"train.py", "conv_grad.cpp", "wanted.h"}
+    maintainer = person_with(tmp_path / "maintainer", "envs/torch2.1")
+    path = f"{maintainer.venv}/bin:{FOR_CELLS['PATH']}"
+    maintainer.variables.update(FOR_CELLS, PATH=path, QPKG_KEY_PASSWORD="a phrase")
+    printed = follow(maintainer, MAINTAINER)
+    assert {name: (maintainer.folder / name).read_text() for name in FILES} == FILES
+
+    for cell, torch, line_end in [
+        (NEW, "cells/torch2.16.0-cp311", "\n"),
+        (OLD, "envs/torch2.1", "\r\n"),
+    ]:
+        colleague = person_with(tmp_path / f"Zoë with {cell}", torch, line_end)
+        assert colleague.variables["PATH"] == ""
+        assert "Ninja is required" in colleague.run(colleague.python, "train.py", code=1).stderr
+        follow(colleague, COLLEAGUE, printed)
+        assert [build["build"] for build in colleague.json("list")] == [f"{cell}-cpu"]
+
+    write(colleague.folder / "wanted.h", "#define ONLY_THE_WEIGHT {true, true, false}\n")
+    assert "built from other sources" in colleague.run(colleague.python, "train.py", code=1).stderr
+
+    colleague.variables.update(FOR_CELLS)
+    follow(colleague, DOUBTER)
+    (again,) = colleague.folder.glob("dist/*.qpkg")
+    assert again.read_bytes() == (maintainer.folder / "dist" / again.name).read_bytes()
