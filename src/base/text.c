@@ -268,6 +268,11 @@ void text_list_sort(TextList *list)
     LIST_SORT(list, compare_texts);
 }
 
+bool text_list_has_sorted(TextList sorted, const char *text)
+{
+    return sorted.count && bsearch(&text, sorted.items, sorted.count, sizeof text, compare_texts);
+}
+
 /* Whether at most `edits` insertions, deletions, changes and swaps turn `a` into `b`. */
 static bool is_within_edits(const char *a, const char *b, int edits)
 {

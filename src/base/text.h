@@ -77,5 +77,6 @@ const char *text_join(Arena *arena, TextList list, const char *separator);
 bool text_list_has(TextList list, const char *text);
 void text_list_add_once(Arena *arena, TextList *list, const char *text);
 void text_list_sort(TextList *list);
+bool text_list_has_sorted(TextList sorted, const char *text);
 /* The candidate that `text` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *text, TextList candidates);

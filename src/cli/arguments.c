@@ -1,6 +1,8 @@
 /* From the command line to an Invocation. Options may stand anywhere, until a `--`. */
 #include "cli/command.h"
 
+#include "format/lock.h"
+
 #include <string.h>
 
 bool option_given(const Invocation *invocation, OptionId option)
@@ -18,6 +20,12 @@ bool option_backend(const Invocation *invocation, Backend *backend, Error *err)
     const char *text = option_value(invocation, OPTION_BACKEND);
     return backend_parse(text, backend) ||
            fail_as(err, ERROR_USAGE, "`--backend` takes `cpu` or `cuda`, not `%s`", text);
+}
+
+const char *option_lock_path(const Invocation *invocation)
+{
+    return option_given(invocation, OPTION_LOCK) ? option_value(invocation, OPTION_LOCK)
+                                                 : LOCK_NAME;
 }
 
 Introduction option_introduction(const Invocation *invocation, TextList locations)
@@ -66,8 +74,6 @@ static bool option_take(Invocation *invocation, TextList arguments, size_t *at, 
                                        : arguments.items[++*at];
     if (option->value && !value[0])
         return fail_as(err, ERROR_USAGE, "`%s` needs a value: %s", flag, option->value);
-    if (option->value && !option->repeats && option_given(invocation, id))
-        return fail_as(err, ERROR_USAGE, "`%s` is given twice", flag);
     LIST_PUSH(invocation->arena, &invocation->values[id], value);
     return true;
 }
@@ -79,6 +85,9 @@ static bool options_check(const Invocation *invocation, Error *err)
         if (option_given(invocation, id) && !command_takes(command, id))
             return fail_as(err, ERROR_USAGE, "`%s` does not take `--%s`", command->name,
                            options[id].name);
+        if (invocation->values[id].count > 1 && options[id].value && !options[id].repeats &&
+            !(command->repeats >> id & 1))
+            return fail_as(err, ERROR_USAGE, "`--%s` is given twice", options[id].name);
         if (!option_given(invocation, id) && (command->needs >> id & 1))
             return fail_as(err, ERROR_USAGE, "`%s` needs `--%s %s`", command->name,
                            options[id].name, options[id].value);

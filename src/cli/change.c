@@ -1,4 +1,4 @@
-/* install, remove, upgrade, rollback */
+/* install, remove, upgrade, rollback, sync */
 #include "ops/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
@@ -68,6 +68,7 @@ static bool change_run(Invocation *invocation, const Wording *wording, Error *er
     Request request = {
         .operands = invocation->operands,
         .signer = option_value(invocation, OPTION_SIGNER),
+        .lock_path = option_lock_path(invocation),
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
     };
     Report report;
@@ -106,6 +107,11 @@ static bool run_rollback(Invocation *invocation, Error *err)
                       err);
 }
 
+static bool run_sync(Invocation *invocation, Error *err)
+{
+    return change_run(invocation, &(Wording){op_sync, "Synced", "sync", "Already in sync"}, err);
+}
+
 const Command cmd_install = {
     .name = "install",
     .operands = "SPEC...",
@@ -137,4 +143,13 @@ const Command cmd_rollback = {
     .summary = "Undo the last change, with no network",
     .takes = TAKES_CHANGE,
     .run = run_rollback,
+};
+
+const Command cmd_sync = {
+    .name = "sync",
+    .operands = "",
+    .summary = "Make the environment hold exactly the builds of qpkg.lock",
+    .details = "It takes the first profile whose builds all fit, and removes what that lacks.",
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(LOCK),
+    .run = run_sync,
 };

@@ -2,6 +2,10 @@
 
 const Option options[OPTION_COUNT] = {
     [OPTION_BACKEND] = {"backend", "cpu|cuda", "Take only a build of that kind"},
+    [OPTION_PACKAGE] = {"package", "SPEC", "Only this package, and what it needs", .repeats = true},
+    [OPTION_LOCK] = {"lock", "FILE", "The lock file (for lock and sync: qpkg.lock)"},
+    [OPTION_UPGRADE] = {"upgrade", NULL, "Pick every build again"},
+    [OPTION_PRUNE] = {"prune", NULL, "Remove from the mirror what this run does not want"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "Say what would change, and change nothing"},
     [OPTION_REPAIR] = {"repair", NULL, "First unpack damaged packages again, and mend the loader"},
     [OPTION_SIGNER] = {"signer", "PUB", "The public key that must have signed each FILE.qpkg"},
@@ -35,12 +39,13 @@ const Option options[OPTION_COUNT] = {
 };
 
 const CommandGroup command_groups[] = {
-    {"Packages", (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback,
-                                      &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
+    {"Packages",
+     (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback, &cmd_lock,
+                          &cmd_sync, &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
     {"Finding out",
      (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
     {"Registries", (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove,
-                                        &cmd_cache_clean, NULL}},
+                                        &cmd_mirror, &cmd_cache_clean, NULL}},
     {"Building", building_commands},
     {"Publishing", keeping_commands},
     {0},

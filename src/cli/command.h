@@ -6,6 +6,10 @@
 
 typedef enum {
     OPTION_BACKEND,
+    OPTION_PACKAGE,
+    OPTION_LOCK,
+    OPTION_UPGRADE,
+    OPTION_PRUNE,
     OPTION_DRY_RUN,
     OPTION_REPAIR,
     OPTION_SIGNER,
@@ -76,6 +80,7 @@ struct Command {
     const char *summary;
     const char *details; /* further lines of help, or NULL */
     OptionSet takes, needs;
+    OptionSet repeats; /* beside those that always do */
     bool (*run)(Invocation *invocation, Error *err);
 };
 
@@ -89,9 +94,10 @@ typedef struct {
 /* Ends with a NULL title. */
 extern const CommandGroup command_groups[];
 
-extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_list, cmd_path,
-    cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor, cmd_registry_add, cmd_registry_list,
-    cmd_registry_remove, cmd_cache_clean, cmd_keygen, cmd_sign, cmd_completions, cmd_help;
+extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_lock, cmd_sync,
+    cmd_mirror, cmd_list, cmd_path, cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor,
+    cmd_registry_add, cmd_registry_list, cmd_registry_remove, cmd_cache_clean, cmd_keygen, cmd_sign,
+    cmd_completions, cmd_help;
 extern const CommandRef building_commands[], keeping_commands[];
 
 typedef LIST(CommandRef) Commands;
@@ -107,6 +113,7 @@ bool option_given(const Invocation *invocation, OptionId option);
 /* NULL when it was not given. */
 const char *option_value(const Invocation *invocation, OptionId option);
 bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
+const char *option_lock_path(const Invocation *invocation);
 Introduction option_introduction(const Invocation *invocation, TextList locations);
 
 /* `qpkg install SPEC... [OPTIONS]` */

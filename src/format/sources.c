@@ -35,6 +35,14 @@ Json *source_json(Arena *arena, const Source *source)
     return object;
 }
 
+Source *sources_find(Sources sources, const char *name)
+{
+    FOR_EACH (Source, source, sources)
+        if (text_equal(source->name, name))
+            return source;
+    return NULL;
+}
+
 bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);

@@ -3,6 +3,8 @@
 
 #include "format/reader.h"
 
+#define BUILTIN_REGISTRY "builtin"
+
 enum { LOCATION_LIMIT = 16, STALE_LIMIT_DAYS = 36500 };
 
 typedef struct {
@@ -23,6 +25,8 @@ Source source_read_address(Reader *reader, const Json *object);
 Json *source_json(Arena *arena, const Source *source);
 
 typedef LIST(Source) Sources;
+
+Source *sources_find(Sources sources, const char *name);
 
 bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err);
 Bytes sources_print(Arena *arena, Sources sources);

@@ -1,6 +1,6 @@
 #include "format/view.h"
 
-#include "format/entry.h"
+#include "format/picked.h"
 
 #include <string.h>
 
@@ -11,27 +11,6 @@
 const char *view_package_folder(Arena *arena, const Build *build)
 {
     return text_format(arena, "packages/%s-%.16s", build->name, build->seal.digest);
-}
-
-static Wish wish_read(Reader *reader, const Json *object)
-{
-    Wish wish = {0};
-    const char *spec = read_text(reader, object, "spec", REQUIRED);
-    if (reader->ok && !spec_parse(reader->arena, spec, &wish.spec, reader->err))
-        reader_adopt_failure(reader, object);
-    if (!backend_parse(read_text(reader, object, "backend", OPTIONAL), &wish.backend))
-        reader_fail(reader, object, "has an unknown backend");
-    return wish;
-}
-
-static const Build *build_read(Reader *reader, const Json *object)
-{
-    Build *build = ARENA_NEW(reader->arena, Build);
-    build->name = read_name(reader, object, "name");
-    build->registry = json_get(object, "registry") ? read_name(reader, object, "registry") : NULL;
-    build->seal.digest = read_digest(reader, object, "digest");
-    entry_read(reader, object, build);
-    return build;
 }
 
 bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
@@ -47,39 +26,18 @@ bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
     Reader reader = reader_open(arena, bytes_of(state + strlen(STATE_LINE)), err);
     *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
     generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
-    const Json *wishes = read_member(&reader, reader.root, "wishes", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, wishes->members)
-        LIST_PUSH(arena, &generation->wishes,
-                  wish_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
-    const Json *builds = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, builds->members)
-        LIST_PUSH(arena, &generation->builds,
-                  build_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+    generation->wishes = read_wishes(&reader, reader.root, "wishes");
+    generation->builds = read_picked_builds(&reader, reader.root);
     return reader.ok || fail_while(err, "it is damaged");
 }
 
 static Json *state_json(Arena *arena, const Generation *generation)
 {
-    Json *wishes = json_new(arena, JSON_ARRAY), *builds = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Wish, wish, generation->wishes) {
-        Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "spec", json_text(arena, spec_text(arena, &wish->spec)));
-        json_set(arena, object, "backend", json_text(arena, backend_text(wish->backend)));
-        json_add(arena, wishes, NULL, object);
-    }
-    FOR_EACH (BuildRef, build, generation->builds) {
-        Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "name", json_text(arena, (*build)->name));
-        json_set(arena, object, "registry", json_text(arena, (*build)->registry));
-        json_set(arena, object, "digest", json_text(arena, (*build)->seal.digest));
-        entry_write(arena, object, *build);
-        json_add(arena, builds, NULL, object);
-    }
     Json *state = json_new(arena, JSON_OBJECT);
     json_set(arena, state, "generation", json_number(arena, generation->number));
     json_set(arena, state, "previous", json_number(arena, generation->previous));
-    json_set(arena, state, "wishes", wishes);
-    json_set(arena, state, "builds", builds);
+    json_set(arena, state, "wishes", wishes_json(arena, generation->wishes));
+    json_set(arena, state, "builds", picked_builds_json(arena, generation->builds));
     return state;
 }
 

@@ -55,17 +55,11 @@ static void choice_note(const Resolver *resolver, const Decision *decision, Edit
 static bool goal_solve(Resolver *resolver, Edit *edit, Plan *plan, Error *err)
 {
     Arena *arena = resolver->context->arena;
-    if (!resolver_run(resolver, err))
+    Builds builds;
+    if (!resolver_pick(resolver, &builds, err))
         return false;
-    if (resolver->solution.outcome != SOLVED) {
-        resolver_explain(resolver, err);
-        return false;
-    }
-    Builds builds = {0};
-    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
-        LIST_PUSH(arena, &builds, decision->chosen);
+    FOR_EACH (const Decision, decision, resolver->solution.decisions)
         choice_note(resolver, decision, edit);
-    }
     *plan = plan_make(arena, &resolver->current, resolver->problem.wishes, builds);
     return true;
 }
@@ -95,7 +89,8 @@ static bool report_plan(Context *context, const Generation *current, Edit *edit,
     const Generation *exact = edit->exact_goal;
     if (exact) {
         report->plan = plan_make(context->arena, current, exact->wishes, exact->builds);
-        report->plan.goal.previous = exact->previous;
+        if (edit->turns_back)
+            report->plan.goal.previous = exact->previous;
     } else if (!goal_solve(resolver, edit, &report->plan, err)) {
         return false;
     }
@@ -111,7 +106,7 @@ static bool has_work(const Context *context, const Edit *edit, const Report *rep
 {
     const Plan *plan = &report->plan;
     return plan->changes.count || plan->wishes_differ || report->restored.count ||
-           edit->exact_goal ||
+           edit->turns_back ||
            !loader_suits(context->arena, context->environment, plan->goal.builds.count > 0);
 }
 
@@ -130,7 +125,7 @@ static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver,
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
     }
     /* A repair is no new state: a rollback should undo the last real change. */
-    bool is_new = plan->changes.count || plan->wishes_differ || edit->exact_goal;
+    bool is_new = plan->changes.count || plan->wishes_differ || edit->turns_back;
     return store_commit(store, is_new ? &plan->goal : &store->current, err);
 }
 

@@ -17,8 +17,8 @@ struct Edit {
     /* What `prepare` may set: */
     TextList unpack_again;
     TextList notes;
-    /* In place of solving: the builds to have, and the generation to roll back to after that. */
-    const Generation *exact_goal;
+    const Generation *exact_goal; /* in place of solving */
+    bool turns_back;              /* a further rollback goes on from the goal's `previous` */
 };
 
 bool apply_edit(Context *context, Edit *edit, Report *report, Error *err);

@@ -72,6 +72,26 @@ bool context_need_host(Context *context, Error *err)
     return true;
 }
 
+bool context_read_host(const Context *context, const char *path, const Host **host, Error *err)
+{
+    Context other = *context;
+    other.host = NULL;
+    other.host_file = path;
+    bool ok = context_need_host(&other, err);
+    *host = other.host;
+    return ok;
+}
+
+bool context_for_host(Context *context, const Host *host, Context *other, Error *err)
+{
+    if (!context_need_registries(context, err))
+        return false;
+    *other = *context;
+    other->host = host;
+    other->has_foreign_libraries = true;
+    return true;
+}
+
 const char *context_host_line(const Context *context)
 {
     const char *label = context->environment ? context->environment->label : context->host_file;

@@ -33,6 +33,10 @@ bool context_need_environment(Context *context, Error *err);
 /* A machine with no Python at all gets an empty environment. */
 bool context_try_environment(Context *context, Error *err);
 bool context_need_host(Context *context, Error *err);
+/* The profile in that file, with `--set` applied. */
+bool context_read_host(const Context *context, const char *path, const Host **host, Error *err);
+/* For picking builds for another machine. It shares the registries, and is not closed. */
+bool context_for_host(Context *context, const Host *host, Context *other, Error *err);
 /* The host's triple, and whose it is. */
 const char *context_host_line(const Context *context);
 /* Once. */

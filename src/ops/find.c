@@ -32,7 +32,8 @@ bool find_index(Context *context, const char *name, const char *remembered, Inde
         Registry *registry;
         if (context_find_registry(context, remembered, &registry, err))
             return registry_index(registry, name, index, err);
-        error_hint(err, "add it again, or name another one with `--registry NAME`");
+        error_hint(err, "add it, or name another one with `--registry NAME`; if a lock names it, "
+                        "`qpkg lock --upgrade` and `qpkg sync` pick again");
         return fail_while(err, "`%s` was installed from registry `%s`", name, remembered);
     }
     Registries asked;

@@ -71,13 +71,42 @@ static void absence_explain(const Resolver *resolver, const Source *source, cons
                    narrowing_options(resolver, build));
 }
 
+/* Each qpkg has a built-in registry of its own, but any registry may be a mirror of one. */
+static bool builtin_entry_find(const Resolver *resolver, const Build *build, Registry **registry,
+                               const Build **entry, Error *err)
+{
+    Registries all = resolver->context->registries;
+    *entry = NULL;
+    for (size_t i = all.count; i > 0 && !*entry; i--)
+        if (!obtain_entry(*registry = all.items[i - 1], build, entry, err))
+            return false;
+    if (*entry)
+        return true;
+    error_set(err, ERROR_NO_BUILD,
+              "the lock takes it from the built-in registry of qpkg %s, and this qpkg " QPKG_VERSION
+              " does not have it",
+              resolver->locked_qpkg);
+    return fail_with_hint(err,
+                          "use the very qpkg %s that wrote the lock, or a mirror of its `builtin`; "
+                          "or run `qpkg lock` to pick again",
+                          resolver->locked_qpkg);
+}
+
+static bool supplier_find(const Resolver *resolver, const Build *build, Registry **registry,
+                          const Build **entry, Error *err)
+{
+    if (resolver->locked_qpkg && text_equal(build->registry, BUILTIN_REGISTRY))
+        return builtin_entry_find(resolver, build, registry, entry, err);
+    if (!context_find_registry(resolver->context, build->registry, registry, err))
+        return fail_with_hint(err, "add it again, or run `qpkg sync` if a lock names it");
+    return entry_find(resolver, *registry, build, entry, err);
+}
+
 static bool registry_ask(const Resolver *resolver, ArchiveOrder *order, Error *err)
 {
     const Build *build = order->build, *entry;
     Registry *registry;
-    if (!context_find_registry(resolver->context, build->registry, &registry, err))
-        return fail_with_hint(err, "add it again, or run `qpkg sync` if a lock names it");
-    if (!entry_find(resolver, registry, build, &entry, err))
+    if (!supplier_find(resolver, build, &registry, &entry, err))
         return false;
     /* The built-in registry is at hand for as long as this qpkg is. */
     if (!registry->source.fingerprint && !resolver->lock_path)

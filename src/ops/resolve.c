@@ -164,3 +164,17 @@ void resolver_explain(const Resolver *resolver, Error *err)
     else
         find_explain_absence(resolver->context, dead_end->name, err);
 }
+
+bool resolver_pick(Resolver *resolver, Builds *builds, Error *err)
+{
+    *builds = (Builds){0};
+    if (!resolver_run(resolver, err))
+        return false;
+    if (resolver->solution.outcome != SOLVED) {
+        resolver_explain(resolver, err);
+        return false;
+    }
+    FOR_EACH (const Decision, decision, resolver->solution.decisions)
+        LIST_PUSH(resolver->context->arena, builds, decision->chosen);
+    return true;
+}

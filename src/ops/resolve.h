@@ -16,9 +16,10 @@ typedef struct {
     Generation current;
     Problem problem;
     LIST(LocalBuild) files;
-    Wishes touched;        /* what the command names */
-    bool is_closed;        /* nothing is on offer but what has been listed already */
-    const char *lock_path; /* when the builds are a lock's */
+    Wishes touched; /* what the command names */
+    bool is_closed; /* nothing is on offer but what has been listed already */
+    /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
+    const char *lock_path, *locked_qpkg;
     Solution solution;
 } Resolver;
 
@@ -33,6 +34,8 @@ void resolver_offer(Resolver *resolver, const char *name, Builds builds);
 
 /* True when `solution` is SOLVED or UNSOLVABLE. */
 bool resolver_run(Resolver *resolver, Error *err);
+/* The builds, or the reason why there are none as an error. */
+bool resolver_pick(Resolver *resolver, Builds *builds, Error *err);
 /* Why an UNSOLVABLE solution is so. */
 void resolver_explain(const Resolver *resolver, Error *err);
 

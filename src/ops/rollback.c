@@ -24,6 +24,7 @@ static bool prepare_rollback(Edit *edit, Resolver *resolver, Error *err)
     if (!previous_recall(edit, resolver, previous, err))
         return false;
     edit->exact_goal = previous;
+    edit->turns_back = true;
     Fitting fitting = fitting_make(arena, resolver->context->host);
     FOR_EACH (BuildRef, build, previous->builds) {
         Misfit misfit = fit_check(&fitting, *build);

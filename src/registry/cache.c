@@ -71,7 +71,7 @@ static bool chunk_pass(void *state, Bytes *piece, Error *err)
     SealedStream *stream = &passage->stream;
     const ArchiveSeal *wanted = &passage->order->build->seal;
     Error ignored;
-    if (!sealed_source(stream).next(stream, piece, err))
+    if (!sealed_next(stream, piece, err))
         return false;
     if (passage->is_copying && !os_write(&passage->copy, *piece, &ignored))
         copy_end(passage, false);
@@ -91,7 +91,7 @@ bool cache_fetch(const ArchiveOrder *order, const Origin *origin, Error *err)
 {
     Passage passage = {.order = order};
     hasher_start(&passage.whole, CRYPTO_DIGEST_SIZE);
-    sealed_open_at(origin, 0, &passage.stream);
+    sealed_open(origin, 0, &passage.stream);
     copy_begin(&passage);
     bool ok = archive_read(order->arena, (ByteSource){chunk_pass, &passage}, &origin->seal,
                            order->build, order->user, order->manifest, err);

@@ -175,9 +175,8 @@ void fetch_stop(Fetcher *fetcher)
     fetcher->reading = READING_NOTHING;
 }
 
-/* Stops after more than `limit` bytes, and gives their number. */
-static bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit,
-                       uint64_t *size, Error *err)
+bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
+                Error *err)
 {
     char block[BLOCK_SIZE];
     *size = 0;

@@ -50,6 +50,9 @@ bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t s
 bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err);
 void fetch_stop(Fetcher *fetcher);
 
+/* Stops once it has poured more than `limit` bytes, and gives their number. */
+bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
+                Error *err);
 /* A file of more than `limit` bytes is ERROR_UNTRUSTED, as soon as that shows. */
 bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err);
 bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,

@@ -44,14 +44,6 @@ Registry *registry_new(const Surroundings *around, Source source)
     return registry;
 }
 
-static Source *source_find(Sources sources, const char *name)
-{
-    FOR_EACH (Source, source, sources)
-        if (text_equal(source->name, name))
-            return source;
-    return NULL;
-}
-
 bool registries_load(const Surroundings *around, Registries *registries, Error *err)
 {
     Arena *arena = around->arena;
@@ -62,7 +54,7 @@ bool registries_load(const Surroundings *around, Registries *registries, Error *
         !os_own_program(arena, &program, err))
         return false;
     FOR_EACH (const Source, source, for_everyone)
-        if (!source_find(sources, source->name))
+        if (!sources_find(sources, source->name))
             LIST_PUSH(arena, &sources, *source);
     const char *prefix = path_parent(arena, path_parent(arena, program));
     Source builtin = {.name = BUILTIN_REGISTRY,
@@ -114,7 +106,7 @@ static bool add_locked(const Surroundings *around, Registry *registry, Bytes roo
     Sources sources;
     if (!list_read(around, added->is_system, &sources, err))
         return false;
-    Source *known = source_find(sources, added->name);
+    Source *known = sources_find(sources, added->name);
     if (known && !text_equal(known->fingerprint, added->fingerprint)) {
         error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root", known->name);
         return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s%s`",
@@ -153,10 +145,10 @@ static bool remove_locked(const Surroundings *around, Source named, Error *err)
     Sources sources, others, rest = {0};
     if (!list_read(around, named.is_system, &sources, err))
         return false;
-    const Source *known = source_find(sources, named.name);
+    const Source *known = sources_find(sources, named.name);
     if (!known) {
         bool is_other =
-            list_read(around, !named.is_system, &others, err) && source_find(others, named.name);
+            list_read(around, !named.is_system, &others, err) && sources_find(others, named.name);
         error_set(err, ERROR_OTHER,
                   named.is_system ? "there is no registry `%s` for every user"
                                   : "you have no registry `%s` of your own",

@@ -4,8 +4,6 @@
 #include "probe/home.h"
 #include "registry/registry.h"
 
-#define BUILTIN_REGISTRY "builtin"
-
 typedef Registry *RegistryRef;
 typedef LIST(RegistryRef) Registries;
 

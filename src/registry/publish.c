@@ -215,9 +215,9 @@ static bool archive_store(const Repository *repository, Drafts drafts, const Sig
         path_join(arena, repository->folder, registry_archive_path(arena, &file->origin.seal));
     const char *draft = text_format(arena, "%s.draft", path);
     SealedStream stream;
-    if (!os_make_folders(path_parent(arena, path), err) ||
-        !sealed_open(&file->origin, &stream, err))
+    if (!os_make_folders(path_parent(arena, path), err))
         return false;
+    sealed_open(&file->origin, 0, &stream);
     bool ok = stream_save(&stream, draft, err);
     sealed_close(&stream);
     if (!ok)

@@ -37,20 +37,13 @@ bool seal_file(Arena *arena, const char *path, ArchiveSeal *seal, Prehash *preha
     return ok;
 }
 
-void sealed_open_at(const Origin *origin, size_t chunks_skipped, SealedStream *stream)
+void sealed_open(const Origin *origin, size_t chunks_skipped, SealedStream *stream)
 {
     const ArchiveSeal *seal = &origin->seal;
     size_t largest = seal->size < seal->chunk_size ? (size_t)seal->size : seal->chunk_size;
     *stream = (SealedStream){.origin = *origin, .chunks_read = chunks_skipped};
     stream->chunk = arena_alloc(&stream->scratch, largest + 1, 1);
     failover_rewind(origin->fetcher);
-}
-
-bool sealed_open(const Origin *origin, SealedStream *stream, Error *err)
-{
-    (void)err;
-    sealed_open_at(origin, 0, stream);
-    return true;
 }
 
 void sealed_close(SealedStream *stream)
@@ -87,9 +80,8 @@ static bool chunk_fetch(SealedStream *stream, uint64_t start, Bytes *chunk, Erro
             fetch_blame_page(origin->fetcher, *chunk, err));
 }
 
-static bool chunk_next(void *state, Bytes *piece, Error *err)
+bool sealed_next(SealedStream *stream, Bytes *piece, Error *err)
 {
-    SealedStream *stream = state;
     const Origin *origin = &stream->origin;
     uint64_t start = (uint64_t)stream->chunks_read * origin->seal.chunk_size;
     *piece = (Bytes){stream->chunk, 0};
@@ -101,6 +93,11 @@ static bool chunk_next(void *state, Bytes *piece, Error *err)
     stream->chunks_read++;
     event_progress(origin->events, origin->title, start + piece->size, origin->seal.size);
     return true;
+}
+
+static bool chunk_next(void *stream, Bytes *piece, Error *err)
+{
+    return sealed_next(stream, piece, err);
 }
 
 ByteSource sealed_source(SealedStream *stream)
@@ -128,7 +125,7 @@ bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expect
                          ArchiveUser user, Manifest *manifest, Error *err)
 {
     SealedStream stream;
-    sealed_open_at(origin, 0, &stream);
+    sealed_open(origin, 0, &stream);
     bool ok =
         archive_read(arena, sealed_source(&stream), &origin->seal, expected, user, manifest, err);
     sealed_close(&stream);

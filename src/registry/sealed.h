@@ -27,8 +27,9 @@ typedef struct {
 
 /* The stream must stay where it is until it is closed. A chunk that one location fails to give is
  * asked of the next. */
-void sealed_open_at(const Origin *origin, size_t chunks_skipped, SealedStream *stream);
-bool sealed_open(const Origin *origin, SealedStream *stream, Error *err);
+void sealed_open(const Origin *origin, size_t chunks_skipped, SealedStream *stream);
+/* The chunk lasts until the next call. An empty one is the end. */
+bool sealed_next(SealedStream *stream, Bytes *piece, Error *err);
 ByteSource sealed_source(SealedStream *stream);
 void sealed_close(SealedStream *stream);
 

@@ -26,6 +26,8 @@ bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err);
 
 /* Indented, in the order of insertion, with a final newline. */
 Bytes json_print(Arena *arena, const Json *json);
+/* The same, with each list of plain values on one line. */
+Bytes json_print_compact(Arena *arena, const Json *json);
 /* The same on one line, for what only programs read. */
 Bytes json_print_line(Arena *arena, const Json *json);
 /* The bytes that TUF signs. */

@@ -5,7 +5,7 @@
 
 typedef struct {
     Buffer out;
-    bool canonical, indented;
+    bool canonical, indented, compact;
 } Printer;
 
 /* The canonical form escapes `"` and `\` alone. The other also escapes control characters, C1's
@@ -54,22 +54,34 @@ static Json sorted_by_key(Arena *arena, const Json *object)
 
 static void print_value(Printer *printer, const Json *json, int depth);
 
+static bool is_plain_list(const Json *json)
+{
+    FOR_EACH (const JsonMember, member, json->members)
+        if (member->key || member->value->kind >= JSON_ARRAY)
+            return false;
+    return true;
+}
+
 static void print_members(Printer *printer, Json container, int depth)
 {
     bool is_object = container.kind == JSON_OBJECT;
+    bool is_one_line = printer->compact && is_plain_list(&container);
     if (is_object && printer->canonical)
         container = sorted_by_key(printer->out.arena, &container);
     buffer_add_text(&printer->out, is_object ? "{" : "[");
     FOR_EACH (const JsonMember, member, container.members) {
-        buffer_add_text(&printer->out, member == container.members.items ? "" : ",");
-        print_line_break(printer, depth + 1);
+        buffer_add_text(&printer->out, member == container.members.items ? ""
+                                       : is_one_line                     ? ", "
+                                                                         : ",");
+        if (!is_one_line)
+            print_line_break(printer, depth + 1);
         if (is_object) {
             print_text(printer, member->key);
             buffer_add_text(&printer->out, printer->indented ? ": " : ":");
         }
         print_value(printer, member->value, depth + 1);
     }
-    if (container.members.count)
+    if (container.members.count && !is_one_line)
         print_line_break(printer, depth);
     buffer_add_text(&printer->out, is_object ? "}" : "]");
 }
@@ -98,6 +110,11 @@ static Bytes print_document(Printer printer, const Json *json)
 Bytes json_print(Arena *arena, const Json *json)
 {
     return print_document((Printer){.out.arena = arena, .indented = true}, json);
+}
+
+Bytes json_print_compact(Arena *arena, const Json *json)
+{
+    return print_document((Printer){.out.arena = arena, .indented = true, .compact = true}, json);
 }
 
 Bytes json_print_line(Arena *arena, const Json *json)

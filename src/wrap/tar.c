@@ -198,8 +198,9 @@ bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *e
     return ok;
 }
 
-bool tar_add_piece(TarWriter *writer, Bytes piece, Error *err)
+static bool put_in_tar(void *state, Bytes piece, Error *err)
 {
+    TarWriter *writer = state;
     for (size_t done = 0; done < piece.size;) {
         la_ssize_t count =
             archive_write_data(writer->stream.archive, piece.data + done, piece.size - done);
@@ -210,9 +211,14 @@ bool tar_add_piece(TarWriter *writer, Bytes piece, Error *err)
     return true;
 }
 
+ByteSink sink_into_tar(TarWriter *writer)
+{
+    return (ByteSink){put_in_tar, writer};
+}
+
 bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err)
 {
-    return tar_add_header(writer, path, contents.size, err) && tar_add_piece(writer, contents, err);
+    return tar_add_header(writer, path, contents.size, err) && put_in_tar(writer, contents, err);
 }
 
 bool tar_writer_finish(TarWriter *writer, Error *err)

@@ -41,8 +41,8 @@ bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err
 bool tar_writer_open_plain(Arena *arena, ByteSink sink, int64_t time, TarWriter **writer,
                            Error *err);
 bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err);
-/* Exactly `size` bytes must follow, through tar_add_piece. */
+/* Exactly `size` bytes must follow, through the sink. */
 bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err);
-bool tar_add_piece(TarWriter *writer, Bytes piece, Error *err);
+ByteSink sink_into_tar(TarWriter *writer);
 bool tar_writer_finish(TarWriter *writer, Error *err);
 void tar_writer_close(TarWriter *writer);

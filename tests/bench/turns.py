@@ -1,11 +1,8 @@
 """Times rivals in turns, so that a busy moment costs each of them alike."""
 
+import shutil
 import statistics
-import sys
 import time
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 
 
 def wall_time(user, *command, **variables):
@@ -20,6 +17,12 @@ def wall_time(user, *command, **variables):
         return elapsed
 
     return run
+
+
+def peak_memory(user, *command, **variables):
+    """In MB."""
+    said = user.run(shutil.which("time"), "--format=%M", *command, **variables).stderr
+    return int(said.split()[-1]) * 1024 / 1e6
 
 
 def compare(title, rivals, rounds):

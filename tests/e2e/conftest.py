@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("world")
 
 from nginx import Nginx  # noqa: E402
+from unruly import Unruly  # noqa: E402
 from world import Publisher, User  # noqa: E402
 
 
@@ -25,5 +26,12 @@ def user(stranger, publisher):
 @pytest.fixture
 def nginx(tmp_path, publisher):
     server = Nginx(tmp_path / "nginx", publisher.registry)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def unruly(publisher):
+    server = Unruly(publisher.registry)
     yield server
     server.stop()

@@ -1,17 +1,24 @@
-"""A real nginx on loopback, for HTTP and for HTTPS under a certificate authority of its own."""
+"""A real nginx on loopback, for HTTP and for HTTPS under a certificate authority of its own.
+
+/kernels/ is served by registry/nginx.conf. 127.0.0.2 stands for another host.
+"""
 
 import shutil
 import socket
 import subprocess
-import time
 
+from servers import await_true, free_ports
+from world import PROJECT
+
+TOKEN = "t0ken-of-the-lab"
+LOGIN = "reader:pa55word"
 CONFIGURATION = """
 daemon off;
 master_process off;
 pid nginx.pid;
 events {{}}
 http {{
-    log_format plain '$request_uri $status';
+    log_format plain '$request_uri $status $body_bytes_sent $server_addr $http_authorization';
     access_log access.log plain;
     client_body_temp_path temp;
     proxy_temp_path temp;
@@ -20,12 +27,33 @@ http {{
     scgi_temp_path temp;
     server {{
         listen 127.0.0.1:{http};
+        listen 127.0.0.2:{http};
         listen 127.0.0.1:{https} ssl;
+        listen 127.0.0.2:{https} ssl;
         ssl_certificate server.pem;
         ssl_certificate_key server.key;
-        location /kernels/ {{ alias {root}/; }}
+        include registry.conf;
         location /downgrade/ {{ rewrite ^/downgrade/(.*) http://127.0.0.1:{http}/kernels/$1; }}
-        location /login/ {{ return 200 '<html>Please log in</html>'; }}
+        location /up-and-down/ {{
+            rewrite ^/up-and-down/(.*) https://127.0.0.1:{https}/downgrade/$1;
+        }}
+        location /round/ {{ return 302 $request_uri; }}
+        location /moved/ {{ rewrite ^/moved/(.*) /token/$1 redirect; }}
+        location /token/ {{
+            if ($http_authorization != "Bearer {token}") {{ return 401; }}
+            alias {root}/;
+        }}
+        location /basic/ {{
+            auth_basic kernels;
+            auth_basic_user_file logins;
+            alias {root}/;
+        }}
+        location /elsewhere/ {{
+            rewrite ^/elsewhere/(.*) https://127.0.0.2:{https}/kernels/$1?key=sesame;
+        }}
+        location /listed/ {{ autoindex on; index none; sendfile on; alias {root}/; }}
+        location /no-ranges/ {{ max_ranges 0; alias {root}/; }}
+        location /login/ {{ return 200 '\\n<html><title>Hotel WiFi</title>Please log in</html>'; }}
         location /unlogged {{ access_log off; return 204; }}
         location /broken/ {{ return 503; }}
     }}
@@ -33,37 +61,38 @@ http {{
 """
 
 
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
-    return ports
+def make_certificates(folder):
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    names = "-addext subjectAltName=IP:127.0.0.1,IP:127.0.0.2 -addext basicConstraints=CA:FALSE"
+    for options in (
+        "-subj /CN=authority -keyout ca.key -out ca.pem",
+        f"-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key {names}",
+    ):
+        command = ["openssl", "req", "-x509", *key.split(), *options.split()]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 class Nginx:
     def __init__(self, folder, root):
         folder.mkdir()
         self.folder = folder
-        self.certificate = folder / "server.pem"
-        request = (
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
-        )
-        files = "-addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem"
-        command = ["openssl", *request.split(), *files.split()]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        self.certificate = folder / "ca.pem"
+        make_certificates(folder)
         http, https = free_ports(2)
         self.port = http
         self.http, self.https = f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}"
-        (folder / "nginx.conf").write_text(CONFIGURATION.format(http=http, https=https, root=root))
+        shipped = (PROJECT / "registry/nginx.conf").read_text()
+        (folder / "registry.conf").write_text(shipped.replace("/srv/qpkg/", f"{root}/"))
+        (folder / "logins").write_text(LOGIN.replace(":", ":{PLAIN}"))
+        (folder / "nginx.conf").write_text(
+            CONFIGURATION.format(http=http, https=https, root=root, token=TOKEN)
+        )
         program = shutil.which("nginx") or "/usr/sbin/nginx"
         self.process = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
-        while not (folder / "nginx.pid").exists():
-            assert self.process.poll() is None, "nginx did not start"
-            time.sleep(0.01)
+        await_true((folder / "nginx.pid").exists, self.process)
 
-    def requests(self):
-        """The paths asked for since the last call."""
+    def log(self):
+        """Path, status, bytes, server and credentials of each request since the last call."""
         # nginx logs a request after it has answered, but before its one process takes the next.
         with socket.create_connection(("127.0.0.1", self.port)) as connection:
             connection.sendall(b"GET /unlogged HTTP/1.0\r\n\r\n")
@@ -71,7 +100,10 @@ class Nginx:
         log = self.folder / "access.log"
         lines = log.read_text().splitlines()
         log.write_text("")
-        return [line.split()[0] for line in lines]
+        return [line.split(maxsplit=4) for line in lines]
+
+    def requests(self):
+        return [line[0] for line in self.log()]
 
     def stop(self):
         self.process.terminate()

@@ -43,6 +43,7 @@ class User:
         self.python = self.venv / "bin/python"
         self.store = self.venv / "var/qpkg"
         self.variables = {"PATH": "", "HOME": folder / "home", "TMPDIR": folder}
+        self.variables["QPKG_SYSTEM_HOME"] = folder / "system"
 
     def make_venv(self, python=sys.executable):
         subprocess.run([python, "-m", "venv", "--without-pip", self.venv], check=True)
@@ -93,9 +94,9 @@ class User:
     def installed(self):
         return {build["name"]: build["version"] for build in self.json("list")}
 
-    def trust(self, publisher, name="main", url=None):
+    def trust(self, publisher, name="main", url=None, options=()):
         url = url or publisher.registry
-        self.qpkg("registry", "add", name, url, "--fingerprint", publisher.fingerprint)
+        self.qpkg("registry", "add", name, url, *options, "--fingerprint", publisher.fingerprint)
         return self
 
 

@@ -1,0 +1,63 @@
+#include "ops/lock.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+static Json *locked_json(Arena *arena, const Lock *lock, bool is_changed)
+{
+    Json *object = json_new(arena, JSON_OBJECT), *profiles = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const LockProfile, profile, lock->profiles) {
+        Json *item = json_new(arena, JSON_OBJECT), *builds = json_new(arena, JSON_ARRAY);
+        FOR_EACH (BuildRef, build, profile->builds)
+            json_add(arena, builds, NULL, describe_build(arena, *build));
+        json_set(arena, item, "name", json_text(arena, profile->name));
+        json_set(arena, item, "builds", builds);
+        json_add(arena, profiles, NULL, item);
+    }
+    json_set(arena, object, "changed", json_flag(arena, is_changed));
+    json_set(arena, object, "profiles", profiles);
+    return object;
+}
+
+static bool run_lock(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    LockOrder order = {
+        .path = option_lock_path(invocation),
+        .specs = invocation->operands,
+        .host_files = invocation->values[OPTION_HOST],
+        .upgrades = option_given(invocation, OPTION_UPGRADE),
+        .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
+    };
+    Lock lock;
+    bool is_changed;
+    if (!option_backend(invocation, &order.backend, err) ||
+        !op_lock(&invocation->context, &order, &lock, &is_changed, err))
+        return false;
+    say_line(!is_changed        ? "%s is up to date"
+             : order.is_dry_run ? "Would write %s"
+                                : "Wrote %s",
+             order.path);
+    FOR_EACH (const LockProfile, profile, lock.profiles) {
+        say_line("%s  %s", profile->name, host_triple(arena, &profile->host));
+        FOR_EACH (BuildRef, build, profile->builds)
+            say_line("   %s %s (%s)", (*build)->name, (*build)->version.text,
+                     describe_label(arena, *build));
+    }
+    if (option_given(invocation, OPTION_JSON))
+        print_json(arena, locked_json(arena, &lock, is_changed));
+    return true;
+}
+
+const Command cmd_lock = {
+    .name = "lock",
+    .operands = "[SPEC...]",
+    .summary = "Write qpkg.lock: the exact builds, for this machine or several",
+    .details =
+        "With no SPEC it locks the lock's requests and the environment's. Each --host adds a\n"
+        "profile. Locked builds stay for as long as they serve, unless --upgrade is given.",
+    .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES_REGISTRIES | TAKES(LOCK) | TAKES(BACKEND) |
+             TAKES(UPGRADE) | TAKES(DRY_RUN),
+    .repeats = TAKES(HOST),
+    .run = run_lock,
+};

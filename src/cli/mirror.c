@@ -1,0 +1,82 @@
+#include "ops/mirror.h"
+#include "base/date.h"
+#include "cli/command.h"
+#include "cli/describe.h"
+#include "cli/say.h"
+
+static Json *mirrored_json(Arena *arena, const MirrorOrder *order, const Mirrored *mirrored)
+{
+    const MirrorReport *report = &mirrored->report;
+    Json *object = json_new(arena, JSON_OBJECT);
+    json_set(arena, object, "dry_run", json_flag(arena, order->is_dry_run));
+    json_set(arena, object, "fingerprint", json_text(arena, mirrored->fingerprint));
+    json_set(arena, object, "expires", json_text(arena, date_format(arena, mirrored->expires)));
+    json_set(arena, object, "archives", json_number(arena, (int64_t)report->archives));
+    json_set(arena, object, "size", json_number(arena, (int64_t)report->size));
+    json_set(arena, object, "copied_files", json_number(arena, (int64_t)report->files_copied));
+    json_set(arena, object, "copied_size", json_number(arena, (int64_t)report->size_copied));
+    json_set(arena, object, "pruned_files", json_number(arena, (int64_t)report->files_pruned));
+    return object;
+}
+
+static void mirrored_say(Arena *arena, const MirrorOrder *order, const Mirrored *mirrored,
+                         int64_t milliseconds)
+{
+    const MirrorReport *report = &mirrored->report;
+    const char *files = describe_count(arena, report->files_copied, "file"),
+               *size = text_size(arena, report->size_copied);
+    say_line("%s %zu of %s to %s: %s", order->is_dry_run ? "Would mirror" : "Mirrored",
+             report->archives, describe_count(arena, report->archives_listed, "archive"), order->to,
+             text_size(arena, report->size));
+    if (report->files_copied == 0)
+        say_line("Nothing is new");
+    else if (order->is_dry_run)
+        say_line("Would copy %s, %s", files, size);
+    else
+        say_line("Copied %s, %s, in %.1f s", files, size, (double)milliseconds / 1000);
+    if (report->files_pruned)
+        say_line("%s %s", order->is_dry_run ? "Would prune" : "Pruned",
+                 describe_count(arena, report->files_pruned, "file"));
+    say_line("Its metadata %s on %.10s", mirrored->expires > os_now() ? "expires" : "expired",
+             date_format(arena, mirrored->expires));
+}
+
+static bool run_mirror(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    int64_t start = os_milliseconds();
+    MirrorOrder order = {
+        .from = option_introduction(invocation, (TextList){invocation->operands.items, 1, 1}),
+        .to = invocation->operands.items[1],
+        .narrowing = {invocation->values[OPTION_HOST], invocation->values[OPTION_PACKAGE],
+                      option_value(invocation, OPTION_LOCK)},
+        .prunes = option_given(invocation, OPTION_PRUNE),
+        .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
+    };
+    Mirrored mirrored;
+    if (!option_backend(invocation, &order.narrowing.backend, err) ||
+        !op_mirror(&invocation->context, &order, &mirrored, err))
+        return false;
+    mirrored_say(arena, &order, &mirrored, os_milliseconds() - start);
+    if (option_given(invocation, OPTION_JSON)) {
+        print_json(arena, mirrored_json(arena, &order, &mirrored));
+    } else if (!order.is_dry_run) {
+        say_line("Add it with this line, with the path or URL that it has there:");
+        print_line("qpkg registry add %s %s --fingerprint %s",
+                   mirrored.name ? mirrored.name : "mirror",
+                   os_quote_word(arena, mirrored.location), mirrored.fingerprint);
+    }
+    return true;
+}
+
+const Command cmd_mirror = {
+    .name = "mirror",
+    .operands = "FROM TO",
+    .summary = "Copy a registry, verified, to a folder, a .tar or s3://BUCKET/PREFIX",
+    .details = "FROM is one of your registries, or an address with --fingerprint or --root.\n"
+               "--host, --package and --lock narrow it; dependencies come along.",
+    .takes = TAKES_INTRODUCTION | TAKES(HOST) | TAKES(PACKAGE) | TAKES(LOCK) | TAKES(BACKEND) |
+             TAKES(PRUNE) | TAKES(DRY_RUN),
+    .repeats = TAKES(HOST),
+    .run = run_mirror,
+};

@@ -1,0 +1,103 @@
+#include "format/lock.h"
+
+#include "format/picked.h"
+#include "format/profile.h"
+
+#include <string.h>
+
+static void registry_read(Reader *reader, const Json *object, Lock *lock)
+{
+    const char *name = read_text(reader, object, "name", REQUIRED);
+    if (text_equal(name, BUILTIN_REGISTRY)) {
+        lock->builtin_version = read_text(reader, object, "qpkg", REQUIRED);
+        return;
+    }
+    Source source = source_read_address(reader, object);
+    if (sources_find(lock->registries, source.name) || text_equal(source.name, BUILTIN_REGISTRY))
+        reader_fail(reader, object, "repeats the name `%s`", source.name);
+    LIST_PUSH(reader->arena, &lock->registries, source);
+}
+
+static void demand_check(Reader *reader, const Json *object, Builds builds, const Spec *spec)
+{
+    const Build *build = builds_find(builds, spec->name);
+    if (reader->ok && !(build && range_contains(&spec->range, &build->version)))
+        reader_fail(reader, object, "has no build for `%s`", spec_text(reader->arena, spec));
+}
+
+static void builds_check(Reader *reader, const Json *object, const Lock *lock, Builds builds)
+{
+    FOR_EACH (BuildRef, each, builds) {
+        const Build *build = *each;
+        bool is_builtin = lock->builtin_version && text_equal(build->registry, BUILTIN_REGISTRY);
+        if (!is_builtin && !sources_find(lock->registries, build->registry))
+            reader_fail(reader, object, "takes `%s` from a registry that is not among `registries`",
+                        build->name);
+        if (builds_find(builds, build->name) != build)
+            reader_fail(reader, object, "has two builds of `%s`", build->name);
+        FOR_EACH (const Spec, spec, build->depends)
+            demand_check(reader, object, builds, spec);
+    }
+}
+
+static LockProfile profile_read(Reader *reader, const Json *object, const Lock *lock)
+{
+    LockProfile profile = {.name = read_text(reader, object, "name", REQUIRED)};
+    const Json *host = read_member(reader, object, "host", JSON_OBJECT, REQUIRED);
+    if (reader->ok && !profile_parse(reader->arena, json_print_line(reader->arena, host),
+                                     &profile.host, reader->err))
+        reader_adopt_failure(reader, host);
+    profile.builds = read_picked_builds(reader, object);
+    if (reader->ok)
+        builds_check(reader, object, lock, profile.builds);
+    FOR_EACH (const Wish, wish, lock->requests)
+        demand_check(reader, object, profile.builds, &wish->spec);
+    return profile;
+}
+
+bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
+{
+    if (strstr(text_slice(arena, bytes.data, bytes.size), "\n<<<<<<<")) {
+        error_set(err, ERROR_OTHER, "it holds the marks of a merge conflict");
+        return fail_with_hint(err, "take either side, and run `qpkg lock` again");
+    }
+    Reader reader = reader_open_format(arena, bytes, err);
+    *lock = (Lock){.requests = read_wishes(&reader, reader.root, "requests")};
+    const Json *list = read_member(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, list->members)
+        registry_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), lock);
+    list = read_member(&reader, reader.root, "profiles", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, list->members)
+        LIST_PUSH(arena, &lock->profiles,
+                  profile_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), lock));
+    return reader.ok;
+}
+
+static Json *registries_json(Arena *arena, const Lock *lock)
+{
+    Json *list = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Source, source, lock->registries)
+        json_add(arena, list, NULL, source_json(arena, source));
+    if (lock->builtin_version) {
+        Json *builtin = source_json(arena, &(Source){.name = BUILTIN_REGISTRY});
+        json_set(arena, builtin, "qpkg", json_text(arena, lock->builtin_version));
+        json_add(arena, list, NULL, builtin);
+    }
+    return list;
+}
+
+Bytes lock_print(Arena *arena, const Lock *lock)
+{
+    Json *root = document_new(arena), *profiles = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const LockProfile, profile, lock->profiles) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "name", json_text(arena, profile->name));
+        json_set(arena, object, "host", profile_json(arena, &profile->host));
+        json_set(arena, object, "builds", picked_builds_json(arena, profile->builds));
+        json_add(arena, profiles, NULL, object);
+    }
+    json_set(arena, root, "requests", wishes_json(arena, lock->requests));
+    json_set(arena, root, "registries", registries_json(arena, lock));
+    json_set(arena, root, "profiles", profiles);
+    return json_print_compact(arena, root);
+}

@@ -1,0 +1,302 @@
+#include "ops/lock.h"
+
+#include "base/path.h"
+#include "format/profile.h"
+#include "ops/installed.h"
+#include "ops/lock_registries.h"
+#include "ops/obtain.h"
+#include "solve/explain.h"
+#include "store/store.h"
+
+#include <string.h>
+
+typedef struct {
+    Context *context;
+    const LockOrder *order;
+    Locked old;           /* empty when there is none */
+    Generation installed; /* empty when there is no environment */
+    Lock *lock;
+} Locking;
+
+/* ---- Requests ---- */
+
+static int compare_requests(const void *a, const void *b)
+{
+    return strcmp(((const Wish *)a)->spec.name, ((const Wish *)b)->spec.name);
+}
+
+static bool specs_request(Locking *locking, Error *err)
+{
+    Context *context = locking->context;
+    Wishes *requests = &locking->lock->requests;
+    FOR_EACH (Text, text, locking->order->specs) {
+        Wish wish = {0};
+        if (!operand_spec(context->arena, *text, &wish.spec, err))
+            return false;
+        if (wishes_find(*requests, wish.spec.name))
+            return fail_as(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
+        const Wish *earlier = wishes_find(locking->old.lock.requests, wish.spec.name);
+        wish.backend = earlier ? earlier->backend : BACKEND_ANY;
+        LIST_PUSH(context->arena, requests, wish);
+    }
+    FOR_EACH (const Wish, earlier, locking->old.lock.requests)
+        if (!wishes_find(*requests, earlier->spec.name))
+            event_emit(&context->events, EVENT_NOTE, "`%s` is no longer requested",
+                       earlier->spec.name);
+    return true;
+}
+
+static bool known_request(Locking *locking, Error *err)
+{
+    Arena *arena = locking->context->arena;
+    Wishes *requests = &locking->lock->requests;
+    FOR_EACH (const Wish, wish, locking->old.lock.requests)
+        LIST_PUSH(arena, requests, *wish);
+    FOR_EACH (const Wish, wish, locking->installed.wishes) {
+        const Build *build = builds_find(locking->installed.builds, wish->spec.name);
+        if (build && !build->registry)
+            event_emit(&locking->context->events, EVENT_WARNING,
+                       "%s came as a file, and cannot be locked", build->name);
+        else if (!wishes_find(*requests, wish->spec.name))
+            LIST_PUSH(arena, requests, *wish);
+    }
+    if (requests->count)
+        return true;
+    error_set(err, ERROR_USAGE, "there is nothing to lock");
+    return fail_with_hint(err, "name the packages, as in `qpkg lock qtorch-kernels`");
+}
+
+static bool requests_gather(Locking *locking, Error *err)
+{
+    if (!(locking->order->specs.count ? specs_request : known_request)(locking, err))
+        return false;
+    FOR_EACH (Wish, wish, locking->lock->requests)
+        if (locking->order->backend != BACKEND_ANY)
+            wish->backend = locking->order->backend;
+    LIST_SORT(&locking->lock->requests, compare_requests);
+    return true;
+}
+
+/* ---- Picking ---- */
+
+/* A build of another qpkg's built-in registry could not be had with this one. */
+static bool may_stay(const Locking *locking, const Build *build)
+{
+    Context *context = locking->context;
+    Registry *registry =
+        build->registry ? registries_find(context->registries, build->registry) : NULL;
+    const Build *entry;
+    Error ignored;
+    if (!registry || locking->order->upgrades ||
+        (context->only_registry && !text_equal(context->only_registry, build->registry)))
+        return false;
+    return registry->source.fingerprint ||
+           (obtain_entry(registry, build, &entry, &ignored) && entry);
+}
+
+static int compare_builds(const void *a, const void *b)
+{
+    return strcmp((*(const BuildRef *)a)->name, (*(const BuildRef *)b)->name);
+}
+
+static void choices_tell(const Resolver *resolver, const char *profile)
+{
+    Context *context = resolver->context;
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        if (decision->chosen == builds_find(resolver->current.builds, decision->name))
+            continue;
+        TextList notes = explain_choice(context->arena, &resolver->problem, decision);
+        FOR_EACH (Text, note, notes)
+            event_emit(&context->events, EVENT_NOTE, "%s: %s", profile, *note);
+    }
+}
+
+/* The profile comes with the builds that it had. Those of this machine's environment fill gaps. */
+static bool profile_pick(Locking *locking, Context *context, Builds installed, LockProfile *profile,
+                         Error *err)
+{
+    Generation before = {0};
+    FOR_EACH (BuildRef, build, profile->builds)
+        LIST_PUSH(context->arena, &before.builds, *build);
+    FOR_EACH (BuildRef, build, installed)
+        if (!builds_find(before.builds, (*build)->name) &&
+            registries_find(context->registries, (*build)->registry))
+            LIST_PUSH(context->arena, &before.builds, *build);
+    Resolver resolver = resolver_make(context, &before);
+    FOR_EACH (BuildRef, build, before.builds)
+        if (!may_stay(locking, *build))
+            resolver_release(&resolver, (*build)->name);
+    resolver_wish(&resolver, locking->lock->requests);
+    if (!resolver_pick(&resolver, &profile->builds, err))
+        return fail_while(err, "could not lock profile `%s` (%s)", profile->name,
+                          host_triple(context->arena, &profile->host));
+    choices_tell(&resolver, profile->name);
+    LIST_SORT(&profile->builds, compare_builds);
+    return true;
+}
+
+/* ---- Profiles ---- */
+
+static LockProfile *profile_find(const Lock *lock, const char *name)
+{
+    FOR_EACH (LockProfile, profile, lock->profiles)
+        if (text_equal(profile->name, name))
+            return profile;
+    return NULL;
+}
+
+static const char *name_unlike(Arena *arena, const char *name, TextList taken)
+{
+    const char *unique = name;
+    for (int number = 2; text_list_has(taken, unique); number++)
+        unique = text_format(arena, "%s-%d", name, number);
+    return unique;
+}
+
+static bool hosts_equal(Arena *arena, const Host *a, const Host *b)
+{
+    return bytes_equal(json_canonical(arena, profile_json(arena, a)),
+                       json_canonical(arena, profile_json(arena, b)));
+}
+
+/* Each is named for its file, and replaces the facts of any profile of that name. */
+static bool host_files_add(Locking *locking, Error *err)
+{
+    Arena *arena = locking->context->arena;
+    TextList names = {0};
+    FOR_EACH (Text, path, locking->order->host_files) {
+        const Host *host;
+        if (!context_read_host(locking->context, *path, &host, err))
+            return false;
+        const char *file = path_name(os_absolute_path(arena, *path));
+        const char *stem = text_slice(
+            arena, file, strlen(file) - (text_matches(file, "*.json") ? strlen(".json") : 0));
+        const char *name =
+            name_unlike(arena, stem[0] && text_is_printable(stem) ? stem : "host", names);
+        LockProfile *known = profile_find(locking->lock, name);
+        LIST_PUSH(arena, &names, name);
+        if (known && !hosts_equal(arena, &known->host, host))
+            event_emit(&locking->context->events, EVENT_NOTE,
+                       "profile `%s` was %s; give the file another name to keep both", name,
+                       host_triple(arena, &known->host));
+        if (known)
+            known->host = *host;
+        else
+            LIST_PUSH(arena, &locking->lock->profiles, (LockProfile){name, .host = *host});
+    }
+    return true;
+}
+
+static bool own_profile_add(Locking *locking, Error *err)
+{
+    Context *context = locking->context;
+    Arena *arena = context->arena;
+    Lock *lock = locking->lock;
+    if (!context_need_host(context, err))
+        return false;
+    const Host *host = context->host;
+    TextList names = {0};
+    context_announce_host(context);
+    FOR_EACH (const LockProfile, profile, lock->profiles) {
+        if (hosts_equal(arena, &profile->host, host))
+            return true;
+        LIST_PUSH(arena, &names, profile->name);
+    }
+    if (context->host_settings.count == 0 && locked_profile_for(arena, lock, host))
+        return true;
+    const char *name = text_format(arena, "%s-%s%s", host->os ? host->os : "any",
+                                   host->arch ? host->arch : "any", host->gpus.count ? "-gpu" : "");
+    LockProfile own = {name_unlike(arena, name, names), .host = *host};
+    if (!profile_pick(locking, context, locking->installed.builds, &own, err))
+        return false;
+    LIST_PUSH(arena, &lock->profiles, own);
+    return true;
+}
+
+static bool builds_equal(Builds a, Builds b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (!text_equal(a.items[i]->seal.digest, b.items[i]->seal.digest))
+            return false;
+    return a.count == b.count;
+}
+
+/* `sync` takes the first that fits, so a profile moves before one that would hide it, unless it
+ * would hide that one in turn. */
+static void profiles_order(const Locking *locking)
+{
+    Arena *arena = locking->context->arena;
+    Lock *lock = locking->lock;
+    for (size_t at = 0; at < lock->profiles.count; at++) {
+        LockProfile profile = lock->profiles.items[at];
+        const LockProfile *taken = locked_profile_for(arena, lock, &profile.host);
+        if (!taken || builds_equal(taken->builds, profile.builds))
+            continue;
+        size_t first = (size_t)(taken - lock->profiles.items);
+        bool would_hide = false;
+        for (size_t i = first; i < at; i++)
+            would_hide =
+                would_hide || !locked_misfit(arena, lock, &profile, &lock->profiles.items[i].host,
+                                             &(const Build *){NULL})
+                                   .fact;
+        if (would_hide) {
+            event_emit(&locking->context->events, EVENT_WARNING,
+                       "on a machine like `%s`, `qpkg sync` takes profile `%s`, which stands first "
+                       "and fits too; the order can be changed in the file",
+                       profile.name, taken->name);
+        } else if (first < at) {
+            memmove(lock->profiles.items + first + 1, taken, (at - first) * sizeof profile);
+            lock->profiles.items[first] = profile;
+        }
+    }
+}
+
+static bool profiles_pick(Locking *locking, Error *err)
+{
+    Context *context = locking->context, other;
+    FOR_EACH (const LockProfile, profile, locking->old.lock.profiles)
+        LIST_PUSH(context->arena, &locking->lock->profiles, *profile);
+    if (!host_files_add(locking, err))
+        return false;
+    FOR_EACH (LockProfile, profile, locking->lock->profiles)
+        if (!context_for_host(context, &profile->host, &other, err) ||
+            !profile_pick(locking, &other, locking->installed.builds, profile, err))
+            return false;
+    if (locking->order->host_files.count == 0 && !own_profile_add(locking, err))
+        return false;
+    profiles_order(locking);
+    return true;
+}
+
+/* ---- The whole ---- */
+
+static bool start_read(Locking *locking, Error *err)
+{
+    Context *context = locking->context;
+    if (!locked_read(context->arena, locking->order->path, &locking->old, err) &&
+        err->kind != ERROR_NO_FILE)
+        return false;
+    /* With both the requests and the machines named, this machine's environment has no say. */
+    if (locking->order->specs.count && locking->order->host_files.count)
+        return true;
+    return context_try_environment(context, err) &&
+           (!context->environment->store ||
+            store_read(context->arena, context->environment, &locking->installed, err));
+}
+
+bool op_lock(Context *context, const LockOrder *order, Lock *lock, bool *is_changed, Error *err)
+{
+    Arena *arena = context->arena;
+    Locking locking = {context, order, .lock = lock};
+    *lock = (Lock){0};
+    if (!start_read(&locking, err))
+        return false;
+    Bytes before = lock_print(arena, &locking.old.lock);
+    if (!locked_adopt(context, &locking.old, err) || !requests_gather(&locking, err) ||
+        !profiles_pick(&locking, err))
+        return false;
+    lock_registries_list(context, &locking.old, lock);
+    Bytes after = lock_print(arena, lock);
+    *is_changed = !bytes_equal(before, after);
+    return !*is_changed || order->is_dry_run || os_replace_file(order->path, after, err);
+}

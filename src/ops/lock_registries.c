@@ -1,0 +1,61 @@
+#include "ops/lock_registries.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+/* A path inside the lock's folder travels with it. */
+static const char *location_written(Arena *arena, const Locked *old, const char *location)
+{
+    const char *folder =
+        text_format(arena, "%s/", path_parent(arena, os_absolute_path(arena, old->path)));
+    return text_starts_with(location, folder)
+               ? text_format(arena, "./%s", location + strlen(folder))
+               : location;
+}
+
+static Source entry_for(Context *context, const Locked *old, const Registry *registry)
+{
+    Arena *arena = context->arena;
+    const Source *local = &registry->source;
+    FOR_EACH (const Source, listed, old->lock.registries)
+        if (text_equal(listed->fingerprint, local->fingerprint))
+            return *listed;
+    Source entry = {local->name, location_written(arena, old, local->location),
+                    .fingerprint = local->fingerprint};
+    if (sources_find(old->lock.registries, entry.name))
+        entry.name = text_format(arena, "%s-%.8s", entry.name, entry.fingerprint);
+    FOR_EACH (Text, fallback, local->fallbacks)
+        LIST_PUSH(arena, &entry.fallbacks, location_written(arena, old, *fallback));
+    return entry;
+}
+
+static const char *registry_list(Context *context, const Locked *old, Lock *lock,
+                                 const char *local_name)
+{
+    const Registry *registry = registries_find(context->registries, local_name);
+    if (!registry->source.fingerprint) {
+        lock->builtin_version = QPKG_VERSION;
+        return BUILTIN_REGISTRY;
+    }
+    FOR_EACH (const Source, listed, lock->registries)
+        if (text_equal(listed->fingerprint, registry->source.fingerprint))
+            return listed->name;
+    Source entry = entry_for(context, old, registry);
+    LIST_PUSH(context->arena, &lock->registries, entry);
+    return entry.name;
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+    return strcmp(((const Source *)a)->name, ((const Source *)b)->name);
+}
+
+void lock_registries_list(Context *context, const Locked *old, Lock *lock)
+{
+    FOR_EACH (LockProfile, profile, lock->profiles)
+        FOR_EACH (BuildRef, build, profile->builds)
+            *build = build_moved(context->arena, *build,
+                                 registry_list(context, old, lock, (*build)->registry));
+    LIST_SORT(&lock->registries, compare_sources);
+}

@@ -1,0 +1,98 @@
+#include "ops/mirror.h"
+
+#include "base/url.h"
+#include "model/name.h"
+
+/* `seen` is what vouches for it: the root that the user gave, or all that they have verified. */
+static bool origin_find(Context *context, const Introduction *from, Source *source, Trust *seen,
+                        Error *err)
+{
+    if (!context_need_registries(context, err))
+        return false;
+    const char *text = from->locations.items[0];
+    Registry *known = registries_find(context->registries, name_fold(context->arena, text));
+    bool is_vouched_for = from->root_file || from->fingerprint;
+    *source = (Source){0};
+    if (!known || (is_vouched_for && os_look(text).kind != OS_NOTHING))
+        return introduction_accept(context, from, source, seen, err) ||
+               (os_is_bare_name(text) && os_look(text).kind == OS_NOTHING &&
+                fail_with_hint(
+                    err, "nor have you a registry `%s`; `qpkg registry list` shows yours", text));
+    if (is_vouched_for)
+        return fail_as(err, ERROR_USAGE,
+                       "registry `%s` is trusted already: leave out `--root` and `--fingerprint`",
+                       text);
+    if (!introduction_settings(context, from, &known->source, err) || !registry_refresh(known, err))
+        return false;
+    *source = known->source;
+    *seen = known->trust;
+    return true;
+}
+
+static bool destination_parse(Context *context, const char *text, const char **location, Error *err)
+{
+    if (!location_parse(context->arena, text, location, err))
+        return false;
+    if (url_is_http(*location)) {
+        error_set(err, ERROR_USAGE, "a mirror cannot be written to a web server");
+        return fail_with_hint(err,
+                              "give the folder that it serves, a `.tar`, or `s3://BUCKET/PREFIX`");
+    }
+    if (text_matches(*location, "*.tar.*z*") || text_ends_with(*location, ".tgz") ||
+        text_ends_with(*location, ".zip")) {
+        error_set(
+            err, ERROR_USAGE,
+            "a mirror in one file is a plain `.tar`, since its archives are compressed already");
+        return fail_with_hint(err, "give a name that ends in `.tar`");
+    }
+    return !(context->is_offline && location_is_remote(*location)) ||
+           fail_as(err, ERROR_USAGE, "`--offline` forbids writing to %s", text);
+}
+
+static bool is_same_place(Arena *arena, const char *a, const char *b)
+{
+    if (location_is_remote(a))
+        return text_equal(text_join(arena, text_split(arena, a, '/'), "/"),
+                          text_join(arena, text_split(arena, b, '/'), "/"));
+    return os_real_path(arena, a) && text_equal(os_real_path(arena, a), os_real_path(arena, b));
+}
+
+static bool mirror_make(Context *context, const MirrorOrder *order, Mirror *mirror,
+                        Mirrored *mirrored, Error *err)
+{
+    Selection selection;
+    if (!narrow_select(context, mirror, &order->narrowing, &selection, err))
+        return false;
+    selection.prunes = order->prunes;
+    mirrored->fingerprint = mirror->fingerprint;
+    mirrored->expires = trust_expiry(&mirror->trust);
+    return mirror_deliver(mirror, &selection, &mirrored->report, err);
+}
+
+bool op_mirror(Context *context, const MirrorOrder *order, Mirrored *mirrored, Error *err)
+{
+    Source source;
+    Trust seen;
+    *mirrored = (Mirrored){0};
+    if (order->narrowing.backend != BACKEND_ANY && order->narrowing.host_files.count == 0)
+        return fail_as(err, ERROR_USAGE,
+                       "`--backend` picks for a machine, so it needs `--host FILE`");
+    if (!destination_parse(context, order->to, &mirrored->location, err) ||
+        !origin_find(context, &order->from, &source, &seen, err))
+        return false;
+    if (is_same_place(context->arena, source.location, mirrored->location))
+        return fail_as(err, ERROR_USAGE, "%s cannot be mirrored onto itself", source.location);
+    mirrored->name = source.fingerprint ? source.name : NULL;
+    MirrorRoute route = {&source,
+                         &seen,
+                         mirrored->location,
+                         &context->home,
+                         &context->events,
+                         context->is_offline,
+                         order->is_dry_run};
+    Mirror *mirror = ARENA_NEW(context->arena, Mirror);
+    bool ok = mirror_open(context->arena, &route, mirror, err) &&
+              mirror_make(context, order, mirror, mirrored, err);
+    mirror_close(mirror);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* Copies a registry, whole or narrowed, to a folder, a `.tar` or a bucket. */
+#pragma once
+
+#include "ops/introduce.h"
+#include "ops/narrow.h"
+
+typedef struct {
+    Introduction from; /* its one location may be a registry's name */
+    const char *to;
+    Narrowing narrowing;
+    bool prunes, is_dry_run;
+} MirrorOrder;
+
+typedef struct {
+    MirrorReport report;
+    const char *name; /* of the origin, if it has one */
+    const char *location, *fingerprint;
+    int64_t expires;
+} Mirrored;
+
+bool op_mirror(Context *context, const MirrorOrder *order, Mirrored *mirrored, Error *err);

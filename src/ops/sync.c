@@ -1,0 +1,64 @@
+#include "ops/apply.h"
+#include "ops/locked.h"
+
+static bool imports_check(const Resolver *resolver, const Build *build, Error *err)
+{
+    const Context *context = resolver->context;
+    const Build *installed = builds_find(resolver->current.builds, build->name);
+    const char *lack = NULL;
+    if (!(installed && text_equal(installed->seal.digest, build->seal.digest)) &&
+        !resolver_find_lack(resolver, build, &lack, err))
+        return false;
+    if (!lack)
+        return true;
+    error_set(err, ERROR_NO_BUILD, "%s would not load in %s: it %s",
+              build_title(context->arena, build), context->environment->label, lack);
+    return fail_with_hint(err, "install the torch that the lock was written for, or pick again "
+                               "with `qpkg lock --upgrade`");
+}
+
+/* Leaving a GPU unused is never silent. */
+static void idle_gpu_note(Edit *edit, const Context *context, const LockProfile *profile,
+                          const Build *build)
+{
+    const Host *host = context->host;
+    if (host->gpus.count && host->torch_cuda && !profile->host.gpus.count && !build_cuda(build) &&
+        requirement_text(build->needs, "arch"))
+        LIST_PUSH(context->arena, &edit->notes,
+                  text_format(context->arena,
+                              "%s does not use the GPU, since profile `%s` has none; `qpkg lock "
+                              "--host FILE` adds a machine",
+                              build_title(context->arena, build), profile->name));
+}
+
+static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
+{
+    Context *context = resolver->context;
+    Arena *arena = context->arena;
+    Locked locked;
+    const LockProfile *profile;
+    if (!locked_read(arena, edit->request->lock_path, &locked, err) ||
+        !locked_adopt(context, &locked, err) ||
+        !locked_need_profile(arena, &locked, context->host, &profile, err))
+        return false;
+    resolver->lock_path = locked.path;
+    resolver->locked_qpkg = locked.lock.builtin_version;
+    FOR_EACH (BuildRef, build, profile->builds) {
+        if (!imports_check(resolver, *build, err))
+            return false;
+        apply_mend(edit, context, *build);
+        idle_gpu_note(edit, context, profile, *build);
+    }
+    if (locked.lock.profiles.count > 1)
+        LIST_PUSH(arena, &edit->notes,
+                  text_format(arena, "these are the builds of profile `%s`", profile->name));
+    Generation *goal = ARENA_NEW(arena, Generation);
+    *goal = (Generation){.wishes = locked.lock.requests, .builds = profile->builds};
+    edit->exact_goal = goal;
+    return true;
+}
+
+bool op_sync(Context *context, const Request *request, Report *report, Error *err)
+{
+    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_sync}, report, err);
+}

@@ -1,0 +1,32 @@
+/* One file of a mirror: what it must be, whether it is there, and how it gets there. */
+#pragma once
+
+#include "model/package.h"
+#include "registry/crew.h"
+#include "registry/trust.h"
+
+typedef enum { CARGO_ARCHIVE, CARGO_SIGNATURE, CARGO_TARGET, CARGO_BYTES } CargoKind;
+
+typedef struct {
+    CargoKind kind;
+    const char *path;
+    const Build *build; /* of an archive or its signature */
+    const TufFile *target;
+    Bytes bytes; /* verified already; set for CARGO_BYTES, and by cargo_load */
+
+    /* What cargo_survey finds: */
+    bool is_held;       /* the destination has it */
+    size_t chunks_kept; /* of an archive's draft, from an earlier run */
+} Cargo;
+
+/* 0 for a signature, whose size no one lists. */
+uint64_t cargo_size(const Cargo *cargo);
+/* What is still to be fetched of it. */
+uint64_t cargo_size_left(const Cargo *cargo);
+
+/* Reads a target into the hand's arena: from the destination if it has it, else from the origin. */
+bool cargo_load(Hand *hand, Cargo *cargo, Error *err);
+/* A local copy is verified, so that a damaged one is replaced. In a bucket, a file whose name is
+ * its digest is taken on its size. */
+bool cargo_survey(Hand *hand, Cargo *cargo, Error *err);
+bool cargo_carry(Hand *hand, const Cargo *cargo, Error *err);

@@ -1,0 +1,243 @@
+/* Lists the files that a mirror is to have, and carries them there in an order in which a reader
+ * always finds a whole registry: the old one until the timestamp is replaced, and then the new. */
+#include "registry/mirror.h"
+
+#include "base/path.h"
+#include "format/narrowed.h"
+#include "registry/registry.h"
+#include "registry/signed_file.h"
+
+#include <string.h>
+
+typedef struct {
+    Mirror *mirror;
+    const Selection *selection;
+    /* The first root, which claims the place; then the bulk, in any order; then from `ending` on
+     * what makes it count, one by one. */
+    Load load;
+    size_t ending;
+    TextList kept; /* the paths that pruning leaves; sorted */
+} Delivery;
+
+/* ---- Listing ---- */
+
+static void cargo_add(Delivery *delivery, Cargo cargo, bool is_to_be_had)
+{
+    if (is_to_be_had)
+        LIST_PUSH(delivery->mirror->arena, &delivery->load, cargo);
+    LIST_PUSH(delivery->mirror->arena, &delivery->kept, cargo.path);
+}
+
+static void bytes_add(Delivery *delivery, const char *path, Bytes bytes)
+{
+    cargo_add(delivery, (Cargo){CARGO_BYTES, path, .bytes = bytes}, true);
+}
+
+static void metadata_add(Delivery *delivery, const Metadata *metadata)
+{
+    Arena *arena = delivery->mirror->arena;
+    bytes_add(
+        delivery,
+        path_join(arena, "metadata", role_file_name(arena, metadata->role, metadata->version)),
+        metadata->bytes);
+}
+
+static int compare_digests(const void *a, const void *b)
+{
+    return strcmp((*(const BuildRef *)a)->seal.digest, (*(const BuildRef *)b)->seal.digest);
+}
+
+/* Gives the digests of those that are carried, sorted. */
+static TextList archives_add(Delivery *delivery)
+{
+    Mirror *mirror = delivery->mirror;
+    Builds builds = delivery->selection->builds;
+    TextList carried = {0};
+    size_t lacking = 0;
+    LIST_SORT(&builds, compare_digests);
+    FOR_EACH (BuildRef, each, builds) {
+        const ArchiveSeal *seal = &(*each)->seal;
+        if (each > builds.items && compare_digests(each - 1, each) == 0)
+            continue;
+        const char *path = registry_archive_path(mirror->arena, seal);
+        bool is_to_be_had = !mirror->is_origin_narrowed || !delivery->selection->is_lenient ||
+                            text_list_has_sorted(mirror->origin_archives, seal->digest);
+        cargo_add(delivery, (Cargo){CARGO_ARCHIVE, path, .build = *each}, is_to_be_had);
+        cargo_add(delivery,
+                  (Cargo){CARGO_SIGNATURE, text_format(mirror->arena, "%s" SIGNATURE_SUFFIX, path),
+                          .build = *each},
+                  is_to_be_had && seal->signature_digest);
+        if (is_to_be_had)
+            LIST_PUSH(mirror->arena, &carried, seal->digest);
+        lacking += !is_to_be_had;
+    }
+    if (lacking)
+        event_emit(mirror->origin.events, EVENT_WARNING,
+                   "%s says that it is a narrowed mirror, and lacks %zu of the %zu archives",
+                   mirror->origin.location, lacking, lacking + carried.count);
+    return carried;
+}
+
+/* True when none is left out. */
+static bool targets_add(Delivery *delivery)
+{
+    const Mirror *mirror = delivery->mirror;
+    bool is_whole = true;
+    FOR_EACH (const Cargo, cargo, mirror->targets) {
+        bool is_source = text_starts_with(cargo->target->name, "sources/");
+        bool is_to_be_had =
+            !is_source || (delivery->selection->is_whole && !mirror->is_origin_narrowed);
+        if (!is_source || delivery->selection->is_whole)
+            cargo_add(delivery, *cargo, is_to_be_had);
+        is_whole =
+            is_whole && (is_to_be_had || (!delivery->selection->prunes &&
+                                          destination_find(&mirror->destination, cargo->path)));
+    }
+    return is_whole;
+}
+
+/* No other name is taken, since a web server may give it a meaning. */
+static void pages_add(Delivery *delivery)
+{
+    FOR_EACH (const Cargo, cargo, delivery->mirror->targets)
+        if (text_equal(cargo->target->name, "site/index.html") ||
+            text_equal(cargo->target->name, "site/404.html"))
+            bytes_add(delivery, path_name(cargo->target->name), cargo->bytes);
+}
+
+static void narrowing_add(Delivery *delivery, TextList carried, bool has_all_targets,
+                          MirrorReport *report)
+{
+    const Mirror *mirror = delivery->mirror;
+    TextList present = {0};
+    text_list_sort(&delivery->kept);
+    FOR_EACH (const Index, index, mirror->indexes) {
+        FOR_EACH (BuildRef, build, index->builds) {
+            const char *path = registry_archive_path(mirror->arena, &(*build)->seal);
+            bool stays =
+                destination_find(&mirror->destination, path) &&
+                (!delivery->selection->prunes || text_list_has_sorted(delivery->kept, path));
+            if (stays || text_list_has_sorted(carried, (*build)->seal.digest))
+                LIST_PUSH(mirror->arena, &present, (*build)->seal.digest);
+        }
+        report->archives_listed += index->builds.count;
+    }
+    if (present.count < report->archives_listed || !has_all_targets)
+        bytes_add(delivery, NARROWED_NAME, narrowed_print(mirror->arena, present));
+}
+
+static void load_list(Delivery *delivery, MirrorReport *report)
+{
+    const Trust *trust = &delivery->mirror->trust;
+    const Metadata *root = &trust->roles[ROLE_ROOT];
+    size_t rotations = trust->earlier_roots.count;
+    metadata_add(delivery, rotations ? &trust->earlier_roots.items[0] : root);
+    TextList carried = archives_add(delivery);
+    bool has_all_targets = targets_add(delivery);
+    metadata_add(delivery, &trust->roles[ROLE_TARGETS]);
+    metadata_add(delivery, &trust->roles[ROLE_SNAPSHOT]);
+    delivery->ending = delivery->load.count;
+    pages_add(delivery);
+    narrowing_add(delivery, carried, has_all_targets, report);
+    for (size_t i = 1; i <= rotations; i++)
+        metadata_add(delivery, i < rotations ? &trust->earlier_roots.items[i] : root);
+    metadata_add(delivery, &trust->roles[ROLE_TIMESTAMP]);
+    text_list_sort(&delivery->kept);
+    report->archives = carried.count;
+}
+
+static bool is_registry_file(const char *path)
+{
+    return text_matches(path, "archives/*.qpkg") ||
+           text_matches(path, "archives/*.qpkg" SIGNATURE_SUFFIX) ||
+           text_matches(path, "metadata/*.json") || text_starts_with(path, "targets/");
+}
+
+static TextList unwanted_list(const Delivery *delivery)
+{
+    TextList unwanted = {0};
+    FOR_EACH (const Holding, held, delivery->mirror->destination.holdings)
+        if (!text_list_has_sorted(delivery->kept, held->path) &&
+            (text_equal(held->path, NARROWED_NAME) ||
+             (delivery->selection->prunes && is_registry_file(held->path))))
+            LIST_PUSH(delivery->mirror->arena, &unwanted, held->path);
+    return unwanted;
+}
+
+/* ---- Carrying ---- */
+
+static bool survey_task(Hand *hand, void *cargoes, size_t index, Error *err)
+{
+    return cargo_survey(hand, (Cargo *)cargoes + index, err);
+}
+
+static bool carry_task(Hand *hand, void *cargoes, size_t index, Error *err)
+{
+    return cargo_carry(hand, (Cargo *)cargoes + index, err);
+}
+
+static bool load_survey(Delivery *delivery, MirrorReport *report, Error *err)
+{
+    Crew *crew = &delivery->mirror->crew;
+    uint64_t size_held = 0;
+    FOR_EACH (const Cargo, cargo, delivery->load) {
+        report->size += cargo_size(cargo);
+        size_held += destination_find(crew->destination, cargo->path) ? cargo_size(cargo) : 0;
+    }
+    crew_expect(crew, "Checking", size_held);
+    if (!crew_run(crew, survey_task, delivery->load.items, delivery->load.count, err))
+        return false;
+    FOR_EACH (const Cargo, cargo, delivery->load) {
+        report->files_copied += !cargo->is_held;
+        report->size_copied += cargo_size_left(cargo);
+    }
+    crew_expect(crew, "Mirroring", report->size_copied);
+    return true;
+}
+
+/* Carries `count` cargoes at once, and settles them before any other follows. */
+static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *taken, Error *err)
+{
+    const Destination *destination = &mirror->destination;
+    TextList paths = {0};
+    for (const Cargo *cargo = first; cargo < first + count; cargo++) {
+        if (cargo->is_held)
+            continue;
+        LIST_PUSH(mirror->arena, &paths, cargo->path);
+        LIST_PUSH(mirror->arena, taken, cargo->path);
+    }
+    return crew_run(&mirror->crew, carry_task, first, count, err) &&
+           (!destination->kind->settle || destination->kind->settle(destination, paths, err));
+}
+
+static bool load_carry(Delivery *delivery, TextList dropped, Error *err)
+{
+    Mirror *mirror = delivery->mirror;
+    Destination *destination = &mirror->destination;
+    TextList taken = {0};
+    if (!os_make_folders(destination->drafts, err))
+        return false;
+    for (size_t at = 0, count; at < delivery->load.count; at += count) {
+        count = at == 1 ? delivery->ending - 1 : 1;
+        if (!stage_carry(mirror, &delivery->load.items[at], count, &taken, err))
+            return fail_with_hint(err,
+                                  "what was copied is kept, and the next run goes on from there");
+    }
+    crew_dismiss(&mirror->crew);
+    text_list_sort(&taken);
+    if (!destination->kind->finish(destination, taken, dropped, err))
+        return false;
+    os_discard(destination->drafts);
+    return true;
+}
+
+bool mirror_deliver(Mirror *mirror, const Selection *selection, MirrorReport *report, Error *err)
+{
+    Delivery delivery = {mirror, .selection = selection};
+    *report = (MirrorReport){0};
+    load_list(&delivery, report);
+    TextList dropped = unwanted_list(&delivery);
+    report->files_pruned = dropped.count - text_list_has(dropped, NARROWED_NAME);
+    return load_survey(&delivery, report, err) &&
+           (!mirror->destination.is_locked || load_carry(&delivery, dropped, err));
+}

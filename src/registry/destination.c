@@ -1,0 +1,72 @@
+#include "registry/destination.h"
+
+#include "base/path.h"
+#include "wrap/crypto.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_holdings(const void *a, const void *b)
+{
+    return strcmp(((const Holding *)a)->path, ((const Holding *)b)->path);
+}
+
+const Holding *destination_find(const Destination *destination, const char *path)
+{
+    return destination->holdings.count
+               ? bsearch(&(Holding){.path = path}, destination->holdings.items,
+                         destination->holdings.count, sizeof(Holding), compare_holdings)
+               : NULL;
+}
+
+const char *destination_draft(Arena *arena, const Destination *destination, const char *path)
+{
+    return text_format(arena, "%s/%.32s", destination->drafts,
+                       crypto_digest(arena, bytes_of(path)));
+}
+
+/* Chooses its kind and its drafts' place, and gives its lock's path. A folder shares its lock with
+ * `publish`. The others have theirs in the cache, so that nothing is left beside a `.tar`. */
+static const char *places_choose(Destination *destination, const Home *home)
+{
+    Arena *arena = destination->arena;
+    const char *location = destination->location;
+    const char *own = text_format(arena, "%s/mirror-%.16s",
+                                  home->cache ? home->cache : os_temporary_folder(arena),
+                                  crypto_digest(arena, bytes_of(location)));
+    if (location_is_remote(location)) {
+        destination->kind = &bucket_destination;
+        destination->drafts = own;
+    } else if (location_is_bundle(location)) {
+        destination->kind = &tar_destination;
+        destination->drafts = text_format(arena, "%s.drafts", location);
+    } else {
+        destination->kind = &folder_destination;
+        destination->drafts = path_join(arena, location, ".drafts");
+        return path_join(arena, location, ".lock");
+    }
+    return text_format(arena, "%s.lock", own);
+}
+
+bool destination_open(Arena *arena, const char *location, const Home *home, bool is_only_looking,
+                      const Events *events, Destination *destination, Error *err)
+{
+    *destination = (Destination){.arena = arena, .events = events, .location = location};
+    const char *lock = places_choose(destination, home);
+    destination->is_locked = !is_only_looking && os_make_folders(path_parent(arena, lock), err) &&
+                             os_lock(lock, events, &destination->lock, err);
+    if (!(is_only_looking || destination->is_locked) ||
+        !destination->kind->list(destination, err)) {
+        destination_close(destination);
+        return fail_while(err, "could not open %s", location);
+    }
+    LIST_SORT(&destination->holdings, compare_holdings);
+    return true;
+}
+
+void destination_close(Destination *destination)
+{
+    if (destination->is_locked)
+        os_unlock(&destination->lock);
+    destination->is_locked = false;
+}

@@ -1,0 +1,180 @@
+#include "registry/mirror.h"
+
+#include "format/narrowed.h"
+#include "model/name.h"
+#include "registry/failover.h"
+#include "registry/stale.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- What the destination holds ---- */
+
+static bool vacancy_check(const Destination *destination, Error *err)
+{
+    FOR_EACH (const Holding, held, destination->holdings) {
+        if (text_starts_with(held->path, "metadata/") ||
+            text_starts_with(held->path, "archives/") || text_starts_with(held->path, "targets/") ||
+            text_equal(held->path, "index.html") || text_equal(held->path, "404.html"))
+            return fail(err, "it holds `%s`, but no `metadata/1.root.json`", held->path);
+    }
+    return true;
+}
+
+/* As far as it verifies: a run may have been killed, and damage is there to be mended. */
+static bool held_trust_read(Mirror *mirror, Trust *held, const char **fingerprint, Error *err)
+{
+    const Destination *destination = &mirror->destination;
+    *fingerprint = NULL;
+    if (!destination_find(destination, "metadata/1.root.json"))
+        return vacancy_check(destination, err);
+    Fetcher fetcher = {
+        .arena = mirror->arena, .location = destination->location, .events = destination->events};
+    bool ok = trust_start_from_first_root(&fetcher, held, err);
+    if (ok) {
+        *fingerprint = trust_fingerprint(mirror->arena, held);
+        ok = trust_update(held, &fetcher, IGNORE_EXPIRY, err) || err->kind != ERROR_UNREACHABLE;
+    }
+    fetcher_close(&fetcher);
+    return ok;
+}
+
+/* ---- The origin's metadata ---- */
+
+static bool trust_gather(Mirror *mirror, const MirrorRoute *route, Error *err)
+{
+    Arena *arena = mirror->arena;
+    Trust *trust = &mirror->trust;
+    if (!trust_start_from_first_root(&mirror->origin, trust, err))
+        return false;
+    mirror->fingerprint = trust_fingerprint(arena, trust);
+    if (!trust_update(trust, &mirror->origin, stale_clock(route->source), err)) {
+        if (trust->expired)
+            stale_hint(arena, route->source, trust->expired, err);
+        return false;
+    }
+    /* A later root vouches for the first only through the targets. */
+    const char *named = trust->roles[ROLE_TARGETS].fingerprint;
+    return trust_check_succeeds(arena, trust, route->seen, err) &&
+           (!named || text_equal(named, mirror->fingerprint) ||
+            fail_as(err, ERROR_UNTRUSTED,
+                    "its `1.root.json` is not the one that its targets name"));
+}
+
+static bool fail_in_destination(const Mirror *mirror, Error *err)
+{
+    if (err->kind != ERROR_UNREACHABLE)
+        error_hint(err, "it was left as it is; choose another place, or empty this one");
+    return fail_while(err, "will not write to %s", mirror->destination.location);
+}
+
+static bool metadata_gather(Mirror *mirror, const MirrorRoute *route, Error *err)
+{
+    Trust held;
+    const char *held_fingerprint;
+    if (!held_trust_read(mirror, &held, &held_fingerprint, err))
+        return fail_in_destination(mirror, err);
+    while (!trust_gather(mirror, route, err) ||
+           (text_equal(held_fingerprint, mirror->fingerprint) &&
+            !trust_check_succeeds(mirror->arena, &mirror->trust, &held, err)))
+        if (!failover_move_on(&mirror->origin, err))
+            return fail_while(err, "could not mirror %s", route->source->location);
+    if (held_fingerprint && !text_equal(held_fingerprint, mirror->fingerprint)) {
+        error_set(err, ERROR_UNTRUSTED, "it holds another registry, with the fingerprint %s",
+                  held_fingerprint);
+        return fail_in_destination(mirror, err);
+    }
+    if (!route->source->name)
+        stale_tell(mirror->arena, route->source, &mirror->trust, route->events);
+    return true;
+}
+
+/* Some servers answer every path with a page, so what does not parse is no such file. */
+static bool narrowing_read(Mirror *mirror, Error *err)
+{
+    Bytes bytes;
+    if (!fetch_whole(&mirror->origin, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
+        return err->kind == ERROR_NOT_SERVED;
+    mirror->is_origin_narrowed =
+        narrowed_parse(mirror->arena, bytes, &mirror->origin_archives, err);
+    return true;
+}
+
+/* ---- The origin's indexes ---- */
+
+static bool is_index(const TufFile *target)
+{
+    return text_starts_with(target->name, "packages/") && text_ends_with(target->name, ".json");
+}
+
+static bool target_load(Hand *hand, void *state, size_t index, Error *err)
+{
+    Cargo *cargo = &((Mirror *)state)->targets.items[index];
+    bool is_needed_now = is_index(cargo->target) || text_starts_with(cargo->target->name, "site/");
+    return !is_needed_now || cargo_load(hand, cargo, err) ||
+           fail_while(err, "could not copy %s", cargo->target->name);
+}
+
+static int compare_indexes(const void *a, const void *b)
+{
+    return strcmp(((const Index *)a)->name, ((const Index *)b)->name);
+}
+
+static bool indexes_parse(Mirror *mirror, Error *err)
+{
+    const Source *source = mirror->origin.source;
+    FOR_EACH (const Cargo, cargo, mirror->targets) {
+        Index index;
+        if (!is_index(cargo->target))
+            continue;
+        if (!index_parse(mirror->arena, cargo->bytes,
+                         source->name ? source->name : source->location, &index, err))
+            return fail_while(err, "could not read `%s`", cargo->target->name);
+        if (!text_equal(index_target(mirror->arena, index.name), cargo->target->name))
+            return fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", cargo->target->name,
+                           index.name);
+        LIST_PUSH(mirror->arena, &mirror->indexes, index);
+    }
+    LIST_SORT(&mirror->indexes, compare_indexes);
+    return true;
+}
+
+static bool targets_gather(Mirror *mirror, Error *err)
+{
+    FOR_EACH (const TufFile, target, mirror->trust.roles[ROLE_TARGETS].files) {
+        const char *problem = name_path_problem(target->name);
+        if (problem)
+            return fail_as(err, ERROR_UNTRUSTED, "the target `%s` cannot be stored: %s",
+                           target->name, problem);
+        LIST_PUSH(
+            mirror->arena, &mirror->targets,
+            (Cargo){CARGO_TARGET, trust_target_path(mirror->arena, target), .target = target});
+    }
+    crew_start(&mirror->crew, &mirror->origin, &mirror->destination);
+    return crew_run(&mirror->crew, target_load, mirror, mirror->targets.count, err) &&
+           indexes_parse(mirror, err);
+}
+
+const Index *mirror_index(const Mirror *mirror, const char *name)
+{
+    return mirror->indexes.count ? bsearch(&(Index){.name = name}, mirror->indexes.items,
+                                           mirror->indexes.count, sizeof(Index), compare_indexes)
+                                 : NULL;
+}
+
+bool mirror_open(Arena *arena, const MirrorRoute *route, Mirror *mirror, Error *err)
+{
+    *mirror = (Mirror){
+        arena, .origin = fetcher_of(arena, route->source, route->events, route->is_offline)};
+    return destination_open(arena, route->destination, route->home, route->is_dry_run,
+                            route->events, &mirror->destination, err) &&
+           metadata_gather(mirror, route, err) && narrowing_read(mirror, err) &&
+           targets_gather(mirror, err);
+}
+
+void mirror_close(Mirror *mirror)
+{
+    crew_release(&mirror->crew);
+    fetcher_close(&mirror->origin);
+    destination_close(&mirror->destination);
+}

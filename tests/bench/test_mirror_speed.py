@@ -1,0 +1,46 @@
+"""Mirroring 1,000 archives of 1 MB from nginx, beside rclone, which checks and flushes nothing."""
+
+import os
+import shutil
+
+import pytest
+from nginx import Nginx
+from stock import publish
+from turns import compare, peak_memory, wall_time
+from world import CACHE, QPKG_RELEASE, Publisher, User
+
+pytestmark = pytest.mark.long
+
+
+def test_mirroring_a_gigabyte(tmp_path):
+    publisher = Publisher(tmp_path / "publisher", program=QPKG_RELEASE)
+    titles = [f"p{name} {version} any" for name in range(100) for version in range(10)]
+    paths = publish(publisher, *titles, size=1_000_000)
+    user = User(tmp_path / "user", os.environ["QPKG_PORTABLE"])
+    copy = user.folder / "copy"
+    nginx = Nginx(tmp_path / "nginx", publisher.registry)
+    trust = ("--fingerprint", publisher.fingerprint)
+    mirror = (*user.program, "mirror", f"{nginx.http}/kernels", copy, *trust)
+    rclone = (CACHE / "servers/bin/rclone", "copy", "--http-url", f"{nginx.http}/listed", ":http:")
+
+    def afresh(*command):
+        def run():
+            shutil.rmtree(copy, ignore_errors=True)
+            os.sync()
+            seconds = wall_time(user, *command)()
+            assert all((copy / path).stat().st_size > 1_000_000 for path in paths.values())
+            return seconds
+
+        return run
+
+    try:
+        compare(
+            "1,000 archives, 1 GB (the goal is 1.5)",
+            {"rclone copy": afresh(*rclone, copy), "qpkg mirror": afresh(*mirror)},
+            rounds=7,
+        )
+        shutil.rmtree(copy)
+        print(f"  qpkg's memory: {peak_memory(user, *mirror):.0f} MB (the goal is 100)")
+    finally:
+        nginx.stop()
+        shutil.rmtree(tmp_path)

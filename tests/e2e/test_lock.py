@@ -1,0 +1,257 @@
+"""`lock` and `sync`."""
+
+import json
+import shutil
+
+import jsonschema
+import pytest
+from forge import Forge, digest_of
+from stock import host_file, make_archive, publish, stock
+from world import PROJECT, QPKG_RELEASE, Publisher, User, write
+
+
+@pytest.fixture
+def paths(publisher):
+    return stock(publisher)
+
+
+@pytest.fixture
+def teammate(tmp_path):
+    return User(tmp_path / "teammate").make_venv()
+
+
+def text_of(user):
+    return (user.folder / "qpkg.lock").read_text()
+
+
+def builds_of(user):
+    return {
+        profile["name"]: [
+            f"{each['name']} {each['version']} {each['build']}" for each in profile["builds"]
+        ]
+        for profile in json.loads(text_of(user))["profiles"]
+    }
+
+
+def hand_over(user, teammate):
+    return write(teammate.folder / "qpkg.lock", text_of(user))
+
+
+def hosts(user, *names):
+    return [word for name in names for word in ("--host", host_file(user, name))]
+
+
+def test_a_lock_has_exact_builds_for_several_profiles(user, publisher, paths):
+    user.qpkg("lock", "conv", *hosts(user, "laptop", "cluster"))
+    assert builds_of(user) == {
+        "laptop": ["base 1 any", "conv 2 windows"],
+        "cluster": ["base 1 any", "conv 2 linux-cuda"],
+    }
+    lock = json.loads(text_of(user))
+    jsonschema.validate(
+        lock, json.loads((PROJECT / "registry/schemas/lock.schema.json").read_text())
+    )
+    assert lock["registries"] == [
+        {"name": "main", "url": str(publisher.registry), "fingerprint": publisher.fingerprint}
+    ]
+    assert lock["profiles"][0]["builds"][1]["digest"] in paths["conv 2 windows"]
+    assert user.json("sync", "--host", "laptop.json")["added"][1]["build"] == "windows"
+    assert user.json("sync", "--host", "cluster.json")["added"][0]["build"] == "linux-cuda"
+    said = user.refused(3, "sync")
+    assert (
+        "laptop: conv 2 (windows)" in said
+        and "cluster: conv 2 (linux-cuda)" in said
+        and "qpkg lock" in said
+    )
+    user.qpkg("lock")
+    assert list(builds_of(user).values())[2] == ["base 1 any", "conv 2 linux"]
+    user.qpkg("sync")
+    assert user.evaluate("import conv; print(conv.build)") == "2 linux"
+
+
+def test_a_teammate_needs_only_sync(stranger, teammate, publisher, paths, nginx):
+    stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "conv==1")
+    stranger.qpkg("lock")
+    hand_over(stranger, teammate)
+    teammate.qpkg("sync")
+    assert teammate.json("list") == stranger.json("list")
+    assert [each["name"] for each in teammate.json("registry", "list")] == ["builtin"]
+    nginx.requests()
+    assert "Already in sync" in teammate.qpkg("sync").stderr and nginx.requests() == []
+    publish(publisher, "base 1.5 any")
+    teammate.qpkg("lock", "--upgrade")
+    teammate.qpkg("sync")
+    assert teammate.installed() == {"base": "1.5", "conv": "1"}
+
+
+def test_sync_removes_mends_and_is_rolled_back(user, paths):
+    user.qpkg("lock", "conv")
+    user.qpkg("install", "other", "base")
+    assert len(user.json("sync", "--dry-run")["removed"]) == 2
+    user.qpkg("sync")
+    assert user.installed() == {"base": "1", "conv": "2"}
+    write(user.folder / user.json("path", "conv")["path"] / "python/conv.py", "damaged")
+    assert [each["name"] for each in user.json("sync")["restored"]] == ["conv"]
+    user.qpkg("sync")
+    user.qpkg("rollback")
+    assert user.installed() == {"base": "2", "other": "1"}
+
+
+def test_a_lock_is_stable_until_it_is_upgraded(user, publisher, paths):
+    user.qpkg("lock", "other", "conv")
+    first = text_of(user)
+    publish(publisher, "conv 3 linux")
+    for specs in ([], ["conv", "other"]):
+        assert user.json("lock", *specs)["changed"] is False
+    assert user.json("lock", "--upgrade", "--dry-run")["changed"] and text_of(user) == first
+    assert "`other` is no longer requested" in user.qpkg("lock", "conv").stderr
+    assert list(builds_of(user).values()) == [["base 1 any", "conv 2 linux"]]
+    user.qpkg("lock", "conv<2")
+    assert list(builds_of(user).values()) == [["base 1 any", "conv 1 linux"]]
+    user.qpkg("lock", "conv", "--upgrade")
+    assert list(builds_of(user).values()) == [["conv 3 linux"]]
+
+
+def test_a_lock_does_not_depend_on_the_mirror_that_serves_it(
+    stranger, teammate, publisher, paths, nginx
+):
+    stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("lock", "conv")
+    mirror = teammate.folder / "carried.tar"
+    stranger.qpkg("mirror", "main", mirror, "--lock", "qpkg.lock")
+    nginx.stop()
+    hand_over(stranger, teammate)
+    teammate.refused(5, "sync")
+    teammate.trust(publisher, "site", url=mirror)
+    assert {each["registry"] for each in teammate.json("sync")["added"]} == {"site"}
+    teammate.qpkg("lock", "--upgrade")
+    assert text_of(teammate) == text_of(stranger)
+
+
+def test_a_mirror_beside_the_lock_travels_with_it(stranger, teammate, publisher, paths):
+    project = stranger.folder / "project"
+    stranger.qpkg(
+        "mirror",
+        publisher.registry,
+        project / "vendor/kernels.tar",
+        "--fingerprint",
+        publisher.fingerprint,
+    )
+    stranger.trust(publisher, url=project / "vendor/kernels.tar")
+    stranger.qpkg("lock", "conv", "--lock", project / "qpkg.lock")
+    teammate.qpkg("sync", "--lock", project.rename(teammate.folder / "moved") / "qpkg.lock")
+    assert teammate.installed() == {"base": "1", "conv": "2"}
+
+
+def test_a_mirror_that_lacks_a_locked_build_gives_the_command(user, teammate, publisher, paths):
+    user.qpkg("lock", "conv")
+    user.qpkg("mirror", "main", teammate.folder / "mirror", "--package", "base")
+    hand_over(user, teammate)
+    said = teammate.trust(publisher, url="mirror").refused(5, "sync")
+    assert "conv 2 (linux)" in said and said.endswith("--lock qpkg.lock`\n")
+
+
+def test_a_registry_of_the_same_name_does_not_stand_in_for_the_locked_one(
+    user, teammate, paths, tmp_path
+):
+    impostor = Publisher(tmp_path / "impostor")
+    publish(impostor, "conv 2 linux")
+    user.qpkg("lock", "conv")
+    lock = hand_over(user, teammate)
+    theirs = lock.read_text()
+    lock.write_text(theirs.replace("/publisher/", "/impostor/"))
+    assert "does not have the fingerprint" in teammate.trust(impostor).refused(4, "sync")
+    lock.write_text(theirs)
+    added = teammate.json("sync")["added"]
+    assert added[1]["digest"] in paths["conv 2 linux"] and added[1]["registry"].startswith("main-")
+
+
+def test_a_registry_cannot_swap_the_bytes_under_a_locked_digest(user, publisher):
+    (path,) = publish(publisher, "demo 1 any").values()
+    user.qpkg("lock", "demo")
+    swapped = make_archive(publisher, "demo", "1", "any", size=10).read_bytes()
+    write(publisher.registry / path, swapped)
+    forge = Forge(publisher)
+    index = forge.index("demo")
+    index["builds"][0].update(size=len(swapped), chunks=[digest_of(swapped)])
+    forge.put_index("demo", index)
+    assert "other bytes under the digest" in user.refused(4, "sync")
+
+
+def test_a_yanked_build_is_synced_with_a_warning(user, publisher, paths):
+    user.qpkg("lock", "other")
+    forge = Forge(publisher)
+    index = forge.index("other")
+    index["builds"][0]["yanked"] = "it rounds wrongly"
+    forge.put_index("other", index)
+    assert "yanked: it rounds wrongly" in user.qpkg("sync").stderr
+
+
+def test_a_recreated_venv_is_synced_from_the_cache_however_late(user, publisher, paths):
+    user.qpkg("install", "conv")
+    user.qpkg("lock")
+    shutil.rmtree(user.venv)
+    shutil.rmtree(publisher.registry)
+    user.make_venv().program = [shutil.which("faketime"), "-f", "+4000d", QPKG_RELEASE]
+    user.qpkg("sync")
+    assert user.installed() == {"base": "1", "conv": "2"}
+
+
+def test_a_profile_that_another_would_hide_goes_first(user, paths):
+    user.qpkg("lock", "conv", *hosts(user, "server", "cluster"))
+    assert list(builds_of(user)) == ["cluster", "server"]
+
+
+def test_a_lock_on_the_builtin_registry_names_the_qpkg_that_has_it(stranger, teammate):
+    stranger.qpkg("lock", "qtorch-kernels")
+    version = stranger.qpkg("--version").stdout.split()[1]
+    assert json.loads(text_of(stranger))["registries"] == [{"name": "builtin", "qpkg": version}]
+    stranger.qpkg("sync")
+    hand_over(stranger, teammate).write_text(
+        text_of(stranger).replace(f'"qpkg": "{version}"', '"qpkg": "0.0.7"')
+    )
+    teammate.program = [shutil.copy(QPKG_RELEASE, teammate.venv / "bin")]
+    assert "built-in registry of qpkg 0.0.7" in teammate.refused(3, "sync")
+    add = stranger.qpkg(
+        "mirror", "builtin", teammate.folder / "old.tar", "--lock", "qpkg.lock"
+    ).stdout
+    teammate.qpkg(*add.split()[1:])
+    teammate.qpkg("sync")
+    assert teammate.installed() == stranger.installed()
+
+
+@pytest.mark.parametrize(
+    "edit, cause",
+    [
+        (lambda text: text.replace('"format": 1', '"format": 2', 1), "upgrade qpkg"),
+        (
+            lambda text: text.replace('"spec": "conv"', '"spec": "conv>2"'),
+            "has no build for `conv>2`",
+        ),
+        (
+            lambda text: text.replace('"name": "base"', '"name": "bass"'),
+            "has no build for `base<2`",
+        ),
+        (lambda text: text.replace('"name": "main"', '"name": "mine"'), "not among `registries`"),
+        (lambda text: text.replace('  "requests"', '<<<<<<< HEAD\n  "requests"'), "merge conflict"),
+        (lambda text: text.encode("utf-16"), "UTF-16"),
+        (lambda text: text[:200], "line "),
+    ],
+)
+def test_a_faulty_lock_is_named_and_left_as_it_is(user, paths, edit, cause):
+    user.qpkg("lock", "conv")
+    lock = write(user.folder / "qpkg.lock", edit(text_of(user)))
+    before = lock.read_bytes()
+    for command in ("sync", "lock", "mirror main mirror --lock qpkg.lock"):
+        assert cause in user.refused(1, *command.split())
+    assert lock.read_bytes() == before
+
+
+def test_a_lock_as_git_checks_it_out_on_windows_is_read_and_not_rewritten(user, paths):
+    assert "qpkg lock" in user.refused(1, "sync")
+    assert "nothing to lock" in user.refused(2, "lock")
+    user.qpkg("lock", "conv")
+    saved = b"\xef\xbb\xbf" + text_of(user).strip().replace("\n", "\r\n").encode()
+    lock = write(user.folder / "qpkg.lock", saved)
+    user.qpkg("sync")
+    user.qpkg("lock")
+    assert lock.read_bytes() == saved and user.installed() == {"base": "1", "conv": "2"}

@@ -1,0 +1,199 @@
+"""`mirror` when it is killed, and mirrors that lie."""
+
+import itertools
+import shutil
+import signal
+import subprocess
+
+import pytest
+from forge import Forge
+from stock import publish
+from unruly import cut, whole
+from world import PROJECT, QPKG_RELEASE, User, flip_byte, write
+
+
+@pytest.fixture(scope="module")
+def kill_at(tmp_path_factory):
+    library = tmp_path_factory.mktemp("kill_at") / "kill_at.so"
+    source = PROJECT / "tests/e2e/kill_at.c"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", library, source], check=True
+    )
+    return library
+
+
+def copy(source, target):
+    shutil.rmtree(target, ignore_errors=True)
+    return (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
+def test_killed_at_any_point_it_leaves_a_usable_mirror(publisher, kill_at, name, tmp_path):
+    user = User(tmp_path / "user", QPKG_RELEASE)
+    mirror = ("mirror", publisher.registry, name, "--fingerprint", publisher.fingerprint, "-q")
+    update = (*mirror, "--package", "demo==2", "--prune")
+    publish(publisher, "demo 1 any")
+    user.qpkg(*mirror)
+    old = copy(user.folder / name, tmp_path / name)
+    publish(publisher, "demo 2 any", size=2_500_000)
+    seen, left_to_copy = [], []
+    for count in itertools.count(1):
+        copy(old, user.folder / name)
+        ending = user.qpkg(*update, code=None, LD_PRELOAD=kill_at, KILL_AT=count).returncode
+        node = User(tmp_path / "node", QPKG_RELEASE).trust(publisher, url=user.folder / name)
+        seen.append(node.json("install", "demo", "--prefix", "env")["added"][0]["version"])
+        shutil.rmtree(node.folder)
+        left_to_copy.append(user.json(*update)["copied_size"])
+        assert user.json(*update, "--dry-run")["copied_files"] == 0
+        assert not list(user.folder.rglob("*.drafts"))
+        if ending == 0:
+            break
+        assert ending == -signal.SIGKILL
+    assert seen[0] == "1" and seen[-1] == "2" and len(seen) > 25
+    # Whole chunks of the archive were kept: all of it was left, then a part, then nothing.
+    assert {2, 1, 0} == {size // 1_000_000 for size in left_to_copy}
+
+
+@pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
+def test_a_rerun_goes_on_in_the_middle_of_an_archive(stranger, publisher, unruly, name):
+    publish(publisher, "demo 1 any", size=3_500_000)
+    mirror = ("mirror", unruly.url, name, "--fingerprint", publisher.fingerprint)
+    unruly.answer(".qpkg", cut(2_500_000), cut(0))
+    assert "the next run goes on" in stranger.refused(5, *mirror)
+    assert not (stranger.folder / name / "metadata/timestamp.json").exists()
+    unruly.answer(".qpkg", whole)
+    stranger.qpkg(*mirror)
+    assert [start for start, _ in unruly.asked] == [2 * 2**20]
+    stranger.trust(publisher, url=name).qpkg("install", "demo")
+
+
+def test_runs_for_one_destination_wait_for_each_other(user, publisher):
+    publish(publisher, "demo 1 any", size=3_000_000)
+    for name in ("mirror", "mirror.tar"):
+        runs = [user.start(*user.program, "mirror", "main", name) for _ in range(3)]
+        said = [run.communicate()[1] for run in runs]
+        assert [run.returncode for run in runs] == [0, 0, 0], said
+        assert sum("Nothing is new" in each for each in said) == 2
+
+
+def only(folder, pattern):
+    return max(folder.glob(pattern))
+
+
+def change(pattern):
+    return lambda mirror, _: flip_byte(only(mirror, pattern), 90)
+
+
+def withhold(pattern):
+    return lambda mirror, _: only(mirror, pattern).unlink()
+
+
+def mix(pattern):
+    return lambda mirror, old: shutil.copy(only(old, pattern), only(mirror, pattern))
+
+
+@pytest.mark.parametrize(
+    "tamper, code, cause",
+    [
+        (change("archives/*.qpkg"), 4, "does not match its signed digest"),
+        (change("targets/packages/*"), 4, "does not match its signed length and hash"),
+        (change("metadata/*.targets.json"), 4, "targets.json` cannot be trusted"),
+        (change("metadata/timestamp.json"), 4, "`timestamp.json` cannot be trusted"),
+        (withhold("archives/*.qpkg"), 5, "demo 2 (any)"),
+        (withhold("targets/packages/*"), 5, "demo.json"),
+        (withhold("metadata/*.snapshot.json"), 5, "snapshot.json"),
+        (mix("archives/*.qpkg"), 4, "the archive"),
+        (mix("targets/packages/*"), 4, "demo.json"),
+        (mix("metadata/*.snapshot.json"), 4, "snapshot.json` cannot be trusted"),
+        (mix("metadata/*.targets.json"), 4, "targets.json` cannot be trusted"),
+    ],
+)
+def test_a_mirror_that_changes_withholds_or_mixes_files_is_caught(
+    user, publisher, tamper, code, cause, tmp_path
+):
+    old, mirror = tmp_path / "old", tmp_path / "mirror"
+    publish(publisher, "demo 1 any")
+    user.qpkg("mirror", "main", old)
+    node = User(tmp_path / "node").make_venv().trust(publisher, url=copy(old, mirror))
+    publish(publisher, "demo 2 any")
+    user.qpkg("mirror", "main", mirror, "--package", "demo==2", "--prune")
+    tamper(mirror, old)
+    assert cause in node.refused(code, "install", "demo")
+    assert cause in node.refused(code, "mirror", "main", "onward")
+    assert not (node.folder / "onward/metadata/timestamp.json").exists()
+
+
+@pytest.mark.parametrize(
+    "tamper, code", [(change("archives/*.minisig"), 4), (withhold("archives/*.minisig"), 5)]
+)
+def test_a_builders_signature_is_verified_on_the_way(user, publisher, tamper, code):
+    publish(publisher, "demo 1 any")
+    tamper(publisher.registry, None)
+    assert ".minisig" in user.refused(code, "mirror", "main", "mirror")
+
+
+def test_a_mirror_that_rolls_back_is_caught_by_clients_and_by_the_next_mirror(
+    stranger, publisher, tmp_path
+):
+    trust = ("--fingerprint", publisher.fingerprint)
+    publish(publisher, "demo 1 any")
+    stranger.qpkg("mirror", publisher.registry, "old.tar", *trust)
+    publish(publisher, "demo 2 any")
+    new = stranger.folder / "new.tar"
+    stranger.qpkg("mirror", publisher.registry, new, *trust)
+    before = new.read_bytes()
+    assert "rollback" in stranger.refused(4, "mirror", "old.tar", new, *trust)
+    assert new.read_bytes() == before
+    stranger.trust(publisher, url=new)
+    shutil.copy(stranger.folder / "old.tar", new)
+    assert "rollback" in stranger.refused(4, "install", "demo")
+    assert "rollback" in stranger.refused(4, "mirror", "main", "onward")
+
+
+def test_a_mirror_has_every_root_and_refuses_an_origin_that_withholds_one(
+    user, publisher, tmp_path
+):
+    publish(publisher, "demo 1 any")
+    user.qpkg("mirror", "main", "mirror")
+    forge = Forge(publisher)
+    forge.save("root", forge.offline)
+    forge.save("root", forge.offline)
+    latest = publisher.registry / "metadata/3.root.json"
+    user.qpkg("mirror", publisher.registry, "mirror", "--root", latest)
+    assert len(list(user.folder.glob("mirror/metadata/*.root.json"))) == 3
+    User(tmp_path / "node").make_venv().trust(publisher, url=user.folder / "mirror").qpkg(
+        "install", "demo"
+    )
+    latest.unlink()
+    assert "version 2 of its root, older than version 3" in user.refused(
+        4, "mirror", "main", "mirror"
+    )
+
+
+def test_a_registry_that_has_forked_does_not_replace_the_mirror(stranger, publisher, tmp_path):
+    mirror = ("mirror", publisher.registry, "mirror", "--fingerprint", publisher.fingerprint)
+    backup = copy(publisher.registry, tmp_path / "backup")
+    publish(publisher, "demo 1 any")
+    stranger.qpkg(*mirror)
+    copy(backup, publisher.registry)
+    publish(publisher, "other 1 any")
+    assert "another than was seen before" in stranger.refused(4, *mirror)
+
+
+@pytest.mark.parametrize("name", ["../../escaped", "site/.htaccess"])
+def test_a_target_is_written_nowhere_but_under_targets(user, publisher, name):
+    forge = Forge(publisher)
+    page = forge.targets.signed.targets["site/404.html"]
+    forge.targets.signed.targets[name] = page
+    write(
+        publisher.registry / f"targets/site/{page.hashes['sha256']}..htaccess",
+        (publisher.registry / "404.html").read_bytes(),
+    )
+    forge.commit()
+    user.qpkg("mirror", "main", "deep/mirror", code=4 if ".." in name else 0)
+    assert [
+        path
+        for path in user.folder.rglob("*")
+        if path.name == ".htaccess" or "escaped" in path.name
+    ] == []
