@@ -26,7 +26,7 @@ def peak_memory(user, *command, **variables):
 
 
 def compare(title, rivals, rounds):
-    """Prints each rival's time, and how it stands to the first. A rival returns its seconds."""
+    """Prints how each rival stands to the first, and gives the medians. A rival gives seconds."""
     for run in rivals.values():
         run()
     times = {name: [] for name in rivals}
@@ -40,3 +40,4 @@ def compare(title, rivals, rounds):
         median = statistics.median(each)
         added = statistics.median(ours - theirs for ours, theirs in zip(each, first))
         print(f"  {name:42} {min(each):9.2f} {median:10.2f} {median / base:7.2f} {added:9.2f}")
+    return {name: statistics.median(each) for name, each in times.items()}

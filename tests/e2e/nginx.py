@@ -20,6 +20,7 @@ events {{}}
 http {{
     log_format plain '$request_uri $status $body_bytes_sent $server_addr $http_authorization';
     access_log access.log plain;
+    log_not_found off;
     client_body_temp_path temp;
     proxy_temp_path temp;
     fastcgi_temp_path temp;
