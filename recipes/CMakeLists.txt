@@ -50,4 +50,4 @@ add_custom_target(builtin_registry ALL DEPENDS ${registry}/metadata/timestamp.js
 
 # An earlier installation's registry has another root, and must not mix with this one.
 install(CODE [[file(REMOVE_RECURSE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/qpkg/registry")]])
-install(DIRECTORY ${registry} DESTINATION share/qpkg PATTERN .lock EXCLUDE)
+install(DIRECTORY ${registry} DESTINATION share/qpkg PATTERN ".*" EXCLUDE)

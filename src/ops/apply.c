@@ -17,16 +17,13 @@ void apply_mend(Edit *edit, const Context *context, const Build *build)
 static const char *kept_note(const Resolver *resolver, const Build *build)
 {
     Arena *arena = resolver->context->arena;
-    const Host *host = resolver->problem.host;
     Misfit misfit = backend_fit_check(arena, &resolver->problem, build);
     if (misfit.fact)
         return text_format(arena, "%s no longer fits: it %s; `qpkg %s %s` picks again",
                            build_title(arena, build), misfit.reason,
                            build->registry ? "upgrade" : "install", build->name);
-    bool is_idle = host->gpus.count && host->torch_cuda && !build_cuda(build) && build->registry &&
-                   requirement_text(build->needs, "arch") &&
-                   backend_asked(arena, &resolver->problem, build->name) != BACKEND_CPU;
-    if (is_idle && wishes_find(resolver->touched, build->name))
+    if (build->registry && wishes_find(resolver->touched, build->name) &&
+        backend_leaves_gpu_idle(arena, &resolver->problem, build))
         return text_format(arena,
                            "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
                            build_title(arena, build), build->name);

@@ -90,8 +90,12 @@ static bool may_stay(const Locking *locking, const Build *build)
     if (!registry || locking->order->upgrades ||
         (context->only_registry && !text_equal(context->only_registry, build->registry)))
         return false;
-    return registry->source.fingerprint ||
-           (obtain_entry(registry, build, &entry, &ignored) && entry);
+    bool is_listed = obtain_entry(registry, build, &entry, &ignored) && entry;
+    if (is_listed && entry->yanked)
+        event_emit(&context->events, EVENT_WARNING,
+                   "%s stays, but has been yanked: %s; `qpkg lock --upgrade` picks again",
+                   build_title(context->arena, build), entry->yanked);
+    return is_listed || registry->source.fingerprint;
 }
 
 static int compare_builds(const void *a, const void *b)
@@ -111,21 +115,44 @@ static void choices_tell(const Resolver *resolver, const char *profile)
     }
 }
 
-/* The profile comes with the builds that it had. Those of this machine's environment fill gaps. */
-static bool profile_pick(Locking *locking, Context *context, Builds installed, LockProfile *profile,
+static void gaps_fill(const Context *context, Builds *builds, Builds from)
+{
+    FOR_EACH (BuildRef, build, from)
+        if (!builds_find(*builds, (*build)->name) &&
+            registries_find(context->registries, (*build)->registry))
+            LIST_PUSH(context->arena, builds, *build);
+}
+
+/* What is installed here, but for packages that the lock takes from another registry. */
+static Builds installed_as_locked(const Locking *locking, Builds locked)
+{
+    Builds builds = {0};
+    FOR_EACH (BuildRef, build, locking->installed.builds) {
+        const Build *peer = builds_find(locked, (*build)->name);
+        if (!peer || text_equal(peer->registry, (*build)->registry))
+            LIST_PUSH(locking->context->arena, &builds, *build);
+    }
+    return builds;
+}
+
+/* Builds that were picked for the profile's machine may stay. Others tell only the registry. */
+static bool profile_pick(Locking *locking, Context *context, bool is_here, LockProfile *profile,
                          Error *err)
 {
     Generation before = {0};
-    FOR_EACH (BuildRef, build, profile->builds)
-        LIST_PUSH(context->arena, &before.builds, *build);
-    FOR_EACH (BuildRef, build, installed)
-        if (!builds_find(before.builds, (*build)->name) &&
-            registries_find(context->registries, (*build)->registry))
-            LIST_PUSH(context->arena, &before.builds, *build);
+    Builds locked = {0};
+    FOR_EACH (const LockProfile, other, locking->old.lock.profiles)
+        gaps_fill(context, &locked, other->builds);
+    gaps_fill(context, &before.builds, profile->builds);
+    if (is_here)
+        gaps_fill(context, &before.builds, installed_as_locked(locking, locked));
+    size_t own_count = before.builds.count;
+    gaps_fill(context, &before.builds, locked);
+    gaps_fill(context, &before.builds, locking->installed.builds);
     Resolver resolver = resolver_make(context, &before);
-    FOR_EACH (BuildRef, build, before.builds)
-        if (!may_stay(locking, *build))
-            resolver_release(&resolver, (*build)->name);
+    for (size_t i = 0; i < before.builds.count; i++)
+        if (i >= own_count || !may_stay(locking, before.builds.items[i]))
+            resolver_release(&resolver, before.builds.items[i]->name);
     resolver_wish(&resolver, locking->lock->requests);
     if (!resolver_pick(&resolver, &profile->builds, err))
         return fail_while(err, "could not lock profile `%s` (%s)", profile->name,
@@ -159,7 +186,7 @@ static bool hosts_equal(Arena *arena, const Host *a, const Host *b)
                        json_canonical(arena, profile_json(arena, b)));
 }
 
-/* Each is named for its file, and replaces the facts of any profile of that name. */
+/* Each is named for its file, and replaces any profile of that name with other facts. */
 static bool host_files_add(Locking *locking, Error *err)
 {
     Arena *arena = locking->context->arena;
@@ -175,14 +202,14 @@ static bool host_files_add(Locking *locking, Error *err)
             name_unlike(arena, stem[0] && text_is_printable(stem) ? stem : "host", names);
         LockProfile *known = profile_find(locking->lock, name);
         LIST_PUSH(arena, &names, name);
-        if (known && !hosts_equal(arena, &known->host, host))
+        if (!known) {
+            LIST_PUSH(arena, &locking->lock->profiles, (LockProfile){name, .host = *host});
+        } else if (!hosts_equal(arena, &known->host, host)) {
             event_emit(&locking->context->events, EVENT_NOTE,
                        "profile `%s` was %s; give the file another name to keep both", name,
                        host_triple(arena, &known->host));
-        if (known)
-            known->host = *host;
-        else
-            LIST_PUSH(arena, &locking->lock->profiles, (LockProfile){name, .host = *host});
+            *known = (LockProfile){name, .host = *host};
+        }
     }
     return true;
 }
@@ -192,8 +219,6 @@ static bool own_profile_add(Locking *locking, Error *err)
     Context *context = locking->context;
     Arena *arena = context->arena;
     Lock *lock = locking->lock;
-    if (!context_need_host(context, err))
-        return false;
     const Host *host = context->host;
     TextList names = {0};
     context_announce_host(context);
@@ -202,12 +227,14 @@ static bool own_profile_add(Locking *locking, Error *err)
             return true;
         LIST_PUSH(arena, &names, profile->name);
     }
-    if (context->host_settings.count == 0 && locked_profile_for(arena, lock, host))
+    const LockProfile *fitting = locked_profile_for(arena, lock, host);
+    if (context->host_settings.count == 0 && fitting &&
+        (fitting->host.gpus.count || !host->gpus.count))
         return true;
     const char *name = text_format(arena, "%s-%s%s", host->os ? host->os : "any",
                                    host->arch ? host->arch : "any", host->gpus.count ? "-gpu" : "");
     LockProfile own = {name_unlike(arena, name, names), .host = *host};
-    if (!profile_pick(locking, context, locking->installed.builds, &own, err))
+    if (!profile_pick(locking, context, true, &own, err))
         return false;
     LIST_PUSH(arena, &lock->profiles, own);
     return true;
@@ -251,20 +278,39 @@ static void profiles_order(const Locking *locking)
     }
 }
 
+static void versions_compare(const Locking *locking, const LockProfile *first,
+                             const LockProfile *later)
+{
+    FOR_EACH (BuildRef, build, later->builds) {
+        const Build *peer = builds_find(first->builds, (*build)->name);
+        if (peer && version_compare(&peer->version, &(*build)->version) != 0)
+            event_emit(&locking->context->events, EVENT_WARNING,
+                       "%s is %s in profile `%s` and %s in `%s`; `--upgrade` picks both again, and "
+                       "a SPEC can name the version",
+                       peer->name, peer->version.text, first->name, (*build)->version.text,
+                       later->name);
+    }
+}
+
 static bool profiles_pick(Locking *locking, Error *err)
 {
     Context *context = locking->context, other;
     FOR_EACH (const LockProfile, profile, locking->old.lock.profiles)
         LIST_PUSH(context->arena, &locking->lock->profiles, *profile);
-    if (!host_files_add(locking, err))
+    bool is_for_here = locking->order->host_files.count == 0;
+    if (!(is_for_here ? context_need_host(context, err) : host_files_add(locking, err)))
         return false;
-    FOR_EACH (LockProfile, profile, locking->lock->profiles)
+    FOR_EACH (LockProfile, profile, locking->lock->profiles) {
+        bool is_here = is_for_here && hosts_equal(context->arena, &profile->host, context->host);
         if (!context_for_host(context, &profile->host, &other, err) ||
-            !profile_pick(locking, &other, locking->installed.builds, profile, err))
+            !profile_pick(locking, &other, is_here, profile, err))
             return false;
-    if (locking->order->host_files.count == 0 && !own_profile_add(locking, err))
+    }
+    if (is_for_here && !own_profile_add(locking, err))
         return false;
     profiles_order(locking);
+    FOR_EACH (const LockProfile, profile, locking->lock->profiles)
+        versions_compare(locking, locking->lock->profiles.items, profile);
     return true;
 }
 

@@ -18,12 +18,16 @@ static Source entry_for(Context *context, const Locked *old, const Registry *reg
 {
     Arena *arena = context->arena;
     const Source *local = &registry->source;
+    const Source *known = NULL;
     FOR_EACH (const Source, listed, old->lock.registries)
-        if (text_equal(listed->fingerprint, local->fingerprint))
-            return *listed;
-    Source entry = {local->name, location_written(arena, old, local->location),
+        known = text_equal(listed->fingerprint, local->fingerprint) ? listed : known;
+    /* A teammate's own mirror does not replace the URL that serves everyone. */
+    if (known && !text_equal(context->only_registry, local->name))
+        return *known;
+    Source entry = {known ? known->name : local->name,
+                    location_written(arena, old, local->location),
                     .fingerprint = local->fingerprint};
-    if (sources_find(old->lock.registries, entry.name))
+    if (!known && sources_find(old->lock.registries, entry.name))
         entry.name = text_format(arena, "%s-%.8s", entry.name, entry.fingerprint);
     FOR_EACH (Text, fallback, local->fallbacks)
         LIST_PUSH(arena, &entry.fallbacks, location_written(arena, old, *fallback));

@@ -79,6 +79,7 @@ static bool guest_add(Context *context, const Locked *locked, const Source *list
     }
     Surroundings around = context_surroundings(context);
     *guest = registry_new(&around, source);
+    (*guest)->is_guest = true;
     /* After the user's own, and before the built-in one. */
     Registries *all = &context->registries;
     LIST_PUSH(arena, all, *guest);
@@ -114,12 +115,18 @@ bool locked_adopt(Context *context, Locked *locked, Error *err)
 
 /* ---- Profiles ---- */
 
-Misfit locked_misfit(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host,
-                     const Build **build)
+Problem locked_problem(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host)
 {
     Problem problem = {.host = host, .wishes = lock->requests};
     FOR_EACH (BuildRef, each, profile->builds)
         problem_offer(arena, &problem, (*each)->name)->kept = *each;
+    return problem;
+}
+
+Misfit locked_misfit(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host,
+                     const Build **build)
+{
+    Problem problem = locked_problem(arena, lock, profile, host);
     FOR_EACH (BuildRef, each, profile->builds) {
         Misfit misfit = backend_fit_check(arena, &problem, *build = *each);
         if (misfit.fact)

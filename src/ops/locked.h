@@ -4,6 +4,7 @@
 #include "format/lock.h"
 #include "ops/context.h"
 #include "solve/fit.h"
+#include "solve/solve.h"
 
 typedef struct {
     const char *path;
@@ -18,6 +19,9 @@ bool locked_read(Arena *arena, const char *path, Locked *locked, Error *err);
  * name their registries as the context does. */
 bool locked_adopt(Context *context, Locked *locked, Error *err);
 
+/* The lock's requests on that host, with the profile's builds kept. */
+Problem locked_problem(Arena *arena, const Lock *lock, const LockProfile *profile,
+                       const Host *host);
 /* `*build` is the first of the profile's builds that does not fit. */
 Misfit locked_misfit(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host,
                      const Build **build);

@@ -15,7 +15,8 @@ typedef struct {
     LIST(Machine) machines;
     Wishes wishes;
     Builds *chosen;
-    TextList foreign; /* the packages that were said to be another registry's */
+    TextList foreign;   /* the packages that were said to be another registry's */
+    const char *absent; /* a dependency that was found in no registry */
 } Narrower;
 
 static void foreign_tell(Narrower *narrower, const char *name)
@@ -47,8 +48,7 @@ static void build_choose(Narrower *narrower, const Build *build)
         foreign_tell(narrower, build->name);
 }
 
-/* ---- By package alone: every build in the range, and every build that one of them may need ----
- */
+/* ---- By package alone: every build in the range, and all that those may need ---- */
 
 static void range_choose(Narrower *narrower, const Spec *spec, TextList *done)
 {
@@ -72,14 +72,32 @@ static void range_choose(Narrower *narrower, const Spec *spec, TextList *done)
     }
 }
 
+static bool is_any_to_be_had(const Narrower *narrower, size_t from, const char *name)
+{
+    for (size_t i = from; i < narrower->chosen->count; i++)
+        if ((!name || text_equal(narrower->chosen->items[i]->name, name)) &&
+            mirror_origin_has(narrower->mirror, narrower->chosen->items[i]))
+            return true;
+    return false;
+}
+
+static bool fail_narrowed(const char *what, Error *err)
+{
+    error_set(err, ERROR_NOT_SERVED, "the origin is a narrowed mirror, with no archive for %s",
+              what);
+    return fail_with_hint(err, "mirror the registry that it was made from");
+}
+
 static bool ranges_choose(Narrower *narrower, Error *err)
 {
     FOR_EACH (const Wish, wish, narrower->wishes) {
         size_t before = narrower->chosen->count;
         range_choose(narrower, &wish->spec, &(TextList){0});
+        const char *spec = spec_text(narrower->context->arena, &wish->spec);
         if (narrower->chosen->count == before)
-            return fail_as(err, ERROR_NO_BUILD, "the registry has no version for `%s`",
-                           spec_text(narrower->context->arena, &wish->spec));
+            return fail_as(err, ERROR_NO_BUILD, "the registry has no version for `%s`", spec);
+        if (!is_any_to_be_had(narrower, before, wish->spec.name))
+            return fail_narrowed(spec, err);
     }
     return true;
 }
@@ -103,6 +121,19 @@ static void indexes_offer(const Narrower *narrower, Resolver *resolver, Wishes w
     }
 }
 
+/* After a failure to pick. Always false. */
+static bool absences_tell(Narrower *narrower, const Problem *problem, Error *err)
+{
+    FOR_EACH (const Offer, offer, problem->offers) {
+        if (err->kind != ERROR_NO_BUILD || !offer->is_listed || offer->builds.count)
+            continue;
+        narrower->absent = offer->name;
+        err->hint[0] = '\0';
+        error_hint(err, "run `qpkg registry add` for the registry that has `%s`", offer->name);
+    }
+    return false;
+}
+
 static bool install_rehearse(Narrower *narrower, const Machine *machine, Wishes wishes, Error *err)
 {
     Context there;
@@ -113,7 +144,7 @@ static bool install_rehearse(Narrower *narrower, const Machine *machine, Wishes 
     resolver_wish(&resolver, wishes);
     indexes_offer(narrower, &resolver, wishes);
     if (!resolver_pick(&resolver, &builds, err))
-        return false;
+        return absences_tell(narrower, &resolver.problem, err);
     FOR_EACH (BuildRef, build, builds)
         build_choose(narrower, *build);
     return true;
@@ -124,6 +155,7 @@ static bool wish_choose(Narrower *narrower, Wish wish, bool is_named, Error *err
 {
     Context *context = narrower->context;
     TextList unserved = {0};
+    narrower->absent = NULL;
     FOR_EACH (const Machine, machine, narrower->machines) {
         if (install_rehearse(narrower, machine, (Wishes){&wish, 1, 1}, err))
             continue;
@@ -137,7 +169,10 @@ static bool wish_choose(Narrower *narrower, Wish wish, bool is_named, Error *err
         return fail_while(err, "there is nothing of `%s` to mirror for %s", spec, files);
     if (unserved.count)
         event_emit(&context->events, is_named ? EVENT_WARNING : EVENT_NOTE,
-                   "no build of `%s` fits %s", spec, files);
+                   "`%s` is left out for %s: %s", spec, files,
+                   narrower->absent ? text_format(context->arena, "no registry of yours has `%s`",
+                                                  narrower->absent)
+                                    : "no build of it fits");
     return true;
 }
 
@@ -163,7 +198,9 @@ static bool every_package_choose(Narrower *narrower, Backend backend, Error *err
     FOR_EACH (const Index, index, narrower->mirror->indexes)
         if (!wish_choose(narrower, (Wish){{index->name, {.text = ""}}, backend}, false, err))
             return false;
-    return true;
+    if (narrower->chosen->count == 0)
+        return fail_as(err, ERROR_NO_BUILD, "nothing in the registry fits, so nothing is mirrored");
+    return is_any_to_be_had(narrower, 0, NULL) || fail_narrowed("such a machine", err);
 }
 
 /* ---- By lock ---- */

@@ -1,5 +1,6 @@
 #include "ops/apply.h"
 #include "ops/locked.h"
+#include "solve/backend.h"
 
 static bool imports_check(const Resolver *resolver, const Build *build, Error *err)
 {
@@ -18,17 +19,15 @@ static bool imports_check(const Resolver *resolver, const Build *build, Error *e
 }
 
 /* Leaving a GPU unused is never silent. */
-static void idle_gpu_note(Edit *edit, const Context *context, const LockProfile *profile,
-                          const Build *build)
+static void idle_gpu_note(Edit *edit, Arena *arena, const Problem *problem,
+                          const LockProfile *profile, const Build *build)
 {
-    const Host *host = context->host;
-    if (host->gpus.count && host->torch_cuda && !profile->host.gpus.count && !build_cuda(build) &&
-        requirement_text(build->needs, "arch"))
-        LIST_PUSH(context->arena, &edit->notes,
-                  text_format(context->arena,
-                              "%s does not use the GPU, since profile `%s` has none; `qpkg lock "
-                              "--host FILE` adds a machine",
-                              build_title(context->arena, build), profile->name));
+    if (backend_leaves_gpu_idle(arena, problem, build))
+        LIST_PUSH(arena, &edit->notes,
+                  text_format(arena, "%s does not use the GPU; %s", build_title(arena, build),
+                              profile->host.gpus.count
+                                  ? "`qpkg lock --upgrade` looks for a CUDA build"
+                                  : "its profile has none, and `qpkg lock` adds this machine"));
 }
 
 static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
@@ -43,11 +42,12 @@ static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
         return false;
     resolver->lock_path = locked.path;
     resolver->locked_qpkg = locked.lock.builtin_version;
+    Problem problem = locked_problem(arena, &locked.lock, profile, context->host);
     FOR_EACH (BuildRef, build, profile->builds) {
         if (!imports_check(resolver, *build, err))
             return false;
         apply_mend(edit, context, *build);
-        idle_gpu_note(edit, context, profile, *build);
+        idle_gpu_note(edit, arena, &problem, profile, *build);
     }
     if (locked.lock.profiles.count > 1)
         LIST_PUSH(arena, &edit->notes,

@@ -5,7 +5,8 @@
 
 typedef struct {
     OsFile file;
-    TarMembers members; /* sorted, by their paths within the registry */
+    TarMembers members;     /* sorted, by their paths within the registry */
+    const char *other_file; /* one that lies outside it, or NULL */
 } Bundle;
 
 /* The registry may lie in a folder of the tar, as when a user packed it with `tar`. */

@@ -17,7 +17,9 @@ void crew_start(Crew *crew, const Fetcher *origin, const Destination *destinatio
     for (Hand *hand = crew->hands; hand < crew->hands + CREW_SIZE; hand++) {
         hand->crew = crew;
         hand->origin = fetcher_of(&hand->arena, origin->source, &crew->events, origin->is_offline);
-        hand->origin.failover.are_down = origin->failover.are_down;
+        hand->origin.failover = (Failover){.are_down = origin->failover.are_down,
+                                           .outage = origin->failover.outage,
+                                           .outage_line = origin->failover.outage_line};
         hand->destination = (Fetcher){
             .arena = &hand->arena, .location = destination->location, .events = &crew->events};
     }

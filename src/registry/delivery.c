@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "format/narrowed.h"
 #include "registry/registry.h"
+#include "registry/repository.h"
 #include "registry/signed_file.h"
 
 #include <string.h>
@@ -60,8 +61,7 @@ static TextList archives_add(Delivery *delivery)
         if (each > builds.items && compare_digests(each - 1, each) == 0)
             continue;
         const char *path = registry_archive_path(mirror->arena, seal);
-        bool is_to_be_had = !mirror->is_origin_narrowed || !delivery->selection->is_lenient ||
-                            text_list_has_sorted(mirror->origin_archives, seal->digest);
+        bool is_to_be_had = !delivery->selection->is_lenient || mirror_origin_has(mirror, *each);
         cargo_add(delivery, (Cargo){CARGO_ARCHIVE, path, .build = *each}, is_to_be_had);
         cargo_add(delivery,
                   (Cargo){CARGO_SIGNATURE, text_format(mirror->arena, "%s" SIGNATURE_SUFFIX, path),
@@ -235,6 +235,11 @@ bool mirror_deliver(Mirror *mirror, const Selection *selection, MirrorReport *re
 {
     Delivery delivery = {mirror, .selection = selection};
     *report = (MirrorReport){0};
+    if (selection->prunes && destination_find(&mirror->destination, ORIGINAL_MARK)) {
+        error_set(err, ERROR_OTHER, "will not prune %s: it is a publisher's own registry",
+                  mirror->destination.location);
+        return fail_with_hint(err, "if it is a copy, delete the file `" ORIGINAL_MARK "` in it");
+    }
     load_list(&delivery, report);
     TextList dropped = unwanted_list(&delivery);
     report->files_pruned = dropped.count - text_list_has(dropped, NARROWED_NAME);

@@ -25,27 +25,34 @@ const char *destination_draft(Arena *arena, const Destination *destination, cons
                        crypto_digest(arena, bytes_of(path)));
 }
 
+const char *destination_tar_path(const Destination *destination)
+{
+    const char *real = os_real_path(destination->arena, destination->location);
+    return real ? real : destination->location;
+}
+
 /* Chooses its kind and its drafts' place, and gives its lock's path. A folder shares its lock with
- * `publish`. The others have theirs in the cache, so that nothing is left beside a `.tar`. */
+ * `publish`. */
 static const char *places_choose(Destination *destination, const Home *home)
 {
     Arena *arena = destination->arena;
     const char *location = destination->location;
-    const char *own = text_format(arena, "%s/mirror-%.16s",
-                                  home->cache ? home->cache : os_temporary_folder(arena),
-                                  crypto_digest(arena, bytes_of(location)));
     if (location_is_remote(location)) {
         destination->kind = &bucket_destination;
-        destination->drafts = own;
-    } else if (location_is_bundle(location)) {
-        destination->kind = &tar_destination;
-        destination->drafts = text_format(arena, "%s.drafts", location);
-    } else {
-        destination->kind = &folder_destination;
-        destination->drafts = path_join(arena, location, ".drafts");
-        return path_join(arena, location, ".lock");
+        destination->drafts = text_format(arena, "%s/mirror-%.16s",
+                                          home->cache ? home->cache : os_temporary_folder(arena),
+                                          crypto_digest(arena, bytes_of(location)));
+        return text_format(arena, "%s.lock", destination->drafts);
     }
-    return text_format(arena, "%s.lock", own);
+    if (location_is_bundle(location)) {
+        const char *tar = destination_tar_path(destination);
+        destination->kind = &tar_destination;
+        destination->drafts = text_format(arena, "%s.drafts", tar);
+        return text_format(arena, "%s/.%s.lock", path_parent(arena, tar), path_name(tar));
+    }
+    destination->kind = &folder_destination;
+    destination->drafts = path_join(arena, location, ".drafts");
+    return path_join(arena, location, ".lock");
 }
 
 bool destination_open(Arena *arena, const char *location, const Home *home, bool is_only_looking,

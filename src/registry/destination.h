@@ -46,3 +46,5 @@ void destination_close(Destination *destination);
 
 const Holding *destination_find(const Destination *destination, const char *path);
 const char *destination_draft(Arena *arena, const Destination *destination, const char *path);
+/* The file itself, where the location is a link to it. */
+const char *destination_tar_path(const Destination *destination);

@@ -16,7 +16,11 @@ static bool list(Destination *destination, Error *err)
         LIST_PUSH(destination->arena, &destination->holdings,
                   (Holding){member->path, member->size});
     bundle_close(&bundle);
-    return true;
+    if (!bundle.other_file)
+        return true;
+    error_set(err, ERROR_OTHER, "beside the registry it holds `%s`, which would be lost",
+              bundle.other_file);
+    return fail_with_hint(err, "it was left as it is; unpack it, or choose another name");
 }
 
 static bool take(const Destination *destination, Fetcher *fetcher, const char *path, Error *err)
@@ -97,8 +101,8 @@ static bool finish(Destination *destination, TextList taken, TextList dropped, E
     os_close(&file);
     if (!ok)
         os_discard(file.path);
-    return ok && os_rename(file.path, destination->location, err) &&
-           os_flush_folder(path_parent(arena, destination->location), err);
+    const char *tar = destination_tar_path(destination);
+    return ok && os_rename(file.path, tar, err) && os_flush_folder(path_parent(arena, tar), err);
 }
 
 const DestinationKind tar_destination = {list, take, NULL, finish};

@@ -19,6 +19,7 @@ void failover_rewind(Fetcher *fetcher)
     fetcher->failover.failures.count = 0;
     if (!location_take(fetcher, 0)) {
         fetcher->failover.are_down = 0;
+        fetcher->failover.outage = NULL;
         location_take(fetcher, 0);
     }
 }
@@ -40,8 +41,15 @@ static void failure_keep(Fetcher *fetcher, const Error *err)
         *failover->gravest = *err;
     LIST_PUSH(fetcher->arena, &failover->failures,
               text_format(fetcher->arena, "%s: %s", fetcher->location, err->causes[0]));
-    if (err->kind == ERROR_UNREACHABLE)
-        failover->are_down |= 1U << failover->at;
+    if (err->kind != ERROR_UNREACHABLE)
+        return;
+    failover->are_down |= 1U << failover->at;
+    if (!failover->outage) {
+        Error *outage = ARENA_NEW(fetcher->arena, Error);
+        *outage = *err;
+        failover->outage = outage;
+        failover->outage_line = failover->failures.items[failover->failures.count - 1];
+    }
 }
 
 bool failover_move_on(Fetcher *fetcher, Error *err)
@@ -58,7 +66,11 @@ bool failover_move_on(Fetcher *fetcher, Error *err)
                    failover->failures.items[failover->failures.count - 1], fetcher->location);
         return true;
     }
-    *err = *failover->gravest;
+    /* A location that was passed over for being down may well have the file. */
+    bool was_passed_over = failover->outage && failover->gravest->kind == ERROR_NOT_SERVED;
+    if (was_passed_over)
+        LIST_PUSH(fetcher->arena, &failover->failures, failover->outage_line);
+    *err = was_passed_over ? *failover->outage : *failover->gravest;
     for (size_t i = 0; failover->failures.count > 1 && i < failover->failures.count; i++)
         error_detail(err, "%s", failover->failures.items[i]);
     return false;

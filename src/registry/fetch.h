@@ -13,6 +13,8 @@ typedef struct {
     uint32_t are_down; /* a bit for each place */
     Error *gravest;    /* of the failures since the last rewind */
     TextList failures;
+    const Error *outage; /* why the first of them went down */
+    const char *outage_line;
 } Failover;
 
 /* Serves one file at a time, to one thread. Start with `Fetcher fetcher = {.arena = arena,

@@ -90,14 +90,40 @@ static bool metadata_gather(Mirror *mirror, const MirrorRoute *route, Error *err
 }
 
 /* Some servers answer every path with a page, so what does not parse is no such file. */
-static bool narrowing_read(Mirror *mirror, Error *err)
+static bool narrowing_add(Mirror *mirror, Fetcher *fetcher, Error *err)
 {
     Bytes bytes;
-    if (!fetch_whole(&mirror->origin, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
+    TextList digests;
+    mirror->is_origin_narrowed = false;
+    if (!fetch_whole(fetcher, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
         return err->kind == ERROR_NOT_SERVED;
-    mirror->is_origin_narrowed =
-        narrowed_parse(mirror->arena, bytes, &mirror->origin_archives, err);
+    mirror->is_origin_narrowed = narrowed_parse(mirror->arena, bytes, &digests, err);
+    FOR_EACH (Text, digest, digests)
+        LIST_PUSH(mirror->arena, &mirror->origin_archives, *digest);
     return true;
+}
+
+/* An origin is narrowed only if each of its locations says so. One that does not answer may have
+ * everything, and the archive that is then found nowhere gives the error. */
+static bool narrowing_read(Mirror *mirror, Error *err)
+{
+    const Fetcher *origin = &mirror->origin;
+    Fetcher other = fetcher_of(mirror->arena, origin->source, origin->events, origin->is_offline);
+    bool ok = narrowing_add(mirror, &mirror->origin, err);
+    for (size_t i = 0; mirror->is_origin_narrowed && source_location(origin->source, i); i++) {
+        other.location = source_location(origin->source, i);
+        if (i != origin->failover.at)
+            narrowing_add(mirror, &other, err);
+    }
+    fetcher_close(&other);
+    text_list_sort(&mirror->origin_archives);
+    return ok;
+}
+
+bool mirror_origin_has(const Mirror *mirror, const Build *build)
+{
+    return !mirror->is_origin_narrowed ||
+           text_list_has_sorted(mirror->origin_archives, build->seal.digest);
 }
 
 /* ---- The origin's indexes ---- */

@@ -37,6 +37,8 @@ void mirror_close(Mirror *mirror);
 
 /* NULL when the origin has no such package. */
 const Index *mirror_index(const Mirror *mirror, const char *name);
+/* False when the origin says that it is narrowed, and lacks the build's archive. */
+bool mirror_origin_has(const Mirror *mirror, const Build *build);
 
 typedef struct {
     Builds builds;   /* out of the mirror's indexes; may repeat */

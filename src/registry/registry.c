@@ -16,6 +16,11 @@ const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
 static bool fail_in(const Registry *registry, Error *err)
 {
     const Source *source = &registry->source;
+    if (registry->is_guest && err->kind != ERROR_UNTRUSTED)
+        error_detail(err,
+                     "that address is the lock's; for another, or for a token or an authority, run "
+                     "`qpkg registry add %s URL --fingerprint %s`",
+                     source->name, source->fingerprint);
     if (err->kind == ERROR_UNREACHABLE && location_is_remote(source->location))
         error_hint(err, "check the network, or pass `--registry NAME` to ask another one alone");
     return fail_while(err,
@@ -72,11 +77,27 @@ static bool first_root_load(Registry *registry, Error *err)
     return fail_with_hint(err, "delete that file, and it is fetched again");
 }
 
+/* Offline, a fallback on disk may know more than is remembered of the URLs before it. */
+static void local_fallbacks_consult(Registry *registry, int64_t now)
+{
+    Fetcher local = fetcher_of(registry->arena, &registry->source, registry->events, true);
+    Error told_later;
+    FOR_EACH (Text, fallback, registry->source.fallbacks) {
+        Trust trust = registry->trust;
+        local.location = *fallback;
+        if (!location_is_remote(*fallback) && trust_update(&trust, &local, now, &told_later))
+            registry->trust = trust;
+    }
+    fetcher_close(&local);
+}
+
 static bool trust_advance(Registry *registry, Error *err)
 {
     Trust *trust = &registry->trust;
     Fetcher *fetcher = &registry->fetcher;
     int64_t now = stale_clock(&registry->source);
+    if (fetcher->is_offline && location_is_remote(registry->source.location))
+        local_fallbacks_consult(registry, now);
     failover_rewind(fetcher);
     while (!(fetcher->is_offline && location_is_remote(fetcher->location)
                  ? trust_check_held

@@ -10,6 +10,7 @@ typedef struct {
     Arena *arena;
     const Events *events;
     Source source;
+    bool is_guest; /* a lock names it, and the user has not added it */
     /* Both are NULL for the built-in registry, which has no fingerprint and is trusted as the
      * program is, and for a user with no home. */
     const char *root_path;   /* the root that trust starts from */

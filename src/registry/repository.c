@@ -128,10 +128,18 @@ static Metadata voucher_for(const Repository *repository, Role role, const Metad
     return voucher;
 }
 
+static bool original_mark(const Repository *repository, Error *err)
+{
+    return os_is_file(path_join(repository->arena, repository->folder, ORIGINAL_MARK)) ||
+           file_write(repository, ORIGINAL_MARK,
+                      bytes_of("Packages are published here, so `qpkg mirror` prunes nothing.\n"),
+                      err);
+}
+
 bool repository_commit(Repository *repository, Error *err)
 {
     if (!repository_check_keys(repository, &repository->trust.roles[ROLE_ROOT], err) ||
-        !summaries_write(repository, err))
+        !summaries_write(repository, err) || !original_mark(repository, err))
         return false;
     Metadata *targets = &repository->targets;
     targets->version++;

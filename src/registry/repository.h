@@ -8,6 +8,8 @@ enum { DEFAULT_LIFETIME_DAYS = 365, ROOT_LIFETIME_DAYS = 3650 };
 
 /* A target `site/PATH` also lies at `PATH`, where a browser looks for it. */
 #define SITE_PREFIX "site/"
+/* Lies in a folder that has been published to, and in no mirror. */
+#define ORIGINAL_MARK ".original"
 
 /* What a publisher has in hand. */
 typedef struct {

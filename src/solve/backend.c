@@ -46,3 +46,11 @@ Misfit backend_fit_check(Arena *arena, const Problem *problem, const Build *buil
     fitting.gpu_promised = backend_asked(arena, problem, build->name) == BACKEND_CUDA;
     return fit_check(&fitting, build);
 }
+
+bool backend_leaves_gpu_idle(Arena *arena, const Problem *problem, const Build *build)
+{
+    const Host *host = problem->host;
+    return host->gpus.count && (!host->torch || host->torch_cuda) && !build_cuda(build) &&
+           requirement_text(build->needs, "arch") &&
+           backend_asked(arena, problem, build->name) != BACKEND_CPU;
+}

@@ -11,3 +11,5 @@ bool backend_differs(Backend backend, const Build *build);
 
 /* fit_check for one build of the problem, which counts on a GPU where CUDA was asked for. */
 Misfit backend_fit_check(Arena *arena, const Problem *problem, const Build *build);
+/* Whether it is a CPU build that nobody asked for, on a host that could use its GPU. */
+bool backend_leaves_gpu_idle(Arena *arena, const Problem *problem, const Build *build);

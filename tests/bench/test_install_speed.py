@@ -79,7 +79,9 @@ class Track:
         rivals = {name: self.rival(install, then_syncs) for name, install in installs.items()}
         medians = compare(title + ", then sync" * then_syncs, rivals, rounds)
         peer = min(PEERS, key=medians.get)
-        print(f"  qpkg takes {medians['qpkg'] / medians[peer]:.2f} times {peer} (the goal is {goal})")
+        print(
+            f"  qpkg takes {medians['qpkg'] / medians[peer]:.2f} times {peer} (the goal is {goal})"
+        )
 
 
 @pytest.fixture

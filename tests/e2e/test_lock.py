@@ -183,7 +183,8 @@ def test_a_yanked_build_is_synced_with_a_warning(user, publisher, paths):
     index = forge.index("other")
     index["builds"][0]["yanked"] = "it rounds wrongly"
     forge.put_index("other", index)
-    assert "yanked: it rounds wrongly" in user.qpkg("sync").stderr
+    for command in ("sync", "lock"):
+        assert "yanked: it rounds wrongly" in user.qpkg(command).stderr
 
 
 def test_a_recreated_venv_is_synced_from_the_cache_however_late(user, publisher, paths):
@@ -255,3 +256,39 @@ def test_a_lock_as_git_checks_it_out_on_windows_is_read_and_not_rewritten(user, 
     user.qpkg("sync")
     user.qpkg("lock")
     assert lock.read_bytes() == saved and user.installed() == {"base": "1", "conv": "2"}
+
+
+def test_a_gpu_machine_is_never_locked_to_another_machines_cpu_build(user, paths):
+    user.qpkg("install", "conv")
+    user.qpkg("lock")
+    cluster = hosts(user, "cluster")
+    assert "does not use the GPU; its profile has none" in user.qpkg("sync", *cluster).stderr
+    user.qpkg("lock", *cluster)
+    assert builds_of(user)["cluster"] == ["base 1 any", "conv 2 linux-cuda"]
+    for name, build in [("server", "conv 2 linux"), ("cluster", "conv 2 linux-cuda")]:
+        shutil.copy(user.folder / host_file(user, name), user.folder / "node.json")
+        user.qpkg("lock", "--host", "node.json")
+        assert build in builds_of(user)["node"]
+
+
+def test_a_teammates_profile_keeps_to_the_locks_registry(
+    user, teammate, publisher, paths, tmp_path
+):
+    own = Publisher(tmp_path / "own")
+    publish(own, "conv 9 linux")
+    user.qpkg("lock", "conv", *hosts(user, "laptop"))
+    hand_over(user, teammate)
+    publish(publisher, "conv 3 linux")
+    teammate.trust(own, "own").qpkg("install", "conv")
+    assert "conv is 2 in profile `laptop` and 3 in" in teammate.qpkg("lock").stderr
+    assert list(builds_of(teammate).values())[1] == ["conv 3 linux"]
+
+
+def test_naming_the_registry_writes_its_new_url(user, teammate, publisher, paths):
+    user.qpkg("mirror", "main", "usb.tar")
+    user.trust(publisher, url="usb.tar").qpkg("lock", "conv")
+    hand_over(user, teammate)
+    assert f"add main URL --fingerprint {publisher.fingerprint}" in teammate.refused(5, "sync")
+    user.trust(publisher).qpkg("lock", "--registry", "main")
+    hand_over(user, teammate)
+    teammate.qpkg("sync")

@@ -22,7 +22,7 @@ def files_of(place):
     if place.is_file():
         with tarfile.open(place) as tar:
             return {member.name: tar.extractfile(member).read() for member in tar}
-    files = [path for path in place.rglob("*") if path.is_file() and path.name != ".lock"]
+    files = [path for path in place.rglob("*") if path.is_file() and path.name[0] != "."]
     return {str(path.relative_to(place)): path.read_bytes() for path in files}
 
 
@@ -102,7 +102,7 @@ def test_narrowing_to_nothing_is_an_error(user, paths):
     )
     assert list(user.folder.glob("mirror*")) == []
     said = user.qpkg(*mirror, "other", "--host", laptop, "--host", server).stderr
-    assert "warning: no build of `other` fits laptop.json" in said
+    assert "warning: `other` is left out for laptop.json: no build of it fits" in said
 
 
 def test_a_dependency_of_another_registry_is_named(user, publisher):

@@ -73,7 +73,7 @@ def test_a_private_bucket_is_updated_read_and_mirrored_onward(user, publisher, s
     user.qpkg("mirror", bucket, "onward", "--fingerprint", publisher.fingerprint)
     user.qpkg("mirror", "main", "direct")
     onward, direct = (contents_of(user.folder / name) for name in ("onward", "direct"))
-    assert {**onward, ".lock": 0} == {**direct, ".lock": 0}
+    assert onward == direct
     assert titles_in(user.folder / "onward", paths) == set(paths)
     user.trust(publisher, url=bucket).qpkg("install", "big")
 

@@ -159,3 +159,11 @@ def test_one_file_carried_in_serves_every_user_of_a_node_with_no_network(
         on_the_node(laptop.folder / "kernels.tar", publisher.fingerprint).splitlines()[-1]
         == "65534 [1.25]"
     )
+
+
+def test_offline_reads_what_is_new_in_a_fallback_on_disk(stranger, publisher, nginx):
+    publish(publisher, "demo 1 any")
+    stranger.trust(publisher, url=f"{nginx.http}/kernels", options=[publisher.registry])
+    publish(publisher, "demo 2 any")
+    stranger.qpkg("install", "demo", "--offline")
+    assert stranger.installed() == {"demo": "2"}
