@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef __has_feature
+#define __has_feature(name) 0 /* NOLINT: clang's way to ask, which older GCCs lack */
+#endif
+
 /* With a block for each allocation, AddressSanitizer sees an overrun of any of them. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { BLOCK_SIZE = 0 };
 #else
 enum { BLOCK_SIZE = 64 * 1024 };

@@ -79,7 +79,7 @@ void crew_expect(Crew *crew, const char *title, uint64_t bytes)
 
 bool crew_advance(Crew *crew, uint64_t bytes, Error *err)
 {
-    uint64_t done = crew->done += bytes;
+    uint64_t done = atomic_fetch_add(&crew->done, bytes) + bytes;
     event_progress(&crew->events, crew->title, done < crew->total ? done : crew->total,
                    crew->total);
     return !crew->has_failed || fail(err, "another transfer has failed");

@@ -1,0 +1,93 @@
+/* An index, its packed form and the catalogue. What an index holds goes on to the solver. */
+#include "format/entry.h"
+#include "format/packed.h"
+#include "fuzz.h"
+#include "solve/explain.h"
+
+static Text processor[] = {"avx2"}, gpus[] = {"8.6", "9.0"};
+
+static const Host hosts[] = {
+    {.os = "linux",
+     .arch = "x86_64",
+     .cpu = {processor, 1, 1},
+     .python_abi = "cp311",
+     .torch = "2.5.1+cu124",
+     .glibc = "2.35",
+     .torch_cxx11_abi = FLAG_TRUE,
+     .torch_cuda = "12.4",
+     .cuda_driver = "12.4",
+     .gpus = {gpus, 2, 2}},
+    {.os = "windows", .arch = "x86", .nif = "2.16", .msvc_runtime = "14.38"},
+};
+
+/* Every name stands for the same builds. */
+static void builds_solve(Arena *arena, const Index *index, const Host *host)
+{
+    Problem problem = {.host = host};
+    LIST_PUSH(arena, &problem.wishes, (Wish){.spec = {index->name, {.text = ""}}});
+    Solution solution;
+    while ((solution = solve(arena, &problem)).outcome == NEEDS_LISTING &&
+           problem.offers.count < 4) {
+        Offer *offer = problem_offer(arena, &problem, solution.unlisted);
+        offer->is_listed = true;
+        FOR_EACH (BuildRef, build, index->builds) {
+            Build *renamed = ARENA_NEW(arena, Build);
+            *renamed = **build;
+            renamed->name = offer->name;
+            LIST_PUSH(arena, &offer->builds, renamed);
+        }
+    }
+    Error err;
+    if (solution.outcome == UNSOLVABLE)
+        explain_dead_end(arena, host, solution.dead_end, &err);
+    if (solution.outcome == SOLVED)
+        FOR_EACH (const Decision, decision, solution.decisions)
+            explain_choice(arena, &problem, decision);
+}
+
+static void packing_check(Arena *arena, const Index *index)
+{
+    Bytes packed = index_pack(arena, index);
+    Index again;
+    REQUIRE(index_unpack(arena, packed, "main", &again));
+    REQUIRE(again.builds.count == index->builds.count);
+    for (size_t i = 0; i < again.builds.count; i++)
+        REQUIRE(entries_agree(arena, index->builds.items[i], again.builds.items[i]));
+    REQUIRE(bytes_equal(index_pack(arena, &again), packed));
+}
+
+static void yanking_check(Arena *arena, Bytes input, size_t count)
+{
+    bool *marks = arena_alloc(arena, count, sizeof(bool));
+    marks[0] = true;
+    Bytes changed;
+    Index again;
+    Error err;
+    REQUIRE(index_yank(arena, input, marks, "why", &changed, &err));
+    REQUIRE(index_parse(arena, changed, "main", &again, &err) && again.builds.count == count);
+    REQUIRE(text_equal(again.builds.items[0]->yanked, "why") && index_newest(&again));
+}
+
+static bool catalogue_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
+{
+    Catalogue catalogue;
+    if (!catalogue_parse(arena, bytes, &catalogue, err))
+        return false;
+    *printed = catalogue_print(arena, &catalogue);
+    return true;
+}
+
+void fuzz_input(Arena *arena, Bytes input)
+{
+    Index index;
+    Error err;
+    if (index_parse(arena, input, "main", &index, &err)) {
+        packing_check(arena, &index);
+        if (index.builds.count)
+            yanking_check(arena, input, index.builds.count);
+    }
+    if (index_parse(arena, input, NULL, &index, &err) || index_unpack(arena, input, "main", &index))
+        for (size_t i = 0; i < COUNT_OF(hosts); i++)
+            builds_solve(arena, &index, &hosts[i]);
+    fuzz_round_trip(arena, input, catalogue_reprint);
+}
