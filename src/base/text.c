@@ -186,6 +186,15 @@ bool text_matches(const char *text, const char *pattern)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+uint32_t text_character_code(const char *character, size_t length)
+{
+    const unsigned char *at = (const unsigned char *)character;
+    uint32_t code = length == 1 ? at[0] : at[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | (at[i] & 0x3FU);
+    return code;
+}
+
 size_t text_character_length(Bytes bytes)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -195,12 +204,10 @@ size_t text_character_length(Bytes bytes)
     size_t length = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
     if (at[0] < 0xC0 || at[0] > 0xF4 || length > bytes.size)
         return 0;
-    uint32_t code = at[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
+    for (size_t i = 1; i < length; i++)
         if ((at[i] & 0xC0) != 0x80)
             return 0;
-        code = code << 6 | (at[i] & 0x3FU);
-    }
+    uint32_t code = text_character_code(bytes.data, length);
     bool surrogate = code >= 0xD800 && code < 0xE000;
     return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
@@ -219,6 +226,15 @@ bool text_is_printable(const char *text)
     for (size_t length; rest.size && (length = text_printable_length(rest));)
         rest = (Bytes){rest.data + length, rest.size - length};
     return rest.size == 0;
+}
+
+size_t text_harmless_length(Bytes bytes)
+{
+    size_t length = text_printable_length(bytes);
+    uint32_t code = length > 1 ? text_character_code(bytes.data, length) : 0;
+    bool is_mark = code == 0x061C || code == 0x200E || code == 0x200F ||
+                   (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return is_mark ? 0 : length;
 }
 
 TextList text_split(Arena *arena, const char *text, char separator)

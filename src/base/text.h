@@ -70,6 +70,11 @@ size_t text_character_length(Bytes bytes);
 /* The same, but also 0 for a control character, which could steer a terminal. */
 size_t text_printable_length(Bytes bytes);
 bool text_is_printable(const char *text);
+/* The same, but also 0 for a mark that turns the direction of writing or breaks the line. Text may
+ * hold those, but shown raw they could make a line read as something that it does not say. */
+size_t text_harmless_length(Bytes bytes);
+/* The number of the well-formed character of that length. */
+uint32_t text_character_code(const char *character, size_t length);
 
 /* The parts between separators, trimmed, without the empty ones. */
 TextList text_split(Arena *arena, const char *text, char separator);

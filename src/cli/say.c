@@ -21,12 +21,14 @@ void say_set_voice(Voice voice)
     speaker.voice = voice;
 }
 
-static void harmless_add(Buffer *line, const char *text)
+static void harmless_add(Buffer *line, const char *text, const char *line_break)
 {
     for (Bytes rest = bytes_of(text); rest.size;) {
-        size_t length =
-            rest.data[0] == '\n' || rest.data[0] == '\t' ? 1 : text_printable_length(rest);
-        buffer_add(line, length ? rest.data : "?", length ? length : 1);
+        size_t length = text_character_length(rest);
+        if (rest.data[0] == '\t' || text_harmless_length(rest))
+            buffer_add(line, rest.data, length);
+        else
+            buffer_add_text(line, rest.data[0] == '\n' ? line_break : "?");
         length = length ? length : 1;
         rest = (Bytes){rest.data + length, rest.size - length};
     }
@@ -49,7 +51,8 @@ static void line_write(OsStream stream, const char *colour, const char *label, c
     bool is_coloured = colour && os_shows_colour(OS_ERRORS) && !os_variable(&scratch, "NO_COLOR") &&
                        !text_equal(os_variable(&scratch, "TERM"), "dumb");
     buffer_format(&line, "%s%s%s", is_coloured ? colour : "", label, is_coloured ? PLAIN : "");
-    harmless_add(&line, text);
+    /* Indented, what a server wrote cannot pass for a hint of ours. */
+    harmless_add(&line, text, label[0] ? "\n    " : "\n");
     buffer_add_text(&line, "\n");
     bar_clear();
     os_print(stream, buffer_text(&line));
@@ -94,7 +97,8 @@ static void bar_draw(const Event *event)
     harmless_add(&bar,
                  text_format(&scratch, "%.20s [%-*.*s] %s of %s", event->text, BAR_WIDTH,
                              (int)(event->done * BAR_WIDTH / event->total), full,
-                             text_size(&scratch, event->done), text_size(&scratch, event->total)));
+                             text_size(&scratch, event->done), text_size(&scratch, event->total)),
+                 "?");
     bar_clear();
     os_print(OS_ERRORS, buffer_text(&bar));
     speaker.bar_length = (int)bar.size;
@@ -143,7 +147,7 @@ void say_error(const Error *err)
 char *say_question(Arena *arena, const char *question, OsEcho echo)
 {
     Buffer line = {.arena = arena};
-    harmless_add(&line, question);
+    harmless_add(&line, question, "\n");
     os_print(OS_ERRORS, buffer_text(&line));
     return os_read_line(arena, echo);
 }

@@ -25,22 +25,44 @@ static PackageFile file_read(Reader *reader, const Json *object)
     return file;
 }
 
-/* With a slash after each path, and sorted, a file stands just before all that collides with it. */
+typedef struct {
+    const char *path;
+    const char *folded; /* in lower case, with a slash after it */
+} Spelling;
+
+static int compare_spellings(const void *a, const void *b)
+{
+    return strcmp(((const Spelling *)a)->folded, ((const Spelling *)b)->folded);
+}
+
+/* The length of the name that both use, as a file and again or as a folder spelt in two ways; or 0.
+ */
+static size_t collision_length(const Spelling *earlier, const Spelling *later)
+{
+    for (size_t i = 0; earlier->folded[i] && earlier->folded[i] == later->folded[i]; i++)
+        if (earlier->folded[i] == '/' &&
+            (!earlier->path[i] || memcmp(earlier->path, later->path, i) != 0))
+            return i;
+    return 0;
+}
+
+/* Sorted, paths that collide stand next to each other. */
 static void collisions_check(Reader *reader, const Json *list, PackageFiles files)
 {
     Arena *arena = reader->arena;
-    TextList folded = {0};
-    LIST_PUSH(arena, &folded, MANIFEST_NAME "/");
+    LIST(Spelling) all = {0};
+    LIST_PUSH(arena, &all, (Spelling){MANIFEST_NAME, MANIFEST_NAME "/"});
     FOR_EACH (const PackageFile, file, files)
-        LIST_PUSH(arena, &folded, text_lower(arena, text_format(arena, "%s/", file->path)));
-    text_list_sort(&folded);
-    for (size_t i = 1; i < folded.count; i++) {
-        const char *earlier = folded.items[i - 1];
-        if (text_starts_with(folded.items[i], earlier))
+        LIST_PUSH(arena, &all,
+                  (Spelling){file->path, text_lower(arena, text_format(arena, "%s/", file->path))});
+    LIST_SORT(&all, compare_spellings);
+    for (size_t i = 1; i < all.count; i++) {
+        size_t length = collision_length(&all.items[i - 1], &all.items[i]);
+        if (length)
             reader_fail(reader, list,
                         "uses the name `%.*s` twice, counting upper and lower case "
                         "as one and the manifest as a file",
-                        (int)strlen(earlier) - 1, earlier);
+                        (int)length, all.items[i].folded);
     }
 }
 

@@ -8,8 +8,8 @@ typedef struct {
     bool canonical, indented, compact;
 } Printer;
 
-/* The canonical form escapes `"` and `\` alone. The other also escapes control characters, C1's
- * too, so that it is safe on a terminal, and stands U+FFFD in for what is not UTF-8. */
+/* The canonical form escapes `"` and `\` alone. The other also escapes all that is not safe on a
+ * terminal, and stands U+FFFD in for what is not UTF-8. */
 static void print_text(Printer *printer, const char *text)
 {
     Buffer *out = &printer->out;
@@ -17,13 +17,12 @@ static void print_text(Printer *printer, const char *text)
     for (Bytes rest = bytes_of(text); rest.size;) {
         const unsigned char *at = (const unsigned char *)rest.data;
         size_t length = printer->canonical ? 1 : text_character_length(rest);
-        bool is_control = at[0] < ' ' || at[0] == 0x7F || (at[0] == 0xC2 && at[1] < 0xA0);
         if (at[0] == '"' || at[0] == '\\')
             buffer_add_text(out, "\\");
         if (length == 0)
             buffer_add_text(out, "\\ufffd");
-        else if (is_control && !printer->canonical)
-            buffer_format(out, "\\u%04x", at[length - 1]);
+        else if (!printer->canonical && !text_harmless_length(rest))
+            buffer_format(out, "\\u%04" PRIx32, text_character_code(rest.data, length));
         else
             buffer_add(out, at, length);
         length += length == 0;

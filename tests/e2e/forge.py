@@ -75,8 +75,20 @@ class Forge:
         return json.loads((self.registry / "targets" / target.get_prefixed_paths()[0]).read_text())
 
     def put_index(self, name, index):
-        data = json.dumps(index).encode()
-        target = TargetFile.from_data(f"packages/{name}.json", data, ["sha256"])
+        self.put_target(f"packages/{name}.json", index)
+
+    def put_archive(self, archive, **terms):
+        """Lists a small archive from `archive_with`, with none of the checks of `publish`."""
+        data = archive.read_bytes()
+        digest = digest_of(data)
+        write(self.registry / f"archives/{digest}.qpkg", data)
+        seal = {"size": len(data), "digest": digest, "chunk_size": len(data), "chunks": [digest]}
+        entry = {"version": "1", "build": "any", **seal, **terms}
+        self.put_index("odd", {"format": 1, "name": "odd", "builds": [entry]})
+
+    def put_target(self, path, document):
+        data = json.dumps(document).encode()
+        target = TargetFile.from_data(path, data, ["sha256"])
         write(self.registry / "targets" / target.get_prefixed_paths()[0], data)
         self.targets.signed.targets[target.path] = target
         self.commit()

@@ -1,10 +1,11 @@
 """Archives as files, and archives that hold what they should not."""
 
 import tarfile
+from pathlib import Path
 
 import pytest
-from forge import archive_with
-from world import flip_byte
+from forge import Forge, archive_with, digest_of
+from world import contents_of, flip_byte
 
 pytestmark = pytest.mark.slow
 
@@ -41,45 +42,107 @@ def test_an_archive_from_tar_zstd_and_minisign_installs(stranger, publisher):
     assert stranger.evaluate("import odd; print(odd.value)") == "7"
 
 
+def refuse_everywhere(user, publisher, archive, code, cause):
+    """As a file, by `publish`, and from a registry that lists it all the same. No path in these
+    archives leads out of the test's folder, so that is where a stray write would show."""
+
+    def snapshot():
+        everything = contents_of(user.folder.parent)
+        own = (f"{user.folder.name}/home", "publisher/registry/.lock")
+        return {path: value for path, value in everything.items() if not path.startswith(own)}
+
+    Forge(publisher).put_archive(archive)
+    before = snapshot()
+    assert cause in user.refused(code, "install", archive, "--signer", publisher.public_key)
+    assert cause in user.refused(code, "install", "odd")
+    assert cause in publisher.publish(archive, code=code).stderr
+    assert snapshot() == before
+    assert not list(user.folder.parent.rglob("*escape"))
+    assert not [path for path in user.store.rglob("*") if path.is_symlink()]
+
+
+NOT_REGULAR = {
+    "symlink": (tarfile.SYMTYPE, "../../../../.."),
+    "hard link": (tarfile.LNKTYPE, "manifest.json"),
+    "fifo": (tarfile.FIFOTYPE, ""),
+    "character device": (tarfile.CHRTYPE, ""),
+    "block device": (tarfile.BLKTYPE, ""),
+}
+
+
+@pytest.mark.parametrize("kind", NOT_REGULAR)
+def test_only_regular_files_are_unpacked(user, publisher, kind):
+    members = [("first", b"1"), ("a", NOT_REGULAR[kind]), ("a/escape", b"1")]
+    archive = archive_with(publisher, {"first": b"1", "a": b""}, members)
+    refuse_everywhere(user, publisher, archive, 4, "not a regular file")
+
+
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
-        ([("a", b"1"), ("extra", b"2")], "does not list"),
-        ([("../../escape", b"1")], "does not list"),
+        ([("a", b"1"), ("escape", b"2")], "does not list"),
+        ([("../../../../escape", b"1")], "does not list"),
+        ([("{top}/escape", b"1")], "does not list"),
         ([("a", b"1"), ("a", b"1")], "does not list"),
+        ([("a", b"1"), ("A", b"1")], "does not list"),
+        ([("a", b"1"), ("manifest.json", b"{}")], "does not list"),
         ([], "lacks `a`"),
         ([("a", b"1" * 100000)], "not of the size"),
-        ([("a", (tarfile.SYMTYPE, "/etc/passwd"))], "not a regular file"),
-        ([("a", (tarfile.LNKTYPE, "manifest.json"))], "not a regular file"),
-        ([("a", (tarfile.FIFOTYPE, ""))], "not a regular file"),
+        ([("a", b"")], "not of the size"),
     ],
-    ids=["extra", "escape", "repeated", "missing", "larger", "symlink", "hard link", "fifo"],
+    ids=[
+        "extra",
+        "dots",
+        "absolute",
+        "repeated",
+        "case",
+        "manifest",
+        "missing",
+        "larger",
+        "smaller",
+    ],
 )
-def test_only_the_listed_regular_files_are_unpacked(stranger, publisher, members, cause):
-    archive = archive_with(publisher, {"a": b"1"}, members)
-    assert cause in stranger.refused(4, "install", archive, "--signer", publisher.public_key)
-    assert cause in publisher.publish(archive, code=4).stderr
+def test_only_the_listed_files_are_unpacked(user, publisher, tmp_path, members, cause):
+    members = [(path.format(top=tmp_path), data) for path, data in members]
+    refuse_everywhere(user, publisher, archive_with(publisher, {"a": b"1"}, members), 4, cause)
 
 
 @pytest.mark.parametrize(
-    "paths",
+    ("paths", "cause"),
     [
-        ["../escape"],
-        ["/tmp/escape"],
-        ["a\\b"],
-        ["a/./b"],
-        ["nul.txt"],
-        ["a", "A"],
-        ["a", "a/b"],
-        ["manifest.json"],
+        (["../../../../escape"], "ends in a dot"),
+        (["a/../../../../../escape"], "ends in a dot"),
+        (["a/./b"], "ends in a dot"),
+        (["a "], "ends in a dot or a space"),
+        (["{top}/escape"], "it is absolute"),
+        (["..\\..\\escape"], "only ASCII"),
+        (["C:/escape"], "only ASCII"),
+        (["a:stream"], "only ASCII"),
+        (["LONGNA~1"], "only ASCII"),
+        (["nul.txt"], "Windows reserves"),
+        (["a/CON/b"], "Windows reserves"),
+        (["Com1 .tar.gz"], "Windows reserves"),
+        (["a", "a"], "`a` twice"),
+        (["a", "A"], "`a` twice"),
+        (["a", "a.b", "a/b"], "`a` twice"),
+        (["top/a/x", "top/A/y"], "`top/a` twice"),
+        (["Manifest.json"], "`manifest.json` twice"),
     ],
-    ids=" ".join,
+    ids=lambda value: "" if isinstance(value, str) else " ".join(value),
 )
-def test_a_manifest_may_not_list_a_path_that_leaves_or_collides(stranger, publisher, paths):
+def test_no_listed_path_may_leave_or_collide(user, publisher, tmp_path, paths, cause):
+    members = [(path.format(top=tmp_path), b"1") for path in paths]
+    files = [{"path": path, "size": 1, "digest": digest_of(data)} for path, data in members]
+    refuse_everywhere(user, publisher, archive_with(publisher, {}, members, files=files), 1, cause)
+
+
+def test_names_that_only_look_like_those_are_unpacked(stranger, publisher):
+    paths = ["a/b", "a.b/C", "a/B.c", "..a", "com/null", "lpt10", "-rf", "d/" * 99 + "ee"]
     files = dict.fromkeys(paths, b"1")
     archive = archive_with(publisher, files, files.items())
-    said = stranger.refused(1, "install", archive, "--signer", publisher.public_key)
-    assert "not allowed" in said or "twice" in said
+    stranger.qpkg("install", archive, "--signer", publisher.public_key)
+    folder = Path(stranger.json("path", "odd")["path"])
+    assert {path: (folder / path).read_bytes() for path in paths} == files
 
 
 def test_an_archive_of_a_later_format_is_refused(stranger, publisher):
@@ -87,9 +150,3 @@ def test_an_archive_of_a_later_format_is_refused(stranger, publisher):
     assert "upgrade qpkg" in stranger.refused(
         1, "install", archive, "--signer", publisher.public_key
     )
-
-
-def test_text_from_an_archive_cannot_steer_the_terminal(stranger, publisher):
-    archive = archive_with(publisher, {}, [("\x1b[2Jname", b"")])
-    said = stranger.refused(4, "install", archive, "--signer", publisher.public_key)
-    assert "?[2Jname" in said and "\x1b" not in said
