@@ -52,7 +52,10 @@ static void little_endian_put(uint8_t bytes[8], uint64_t number)
 static TextList lines_of(Arena *arena, Bytes bytes)
 {
     bytes = bytes_skip_bom(bytes);
-    TextList lines = text_split(arena, text_slice(arena, bytes.data, bytes.size), '\n');
+    char *text = text_slice(arena, bytes.data, bytes.size);
+    for (char *at = text; (at = strchr(at, '\r'));)
+        *at = '\n';
+    TextList lines = text_split(arena, text, '\n');
     if (lines.count && text_starts_with(lines.items[0], "untrusted comment:"))
         return (TextList){lines.items + 1, lines.count - 1, lines.count - 1};
     return lines;
@@ -81,7 +84,15 @@ static bool fail_as_not(Arena *arena, Bytes bytes, const char *wanted, Error *er
         return fail(err, "it is a public key (`.pub`), not a %s", wanted);
     if (record_read(arena, bytes, &record, sizeof(SecretRecord)))
         return fail(err, "it is a secret key (`.key`), not a %s", wanted);
-    return fail(err, "it is not a %s in minisign's format", wanted);
+    TextList lines = lines_of(arena, bytes);
+    error_set(err, ERROR_OTHER, "it is not a %s in minisign's format", wanted);
+    if (bytes.size == 0)
+        error_detail(err, "the file is empty");
+    FOR_EACH (Text, line, lines)
+        if (text_starts_with(*line, "#") || text_starts_with(*line, "// "))
+            return fail_with_hint(
+                err, "the only comment may be the first line, after `untrusted comment:`");
+    return fail_with_hint(err, "copy the file again, just as it was made");
 }
 
 SecretKey key_generate(void)
