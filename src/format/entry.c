@@ -98,7 +98,8 @@ static bool is_fingerprint(const char *text)
 static TextList read_valid_texts(Reader *reader, const Json *object, const char *key,
                                  bool (*is_valid)(const char *), const char *what)
 {
-    TextList texts = read_texts(reader, object, key, OPTIONAL);
+    TextList texts =
+        reader_expect_texts(reader, read_short_list(reader, object, key, JSON_ARRAY, OPTIONAL));
     FOR_EACH (Text, text, texts)
         if (!is_valid(*text))
             reader_fail(reader, json_get(object, key), "has `%s`, which is not %s", *text, what);
@@ -123,26 +124,39 @@ static JitExtension jit_read(Reader *reader, const Json *object, TextList module
     return extension;
 }
 
+static void provides_read(Reader *reader, const Json *object, Provides *provides)
+{
+    provides->modules = read_valid_texts(reader, object, "modules", is_top_level_module,
+                                         "a top-level module's name");
+    const Json *jit = read_member(reader, object, "jit", JSON_ARRAY, OPTIONAL);
+    size_t fingerprints = 0, importers = 0;
+    FOR_EACH (const JsonMember, item, jit->members) {
+        JitExtension extension =
+            jit_read(reader, reader_expect(reader, item->value, JSON_OBJECT), provides->modules);
+        fingerprints += extension.fingerprints.count;
+        importers += extension.importers.count;
+        if (fingerprints > SHORT_LIST_LIMIT || importers > SHORT_LIST_LIMIT)
+            reader_fail(reader, jit, "has more than the limit of %d fingerprints or importers",
+                        SHORT_LIST_LIMIT);
+        if (!reader->ok)
+            return;
+        LIST_PUSH(reader->arena, &provides->jit, extension);
+    }
+}
+
 void entry_read_terms(Reader *reader, const Json *object, Build *build)
 {
     build->version = read_version(reader, object, "version");
     build->revision = read_number(reader, object, "revision", OPTIONAL);
-    const Json *needs = read_member(reader, object, "requires", JSON_OBJECT, OPTIONAL);
+    const Json *needs = read_short_list(reader, object, "requires", JSON_OBJECT, OPTIONAL);
     FOR_EACH (const JsonMember, member, needs->members)
         LIST_PUSH(reader->arena, &build->needs,
                   requirement_read(reader, member->key, member->value));
-    const Json *depends = read_member(reader, object, "depends", JSON_OBJECT, OPTIONAL);
+    const Json *depends = read_short_list(reader, object, "depends", JSON_OBJECT, OPTIONAL);
     FOR_EACH (const JsonMember, member, depends->members)
         dependency_read(reader, member, build);
-
-    const Json *provides = read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL);
-    build->provides.modules = read_valid_texts(reader, provides, "modules", is_top_level_module,
-                                               "a top-level module's name");
-    const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, item, jit->members)
-        LIST_PUSH(reader->arena, &build->provides.jit,
-                  jit_read(reader, reader_expect(reader, item->value, JSON_OBJECT),
-                           build->provides.modules));
+    provides_read(reader, read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL),
+                  &build->provides);
 }
 
 void entry_read(Reader *reader, const Json *object, Build *build)

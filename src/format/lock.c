@@ -63,10 +63,10 @@ bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
     }
     Reader reader = reader_open_format(arena, bytes, err);
     *lock = (Lock){.requests = read_wishes(&reader, reader.root, "requests")};
-    const Json *list = read_member(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
+    const Json *list = read_short_list(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members)
         registry_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), lock);
-    list = read_member(&reader, reader.root, "profiles", JSON_ARRAY, REQUIRED);
+    list = read_short_list(&reader, reader.root, "profiles", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members)
         LIST_PUSH(arena, &lock->profiles,
                   profile_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), lock));

@@ -26,7 +26,7 @@ static const Build *build_read(Reader *reader, const Json *object)
 Wishes read_wishes(Reader *reader, const Json *object, const char *key)
 {
     Wishes wishes = {0};
-    const Json *list = read_member(reader, object, key, JSON_ARRAY, REQUIRED);
+    const Json *list = read_short_list(reader, object, key, JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members)
         LIST_PUSH(reader->arena, &wishes,
                   wish_read(reader, reader_expect(reader, item->value, JSON_OBJECT)));
@@ -36,7 +36,7 @@ Wishes read_wishes(Reader *reader, const Json *object, const char *key)
 Builds read_picked_builds(Reader *reader, const Json *object)
 {
     Builds builds = {0};
-    const Json *list = read_member(reader, object, "builds", JSON_ARRAY, REQUIRED);
+    const Json *list = read_short_list(reader, object, "builds", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members)
         LIST_PUSH(reader->arena, &builds,
                   build_read(reader, reader_expect(reader, item->value, JSON_OBJECT)));

@@ -128,6 +128,15 @@ const Json *read_member(Reader *reader, const Json *object, const char *key, Jso
     return value ? reader_expect(reader, value, kind) : empty_of(kind);
 }
 
+const Json *read_short_list(Reader *reader, const Json *object, const char *key, JsonKind kind,
+                            Presence presence)
+{
+    const Json *list = read_member(reader, object, key, kind, presence);
+    if (list->members.count > SHORT_LIST_LIMIT)
+        reader_fail(reader, list, "has more than the limit of %d items", SHORT_LIST_LIMIT);
+    return reader->ok ? list : empty_of(kind);
+}
+
 const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence)
 {
     if (presence == OPTIONAL && !json_get(object, key))

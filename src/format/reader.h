@@ -16,6 +16,8 @@ typedef enum { OPTIONAL, REQUIRED } Presence;
 /* The only format of each kind of file so far. */
 enum { FORMAT = 1 };
 
+enum { SHORT_LIST_LIMIT = 1000 };
+
 /* The document must be an object. */
 Reader reader_open(Arena *arena, Bytes bytes, Error *err);
 /* As above, and it must have `"format": 1`. */
@@ -37,6 +39,10 @@ const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind);
 /* A missing member reads as an empty value too. */
 const Json *read_member(Reader *reader, const Json *object, const char *key, JsonKind kind,
                         Presence presence);
+/* The same, for a list or object whose items are compared with each other or with another's. The
+ * limit bounds that work. */
+const Json *read_short_list(Reader *reader, const Json *object, const char *key, JsonKind kind,
+                            Presence presence);
 /* NULL only for an optional one that is missing. */
 const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence);
 /* Not negative. */

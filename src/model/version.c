@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { VERSION_LIMIT = 100 };
+enum { VERSION_LIMIT = 100, CLAUSE_LIMIT = 100 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -131,12 +131,16 @@ bool version_parse(Arena *arena, const char *text, Version *version, Error *err)
     bool ok = strlen(at) <= VERSION_LIMIT && take_release(&at, version);
     if (ok)
         take_suffixes(&at, version);
-    if (!ok || (*at == '+' && !take_local(arena, &at, version)) || *at) {
-        error_set(err, ERROR_OTHER, "`%s` is not a version", text);
-        return fail_with_hint(err, "versions are written as for pip: `1.2.0`, `2.0rc1`");
-    }
+    ok = ok && (*at != '+' || take_local(arena, &at, version)) && !*at;
     version->text = normal_text(arena, version);
-    return true;
+    /* The normal form may be the longer one, and it is what gets written and read again. */
+    if (ok && strlen(version->text) <= VERSION_LIMIT)
+        return true;
+    error_set(err, ERROR_OTHER, "`%s` is not a version", text);
+    return fail_with_hint(err,
+                          "versions are written as for pip, `1.2.0` or `2.0rc1`, with up to %d "
+                          "numbers and %d characters",
+                          VERSION_PARTS, VERSION_LIMIT);
 }
 
 static int compare_releases(const Version *a, const Version *b, int parts)
@@ -225,6 +229,8 @@ bool range_parse(Arena *arena, const char *text, Range *range, Error *err)
 {
     *range = (Range){0};
     TextList parts = text_split(arena, text_equal(text, "*") ? "" : text, ',');
+    if (parts.count > CLAUSE_LIMIT)
+        return fail(err, "the range has more than the limit of %d clauses", CLAUSE_LIMIT);
     FOR_EACH (Text, part, parts) {
         Clause clause;
         if (!clause_parse(arena, *part, &clause, err))

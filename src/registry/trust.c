@@ -200,7 +200,7 @@ static bool root_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
                    expiry_check(fetcher->arena, trust, root, now, err);
         root_replace(fetcher->arena, trust, &next);
     }
-    return fail_as(err, ERROR_UNTRUSTED, "it has more than %d new roots", ROTATION_LIMIT);
+    return fail_as(err, ERROR_UNTRUSTED, "it has more than %d new roots", ROTATION_LIMIT - 1);
 }
 
 /* No file that the older metadata listed may vanish or go back. */
