@@ -106,7 +106,9 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
         ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
     if (!ok)
         error_wrap(err, "`%s` cannot be trusted", name);
-    return ok || fetch_blame_page(fetcher, bytes, err);
+    if (!ok)
+        fetch_blame_page(fetcher, bytes, err);
+    return ok;
 }
 
 bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,
