@@ -17,7 +17,7 @@ static bool command_run(const Draft *draft, const char *work, int *exit_code, Er
     if (!program)
         return fail_as(err, ERROR_USAGE, "there is no program `%s`", draft->command.items[0]);
     TextList search = {0};
-    OsCommand command = {.shows_output = true};
+    OsCommand command = {.is_in_front = true};
     OsOutcome outcome;
     step_add_words(arena, &command.arguments, "", draft->command);
     command.arguments.items[0] = program;

@@ -105,7 +105,8 @@ typedef struct {
     TextList variables; /* `NAME=value`, on top of this process's */
     int timeout_ms;     /* 0 for none */
     bool is_isolated;   /* it gets `variables` alone */
-    bool shows_output;  /* all that it prints goes to this process's stderr, and is not kept */
+    /* It reads this process's input and prints to its stderr, and Ctrl-C ends it alone. */
+    bool is_in_front;
 } OsCommand;
 
 typedef struct {
@@ -114,7 +115,7 @@ typedef struct {
     const char *output, *errors; /* the first MiB of each */
 } OsOutcome;
 
-/* Fails only when the program cannot be started. It gets no input. */
+/* Fails only when the program cannot be started. Unless it is in front, it gets no input. */
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err);
 /* As `python`, and unlike `./python`. */
 bool os_is_bare_name(const char *text);

@@ -1,6 +1,9 @@
 """`qpkg new`: from a template, and from what a script gives to torch."""
 
 import json
+import os
+import signal
+import subprocess
 
 import jsonschema
 import pytest
@@ -143,6 +146,23 @@ raise ValueError
     modules = [one["module"].partition(".")[2] for one in jit]
     assert modules == ["My_op", "variant2.My_op", "op"]
     assert jit[2]["fingerprints"][0] in (PROJECT / "docs/loader.md").read_text()
+
+
+def test_a_script_reads_its_input_and_can_be_stopped_with_ctrl_c(maintainer):
+    script = """import time
+load_inline(input(), "")
+print("training", flush=True)
+while True: time.sleep(0.1)
+"""
+    for path, text in {**QUIET_TORCH, "run.py": IMPORT + script}.items():
+        write(maintainer.folder / path, text)
+    command = ("new", "--from-jit", "--", maintainer.make_venv().python, "run.py")
+    process = maintainer.start("setsid", *maintainer.program, *command, stdin=subprocess.PIPE)
+    print("typed", file=process.stdin, flush=True)
+    assert process.stderr.readline() == "training\n"
+    os.killpg(process.pid, signal.SIGINT)
+    output, errors = process.communicate(timeout=60)
+    assert (process.returncode, output) == (0, "recipes/typed\n") and "KeyboardInterrupt" in errors
 
 
 def test_a_script_that_loads_nothing_gives_no_recipe_and_keeps_its_sitecustomize(maintainer):

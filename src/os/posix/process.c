@@ -60,9 +60,10 @@ static _Noreturn void become_program(Arena *arena, const OsCommand *command, con
     FOR_EACH (Text, variable, command->variables)
         putenv(text_copy(arena, *variable));
     signal(SIGPIPE, SIG_DFL);
-    int output = command->shows_output ? STDERR_FILENO : pipes->writing[PIPE_OUTPUT];
-    int errors = command->shows_output ? STDERR_FILENO : pipes->writing[PIPE_ERRORS];
-    if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
+    int output = command->is_in_front ? STDERR_FILENO : pipes->writing[PIPE_OUTPUT];
+    int errors = command->is_in_front ? STDERR_FILENO : pipes->writing[PIPE_ERRORS];
+    if ((command->is_in_front ||
+         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0) &&
         dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
         (!command->folder || chdir(command->folder) == 0))
         execv(arguments.items[0], (char *const *)arguments.items);
@@ -139,13 +140,24 @@ const char *os_folder_separator(void)
     return ":";
 }
 
+/* A child would inherit SIG_IGN, but not a handler. */
+static void signal_pass(int number)
+{
+    (void)number;
+}
+
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err)
 {
     Pipes pipes;
+    struct sigaction usual;
+    if (command->is_in_front)
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = signal_pass}, &usual);
     bool ok = (pipes_open(arena, &pipes) && run_piped(arena, command, &pipes, outcome)) ||
               fail_errno(err, "run", command->arguments.items[0]);
     close_all(pipes.reading);
     close_all(pipes.writing);
+    if (command->is_in_front)
+        sigaction(SIGINT, &usual, NULL);
     return ok;
 }
 

@@ -128,12 +128,11 @@ static void child_finish(PROCESS_INFORMATION child, Pipe *pipes, int timeout_ms,
     CloseHandle(job);
 }
 
-/* A handle of its own for each of the child's two streams, as the list of handles demands. */
-static HANDLE errors_share(void)
+/* A handle of its own for each of the child's streams, as the list of handles demands. */
+static HANDLE stream_share(DWORD stream)
 {
     HANDLE self = GetCurrentProcess(), copy = NULL;
-    DuplicateHandle(self, GetStdHandle(STD_ERROR_HANDLE), self, &copy, 0, TRUE,
-                    DUPLICATE_SAME_ACCESS);
+    DuplicateHandle(self, GetStdHandle(stream), self, &copy, 0, TRUE, DUPLICATE_SAME_ACCESS);
     return copy;
 }
 
@@ -141,14 +140,16 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipe *pipes, OsOut
                       Error *err)
 {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+    HANDLE input = command->is_in_front ? stream_share(STD_INPUT_HANDLE) : NULL;
     HANDLE streams[] = {
-        CreateFileW(L"NUL", GENERIC_READ, SHARE_ALL, &inherited, OPEN_EXISTING, 0, NULL),
-        command->shows_output ? errors_share() : pipes[PIPE_OUTPUT].writing,
-        command->shows_output ? errors_share() : pipes[PIPE_ERRORS].writing};
+        input ? input
+              : CreateFileW(L"NUL", GENERIC_READ, SHARE_ALL, &inherited, OPEN_EXISTING, 0, NULL),
+        command->is_in_front ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_OUTPUT].writing,
+        command->is_in_front ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_ERRORS].writing};
     PROCESS_INFORMATION child;
     bool ok = child_start(arena, command, streams, &child) ||
               fail_windows(err, "run", command->arguments.items[0]);
-    for (int i = 0; i < (command->shows_output ? 3 : 1); i++)
+    for (int i = 0; i < (command->is_in_front ? 3 : 1); i++)
         CloseHandle(streams[i]);
     if (ok)
         child_finish(child, pipes, command->timeout_ms, outcome);
@@ -160,6 +161,11 @@ const char *os_folder_separator(void)
     return ";";
 }
 
+static BOOL WINAPI interrupt_pass(DWORD event)
+{
+    return event == CTRL_C_EVENT;
+}
+
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err)
 {
     const char *program = command->arguments.items[0];
@@ -168,8 +174,12 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
     if (text_ends_with(lower, ".bat") || text_ends_with(lower, ".cmd"))
         return fail(err, "could not run `%s`: it is a batch file, not a program", program);
     Pipe pipes[PIPE_COUNT];
+    if (command->is_in_front)
+        SetConsoleCtrlHandler(interrupt_pass, TRUE);
     bool ok = (pipes_open(arena, pipes) || fail_windows(err, "run", program)) &&
               run_piped(arena, command, pipes, outcome, err);
     pipes_close(pipes);
+    if (command->is_in_front)
+        SetConsoleCtrlHandler(interrupt_pass, FALSE);
     return ok;
 }
