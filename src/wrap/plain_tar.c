@@ -30,7 +30,7 @@ static bool file_write(struct archive *archive, const PlainFile *file)
 
 static bool files_write(struct archive *archive, PlainFiles files, Buffer *tar, Error *err)
 {
-    if (archive_write_set_format_ustar(archive) != ARCHIVE_OK ||
+    if (archive_write_set_format_gnutar(archive) != ARCHIVE_OK ||
         archive_write_set_bytes_in_last_block(archive, 1) != ARCHIVE_OK ||
         archive_write_open(archive, tar, NULL, push, NULL) != ARCHIVE_OK)
         return fail(err, "libarchive could not start");

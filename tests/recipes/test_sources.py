@@ -69,6 +69,14 @@ def test_only_what_the_build_reads_is_kept_and_the_manifest_names_it(maintainer)
     assert manifest_of(archive)["sources_digest"] == digest
 
 
+def test_a_long_name_is_kept_and_restored(maintainer, user):
+    path = f"src/{'gemm_' * 30}.c"
+    archive = maintainer.make(c_recipe(maintainer, {path: "int one;"}))["path"]
+    maintainer.publish(archive)
+    assert path in kept(archive)
+    assert user.json("build", "demo==1.0", **FOR_CELLS)["reproduces"] == "main"
+
+
 def test_a_header_behind_a_macro_has_to_be_named(maintainer):
     files = {"src/one.c": '#define NAME "hidden.h"\n#include NAME\n', "src/hidden.h": "int one;"}
     said = maintainer.qpkg("build", c_recipe(maintainer, files), code=1).stderr
