@@ -18,8 +18,9 @@ function(qpkg_tool variable name)
   set(${variable} "${script}" CACHE FILEPATH "")
 endfunction()
 
-qpkg_tool(CMAKE_C_COMPILER cc "-target \"$QPKG_TARGET\"")
-qpkg_tool(CMAKE_CXX_COMPILER c++ "-target \"$QPKG_TARGET\"")
+# Unoptimised, CMake's trial programs would have zig compile a second C runtime, for minutes.
+qpkg_tool(CMAKE_C_COMPILER cc "-target \"$QPKG_TARGET\" -O2 -s")
+qpkg_tool(CMAKE_CXX_COMPILER c++ "-target \"$QPKG_TARGET\" -O2 -s")
 qpkg_tool(CMAKE_AR ar)
 qpkg_tool(CMAKE_RANLIB ranlib)
 qpkg_tool(CMAKE_RC_COMPILER rc)
