@@ -121,6 +121,12 @@ static bool source_compile(const Unit *unit, const char *source, const char *obj
     command.arguments =
         is_cuda ? nvcc_command(unit, paths, object) : cxx_command(unit, paths, object);
     LIST_PUSH(job->arena, &command.arguments, source);
+    /* nvcc's threads hand this folder to a shell, between quotes that an apostrophe would end. */
+    const char *temporary = path_join(job->arena, job->work, "tmp");
+    if (is_cuda)
+        LIST_PUSH(job->arena, &command.variables,
+                  text_format(job->arena, "TMPDIR=%s",
+                              path_between(job->arena, command.folder, temporary)));
     return step_compile(job, &command, source, err);
 }
 

@@ -73,6 +73,9 @@ CudaCode terms_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered)
     FOR_EACH (Text, target, offered.ptx)
         if (numbers_part(*target, 0) >= oldest)
             LIST_PUSH(arena, &code.ptx, *target);
+    /* GPUs that are yet to come need some PTX. */
+    if (offered.ptx.count && code.sm.count && code.ptx.count == 0)
+        LIST_PUSH(arena, &code.ptx, code.sm.items[0]);
     return code;
 }
 

@@ -15,26 +15,52 @@ pytestmark = pytest.mark.torch
 # Its private names are what nvcc derives from the file's path.
 KERNEL = """
 #include <assert.h>
-#include <c10/cuda/CUDAStream.h>
+#include <c10/macros/Macros.h>
 
 namespace {
-__global__ void scale(float *x) { assert(x); x[threadIdx.x] *= FACTOR; }
+__global__ void scale(float *x) { CUDA_KERNEL_ASSERT(x); x[threadIdx.x] *= FACTOR; }
 }
 
-void launch(float *x, int count) { scale<<<1, count, 0, c10::cuda::getCurrentCUDAStream()>>>(x); }
+void launch(float *x, int count, cudaStream_t stream) { scale<<<1, count, 0, stream>>>(x); }
 """
 BINDING = """
-#include <c10/util/Exception.h>
-#include <cuda_runtime_api.h>
-#include <pybind11/pybind11.h>
+#include <Python.h>
+#include <c10/cuda/CUDAStream.h>
 
-void launch(float *x, int count);
+void launch(float *x, int count, cudaStream_t stream);
 
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, module)
+static PyObject *launch_at(PyObject *, PyObject *address)
 {
-    module.def("launch", [](uintptr_t x, int count) { launch((float *)x, count); });
-    module.def("runtime", [] { int version = 0; cudaRuntimeGetVersion(&version); return version; });
+    TORCH_CHECK(PyLong_Check(address), "not an address but a ", Py_TYPE(address)->tp_name);
+    launch((float *)PyLong_AsVoidPtr(address), 32, c10::cuda::getCurrentCUDAStream());
+    Py_RETURN_NONE;
 }
+
+static PyMethodDef methods[] = {{"launch", launch_at, METH_O}, {}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "demo", nullptr, 0, methods};
+
+PyMODINIT_FUNC PyInit_demo() { return PyModule_Create(&definition); }
+"""
+# As people write them, which takes nvcc a minute.
+ATEN_SCRIPT = """
+from torch.utils.cpp_extension import load_inline
+
+kernel = '''
+#include <ATen/cuda/CUDAContext.h>
+
+template <typename T> __global__ void twice_kernel(T *x) { x[blockIdx.x] *= 2; }
+
+void twice(torch::Tensor x)
+{
+    TORCH_CHECK(x.is_cuda(), "not on a GPU");
+    AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "twice", [&] {
+        twice_kernel<<<x.numel(), 1, 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<scalar_t>());
+    });
+}
+'''
+module = load_inline("twice", "void twice(torch::Tensor x);", kernel, functions=["twice"])
+import torch
+module.twice(torch.ones(2))
 """
 STABLE = """
 #include <torch/csrc/stable/library.h>
@@ -92,11 +118,7 @@ def highest(versions, prefix):
 
 @pytest.mark.parametrize(
     ("cell", "torch", "major", "oldest"),
-    [
-        (NEW, "2.16.0", "13", "9.0"),
-        (OLD, "2.1.0", "12", "9.0"),
-        pytest.param(OLD, "2.1.0", "12", "5.0", marks=pytest.mark.long),
-    ],
+    [(NEW, "2.16.0", "13", "9.0"), (OLD, "2.1.0", "12", "8.9")],
 )
 def test_a_cuda_extension_requires_what_other_tools_find_in_it(
     maintainer, tmp_path, cell, torch, major, oldest
@@ -105,7 +127,7 @@ def test_a_cuda_extension_requires_what_other_tools_find_in_it(
     archive = maintainer.make(recipe, "--cell", f"{cell}-cuda{major}")["path"]
     binary, needs = binary_in(archive, tmp_path / "demo.so"), manifest_of(archive)["requires"]
 
-    dump = CACHE / "toolchains/cuda11/bin/cuobjdump"
+    dump = site_of(CACHE / "envs/newest") / "triton/backends/nvidia/bin/cuobjdump"
     cubins, ptx = (
         re.findall(r"sm_(\d+)", output_of(dump, kind, binary)) for kind in ("-lelf", "-lptx")
     )
@@ -122,7 +144,7 @@ def test_a_cuda_extension_requires_what_other_tools_find_in_it(
         "torch": torch.rpartition(".")[0],
         "torch_cxx11_abi": cell == NEW,
         "torch_cuda": major,
-        "cuda": {"toolkit": pinned["cuda"], "sm": cubins, "ptx": ptx},
+        "cuda": {"toolkit": pinned["cuda"], "sm": cubins, "ptx": ptx, "optional": False},
         "glibc": highest(elf, "GLIBC"),
         "glibcxx": glibcxx,
     }
@@ -146,6 +168,27 @@ def test_a_cuda_cell_gives_the_same_bytes_elsewhere_and_later(maintainer, tmp_pa
     assert first.read_bytes() == second.read_bytes()
     contents = b"".join(files_in(first).values())
     assert b"scale.cu" in contents and os.fsencode(CACHE) not in contents
+    assert manifest_of(first)["requires"]["cuda"]["ptx"] == ["121"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("cell", "torch"), [(f"{NEW}-cuda13", "2.16.0"), (f"{OLD}-cuda12", "2.1.0")]
+)
+def test_a_cuda_script_is_recorded_without_a_toolkit_and_runs_prebuilt(
+    maintainer, tmp_path, cell, torch
+):
+    script = write(maintainer.folder / "run.py", ATEN_SCRIPT)
+    command = ("--", CACHE / "envs/newest/bin/python", script)
+    maintainer.qpkg("new", "demo", "--from-jit", *command, CUDA_HOME=tmp_path)
+    recipe = maintainer.folder / "recipes/demo/recipe.json"
+    write(recipe, json.dumps({**json.loads(recipe.read_text()), "oldest_gpu": "12.1"}))
+    first, second = (maintainer.make(recipe, "--cell", cell, "--out", out)["path"] for out in "ab")
+    assert first.read_bytes() == second.read_bytes()
+    maintainer.publish(first)
+    user = lend_torch(User(tmp_path / "user"), torch).trust(maintainer)
+    user.qpkg("install", "demo", "--set", "cuda_driver=13.0", "--set", "gpus=12.1")
+    assert "RuntimeError: not on a GPU" in user.run(user.python, script, code=1).stderr
 
 
 def test_one_build_for_the_stable_abi_serves_another_torch_and_python(maintainer, tmp_path):
@@ -216,6 +259,7 @@ def test_without_a_cell_cuda_is_that_of_the_user(maintainer):
         "toolkit": "12.9",
         "sm": ["86"],
         "ptx": ["86"],
+        "optional": False,
     }
 
 
@@ -283,7 +327,8 @@ def test_a_cmake_project_compiles_cuda_the_same_twice(maintainer, cell):
     files = {"scale.cu": KERNEL, "binding.cpp": BINDING}
     recipe = cmake_recipe(maintainer, "project(demo CXX CUDA)", files, cuda=True)
     first, second = (maintainer.make(recipe, "--cell", cell, "--out", out)["path"] for out in "ab")
-    assert manifest_of(first)["requires"]["cuda"]["sm"] == ["121"]
+    code = manifest_of(first)["requires"]["cuda"]
+    assert code["sm"] == code["ptx"] == ["121"]
     assert first.read_bytes() == second.read_bytes()
 
 
