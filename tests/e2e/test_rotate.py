@@ -139,6 +139,35 @@ def test_a_key_added_by_its_public_half_names_the_registry_that_it_means(publish
     publisher.publish()
 
 
+def test_a_mirror_is_kept_as_the_original_is_by_any_of_its_keys(user, publisher):
+    second, _ = publisher.keygen("second")
+    publisher.release("demo")
+    rotate_both(publisher, "2")
+    keys = ("--new-key", publisher.key, "--new-key", second)
+    repo(publisher, "rotate", "--root-key", publisher.root_key, *keys)
+    publisher.publish()
+
+    def move():
+        copy = publisher.folder / "copy"
+        publisher.qpkg("mirror", publisher.registry, copy, "--fingerprint", publisher.fingerprint)
+        shutil.rmtree(publisher.registry)
+        copy.rename(publisher.registry)
+        assert len(list(publisher.registry.glob("metadata/*.targets.json"))) == 1
+        assert "warning" not in repo(publisher, "check").stderr
+
+    move()
+    repo(publisher, "renew", "--key", second)
+    move()
+    publisher.release("demo", "2")
+    move()
+    repo(publisher, "yank", "demo==2", "--key", second)
+    move()
+    rotate_both(publisher, "3")
+    move()
+    user.qpkg("install", "demo")
+    assert user.installed() == {"demo": "1.0"}
+
+
 def test_a_root_planted_before_the_true_ones_is_not_blessed(publisher):
     rotate_both(publisher, "2")
     forge, intruder = Forge(publisher), CryptoSigner.generate_ed25519()

@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from nginx import free_ports
+from servers import free_ports
 
 CONFIGURATION = """
 ClusterName=test

@@ -10,6 +10,7 @@ from keeper import names_in, repo
 from maintainer import builds_in, failing_while
 from qpkg_dist.tree import read_file
 from qpkg_dist.wheel import write_wheel
+from seaweed import Seaweed
 from world import CACHE, PROJECT, QPKG_RELEASE, write
 
 ACTIONLINT = CACHE / "farm/actionlint/bin/actionlint"
@@ -21,6 +22,7 @@ class Repository:
     def __init__(self, maintainer, destination, **variables):
         self.maintainer = maintainer
         self.secrets = {"QPKG_KEY": maintainer.key.read_text().strip().replace("\n", "\r\n")}
+        maintainer.variables.update(variables)
         self.secrets.update({key: variables.pop(key) for key in list(variables) if "_KEY" in key})
         self.variables = {"QPKG_FARM_FINGERPRINT": maintainer.fingerprint, **variables}
         if destination != "git:gh-pages":
@@ -49,6 +51,18 @@ def pages(maintainer):
     return Repository(maintainer, "git:gh-pages")
 
 
+@pytest.fixture(scope="module")
+def seaweed(tmp_path_factory):
+    server = Seaweed(tmp_path_factory.mktemp("seaweed"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def bucket(maintainer, seaweed):
+    return Repository(maintainer, f"s3://kernels/site/{maintainer.fingerprint}", **seaweed.writer)
+
+
 def test_the_workflows_pass_actionlint(maintainer):
     written = sorted(maintainer.folder.glob(".github/workflows/*"))
     assert [path.stem for path in written] == ["qpkg-farm", "qpkg-publish", "qpkg-renew"]
@@ -69,7 +83,7 @@ def test_a_maintainers_own_files_are_kept(maintainer):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("destination", ["pages"])
+@pytest.mark.parametrize("destination", ["pages", "bucket"])
 def test_two_runs_from_empty_folders_keep_both_versions(request, destination, maintainer, stranger):
     repository = request.getfixturevalue(destination)
     for version in ("1.0", "2.0"):
@@ -108,7 +122,7 @@ def test_a_failed_cell_or_a_wrong_recipe_hides_no_other(pages, maintainer):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("destination", ["pages"])
+@pytest.mark.parametrize("destination", ["pages", "bucket"])
 def test_the_schedule_renews_a_registry_whose_keys_were_rotated(request, destination, maintainer):
     repository = request.getfixturevalue(destination)
     maintainer.put_recipe("demo")
@@ -129,7 +143,7 @@ def test_the_schedule_renews_a_registry_whose_keys_were_rotated(request, destina
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("destination", ["pages"])
+@pytest.mark.parametrize("destination", ["pages", "bucket"])
 def test_a_deployment_never_writes_over_a_newer_one(request, destination, maintainer):
     repository = request.getfixturevalue(destination)
     maintainer.step("restore", "slow")
