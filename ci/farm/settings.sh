@@ -50,7 +50,7 @@ open_registry() {
 
 # copy FROM TO OPTION...: also one that has expired, since renewing it starts with a copy.
 copy() {
-    qpkg mirror --quiet --fingerprint "$fingerprint" --max-stale 36500 "$@" >&2
+    qpkg mirror --quiet --fingerprint "$fingerprint" --max-stale 36500 "$@" >/dev/null
 }
 
 # Signed bytes must not have their line ends changed.
