@@ -22,12 +22,14 @@ bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
         return fail_with_hint(err, "upgrade qpkg; the environment was left as it is");
     }
     if (!text_starts_with(text, HEADER) || !state)
-        return fail(err, "it is damaged");
+        return fail_as(err, ERROR_DAMAGED, "it is damaged");
     Reader reader = reader_open(arena, bytes_of(state + strlen(STATE_LINE)), err);
     *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
     generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
     generation->wishes = read_wishes(&reader, reader.root, "wishes");
     generation->builds = read_picked_builds(&reader, reader.root);
+    if (!reader.ok)
+        err->kind = ERROR_DAMAGED;
     return reader.ok || fail_while(err, "it is damaged");
 }
 

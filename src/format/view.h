@@ -5,6 +5,7 @@
 #include "model/plan.h"
 
 #define VIEW_NAME "view"
+#define VIEW_SIZE_LIMIT (64 * MIB)
 
 /* Where a build is unpacked, relative to the environment's folder. */
 const char *view_package_folder(Arena *arena, const Build *build);

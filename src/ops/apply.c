@@ -118,7 +118,8 @@ static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver,
     FOR_EACH (BuildRef, build, plan->goal.builds) {
         Manifest manifest;
         if (must_unpack(resolver->context, edit, *build) &&
-            !obtain_archive(resolver, *build, (ArchiveUser){stage_into, store}, &manifest, err))
+            !obtain_archive(resolver, *build, (ArchiveUser){stage_into, store, .reads_alone = true},
+                            &manifest, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
     }
     /* A repair is no new state: a rollback should undo the last real change. */
@@ -137,6 +138,20 @@ static bool apply_locked(Store *store, Edit *edit, Resolver *resolver, Report *r
            plan_apply(store, edit, resolver, &report->plan, err);
 }
 
+/* A removal that was killed after its commit is refused the next time, and must still end. */
+static void left_loader_clear(Context *context)
+{
+    Store store;
+    Error ignored;
+    if (loader_suits(context->arena, context->environment, false) ||
+        !probe_may_change(context->arena, &context->choice, context->environment, &ignored) ||
+        !store_open(context->arena, context->environment, &context->events, &store, &ignored))
+        return;
+    if (store.current.builds.count == 0)
+        store_commit(&store, &store.current, &ignored);
+    store_close(&store);
+}
+
 /* Planning takes no lock, so a request that is already met writes nothing. */
 bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
 {
@@ -147,8 +162,11 @@ bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
         return false;
     const Environment *environment = context->environment;
     context_announce_host(context);
-    bool ok = store_read(arena, environment, &current, err) &&
-              report_plan(context, &current, edit, &resolver, report, err);
+    if (!store_read(arena, environment, &current, err))
+        return false;
+    bool ok = report_plan(context, &current, edit, &resolver, report, err);
+    if (!ok && current.number && current.builds.count == 0 && !edit->request->is_dry_run)
+        left_loader_clear(context);
     if (ok && !edit->request->is_dry_run && has_work(context, edit, report)) {
         Store store;
         if (!probe_may_change(arena, &context->choice, environment, err) ||

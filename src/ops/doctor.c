@@ -1,11 +1,10 @@
 #include "ops/doctor.h"
 
-#include "ops/installed.h"
 #include "ops/resolve.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
-#include "store/history.h"
 #include "store/loader.h"
+#include "store/store.h"
 
 enum { IMPORT_TIMEOUT_MS = 180000, FAULTS_SHOWN = 3 };
 
@@ -150,29 +149,12 @@ static void packages_check(Examination *examination)
     }
 }
 
-/* It takes the lock, so only who could change the environment can check it. */
-static void history_examine(Examination *examination)
-{
-    Context *context = examination->context;
-    Store store;
-    Error err;
-    if (examination->current.number == 0 || !os_can_write(context->environment->store))
-        return;
-    bool ok = store_open(context->arena, context->environment, &context->events, &store, &err);
-    if (ok) {
-        ok = history_check(&store, &err);
-        store_close(&store);
-    }
-    if (!ok)
-        doctor_note(examination,
-                    (Finding){"history", true, text_copy(context->arena, err.causes[0]),
-                              text_copy(context->arena, err.hint)});
-}
-
 bool op_doctor(Context *context, Examination *examination, Error *err)
 {
     *examination = (Examination){.context = context};
-    if (!op_list(context, &examination->current, err) || !context_need_host(context, err))
+    bool has_view;
+    if (!context_need_environment(context, err) || !doctor_read_view(examination, &has_view, err) ||
+        !context_need_host(context, err))
         return false;
     context_announce_host(context);
     if (context->host->cuda_error)
@@ -181,8 +163,9 @@ bool op_doctor(Context *context, Examination *examination, Error *err)
                               text_format(context->arena, "the CUDA driver is broken: %s",
                                           context->host->cuda_error),
                               "mend it until `nvidia-smi` lists the GPU"});
-    packages_check(examination);
-    history_examine(examination);
+    if (has_view)
+        packages_check(examination);
+    doctor_check_databases(examination);
     doctor_check_jit(examination);
     return true;
 }

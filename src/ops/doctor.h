@@ -5,7 +5,7 @@
 #include "ops/context.h"
 
 typedef struct {
-    const char *check; /* loader, files, drift, symbols, import, history, driver, jit-lock, jit */
+    const char *check; /* its name, as docs/commands.md lists them */
     bool is_problem;   /* else a warning */
     const char *text, *remedy;
 } Finding;
@@ -18,6 +18,9 @@ typedef struct {
 
 bool op_doctor(Context *context, Examination *examination, Error *err);
 
+/* Damage is a finding, and no failure. */
+bool doctor_read_view(Examination *examination, bool *is_sound, Error *err);
+void doctor_check_databases(Examination *examination);
 /* The part that looks for the wreckage of JIT builds. */
 void doctor_check_jit(Examination *examination);
 /* "run `qpkg COMMAND`", with the options that chose the environment. */

@@ -56,7 +56,7 @@ bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey 
     Bytes bytes;
     *key = secret.public;
     bool ok = secret_key_print(arena, &secret, password, &bytes, err) &&
-              os_make_folders(path_parent(arena, os_absolute_path(arena, paths[0])), err) &&
+              os_make_lasting_folders(path_parent(arena, os_absolute_path(arena, paths[0])), err) &&
               os_create_file(paths[0], bytes, OS_OWNER_ONLY, err) &&
               os_create_file(paths[1], public_key_print(arena, key), OS_SHARED, err);
     crypto_wipe(&secret, sizeof secret);

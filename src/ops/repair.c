@@ -1,4 +1,35 @@
 #include "ops/apply.h"
+#include "registry/memory.h"
+#include "store/recover.h"
+
+static bool memories_mend(Context *context, Error *err)
+{
+    Error unreadable;
+    if (!context_need_registries(context, &unreadable))
+        return true;
+    FOR_EACH (RegistryRef, registry, context->registries) {
+        const char *path = (*registry)->memory_path;
+        if (!path || memory_check(context->arena, path, &context->events, err) ||
+            err->kind != ERROR_DAMAGED)
+            continue;
+        if (!os_remove(path, err))
+            return false;
+        event_emit(&context->events, EVENT_WARNING,
+                   "what was remembered of registry `%s` was damaged, so trust starts again from "
+                   "the root that it was added with",
+                   (*registry)->source.name);
+    }
+    return true;
+}
+
+static bool records_mend(Context *context, Error *err)
+{
+    if (!context_need_environment(context, err) || !memories_mend(context, err))
+        return false;
+    const Environment *environment = context->environment;
+    return !os_can_write(environment->store) ||
+           recover_store(context->arena, environment, &context->events, err);
+}
 
 static bool prepare_repair(Edit *edit, Resolver *resolver, Error *err)
 {
@@ -10,5 +41,6 @@ static bool prepare_repair(Edit *edit, Resolver *resolver, Error *err)
 
 bool op_repair(Context *context, const Request *request, Report *report, Error *err)
 {
-    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_repair}, report, err);
+    return records_mend(context, err) &&
+           apply_edit(context, &(Edit){.request = request, .prepare = prepare_repair}, report, err);
 }

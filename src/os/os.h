@@ -32,7 +32,19 @@ bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err);
 bool os_write(OsFile *file, Bytes bytes, Error *err);
 /* What was written survives a power cut. */
 bool os_flush(OsFile *file, Error *err);
+/* Sends what was written towards the disk without waiting, so that os_flush has less to do. */
+void os_flush_ahead(OsFile *file);
 void os_close(OsFile *file);
+
+/* ---- Many files, flushed at once ---- */
+
+/* The file system that holds the folder, before the files are written. False where the platform
+ * has no such flush. Close it with os_close. */
+bool os_open_disk(const char *folder, OsFile *disk);
+/* In place of os_flush and os_close: a network's file system reports failed writes here. */
+bool os_close_unflushed(OsFile *file, Error *err);
+/* Every file and name on it survives a power cut. It waits for other programs' writes too. */
+bool os_flush_disk(OsFile *disk, Error *err);
 
 /* ---- Whole files ---- */
 
@@ -43,6 +55,12 @@ bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *
 /* After a crash, `path` holds all of the old bytes or all of the new. Writers of one path must
  * hold a lock. */
 bool os_replace_file(const char *path, Bytes contents, Error *err);
+typedef struct {
+    const char *path;
+    Bytes contents;
+} OsReplacement;
+/* As os_replace_file for each, in any order and at less cost. All lie in one folder. */
+bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
 /* A flushed copy at `to`, which must not exist yet. */
 bool os_copy_file(const char *from, const char *to, Error *err);
 /* Shows a file without reading it, for large binaries of which little is looked at. */
@@ -66,6 +84,8 @@ bool os_is_folder(const char *path);
 /* Whether this user could create `path`, or entries in it if it is a folder. */
 bool os_can_write(const char *path);
 bool os_make_folders(const char *path, Error *err);
+/* The same, and those that it makes survive a power cut. */
+bool os_make_lasting_folders(const char *path, Error *err);
 /* A new, empty folder in `parent` with a name that no other process is given. */
 bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, Error *err);
 /* Sorted names. A folder that does not exist has none. */
@@ -91,6 +111,7 @@ const char *os_native_path(Arena *arena, const char *path);
 
 typedef struct {
     OsFile file;
+    struct Lease *lease; /* where the file system has no locks */
 } OsLock;
 
 /* Waits for other processes, saying for whom. The lock dies with its owner. */
@@ -124,6 +145,25 @@ const char *os_find_program(Arena *arena, const char *name);
 bool os_own_program(Arena *arena, const char **path, Error *err);
 
 /* ---- Threads ---- */
+
+/* Must stay where it is until it is joined. */
+typedef struct {
+    void (*work)(void *state);
+    void *state;
+    uintptr_t handle;
+} OsThread;
+
+/* False when the system has no thread to spare. */
+bool os_start_thread(OsThread *thread);
+void os_join_thread(OsThread *thread);
+
+/* A count that threads raise and wait for. */
+typedef struct OsCounter OsCounter;
+
+OsCounter *os_counter_new(Arena *arena, unsigned count);
+void os_counter_raise(OsCounter *counter);
+/* Waits until it is above zero, and lowers it. */
+void os_counter_take(OsCounter *counter);
 
 /* Calls `work` in up to `count` threads at once, this one among them, and waits for all. There may
  * be fewer calls than that, so they must share the work out themselves. */

@@ -1,5 +1,6 @@
 #include "registry/cache.h"
 
+#include "base/date.h"
 #include "base/path.h"
 
 static const char *cached_path(const ArchiveOrder *order)
@@ -51,6 +52,17 @@ static void copy_end(Passage *passage, bool is_whole)
         os_discard(passage->copy.path);
 }
 
+/* Those of installs that were killed. */
+static void drafts_sweep(Arena *arena, const char *folder)
+{
+    TextList names;
+    Error ignored;
+    os_list_folder(arena, folder, &names, &ignored);
+    FOR_EACH (Text, name, names)
+        if (os_look(path_join(arena, folder, *name)).modified < os_now() - SECONDS_PER_DAY)
+            os_discard(path_join(arena, folder, *name));
+}
+
 static void copy_begin(Passage *passage)
 {
     const ArchiveOrder *order = passage->order;
@@ -59,10 +71,13 @@ static void copy_begin(Passage *passage)
     if (!order->cache || passage->stream.origin.seal.size >= CACHED_SIZE_LIMIT)
         return;
     crypto_random(mark, sizeof mark);
-    const char *draft = text_format(order->arena, "%s.%s", cached_path(order),
-                                    hex_encode(order->arena, mark, sizeof mark));
-    passage->is_copying = os_make_folders(path_parent(order->arena, draft), &ignored) &&
-                          os_create(draft, OS_SHARED, &passage->copy, &ignored);
+    const char *drafts = path_join(order->arena, order->cache, "drafts");
+    const char *draft =
+        path_join(order->arena, drafts, hex_encode(order->arena, mark, sizeof mark));
+    drafts_sweep(order->arena, drafts);
+    passage->is_copying =
+        os_make_folders(path_parent(order->arena, cached_path(order)), &ignored) &&
+        os_make_folders(drafts, &ignored) && os_create(draft, OS_SHARED, &passage->copy, &ignored);
 }
 
 static bool chunk_pass(void *state, Bytes *piece, Error *err)

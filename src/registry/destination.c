@@ -60,7 +60,8 @@ bool destination_open(Arena *arena, const char *location, const Home *home, bool
 {
     *destination = (Destination){.arena = arena, .events = events, .location = location};
     const char *lock = places_choose(destination, home);
-    destination->is_locked = !is_only_looking && os_make_folders(path_parent(arena, lock), err) &&
+    destination->is_locked = !is_only_looking &&
+                             os_make_lasting_folders(path_parent(arena, lock), err) &&
                              os_lock(lock, events, &destination->lock, err);
     if (!(is_only_looking || destination->is_locked) ||
         !destination->kind->list(destination, err)) {

@@ -101,8 +101,8 @@ static bool build_inspect(Arena *arena, const Inspector *inspector, const Build 
                        "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
     file.origin.seal = *seal;
     return builder_inspect(arena, &repository->targets, build, &file, err) &&
-           sealed_read_archive(arena, &file.origin, build, (ArchiveUser){files_check, arena},
-                               &manifest, err);
+           sealed_read_archive(arena, &file.origin, build,
+                               (ArchiveUser){files_check, .state = arena}, &manifest, err);
 }
 
 static void builds_inspect(const Inspector *inspector, const Index *index)

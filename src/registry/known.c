@@ -87,7 +87,7 @@ static bool list_lock(const Surroundings *around, bool is_system, OsLock *lock, 
         os_create_for_everyone();
     bool ok =
         (folder || fail(err, "you have no home folder")) &&
-        os_make_folders(path_join(around->arena, folder, "roots"), err) &&
+        os_make_lasting_folders(path_join(around->arena, folder, "roots"), err) &&
         os_lock(path_join(around->arena, folder, "registries.lock"), around->events, lock, err);
     return ok || fail_with_hint(err, is_system ? "`--system` needs an administrator's rights"
                                                : "set QPKG_HOME to a folder that you can write");

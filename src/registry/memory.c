@@ -15,15 +15,25 @@ static const SqlSchema schema = {
 bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err)
 {
     *memory = (Memory){.arena = arena};
-    if (!os_make_folders(path_parent(arena, path), err) ||
+    if (!os_make_lasting_folders(path_parent(arena, path), err) ||
         !os_lock(text_format(arena, "%s.lock", path), events, &memory->lock, err))
         return fail_with_hint(err, "set QPKG_HOME to a folder that you can write");
     if (sql_open(arena, path, &schema, &memory->database, err))
         return true;
     os_unlock(&memory->lock);
-    return fail_with_hint(err,
-                          "if the file is damaged, delete it; trust then starts again from the "
-                          "root that the registry was added with");
+    return false;
+}
+
+bool memory_check(Arena *arena, const char *path, const Events *events, Error *err)
+{
+    Memory memory;
+    if (!os_is_file(path))
+        return true;
+    if (!memory_open(arena, path, events, &memory, err))
+        return false;
+    bool ok = sql_check(arena, memory.database, err);
+    memory_close(&memory);
+    return ok;
 }
 
 void memory_close(Memory *memory)

@@ -14,6 +14,8 @@ typedef struct {
 
 bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err);
 void memory_close(Memory *memory);
+/* One that does not exist is sound. */
+bool memory_check(Arena *arena, const char *path, const Events *events, Error *err);
 
 /* Replaces `trust` with what is remembered, if anything is. */
 bool memory_recall_trust(Memory *memory, Trust *trust, Error *err);

@@ -93,8 +93,9 @@ static bool submission_vet(Repository *repository, const char *path, const Event
     return signed_file_read(arena, path, events, file, err) &&
            builder_find(repository, file, &builder, err) &&
            signed_file_verify(arena, file, &builder->key, err) &&
-           sealed_read_archive(arena, &file->origin, NULL, (ArchiveUser){files_check, arena},
-                               &submission->manifest, err) &&
+           sealed_read_archive(arena, &file->origin, NULL,
+                               (ArchiveUser){files_check, .state = arena}, &submission->manifest,
+                               err) &&
            name_check(arena, builder, submission->manifest.build.name, err) &&
            sources_vet(repository, path, submission, err);
 }
@@ -215,7 +216,7 @@ static bool archive_store(const Repository *repository, Drafts drafts, const Sig
         path_join(arena, repository->folder, registry_archive_path(arena, &file->origin.seal));
     const char *draft = text_format(arena, "%s.draft", path);
     SealedStream stream;
-    if (!os_make_folders(path_parent(arena, path), err))
+    if (!os_make_lasting_folders(path_parent(arena, path), err))
         return false;
     sealed_open(&file->origin, 0, &stream);
     bool ok = stream_save(&stream, draft, err);

@@ -56,7 +56,7 @@ static bool root_get(Registry *registry, Bytes *root, Error *err)
             return false;
     Error unsaved;
     if (registry->root_path &&
-        os_make_folders(path_parent(registry->arena, registry->root_path), &unsaved))
+        os_make_lasting_folders(path_parent(registry->arena, registry->root_path), &unsaved))
         os_replace_file(registry->root_path, *root, &unsaved);
     return true;
 }
@@ -184,7 +184,8 @@ static bool target_visit(Registry *registry, const char *name, TargetUse *use, v
     Memory memory;
     if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
         return fail_in(registry, err);
-    bool ok = target_use(registry, &memory, name, use, result, err);
+    bool ok = sql_begin(memory.database, err) &&
+              sql_end(memory.database, target_use(registry, &memory, name, use, result, err), err);
     memory_close(&memory);
     return ok || fail_in(registry, err);
 }

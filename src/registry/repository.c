@@ -11,7 +11,7 @@
 static bool file_write(const Repository *repository, const char *path, Bytes contents, Error *err)
 {
     const char *whole = path_join(repository->arena, repository->folder, path);
-    return os_make_folders(path_parent(repository->arena, whole), err) &&
+    return os_make_lasting_folders(path_parent(repository->arena, whole), err) &&
            os_replace_file(whole, contents, err);
 }
 

@@ -70,7 +70,7 @@ bool repository_create(Arena *arena, const char *folder, const Credentials *cred
         .builders = builders,
         .lifetime_days = lifetime_days ? lifetime_days : DEFAULT_LIFETIME_DAYS,
     };
-    if (!os_make_folders(folder, err) || !folder_lock(&repository, events, err))
+    if (!os_make_lasting_folders(folder, err) || !folder_lock(&repository, events, err))
         return false;
     bool ok = create_locked(&repository, err);
     *publication = repository_publication(&repository);

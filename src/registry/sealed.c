@@ -2,6 +2,7 @@
 
 #include "format/entry.h"
 #include "registry/failover.h"
+#include "registry/read_ahead.h"
 
 #define CHUNK_SIZE MIB
 
@@ -109,14 +110,17 @@ bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, cons
                   ArchiveUser user, Manifest *manifest, Error *err)
 {
     Archive archive;
-    if (!archive_open(arena, source, &archive, err))
+    ReadAhead ahead = {.source = source};
+    if (!archive_open(arena, read_ahead_source(&ahead), &archive, err))
         return false;
     archive.manifest.build.seal = *seal;
     *manifest = archive.manifest;
     bool ok = !expected || entries_agree(arena, expected, &manifest->build) ||
               fail_as(err, ERROR_UNTRUSTED,
                       "the archive's manifest disagrees with the index or lock that lists it");
+    ahead.is_wanted = user.reads_alone && seal->chunks.count > 2;
     ok = ok && (!user.use || user.use(user.state, &archive, err));
+    read_ahead_stop(&ahead);
     archive_close(&archive);
     return ok;
 }

@@ -37,6 +37,9 @@ void sealed_close(SealedStream *stream);
 typedef struct {
     bool (*use)(void *state, Archive *archive, Error *err);
     void *state;
+    /* From its first read on it emits no event and uses only arenas of its own, so another thread
+     * may fetch meanwhile. */
+    bool reads_alone;
 } ArchiveUser;
 
 /* With `expected`, the manifest must agree with that entry. `*manifest` outlasts the archive.

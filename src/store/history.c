@@ -23,18 +23,21 @@ typedef struct {
     SqlRows rows;
 } Visit;
 
+const char *history_path(const Store *store)
+{
+    return path_join(store->arena, store->environment->store, "history.db");
+}
+
 /* Runs `work` in one transaction. */
 static bool database_visit(Visit *visit, bool (*work)(Visit *visit, Error *err), Error *err)
 {
     Arena *arena = visit->store->arena;
-    const char *path = path_join(arena, visit->store->environment->store, "history.db");
-    bool ok = sql_open(arena, path, &schema, &visit->database, err);
+    bool ok = sql_open(arena, history_path(visit->store), &schema, &visit->database, err);
     if (ok) {
         ok = sql_begin(visit->database, err) && sql_end(visit->database, work(visit, err), err);
         sql_close(visit->database);
     }
-    return ok || fail_with_hint(err, "if the file is damaged, delete it; only `qpkg rollback` to "
-                                     "earlier states is lost");
+    return ok;
 }
 
 static bool generation_record(Visit *visit, const Generation *generation, Error *err)
@@ -55,12 +58,17 @@ static bool generation_record(Visit *visit, const Generation *generation, Error 
     return ok;
 }
 
+static bool latest_ask(Visit *visit, Error *err)
+{
+    return sql_query(visit->store->arena, visit->database,
+                     "SELECT coalesce(max(number), 0) FROM generations", SQL_NO_VALUES,
+                     &visit->rows, err);
+}
+
 static bool agree(Visit *visit, Error *err)
 {
     const Generation *current = &visit->store->current;
-    if (!sql_query(visit->store->arena, visit->database,
-                   "SELECT coalesce(max(number), 0) FROM generations", SQL_NO_VALUES, &visit->rows,
-                   err))
+    if (!latest_ask(visit, err))
         return false;
     return visit->rows.items[0].values[0].number == current->number ||
            generation_record(visit, current, err);
@@ -68,7 +76,8 @@ static bool agree(Visit *visit, Error *err)
 
 bool history_agree(Store *store, Error *err)
 {
-    return database_visit(&(Visit){.store = store}, agree, err);
+    return (store->current.number == 0 && !os_is_file(history_path(store))) ||
+           database_visit(&(Visit){.store = store}, agree, err);
 }
 
 static bool advance(Visit *visit, Error *err)
@@ -121,14 +130,16 @@ bool history_recall(Store *store, int64_t number, Generation *generation, Error 
     return fail_with_hint(err, "install the version that you want, as in `qpkg install NAME==1.0`");
 }
 
+bool history_latest(Store *store, Generation *generation, Error *err)
+{
+    Visit visit = {.store = store};
+    return database_visit(&visit, latest_ask, err) &&
+           history_recall(store, visit.rows.items[0].values[0].number, generation, err);
+}
+
 static bool check(Visit *visit, Error *err)
 {
-    if (!sql_query(visit->store->arena, visit->database, "PRAGMA integrity_check(1)", SQL_NO_VALUES,
-                   &visit->rows, err))
-        return false;
-    const char *answer = visit->rows.items[0].values[0].bytes.data;
-    return text_equal(answer, "ok") ||
-           fail(err, "`%s/history.db` is damaged: %s", visit->store->environment->store, answer);
+    return sql_check(visit->store->arena, visit->database, err);
 }
 
 bool history_check(Store *store, Error *err)

@@ -4,6 +4,7 @@
 
 #include "store/store.h"
 
+const char *history_path(const Store *store);
 /* Makes sure that the current generation is recorded, and no later one. */
 bool history_agree(Store *store, Error *err);
 /* Records `goal`, which has just followed the current generation, and forgets those that are too
@@ -11,4 +12,6 @@ bool history_agree(Store *store, Error *err);
 bool history_advance(Store *store, const Generation *goal, TextList *folders, Error *err);
 /* Fails when that generation has been forgotten. */
 bool history_recall(Store *store, int64_t number, Generation *generation, Error *err);
+/* Generation 0 when there is none. */
+bool history_latest(Store *store, Generation *generation, Error *err);
 bool history_check(Store *store, Error *err);

@@ -43,11 +43,19 @@ bool loader_suits(Arena *arena, const Environment *environment, bool is_needed)
     return file_is_current(arena, environment, store_pointer(arena, environment));
 }
 
-static bool file_install(Arena *arena, const Environment *environment, EmbeddedFile file,
-                         Error *err)
+/* Those of them that lie in `folder`, and are not current. */
+static bool files_install(Arena *arena, const Environment *environment, const char *folder,
+                          Error *err)
 {
-    return file_is_current(arena, environment, file) ||
-           os_replace_file(site_path(arena, environment, file.path), file.contents, err);
+    LIST(OsReplacement) outdated = {0};
+    for (size_t i = 0; i <= loader_files.count; i++) {
+        EmbeddedFile file = i ? loader_files.items[i - 1] : store_pointer(arena, environment);
+        if (text_equal(path_parent(arena, file.path), folder) &&
+            !file_is_current(arena, environment, file))
+            LIST_PUSH(arena, &outdated,
+                      (OsReplacement){site_path(arena, environment, file.path), file.contents});
+    }
+    return os_replace_files(outdated.items, outdated.count, err);
 }
 
 /* Where users may not write, as in most images, every start of Python would compile it again. */
@@ -68,10 +76,9 @@ bool loader_install(Arena *arena, const Environment *environment, Error *err)
 {
     if (loader_suits(arena, environment, true))
         return true;
-    bool ok = os_make_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
-              file_install(arena, environment, store_pointer(arena, environment), err);
-    FOR_EACH (const EmbeddedFile, file, loader_files)
-        ok = ok && file_install(arena, environment, *file, err);
+    bool ok = os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
+              files_install(arena, environment, LOADER_PACKAGE, err) &&
+              files_install(arena, environment, ".", err);
     if (ok)
         bytecode_make(arena, environment);
     return ok;

@@ -11,11 +11,11 @@ bool store_read(Arena *arena, const Environment *environment, Generation *curren
     const char *path = path_join(arena, environment->store, VIEW_NAME);
     Bytes bytes;
     *current = (Generation){0};
-    if (!os_read_file(arena, path, 64 * MIB, &bytes, err))
+    if (!os_read_file(arena, path, VIEW_SIZE_LIMIT, &bytes, err))
         return err->kind == ERROR_NO_FILE;
     if (view_parse(arena, bytes, current, err))
         return true;
-    error_hint(err, "delete that file, and install your packages again");
+    error_hint(err, "run `qpkg doctor --repair`");
     return fail_while(err, "could not read `%s`", path);
 }
 

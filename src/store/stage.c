@@ -4,49 +4,96 @@
 #include "format/manifest.h"
 #include "os/os.h"
 
-static bool file_unpack(Archive *archive, const PackageFile *listed, const char *path, Error *err)
+#define FLUSH_AHEAD_SIZE (4 * MIB)
+
+/* Past this, flushing each file costs more than waiting for whatever else the disk is owed. */
+enum { FILES_FLUSHED_SINGLY = 256 };
+
+typedef struct {
+    Arena scratch;
+    Archive *archive;
+    const char *folder;
+    TextList folders_made;
+    bool flushes_at_end;
+
+    OsFile file; /* the one that is being written */
+    size_t unsent;
+} Unpacking;
+
+static bool piece_write(void *state, Bytes piece, Error *err)
 {
-    OsFile file;
-    if (!os_create(path, OS_SHARED, &file, err))
+    Unpacking *unpacking = state;
+    if (unpacking->unsent >= FLUSH_AHEAD_SIZE) {
+        os_flush_ahead(&unpacking->file);
+        unpacking->unsent = 0;
+    }
+    unpacking->unsent += piece.size;
+    return os_write(&unpacking->file, piece, err);
+}
+
+static bool file_unpack(Unpacking *unpacking, const PackageFile *listed, const char *path,
+                        Error *err)
+{
+    OsFile *file = &unpacking->file;
+    unpacking->unsent = 0;
+    if (!os_create(path, OS_SHARED, file, err))
         return false;
     bool ok =
-        archive_pour_file(archive, listed, sink_into_file(&file), err) && os_flush(&file, err);
-    os_close(&file);
+        archive_pour_file(unpacking->archive, listed, (ByteSink){piece_write, unpacking}, err);
+    if (ok && unpacking->flushes_at_end)
+        return os_close_unflushed(file, err);
+    ok = ok && os_flush(file, err);
+    os_close(file);
     return ok;
 }
 
-/* Notes each folder that it makes, for flushing. */
-static bool folders_make(Arena *arena, const char *folder, TextList *made, Error *err)
+bool stage_make_folders(Arena *arena, const char *folder, TextList *made, Error *err)
 {
     for (const char *at = folder; !os_is_folder(at); at = path_parent(arena, at))
         LIST_PUSH(arena, made, at);
     return os_make_folders(folder, err);
 }
 
-static bool files_unpack(Arena *arena, Archive *archive, const char *folder, TextList *made,
-                         Error *err)
+static bool files_unpack(Unpacking *unpacking, Error *err)
 {
-    for (const PackageFile *file; archive_next_file(archive, &file, err);) {
+    Arena *arena = &unpacking->scratch;
+    const char *at_hand = unpacking->folder;
+    for (const PackageFile *file; archive_next_file(unpacking->archive, &file, err);) {
         if (!file)
-            return true;
-        const char *path = path_join(arena, folder, file->path);
-        if (!folders_make(arena, path_parent(arena, path), made, err) ||
-            !file_unpack(archive, file, path, err))
+            return os_create_file(path_join(arena, unpacking->folder, MANIFEST_NAME),
+                                  unpacking->archive->manifest_bytes, OS_SHARED, err);
+        const char *path = path_join(arena, unpacking->folder, file->path);
+        const char *parent = path_parent(arena, path);
+        if (!(text_equal(parent, at_hand) ||
+              stage_make_folders(arena, parent, &unpacking->folders_made, err)) ||
+            !file_unpack(unpacking, file, path, err))
             return false;
+        at_hand = parent;
     }
     return false;
 }
 
+static bool unpack_and_flush(Unpacking *unpacking, Error *err)
+{
+    OsFile disk;
+    unpacking->flushes_at_end = unpacking->archive->manifest.files.count > FILES_FLUSHED_SINGLY &&
+                                os_open_disk(unpacking->folder, &disk);
+    bool ok = files_unpack(unpacking, err);
+    if (unpacking->flushes_at_end) {
+        ok = ok && os_flush_disk(&disk, err);
+        os_close(&disk);
+        return ok;
+    }
+    FOR_EACH (Text, path, unpacking->folders_made)
+        ok = ok && os_flush_folder(*path, err);
+    return ok;
+}
+
 bool stage_unpack(Archive *archive, const char *folder, Error *err)
 {
-    Arena scratch = {0};
-    TextList made = {0};
-    bool ok = folders_make(&scratch, folder, &made, err) &&
-              files_unpack(&scratch, archive, folder, &made, err) &&
-              os_create_file(path_join(&scratch, folder, MANIFEST_NAME), archive->manifest_bytes,
-                             OS_SHARED, err);
-    FOR_EACH (Text, path, made)
-        ok = ok && os_flush_folder(*path, err);
-    arena_release(&scratch);
+    Unpacking unpacking = {.archive = archive, .folder = folder};
+    bool ok = stage_make_folders(&unpacking.scratch, folder, &unpacking.folders_made, err) &&
+              unpack_and_flush(&unpacking, err);
+    arena_release(&unpacking.scratch);
     return ok;
 }

@@ -4,3 +4,5 @@
 #include "format/archive.h"
 
 bool stage_unpack(Archive *archive, const char *folder, Error *err);
+/* Notes each folder that it makes, for flushing. */
+bool stage_make_folders(Arena *arena, const char *folder, TextList *made, Error *err);

@@ -22,7 +22,7 @@ bool store_open(Arena *arena, const Environment *environment, const Events *even
                 Error *err)
 {
     *store = (Store){.arena = arena, .environment = environment, .events = events};
-    if (!os_make_folders(environment->store, err) ||
+    if (!os_make_lasting_folders(environment->store, err) ||
         !os_lock(path_in(store, "lock"), events, &store->lock, err))
         return false;
     if (store_read(arena, environment, &store->current, err) &&

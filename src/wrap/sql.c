@@ -28,8 +28,13 @@ SqlValue sql_bytes(Bytes bytes)
 
 static bool fail_sql(const Database *database, Error *err)
 {
-    return fail(err, "could not use the database `%s`: %s", database->path,
-                sqlite3_errmsg(database->handle));
+    int cause = sqlite3_errcode(database->handle);
+    bool is_damaged = cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB;
+    error_set(err, is_damaged ? ERROR_DAMAGED : ERROR_OTHER, "could not use the database `%s`: %s",
+              database->path, sqlite3_errmsg(database->handle));
+    return fail_with_hint(err, is_damaged ? "run `qpkg doctor --repair`"
+                                          : "check that its disk is sound and has room, and that "
+                                            "you can write to its folder");
 }
 
 static bool run_script(Database *database, const char *script, Error *err)
@@ -60,8 +65,8 @@ static bool schema_ensure(Arena *arena, Database *database, const SqlSchema *sch
     }
     return format == schema->format ||
            run_script(database,
-                      text_format(arena, "BEGIN; %s PRAGMA user_version = %d; COMMIT;",
-                                  schema->tables, schema->format),
+                      text_format(arena, "BEGIN; %s PRAGMA user_version = %d;", schema->tables,
+                                  schema->format),
                       err);
 }
 
@@ -157,9 +162,20 @@ bool sql_run(Database *database, const char *statement, SqlValues values, Error 
     return ok;
 }
 
+bool sql_check(Arena *arena, Database *database, Error *err)
+{
+    SqlRows rows;
+    if (!sql_query(arena, database, "PRAGMA integrity_check(1)", SQL_NO_VALUES, &rows, err))
+        return false;
+    const char *answer = rows.items[0].values[0].bytes.data;
+    return text_equal(answer, "ok") ||
+           fail_as(err, ERROR_DAMAGED, "the database `%s` is damaged: %s", database->path, answer);
+}
+
 bool sql_begin(Database *database, Error *err)
 {
-    return run_script(database, "BEGIN IMMEDIATE", err);
+    return !sqlite3_get_autocommit(database->handle) ||
+           run_script(database, "BEGIN IMMEDIATE", err);
 }
 
 bool sql_end(Database *database, bool ok, Error *err)

@@ -34,7 +34,8 @@ typedef struct {
     const char *tables;
 } SqlSchema;
 
-/* Creates the tables in a new database. A NULL path keeps it in memory. */
+/* Creates the tables in a new database, as a part of its first transaction. A NULL path keeps it
+ * in memory. */
 bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
               Error *err);
 void sql_close(Database *database);
@@ -42,6 +43,9 @@ void sql_close(Database *database);
 bool sql_run(Database *database, const char *statement, SqlValues values, Error *err);
 bool sql_query(Arena *arena, Database *database, const char *statement, SqlValues values,
                SqlRows *rows, Error *err);
+
+/* Reads all of it. Here and everywhere, damage is ERROR_DAMAGED. */
+bool sql_check(Arena *arena, Database *database, Error *err);
 
 bool sql_begin(Database *database, Error *err);
 /* Commits if `ok`, else rolls back and keeps the error. True when it committed. */

@@ -56,15 +56,58 @@ def test_a_lost_loader_is_put_back(user, folder):
     follow(user, finding)
 
 
-def test_a_damaged_history_is_named(user, folder):
-    write(user.store / "history.db", b"no database" * 100)
+def overwrite(data):
+    return b"no database" * 100
+
+
+def zero_a_page(data):
+    return data[:4096] + bytes(4096) + data[8192:]
+
+
+@pytest.mark.parametrize("damage", [overwrite, zero_a_page])
+def test_a_damaged_history_is_named_and_mended(user, folder, damage):
+    write(user.store / "history.db", damage((user.store / "history.db").read_bytes()))
     finding = only_finding(user)
-    assert "history.db" in finding["message"] and "delete it" in finding["remedy"]
-    assert "history.db" in user.refused(1, "remove", "demo")
-    (user.store / "history.db").unlink()
+    assert "history.db" in finding["message"]
+    assert "qpkg doctor --repair" in user.refused(1, "remove", "demo")
+    follow(user, finding)
     user.qpkg("remove", "demo")
     user.qpkg("rollback")
     assert user.installed() == {"demo": "1.0"}
+
+
+@pytest.mark.parametrize("damage", [overwrite, zero_a_page])
+def test_a_damaged_memory_of_a_registry_is_named_and_mended(user, folder, damage):
+    (database,) = user.folder.glob("home/.local/state/qpkg/*.db")
+    write(database, damage(database.read_bytes()))
+    assert "qpkg doctor --repair" in user.refused(1, "upgrade")
+    (finding,) = [each for each in user.json("doctor", code=1) if each["level"] == "problem"]
+    assert database.name in finding["message"]
+    follow(user, finding)
+    user.qpkg("upgrade")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda data: data[:-40], lambda data: data.replace(b"module\tdemo", b"module")],
+    ids=["emptied", "cut short", "a line for the loader"],
+)
+def test_a_damaged_view_is_named_and_made_again(user, folder, damage):
+    sound = (user.store / "view").read_bytes()
+    write(user.store / "view", damage(sound))
+    finding = only_finding(user)
+    assert "qpkg/view" in finding["message"]
+    follow(user, finding)
+    assert (user.store / "view").read_bytes() == sound
+
+
+def test_with_view_and_history_both_lost_it_says_to_install_again(user, folder):
+    for name in ("view", "history.db"):
+        write(user.store / name, "neither")
+    assert "install your packages again" in user.qpkg("doctor", "--repair").stderr
+    assert (user.store / "view.damaged").read_text() == "neither"
+    user.qpkg("install", "demo")
+    assert user.evaluate("import demo; print(demo.version)") == "1.0"
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,6 @@ bool os_write(OsFile *file, Bytes bytes, Error *err)
     return true;
 }
 
-bool os_flush(OsFile *file, Error *err)
-{
-    return fsync((int)file->handle) == 0 || fail_errno(err, "flush", file->path);
-}
-
 void os_close(OsFile *file)
 {
     close((int)file->handle);

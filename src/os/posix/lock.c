@@ -1,27 +1,27 @@
 #include "os/os.h"
 
 #include "os/posix/failure.h"
+#include "os/posix/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-/* The file's text only serves those who wait. The lock is the kernel's, so no text is ever stale
- * enough to block anyone. */
-static void holder_announce(int handle)
+enum { HOLDER_SIZE = 192 };
+
+static void own_name_write(char holder[HOLDER_SIZE])
 {
-    char machine[128] = "", holder[192];
+    char machine[128] = "";
     gethostname(machine, sizeof machine - 1);
-    int length = snprintf(holder, sizeof holder, "process %ld on %s", (long)getpid(), machine);
-    ssize_t written = pwrite(handle, holder, (size_t)length + 1, 0);
-    (void)written;
+    snprintf(holder, HOLDER_SIZE, "process %ld on %s", (long)getpid(), machine);
 }
 
 static bool wait_for_holder(int handle, const Events *events)
 {
-    char holder[192] = "";
+    char holder[HOLDER_SIZE] = "";
     bool named = pread(handle, holder, sizeof holder - 1, 0) > 0;
     event_emit(events, EVENT_WAITING, "%s", named ? holder : "another qpkg");
     while (flock(handle, LOCK_EX) != 0)
@@ -30,23 +30,38 @@ static bool wait_for_holder(int handle, const Events *events)
     return true;
 }
 
+static bool lock_take(OsLock *lock, const Events *events, Error *err)
+{
+    int handle = (int)lock->file.handle;
+    char holder[HOLDER_SIZE];
+    own_name_write(holder);
+    if (flock(handle, LOCK_EX | LOCK_NB) == 0 ||
+        (errno == EWOULDBLOCK && wait_for_holder(handle, events))) {
+        /* The text only serves those who wait, so it is never stale enough to block anyone. */
+        ssize_t written = pwrite(handle, holder, strlen(holder) + 1, 0);
+        (void)written;
+        return true;
+    }
+    bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == ENOTSUP;
+    return has_no_locks ? lease_take(lock->file.path, holder, events, &lock->lease, err)
+                        : fail_errno(err, "lock", lock->file.path);
+}
+
 bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err)
 {
     int handle = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (handle < 0)
         return fail_errno(err, "lock", path);
-    if (flock(handle, LOCK_EX | LOCK_NB) != 0 &&
-        (errno != EWOULDBLOCK || !wait_for_holder(handle, events))) {
-        error_from_errno(err, "lock", path);
-        close(handle);
-        return false;
-    }
-    holder_announce(handle);
-    lock->file = (OsFile){handle, path};
-    return true;
+    *lock = (OsLock){.file = {handle, path}};
+    if (lock_take(lock, events, err))
+        return true;
+    close(handle);
+    return false;
 }
 
 void os_unlock(OsLock *lock)
 {
+    if (lock->lease)
+        lease_return(lock->lease);
     os_close(&lock->file);
 }

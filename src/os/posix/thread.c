@@ -2,31 +2,62 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <time.h>
 
-typedef struct {
-    void (*work)(void *state);
-    void *state;
-} Task;
+_Static_assert(sizeof(pthread_t) <= sizeof(uintptr_t), "a thread's handle must fit");
 
-static void *task_run(void *task)
+static void *thread_run(void *thread)
 {
-    ((Task *)task)->work(((Task *)task)->state);
+    ((OsThread *)thread)->work(((OsThread *)thread)->state);
     return NULL;
 }
 
-void os_work_in_threads(size_t count, void (*work)(void *state), void *state)
+bool os_start_thread(OsThread *thread)
 {
-    Arena scratch = {0};
-    Task task = {work, state};
-    pthread_t *threads = arena_alloc(&scratch, count, sizeof *threads);
-    size_t started = 0;
-    while (started + 1 < count && pthread_create(&threads[started], NULL, task_run, &task) == 0)
-        started++;
-    work(state);
-    while (started)
-        pthread_join(threads[--started], NULL);
-    arena_release(&scratch);
+    pthread_t handle;
+    if (pthread_create(&handle, NULL, thread_run, thread) != 0)
+        return false;
+    memcpy(&thread->handle, &handle, sizeof handle);
+    return true;
+}
+
+void os_join_thread(OsThread *thread)
+{
+    pthread_t handle;
+    memcpy(&handle, &thread->handle, sizeof handle);
+    pthread_join(handle, NULL);
+}
+
+/* macOS has no unnamed semaphores. */
+struct OsCounter {
+    pthread_mutex_t mutex;
+    pthread_cond_t raised;
+    unsigned count;
+};
+
+OsCounter *os_counter_new(Arena *arena, unsigned count)
+{
+    OsCounter *counter = ARENA_NEW(arena, OsCounter);
+    *counter = (OsCounter){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, count};
+    return counter;
+}
+
+void os_counter_raise(OsCounter *counter)
+{
+    pthread_mutex_lock(&counter->mutex);
+    counter->count++;
+    pthread_cond_signal(&counter->raised);
+    pthread_mutex_unlock(&counter->mutex);
+}
+
+void os_counter_take(OsCounter *counter)
+{
+    pthread_mutex_lock(&counter->mutex);
+    while (counter->count == 0)
+        pthread_cond_wait(&counter->raised, &counter->mutex);
+    counter->count--;
+    pthread_mutex_unlock(&counter->mutex);
 }
 
 void os_sleep(int64_t milliseconds)

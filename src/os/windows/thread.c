@@ -2,33 +2,53 @@
 
 #include <process.h>
 
-typedef struct {
-    void (*work)(void *state);
-    void *state;
-} Task;
-
-static unsigned __stdcall task_run(void *task)
+static unsigned __stdcall thread_run(void *thread)
 {
-    ((Task *)task)->work(((Task *)task)->state);
+    ((OsThread *)thread)->work(((OsThread *)thread)->state);
     return 0;
 }
 
-void os_work_in_threads(size_t count, void (*work)(void *state), void *state)
+bool os_start_thread(OsThread *thread)
 {
-    Arena scratch = {0};
-    Task task = {work, state};
-    uintptr_t *threads = arena_alloc(&scratch, count, sizeof *threads);
-    size_t started = 0;
-    while (started + 1 < count &&
-           (threads[started] = _beginthreadex(NULL, 0, task_run, &task, 0, NULL)))
-        started++;
-    work(state);
-    while (started) {
-        HANDLE thread = (HANDLE)threads[--started];
-        WaitForSingleObject(thread, INFINITE);
-        CloseHandle(thread);
-    }
-    arena_release(&scratch);
+    thread->handle = _beginthreadex(NULL, 0, thread_run, thread, 0, NULL);
+    return thread->handle != 0;
+}
+
+void os_join_thread(OsThread *thread)
+{
+    WaitForSingleObject((HANDLE)thread->handle, INFINITE);
+    CloseHandle((HANDLE)thread->handle);
+}
+
+/* Unlike a semaphore, these need no closing. */
+struct OsCounter {
+    SRWLOCK lock;
+    CONDITION_VARIABLE raised;
+    unsigned count;
+};
+
+OsCounter *os_counter_new(Arena *arena, unsigned count)
+{
+    OsCounter *counter = ARENA_NEW(arena, OsCounter);
+    *counter = (OsCounter){SRWLOCK_INIT, CONDITION_VARIABLE_INIT, count};
+    return counter;
+}
+
+void os_counter_raise(OsCounter *counter)
+{
+    AcquireSRWLockExclusive(&counter->lock);
+    counter->count++;
+    WakeConditionVariable(&counter->raised);
+    ReleaseSRWLockExclusive(&counter->lock);
+}
+
+void os_counter_take(OsCounter *counter)
+{
+    AcquireSRWLockExclusive(&counter->lock);
+    while (counter->count == 0)
+        SleepConditionVariableSRW(&counter->raised, &counter->lock, INFINITE, 0);
+    counter->count--;
+    ReleaseSRWLockExclusive(&counter->lock);
 }
 
 void os_sleep(int64_t milliseconds)
