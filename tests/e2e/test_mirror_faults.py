@@ -1,58 +1,17 @@
-"""`mirror` when it is killed, and mirrors that lie."""
+"""`mirror` when it is cut off, and mirrors that lie."""
 
-import itertools
 import shutil
-import signal
-import subprocess
 
 import pytest
 from forge import Forge
 from stock import publish
 from unruly import cut, whole
-from world import PROJECT, QPKG_RELEASE, User, flip_byte, write
-
-
-@pytest.fixture(scope="module")
-def kill_at(tmp_path_factory):
-    library = tmp_path_factory.mktemp("kill_at") / "kill_at.so"
-    source = PROJECT / "tests/e2e/kill_at.c"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", library, source], check=True
-    )
-    return library
+from world import User, flip_byte, write
 
 
 def copy(source, target):
     shutil.rmtree(target, ignore_errors=True)
     return (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
-def test_killed_at_any_point_it_leaves_a_usable_mirror(publisher, kill_at, name, tmp_path):
-    user = User(tmp_path / "user", QPKG_RELEASE)
-    mirror = ("mirror", publisher.registry, name, "--fingerprint", publisher.fingerprint, "-q")
-    update = (*mirror, "--package", "demo==2", "--prune")
-    publish(publisher, "demo 1 any")
-    user.qpkg(*mirror)
-    old = copy(user.folder / name, tmp_path / name)
-    publish(publisher, "demo 2 any", size=2_500_000)
-    seen, left_to_copy = [], []
-    for count in itertools.count(1):
-        copy(old, user.folder / name)
-        ending = user.qpkg(*update, code=None, LD_PRELOAD=kill_at, KILL_AT=count).returncode
-        node = User(tmp_path / "node", QPKG_RELEASE).trust(publisher, url=user.folder / name)
-        seen.append(node.json("install", "demo", "--prefix", "env")["added"][0]["version"])
-        shutil.rmtree(node.folder)
-        left_to_copy.append(user.json(*update)["copied_size"])
-        assert user.json(*update, "--dry-run")["copied_files"] == 0
-        assert not list(user.folder.rglob("*.drafts"))
-        if ending == 0:
-            break
-        assert ending == -signal.SIGKILL
-    assert seen[0] == "1" and seen[-1] == "2" and len(seen) > 25
-    # Whole chunks of the archive were kept: all of it was left, then a part, then nothing.
-    assert {2, 1, 0} == {size // 1_000_000 for size in left_to_copy}
 
 
 @pytest.mark.parametrize("name", ["mirror", "mirror.tar"])

@@ -1,0 +1,110 @@
+"""Each kind of change: where it starts, its command, and what others see before and after it."""
+
+import shutil
+from dataclasses import dataclass
+from typing import Callable
+
+from stock import make_archive, publish
+from world import QPKG_RELEASE, User
+
+# Each module that can be imported, and its version.
+LOOK = """
+import importlib.util
+print([__import__(n).build[0] for n in ("app", "base") if importlib.util.find_spec(n)])
+"""
+
+
+@dataclass
+class Scene:
+    actor: User
+    command: tuple
+    look: Callable
+    before: object
+    after: object
+    commit: str  # the name that the deciding rename gives
+    place: object  # all below it must be on disk by then
+
+    def save(self):
+        self.saved = shutil.copytree(self.actor.folder, f"{self.actor.folder}-saved", symlinks=True)
+
+    def restore(self):
+        shutil.rmtree(self.actor.folder)
+        shutil.copytree(self.saved, self.actor.folder, symlinks=True)
+
+
+def release_both(publisher, version):
+    publish(publisher, f"base {version} any")
+    publish(publisher, f"app {version} any", size=2_200_000, depends={"base": f"=={version}"})
+
+
+def in_environment(user, command, before, after):
+    def look():
+        result = user.run(user.python, "-B", "-c", LOOK)
+        assert result.stderr == ""
+        return result.stdout.strip()
+
+    return Scene(user, command, look, str(before), str(after), "view", user.venv)
+
+
+def install(user, publisher):
+    release_both(publisher, 1)
+    return in_environment(user, ("install", "app"), [], ["1", "1"])
+
+
+def upgrade(user, publisher):
+    release_both(publisher, 1)
+    user.qpkg("install", "app")
+    release_both(publisher, 2)
+    return in_environment(user, ("upgrade",), ["1", "1"], ["2", "2"])
+
+
+def remove(user, publisher):
+    release_both(publisher, 1)
+    user.qpkg("install", "app")
+    return in_environment(user, ("remove", "app"), ["1", "1"], [])
+
+
+def newcomer_installs_from(publisher, place):
+    def look():
+        node = User(publisher.folder.parent / "node", QPKG_RELEASE).trust(publisher, url=place)
+        added = node.json("install", "app", "--prefix", "env")["added"]
+        shutil.rmtree(node.folder)
+        return [build["version"] for build in added]
+
+    return look
+
+
+def publishing(_, publisher):
+    release_both(publisher, 1)
+    archives = [
+        make_archive(publisher, "base", "2", "any"),
+        make_archive(publisher, "app", "2", "any", depends={"base": "==2"}),
+    ]
+    command = ("publish", publisher.registry, *archives, "--key", publisher.key)
+    look = newcomer_installs_from(publisher, publisher.registry)
+    return Scene(
+        publisher, command, look, ["1", "1"], ["2", "2"], "timestamp.json", publisher.registry
+    )
+
+
+def mirroring(name, commit):
+    def prepare(user, publisher):
+        place = user.folder / "mirrors" / name
+        release_both(publisher, 1)
+        user.qpkg("mirror", "main", place)
+        release_both(publisher, 2)
+        command = ("mirror", "main", place, "--package", "app==2", "--prune")
+        look = newcomer_installs_from(publisher, place)
+        return Scene(user, command, look, ["1", "1"], ["2", "2"], commit, place.parent)
+
+    return prepare
+
+
+SCENES = {
+    "install": install,
+    "upgrade": upgrade,
+    "remove": remove,
+    "publish": publishing,
+    "mirror to a folder": mirroring("mirror", "timestamp.json"),
+    "mirror to a tar": mirroring("mirror.tar", "mirror.tar"),
+}

@@ -1,0 +1,139 @@
+"""Many processes in one environment, with the file system's locks and without."""
+
+import errno
+import glob
+import os
+import signal
+import socket
+import tempfile
+import time
+
+import pytest
+from scenes import LOOK, release_both
+from servers import await_true
+from stock import publish
+from unruly import Unruly, silent, whole
+from world import write
+
+IMPORTER = f"""
+import subprocess, sys, os
+seen = set()
+while not os.path.exists("done") or not seen:
+    look = [sys.executable, "-c", {LOOK!r}]
+    seen.add(subprocess.run(look, check=True, stdout=subprocess.PIPE, text=True).stdout)
+print(*seen, sep="", end="")
+"""
+
+
+@pytest.fixture(params=[0, errno.ENOSYS, errno.ENOLCK], ids=["locks", "ENOSYS", "ENOLCK"])
+def locking(request, faults):
+    return {"LD_PRELOAD": faults, "NO_LOCKS": request.param}
+
+
+@pytest.fixture
+def no_locks(faults):
+    return {"LD_PRELOAD": faults, "NO_LOCKS": errno.ENOSYS}
+
+
+@pytest.fixture
+def hold(user, publisher):
+    """Starts an install of `app` that holds the environment's lock until it is killed."""
+    release_both(publisher, 1)
+    publish(publisher, "other 1 any")
+    server, holders = Unruly(publisher.registry), []
+    user.trust(publisher, url=server.url)
+
+    def start(**variables):
+        server.answer(".qpkg", silent, whole)
+        holders.append(
+            user.start(*user.program, "install", "app", QPKG_HTTP_TIMEOUT=99, **variables)
+        )
+        await_true(lambda: server.asked, holders[-1])
+        return holders[-1]
+
+    yield start
+    for holder in holders:
+        holder.kill()
+        holder.communicate()
+    server.stop()
+
+
+def start_waiter(user, holder, **variables):
+    waiter = user.start(*user.program, "install", "other", **variables)
+    said = next(line for line in waiter.stderr if "Waiting" in line)
+    assert f"process {holder.pid} on {socket.gethostname()}" in said
+    return waiter
+
+
+@pytest.mark.slow
+def test_16_installers_and_16_importers_all_succeed_with_one_download(
+    user, publisher, nginx, locking
+):
+    user.trust(publisher, url=f"{nginx.http}/kernels")
+    old = []
+    for version, command in [("1", "install"), ("2", "upgrade")]:
+        release_both(publisher, version)
+        importers = [user.start(user.python, "-c", IMPORTER) for _ in range(16)]
+        installers = [user.start(*user.program, command, "app", **locking) for _ in range(16)]
+        said = [each.communicate()[1] for each in installers]
+        done = write(user.folder / "done", "")
+        seen = [each.communicate() for each in importers]
+        done.unlink()
+        assert {each.returncode for each in installers + importers} == {0}, (said, seen)
+        assert {errors for _, errors in seen} == {""}
+        new = [version] * 2
+        assert {line for lines, _ in seen for line in lines.splitlines()} <= {str(old), str(new)}
+        downloads = [path for path in nginx.requests() if "/archives/" in path]
+        assert len(downloads) == len(set(downloads)) == 2
+        assert user.evaluate(LOOK) == str(new)
+        old = new
+    assert user.json("doctor") == [] and list(user.folder.rglob("*.lease")) == []
+
+
+def test_a_waiter_says_for_whom_and_goes_on_when_the_holder_dies(user, hold, locking):
+    holder = hold(**locking)
+    waiter = start_waiter(user, holder, **locking)
+    assert user.installed() == {} and waiter.poll() is None
+    holder.kill()
+    holder.wait()
+    waiter.communicate(timeout=25)
+    assert waiter.returncode == 0 and user.installed() == {"other": "1"}
+
+
+@pytest.mark.long
+def test_a_lease_lasts_while_its_heart_beats_and_passes_on_when_that_stops(user, hold, no_locks):
+    holder = hold(**no_locks)
+    waiter = start_waiter(user, holder, **no_locks)
+    time.sleep(35)
+    assert waiter.poll() is None
+    holder.send_signal(signal.SIGSTOP)
+    waiter.communicate(timeout=60)
+    assert waiter.returncode == 0
+    holder.send_signal(signal.SIGCONT)
+    assert "another took its lock" in holder.communicate(timeout=30)[1]
+    assert holder.returncode == 1 and user.installed() == {"other": "1"}
+
+
+@pytest.mark.slow
+def test_the_lease_of_a_machine_that_has_gone_is_taken_over(user, publisher, no_locks):
+    publish(publisher, "other 1 any")
+    write(user.store / "lock.lease/held/7-1-1", "process 4194304 on node7\n4194304\n1\nits boot")
+    write(user.store / "lock.lease/8-1-1/8-1-1", "a bid that was cut short")
+    (faketime,) = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    hurried = {**no_locks, "LD_PRELOAD": f"{no_locks['LD_PRELOAD']} {faketime}"}
+    said = user.qpkg("install", "other", FAKETIME="+0 x10", **hurried).stderr
+    assert "Waiting for process 4194304 on node7" in said
+    assert user.installed() == {"other": "1"} and not (user.store / "lock.lease").exists()
+
+
+def test_the_cache_may_lie_on_another_file_system(user, publisher, locking):
+    release_both(publisher, 1)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as cache:
+        assert os.stat(cache).st_dev != user.venv.stat().st_dev
+        user.variables.update(locking, XDG_CACHE_HOME=cache)
+        user.qpkg("install", "app")
+        assert len(os.listdir(f"{cache}/qpkg/archives")) == 2
+        for archive in publisher.registry.glob("archives/*"):
+            archive.unlink()
+        user.qpkg("install", "app", "--prefix", "second")
+    assert user.evaluate(LOOK) == "['1', '1']"

@@ -1,0 +1,103 @@
+"""What a power cut would leave, worked out from the system calls that strace saw."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from forge import archive_with
+from scenes import SCENES, in_environment
+
+CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,link,unlink,rmdir"
+# What is lost with these is made again.
+DISPENSABLE = re.compile(r"lock$|/__pycache__|/staging$|/trash|\.drafts($|/[0-9a-f]+$)")
+
+
+def whole_lines(trace):
+    """strace splits a call that another thread's interrupts."""
+    begun = {}
+    for thread, text in (line.split(maxsplit=1) for line in trace.read_text().splitlines()):
+        if text.endswith("<unfinished ...>"):
+            begun[thread] = text
+        else:
+            yield begun.pop(thread, "") + text
+
+
+def calls_of(scene, trace):
+    """Each that succeeded, with its paths, in the order in which they ended."""
+    strace = (shutil.which("strace"), "-fy", "-s0", "-e", f"trace={CALLS}", "-o", trace)
+    scene.actor.run(*strace, *scene.actor.program, *scene.command)
+    for name, arguments in re.findall(r"^(\w+)\((.*= \d.*)", "\n".join(whole_lines(trace)), re.M):
+        if name == "openat" and "O_CREAT" in arguments:
+            yield "create", re.findall(r"= \d+<(.*)>", arguments)
+        elif name in ("mkdir", "rename", "link", "unlink", "rmdir"):
+            yield name, [str(scene.actor.folder / p) for p in re.findall(r'"(.*?)"', arguments)]
+        elif name != "openat":
+            yield name, re.findall(r"^\d+<(.*?)>", arguments)
+
+
+class Disk:
+    """Knows which files' contents and which names are not yet flushed."""
+
+    def __init__(self, folder):
+        self.known = {str(path) for path in folder.rglob("*")}
+        self.contents, self.names = set(), set()
+        self.torn = set()  # were given their names before their contents were flushed
+
+    def move(self, source, target):
+        for paths in (self.known, self.contents, self.names):
+            moved = {path for path in paths if f"{path}/".startswith(f"{source}/")}
+            paths -= {*moved, target}
+            paths |= {target + path[len(source) :] for path in moved if target}
+
+    def take(self, call, paths):
+        if call == "syncfs":
+            self.contents, self.names = set(), set()
+        elif call in ("fsync", "fdatasync"):
+            self.contents.discard(paths[0])
+            self.names = {path for path in self.names if str(Path(path).parent) != paths[0]}
+        elif call in ("write", "pwrite64"):
+            self.contents.add(paths[0])
+        elif call in ("unlink", "rmdir"):
+            self.move(paths[0], None)
+        elif call == "rename":
+            self.torn |= {paths[1]} if paths[0] in self.contents else set()
+            self.move(*paths)
+            self.names.add(paths[1])
+        elif paths[-1] not in self.known:
+            self.known.add(paths[-1])
+            self.names.add(paths[-1])
+
+    def at_risk(self, folder):
+        paths = self.contents | self.names | self.torn
+        return {p for p in paths if p.startswith(f"{folder}/") and not DISPENSABLE.search(p)}
+
+
+def many_files(user, publisher):
+    files = {"python/app.py": b"build = '1'", **{f"data/{n % 7}/{n}": b"x" for n in range(300)}}
+    provides = {"modules": ["app"]}
+    publisher.publish(archive_with(publisher, files, files.items(), name="app", provides=provides))
+    return in_environment(user, ("install", "app"), [], ["1"])
+
+
+def losses(scene, disk, calls):
+    """What a power cut could take at the commit, and at the end."""
+    at_commits = []
+    for call, paths in calls:
+        if call == "rename" and Path(paths[1]).name == scene.commit:
+            at_commits.append(disk.at_risk(scene.place) - ({paths[0]} - disk.contents))
+        disk.take(call, paths)
+    (at_commit,) = at_commits
+    return at_commit, disk.at_risk(scene.place)
+
+
+@pytest.mark.parametrize("prepare", [*SCENES.values(), many_files], ids=[*SCENES, "many files"])
+def test_all_is_on_disk_before_the_commit_and_the_commit_before_the_end(
+    user, publisher, tmp_path, prepare
+):
+    scene = prepare(user, publisher)
+    disk, careless_disk = Disk(scene.actor.folder), Disk(scene.actor.folder)
+    calls = list(calls_of(scene, tmp_path / "trace"))
+    assert losses(scene, disk, calls) == (set(), set())
+    assert all(losses(scene, careless_disk, [call for call in calls if "sync" not in call[0]]))
+    assert scene.look() == scene.after

@@ -1,0 +1,95 @@
+"""Environments that are read-only or copied, users with no home, and files from the future."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+
+import pytest
+from scenes import LOOK, release_both
+from world import contents_of
+
+BOTH = "['1', '1']"
+
+
+@pytest.fixture
+def installed(user, publisher):
+    release_both(publisher, 1)
+    user.qpkg("install", "app")
+    return user
+
+
+def test_with_nothing_writable_and_no_home_importing_works_and_writes_nothing(installed):
+    user = installed
+    del user.variables["HOME"]
+    remount = 'mount --bind -o ro "$PWD" "$PWD" && cd "$PWD" && ! touch proof 2>&- && exec "$@"'
+    unshare = (shutil.which("unshare"), "--map-root-user", "--mount", "sh", "-c", remount, "-")
+    trace = ("strace", "-f", "-e", "trace=%file,%network,flock,%process")
+    result = user.run(*unshare, *trace, user.python, "-B", "-c", LOOK, PATH=os.environ["PATH"])
+    assert result.stdout.strip() == BOTH and "packages/app-" in result.stderr
+    calls = set(re.findall(r"^(\w+)\(", result.stderr, re.M))
+    assert not calls & {"mkdir", "rename", "unlink", "flock", "clone", "clone3", "vfork"}
+    assert not re.search("O_WRONLY|O_RDWR|O_CREAT|AF_INET", result.stderr)
+    for command in ("list", "doctor", "install app"):
+        user.run(*unshare, *user.program, *command.split(), PATH=os.environ["PATH"])
+    refused = user.run(*unshare, *user.program, "remove", "app", code=1, PATH=os.environ["PATH"])
+    assert "hint:" in refused.stderr
+
+
+def test_a_copy_works_and_changes_apart_from_its_original(installed):
+    user = installed
+    copy = shutil.copytree(user.venv, user.folder / "the copy", symlinks=True)
+    user.qpkg("remove", "app")
+    assert user.run(copy / "bin/python", "-c", LOOK).stdout.strip() == BOTH
+    shutil.rmtree(user.venv)
+    assert user.json("doctor", "--python", copy) == []
+    user.qpkg("remove", "app", "--python", copy)
+    user.qpkg("rollback", "--python", copy)
+    assert user.run(copy / "bin/python", "-c", LOOK).stdout.strip() == BOTH
+
+
+@pytest.mark.parametrize("damage", [b"", bytes(5000)], ids=["empty", "zeros"])
+def test_a_damaged_cache_mends_itself(installed, damage):
+    user = installed
+    archives = {path: path.read_bytes() for path in user.folder.glob("home/.cache/**/*.qpkg")}
+    for path in user.folder.glob("home/.cache/**/*.*"):
+        path.write_bytes(damage)
+    user.qpkg("install", "app", "--prefix", "second")
+    assert len(archives) == 2 and all(path.read_bytes() == archives[path] for path in archives)
+
+
+def later_database(path):
+    with sqlite3.connect(path) as database:
+        database.execute("PRAGMA user_version = 2")
+    database.close()
+
+
+def later_document(path):
+    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2}))
+
+
+def later_view(path):
+    path.write_text(path.read_text().replace("qpkg-view\t1", "qpkg-view\t2"))
+
+
+@pytest.mark.parametrize(
+    "pattern, advance",
+    [
+        (".venv/var/qpkg/view", later_view),
+        (".venv/var/qpkg/history.db", later_database),
+        ("home/.local/state/qpkg/*.db", later_database),
+        ("home/.config/qpkg/registries.json", later_document),
+    ],
+)
+def test_a_later_format_is_refused_untouched_even_by_a_repair(
+    installed, publisher, pattern, advance
+):
+    user = installed
+    release_both(publisher, 2)
+    (path,) = user.folder.glob(pattern)
+    advance(path)
+    before = path.read_bytes(), contents_of(user.venv)
+    assert "upgrade qpkg" in user.refused(1, "upgrade")
+    user.qpkg("doctor", "--repair", code=None)
+    assert (path.read_bytes(), contents_of(user.venv)) == before
