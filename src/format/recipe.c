@@ -81,7 +81,7 @@ static RecipeExtension extension_read(Reader *reader, const Json *object)
 
 static void extensions_read(Reader *reader, Recipe *recipe)
 {
-    const Json *list = read_member(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
+    const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
     Requirements needs = recipe->build.needs;
     FOR_EACH (const JsonMember, item, list->members) {
         const Json *object = reader_expect(reader, item->value, JSON_OBJECT);

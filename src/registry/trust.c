@@ -104,11 +104,11 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
                      metadata->version);
     if (ok && role == ROLE_ROOT)
         ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
-    if (!ok)
-        error_wrap(err, "`%s` cannot be trusted", name);
-    if (!ok)
-        fetch_blame_page(fetcher, bytes, err);
-    return ok;
+    if (ok)
+        return true;
+    error_wrap(err, "`%s` cannot be trusted", name);
+    fetch_blame_page(fetcher, bytes, err);
+    return false;
 }
 
 bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,

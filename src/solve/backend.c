@@ -1,27 +1,61 @@
 #include "solve/backend.h"
 
-static void dependencies_add(Arena *arena, const Build *build, TextList *names)
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const Offer *offer; /* NULL once it has been reached */
+} Stop;
+
+/* A walk from a package through all that it may depend on. */
+typedef struct {
+    Arena *arena;
+    LIST(Stop) stops; /* sorted by name */
+    LIST(const Offer *) reached;
+    const char *sought;
+    bool is_found;
+} Walk;
+
+static int compare_stops(const void *a, const void *b)
+{
+    return strcmp(((const Stop *)a)->name, ((const Stop *)b)->name);
+}
+
+static void walk_reach(Walk *walk, const char *name)
+{
+    walk->is_found = walk->is_found || text_equal(name, walk->sought);
+    Stop *stop = walk->stops.count ? bsearch(&(Stop){name, NULL}, walk->stops.items,
+                                             walk->stops.count, sizeof(Stop), compare_stops)
+                                   : NULL;
+    if (stop && stop->offer) {
+        LIST_PUSH(walk->arena, &walk->reached, stop->offer);
+        stop->offer = NULL;
+    }
+}
+
+static void dependencies_reach(Walk *walk, const Build *build)
 {
     FOR_EACH (const Spec, spec, build->depends)
-        text_list_add_once(arena, names, spec->name);
+        walk_reach(walk, spec->name);
 }
 
 /* By any of the builds on offer, so that the answer does not change during the search. */
 static bool may_need(Arena *arena, const Problem *problem, const char *wished, const char *name)
 {
-    TextList names = {0};
-    LIST_PUSH(arena, &names, wished);
-    for (size_t i = 0; i < names.count; i++) {
-        FOR_EACH (const Offer, offer, problem->offers) {
-            if (!text_equal(offer->name, names.items[i]))
-                continue;
-            if (offer->kept)
-                dependencies_add(arena, offer->kept, &names);
-            FOR_EACH (BuildRef, build, offer->builds)
-                dependencies_add(arena, *build, &names);
-        }
+    Walk walk = {arena, .sought = name};
+    FOR_EACH (const Offer, offer, problem->offers)
+        LIST_PUSH(arena, &walk.stops, (Stop){offer->name, offer});
+    LIST_SORT(&walk.stops, compare_stops);
+    walk_reach(&walk, wished);
+    for (size_t i = 0; i < walk.reached.count && !walk.is_found; i++) {
+        const Offer *offer = walk.reached.items[i];
+        if (offer->kept)
+            dependencies_reach(&walk, offer->kept);
+        FOR_EACH (BuildRef, build, offer->builds)
+            dependencies_reach(&walk, *build);
     }
-    return text_list_has(names, name);
+    return walk.is_found;
 }
 
 Backend backend_asked(Arena *arena, const Problem *problem, const char *name)

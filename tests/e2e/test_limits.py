@@ -183,7 +183,7 @@ def test_an_archive_of_over_4_gib_is_published_and_installed(stranger, publisher
     try:
         publisher.qpkg("sign", archive, "--key", publisher.key)
         publisher.publish(archive)
-        stranger.trust(publisher, url=nginx.url).qpkg("install", "large")
+        stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "large")
         with (Path(stranger.json("path", "large")["path"]) / "large").open("rb") as file:
             file.seek(zeros - 1)
             assert file.read() == b"\0" + end
