@@ -5,7 +5,7 @@ set(sources
     random string string_sprintf util virtual
     read read_set_options read_support_filter_none read_support_filter_zstd read_support_format_tar
     write write_add_filter_none write_add_filter_zstd write_set_format_pax
-    write_set_format_ustar write_set_options)
+    write_set_format_gnutar write_set_format_ustar write_set_options)
 set(available
     CTYPE_H ERRNO_H FCNTL_H INTTYPES_H LIMITS_H LOCALE_H STDARG_H STDINT_H STDLIB_H STRING_H
     SYS_STAT_H SYS_TYPES_H TIME_H WCHAR_H WCTYPE_H
