@@ -40,7 +40,10 @@ typedef struct {
 
 typedef LIST(TufFile) TufFiles;
 
+/* They are sorted by name. */
 TufFile *tuf_files_find(TufFiles files, const char *name);
+/* In place of any of that name. */
+void tuf_files_put(Arena *arena, TufFiles *files, TufFile file);
 
 typedef struct {
     PublicKey key;

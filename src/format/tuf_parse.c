@@ -4,6 +4,8 @@
 #include "format/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Bounds the work that a file can ask for before anything in it is trusted. */
 enum { SIGNATURE_LIMIT = 256 };
@@ -21,12 +23,28 @@ const char *role_file_name(Arena *arena, Role role, int64_t version)
     return text_format(arena, "%" PRId64 ".%s.json", version, role_name(role));
 }
 
+static int compare_files(const void *a, const void *b)
+{
+    return strcmp(((const TufFile *)a)->name, ((const TufFile *)b)->name);
+}
+
 TufFile *tuf_files_find(TufFiles files, const char *name)
 {
-    FOR_EACH (TufFile, file, files)
-        if (text_equal(file->name, name))
-            return file;
-    return NULL;
+    return files.count ? bsearch(&(TufFile){.name = name}, files.items, files.count,
+                                 sizeof(TufFile), compare_files)
+                       : NULL;
+}
+
+void tuf_files_put(Arena *arena, TufFiles *files, TufFile file)
+{
+    TufFile *place = tuf_files_find(*files, file.name);
+    if (!place) {
+        LIST_PUSH(arena, files, file);
+        place = &files->items[files->count - 1];
+        for (; place > files->items && compare_files(place - 1, &file) > 0; place--)
+            *place = place[-1];
+    }
+    *place = file;
 }
 
 static int64_t read_count(Reader *reader, const Json *object, const char *key)
@@ -88,6 +106,7 @@ static void files_read(Reader *reader, const Json *body, Metadata *metadata)
         read_member(reader, body, is_targets ? "targets" : "meta", JSON_OBJECT, REQUIRED);
     FOR_EACH (const JsonMember, member, files->members)
         LIST_PUSH(reader->arena, &metadata->files, file_read(reader, member, is_targets));
+    LIST_SORT(&metadata->files, compare_files);
     if (!is_targets)
         read_member(reader, files,
                     metadata->role == ROLE_TIMESTAMP ? "snapshot.json" : "targets.json",

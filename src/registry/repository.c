@@ -40,11 +40,7 @@ bool repository_read_target(Repository *repository, const char *name, Bytes *con
 bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err)
 {
     TufFile target = file_describe(repository->arena, name, contents);
-    TufFile *listed = tuf_files_find(repository->targets.files, name);
-    if (listed)
-        *listed = target;
-    else
-        LIST_PUSH(repository->arena, &repository->targets.files, target);
+    tuf_files_put(repository->arena, &repository->targets.files, target);
     return file_write(repository, trust_target_path(repository->arena, &target), contents, err) &&
            (!text_starts_with(name, SITE_PREFIX) ||
             file_write(repository, name + strlen(SITE_PREFIX), contents, err));

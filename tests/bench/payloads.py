@@ -45,7 +45,7 @@ def tar_zst(files):
             member = tarfile.TarInfo(name)
             member.size = len(data)
             tar.addfile(member, io.BytesIO(data))
-    command = ["zstd", "-q", "-12", "-T2", "--no-check"]
+    command = ["zstd", "-q", "-12", "-T2", f"--stream-size={stream.tell()}", "--no-check"]
     return subprocess.run(command, input=stream.getvalue(), capture_output=True, check=True).stdout
 
 

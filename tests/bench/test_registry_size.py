@@ -1,0 +1,60 @@
+"""What a registry of 10,000 packages costs, beside one of 1,000."""
+
+import itertools
+import os
+import shutil
+
+import pytest
+from nginx import Nginx
+from payloads import MODULE, write_archive
+from turns import compare, wall_time
+from world import Publisher, User
+
+pytestmark = pytest.mark.long
+
+
+class Site:
+    """A registry of that many packages, and a user who has its current metadata."""
+
+    def __init__(self, folder, count):
+        program = os.environ["QPKG_PORTABLE"]
+        self.publisher = Publisher(folder / "publisher", program=program)
+        self.numbers = itertools.count()
+        self.publisher.publish(*self.archives(count))
+        self.nginx = Nginx(folder / "nginx", self.publisher.registry)
+        self.user = User(folder / "user", program)
+        self.user.trust(self.publisher, url=f"{self.nginx.http}/kernels")
+
+    def archives(self, count):
+        names = [f"p{number}" for number in itertools.islice(self.numbers, count)]
+        for name in names:
+            write_archive(self.publisher.folder / f"{name}.qpkg", MODULE, name)
+        paths = [f"{name}.qpkg" for name in names]
+        self.publisher.qpkg("sign", *paths, "--key", self.publisher.key)
+        return paths
+
+    def install(self):
+        shutil.rmtree(self.user.folder / "env", ignore_errors=True)
+        shutil.rmtree(self.user.folder / "home/.cache", ignore_errors=True)
+        return wall_time(self.user, *self.user.program, "install", "p500", "--prefix", "env")()
+
+    def search(self):
+        return wall_time(self.user, *self.user.program, "search", "p500")()
+
+    def publish(self):
+        publisher = self.publisher
+        words = ("publish", publisher.registry, *self.archives(1), "--key", publisher.key)
+        return wall_time(publisher, *publisher.program, *words)()
+
+
+def test_ten_times_the_packages(tmp_path):
+    sites = {f"{count:,}": Site(tmp_path / str(count), count) for count in (1000, 10_000)}
+    os.sync()
+    try:
+        for name, goal, rounds in [("install", 1, 51), ("search", 10, 21), ("publish", 10, 9)]:
+            rivals = {f"among {count}": getattr(site, name) for count, site in sites.items()}
+            compare(f"{name} (the goal is {goal})", rivals, rounds)
+    finally:
+        for site in sites.values():
+            site.nginx.stop()
+        shutil.rmtree(tmp_path)
