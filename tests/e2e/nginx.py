@@ -62,8 +62,8 @@ http {{
 """
 
 
-def make_certificates(folder):
-    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+def make_certificates(folder, kind):
+    key = f"-newkey {kind} -nodes -days 2"
     names = "-addext subjectAltName=IP:127.0.0.1,IP:127.0.0.2 -addext basicConstraints=CA:FALSE"
     for options in (
         "-subj /CN=authority -keyout ca.key -out ca.pem",
@@ -74,11 +74,11 @@ def make_certificates(folder):
 
 
 class Nginx:
-    def __init__(self, folder, root):
+    def __init__(self, folder, root, keys="ec -pkeyopt ec_paramgen_curve:P-256"):
         folder.mkdir()
         self.folder = folder
         self.certificate = folder / "ca.pem"
-        make_certificates(folder)
+        make_certificates(folder, keys)
         http, https = free_ports(2)
         self.port = http
         self.http, self.https = f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}"

@@ -58,6 +58,7 @@ def user(stranger, publisher):
 
 @pytest.fixture
 def nginx(tmp_path, publisher):
-    server = Nginx(tmp_path / "nginx", publisher.registry)
+    # Wine takes a sound ECDSA signature for a wrong one now and then.
+    server = Nginx(tmp_path / "nginx", publisher.registry, keys="rsa:2048")
     yield server
     server.stop()

@@ -46,7 +46,8 @@ def test_https_refuses_another_authority_and_never_falls_to_http(
     said = newcomer.refused(5, *add, f"{nginx.https}/kernels", SSL_CERT_FILE=other.certificate)
     assert "schannel" in said and "SSL_CERT_FILE" in said
     assert nginx.requests() == []
-    newcomer.refused(5, *add, f"{nginx.https}/downgrade", SSL_CERT_FILE=nginx.certificate)
+    said = newcomer.refused(5, *add, f"{nginx.https}/downgrade", SSL_CERT_FILE=nginx.certificate)
+    assert "which is not HTTPS" in said
     assert nginx.requests() == ["/downgrade/metadata/1.root.json"]
 
 
