@@ -167,7 +167,7 @@ bool sql_check(Arena *arena, Database *database, Error *err)
     SqlRows rows;
     if (!sql_query(arena, database, "PRAGMA integrity_check(1)", SQL_NO_VALUES, &rows, err))
         return false;
-    const char *answer = rows.items[0].values[0].bytes.data;
+    const char *answer = rows.count ? rows.items[0].values[0].bytes.data : "it gave no answer";
     return text_equal(answer, "ok") ||
            fail_as(err, ERROR_DAMAGED, "the database `%s` is damaged: %s", database->path, answer);
 }
