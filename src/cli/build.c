@@ -47,7 +47,7 @@ static bool run_new(Invocation *invocation, Error *err)
     return true;
 }
 
-static const Command cmd_new = {
+const Command cmd_new = {
     .name = "new",
     .operands = "[NAME] [COMMAND...]",
     .summary = "Write a recipe that builds, in recipes/NAME",
@@ -101,7 +101,7 @@ static bool run_build(Invocation *invocation, Error *err)
     return true;
 }
 
-static const Command cmd_build = {
+const Command cmd_build = {
     .name = "build",
     .operands = "RECIPE",
     .summary = "Compile, audit, test and pack a recipe",
@@ -137,7 +137,7 @@ static bool run_matrix(Invocation *invocation, Error *err)
     return true;
 }
 
-static const Command cmd_matrix = {
+const Command cmd_matrix = {
     .name = "matrix",
     .operands = "RECIPE...",
     .summary = "List the cells that recipes are built for, as JSON",
@@ -145,5 +145,3 @@ static const Command cmd_matrix = {
     .takes = TAKES(MATRIX) | TAKES(MISSING_FROM),
     .run = run_matrix,
 };
-
-const CommandRef building_commands[] = {&cmd_new, &cmd_matrix, &cmd_build, NULL};

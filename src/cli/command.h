@@ -5,39 +5,9 @@
 #include "ops/introduce.h"
 
 typedef enum {
-    OPTION_BACKEND,
-    OPTION_PACKAGE,
-    OPTION_LOCK,
-    OPTION_UPGRADE,
-    OPTION_PRUNE,
-    OPTION_DRY_RUN,
-    OPTION_REPAIR,
-    OPTION_SIGNER,
-    OPTION_INDEX,
-    OPTION_OUTPUT,
-    OPTION_ROOT,
-    OPTION_FINGERPRINT,
-    OPTION_MAX_STALE,
-    OPTION_CA,
-    OPTION_TOKEN_ENV,
-    OPTION_SYSTEM,
 #define OPTION(id, ...) OPTION_##id,
-#include "cli/options_building.h"
-#include "cli/options_keeping.h"
+#include "cli/options.h"
 #undef OPTION
-    OPTION_MANUAL,
-    OPTION_REGISTRY,
-    OPTION_OFFLINE,
-    OPTION_PYTHON,
-    OPTION_USER,
-    OPTION_PREFIX,
-    OPTION_BREAK_SYSTEM_PACKAGES,
-    OPTION_HOST,
-    OPTION_SET,
-    OPTION_JSON,
-    OPTION_QUIET,
-    OPTION_VERBOSE,
-    OPTION_HELP,
     OPTION_COUNT
 } OptionId;
 
@@ -96,9 +66,9 @@ extern const CommandGroup command_groups[];
 
 extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_lock, cmd_sync,
     cmd_mirror, cmd_list, cmd_path, cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor,
-    cmd_registry_add, cmd_registry_list, cmd_registry_remove, cmd_cache_clean, cmd_keygen, cmd_sign,
-    cmd_completions, cmd_help;
-extern const CommandRef building_commands[], keeping_commands[];
+    cmd_registry_add, cmd_registry_list, cmd_registry_remove, cmd_cache_clean, cmd_new, cmd_matrix,
+    cmd_build, cmd_keygen, cmd_sign, cmd_repo_init, cmd_publish, cmd_repo_renew, cmd_repo_rotate,
+    cmd_repo_yank, cmd_repo_check, cmd_completions, cmd_help;
 
 typedef LIST(CommandRef) Commands;
 

@@ -4,8 +4,6 @@
 #include "cli/command.h"
 #include "ops/publish.h"
 
-extern const Command cmd_repo_renew, cmd_repo_rotate, cmd_repo_yank, cmd_repo_check;
-
 enum { LIFETIME_LIMIT_DAYS = 36500 };
 
 /* Leaves `*number` alone when the option was not given. */

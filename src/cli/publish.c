@@ -119,7 +119,7 @@ static bool run_publish(Invocation *invocation, Error *err)
     return true;
 }
 
-static const Command cmd_repo_init = {
+const Command cmd_repo_init = {
     .name = "repo init",
     .operands = "DIR",
     .summary = "Make an empty registry",
@@ -129,7 +129,7 @@ static const Command cmd_repo_init = {
     .run = run_init,
 };
 
-static const Command cmd_publish = {
+const Command cmd_publish = {
     .name = "publish",
     .operands = "DIR [ARCHIVE...]",
     .summary = "Add signed archives to a registry, and renew its expiry",
@@ -137,7 +137,3 @@ static const Command cmd_publish = {
     .needs = TAKES(KEY),
     .run = run_publish,
 };
-
-const CommandRef keeping_commands[] = {&cmd_keygen,    &cmd_sign,       &cmd_repo_init,
-                                       &cmd_publish,   &cmd_repo_renew, &cmd_repo_rotate,
-                                       &cmd_repo_yank, &cmd_repo_check, NULL};

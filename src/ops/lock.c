@@ -2,80 +2,12 @@
 
 #include "base/path.h"
 #include "format/profile.h"
-#include "ops/installed.h"
-#include "ops/lock_registries.h"
+#include "ops/locking.h"
 #include "ops/obtain.h"
 #include "solve/explain.h"
 #include "store/store.h"
 
 #include <string.h>
-
-typedef struct {
-    Context *context;
-    const LockOrder *order;
-    Locked old;           /* empty when there is none */
-    Generation installed; /* empty when there is no environment */
-    Lock *lock;
-} Locking;
-
-/* ---- Requests ---- */
-
-static int compare_requests(const void *a, const void *b)
-{
-    return strcmp(((const Wish *)a)->spec.name, ((const Wish *)b)->spec.name);
-}
-
-static bool specs_request(Locking *locking, Error *err)
-{
-    Context *context = locking->context;
-    Wishes *requests = &locking->lock->requests;
-    FOR_EACH (Text, text, locking->order->specs) {
-        Wish wish = {0};
-        if (!operand_spec(context->arena, *text, &wish.spec, err))
-            return false;
-        if (wishes_find(*requests, wish.spec.name))
-            return fail_as(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
-        const Wish *earlier = wishes_find(locking->old.lock.requests, wish.spec.name);
-        wish.backend = earlier ? earlier->backend : BACKEND_ANY;
-        LIST_PUSH(context->arena, requests, wish);
-    }
-    FOR_EACH (const Wish, earlier, locking->old.lock.requests)
-        if (!wishes_find(*requests, earlier->spec.name))
-            event_emit(&context->events, EVENT_NOTE, "`%s` is no longer requested",
-                       earlier->spec.name);
-    return true;
-}
-
-static bool known_request(Locking *locking, Error *err)
-{
-    Arena *arena = locking->context->arena;
-    Wishes *requests = &locking->lock->requests;
-    FOR_EACH (const Wish, wish, locking->old.lock.requests)
-        LIST_PUSH(arena, requests, *wish);
-    FOR_EACH (const Wish, wish, locking->installed.wishes) {
-        const Build *build = builds_find(locking->installed.builds, wish->spec.name);
-        if (build && !build->registry)
-            event_emit(&locking->context->events, EVENT_WARNING,
-                       "%s came as a file, and cannot be locked", build->name);
-        else if (!wishes_find(*requests, wish->spec.name))
-            LIST_PUSH(arena, requests, *wish);
-    }
-    if (requests->count)
-        return true;
-    error_set(err, ERROR_USAGE, "there is nothing to lock");
-    return fail_with_hint(err, "name the packages, as in `qpkg lock qtorch-kernels`");
-}
-
-static bool requests_gather(Locking *locking, Error *err)
-{
-    if (!(locking->order->specs.count ? specs_request : known_request)(locking, err))
-        return false;
-    FOR_EACH (Wish, wish, locking->lock->requests)
-        if (locking->order->backend != BACKEND_ANY)
-            wish->backend = locking->order->backend;
-    LIST_SORT(&locking->lock->requests, compare_requests);
-    return true;
-}
 
 /* ---- Picking ---- */
 
@@ -338,10 +270,10 @@ bool op_lock(Context *context, const LockOrder *order, Lock *lock, bool *is_chan
     if (!start_read(&locking, err))
         return false;
     Bytes before = lock_print(arena, &locking.old.lock);
-    if (!locked_adopt(context, &locking.old, err) || !requests_gather(&locking, err) ||
+    if (!locked_adopt(context, &locking.old, err) || !locking_gather_requests(&locking, err) ||
         !profiles_pick(&locking, err))
         return false;
-    lock_registries_list(context, &locking.old, lock);
+    locking_list_registries(&locking);
     Bytes after = lock_print(arena, lock);
     *is_changed = !bytes_equal(before, after);
     return !*is_changed || order->is_dry_run || os_replace_file(order->path, after, err);

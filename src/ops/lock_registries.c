@@ -1,4 +1,5 @@
-#include "ops/lock_registries.h"
+/* How a lock names its registries, so that it reads the same whichever mirror was asked. */
+#include "ops/locking.h"
 
 #include "base/path.h"
 
@@ -55,8 +56,11 @@ static int compare_sources(const void *a, const void *b)
     return strcmp(((const Source *)a)->name, ((const Source *)b)->name);
 }
 
-void lock_registries_list(Context *context, const Locked *old, Lock *lock)
+void locking_list_registries(const Locking *locking)
 {
+    Context *context = locking->context;
+    const Locked *old = &locking->old;
+    Lock *lock = locking->lock;
     FOR_EACH (LockProfile, profile, lock->profiles)
         FOR_EACH (BuildRef, build, profile->builds)
             *build = build_moved(context->arena, *build,

@@ -29,6 +29,8 @@ bool os_size(OsFile *file, uint64_t *size, Error *err);
 bool os_seek(OsFile *file, uint64_t offset, Error *err);
 /* Gives fewer than `size` bytes only at the end of the file. */
 bool os_read(OsFile *file, void *buffer, size_t size, size_t *got, Error *err);
+/* As os_map_file. The contents outlast the file's closing. */
+bool os_map(OsFile *file, Bytes *contents, Error *err);
 bool os_write(OsFile *file, Bytes bytes, Error *err);
 /* What was written survives a power cut. */
 bool os_flush(OsFile *file, Error *err);

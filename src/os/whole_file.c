@@ -99,6 +99,16 @@ bool os_make_lasting_folders(const char *path, Error *err)
     return ok;
 }
 
+bool os_map_file(const char *path, Bytes *contents, Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    bool ok = os_map(&file, contents, err);
+    os_close(&file);
+    return ok;
+}
+
 /* The contents alone: no mode, read-only flag or mark of the web comes along. */
 bool os_copy_file(const char *from, const char *to, Error *err)
 {

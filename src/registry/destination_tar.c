@@ -2,6 +2,7 @@
 #include "registry/destination.h"
 
 #include "base/path.h"
+#include "wrap/tar.h"
 
 static bool list(Destination *destination, Error *err)
 {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "format/sources.h"
+#include "os/stream.h"
 #include "registry/bundle.h"
 #include "registry/exchange.h"
-#include "wrap/tar.h"
 
 /* What a fetcher knows of its source's locations; registry/failover.c keeps it. */
 typedef struct {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "wrap/tar.h"
+#include "os/stream.h"
 
 #include <stdatomic.h>
 

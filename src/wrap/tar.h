@@ -2,21 +2,7 @@
  * so it never touches the disk. */
 #pragma once
 
-#include "os/os.h"
-
-/* Hands out bytes piece by piece. A piece lasts until the next call; an empty one is the end. */
-typedef struct {
-    bool (*next)(void *state, Bytes *piece, Error *err);
-    void *state;
-} ByteSource;
-
-typedef struct {
-    bool (*put)(void *state, Bytes piece, Error *err);
-    void *state;
-} ByteSink;
-
-ByteSink sink_into_file(OsFile *file);
-ByteSink sink_into_buffer(Buffer *buffer);
+#include "os/stream.h"
 
 typedef struct TarReader TarReader;
 

@@ -92,7 +92,7 @@ void os_close(OsFile *file)
     close((int)file->handle);
 }
 
-static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
+bool os_map(OsFile *file, Bytes *contents, Error *err)
 {
     uint64_t size;
     if (!os_size(file, &size, err))
@@ -103,16 +103,6 @@ static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
     contents->data = mmap(NULL, contents->size, PROT_READ, MAP_PRIVATE, (int)file->handle, 0);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): libc's own constant */
     return contents->data != MAP_FAILED || fail_errno(err, "read", file->path);
-}
-
-bool os_map_file(const char *path, Bytes *contents, Error *err)
-{
-    OsFile file;
-    if (!os_open(path, &file, err))
-        return false;
-    bool ok = map_open_file(&file, contents, err);
-    os_close(&file);
-    return ok;
 }
 
 void os_unmap_file(Bytes contents)

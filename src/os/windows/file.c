@@ -154,7 +154,7 @@ void os_close(OsFile *file)
     CloseHandle(file_handle(file));
 }
 
-static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
+bool os_map(OsFile *file, Bytes *contents, Error *err)
 {
     uint64_t size;
     if (!os_size(file, &size, err))
@@ -168,16 +168,6 @@ static bool map_open_file(OsFile *file, Bytes *contents, Error *err)
     contents->data = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, contents->size);
     bool ok = contents->data || fail_windows(err, "read", file->path);
     CloseHandle(mapping);
-    return ok;
-}
-
-bool os_map_file(const char *path, Bytes *contents, Error *err)
-{
-    OsFile file;
-    if (!os_open(path, &file, err))
-        return false;
-    bool ok = map_open_file(&file, contents, err);
-    os_close(&file);
     return ok;
 }
 

@@ -1,0 +1,23 @@
+#include "os/stream.h"
+
+static bool put_in_file(void *file, Bytes piece, Error *err)
+{
+    return os_write(file, piece, err);
+}
+
+ByteSink sink_into_file(OsFile *file)
+{
+    return (ByteSink){put_in_file, file};
+}
+
+static bool put_in_buffer(void *buffer, Bytes piece, Error *err)
+{
+    (void)err;
+    buffer_add(buffer, piece.data, piece.size);
+    return true;
+}
+
+ByteSink sink_into_buffer(Buffer *buffer)
+{
+    return (ByteSink){put_in_buffer, buffer};
+}
