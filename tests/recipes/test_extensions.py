@@ -188,6 +188,8 @@ def test_a_cuda_script_is_recorded_without_a_toolkit_and_runs_prebuilt(
     maintainer.publish(first)
     user = lend_torch(User(tmp_path / "user"), torch).trust(maintainer)
     user.qpkg("install", "demo", "--set", "cuda_driver=13.0", "--set", "gpus=12.1")
+    # torch 2.1's cpp_extension imports setuptools, which it does not declare.
+    user.run(user.python, "-m", "ensurepip")
     assert "RuntimeError: not on a GPU" in user.run(user.python, script, code=1).stderr
 
 
