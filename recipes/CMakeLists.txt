@@ -1,8 +1,11 @@
 # The built-in registry: every recipe here, built and published by the qpkg that was just made.
 set(registry ${PROJECT_BINARY_DIR}/share/qpkg/registry)
 file(GLOB recipes CONFIGURE_DEPENDS */recipe.json)
-file(GLOB_RECURSE ingredients CONFIGURE_DEPENDS *.py ${PROJECT_SOURCE_DIR}/kernels/*.[ch]
-     ${PROJECT_SOURCE_DIR}/kernels/*.cu ${PROJECT_SOURCE_DIR}/kernels/*.py)
+file(GLOB_RECURSE ingredients CONFIGURE_DEPENDS *.py *.[ch])
+foreach(ending [ch] cu py ex exs pc cmake)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.${ending})
+  list(APPEND ingredients ${files})
+endforeach()
 include(cells.cmake)
 
 # Builds a recipe into a folder of its own, so that cells build side by side. Adds that to `dists`.
@@ -31,6 +34,11 @@ set(dists "")
 foreach(recipe IN LISTS recipes)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe})
   file(STRINGS ${recipe} device_sources REGEX "\"device\":")
+  file(STRINGS ${recipe} compiles_nothing REGEX "\"kind\": \"python\"")
+  if(compiles_nothing)
+    add_archive(${recipe} any)
+    continue()
+  endif()
   foreach(cell IN LISTS cells)
     if(device_sources OR NOT cell MATCHES -cuda)
       add_archive(${recipe} ${cell})

@@ -62,6 +62,15 @@ static bool audit_stack(Audit *audit, const AuditedFile *file, Error *err)
                                "with no `.note.GNU-stack` section");
 }
 
+static bool audit_nif(Audit *audit, const AuditedFile *file, Error *err)
+{
+    if (!text_list_has(file->binary.exports, "nif_init") ||
+        requirement_text(audit->declared, "nif"))
+        return true;
+    error_set(err, ERROR_OTHER, "it is a NIF, and the build does not require `nif`");
+    return fail_with_hint(err, "require the version in the `erl_nif.h` that it is compiled with");
+}
+
 static bool add_contents(Audit *audit, const char *path, Bytes bytes, Error *err)
 {
     if (binary_format(bytes) == BINARY_NONE)
@@ -93,8 +102,9 @@ static bool add_file(Audit *audit, const char *folder, const char *path, Error *
 static bool check_file(Audit *audit, const AuditedFile *file, Error *err)
 {
     static AuditCheck *const checks[] = {
-        audit_machine, audit_stack,  audit_run_paths,    audit_libraries,    audit_floors,
-        audit_torch,   audit_python, audit_cuda_runtime, audit_host_imports,
+        audit_machine,      audit_stack,     audit_run_paths, audit_libraries,
+        audit_floors,       audit_torch,     audit_python,    audit_cuda_runtime,
+        audit_host_imports, audit_borrowing, audit_nif,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (!checks[i](audit, file, err))
@@ -127,8 +137,12 @@ bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *er
 {
     Requirements needs = without_floors(arena, manifest->build.needs);
     HostImports imports = {0};
-    Audit audit = {
-        .arena = arena, .declared = manifest->build.needs, .needs = &needs, .imports = &imports};
+    Audit audit = {.arena = arena,
+                   .declared = manifest->build.needs,
+                   .needs = &needs,
+                   .imports = &imports,
+                   .borrowable = manifest->build.borrows};
+    manifest->build.borrows = (TextList){0};
     FOR_EACH (const PackageFile, file, manifest->files)
         if (!add_file(&audit, folder, file->path, err))
             return false;
@@ -143,6 +157,7 @@ bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *er
     sort_without_repeats(&imports.libraries);
     sort_without_repeats(&imports.symbols);
     manifest->build.needs = needs;
+    manifest->build.borrows = audit.borrows;
     manifest->imports = imports;
     return true;
 }

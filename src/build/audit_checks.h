@@ -15,6 +15,7 @@ typedef struct {
     Requirements declared;
     Requirements *needs; /* what is declared, with what has been measured so far on top */
     HostImports *imports;
+    TextList borrowable, borrows; /* names as `qk`; paths in the package */
     LIST(AuditedFile) files;
     TextList exports;  /* of all those files, sorted */
     CudaCode gpu_code; /* what every fatbin so far has */
@@ -33,6 +34,7 @@ bool audit_package_exports(const Audit *audit, const char *symbol);
 typedef enum {
     SOURCE_UNKNOWN,
     SOURCE_PACKAGE,
+    SOURCE_DEPENDENCY,
     SOURCE_SYSTEM,
     SOURCE_MSVC,
     SOURCE_DEBUG_MSVC,
@@ -45,7 +47,7 @@ typedef enum {
 
 /* Who brings the library that `file` asks for by that name. */
 LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name);
-AuditCheck audit_run_paths, audit_libraries, audit_host_imports;
+AuditCheck audit_run_paths, audit_libraries, audit_borrowing, audit_host_imports;
 
 /* ---- audit_floors.c ---- */
 
@@ -53,6 +55,7 @@ AuditCheck audit_floors;
 
 /* ---- audit_torch.c ---- */
 
+bool audit_is_torch_symbol(const char *name);
 AuditCheck audit_torch;
 
 /* ---- audit_python.c ---- */

@@ -59,12 +59,26 @@ static bool package_has(const Audit *audit, BinaryFormat format, const char *nam
     return false;
 }
 
+static bool is_borrowed(const Audit *audit, BinaryFormat format, const char *name)
+{
+    static const char *const forms[] = {"lib%s.so", "lib%s.so.*", "%s.dll", "@rpath/lib%s.dylib",
+                                        "@rpath/lib%s.*.dylib"};
+    FOR_EACH (Text, library, audit->borrowable)
+        for (size_t i = 0; i < COUNT_OF(forms); i++)
+            if (text_matches(name, text_format(audit->arena, forms[i],
+                                               comparable(audit->arena, format, *library))))
+                return true;
+    return false;
+}
+
 LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name)
 {
     BinaryFormat format = file->binary.format;
     name = comparable(audit->arena, format, name);
     if (package_has(audit, format, name))
         return SOURCE_PACKAGE;
+    if (is_borrowed(audit, format, name))
+        return SOURCE_DEPENDENCY;
     for (size_t i = 0; i < COUNT_OF(known_libraries); i++) {
         if (known_libraries[i].format != format)
             continue;
@@ -105,7 +119,7 @@ static const char *remedy_for(const Audit *audit, const AuditedFile *file, Libra
 {
     const Requirement *cuda = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
     if (source == SOURCE_UNKNOWN || (source == SOURCE_BESIDE_TORCH && !audit_declares_torch(audit)))
-        return "link it statically, or put it in the package";
+        return "link it statically, put it in the package, or name it in `borrows`";
     if (source == SOURCE_DEBUG_MSVC && !is_debug_build(audit))
         return "only Visual Studio has the debug runtime: compile with `/MD`, not `/MDd`";
     if (source == SOURCE_PYTHON && file->binary.format != BINARY_PE)
@@ -127,16 +141,47 @@ bool audit_libraries(Audit *audit, const AuditedFile *file, Error *err)
     return true;
 }
 
+static bool looks_beside_itself(const Binary *binary)
+{
+    static const char *const origins[] = {"$ORIGIN",   "$ORIGIN/",     "$ORIGIN/.",
+                                          "${ORIGIN}", "@loader_path", "@loader_path/"};
+    for (size_t i = 0; i < COUNT_OF(origins); i++)
+        if (text_list_has(binary->run_paths, origins[i]))
+            return true;
+    return binary->format == BINARY_PE;
+}
+
+bool audit_borrowing(Audit *audit, const AuditedFile *file, Error *err)
+{
+    Arena *arena = audit->arena;
+    FOR_EACH (Text, name, file->binary.needed) {
+        if (audit_library_source(audit, file, *name) != SOURCE_DEPENDENCY)
+            continue;
+        if (!looks_beside_itself(&file->binary)) {
+            error_set(err, ERROR_OTHER, "it borrows `%s`, and does not look in its own folder",
+                      *name);
+            return fail_with_hint(err, "link it with the rpath `%s`",
+                                  file->binary.format == BINARY_ELF ? "$ORIGIN" : "@loader_path");
+        }
+        text_list_add_once(arena, &audit->borrows,
+                           path_join(arena, path_parent(arena, file->path), path_name(*name)));
+    }
+    return true;
+}
+
 static bool comes_with_host(const Audit *audit, const AuditedFile *file, const char *library)
 {
     LibrarySource source = audit_library_source(audit, file, library);
     return source == SOURCE_TORCH || source == SOURCE_BESIDE_TORCH || source == SOURCE_CUDA_TOOLKIT;
 }
 
-/* ELF seldom says which library a symbol is from, so it is the host's when it is nobody else's. */
+/* ELF seldom says which library a symbol is from, so it is the host's when it is nobody else's.
+ * What a borrowed library has is not known here. */
 static bool is_from_elsewhere(const Audit *audit, const char *name)
 {
-    return audit_is_python_symbol(name) || text_starts_with(name, "enif_") ||
+    return (audit->borrowable.count &&
+            (!audit_is_torch_symbol(name) || !audit_declares_torch(audit))) ||
+           audit_is_python_symbol(name) || text_starts_with(name, "enif_") ||
            text_starts_with(name, "nvml") ||
            (text_starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') ||
            audit_package_exports(audit, name);

@@ -32,6 +32,11 @@ static bool is_torch_c_symbol(const char *name)
     return text_starts_with(name, "aoti_torch_") || text_starts_with(name, "torch_");
 }
 
+bool audit_is_torch_symbol(const char *name)
+{
+    return is_torch_cxx_symbol(name) || is_torch_c_symbol(name);
+}
+
 /* The old std::string is mangled as `Ss`, but those letters may also lie within an identifier. */
 static bool mentions_old_string(const char *name)
 {
@@ -125,8 +130,20 @@ static bool check_cxx_abi(Audit *audit, const Evidence *evidence, Error *err)
     return fail_with_hint(err, "compile it with `-D_GLIBCXX_USE_CXX11_ABI=%d`", abi->flag);
 }
 
+/* Then `depends` ties it to its torch, and the host needs none. */
+static bool borrows_torch(const Audit *audit, const AuditedFile *file)
+{
+    FOR_EACH (Text, name, file->binary.needed)
+        if ((strstr(*name, "torch") || strstr(*name, "c10")) &&
+            audit_library_source(audit, file, *name) == SOURCE_DEPENDENCY)
+            return true;
+    return false;
+}
+
 bool audit_torch(Audit *audit, const AuditedFile *file, Error *err)
 {
+    if (borrows_torch(audit, file))
+        return true;
     Evidence evidence = gather_evidence(audit, file);
     return check_tie(audit, file, &evidence, err) &&
            (file->binary.format != BINARY_ELF || check_cxx_abi(audit, &evidence, err));

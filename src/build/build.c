@@ -18,12 +18,25 @@ static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
         FOR_EACH (const PackageFile, file, manifest->files)
             is_there = is_there ||
                        text_starts_with(file->path, text_format(arena, "python/%s.", *module)) ||
+                       text_matches(file->path, text_format(arena, "python/%s_d.*pyd", *module)) ||
                        text_equal(file->path, text_format(arena, "python/%s/__init__.py", *module));
         if (!is_there) {
             error_set(err, ERROR_OTHER, "it provides the module `%s`, and has no such file",
                       *module);
             return fail_with_hint(err, "put `python/%s.py` or `python/%s/__init__.py` in `files`",
                                   *module, *module);
+        }
+    }
+    return true;
+}
+
+static bool applications_check(Arena *arena, const char *folder, const Build *build, Error *err)
+{
+    FOR_EACH (Text, name, build->provides.applications) {
+        if (!os_is_file(text_format(arena, "%s/beam/%s/mix.exs", folder, *name))) {
+            error_set(err, ERROR_OTHER, "it provides the application `%s`, and has no such project",
+                      *name);
+            return fail_with_hint(err, "put `beam/%s/mix.exs` in `files`", *name);
         }
     }
     return true;
@@ -56,13 +69,14 @@ static bool manifest_make(const BuildJob *job, Product *product, Error *err)
                            .recipe_digest = recipe->digest};
     manifest->sources_digest =
         product->sources.size ? crypto_digest(arena, product->sources) : NULL;
+    build->borrows = recipe->borrows;
     build->needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
                              : terms_for_host(arena, recipe, job->host);
     if (!os_make_folders(folder, err) || !gather_files(job, folder, err) ||
         (compilers[recipe->kind] && !compilers[recipe->kind](job, folder, manifest, err)) ||
         !gather_list(arena, folder, &manifest->files, err) ||
-        !modules_check(arena, manifest, err) || !audit_build(arena, folder, manifest, err) ||
-        !imports_check(job, manifest, err))
+        !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
+        !audit_build(arena, folder, manifest, err) || !imports_check(job, manifest, err))
         return false;
     build->label = job->cell && job->cell->os ? terms_cell_label(arena, recipe, job->cell)
                                               : terms_label(arena, recipe, build->needs);
@@ -77,6 +91,8 @@ static bool test_run(const BuildJob *job, Product *product, Error *err)
     const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
     Fitting fitting = fitting_make(arena, job->host);
     Misfit misfit = fit_check(&fitting, &product->manifest.build);
+    if (product->manifest.build.borrows.count)
+        misfit = (Misfit){"depends", .reason = "borrows libraries, which only an install brings"};
     if (!python || misfit.fact) {
         event_emit(job->events, EVENT_NOTE, "the recipe's test was not run: %s%s",
                    misfit.fact ? "the build " : "there is no Python",

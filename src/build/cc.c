@@ -70,16 +70,40 @@ const char *cc_library_file(Arena *arena, const Cc *cc, const char *name)
     return text_format(arena, "lib%s.%s", name, text_equal(cc->os, "macos") ? "dylib" : "so");
 }
 
+const char *cc_link_file(Arena *arena, const Cc *cc, const char *name)
+{
+    return text_equal(cc->os, "windows") ? text_format(arena, "%s.lib", name)
+                                         : cc_library_file(arena, cc, name);
+}
+
+const char *cc_nif_file(Arena *arena, const Cc *cc, const char *name)
+{
+    return text_format(arena, "%s.%s", name, text_equal(cc->os, "windows") ? "dll" : "so");
+}
+
 TextList cc_library_command(Arena *arena, const Cc *cc, const char *file)
 {
     TextList command = {0};
     step_add_words(arena, &command, "", cc->words);
     step_add_words(arena, &command, "", text_split(arena, "-shared -fPIC -O2", ' '));
     if (text_equal(cc->os, "macos"))
-        LIST_PUSH(arena, &command, text_format(arena, "-Wl,-install_name,@loader_path/%s", file));
+        LIST_PUSH(arena, &command, text_format(arena, "-Wl,-install_name,@rpath/%s", file));
     else if (!text_equal(cc->os, "windows"))
         LIST_PUSH(arena, &command, text_format(arena, "-Wl,-soname,%s", file));
     return command;
+}
+
+void cc_add_link_file(Arena *arena, const Cc *cc, TextList *arguments, const char *path)
+{
+    if (text_equal(cc->os, "windows"))
+        STEP_ADD(arena, arguments, "-Xlinker", "--out-implib", "-Xlinker", path);
+}
+
+void cc_add_own_folder(Arena *arena, const Cc *cc, TextList *arguments)
+{
+    if (!text_equal(cc->os, "windows"))
+        LIST_PUSH(arena, arguments,
+                  text_equal(cc->os, "macos") ? "-Wl,-rpath,@loader_path" : "-Wl,-rpath,$ORIGIN");
 }
 
 void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries)

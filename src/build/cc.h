@@ -17,7 +17,15 @@ bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, C
 
 /* `libqk.so`, `qk.dll` or `libqk.dylib` */
 const char *cc_library_file(Arena *arena, const Cc *cc, const char *name);
-/* The start of the command that makes that file. */
+/* What programs are linked with: that file, or on Windows `qk.lib`. */
+const char *cc_link_file(Arena *arena, const Cc *cc, const char *name);
+/* `qk.so` or `qk.dll` */
+const char *cc_nif_file(Arena *arena, const Cc *cc, const char *name);
+/* The start of the command that makes a library. */
 TextList cc_library_command(Arena *arena, const Cc *cc, const char *file);
+/* Has the link file written to `path`, where that is a file of its own. */
+void cc_add_link_file(Arena *arena, const Cc *cc, TextList *arguments, const char *path);
+/* Has the library look in its own folder for those that it needs. */
+void cc_add_own_folder(Arena *arena, const Cc *cc, TextList *arguments);
 /* `-l` for each that is a library of its own on that platform. */
 void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries);

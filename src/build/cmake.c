@@ -24,6 +24,10 @@ static bool plain_add(const BuildJob *job, OsCommand *command, Manifest *manifes
     if (!cc_find(job, &cc, err))
         return false;
     manifest->toolchain = cc.name;
+    if (!job->cell && job->environment->python) {
+        setting_add(arena, command, "Python_EXECUTABLE", job->environment->python);
+        setting_add(arena, command, "Python3_EXECUTABLE", job->environment->python);
+    }
     if (!job->cell || !setup_program(job, job->cell->compiler, "zig"))
         return true;
     setting_add(arena, command, "CMAKE_TOOLCHAIN_FILE",

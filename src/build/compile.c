@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "build/cc.h"
 #include "build/device.h"
+#include "build/stub.h"
 
 typedef struct {
     Cc cc;
@@ -26,13 +27,28 @@ static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
     return true;
 }
 
+/* Of what will be there only when the library is loaded. */
+static bool imports_add(const BuildJob *job, const Cc *cc, const RecipeLibrary *library,
+                        const char *scratch, TextList *arguments, Error *err)
+{
+    if (library->is_nif && text_equal(cc->os, "macos"))
+        STEP_ADD(job->arena, arguments, "-undefined", "dynamic_lookup");
+    if (library->imports.count)
+        cc_add_own_folder(job->arena, cc, arguments);
+    FOR_EACH (const RecipeImport, import, library->imports)
+        if (!stub_link(job, cc, import, scratch, arguments, err))
+            return false;
+    return true;
+}
+
 /* It runs in the source folder on relative paths, so that no path of this machine gets in, and
  * writes outside the package, since a linker may leave more than the library. */
 static bool library_compile(const BuildJob *job, const Compilers *compilers,
                             const RecipeLibrary *library, const char *folder, Error *err)
 {
     Arena *arena = job->arena;
-    const char *name = cc_library_file(arena, &compilers->cc, library->name);
+    const char *name =
+        (library->is_nif ? cc_nif_file : cc_library_file)(arena, &compilers->cc, library->name);
     const char *scratch = path_parent(arena, folder),
                *into = path_join(arena, folder, library->into);
     OsCommand command = {cc_library_command(arena, &compilers->cc, name),
@@ -43,9 +59,14 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
     step_add_words(arena, arguments, "-I", library->include);
     step_add_words(arena, arguments, "", library->flags);
     step_add_words(arena, arguments, "", sources);
-    if (!cuda_part_add(job, compilers, library, scratch, arguments, err))
+    if (!cuda_part_add(job, compilers, library, scratch, arguments, err) ||
+        !imports_add(job, &compilers->cc, library, scratch, arguments, err))
         return false;
     cc_add_links(arena, &compilers->cc, arguments, library->link);
+    if (text_equal(library->into, "lib"))
+        cc_add_link_file(
+            arena, &compilers->cc, arguments,
+            path_join(arena, into, cc_link_file(arena, &compilers->cc, library->name)));
     LIST_PUSH(arena, arguments, "-o");
     LIST_PUSH(arena, arguments, path_join(arena, scratch, name));
     return step_compile(job, &command, name, err) &&

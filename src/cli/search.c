@@ -68,6 +68,7 @@ static void facts_print(Arena *arena, const Info *info)
         {"Registry", info->index.builds.items[0]->registry},
         {"Installed", info->installed ? build_title(arena, info->installed) : "no"},
         {"Modules", text_join(arena, shown->provides.modules, ", ")},
+        {"Applications", text_join(arena, shown->provides.applications, ", ")},
         {"Speeds up", text_join(arena, provides_speeds_up(arena, &shown->provides), ", ")},
         {"Depends on", text_join(arena, depends, ", ")},
     };

@@ -95,6 +95,17 @@ static bool is_fingerprint(const char *text)
     return text_starts_with(text, "v1:") && name_is_digest(text + 3);
 }
 
+static bool is_application(const char *text)
+{
+    return is_top_level_module(text) && text[0] >= 'a' && text[0] <= 'z' &&
+           !name_path_problem(text);
+}
+
+static bool is_in_folder(const char *text)
+{
+    return !name_path_problem(text) && strchr(text, '/');
+}
+
 static TextList read_valid_texts(Reader *reader, const Json *object, const char *key,
                                  bool (*is_valid)(const char *), const char *what)
 {
@@ -128,6 +139,8 @@ static void provides_read(Reader *reader, const Json *object, Provides *provides
 {
     provides->modules = read_valid_texts(reader, object, "modules", is_top_level_module,
                                          "a top-level module's name");
+    provides->applications = read_valid_texts(reader, object, "applications", is_application,
+                                              "a Mix application's name");
     const Json *jit = read_member(reader, object, "jit", JSON_ARRAY, OPTIONAL);
     size_t fingerprints = 0, importers = 0;
     FOR_EACH (const JsonMember, item, jit->members) {
@@ -165,6 +178,8 @@ void entry_read(Reader *reader, const Json *object, Build *build)
     build->label = read_text(reader, object, "build", REQUIRED);
     if (!name_is_build_label(build->label))
         reader_fail(reader, json_get(object, "build"), "should be a name as `linux-x86_64-cpu`");
+    build->borrows =
+        read_valid_texts(reader, object, "borrows", is_in_folder, "a path in a package's folder");
     build->imports_from_host =
         read_member(reader, object, "imports_from_host", JSON_FLAG, OPTIONAL)->flag;
 }
@@ -206,6 +221,8 @@ static Json *provides_json(Arena *arena, const Provides *provides)
     }
     json_set(arena, object, "modules", json_texts(arena, provides->modules));
     json_set(arena, object, "jit", jit);
+    if (provides->applications.count)
+        json_set(arena, object, "applications", json_texts(arena, provides->applications));
     return object;
 }
 
@@ -222,6 +239,8 @@ void entry_write(Arena *arena, Json *object, const Build *build)
     json_set(arena, object, "requires", needs);
     json_set(arena, object, "depends", depends);
     json_set(arena, object, "provides", provides_json(arena, &build->provides));
+    if (build->borrows.count)
+        json_set(arena, object, "borrows", json_texts(arena, build->borrows));
     if (build->imports_from_host)
         json_set(arena, object, "imports_from_host", json_flag(arena, true));
 }

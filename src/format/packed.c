@@ -138,6 +138,7 @@ static void provides_pass(Packer *packer, Build *build)
 {
     texts_pass(packer, &build->provides.modules);
     LIST_PASS(packer, &build->provides.jit, jit_pass);
+    texts_pass(packer, &build->provides.applications);
 }
 
 /* A part that many builds have alike is kept once. Gives the earlier build to take it from, or NULL
@@ -175,6 +176,7 @@ static void build_pass(Packer *packer, Build *build, const Build *previous)
     if (alike)
         build->provides = alike->provides;
     LIST_PASS(packer, &build->depends, spec_pass);
+    texts_pass(packer, &build->borrows);
     build->imports_from_host = number_pass(packer, build->imports_from_host);
     optional_text_pass(packer, &build->yanked);
     build->seal.size = number_pass(packer, build->seal.size);

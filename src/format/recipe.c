@@ -28,15 +28,33 @@ static RecipeCuda cuda_read(Reader *reader, const Json *library)
     return cuda;
 }
 
+static void imports_read(Reader *reader, const Json *object, RecipeLibrary *library)
+{
+    const Json *imports = read_member(reader, object, "imports", JSON_OBJECT, OPTIONAL);
+    FOR_EACH (const JsonMember, member, imports->members) {
+        RecipeImport import = {member->key, reader_expect_texts(reader, member->value)};
+        if (!name_is_build_label(import.library) || import.functions.count == 0)
+            reader_fail(reader, imports,
+                        "should name a library's functions, as {\"qk\": [\"qk_run\"]}");
+        FOR_EACH (Text, function, import.functions)
+            if (!text_is_made_of(*function, LETTERS DIGITS "_"))
+                reader_fail(reader, member->value, "has `%s`, which is not a function's name",
+                            *function);
+        LIST_PUSH(reader->arena, &library->imports, import);
+    }
+}
+
 static RecipeLibrary library_read(Reader *reader, const Json *object)
 {
-    reader_allow_words(reader, object, "name into sources include flags link cuda");
+    reader_allow_words(reader, object, "name into sources include flags link imports nif cuda");
     RecipeLibrary library = {.name = read_text(reader, object, "name", REQUIRED)};
     library.into = read_text(reader, object, "into", REQUIRED);
     library.sources = read_texts(reader, object, "sources", REQUIRED);
     library.include = read_texts(reader, object, "include", OPTIONAL);
     library.flags = read_texts(reader, object, "flags", OPTIONAL);
     library.link = read_texts(reader, object, "link", OPTIONAL);
+    library.is_nif = read_member(reader, object, "nif", JSON_FLAG, OPTIONAL)->flag;
+    imports_read(reader, object, &library);
     if (json_get(object, "cuda"))
         library.cuda = cuda_read(reader, object);
     folder_check(reader, object, library.into);
@@ -190,7 +208,7 @@ static void terms_read(Reader *reader, Build *build)
     const Json *needs = read_member(reader, reader->root, "requires", JSON_OBJECT, OPTIONAL);
     const Json *provides = read_member(reader, reader->root, "provides", JSON_OBJECT, OPTIONAL);
     reader_allow_keys(reader, needs, fit_keys(reader->arena));
-    reader_allow_words(reader, provides, "modules jit");
+    reader_allow_words(reader, provides, "modules jit applications");
     const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
     FOR_EACH (const JsonMember, item, jit->members)
         reader_allow_words(reader, reader_expect(reader, item->value, JSON_OBJECT),
@@ -209,13 +227,16 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     reader_allow_words(
         &reader, root,
         "$schema format name version revision summary license kind source files libraries "
-        "extensions cmake provides requires depends cells oldest_gpu test");
+        "extensions cmake provides requires depends borrows cells oldest_gpu test");
     *recipe = (Recipe){.build.name = read_name(&reader, root, "name")};
     recipe->summary = read_text(&reader, root, "summary", REQUIRED);
     recipe->license = read_text(&reader, root, "license", OPTIONAL);
     recipe->test = read_text(&reader, root, "test", OPTIONAL);
     recipe->source = source_read(&reader);
     terms_read(&reader, &recipe->build);
+    recipe->borrows = read_texts(&reader, root, "borrows", OPTIONAL);
+    if (recipe->borrows.count && recipe->build.depends.count == 0)
+        reader_fail(&reader, json_get(root, "borrows"), "has no `depends` to borrow from");
     contents_read(&reader, recipe);
     extensions_read(&reader, recipe);
     kind_read(&reader, recipe);

@@ -25,10 +25,18 @@ typedef struct {
     bool optional; /* the library also works with no GPU, and builds without this part */
 } RecipeCuda;
 
+/* Functions of a library that the builder need not have: torch's, or a dependency's. */
+typedef struct {
+    const char *library;
+    TextList functions;
+} RecipeImport;
+
 typedef struct {
     const char *name; /* `qk` becomes libqk.so, qk.dll or libqk.dylib */
     const char *into;
     TextList sources, include, flags, link;
+    LIST(RecipeImport) imports;
+    bool is_nif; /* `qk` then becomes qk.so or qk.dll */
     RecipeCuda cuda;
 } RecipeLibrary;
 
@@ -57,6 +65,7 @@ typedef struct {
     LIST(RecipeLibrary) libraries;
     LIST(RecipeExtension) extensions;
     TextList cmake_options;
+    TextList borrows;           /* the libraries that it takes from its dependencies, as `qk` */
     bool uses_torch, uses_cuda; /* it compiles against torch; and against its CUDA */
     bool has_gpu_code;          /* of those that use torch */
     TextList cells;             /* patterns that narrow the matrix */

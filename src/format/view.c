@@ -1,6 +1,7 @@
 #include "format/view.h"
 
 #include "format/picked.h"
+#include "wrap/crypto.h"
 
 #include <string.h>
 
@@ -11,6 +12,19 @@
 const char *view_package_folder(Arena *arena, const Build *build)
 {
     return text_format(arena, "packages/%s-%.16s", build->name, build->seal.digest);
+}
+
+const char *view_folder_in_use(Arena *arena, Builds builds, const Build *build)
+{
+    if (build->borrows.count == 0)
+        return view_package_folder(arena, build);
+    Builds lenders = builds_needed_by(arena, builds, build);
+    Buffer digests = {.arena = arena};
+    buffer_add_text(&digests, build->seal.digest);
+    FOR_EACH (BuildRef, lender, lenders)
+        buffer_add_text(&digests, (*lender)->seal.digest);
+    return text_format(arena, "%s-%.12s", view_package_folder(arena, build),
+                       crypto_digest(arena, buffer_bytes(&digests)));
 }
 
 bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
@@ -55,11 +69,11 @@ static void ties_print(Buffer *view, const Build *build)
     }
 }
 
-static void build_print(Buffer *view, const Build *build)
+static void build_print(Buffer *view, Builds builds, const Build *build)
 {
     FOR_EACH (Text, module, build->provides.modules)
         buffer_format(view, "module\t%s\t%s\t%s/python\n", *module, build->name,
-                      view_package_folder(view->arena, build));
+                      view_folder_in_use(view->arena, builds, build));
     FOR_EACH (const JitExtension, extension, build->provides.jit) {
         FOR_EACH (Text, fingerprint, extension->fingerprints)
             buffer_format(view, "jit\t%s\t%s\t%s\t%s\n", extension->name, *fingerprint,
@@ -75,7 +89,7 @@ Bytes view_print(Arena *arena, const Generation *generation)
     Buffer view = {.arena = arena};
     buffer_format(&view, HEADER "%d\n", FORMAT);
     FOR_EACH (BuildRef, build, generation->builds)
-        build_print(&view, *build);
+        build_print(&view, generation->builds, *build);
     buffer_add_text(&view, &STATE_LINE[1]);
     buffer_add_text(&view, json_print_line(arena, state_json(arena, generation)).data);
     return buffer_bytes(&view);

@@ -9,6 +9,8 @@
 
 /* Where a build is unpacked, relative to the environment's folder. */
 const char *view_package_folder(Arena *arena, const Build *build);
+/* Where it is used from, among those builds: a folder of its own when it borrows libraries. */
+const char *view_folder_in_use(Arena *arena, Builds builds, const Build *build);
 
 bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err);
 Bytes view_print(Arena *arena, const Generation *generation);

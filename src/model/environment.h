@@ -20,4 +20,8 @@ typedef struct {
     const char *python;
     const char *site_packages; /* where the loader goes; need not exist yet */
     TextList import_path;      /* where that Python finds installed packages, in its order */
+
+    /* NULL where there is a Python: */
+    const char *erl;         /* the one on PATH, or NULL */
+    const char *mix_project; /* the folder of `mix.exs`, or NULL */
 } Environment;

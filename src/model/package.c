@@ -37,6 +37,7 @@ static const char *first_in_both(TextList a, TextList b)
 const char *provides_overlap(const Provides *a, const Provides *b)
 {
     const char *shared = first_in_both(a->modules, b->modules);
+    shared = shared ? shared : first_in_both(a->applications, b->applications);
     FOR_EACH (const JitExtension, ours, a->jit)
         FOR_EACH (const JitExtension, theirs, b->jit)
             if (!shared)
@@ -66,4 +67,28 @@ const Build *builds_find(Builds builds, const char *name)
         if (text_equal((*build)->name, name))
             return *build;
     return NULL;
+}
+
+Builds builds_needed_by(Arena *arena, Builds builds, const Build *build)
+{
+    Builds needed = {0};
+    for (size_t i = 0; i <= needed.count; i++) {
+        const Build *dependant = i ? needed.items[i - 1] : build;
+        FOR_EACH (const Spec, spec, dependant->depends) {
+            const Build *found = builds_find(builds, spec->name);
+            if (found && !text_equal(found->name, build->name) && !builds_find(needed, found->name))
+                LIST_PUSH(arena, &needed, found);
+        }
+    }
+    return needed;
+}
+
+bool package_file_is_lent(const char *path)
+{
+    static const char *const patterns[] = {"lib/*.so", "lib/*.so.*", "lib/*.dylib", "lib/*.dll",
+                                           "bin/*.dll"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (text_matches(path, patterns[i]) && strchr(path, '/') == strrchr(path, '/'))
+            return true;
+    return false;
 }

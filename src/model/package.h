@@ -26,11 +26,12 @@ typedef struct {
 typedef struct {
     TextList modules; /* top-level Python modules, in the archive's `python/` */
     LIST(JitExtension) jit;
+    TextList applications; /* Mix projects, in the archive's `beam/` */
 } Provides;
 
 /* The top-level Python packages whose compiling it saves. */
 TextList provides_speeds_up(Arena *arena, const Provides *provides);
-/* A module or fingerprint that both provide, or NULL. */
+/* A module, application or fingerprint that both provide, or NULL. */
 const char *provides_overlap(const Provides *a, const Provides *b);
 
 /* Digests are BLAKE2b-256, in hex. */
@@ -50,6 +51,7 @@ typedef struct {
     Requirements needs;
     Specs depends;
     Provides provides;
+    TextList borrows;       /* paths in it at which it expects libraries of what it depends on */
     bool imports_from_host; /* its manifest lists symbols to look up before it is activated */
 
     /* Known from an index entry or the environment, not from the manifest: */
@@ -68,6 +70,8 @@ const char *build_file_name(Arena *arena, const Build *build);
 /* NULL for a build with no GPU code. */
 const CudaCode *build_cuda(const Build *build);
 const Build *builds_find(Builds builds, const char *name);
+/* Those of `builds` that it depends on, directly or not, the nearest first. */
+Builds builds_needed_by(Arena *arena, Builds builds, const Build *build);
 
 typedef struct {
     const char *path;
@@ -76,6 +80,9 @@ typedef struct {
 } PackageFile;
 
 typedef LIST(PackageFile) PackageFiles;
+
+/* A package lends the shared libraries in its `lib/`, and the DLLs in its `bin/`. */
+bool package_file_is_lent(const char *path);
 
 /* What a build takes from libraries that the host brings: libtorch, cudart, cuDNN. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
+#include "store/assembly.h"
 #include "store/loader.h"
 
 void apply_mend(Edit *edit, const Context *context, const Build *build)
@@ -92,7 +93,9 @@ static bool report_plan(Context *context, const Generation *current, Edit *edit,
         return false;
     }
     FOR_EACH (BuildRef, build, report->plan.goal.builds)
-        if (!is_changed(&report->plan, *build) && must_unpack(context, edit, *build))
+        if (!is_changed(&report->plan, *build) &&
+            (must_unpack(context, edit, *build) ||
+             text_list_has(edit->assemble_again, (*build)->name)))
             LIST_PUSH(context->arena, &report->restored, *build);
     report->has_new_loader = report->plan.goal.builds.count && current->builds.count == 0 &&
                              context->environment->site_packages;
@@ -104,6 +107,7 @@ static bool has_work(const Context *context, const Edit *edit, const Report *rep
     const Plan *plan = &report->plan;
     return plan->changes.count || plan->wishes_differ || report->restored.count ||
            edit->turns_back ||
+           !assemblies_suit(context->arena, context->environment, plan->goal.builds) ||
            !loader_suits(context->arena, context->environment, plan->goal.builds.count > 0);
 }
 
@@ -115,6 +119,7 @@ static bool stage_into(void *store, Archive *archive, Error *err)
 static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver, const Plan *plan,
                        Error *err)
 {
+    store->renewed = edit->assemble_again;
     FOR_EACH (BuildRef, build, plan->goal.builds) {
         Manifest manifest;
         if (must_unpack(resolver->context, edit, *build) &&

@@ -15,7 +15,7 @@ struct Edit {
     Store *store; /* once the lock is held */
 
     /* What `prepare` may set: */
-    TextList unpack_again;
+    TextList unpack_again, assemble_again;
     TextList notes;
     const Generation *exact_goal; /* in place of solving */
     bool turns_back;              /* a further rollback goes on from the goal's `previous` */

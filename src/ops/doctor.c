@@ -3,6 +3,7 @@
 #include "ops/resolve.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
+#include "store/assembly.h"
 #include "store/loader.h"
 #include "store/store.h"
 
@@ -33,10 +34,22 @@ const char *doctor_remedy(const Examination *examination, const char *command)
     return text_format(arena, "run `qpkg %s%s%s`", command, place, choice->user ? " --user" : "");
 }
 
+const char *doctor_load_remedy(const Examination *examination)
+{
+    return text_format(examination->context->arena,
+                       "%s; if that changes nothing, send its publisher this message and the "
+                       "file from `qpkg host -o host.json`",
+                       doctor_remedy(examination, "upgrade"));
+}
+
 static bool files_check(Examination *examination, const Build *build, Manifest *manifest)
 {
     Arena *arena = examination->context->arena;
-    TextList faults = store_check(arena, examination->context->environment, build, manifest);
+    const Environment *environment = examination->context->environment;
+    TextList faults = store_check(arena, environment, build, manifest);
+    bool is_repairable = build->registry || faults.count == 0;
+    if (faults.count == 0)
+        faults = assemblies_check(arena, environment, examination->current.builds, build);
     if (faults.count > FAULTS_SHOWN) {
         faults.items[FAULTS_SHOWN] =
             text_format(arena, "and %zu more", faults.count - FAULTS_SHOWN);
@@ -45,9 +58,8 @@ static bool files_check(Examination *examination, const Build *build, Manifest *
     if (faults.count)
         problem_note(examination, "files", build,
                      text_format(arena, "is damaged: %s", text_join(arena, faults, ", ")),
-                     doctor_remedy(examination, build->registry
-                                                    ? "doctor --repair"
-                                                    : "install FILE.qpkg --signer PUB"));
+                     doctor_remedy(examination, is_repairable ? "doctor --repair"
+                                                              : "install FILE.qpkg --signer PUB"));
     return faults.count == 0;
 }
 
@@ -123,10 +135,7 @@ static void imports_check(Examination *examination, const Build *build)
                             : text_format(arena, "Python ended with code %d", outcome.exit_code);
     problem_note(examination, "import", build,
                  text_format(arena, "fails at `import %s`: %s", module, cause),
-                 text_format(arena,
-                             "%s; if that changes nothing, send its publisher this message and the "
-                             "file from `qpkg host -o host.json`",
-                             doctor_remedy(examination, "upgrade")));
+                 doctor_load_remedy(examination));
 }
 
 static void packages_check(Examination *examination)
@@ -144,8 +153,10 @@ static void packages_check(Examination *examination)
     FOR_EACH (BuildRef, build, builds) {
         Manifest manifest;
         if (files_check(examination, *build, &manifest) &&
-            drift_check(examination, *build, &manifest) && has_loader)
+            drift_check(examination, *build, &manifest) && has_loader) {
             imports_check(examination, *build);
+            doctor_check_nifs(examination, *build, &manifest);
+        }
     }
 }
 

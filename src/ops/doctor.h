@@ -23,6 +23,9 @@ bool doctor_read_view(Examination *examination, bool *is_sound, Error *err);
 void doctor_check_databases(Examination *examination);
 /* The part that looks for the wreckage of JIT builds. */
 void doctor_check_jit(Examination *examination);
+void doctor_check_nifs(Examination *examination, const Build *build, const Manifest *manifest);
+/* For a build that is whole and fits, and yet does not load. */
+const char *doctor_load_remedy(const Examination *examination);
 /* "run `qpkg COMMAND`", with the options that chose the environment. */
 const char *doctor_remedy(const Examination *examination, const char *command);
 void doctor_note(Examination *examination, Finding finding);

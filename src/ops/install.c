@@ -1,8 +1,12 @@
+#include "base/path.h"
 #include "ops/apply.h"
 #include "ops/installed.h"
 #include "ops/keys.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
+#include "store/assembly.h"
+
+#include <string.h>
 
 static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *spec, Error *err)
 {
@@ -98,11 +102,51 @@ static void wrong_environment_warn(const Context *context, const Plan *plan)
                    environment->label, text_join(context->arena, absent, ", and no "));
 }
 
+static void python_absence_warn(const Context *context, const Plan *plan)
+{
+    FOR_EACH (const Change, change, plan->changes)
+        if (context->environment->mix_project && change->after &&
+            change->after->provides.modules.count && !change->after->provides.applications.count)
+            event_emit(&context->events, EVENT_WARNING,
+                       "%s is for Python, and goes into the Mix project; name a Python with "
+                       "`--python PATH`",
+                       change->after->name);
+}
+
+static const char *elixir_quote(Arena *arena, const char *text)
+{
+    Buffer quoted = {.arena = arena};
+    for (const char *at = text; *at; at++)
+        buffer_format(&quoted, strchr("\"\\#", *at) ? "\\%c" : "%c", *at);
+    return buffer_text(&quoted);
+}
+
+/* qpkg edits no `mix.exs`, and says what it lacks. */
+static void application_announce(const Context *context, const char *name)
+{
+    Arena *arena = context->arena;
+    const char *project = context->environment->mix_project, *store = context->environment->store;
+    const char *path = text_format(arena, "%s/" APPLICATIONS_FOLDER "/%s",
+                                   project ? path_name(store) : store, name);
+    const char *entry = text_format(arena, "{:%s, path: \"%s\"}", name, elixir_quote(arena, path));
+    Bytes text;
+    Error ignored;
+    if (!project)
+        event_emit(&context->events, EVENT_NOTE, "to use it: Mix.install([%s])", entry);
+    else if (!os_read_file(arena, path_join(arena, project, "mix.exs"), MIB, &text, &ignored) ||
+             !strstr(text.data, path))
+        event_emit(&context->events, EVENT_NOTE, "add to `deps` in mix.exs: %s", entry);
+}
+
 bool op_install(Context *context, const Request *request, Report *report, Error *err)
 {
     Edit edit = {.request = request, .prepare = prepare_install};
     if (!apply_edit(context, &edit, report, err))
         return false;
     wrong_environment_warn(context, &report->plan);
+    python_absence_warn(context, &report->plan);
+    FOR_EACH (BuildRef, build, report->plan.goal.builds)
+        for (size_t i = 0; i < (*build)->provides.applications.count && !request->is_dry_run; i++)
+            application_announce(context, (*build)->provides.applications.items[i]);
     return true;
 }

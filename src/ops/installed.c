@@ -1,5 +1,7 @@
 #include "ops/installed.h"
 
+#include "base/path.h"
+#include "format/view.h"
 #include "model/name.h"
 #include "store/store.h"
 
@@ -50,6 +52,7 @@ bool op_path(Context *context, const char *name, const char **path, Error *err)
     const Build *build;
     if (!op_list(context, &current, err) || !installed_find(context, &current, name, &build, err))
         return false;
-    *path = store_package_path(context->arena, context->environment, build);
+    *path = path_join(context->arena, context->environment->store,
+                      view_folder_in_use(context->arena, current.builds, build));
     return true;
 }

@@ -1,5 +1,6 @@
 #include "ops/apply.h"
 #include "registry/memory.h"
+#include "store/assembly.h"
 #include "store/recover.h"
 
 static bool memories_mend(Context *context, Error *err)
@@ -34,8 +35,13 @@ static bool records_mend(Context *context, Error *err)
 static bool prepare_repair(Edit *edit, Resolver *resolver, Error *err)
 {
     (void)err;
-    FOR_EACH (BuildRef, build, resolver->current.builds)
-        apply_mend(edit, resolver->context, *build);
+    const Context *context = resolver->context;
+    Builds builds = resolver->current.builds;
+    FOR_EACH (BuildRef, build, builds) {
+        apply_mend(edit, context, *build);
+        if (assemblies_check(context->arena, context->environment, builds, *build).count)
+            LIST_PUSH(context->arena, &edit->assemble_again, (*build)->name);
+    }
     return true;
 }
 

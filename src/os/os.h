@@ -65,6 +65,8 @@ typedef struct {
 bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
 /* A flushed copy at `to`, which must not exist yet. */
 bool os_copy_file(const char *from, const char *to, Error *err);
+/* Gives the file a second name, which must not exist yet. False where the file system cannot. */
+bool os_share_file(const char *from, const char *to);
 /* Shows a file without reading it, for large binaries of which little is looked at. */
 bool os_map_file(const char *path, Bytes *contents, Error *err);
 void os_unmap_file(Bytes contents);

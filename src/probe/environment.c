@@ -100,6 +100,21 @@ static bool from_python_folder(Arena *arena, const char *folder, bool user,
     return fail_with_hint(err, "the Python that it was made from is gone: make the venv again");
 }
 
+static bool is_mix_project(Arena *arena, const char *folder)
+{
+    return os_is_file(path_join(arena, folder, "mix.exs"));
+}
+
+static Environment without_python(Arena *arena, const char *prefix)
+{
+    const char *erl = os_find_program(arena, "erl");
+    erl = erl ? os_absolute_path(arena, erl) : NULL;
+    if (!is_mix_project(arena, prefix))
+        return (Environment){label_for(arena, prefix), own_store(arena, prefix), .erl = erl};
+    return (Environment){label_for(arena, path_join(arena, prefix, "mix.exs")),
+                         path_join(arena, prefix, ".qpkg"), .erl = erl, .mix_project = prefix};
+}
+
 static bool from_prefix(Arena *arena, const char *folder, Environment *environment, Error *err)
 {
     const char *prefix = os_absolute_path(arena, folder);
@@ -115,8 +130,7 @@ static bool from_prefix(Arena *arena, const char *folder, Environment *environme
             part_below(environment->store, os_real_path(arena, prefix)))
             return true;
     }
-    *environment =
-        (Environment){.label = label_for(arena, prefix), .store = own_store(arena, prefix)};
+    *environment = without_python(arena, prefix);
     return true;
 }
 
@@ -165,6 +179,8 @@ static bool from_surroundings(Arena *arena, bool user, Environment *environment,
     const char *venv = os_variable(arena, "VIRTUAL_ENV"), *conda = active_conda_prefix(arena);
     if (parent)
         return from_program(arena, os_absolute_path(arena, parent), user, environment, err);
+    if (!user && is_mix_project(arena, "."))
+        return from_prefix(arena, ".", environment, err);
     if (venv || conda)
         return from_variable(arena, venv ? "VIRTUAL_ENV" : "CONDA_PREFIX", venv ? venv : conda,
                              user, environment, err);

@@ -9,7 +9,7 @@ typedef struct {
 } Library;
 
 bool library_read(Arena *arena, const char *path, BinaryDepth depth, Library *library, Error *err);
-/* The outline of `python`, or of qpkg itself when that is NULL. */
+/* The outline of an interpreter or VM, or of qpkg itself when that is NULL. */
 bool library_read_program(Arena *arena, const char *python, Library *program, Error *err);
 /* Its run paths, as folders. */
 TextList library_run_paths(Arena *arena, const Library *library);

@@ -158,6 +158,8 @@ static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict
     if (is_fact(verdict, "version") || is_fact(verdict, "yanked"))
         return text_format(arena, "to take it all the same, ask for `%s==%s`", build->name,
                            version);
+    if (is_fact(verdict, "nif") && !host->nif)
+        return "run this beside a `mix.exs`, or give `--prefix DIR`, with a working `erl` on PATH";
     if (is_fact(verdict, "backend"))
         return build_cuda(build) ? "pass `--backend cuda`" : "pass `--backend cpu`";
     if (verdict->is_only_miss && text_starts_with(verdict->fact, "torch") &&

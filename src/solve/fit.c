@@ -149,7 +149,7 @@ static const char *check_nif(const Fitting *fitting, const Rule *rule, const Req
     if (had && numbers_part(had, 0) == numbers_part(need->text, 0) &&
         numbers_compare(had, need->text) >= 0)
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "machine");
+    return needs_but_has(fitting, rule, need->text, "environment");
 }
 
 static const char *check_cxx_abi(const Fitting *fitting, const Rule *rule, const Requirement *need)

@@ -7,7 +7,8 @@
 /* All that the order looks at. In each number, more is better. */
 typedef struct {
     const Build *build;
-    int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features, toolkit;
+    int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features, toolkit,
+        torch_floor;
 } Merits;
 
 bool rank_uses_gpu(const Host *host, const Build *build)
@@ -37,11 +38,11 @@ static int python_match(const Host *host, Requirements needs)
 }
 
 /* `12.9.1` as 12009001. */
-static int toolkit_number(const char *toolkit)
+static int version_number(const char *version)
 {
     int number = 0;
     for (int i = 0; i < 3; i++)
-        number = number * 1000 + (int)(numbers_part(toolkit, i) % 1000);
+        number = number * 1000 + (int)(numbers_part(version, i) % 1000);
     return number;
 }
 
@@ -49,6 +50,7 @@ static Merits merits_of(const Host *host, const Build *build)
 {
     const CudaCode *code = build_cuda(build);
     const Requirement *cpu = requirement_find(build->needs, "cpu", SHAPE_LIST);
+    const char *floor = requirement_text(build->needs, "torch_stable");
     bool uses_gpu = rank_uses_gpu(host, build);
     return (Merits){
         .build = build,
@@ -58,7 +60,8 @@ static Merits merits_of(const Host *host, const Build *build)
         .torch_freedom = torch_freedom(build->needs),
         .python_match = python_match(host, build->needs),
         .cpu_features = cpu ? (int)cpu->list.count : 0,
-        .toolkit = code ? toolkit_number(code->toolkit) : 0,
+        .toolkit = code ? version_number(code->toolkit) : 0,
+        .torch_floor = floor ? version_number(floor) : 0,
     };
 }
 
@@ -79,6 +82,7 @@ static Criterion deciding_criterion(const Merits *a, const Merits *b)
         {a->python_match - b->python_match, "a closer match to this Python"},
         {a->cpu_features - b->cpu_features, "more processor features"},
         {a->toolkit - b->toolkit, "a newer CUDA toolkit"},
+        {a->torch_floor - b->torch_floor, "the use of a newer torch"},
         {strcmp(y->label, x->label), "a name that sorts first"},
         {(x->revision > y->revision) - (x->revision < y->revision), "a later revision"},
     };

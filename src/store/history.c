@@ -52,9 +52,14 @@ static bool generation_record(Visit *visit, const Generation *generation, Error 
         sql_run(visit->database, "INSERT INTO generations VALUES (?, ?, ?)",
                 SQL_VALUES(number, sql_number(os_now()), sql_bytes(view_print(arena, generation))),
                 err);
-    FOR_EACH (BuildRef, build, generation->builds)
+    TextList folders = {0};
+    FOR_EACH (BuildRef, build, generation->builds) {
+        LIST_PUSH(arena, &folders, view_package_folder(arena, *build));
+        text_list_add_once(arena, &folders, view_folder_in_use(arena, generation->builds, *build));
+    }
+    FOR_EACH (Text, folder, folders)
         ok = ok && sql_run(visit->database, "INSERT INTO folders VALUES (?, ?)",
-                           SQL_VALUES(number, sql_text(view_package_folder(arena, *build))), err);
+                           SQL_VALUES(number, sql_text(*folder)), err);
     return ok;
 }
 

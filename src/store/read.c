@@ -43,6 +43,18 @@ bool store_read_manifest(Arena *arena, const Environment *environment, const Bui
            manifest_parse(arena, bytes, manifest, err);
 }
 
+const char *store_file_fault(Arena *arena, const char *folder, const PackageFile *file)
+{
+    Bytes contents;
+    Error err;
+    if (!os_map_file(path_join(arena, folder, file->path), &contents, &err))
+        return text_format(arena, "`%s` %s", file->path,
+                           err.kind == ERROR_NO_FILE ? "is missing" : "cannot be read");
+    bool is_sound = text_equal(crypto_digest(arena, contents), file->digest);
+    os_unmap_file(contents);
+    return is_sound ? NULL : text_format(arena, "`%s` has changed", file->path);
+}
+
 TextList store_check(Arena *arena, const Environment *environment, const Build *build,
                      Manifest *manifest)
 {
@@ -54,16 +66,9 @@ TextList store_check(Arena *arena, const Environment *environment, const Build *
         return faults;
     }
     FOR_EACH (const PackageFile, file, manifest->files) {
-        Bytes contents;
-        const char *fault = NULL;
-        if (os_map_file(path_join(arena, folder, file->path), &contents, &err)) {
-            fault = text_equal(crypto_digest(arena, contents), file->digest) ? NULL : "has changed";
-            os_unmap_file(contents);
-        } else {
-            fault = err.kind == ERROR_NO_FILE ? "is missing" : "cannot be read";
-        }
+        const char *fault = store_file_fault(arena, folder, file);
         if (fault)
-            LIST_PUSH(arena, &faults, text_format(arena, "`%s` %s", file->path, fault));
+            LIST_PUSH(arena, &faults, fault);
     }
     return faults;
 }

@@ -2,7 +2,8 @@
  *
  * A change unpacks into `staging/`, moves the folders to `packages/`, and then replaces the view.
  * That one rename is the commit: all that comes before it is invisible, and all that comes after it
- * is tidying, which the next change finishes if this one is killed. */
+ * is tidying, which the next change finishes if this one is killed. Mix cannot read the view, so
+ * the applications' folders follow it, each in one step. */
 #pragma once
 
 #include "format/archive.h"
@@ -17,6 +18,8 @@ const char *store_package_path(Arena *arena, const Environment *environment, con
 bool store_holds(Arena *arena, const Environment *environment, const Build *build);
 bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
                          Manifest *manifest, Error *err);
+/* NULL when the file lies under `folder` and matches its digest. */
+const char *store_file_fault(Arena *arena, const char *folder, const PackageFile *file);
 /* A phrase for each file of the build that is missing or does not match its digest. With none,
  * `*manifest` is the build's. */
 TextList store_check(Arena *arena, const Environment *environment, const Build *build,
@@ -29,6 +32,7 @@ typedef struct {
     const Events *events;
     OsLock lock;
     Generation current;
+    TextList renewed; /* packages whose assemblies are made anew, as those of the staged are */
 } Store;
 
 bool store_open(Arena *arena, const Environment *environment, const Events *events, Store *store,

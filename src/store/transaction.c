@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "store/assembly.h"
 #include "store/history.h"
 #include "store/loader.h"
 #include "store/stage.h"
@@ -41,6 +42,7 @@ void store_close(Store *store)
 
 bool store_stage(Store *store, Archive *archive, Error *err)
 {
+    LIST_PUSH(store->arena, &store->renewed, archive->manifest.build.name);
     return stage_unpack(archive, staged_path(store, &archive->manifest.build), err);
 }
 
@@ -66,6 +68,53 @@ static bool staged_move_in(const Store *store, Builds builds, Error *err)
            os_flush_folder(store->environment->store, err);
 }
 
+/* Those of `assembled` that lie in `parent`. */
+static bool assemblies_move_in(const Store *store, TextList assembled, const char *parent,
+                               Error *err)
+{
+    Arena *arena = store->arena;
+    bool ok = true;
+    FOR_EACH (Text, folder, assembled)
+        if (text_equal(path_parent(arena, *folder), parent))
+            ok = ok && os_make_folders(path_in(store, parent), err) &&
+                 folder_retire(store, path_in(store, *folder), err) &&
+                 os_rename(path_join(arena, path_in(store, "staging"), *folder),
+                           path_in(store, *folder), err) &&
+                 os_flush_folder(path_in(store, parent), err);
+    return ok;
+}
+
+static bool folders_check_free(const Store *store, TextList folders, Error *err)
+{
+    FOR_EACH (Text, folder, folders) {
+        if (os_is_held(path_in(store, *folder))) {
+            error_set(err, ERROR_OTHER, "a running program is using `%s`", path_in(store, *folder));
+            return fail_with_hint(err, "stop it, and run this again; nothing has been changed");
+        }
+    }
+    return true;
+}
+
+static bool applications_follow(const Store *store, TextList assembled, TextList left_over,
+                                Error *err)
+{
+    bool ok = assemblies_move_in(store, assembled, APPLICATIONS_FOLDER, err);
+    FOR_EACH (Text, folder, left_over)
+        ok = ok && folder_retire(store, path_in(store, *folder), err);
+    if (ok)
+        return true;
+    error_hint(err, "run `qpkg doctor --repair`");
+    return fail_while(err, "the change is made, but Mix does not see it yet");
+}
+
+/* The store of a Mix project lies among its sources. */
+static bool git_ignore(const Store *store, Error *err)
+{
+    const char *path = path_in(store, ".gitignore");
+    return !store->environment->mix_project || os_is_file(path) ||
+           os_replace_file(path, bytes_of("*\n"), err);
+}
+
 static bool tidy(Store *store, const Generation *goal, Error *err)
 {
     Arena *arena = store->arena;
@@ -87,9 +136,16 @@ static bool tidy(Store *store, const Generation *goal, Error *err)
 bool store_commit(Store *store, const Generation *goal, Error *err)
 {
     Arena *arena = store->arena;
-    if (!history_agree(store, err) || !staged_move_in(store, goal->builds, err) ||
+    TextList assembled = {0};
+    TextList left_over = assemblies_left_over(arena, store->environment, goal->builds);
+    if (!git_ignore(store, err) || !history_agree(store, err) ||
+        !staged_move_in(store, goal->builds, err) ||
+        !assemblies_stage(store, goal->builds, path_in(store, "staging"), &assembled, err) ||
+        !folders_check_free(store, assembled, err) || !folders_check_free(store, left_over, err) ||
+        !assemblies_move_in(store, assembled, "packages", err) ||
         (goal->builds.count && !loader_install(arena, store->environment, err)) ||
-        !os_replace_file(path_in(store, VIEW_NAME), view_print(arena, goal), err))
+        !os_replace_file(path_in(store, VIEW_NAME), view_print(arena, goal), err) ||
+        !applications_follow(store, assembled, left_over, err))
         return false;
     Error untidy;
     if (!tidy(store, goal, &untidy))

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Callable
 
+from forge import archive_with
 from stock import make_archive, publish
 from world import QPKG_RELEASE, User
 
@@ -64,6 +65,26 @@ def remove(user, publisher):
     return in_environment(user, ("remove", "app"), ["1", "1"], [])
 
 
+def upgrade_of_a_lender(user, publisher):
+    """`app` stays, and reads its version from the library that it borrows, as its NIF would."""
+
+    def release(name, version, files, **keys):
+        keys = {"name": name, "version": version, **keys}
+        publisher.publish(archive_with(publisher, files, files.items(), **keys))
+
+    module = b"import os; build = open(os.path.dirname(__file__) + '/libbase.so').read()"
+    terms = {
+        "depends": {"base": ""},
+        "provides": {"modules": ["app"], "applications": ["app"]},
+        "borrows": ["python/libbase.so", "beam/app/priv/libbase.so"],
+    }
+    release("base", "1", {"lib/libbase.so": b"1"})
+    release("app", "1", {"beam/app/mix.exs": b"", "python/app.py": module}, **terms)
+    user.qpkg("install", "app")
+    release("base", "2", {"lib/libbase.so": b"2"})
+    return in_environment(user, ("upgrade",), ["1"], ["2"])
+
+
 def newcomer_installs_from(publisher, place):
     def look():
         node = User(publisher.folder.parent / "node", QPKG_RELEASE).trust(publisher, url=place)
@@ -103,6 +124,7 @@ def mirroring(name, commit):
 SCENES = {
     "install": install,
     "upgrade": upgrade,
+    "upgrade of a lender": upgrade_of_a_lender,
     "remove": remove,
     "publish": publishing,
     "mirror to a folder": mirroring("mirror", "timestamp.json"),

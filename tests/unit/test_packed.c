@@ -17,7 +17,8 @@ static const char index_text[] =
     "  \"later\": {\"a\": 1}, \"cuda\": {\"toolkit\": \"12.9\", \"sm\": [\"80\"], \"ptx\": "
     "[\"90\"],"
     "  \"optional\": true}},"
-    " \"provides\": {\"modules\": [\"m\"], \"jit\": [{\"name\": \"n\", \"module\": \"m.n\","
+    " \"borrows\": [\"beam/a/priv/liblib.so\"], \"provides\": {\"applications\": [\"a\"],"
+    "  \"modules\": [\"m\"], \"jit\": [{\"name\": \"n\", \"module\": \"m.n\","
     "  \"importers\": [\"a.b\"], \"fingerprints\":"
     "  [\"v1:00112233445566778899aabbccddeeff00112233445566778899aabbccddeeff\"]}]},"
     " \"size\": 200, \"chunk_size\": 128, \"digest\": " DIGEST ", \"chunks\": [" DIGEST "," DIGEST

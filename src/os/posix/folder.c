@@ -81,6 +81,11 @@ bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err)
     return ok;
 }
 
+bool os_share_file(const char *from, const char *to)
+{
+    return link(from, to) == 0;
+}
+
 bool os_rename(const char *from, const char *to, Error *err)
 {
     return rename(from, to) == 0 || fail_errno(err, "put in place", to);

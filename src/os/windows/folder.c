@@ -119,6 +119,14 @@ bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err)
     return ok;
 }
 
+/* A DLL that is loaded by one name could not be removed by the other. */
+bool os_share_file(const char *from, const char *to)
+{
+    (void)from;
+    (void)to;
+    return false;
+}
+
 bool os_rename(const char *from, const char *to, Error *err)
 {
     Arena scratch = {0};

@@ -1,0 +1,40 @@
+/* Has the environment's VM open each NIF of a build. */
+#include "ops/doctor.h"
+
+#include "base/path.h"
+#include "probe/beam.h"
+#include "probe/library.h"
+#include "store/assembly.h"
+
+static bool is_nif(const char *path)
+{
+    Arena scratch = {0};
+    Library library;
+    Error ignored;
+    bool is = (text_ends_with(path, ".so") || text_ends_with(path, ".dll")) &&
+              library_read(&scratch, path, BINARY_WITH_SYMBOLS, &library, &ignored) &&
+              text_list_has(library.binary.exports, "nif_init");
+    arena_release(&scratch);
+    return is;
+}
+
+void doctor_check_nifs(Examination *examination, const Build *build, const Manifest *manifest)
+{
+    Arena *arena = examination->context->arena;
+    const Environment *environment = examination->context->environment;
+    FOR_EACH (const PackageFile, file, manifest->files) {
+        const char *path = path_join(arena, environment->store, file->path), *fault;
+        Error err;
+        if (!environment->erl || !text_starts_with(file->path, APPLICATIONS_FOLDER "/") ||
+            !is_nif(path))
+            continue;
+        if (!beam_try_nif(arena, environment->erl, path, &fault, &err))
+            fault = text_copy(arena, err.causes[0]);
+        if (fault)
+            doctor_note(examination,
+                        (Finding){"nif", true,
+                                  text_format(arena, "%s fails to load `%s`: %s",
+                                              build_title(arena, build), path_name(path), fault),
+                                  doctor_load_remedy(examination)});
+    }
+}
