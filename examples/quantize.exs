@@ -1,0 +1,7 @@
+# After `qpkg install qnx-kernels` in a Mix project: mix run quantize.exs
+
+# What `Nx.to_binary(Nx.tensor([1.3, 500], type: :f32))` gives.
+values = <<1.3::float-native-32, 500::float-native-32>>
+
+rounded = QnxKernels.quantize(values, :fp8_e5m2)
+IO.inspect(for <<value::float-native-32 <- rounded>>, do: value)
