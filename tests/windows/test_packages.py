@@ -1,0 +1,59 @@
+"""The built-in packages' builds for Windows. There is no Erlang for Wine to run."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from wine import WINE_CACHE, cross_compile
+from world import PROJECT, write
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_program_links_libqk_by_its_import_library(newcomer):
+    newcomer.qpkg("install", "libqk", "--prefix", "here")
+    (package,) = newcomer.folder.glob("here/var/qpkg/packages/libqk-*")
+    program = newcomer.folder / "example.exe"
+    options = f"-I{package}/include", package / "lib/qk.lib"
+    cross_compile(PROJECT / "examples/quantize.c", program, *options)
+    write(newcomer.folder / "qk.dll", (package / "lib/qk.dll").read_bytes())
+    assert newcomer.run(program).stdout == "success: 1.25 512\n"
+
+
+def test_the_nif_finds_its_library_and_the_vms_functions(newcomer, tmp_path):
+    newcomer.qpkg("install", "qnx-kernels", "--prefix", "here", "--set", "nif=2.16")
+    nif = newcomer.folder / "here/var/qpkg/beam/qnx_kernels/priv/qnx_kernels.dll"
+    headers = shutil.copytree("/usr/lib/erlang/usr/include", tmp_path / "include")
+    sizes = headers / "erl_int_sizes_config.h"
+    write(sizes, sizes.read_text().replace("SIZEOF_LONG 8", "SIZEOF_LONG 4"))
+    source = Path(__file__).with_name("nif_host.c")
+    host = cross_compile(source, tmp_path / "host.exe", f"-isystem{headers}", "-municode")
+    assert newcomer.run(host, nif).stdout.splitlines() == [
+        "Elixir.QnxKernels.Nif 2.16 beam.vanilla erts-12.0",
+        "99 8 102 1.25 512",
+    ]
+    nif.with_name("qk.dll").unlink()
+    newcomer.run(host, nif, code=2)
+
+
+def test_an_application_that_is_loaded_is_not_taken_away(stranger):
+    options = "--prefix", "here"
+    stranger.qpkg("install", "qnx-kernels", *options, "--set", "nif=2.16")
+    nif = "here/var/qpkg/beam/qnx_kernels/priv/qnx_kernels.dll"
+    holder = stranger.keep_running(f"import ctypes, os; ctypes.CDLL(os.path.abspath({nif!r}))")
+    assert (
+        "a running program is using"
+        in stranger.qpkg("remove", "qnx-kernels", *options, code=1).stderr
+    )
+    assert len(stranger.json("list", *options)) == 2
+    holder.communicate()
+    stranger.qpkg("remove", "qnx-kernels", *options)
+    assert not (stranger.folder / nif).exists()
+
+
+@pytest.mark.torch
+def test_qroll_in_c_rolls_and_raises(stranger):
+    stranger.borrow(WINE_CACHE / "torch2.10").qpkg("install", "qroll")
+    # Wine 8 lacks a function with which OpenMP asks about the processors.
+    script, variables = PROJECT / "tests/packages/rolling.py", {"KMP_AFFINITY": "disabled"}
+    assert stranger.run(stranger.python, script, **variables).stdout == "qroll.in_c\n"
