@@ -71,9 +71,9 @@ static void ties_print(Buffer *view, const Build *build)
 
 static void build_print(Buffer *view, Builds builds, const Build *build)
 {
+    const char *folder = view_folder_in_use(view->arena, builds, build);
     FOR_EACH (Text, module, build->provides.modules)
-        buffer_format(view, "module\t%s\t%s\t%s/python\n", *module, build->name,
-                      view_folder_in_use(view->arena, builds, build));
+        buffer_format(view, "module\t%s\t%s\t%s/python\n", *module, build->name, folder);
     FOR_EACH (const JitExtension, extension, build->provides.jit) {
         FOR_EACH (Text, fingerprint, extension->fingerprints)
             buffer_format(view, "jit\t%s\t%s\t%s\t%s\n", extension->name, *fingerprint,
