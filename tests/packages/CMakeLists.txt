@@ -3,6 +3,6 @@ add_library(package_sources OBJECT ${PROJECT_SOURCE_DIR}/recipes/qroll/roll.c
             ${PROJECT_SOURCE_DIR}/kernels/beam/nif.c ${PROJECT_SOURCE_DIR}/examples/quantize.c)
 target_link_libraries(package_sources PRIVATE qk)
 
-find_package(Python3 REQUIRED COMPONENTS Development.Module)
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 add_library(package_extension OBJECT extension/which.c)
 target_link_libraries(package_extension PRIVATE Python3::Module)
