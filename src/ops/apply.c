@@ -92,6 +92,10 @@ static bool report_plan(Context *context, const Generation *current, Edit *edit,
     } else if (!goal_solve(resolver, edit, &report->plan, err)) {
         return false;
     }
+    /* A folder that was kept from an earlier state may have been damaged since. */
+    FOR_EACH (const Change, change, report->plan.changes)
+        if (change->after && !must_unpack(context, edit, change->after))
+            apply_mend(edit, context, change->after);
     FOR_EACH (BuildRef, build, report->plan.goal.builds)
         if (!is_changed(&report->plan, *build) &&
             (must_unpack(context, edit, *build) ||
@@ -143,16 +147,17 @@ static bool apply_locked(Store *store, Edit *edit, Resolver *resolver, Report *r
            plan_apply(store, edit, resolver, &report->plan, err);
 }
 
-/* A removal that was killed after its commit is refused the next time, and must still end. */
-static void left_loader_clear(Context *context)
+/* A change that was killed after its commit leaves the next nothing to do, but for its tidying. */
+static void tidying_finish(Context *context)
 {
+    const Environment *environment = context->environment;
     Store store;
     Error ignored;
-    if (loader_suits(context->arena, context->environment, false) ||
-        !probe_may_change(context->arena, &context->choice, context->environment, &ignored) ||
-        !store_open(context->arena, context->environment, &context->events, &store, &ignored))
+    if (!store_is_untidy(context->arena, environment) ||
+        !probe_may_change(context->arena, &context->choice, environment, &ignored) ||
+        !store_open(context->arena, environment, &context->events, &store, &ignored))
         return;
-    if (store.current.builds.count == 0)
+    if (store.current.number)
         store_commit(&store, &store.current, &ignored);
     store_close(&store);
 }
@@ -170,8 +175,6 @@ bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
     if (!store_read(arena, environment, &current, err))
         return false;
     bool ok = report_plan(context, &current, edit, &resolver, report, err);
-    if (!ok && current.number && current.builds.count == 0 && !edit->request->is_dry_run)
-        left_loader_clear(context);
     if (ok && !edit->request->is_dry_run && has_work(context, edit, report)) {
         Store store;
         if (!probe_may_change(arena, &context->choice, environment, err) ||
@@ -180,6 +183,8 @@ bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
         ok = apply_locked(&store, edit, &resolver, report, err);
         edit->store = NULL;
         store_close(&store);
+    } else if (!edit->request->is_dry_run) {
+        tidying_finish(context);
     }
     for (size_t i = 0; ok && i < edit->notes.count; i++)
         event_emit(&context->events, EVENT_NOTE, "%s", edit->notes.items[i]);

@@ -120,6 +120,9 @@ typedef struct {
 
 /* Waits for other processes, saying for whom. The lock dies with its owner. */
 bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err);
+/* Ends the process if another has taken the lock, as can happen to a lease whose holder was
+ * suspended. For just before a step that would harm the new holder. */
+void os_confirm_lock(const OsLock *lock);
 void os_unlock(OsLock *lock);
 
 /* ---- Other programs ---- */

@@ -14,7 +14,7 @@ static const SqlSchema schema = {
 
 bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err)
 {
-    *memory = (Memory){.arena = arena};
+    *memory = (Memory){.arena = arena, .path = path};
     if (!os_make_lasting_folders(path_parent(arena, path), err) ||
         !os_lock(text_format(arena, "%s.lock", path), events, &memory->lock, err))
         return fail_with_hint(err, "set QPKG_HOME to a folder that you can write");
@@ -31,7 +31,8 @@ bool memory_check(Arena *arena, const char *path, const Events *events, Error *e
         return true;
     if (!memory_open(arena, path, events, &memory, err))
         return false;
-    bool ok = sql_check(arena, memory.database, err);
+    bool ok =
+        sql_check(arena, memory.database, err) && memory_recall_trust(&memory, &(Trust){0}, err);
     memory_close(&memory);
     return ok;
 }
@@ -52,8 +53,12 @@ static bool role_recall(Memory *memory, Role role, Trust *trust, Error *err)
     if (rows.count == 0)
         return true;
     const SqlValue *row = rows.items[0].values;
-    if (role != ROLE_TARGETS)
-        return metadata_parse(memory->arena, row[2].bytes, role, &trust->roles[role], err);
+    if (role != ROLE_TARGETS) {
+        if (metadata_parse(memory->arena, row[2].bytes, role, &trust->roles[role], err))
+            return true;
+        error_set(err, ERROR_DAMAGED, "the %s in `%s` is damaged", role_name(role), memory->path);
+        return fail_with_hint(err, "run `qpkg doctor --repair`");
+    }
     trust->roles[role] =
         (Metadata){.role = role, .version = row[0].number, .expires = row[1].number};
     trust->targets_sha256 = row[3].bytes.data;

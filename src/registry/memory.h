@@ -8,6 +8,7 @@
 /* Holds the lock for as long as it is open. */
 typedef struct {
     Arena *arena;
+    const char *path;
     OsLock lock;
     Database *database;
 } Memory;

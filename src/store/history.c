@@ -25,7 +25,7 @@ typedef struct {
 
 const char *history_path(const Store *store)
 {
-    return path_join(store->arena, store->environment->store, "history.db");
+    return path_join(store->arena, store->environment->store, HISTORY_NAME);
 }
 
 /* Runs `work` in one transaction. */
@@ -138,8 +138,10 @@ bool history_recall(Store *store, int64_t number, Generation *generation, Error 
 bool history_latest(Store *store, Generation *generation, Error *err)
 {
     Visit visit = {.store = store};
-    return database_visit(&visit, latest_ask, err) &&
-           history_recall(store, visit.rows.items[0].values[0].number, generation, err);
+    *generation = (Generation){0};
+    return !os_is_file(history_path(store)) ||
+           (database_visit(&visit, latest_ask, err) &&
+            history_recall(store, visit.rows.items[0].values[0].number, generation, err));
 }
 
 static bool check(Visit *visit, Error *err)

@@ -11,12 +11,24 @@ bool store_read(Arena *arena, const Environment *environment, Generation *curren
     const char *path = path_join(arena, environment->store, VIEW_NAME);
     Bytes bytes;
     *current = (Generation){0};
-    if (!os_read_file(arena, path, VIEW_SIZE_LIMIT, &bytes, err))
-        return err->kind == ERROR_NO_FILE;
-    if (view_parse(arena, bytes, current, err))
+    /* The history is begun after the first view, so it is looked for first. */
+    bool has_history = os_is_file(path_join(arena, environment->store, HISTORY_NAME));
+    if (!os_read_file(arena, path, VIEW_SIZE_LIMIT, &bytes, err)) {
+        if (err->kind != ERROR_NO_FILE || !has_history)
+            return err->kind == ERROR_NO_FILE;
+        error_set(err, ERROR_DAMAGED, "it is missing");
+    } else if (view_parse(arena, bytes, current, err)) {
         return true;
+    }
     error_hint(err, "run `qpkg doctor --repair`");
     return fail_while(err, "could not read `%s`", path);
+}
+
+bool store_is_untidy(Arena *arena, const Environment *environment)
+{
+    const char *trash = path_join(arena, environment->store, "trash");
+    return os_is_folder(path_join(arena, environment->store, "staging")) ||
+           (os_is_folder(trash) && !os_is_held(trash));
 }
 
 const char *store_package_path(Arena *arena, const Environment *environment, const Build *build)

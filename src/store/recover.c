@@ -17,7 +17,7 @@ bool recover_is_view_sound(Arena *arena, const Environment *environment, const G
 static bool copy_keep(const Store *store, const char *path, Error *err)
 {
     const char *copy = text_format(store->arena, "%s.damaged", path);
-    return os_remove(copy, err) && os_copy_file(path, copy, err);
+    return !os_is_file(path) || (os_remove(copy, err) && os_copy_file(path, copy, err));
 }
 
 static bool history_mend(Store *store, Error *err)
@@ -37,11 +37,14 @@ static bool view_replace(Store *store, const char *path, bool is_state_lost, Err
     if (!copy_keep(store, path, err) ||
         (is_state_lost && !history_latest(store, &store->current, err)))
         return false;
+    if (store->current.number && is_state_lost)
+        event_emit(store->events, EVENT_NOTE,
+                   "the view is made again from the history's last state");
     if (store->current.number)
         return os_replace_file(path, view_print(store->arena, &store->current), err);
     event_emit(store->events, EVENT_WARNING,
                "the view was damaged, and there is no history: install your packages again");
-    return os_remove(path, err);
+    return os_remove(history_path(store), err) && os_remove(path, err);
 }
 
 static bool recover_locked(Store *store, Error *err)

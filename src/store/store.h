@@ -11,8 +11,12 @@
 #include "model/plan.h"
 #include "os/os.h"
 
+#define HISTORY_NAME "history.db"
+
 /* Generation 0 for an environment that has no view yet. */
 bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err);
+/* Whether a change is running, or was killed. */
+bool store_is_untidy(Arena *arena, const Environment *environment);
 const char *store_package_path(Arena *arena, const Environment *environment, const Build *build);
 /* Whether the build lies unpacked there, in use or not. */
 bool store_holds(Arena *arena, const Environment *environment, const Build *build);
@@ -32,6 +36,7 @@ typedef struct {
     const Events *events;
     OsLock lock;
     Generation current;
+    bool is_untidy;   /* `staging/` then stays, so that the next command tidies up */
     TextList renewed; /* packages whose assemblies are made anew, as those of the staged are */
 } Store;
 

@@ -27,7 +27,8 @@ bool store_open(Arena *arena, const Environment *environment, const Events *even
         !os_lock(path_in(store, "lock"), events, &store->lock, err))
         return false;
     if (store_read(arena, environment, &store->current, err) &&
-        os_remove(path_in(store, "staging"), err))
+        os_remove(path_in(store, "staging"), err) &&
+        os_make_folders(path_in(store, "staging"), err))
         return true;
     os_unlock(&store->lock);
     return false;
@@ -35,8 +36,10 @@ bool store_open(Arena *arena, const Environment *environment, const Events *even
 
 void store_close(Store *store)
 {
-    os_discard(path_in(store, "staging"));
+    os_confirm_lock(&store->lock);
     os_discard(path_in(store, "trash"));
+    if (!store->is_untidy)
+        os_discard(path_in(store, "staging"));
     os_unlock(&store->lock);
 }
 
@@ -50,6 +53,7 @@ bool store_stage(Store *store, Archive *archive, Error *err)
 static bool folder_retire(const Store *store, const char *path, Error *err)
 {
     const char *trash;
+    os_confirm_lock(&store->lock);
     return os_look(path).kind == OS_NOTHING ||
            (os_make_unique_folder(store->arena, path_in(store, "trash"), &trash, err) &&
             os_rename(path, path_join(store->arena, trash, "package"), err));
@@ -115,10 +119,17 @@ static bool git_ignore(const Store *store, Error *err)
            os_replace_file(path, bytes_of("*\n"), err);
 }
 
+static bool view_replace(const Store *store, const Generation *goal, Error *err)
+{
+    os_confirm_lock(&store->lock);
+    return os_replace_file(path_in(store, VIEW_NAME), view_print(store->arena, goal), err);
+}
+
 static bool tidy(Store *store, const Generation *goal, Error *err)
 {
     Arena *arena = store->arena;
     TextList kept, present;
+    os_confirm_lock(&store->lock);
     if ((goal->builds.count == 0 && !loader_remove(arena, store->environment, err)) ||
         !history_advance(store, goal, &kept, err) ||
         !os_list_folder(arena, path_in(store, "packages"), &present, err))
@@ -138,17 +149,18 @@ bool store_commit(Store *store, const Generation *goal, Error *err)
     Arena *arena = store->arena;
     TextList assembled = {0};
     TextList left_over = assemblies_left_over(arena, store->environment, goal->builds);
+    os_confirm_lock(&store->lock);
     if (!git_ignore(store, err) || !history_agree(store, err) ||
         !staged_move_in(store, goal->builds, err) ||
         !assemblies_stage(store, goal->builds, path_in(store, "staging"), &assembled, err) ||
         !folders_check_free(store, assembled, err) || !folders_check_free(store, left_over, err) ||
         !assemblies_move_in(store, assembled, "packages", err) ||
         (goal->builds.count && !loader_install(arena, store->environment, err)) ||
-        !os_replace_file(path_in(store, VIEW_NAME), view_print(arena, goal), err) ||
-        !applications_follow(store, assembled, left_over, err))
+        !view_replace(store, goal, err) || !applications_follow(store, assembled, left_over, err))
         return false;
     Error untidy;
-    if (!tidy(store, goal, &untidy))
+    store->is_untidy = !tidy(store, goal, &untidy);
+    if (store->is_untidy)
         event_emit(store->events, EVENT_WARNING, "the change is made, but tidying up failed: %s",
                    untidy.causes[0]);
     store->current = *goal;

@@ -29,7 +29,8 @@ SqlValue sql_bytes(Bytes bytes)
 static bool fail_sql(const Database *database, Error *err)
 {
     int cause = sqlite3_errcode(database->handle);
-    bool is_damaged = cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB;
+    /* Our statements are sound, so a plain error means that the tables are not ours. */
+    bool is_damaged = cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB || cause == SQLITE_ERROR;
     error_set(err, is_damaged ? ERROR_DAMAGED : ERROR_OTHER, "could not use the database `%s`: %s",
               database->path, sqlite3_errmsg(database->handle));
     return fail_with_hint(err, is_damaged ? "run `qpkg doctor --repair`"

@@ -115,6 +115,7 @@ def test_large_libraries(track_for):
     track.clear()
     memory = peak_memory(track.user, *track.commands["qpkg"])
     print(f"  qpkg's memory: {memory:.0f} MB (the goal is 64)")
+    assert memory < 64
 
 
 def test_many_small_files(track_for):

@@ -40,7 +40,9 @@ def test_mirroring_a_gigabyte(tmp_path):
             rounds=7,
         )
         shutil.rmtree(copy)
-        print(f"  qpkg's memory: {peak_memory(user, *mirror):.0f} MB (the goal is 100)")
+        memory = peak_memory(user, *mirror)
+        print(f"  qpkg's memory: {memory:.0f} MB (the goal is 100)")
+        assert memory < 100
     finally:
         nginx.stop()
         shutil.rmtree(tmp_path)

@@ -137,3 +137,20 @@ def test_the_cache_may_lie_on_another_file_system(user, publisher, locking):
             archive.unlink()
         user.qpkg("install", "app", "--prefix", "second")
     assert user.evaluate(LOOK) == "['1', '1']"
+
+
+def test_a_holder_whose_lease_was_taken_commits_nothing(user, publisher, no_locks):
+    publish(publisher, "other 1 any")
+    server = Unruly(publisher.registry)
+
+    def take_the_lease_and_answer(request):
+        (held,) = user.store.glob("lock.lease/held/*")
+        held.unlink()
+        whole(request)
+
+    try:
+        server.answer(".qpkg", take_the_lease_and_answer)
+        result = user.trust(publisher, url=server.url).qpkg("install", "other", code=1, **no_locks)
+    finally:
+        server.stop()
+    assert "another took its lock" in result.stderr and user.installed() == {}

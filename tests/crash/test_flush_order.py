@@ -5,8 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from forge import archive_with
-from scenes import SCENES, in_environment
+from scenes import SCENES, many_files
 
 CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,link,unlink,rmdir"
 # What is lost with these is made again.
@@ -71,13 +70,6 @@ class Disk:
     def at_risk(self, folder):
         paths = self.contents | self.names | self.torn
         return {p for p in paths if p.startswith(f"{folder}/") and not DISPENSABLE.search(p)}
-
-
-def many_files(user, publisher):
-    files = {"python/app.py": b"build = '1'", **{f"data/{n % 7}/{n}": b"x" for n in range(300)}}
-    provides = {"modules": ["app"]}
-    publisher.publish(archive_with(publisher, files, files.items(), name="app", provides=provides))
-    return in_environment(user, ("install", "app"), [], ["1"])
 
 
 def losses(scene, disk, calls):

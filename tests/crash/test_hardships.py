@@ -31,6 +31,7 @@ def test_with_nothing_writable_and_no_home_importing_works_and_writes_nothing(in
     calls = set(re.findall(r"^(\w+)\(", result.stderr, re.M))
     assert not calls & {"mkdir", "rename", "unlink", "flock", "clone", "clone3", "vfork"}
     assert not re.search("O_WRONLY|O_RDWR|O_CREAT|AF_INET", result.stderr)
+    assert user.run(*unshare, user.python, "-c", LOOK, PATH=os.environ["PATH"]).stderr == ""
     for command in ("list", "doctor", "install app"):
         user.run(*unshare, *user.program, *command.split(), PATH=os.environ["PATH"])
     refused = user.run(*unshare, *user.program, "remove", "app", code=1, PATH=os.environ["PATH"])

@@ -4,10 +4,11 @@ To be killed before a call that only reads is the same as before the next one th
 """
 
 import itertools
+import shutil
 import signal
 
 import pytest
-from scenes import SCENES
+from scenes import SCENES, many_files
 from stock import publish
 
 CAUSES = {"full": ("No space left", "has room"), "io": ("Input/output error", "disk is sound")}
@@ -56,7 +57,7 @@ def test_others_see_all_of_the_old_or_all_of_the_new(
             break
         mark.unlink()
         finish(scene)
-        assert seen[-1] == scene.after or leftovers(scene.place) == [], count
+        assert leftovers(scene.place) == [], count
     assert count > 25 and scene.before in seen and result.returncode == 0
 
 
@@ -73,3 +74,11 @@ def test_a_killed_mirror_does_not_start_over(user, publisher, faults, tmp_path, 
         left.add(user.json(*command)["copied_size"] // 1_000_000)
     # Whole chunks of the archive were kept: all of it was left, then a part, then nothing.
     assert left == {2, 1, 0}
+
+
+def test_many_files_are_not_installed_when_their_one_flush_fails(user, publisher):
+    scene = many_files(user, publisher)
+    strace = (shutil.which("strace"), "-o", "trace", "-e", "inject=syncfs:error=EIO")
+    assert "Input/output error" in user.run(*strace, *user.program, *scene.command, code=1).stderr
+    assert scene.look() == scene.before
+    finish(scene)

@@ -64,7 +64,15 @@ def zero_a_page(data):
     return data[:4096] + bytes(4096) + data[8192:]
 
 
-@pytest.mark.parametrize("damage", [overwrite, zero_a_page])
+def forget_the_format(data):
+    return data[:60] + bytes(4) + data[64:]
+
+
+def spoil_a_value(data):
+    return data.replace(b'"signatures"', b'?signatures"')
+
+
+@pytest.mark.parametrize("damage", [overwrite, zero_a_page, forget_the_format])
 def test_a_damaged_history_is_named_and_mended(user, folder, damage):
     write(user.store / "history.db", damage((user.store / "history.db").read_bytes()))
     finding = only_finding(user)
@@ -76,7 +84,7 @@ def test_a_damaged_history_is_named_and_mended(user, folder, damage):
     assert user.installed() == {"demo": "1.0"}
 
 
-@pytest.mark.parametrize("damage", [overwrite, zero_a_page])
+@pytest.mark.parametrize("damage", [overwrite, zero_a_page, spoil_a_value])
 def test_a_damaged_memory_of_a_registry_is_named_and_mended(user, folder, damage):
     (database,) = user.folder.glob("home/.local/state/qpkg/*.db")
     write(database, damage(database.read_bytes()))
@@ -99,6 +107,20 @@ def test_a_damaged_view_is_named_and_made_again(user, folder, damage):
     assert "qpkg/view" in finding["message"]
     follow(user, finding)
     assert (user.store / "view").read_bytes() == sound
+
+
+def test_a_deleted_view_is_not_taken_for_an_empty_environment(user, folder):
+    (user.store / "view").unlink()
+    assert "it is missing" in user.refused(1, "install", "demo")
+    follow(user, only_finding(user))
+    assert user.evaluate("import demo; print(demo.version)") == "1.0"
+
+
+def test_a_folder_that_was_kept_is_checked_before_it_is_used_again(user, folder):
+    user.qpkg("remove", "demo")
+    write(folder / "python/demo.py", "version = 'altered'")
+    user.qpkg("rollback")
+    assert user.evaluate("import demo; print(demo.version)") == "1.0"
 
 
 def test_with_view_and_history_both_lost_it_says_to_install_again(user, folder):

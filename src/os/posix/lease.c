@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { BEAT_MS = 2000, SILENCE_MS = 30000, POLL_MS = 50, NAP_MS = 5 };
@@ -56,6 +57,16 @@ static bool beat(Lease *lease, Error *err)
     return ok;
 }
 
+void lease_confirm(const Lease *lease)
+{
+    if (access(lease->own_path, F_OK) == 0 || errno != ENOENT)
+        return;
+    fputs("error: this process was held up for so long that another took its lock\n"
+          "hint: run the command again\n",
+          stderr);
+    _exit(1);
+}
+
 static void heart_run(void *state)
 {
     Lease *lease = state;
@@ -64,13 +75,8 @@ static void heart_run(void *state)
         if (os_milliseconds() - last < BEAT_MS)
             continue;
         last = os_milliseconds();
+        lease_confirm(lease);
         beat(lease, &ignored);
-        if (access(lease->own_path, F_OK) != 0 && errno == ENOENT) {
-            fputs("error: this process was held up for so long that another took its lock\n"
-                  "hint: run the command again\n",
-                  stderr);
-            _exit(1);
-        }
     }
 }
 
@@ -89,18 +95,21 @@ static void bids_sweep(Lease *lease)
 static bool bid(Lease *lease, bool *is_won, Error *err)
 {
     Arena *arena = &lease->arena;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     const char *name =
-        text_format(arena, "%ld-%" PRId64 "-%" PRId64, (long)getpid(), os_now(), os_milliseconds());
+        text_format(arena, "%ld-%" PRId64 "-%ld", (long)getpid(), (int64_t)now.tv_sec, now.tv_nsec);
     const char *draft = path_join(arena, lease->folder, name);
     lease->own_path = path_join(arena, lease->held, name);
     *is_won = false;
     if (!os_make_folders(draft, err) ||
         !os_create(path_join(arena, draft, name), OS_SHARED, &lease->file, err))
         return err->kind == ERROR_NO_FILE;
-    bool ok = beat(lease, err) &&
-              (rename(draft, lease->held) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
-               errno == ENOENT || fail_errno(err, "lock", lease->held));
-    *is_won = ok && os_is_file(lease->own_path);
+    bool ok = beat(lease, err);
+    if (ok && rename(draft, lease->held) == 0)
+        *is_won = os_is_file(lease->own_path);
+    else if (ok && errno != ENOTEMPTY && errno != EEXIST && errno != ENOENT)
+        ok = fail_errno(err, "lock", lease->held);
     if (!*is_won) {
         os_close(&lease->file);
         os_discard(draft);

@@ -12,4 +12,5 @@ typedef struct Lease Lease;
  * for 30 s, or at once if it ran on this machine. A process that finds its lease taken ends. */
 bool lease_take(const char *path, const char *holder, const Events *events, Lease **lease,
                 Error *err);
+void lease_confirm(const Lease *lease);
 void lease_return(Lease *lease);

@@ -35,16 +35,16 @@ static bool lock_take(OsLock *lock, const Events *events, Error *err)
     int handle = (int)lock->file.handle;
     char holder[HOLDER_SIZE];
     own_name_write(holder);
-    if (flock(handle, LOCK_EX | LOCK_NB) == 0 ||
-        (errno == EWOULDBLOCK && wait_for_holder(handle, events))) {
-        /* The text only serves those who wait, so it is never stale enough to block anyone. */
-        ssize_t written = pwrite(handle, holder, strlen(holder) + 1, 0);
-        (void)written;
-        return true;
+    if (flock(handle, LOCK_EX | LOCK_NB) != 0) {
+        if (errno == ENOSYS || errno == ENOLCK || errno == ENOTSUP)
+            return lease_take(lock->file.path, holder, events, &lock->lease, err);
+        if (errno != EWOULDBLOCK || !wait_for_holder(handle, events))
+            return fail_errno(err, "lock", lock->file.path);
     }
-    bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == ENOTSUP;
-    return has_no_locks ? lease_take(lock->file.path, holder, events, &lock->lease, err)
-                        : fail_errno(err, "lock", lock->file.path);
+    /* The text only serves those who wait, so it is never stale enough to block anyone. */
+    ssize_t written = pwrite(handle, holder, strlen(holder) + 1, 0);
+    (void)written;
+    return true;
 }
 
 bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err)
@@ -57,6 +57,12 @@ bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err)
         return true;
     close(handle);
     return false;
+}
+
+void os_confirm_lock(const OsLock *lock)
+{
+    if (lock->lease)
+        lease_confirm(lock->lease);
 }
 
 void os_unlock(OsLock *lock)

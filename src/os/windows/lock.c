@@ -62,6 +62,11 @@ bool os_lock(const char *path, const Events *events, OsLock *lock, Error *err)
     return true;
 }
 
+void os_confirm_lock(const OsLock *lock)
+{
+    (void)lock;
+}
+
 void os_unlock(OsLock *lock)
 {
     /* Closing alone frees it too, but whenever Windows gets round to it. */
