@@ -38,6 +38,22 @@ static bool presence_check(Arena *arena, const char *folder, Error *err)
 
 /* ---- Making ---- */
 
+/* The first root is written before the pages, so beside one they are those of a killed run. */
+static bool pages_check(Arena *arena, const char *folder, Error *err)
+{
+    TextList pages = text_split(arena, "index.html 404.html", ' ');
+    if (os_is_file(path_join(arena, folder, "metadata/1.root.json")))
+        return true;
+    FOR_EACH (Text, page, pages) {
+        if (os_look(path_join(arena, folder, *page)).kind != OS_NOTHING) {
+            error_set(err, ERROR_OTHER, "`%s` holds `%s`, which a registry would write over",
+                      folder, *page);
+            return fail_with_hint(err, "choose another folder, or move that file away");
+        }
+    }
+    return true;
+}
+
 static bool create_locked(Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
@@ -47,6 +63,8 @@ static bool create_locked(Repository *repository, Error *err)
         error_set(err, ERROR_OTHER, "`%s` holds a registry already", repository->folder);
         return fail_with_hint(err, "add to it with `qpkg publish`, or choose another folder");
     }
+    if (!pages_check(arena, repository->folder, err))
+        return false;
     Metadata root = {.role = ROLE_ROOT};
     for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++) {
         bool is_apart = role == ROLE_ROOT && credentials->root_keys.count;

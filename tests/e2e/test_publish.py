@@ -10,7 +10,7 @@ import pytest
 from forge import Forge, archive_with
 from keeper import refused
 from securesystemslib.signer import CryptoSigner
-from world import PROJECT, QPKG_RELEASE, Publisher, flip_byte
+from world import PROJECT, QPKG_RELEASE, Publisher, flip_byte, write
 
 pytestmark = pytest.mark.slow
 
@@ -190,3 +190,11 @@ def test_a_registry_restored_from_a_backup_is_pointed_out(user, publisher, tmp_p
 def test_publish_refuses_an_expired_root(publisher):
     publisher.program = ["faketime", "-f", "+11y", QPKG_RELEASE]
     assert "its root expired" in refused_publish(publisher, 4)
+
+
+@pytest.mark.parametrize("page", ["index.html", "404.html"])
+def test_init_writes_over_no_page(publisher, page):
+    mine = write(publisher.folder / "site" / page, "mine")
+    said = publisher.qpkg("repo", "init", "site", "--key", publisher.key, code=1).stderr
+    assert page in said and mine.read_text() == "mine"
+    assert not (mine.parent / "metadata").exists()
