@@ -53,6 +53,13 @@ copy() {
     qpkg mirror --quiet --fingerprint "$fingerprint" --max-stale 36500 "$@" >/dev/null
 }
 
+# need_registry_in_fetched BRANCH
+need_registry_in_fetched() {
+    git cat-file -e FETCH_HEAD:metadata/1.root.json 2>/dev/null ||
+        refuse "the branch $1 holds something other than a registry" \
+            'set QPKG_FARM_DESTINATION to another git:BRANCH, and deploy the registry there'
+}
+
 # Signed bytes must not have their line ends changed.
 git_exactly() {
     git -c core.autocrlf=false -c user.name='qpkg farm' -c user.email= "$@"

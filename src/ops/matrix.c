@@ -28,15 +28,32 @@ static bool registry_choose(Context *context, const char *name, Registry **regis
     return true;
 }
 
-/* A yanked build counts, since its place cannot be taken. Where nothing is compiled, the audit may
- * still find a platform in the files, so any label will do. */
-static bool is_published(const Index *index, const CellTask *task)
+/* Where nothing is compiled, the audit may still find a platform in the files. */
+static const char *label_on_platform_of(Arena *arena, const Recipe *recipe, const Cell *cell,
+                                        const Build *build)
 {
-    FOR_EACH (BuildRef, build, index->builds)
-        if (version_compare(&(*build)->version, &task->build.version) == 0 &&
-            (*build)->revision == task->build.revision &&
-            (text_equal((*build)->label, task->build.label) || text_equal(task->cell, ANY_CELL)))
+    Requirements needs = terms_for_cell(arena, recipe, cell);
+    TextList keys = text_split(arena, "os arch python_abi python_abi3", ' ');
+    FOR_EACH (const Requirement, need, build->needs)
+        if (text_list_has(keys, need->key) && !requirement_text(needs, need->key))
+            requirement_set(arena, &needs, *need);
+    return terms_label(arena, recipe, needs);
+}
+
+/* A yanked build counts, since its place cannot be taken. */
+static bool is_published(Arena *arena, const Index *index, const Recipe *recipe, const Cell *cell)
+{
+    const char *label = terms_cell_label(arena, recipe, cell);
+    FOR_EACH (BuildRef, build, index->builds) {
+        if (version_compare(&(*build)->version, &recipe->build.version) != 0 ||
+            (*build)->revision != recipe->build.revision)
+            continue;
+        bool may_be_measured =
+            text_equal(cell->id, ANY_CELL) && requirement_text((*build)->needs, "os");
+        if (text_equal((*build)->label,
+                       may_be_measured ? label_on_platform_of(arena, recipe, cell, *build) : label))
             return true;
+    }
     return false;
 }
 
@@ -55,7 +72,7 @@ static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, co
     FOR_EACH (const Cell, cell, cells) {
         CellTask task = {path, cell->id, cell_builder_os(cell), recipe.build};
         task.build.label = terms_cell_label(arena, &recipe, cell);
-        if (!is_published(&index, &task))
+        if (!is_published(arena, &index, &recipe, cell))
             LIST_PUSH(arena, tasks, task);
     }
     return true;

@@ -65,3 +65,28 @@ def test_a_branch_takes_only_the_registry_and_keeps_its_other_files(maintainer):
     listed = maintainer.git("-C", maintainer.origin, "ls-tree", "--name-only", "gh-pages")
     assert listed == ".nojekyll\n404.html\nCNAME\narchives\nindex.html\nmetadata\ntargets\n"
     assert maintainer.git("ls-files") == ""
+
+
+def test_a_branch_with_something_else_and_another_registry_are_refused(maintainer, tmp_path):
+    maintainer.put_recipe("demo")
+    maintainer.push()
+    maintainer.variables["QPKG_FARM_DESTINATION"] = "git:main"
+    for step in (("deploy", maintainer.registry), ("restore", "copy")):
+        assert "another git:BRANCH" in maintainer.step(*step, code=2).stderr
+    assert not (maintainer.folder / "copy").exists()
+    maintainer.variables["QPKG_FARM_DESTINATION"] = "git:gh-pages"
+    other = Publisher(tmp_path / "other")
+    assert "fingerprint" in maintainer.step("deploy", other.registry, code=4).stderr
+    assert "gh-pages" not in maintainer.git("ls-remote", "origin")
+
+
+def test_two_recipes_of_one_version_are_both_published_and_then_need_a_new_one(maintainer):
+    for torch in ("2.1", "2.5"):
+        path = maintainer.put_recipe("demo")
+        write(path, json.dumps({**json.loads(path.read_text()), "requires": {"torch": torch}}))
+        path.parent.rename(path.parent.with_name(torch))
+    build_all(maintainer)
+    said = maintainer.step("publish", "plan", "cells", QPKG_KEY=maintainer.key.read_text()).stdout
+    assert said == "- demo-1.0-torch2.1: published\n- demo-1.0-torch2.5: published\n"
+    result = maintainer.step("plan", "9", "recipes/*")
+    assert result.stdout == "[]\n" and "raise `version` or `revision`" in result.stderr

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from workshop import MATRIX, NEW, OLD
+from workshop import MATRIX, NEW, OLD, files_in
 from world import PROJECT, write
 
 LIBRARY = {"name": "one", "into": "lib", "sources": ["one.c"]}
@@ -96,3 +96,22 @@ def test_another_matrix_takes_the_place_of_the_built_in_one(maintainer):
 def test_a_wrong_cell_is_explained(maintainer, cell, words):
     recipe = extension(maintainer, "op.cpp")
     assert words in maintainer.qpkg("build", recipe, "--cell", cell, code=2).stderr
+
+
+def test_another_recipes_build_does_not_stand_for_a_python_recipes(maintainer):
+    files = {"files": {"python": ["m.py"]}, "provides": {"modules": ["m"]}}
+    old, new = (
+        maintainer.lay_out("python", {"m.py": ""}, torch, requires={"torch": torch}, **files)
+        for torch in ("2.1", "2.5")
+    )
+    pure = maintainer.lay_out("python", {"m.py": ""}, "pure", **files)
+    compiled = maintainer.lay_out("c", ONE, libraries=[LIBRARY])
+    library = maintainer.make(compiled)["path"]
+    maintainer.publish(maintainer.make(old, "--cell", "any")["path"], library)
+    missing = ("--missing-from", maintainer.registry)
+    assert [maintainer.cells(one, *missing) for one in (old, new, pure)] == [[], ["any"], ["any"]]
+
+    (pure / "libone.so").write_bytes(files_in(library)["lib/libone.so"])
+    maintainer.lay_out("python", folder="pure", files={"lib": ["libone.so"]})
+    maintainer.publish(maintainer.make(pure, "--cell", "any")["path"])
+    assert [maintainer.cells(one, *missing) for one in (new, pure)] == [["any"], []]
