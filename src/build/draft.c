@@ -15,6 +15,17 @@ const char *draft_module(const Draft *draft)
                        text_join(arena, text_split(arena, draft->name, '-'), "_"));
 }
 
+/* Python cannot import a keyword, and a template's `test.py` would import itself. */
+static const char *importable(Arena *arena, const char *module)
+{
+    TextList taken = text_split(
+        arena,
+        "test and as assert async await break class continue def del elif else except finally for "
+        "from global if import in is lambda nonlocal not or pass raise return try while with yield",
+        ' ');
+    return text_list_has(taken, module) ? text_format(arena, "%s_", module) : module;
+}
+
 static const char *filled(Arena *arena, const char *text, const char *mark, const char *value)
 {
     Buffer result = {.arena = arena};
@@ -27,6 +38,7 @@ static const char *filled(Arena *arena, const char *text, const char *mark, cons
 bool draft_from_template(Draft *draft, const char *kind, Error *err)
 {
     Arena *arena = draft->arena;
+    const char *module = importable(arena, draft_module(draft));
     FOR_EACH (const EmbeddedFile, file, template_files) {
         if (!text_equal(path_parent(arena, file->path), kind))
             continue;
@@ -34,7 +46,7 @@ bool draft_from_template(Draft *draft, const char *kind, Error *err)
         const char *text = filled(arena, file->contents.data, "@NAME@", draft->name);
         LIST_PUSH(arena, &draft->files,
                   (PlainFile){text_slice(arena, name, strlen(name) - strlen(".in")),
-                              bytes_of(filled(arena, text, "@MODULE@", draft_module(draft)))});
+                              bytes_of(filled(arena, text, "@MODULE@", module))});
     }
     if (draft->files.count)
         return true;

@@ -11,7 +11,7 @@ typedef struct {
     Draft *draft;
     const char *package; /* the one top-level module, named as no script of a user's would be */
     Json *extensions, *jit;
-    TextList cpu;
+    TextList cpu, unreached;
     Buffer test;
 } Writing;
 
@@ -27,6 +27,17 @@ static TextList below(Arena *arena, const char *folder, TextList paths)
     FOR_EACH (Text, path, paths)
         LIST_PUSH(arena, &whole, text_equal(*path, ".") ? folder : path_join(arena, folder, *path));
     return whole;
+}
+
+/* As `-mamx-tile` does, and `-mno-avx`, `-mfpmath=sse` or `-m64` does not. */
+static bool may_add_instructions(Arena *arena, const char *flag)
+{
+    TextList harmless = text_split(arena,
+                                   "-m64 -mmmx -msse -msse2 -mfxsr -maxrregcount -mms-bitfields "
+                                   "-mstackrealign -momit-leaf-frame-pointer -mvzeroupper",
+                                   ' ');
+    return text_starts_with(flag, "-m") && !text_starts_with(flag, "-mno-") && !strchr(flag, '=') &&
+           !text_list_has(harmless, flag);
 }
 
 /* `-mavx2` or `/arch:AVX2` cannot be measured, and would crash a processor without it. */
@@ -48,6 +59,11 @@ static void features_note(Writing *writing, const char *flag)
                                 ' ');
     if (text_starts_with(flag, "-m") && text_list_has(known, flag + 2))
         LIST_PUSH(arena, &features, flag + 2);
+    else if (may_add_instructions(arena, flag))
+        event_emit(writing->draft->events, EVENT_WARNING,
+                   "`%s` is kept, but not in `requires.cpu`, so the build may crash a processor "
+                   "that lacks it; take it out of the recipe unless all your users have it",
+                   flag);
     for (size_t i = 0; i < COUNT_OF(implied); i++)
         features =
             text_equal(flag, implied[i][0]) ? text_split(arena, implied[i][1], ' ') : features;
@@ -79,6 +95,56 @@ static TextList portable(Writing *writing, TextList flags)
     return kept;
 }
 
+/* nvcc hands the value of `-Xcompiler` on, as flags between commas or spaces. */
+static TextList portable_for_nvcc(Writing *writing, TextList flags)
+{
+    Arena *arena = writing->draft->arena;
+    TextList kept = {0}, own = {0};
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i], *option = text_slice(arena, flag, strcspn(flag, "="));
+        bool is_apart = text_equal(flag, option);
+        if ((!text_equal(option, "-Xcompiler") && !text_equal(option, "--compiler-options")) ||
+            (is_apart && i + 1 == flags.count)) {
+            LIST_PUSH(arena, &own, flag);
+            continue;
+        }
+        step_add_words(arena, &kept, "", portable(writing, own));
+        own = (TextList){0};
+        const char *value = is_apart ? flags.items[++i] : flag + strlen(option) + 1;
+        TextList given =
+            text_split(arena, text_join(arena, text_split(arena, value, ' '), ","), ',');
+        TextList left = portable(writing, given);
+        if (left.count != given.count)
+            value = text_join(arena, left, ",");
+        if (left.count && is_apart)
+            STEP_ADD(arena, &kept, option, value);
+        else if (left.count)
+            LIST_PUSH(arena, &kept, text_format(arena, "%s=%s", option, value));
+    }
+    step_add_words(arena, &kept, "", portable(writing, own));
+    return kept;
+}
+
+/* MSVC's own options start with a slash, so its paths are told by their drive. */
+static void absolute_paths_tell(const Writing *writing, const Recording *recording, TextList flags)
+{
+    TextList patterns = text_split(
+        writing->draft->arena,
+        recording->is_msvc ? "*:\\* *:/*"
+                           : "/* @/* -L/* -l:/* -B/* -include/* -iquote/* *,/* *=/* *=\"/*",
+        ' ');
+    FOR_EACH (Text, flag, flags) {
+        bool is_absolute = false;
+        FOR_EACH (Text, pattern, patterns)
+            is_absolute = is_absolute || text_matches(*flag, *pattern);
+        if (is_absolute)
+            event_emit(writing->draft->events, EVENT_WARNING,
+                       "`%s` names a path of this machine, which is not copied; change that flag "
+                       "in the recipe to build or run elsewhere",
+                       *flag);
+    }
+}
+
 /* Of MSVC's options, only the defines mean something to gcc. */
 static void flags_set(Writing *writing, Json *extension, const Recording *recording)
 {
@@ -94,8 +160,12 @@ static void flags_set(Writing *writing, Json *extension, const Recording *record
         LIST_PUSH(arena, &msvc, "/link");
         step_add_words(arena, &msvc, "", recording->link_flags);
     }
+    TextList cuda = portable_for_nvcc(writing, recording->cuda_flags);
+    absolute_paths_tell(writing, recording, given);
+    absolute_paths_tell(writing, recording, cuda);
+    absolute_paths_tell(writing, recording, recording->link_flags);
     texts_set(arena, extension, "flags", flags);
-    texts_set(arena, extension, "cuda_flags", portable(writing, recording->cuda_flags));
+    texts_set(arena, extension, "cuda_flags", cuda);
     texts_set(arena, extension, "link_flags",
               recording->is_msvc ? (TextList){0} : recording->link_flags);
     texts_set(arena, extension, "msvc_flags", msvc);
@@ -109,6 +179,7 @@ static void extension_add(Writing *writing, const Recording *recording, const ch
     json_set(arena, extension, "module", json_text(arena, module));
     texts_set(arena, extension, "sources", below(arena, folder, recording->sources));
     texts_set(arena, extension, "include", below(arena, folder, recording->include));
+    step_add_words(arena, &writing->unreached, "", below(arena, folder, recording->unreached));
     flags_set(writing, extension, recording);
     if (!recording->is_python_module)
         json_set(arena, extension, "python_module", json_flag(arena, false));
@@ -149,12 +220,14 @@ static Bytes recipe_print(const Writing *writing)
     Arena *arena = writing->draft->arena;
     const char *name = writing->draft->name;
     Json *root = document_new(arena), *provides = json_new(arena, JSON_OBJECT),
-         *needs = json_new(arena, JSON_OBJECT);
+         *needs = json_new(arena, JSON_OBJECT), *source = json_new(arena, JSON_OBJECT);
     json_set(arena, root, "name", json_text(arena, name));
     json_set(arena, root, "version", json_text(arena, "0.1.0"));
     json_set(arena, root, "summary",
              json_text(arena, text_format(arena, "Prebuilt extensions of %s", name)));
     json_set(arena, root, "kind", json_text(arena, "torch-extension"));
+    texts_set(arena, source, "files", writing->unreached);
+    json_set(arena, root, "source", writing->unreached.count ? source : NULL);
     json_set(arena, root, "extensions", writing->extensions);
     texts_set(arena, provides, "modules", text_split(arena, writing->package, ' '));
     json_set(arena, provides, "jit", writing->jit);

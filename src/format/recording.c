@@ -17,6 +17,7 @@ bool recording_parse(Arena *arena, Bytes bytes, Recording *recording, Error *err
                   (RecordedFile){file->key, reader_expect(&reader, file->value, JSON_TEXT)->text});
     recording->sources = read_texts(&reader, root, "sources", REQUIRED);
     recording->include = read_texts(&reader, root, "include", REQUIRED);
+    recording->unreached = read_texts(&reader, root, "unreached", REQUIRED);
     recording->flags = read_texts(&reader, root, "flags", REQUIRED);
     recording->cuda_flags = read_texts(&reader, root, "cuda_flags", REQUIRED);
     recording->link_flags = read_texts(&reader, root, "link_flags", REQUIRED);

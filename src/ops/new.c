@@ -7,12 +7,14 @@
 
 #define RECIPES_FOLDER "recipes"
 
-static bool place_check(const Draft *draft, const char **folder, Error *err)
+static bool place_check(const Draft *draft, const NewOrder *order, const char **folder, Error *err)
 {
     *folder = path_join(draft->arena, RECIPES_FOLDER, draft->name);
     if (os_look(*folder).kind == OS_NOTHING)
         return true;
     error_set(err, ERROR_OTHER, "`%s` exists already", *folder);
+    if (order->adds_workflows)
+        return fail_with_hint(err, "for the workflows alone, run `qpkg new --github` with no name");
     return fail_with_hint(err, "choose another name, or move that folder away");
 }
 
@@ -31,11 +33,11 @@ static bool recipe_write(Context *context, const NewOrder *order, const char **f
 {
     Draft draft = {context->arena, .events = &context->events, .command = order->command};
     return (!order->name || (name_parse(draft.arena, order->name, &draft.name, err) &&
-                             place_check(&draft, folder, err))) &&
+                             place_check(&draft, order, folder, err))) &&
            (order->command.count
                 ? draft_record(&draft, err)
                 : draft_from_template(&draft, order->kind ? order->kind : "c", err)) &&
-           place_check(&draft, folder, err) && draft_place(&draft, *folder, err);
+           place_check(&draft, order, folder, err) && draft_place(&draft, *folder, err);
 }
 
 bool op_new(Context *context, const NewOrder *order, const char **folder, Error *err)

@@ -87,6 +87,7 @@ def test_github_adds_the_workflows_with_or_without_a_recipe(maintainer):
     assert maintainer.json("new", "--github") == {}
     assert (maintainer.folder / ".github/workflows/qpkg-publish.yml").exists()
     assert maintainer.json("new", "demo", "--github") == {"recipe": "recipes/demo"}
+    assert "with no name" in maintainer.qpkg("new", "demo", "--github", code=1).stderr
 
 
 def test_sources_headers_and_flags_are_recorded_as_the_compiler_got_them(maintainer):
@@ -240,3 +241,33 @@ def test_the_schemas_take_the_matrix_and_every_key_of_a_recipe(maintainer):
         "cmake", source=source, cmake=cmake, cells=["*2.16-cp311*"], oldest_gpu="8.0"
     )
     assert recipe_in(folder) and maintainer.cells(folder) == [f"{NEW}-cuda13"]
+
+
+def test_flags_for_one_machine_are_left_out_or_warned_of(maintainer):
+    script = """
+load("op", ["op.cu"], ["-mamx-tile", "-m64", "-include /abs/cfg.h"],
+     ["-Xcompiler -march=native -O3", "-Xcompiler=-mtune=native,-mavx2", "-Xcompiler -fopenmp"],
+     extra_ldflags=["-L/abs", "-Wl,-rpath,/abs", "-lz"])
+"""
+    said = record(maintainer, script, {"op.cu": ""}).stderr
+    warned = [line.split("`")[1] for line in said.splitlines() if line.startswith("warning")]
+    assert warned == ["-mamx-tile", "/abs/cfg.h", "-L/abs", "-Wl,-rpath,/abs"]
+    recipe = recipe_in(maintainer.folder / "recipes/demo")
+    flags = recipe["extensions"][0]["cuda_flags"]
+    assert flags == ["-O3", "-Xcompiler=-mavx2", "-Xcompiler", "-fopenmp"]
+    assert recipe["requires"] == {"cpu": ["avx2"]}
+
+
+def test_a_header_that_a_macro_names_is_recorded(maintainer):
+    files = {"src/op.cpp": '#define CFG "cfg.h"\n#include CFG\n', "inc/cfg.h": "int one;"}
+    record(maintainer, 'load("op", ["src/op.cpp"], extra_include_paths=["inc"])', files)
+    folder = maintainer.folder / "recipes/demo"
+    assert recipe_in(folder)["extensions"][0]["include"] == ["op/inc"]
+    assert recipe_in(folder)["source"] == {"files": ["op/inc/cfg.h"]}
+    assert (folder / "op/inc/cfg.h").read_text() == "int one;"
+
+
+@pytest.mark.parametrize("name", ["test", "class"])
+def test_a_name_that_python_cannot_import_gets_a_module_that_it_can(maintainer, name):
+    built = maintainer.make(maintainer.json("new", name, "--kind", "python")["recipe"])
+    assert built["tested"] and manifest_of(built["path"])["provides"]["modules"] == [f"{name}_"]

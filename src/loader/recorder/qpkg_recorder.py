@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import qpkg_loader
@@ -15,6 +15,8 @@ from qpkg_loader import fingerprint, jit
 from qpkg_loader.fingerprint import as_list
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*([<"])([^">\n]+)', re.MULTILINE)
+_INCLUDE_BY_MACRO = re.compile(rb"^[ \t]*#[ \t]*include[ \t]+\w", re.MULTILINE)
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
 # A folder with one of these is the toolchain's, and each cell has its own.
 _TOOLCHAIN_HEADERS = ("Python.h", "cuda_runtime.h", "stdio.h")
 _CUDA_HEADERS = ["#include <torch/types.h>", "#include <cuda.h>", "#include <cuda_runtime.h>"]
@@ -57,7 +59,14 @@ def _describe(
     texts = {path: _read(path) for path in paths}
     for path, text in [*texts.items(), *(("", text) for text in inline.values())]:
         _add_headers(path, text, folders, texts)
-    folders = [one for one in folders if any(p.startswith(one + os.sep) for p in texts)]
+    unreached = []
+    if any(map(_INCLUDE_BY_MACRO.search, [*texts.values(), *inline.values()])):
+        unused = [one for one in folders if not _holds_any(one, texts)]
+        unreached = sorted({path for one in unused for path in _headers_below(one)})
+    for path in unreached:
+        texts[path] = _read(path)
+        _add_headers(path, texts[path], folders, texts)
+    folders = [one for one in folders if _holds_any(one, texts)]
     top = os.path.commonpath([*folders, *map(os.path.dirname, texts)]) if texts else ""
 
     def relative(path: str) -> str:
@@ -72,6 +81,7 @@ def _describe(
         "files": {path: os.path.join(whole, str(number)) for number, path in enumerate(files)},
         "sources": [*map(relative, paths), *inline],
         "include": list(dict.fromkeys(map(relative, folders))),
+        "unreached": list(map(relative, unreached)),
         "flags": flags,
         "cuda_flags": cuda_flags,
         "link_flags": _words(arguments.get("extra_ldflags")),
@@ -107,6 +117,15 @@ def _flags(flags: Any, folders: list[str]) -> list[str]:
 def _is_own(folder: str) -> bool:
     marks = (os.path.join(folder, header) for header in _TOOLCHAIN_HEADERS)
     return not fingerprint.belongs_to_torch(folder) and not any(map(os.path.isfile, marks))
+
+
+def _holds_any(folder: str, paths: Iterable[str]) -> bool:
+    return any(path.startswith(folder + os.sep) for path in paths)
+
+
+def _headers_below(folder: str) -> list[str]:
+    paths = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
+    return [path for path in paths if path.endswith(_HEADER_SUFFIXES) and os.path.isfile(path)]
 
 
 def _read(path: str) -> bytes:
