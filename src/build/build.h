@@ -19,6 +19,7 @@ typedef struct {
     const Host *host;
     const char *cache; /* qpkg's folder for that, or NULL */
     const char *work;  /* an empty folder, which the caller removes */
+    TextList secrets;  /* the variables that the signing key was read from */
 
     /* Found on the way: */
     TextList variables;      /* for each program that is run */

@@ -89,22 +89,50 @@ bool gather_matches(const BuildJob *job, TextList patterns, TextList *paths, Err
     return true;
 }
 
-bool gather_files(const BuildJob *job, const char *folder, Error *err)
+/* A file keeps its path from the pattern's first `**` on, or else its name. */
+static const char *place_of(Arena *arena, const char *pattern, const char *path)
+{
+    TextList wanted = text_split(arena, pattern, '/'), parts = text_split(arena, path, '/'),
+             below = {0};
+    if (!text_list_has(wanted, "**"))
+        return path_name(path);
+    size_t above = 0, seen = 0;
+    for (size_t i = 0; !text_equal(wanted.items[i], "**"); i++)
+        above += !text_equal(wanted.items[i], ".");
+    FOR_EACH (Text, part, parts)
+        if (!text_equal(*part, ".") && seen++ >= above)
+            LIST_PUSH(arena, &below, *part);
+    return text_list_has(below, "..") ? path_name(path) : text_join(arena, below, "/");
+}
+
+/* Of the patterns that match a file, the first places it. */
+static bool files_copy(const BuildJob *job, const RecipeFiles *files, const char *folder,
+                       Error *err)
 {
     Arena *arena = job->arena;
-    FOR_EACH (const RecipeFiles, files, job->recipe.files) {
-        const char *into = path_join(arena, folder, files->into);
-        TextList paths;
-        if (!gather_matches(job, files->patterns, &paths, err) || !os_make_folders(into, err))
+    TextList paths = {0};
+    FOR_EACH (Text, pattern, files->patterns) {
+        size_t first = paths.count;
+        if (!pattern_expand(job, *pattern, &paths, err))
             return false;
-        FOR_EACH (Text, path, paths) {
-            const char *copy = path_join(arena, into, path_name(*path));
+        for (size_t i = first; i < paths.count; i++) {
+            const char *place = place_of(arena, *pattern, paths.items[i]);
+            const char *copy = path_join(arena, path_join(arena, folder, files->into), place);
             if (os_look(copy).kind != OS_NOTHING)
-                return fail(err, "two files would become `%s/%s`", files->into, path_name(*path));
-            if (!os_copy_file(path_join(arena, job_source_folder(job), *path), copy, err))
+                return fail(err, "two files would become `%s/%s`", files->into, place);
+            if (!step_copy_file(arena, path_join(arena, job_source_folder(job), paths.items[i]),
+                                copy, err))
                 return false;
         }
     }
+    return true;
+}
+
+bool gather_files(const BuildJob *job, const char *folder, Error *err)
+{
+    FOR_EACH (const RecipeFiles, files, job->recipe.files)
+        if (!files_copy(job, files, folder, err))
+            return false;
     return true;
 }
 

@@ -29,6 +29,17 @@ void step_pass_variables(Arena *arena, TextList *variables, const char *names)
                       text_format(arena, "%s=%s", *name, os_variable(arena, *name)));
 }
 
+static void secrets_blank(BuildJob *job)
+{
+    Arena *arena = job->arena;
+    TextList names = text_split(arena, "QPKG_KEY QPKG_BUILDER_KEY", ' ');
+    step_add_words(arena, &names, "", job->secrets);
+    FOR_EACH (Text, name, names) {
+        text_list_add_once(arena, &job->variables, text_format(arena, "%s=", *name));
+        text_list_add_once(arena, &job->variables, text_format(arena, "%s_PASSWORD=", *name));
+    }
+}
+
 bool step_prepare(BuildJob *job, Error *err)
 {
     Arena *arena = job->arena;
@@ -36,7 +47,7 @@ bool step_prepare(BuildJob *job, Error *err)
     /* 1980, for `__DATE__` and its like. */
     STEP_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
              text_format(arena, "TMPDIR=%s", temporary), text_format(arena, "TMP=%s", temporary));
-    LIST_PUSH(arena, &job->variables, "QPKG_KEY_PASSWORD=");
+    secrets_blank(job);
     step_pass_variables(arena, &job->variables,
                         "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
                         "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");

@@ -82,10 +82,11 @@ static bool run_build(Invocation *invocation, Error *err)
         .recipe = invocation->operands.items[0],
         .matrix = option_value(invocation, OPTION_MATRIX),
         .out_folder = out ? out : "dist",
+        .key_sources = invocation->values[OPTION_SIGN],
     };
     TextList cells = invocation->values[OPTION_CELL];
     Json *list = json_new(arena, JSON_ARRAY);
-    if (!keys_load_secret(&invocation->context, invocation->values[OPTION_SIGN], &order.keys, err))
+    if (!keys_load_secret(&invocation->context, order.key_sources, &order.keys, err))
         return false;
     if (cells.count == 0)
         LIST_PUSH(arena, &cells, NULL);

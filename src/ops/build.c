@@ -4,6 +4,8 @@
 #include "build/cell.h"
 #include "ops/keys.h"
 #include "ops/rebuild.h"
+#include "registry/signed_file.h"
+#include "wrap/crypto.h"
 
 #include <string.h>
 
@@ -31,6 +33,28 @@ static bool job_load(Context *context, const BuildOrder *order, BuildJob *job, R
            cell_choose(arena, job->matrix, &job->recipe, order->cell, &job->cell, err);
 }
 
+/* Empty for a file that cannot be read. */
+static const char *digest_of(Arena *arena, const char *path)
+{
+    Bytes contents;
+    Error absent;
+    if (!os_map_file(path, &contents, &absent))
+        return "";
+    const char *digest = crypto_digest(arena, contents);
+    os_unmap_file(contents);
+    return digest;
+}
+
+/* A signature stays only beside the bytes that it was made for. */
+static bool archive_place(Arena *arena, const Product *product, const char *path, Error *err)
+{
+    const char *before = digest_of(arena, path);
+    return build_pack(arena, product, path, err) &&
+           (text_equal(before, digest_of(arena, path)) ||
+            os_remove(text_format(arena, "%s" SIGNATURE_SUFFIX, path), err)) &&
+           keys_note_test(arena, path, product->is_tested, err);
+}
+
 static bool build_in(Context *context, const BuildOrder *order, BuildJob job, Built *built,
                      Error *err)
 {
@@ -46,11 +70,15 @@ static bool build_in(Context *context, const BuildOrder *order, BuildJob job, Bu
                           order->recipe);
     *built = (Built){product.manifest.build, .is_tested = product.is_tested};
     built->path = path_join(arena, order->out_folder, build_file_name(arena, &built->build));
-    return build_pack(arena, &product, built->path, err) &&
-           keys_note_test(arena, built->path, built->is_tested, err) &&
-           (!release.registry ||
-            release_check(&release, &product.manifest, &built->reproduces, err) ||
-            fail_while(err, "`%s` does not reproduce what is published", built->path));
+    if (!release.registry || release_check(&release, &product.manifest, &built->reproduces, err))
+        return archive_place(arena, &product, built->path, err);
+    /* The published archive may lie at its own name. */
+    const char *aside = text_format(arena, "%s.differs", built->path);
+    Error difference = *err;
+    if (!build_pack(arena, &product, aside, err))
+        return false;
+    *err = difference;
+    return fail_while(err, "`%s` does not reproduce what is published", aside);
 }
 
 bool op_build(Context *context, const BuildOrder *order, Built *built, Error *err)
@@ -61,8 +89,12 @@ bool op_build(Context *context, const BuildOrder *order, Built *built, Error *er
     if (!matrix_load(arena, order->matrix, &matrix, err) ||
         !os_make_unique_folder(arena, os_temporary_folder(arena), &work, err))
         return false;
-    BuildJob job = {arena, &context->events, .matrix = &matrix, .cache = context->home.cache,
-                    .work = os_real_path(arena, work)};
+    BuildJob job = {arena,
+                    &context->events,
+                    .matrix = &matrix,
+                    .cache = context->home.cache,
+                    .work = os_real_path(arena, work),
+                    .secrets = keys_variables(arena, order->key_sources)};
     bool ok = build_in(context, order, job, built, err);
     os_discard(work);
     return ok && (order->keys.count == 0 ||

@@ -10,6 +10,7 @@ typedef struct {
     const char *matrix; /* a file, or NULL */
     const char *out_folder;
     SecretKeys keys; /* none, or the one to sign with */
+    TextList key_sources;
 } BuildOrder;
 
 typedef struct {

@@ -108,6 +108,15 @@ bool keys_load_public(Arena *arena, const char *source, PublicKey *key, Error *e
             fail_while(err, "could not read the key `%s`", source));
 }
 
+TextList keys_variables(Arena *arena, TextList sources)
+{
+    TextList names = {0};
+    FOR_EACH (Text, source, sources)
+        if (is_variable(*source))
+            LIST_PUSH(arena, &names, name_of(*source));
+    return names;
+}
+
 static bool secret_load(Context *context, const char *source, SecretKey *key, Error *err)
 {
     Arena *arena = context->arena;
@@ -157,7 +166,7 @@ bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, S
 
 static const char *test_note_path(Arena *arena, const char *archive)
 {
-    return text_format(arena, "%s.tested", archive);
+    return text_format(arena, "%s" TESTED_SUFFIX, archive);
 }
 
 bool keys_note_test(Arena *arena, const char *archive, bool has_passed, Error *err)

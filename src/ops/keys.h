@@ -13,9 +13,13 @@ bool op_sign(Context *context, TextList archives, const SecretKey *key, Error *e
 bool keys_load_public(Arena *arena, const char *source, PublicKey *key, Error *err);
 /* A password comes from NAME_PASSWORD or QPKG_KEY_PASSWORD, or else from the user. */
 bool keys_load_secret(Context *context, TextList sources, SecretKeys *keys, Error *err);
+/* The NAME of each `env:NAME`. */
+TextList keys_variables(Arena *arena, TextList sources);
 /* Adds each to `publics`, and those that are secret keys to `secrets` too. */
 bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, SecretKeys *secrets,
                       Error *err);
+
+#define TESTED_SUFFIX ".tested"
 
 /* Whether an archive's test ran differs by machine, so it is noted beside the archive, for the
  * signature's trusted comment. */

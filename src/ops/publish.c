@@ -1,8 +1,10 @@
 #include "ops/publish.h"
 
+#include "format/manifest.h"
 #include "model/name.h"
 #include "ops/keys.h"
 #include "registry/rotation.h"
+#include "registry/signed_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -82,6 +84,24 @@ static bool rotation_load(Context *context, const PublishOrder *order, Rotation 
     return true;
 }
 
+/* A pattern for a whole folder also names what lies beside each archive. */
+static TextList without_side_files(Arena *arena, TextList paths)
+{
+    TextList suffixes =
+        text_split(arena, SIGNATURE_SUFFIX " " SOURCES_SUFFIX " " TESTED_SUFFIX, ' ');
+    TextList archives = {0};
+    FOR_EACH (Text, path, paths) {
+        bool is_beside = false;
+        FOR_EACH (Text, suffix, suffixes)
+            if (text_ends_with(*path, *suffix))
+                is_beside =
+                    text_list_has(paths, text_slice(arena, *path, strlen(*path) - strlen(*suffix)));
+        if (!is_beside)
+            LIST_PUSH(arena, &archives, *path);
+    }
+    return archives;
+}
+
 /* ---- Operations ---- */
 
 bool op_repo_init(Context *context, const PublishOrder *order, Publication *publication, Error *err)
@@ -132,7 +152,8 @@ bool op_publish(Context *context, const PublishOrder *order, PublishedList *publ
     if (!credentials_load(context, order, &credentials, err) ||
         !order_open(context, order, &credentials, &repository, err))
         return false;
-    bool ok = publish_archives(&repository, order->archives, &context->events, published, err);
+    TextList archives = without_side_files(context->arena, order->archives);
+    bool ok = publish_archives(&repository, archives, &context->events, published, err);
     return order_finish(&repository, ok, publication, err);
 }
 
