@@ -79,7 +79,10 @@ static bool must_unpack(const Context *context, const Edit *edit, const Build *b
 static bool report_plan(Context *context, const Generation *current, Edit *edit, Resolver *resolver,
                         Report *report, Error *err)
 {
-    *edit = (Edit){.request = edit->request, .prepare = edit->prepare, .store = edit->store};
+    *edit = (Edit){.request = edit->request,
+                   .prepare = edit->prepare,
+                   .store = edit->store,
+                   .bytecode = edit->bytecode};
     *resolver = resolver_make(context, current);
     *report = (Report){0};
     if (!edit->prepare(edit, resolver, err))
@@ -133,7 +136,7 @@ static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver,
     }
     /* A repair is no new state: a rollback should undo the last real change. */
     bool is_new = plan->changes.count || plan->wishes_differ || edit->turns_back;
-    return store_commit(store, is_new ? &plan->goal : &store->current, err);
+    return store_commit(store, is_new ? &plan->goal : &store->current, edit->bytecode, err);
 }
 
 static bool apply_locked(Store *store, Edit *edit, Resolver *resolver, Report *report, Error *err)
@@ -148,7 +151,7 @@ static bool apply_locked(Store *store, Edit *edit, Resolver *resolver, Report *r
 }
 
 /* A change that was killed after its commit leaves the next nothing to do, but for its tidying. */
-static void tidying_finish(Context *context)
+static void tidying_finish(Context *context, Bytecode *bytecode)
 {
     const Environment *environment = context->environment;
     Store store;
@@ -158,12 +161,12 @@ static void tidying_finish(Context *context)
         !store_open(context->arena, environment, &context->events, &store, &ignored))
         return;
     if (store.current.number)
-        store_commit(&store, &store.current, &ignored);
+        store_commit(&store, &store.current, bytecode, &ignored);
     store_close(&store);
 }
 
 /* Planning takes no lock, so a request that is already met writes nothing. */
-bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
+static bool plan_and_apply(Context *context, Edit *edit, Report *report, Error *err)
 {
     Arena *arena = context->arena;
     Generation current;
@@ -174,6 +177,8 @@ bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
     context_announce_host(context);
     if (!store_read(arena, environment, &current, err))
         return false;
+    if (current.builds.count == 0 && !edit->request->is_dry_run)
+        bytecode_begin(edit->bytecode, environment);
     bool ok = report_plan(context, &current, edit, &resolver, report, err);
     if (ok && !edit->request->is_dry_run && has_work(context, edit, report)) {
         Store store;
@@ -184,9 +189,19 @@ bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
         edit->store = NULL;
         store_close(&store);
     } else if (!edit->request->is_dry_run) {
-        tidying_finish(context);
+        tidying_finish(context, edit->bytecode);
     }
     for (size_t i = 0; ok && i < edit->notes.count; i++)
         event_emit(&context->events, EVENT_NOTE, "%s", edit->notes.items[i]);
+    return ok;
+}
+
+bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
+{
+    Bytecode bytecode = {0};
+    edit->bytecode = &bytecode;
+    bool ok = plan_and_apply(context, edit, report, err);
+    edit->bytecode = NULL;
+    bytecode_release(&bytecode);
     return ok;
 }

@@ -13,6 +13,7 @@ struct Edit {
     /* May be called twice, when another process changes the environment meanwhile. */
     bool (*prepare)(Edit *edit, Resolver *resolver, Error *err);
     Store *store; /* once the lock is held */
+    Bytecode *bytecode;
 
     /* What `prepare` may set: */
     TextList unpack_again, assemble_again;

@@ -5,6 +5,7 @@
 #include "os/os.h"
 
 #define LOADER_PACKAGE "qpkg_loader"
+#define FIRST_FILE LOADER_PACKAGE "/__init__.py"
 
 /* src/loader, with the files that make Python load the others last. */
 extern const EmbeddedFiles loader_files;
@@ -58,29 +59,24 @@ static bool files_install(Arena *arena, const Environment *environment, const ch
     return os_replace_files(outdated.items, outdated.count, err);
 }
 
-/* Where users may not write, as in most images, every start of Python would compile it again. */
-static void bytecode_make(Arena *arena, const Environment *environment)
+Bytes loader_first_source(void)
 {
-    static const char script[] = "import sys; sys.path.append(sys.argv[1]); import " LOADER_PACKAGE;
-    const char *const words[] = {environment->python,       "-I", "-S", "-c", script,
-                                 environment->site_packages};
-    OsCommand command = {.timeout_ms = 10000};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        LIST_PUSH(arena, &command.arguments, words[i]);
-    OsOutcome outcome;
-    Error ignored;
-    os_run(arena, &command, &outcome, &ignored);
+    FOR_EACH (const EmbeddedFile, file, loader_files)
+        if (text_equal(file->path, FIRST_FILE))
+            return file->contents;
+    return bytes_of("");
 }
 
-bool loader_install(Arena *arena, const Environment *environment, Error *err)
+bool loader_install(Arena *arena, const Environment *environment, Bytecode *bytecode, Error *err)
 {
     if (loader_suits(arena, environment, true))
         return true;
+    bytecode_begin(bytecode, environment);
     bool ok = os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
               files_install(arena, environment, LOADER_PACKAGE, err) &&
               files_install(arena, environment, ".", err);
     if (ok)
-        bytecode_make(arena, environment);
+        bytecode_install(bytecode, site_path(arena, environment, FIRST_FILE));
     return ok;
 }
 

@@ -10,6 +10,7 @@
 #include "model/environment.h"
 #include "model/plan.h"
 #include "os/os.h"
+#include "store/bytecode.h"
 
 #define HISTORY_NAME "history.db"
 
@@ -48,4 +49,4 @@ void store_close(Store *store);
 /* Unpacks and flushes it. At the commit it takes the place of any earlier copy. */
 bool store_stage(Store *store, Archive *archive, Error *err);
 /* Each build of `goal` must be held or staged. */
-bool store_commit(Store *store, const Generation *goal, Error *err);
+bool store_commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err);

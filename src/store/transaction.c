@@ -144,7 +144,7 @@ static bool tidy(Store *store, const Generation *goal, Error *err)
     return true;
 }
 
-bool store_commit(Store *store, const Generation *goal, Error *err)
+bool store_commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err)
 {
     Arena *arena = store->arena;
     TextList assembled = {0};
@@ -155,7 +155,7 @@ bool store_commit(Store *store, const Generation *goal, Error *err)
         !assemblies_stage(store, goal->builds, path_in(store, "staging"), &assembled, err) ||
         !folders_check_free(store, assembled, err) || !folders_check_free(store, left_over, err) ||
         !assemblies_move_in(store, assembled, "packages", err) ||
-        (goal->builds.count && !loader_install(arena, store->environment, err)) ||
+        (goal->builds.count && !loader_install(arena, store->environment, bytecode, err)) ||
         !view_replace(store, goal, err) || !applications_follow(store, assembled, left_over, err))
         return false;
     Error untidy;

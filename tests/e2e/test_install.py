@@ -241,3 +241,13 @@ def test_a_view_of_a_later_format_is_refused_untouched(user, publisher):
     view = user.store / "view"
     view.write_text(view.read_text().replace("qpkg-view\t1", "qpkg-view\t2"))
     assert "upgrade qpkg" in user.refused(1, "remove", "demo")
+
+
+def test_python_takes_the_loaders_bytecode_as_it_was_installed(user, publisher):
+    publisher.release("demo")
+    user.qpkg("install", "demo")
+    (compiled,) = user.site.glob("qpkg_loader/__pycache__/*")
+    script = "import qpkg_loader; print(qpkg_loader.activate.__code__.co_filename)"
+    result = user.run(user.python, "-Bv", "-c", script)
+    assert f"{compiled} matches" in result.stderr
+    assert result.stdout.strip() == str(user.site / "qpkg_loader/__init__.py")
