@@ -93,3 +93,15 @@ def test_all_is_on_disk_before_the_commit_and_the_commit_before_the_end(
     assert losses(scene, disk, calls) == (set(), set())
     assert all(losses(scene, careless_disk, [call for call in calls if "sync" not in call[0]]))
     assert scene.look() == scene.after
+
+
+def test_what_a_client_has_verified_is_on_disk_before_it_ends(user, publisher, tmp_path):
+    """Without it, a registry could be rolled back unnoticed."""
+    scene = SCENES["install"](user, publisher)
+    state = user.folder / "home/.local"
+    shutil.rmtree(state)
+    disk = Disk(user.folder)
+    for call, paths in calls_of(scene, tmp_path / "trace"):
+        disk.take(call, paths)
+    assert any(state.glob("state/qpkg/*.db"))
+    assert [path for path in disk.at_risk(user.folder) if path.startswith(str(state))] == []
