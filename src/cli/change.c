@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-#define TAKES_CHANGE                                                                               \
-    (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN) | TAKES(OFFLINE))
+#define TAKES_CHANGE (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN))
 
 typedef struct {
     bool (*operation)(Context *context, const Request *request, Report *report, Error *err);
@@ -125,7 +124,7 @@ const Command cmd_remove = {
     .name = "remove",
     .operands = "PACKAGE...",
     .summary = "Remove packages, and whatever only they needed",
-    .takes = TAKES_CHANGE,
+    .takes = TAKES_CHANGE | TAKES(OFFLINE),
     .run = run_remove,
 };
 
@@ -141,7 +140,7 @@ const Command cmd_rollback = {
     .name = "rollback",
     .operands = "",
     .summary = "Undo the last change, with no network",
-    .takes = TAKES_CHANGE,
+    .takes = TAKES_CHANGE | TAKES(OFFLINE),
     .run = run_rollback,
 };
 
