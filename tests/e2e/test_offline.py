@@ -128,8 +128,9 @@ def test_a_users_own_registry_goes_before_that_of_every_user(stranger, publisher
 def test_one_file_carried_in_serves_every_user_of_a_node_with_no_network(
     publisher, nginx, tmp_path
 ):
-    shipped = Path(QPKG_RELEASE).parents[1] / "share/qpkg/registry/archives"
-    archives = [shutil.copy(path, publisher.folder) for path in shipped.glob("*.qpkg")]
+    for built in Path(QPKG_RELEASE).parents[1].glob("recipes/*/*.qpkg*"):
+        shutil.copy(built, publisher.folder)
+    archives = list(publisher.folder.glob("*.qpkg"))
     publisher.qpkg("sign", *archives, "--key", publisher.key)
     publisher.publish(*archives)
     publish(publisher, "unwanted 1 any")
