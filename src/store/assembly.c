@@ -196,6 +196,14 @@ static bool assembly_make(Arena *arena, const Assembly *assembly, Parts parts, c
     return ok;
 }
 
+/* Mix counts whole seconds, and misses a change made in the one in which it last compiled. */
+static void next_second_await(void)
+{
+    int64_t start = os_now();
+    for (int waits = 0; waits < 50 && os_now() == start; waits++)
+        os_sleep(20);
+}
+
 static bool is_renewed(const Store *store, Builds builds, const Build *build)
 {
     Builds lenders =
@@ -217,6 +225,9 @@ bool assemblies_stage(const Store *store, Builds builds, const char *staging, Te
             if (!is_renewed(store, builds, *build) &&
                 assembly_suits(arena, store->environment, assembly))
                 continue;
+            if (assembly->origin &&
+                os_is_folder(path_join(arena, store->environment->store, assembly->folder)))
+                next_second_await();
             if (!parts_list(arena, store->environment, builds, *build, assembly, &parts, err) ||
                 !assembly_make(arena, assembly, parts, path_join(arena, staging, assembly->folder),
                                err))

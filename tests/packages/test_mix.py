@@ -1,6 +1,7 @@
 """Mix projects as environments: the VM's facts, the applications' folders, and `doctor`."""
 
 import shutil
+import time
 
 import pytest
 from beam import OTPS, Alchemist
@@ -145,7 +146,9 @@ def test_mix_follows_upgrades_and_rollbacks_of_a_nif_and_of_its_library(user, ma
     release_nif(maintainer, 2)
     user.qpkg("upgrade")
     assert user.evaluate(ASK) == "2 2"
+    compiled_by = time.time()
     user.qpkg("rollback", "--offline")
+    assert (user.store / "beam/answer/lib/answer.ex").stat().st_mtime // 1 > compiled_by // 1
     assert user.evaluate(ASK) == "1 2"
     user.qpkg("remove", "answer")
     assert list((user.store / "beam").iterdir()) == []
