@@ -13,6 +13,8 @@ from stock import publish
 from unruly import cut, status, whole
 from world import QPKG_RELEASE, flip_byte, write
 
+pytestmark = pytest.mark.slow
+
 SIZE = 3_500_000
 
 
@@ -266,10 +268,8 @@ def test_retry_after_is_waited_for(stranger, publisher, big, unruly):
         (".qpkg", ways.endless_redirect, 5, "HTTP 302", 1),
         ("timestamp.json", ways.endless, 4, "longer than the 16384 bytes", 1),
         ("big.json", ways.endless, 4, "big.json` is longer", 1),
-        pytest.param(".qpkg", ways.dripping, 5, "QPKG_HTTP_TIMEOUT", 2, marks=pytest.mark.slow),
-        pytest.param(
-            "timestamp.json", ways.silent, 5, "QPKG_HTTP_TIMEOUT", 2, marks=pytest.mark.slow
-        ),
+        (".qpkg", ways.dripping, 5, "QPKG_HTTP_TIMEOUT", 2),
+        ("timestamp.json", ways.silent, 5, "QPKG_HTTP_TIMEOUT", 2),
     ],
 )
 def test_a_server_that_keeps_misbehaving_is_given_up_in_bounded_memory(
