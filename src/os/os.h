@@ -40,6 +40,9 @@ void os_close(OsFile *file);
 
 /* ---- Many files, flushed at once ---- */
 
+/* Past this, flushing each file costs more than waiting for whatever else the disk is owed. */
+enum { OS_FILES_FLUSHED_SINGLY = 256 };
+
 /* The file system that holds the folder, before the files are written. False where the platform
  * has no such flush. Close it with os_close. */
 bool os_open_disk(const char *folder, OsFile *disk);

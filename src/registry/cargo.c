@@ -130,30 +130,35 @@ static bool whole_draft(Arena *scratch, Hand *hand, const Cargo *cargo, OsFile *
            os_write(draft, bytes, err) && crew_advance(hand->crew, cargo_size(cargo), err);
 }
 
-static bool carry(Arena *scratch, Hand *hand, const Cargo *cargo, Error *err)
+static bool draft_write(Arena *scratch, Hand *hand, const Cargo *cargo, bool flushes, Error *err)
 {
-    const Destination *destination = hand->crew->destination;
+    const char *path = destination_draft(scratch, hand->crew->destination, cargo->path);
     OsFile draft;
-    if (!os_open_to_extend(destination_draft(scratch, destination, cargo->path), size_kept(cargo),
-                           &draft, err))
+    if (!os_open_to_extend(path, size_kept(cargo), &draft, err))
         return false;
     bool ok = cargo->kind == CARGO_ARCHIVE ? archive_draft(hand, cargo, &draft, err)
                                            : whole_draft(scratch, hand, cargo, &draft, err);
-    /* Elsewhere the draft is copied once more, and a rerun verifies it. */
-    ok = ok && (!destination->kind->settle || os_flush(&draft, err));
+    if (ok && !flushes)
+        return os_close_unflushed(&draft, err);
+    ok = ok && os_flush(&draft, err);
     os_close(&draft);
-    return ok && destination->kind->take(destination, &hand->destination, cargo->path, err);
+    return ok;
 }
 
-bool cargo_carry(Hand *hand, const Cargo *cargo, Error *err)
+bool cargo_carry(Hand *hand, const Cargo *cargo, CargoSteps steps, Error *err)
 {
     if (cargo->is_held)
         return true;
+    const Destination *destination = hand->crew->destination;
     Arena scratch = {0};
     const char *title =
         cargo->kind == CARGO_ARCHIVE ? build_title(&scratch, cargo->build) : cargo->path;
-    bool ok = carry(&scratch, hand, cargo, err) || fail_while(err, "could not copy %s", title);
-    if (ok)
+    bool ok = (!steps.drafts || draft_write(&scratch, hand, cargo, steps.flushes, err)) &&
+              (!steps.hands_over ||
+               destination->kind->take(destination, &hand->destination, cargo->path, err));
+    if (!ok)
+        error_wrap(err, "could not copy %s", title);
+    else if (steps.drafts)
         event_emit(&hand->crew->events, EVENT_STEP, "Copied %s", title);
     arena_release(&scratch);
     return ok;

@@ -29,4 +29,10 @@ bool cargo_load(Hand *hand, Cargo *cargo, Error *err);
 /* A local copy is verified, so that a damaged one is replaced. In a bucket, a file whose name is
  * its digest is taken on its size. */
 bool cargo_survey(Hand *hand, Cargo *cargo, Error *err);
-bool cargo_carry(Hand *hand, const Cargo *cargo, Error *err);
+
+/* In this order. */
+typedef struct {
+    bool drafts, flushes, hands_over;
+} CargoSteps;
+
+bool cargo_carry(Hand *hand, const Cargo *cargo, CargoSteps steps, Error *err);

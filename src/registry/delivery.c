@@ -171,9 +171,15 @@ static bool survey_task(Hand *hand, void *cargoes, size_t index, Error *err)
     return cargo_survey(hand, (Cargo *)cargoes + index, err);
 }
 
-static bool carry_task(Hand *hand, void *cargoes, size_t index, Error *err)
+typedef struct {
+    const Cargo *cargoes;
+    CargoSteps steps;
+} Haul;
+
+static bool carry_task(Hand *hand, void *state, size_t index, Error *err)
 {
-    return cargo_carry(hand, (Cargo *)cargoes + index, err);
+    const Haul *haul = state;
+    return cargo_carry(hand, &haul->cargoes[index], haul->steps, err);
 }
 
 static bool load_survey(Delivery *delivery, MirrorReport *report, Error *err)
@@ -195,6 +201,14 @@ static bool load_survey(Delivery *delivery, MirrorReport *report, Error *err)
     return true;
 }
 
+/* Drafts them all, flushes `disk` once, and only then hands them over. */
+static bool heap_carry(Crew *crew, const Cargo *first, size_t count, OsFile *disk, Error *err)
+{
+    return crew_run(crew, carry_task, &(Haul){first, {.drafts = true}}, count, err) &&
+           os_flush_disk(disk, err) &&
+           crew_run(crew, carry_task, &(Haul){first, {.hands_over = true}}, count, err);
+}
+
 /* Carries `count` cargoes at once, and settles them before any other follows. */
 static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *taken, Error *err)
 {
@@ -206,8 +220,18 @@ static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *ta
         LIST_PUSH(mirror->arena, &paths, cargo->path);
         LIST_PUSH(mirror->arena, taken, cargo->path);
     }
-    return crew_run(&mirror->crew, carry_task, first, count, err) &&
-           (!destination->kind->settle || destination->kind->settle(destination, paths, err));
+    /* Where there is nothing to settle, the draft is copied once more, and a rerun verifies it. */
+    bool settles = destination->kind->settle, ok;
+    OsFile disk;
+    if (settles && paths.count > OS_FILES_FLUSHED_SINGLY &&
+        os_open_disk(destination->drafts, &disk)) {
+        ok = heap_carry(&mirror->crew, first, count, &disk, err);
+        os_close(&disk);
+    } else {
+        Haul haul = {first, {.drafts = true, .flushes = settles, .hands_over = true}};
+        ok = crew_run(&mirror->crew, carry_task, &haul, count, err);
+    }
+    return ok && (!settles || destination->kind->settle(destination, paths, err));
 }
 
 static bool load_carry(Delivery *delivery, TextList dropped, Error *err)

@@ -6,9 +6,6 @@
 
 #define FLUSH_AHEAD_SIZE (4 * MIB)
 
-/* Past this, flushing each file costs more than waiting for whatever else the disk is owed. */
-enum { FILES_FLUSHED_SINGLY = 256 };
-
 typedef struct {
     Arena scratch;
     Archive *archive;
@@ -76,8 +73,9 @@ static bool files_unpack(Unpacking *unpacking, Error *err)
 static bool unpack_and_flush(Unpacking *unpacking, Error *err)
 {
     OsFile disk;
-    unpacking->flushes_at_end = unpacking->archive->manifest.files.count > FILES_FLUSHED_SINGLY &&
-                                os_open_disk(unpacking->folder, &disk);
+    unpacking->flushes_at_end =
+        unpacking->archive->manifest.files.count > OS_FILES_FLUSHED_SINGLY &&
+        os_open_disk(unpacking->folder, &disk);
     bool ok = files_unpack(unpacking, err);
     if (unpacking->flushes_at_end) {
         ok = ok && os_flush_disk(&disk, err);

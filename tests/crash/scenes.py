@@ -1,7 +1,7 @@
 """Each kind of change: where it starts, its command, and what others see before and after it."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Callable
 
 from forge import archive_with
@@ -128,6 +128,12 @@ def mirroring(name, commit):
     return prepare
 
 
+def mirroring_many_files(user, publisher):
+    scene = mirroring("mirror", "timestamp.json")(user, publisher)
+    publish(publisher, *[f"other {version} any" for version in range(130)])
+    return replace(scene, command=scene.command[:3])
+
+
 SCENES = {
     "install": install,
     "upgrade": upgrade,
@@ -137,3 +143,5 @@ SCENES = {
     "mirror to a folder": mirroring("mirror", "timestamp.json"),
     "mirror to a tar": mirroring("mirror.tar", "mirror.tar"),
 }
+# With more files than are flushed one by one, and too many to be interrupted at each.
+LARGE_SCENES = {"install many files": many_files, "mirror many files": mirroring_many_files}

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scenes import SCENES, many_files
+from scenes import LARGE_SCENES, SCENES
 
 CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,link,unlink,rmdir"
 # What is lost with these is made again.
@@ -83,11 +83,13 @@ def losses(scene, disk, calls):
     return at_commit, disk.at_risk(scene.place)
 
 
-@pytest.mark.parametrize("prepare", [*SCENES.values(), many_files], ids=[*SCENES, "many files"])
+@pytest.mark.parametrize(
+    "name", [*SCENES, *(pytest.param(name, marks=pytest.mark.slow) for name in LARGE_SCENES)]
+)
 def test_all_is_on_disk_before_the_commit_and_the_commit_before_the_end(
-    user, publisher, tmp_path, prepare
+    user, publisher, tmp_path, name
 ):
-    scene = prepare(user, publisher)
+    scene = (SCENES | LARGE_SCENES)[name](user, publisher)
     disk, careless_disk = Disk(scene.actor.folder), Disk(scene.actor.folder)
     calls = list(calls_of(scene, tmp_path / "trace"))
     assert losses(scene, disk, calls) == (set(), set())

@@ -8,7 +8,7 @@ import shutil
 import signal
 
 import pytest
-from scenes import SCENES, many_files
+from scenes import LARGE_SCENES, SCENES
 from stock import publish
 
 CAUSES = {"full": ("No space left", "has room"), "io": ("Input/output error", "disk is sound")}
@@ -76,9 +76,22 @@ def test_a_killed_mirror_does_not_start_over(user, publisher, faults, tmp_path, 
     assert left == {2, 1, 0}
 
 
-def test_many_files_are_not_installed_when_their_one_flush_fails(user, publisher):
-    scene = many_files(user, publisher)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LARGE_SCENES)
+def test_many_files_do_not_count_when_their_one_flush_fails(user, publisher, name):
+    scene = LARGE_SCENES[name](user, publisher)
     strace = (shutil.which("strace"), "-o", "trace", "-e", "inject=syncfs:error=EIO")
     assert "Input/output error" in user.run(*strace, *user.program, *scene.command, code=1).stderr
     assert scene.look() == scene.before
     finish(scene)
+
+
+@pytest.mark.slow
+def test_a_mirror_killed_before_its_one_flush_fetches_no_archive_again(user, publisher):
+    publish(publisher, *[f"demo {version} any" for version in range(130)], size=50_000)
+    strace = (shutil.which("strace"), "-o", "trace", "-e", "inject=syncfs:signal=KILL")
+    user.run(*strace, *user.program, "mirror", "main", "mirror", code=-signal.SIGKILL)
+    assert not (user.folder / "mirror/archives").exists()
+    report = user.json("mirror", "main", "mirror")
+    assert report["copied_size"] < report["size"] - 130 * 50_000
+    assert len(list(user.folder.glob("mirror/archives/*.qpkg"))) == 130
