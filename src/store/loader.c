@@ -72,12 +72,12 @@ bool loader_install(Arena *arena, const Environment *environment, Bytecode *byte
     if (loader_suits(arena, environment, true))
         return true;
     bytecode_begin(bytecode, environment);
-    bool ok = os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) &&
-              files_install(arena, environment, LOADER_PACKAGE, err) &&
-              files_install(arena, environment, ".", err);
-    if (ok)
-        bytecode_install(bytecode, site_path(arena, environment, FIRST_FILE));
-    return ok;
+    if (!os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) ||
+        !files_install(arena, environment, LOADER_PACKAGE, err))
+        return false;
+    /* Before the loader is whole, so that the rerun of a killed install writes this too. */
+    bytecode_install(bytecode, site_path(arena, environment, FIRST_FILE));
+    return files_install(arena, environment, ".", err);
 }
 
 bool loader_remove(Arena *arena, const Environment *environment, Error *err)

@@ -119,9 +119,11 @@ static bool git_ignore(const Store *store, Error *err)
            os_replace_file(path, bytes_of("*\n"), err);
 }
 
-static bool view_replace(const Store *store, const Generation *goal, Error *err)
+/* Even when it fails, the view may be new: its flush comes after its rename. */
+static bool view_replace(Store *store, const Generation *goal, Error *err)
 {
     os_confirm_lock(&store->lock);
+    store->is_untidy = true;
     return os_replace_file(path_in(store, VIEW_NAME), view_print(store->arena, goal), err);
 }
 
