@@ -145,14 +145,20 @@ static bool draft_write(Arena *scratch, Hand *hand, const Cargo *cargo, bool flu
     return ok;
 }
 
+static const char *cargo_title(Arena *arena, const Cargo *cargo)
+{
+    if (cargo->kind == CARGO_SIGNATURE)
+        return text_format(arena, "the signature of %s", build_title(arena, cargo->build));
+    return cargo->kind == CARGO_ARCHIVE ? build_title(arena, cargo->build) : cargo->path;
+}
+
 bool cargo_carry(Hand *hand, const Cargo *cargo, CargoSteps steps, Error *err)
 {
     if (cargo->is_held)
         return true;
     const Destination *destination = hand->crew->destination;
     Arena scratch = {0};
-    const char *title =
-        cargo->kind == CARGO_ARCHIVE ? build_title(&scratch, cargo->build) : cargo->path;
+    const char *title = cargo_title(&scratch, cargo);
     bool ok = (!steps.drafts || draft_write(&scratch, hand, cargo, steps.flushes, err)) &&
               (!steps.hands_over ||
                destination->kind->take(destination, &hand->destination, cargo->path, err));
