@@ -11,9 +11,9 @@
 
 /* With a block for each allocation, AddressSanitizer sees an overrun of any of them. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-enum { BLOCK_SIZE = 0 };
+enum { FIRST_BLOCK_SIZE = 0, BLOCK_SIZE_LIMIT = 0 };
 #else
-enum { BLOCK_SIZE = 64 * 1024 };
+enum { FIRST_BLOCK_SIZE = 512, BLOCK_SIZE_LIMIT = 64 * 1024 };
 #endif
 
 struct ArenaBlock {
@@ -30,7 +30,10 @@ static _Noreturn void end_out_of_memory(void)
 
 static ArenaBlock *block_add(Arena *arena, size_t least)
 {
-    size_t size = least > BLOCK_SIZE ? least : BLOCK_SIZE;
+    /* Blocks start small, since most arenas hold a few paths and every block is zeroed. */
+    size_t size = arena->newest ? arena->newest->size * 2 : FIRST_BLOCK_SIZE;
+    size = size < BLOCK_SIZE_LIMIT ? size : BLOCK_SIZE_LIMIT;
+    size = least > size ? least : size;
     ArenaBlock *block = calloc(1, sizeof(ArenaBlock) + size);
     if (!block)
         end_out_of_memory();
