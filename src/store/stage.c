@@ -6,6 +6,9 @@
 
 #define FLUSH_AHEAD_SIZE (4 * MIB)
 
+/* Written files stay open until there are this many, so that the disk works on them meanwhile. */
+enum { FILES_FLUSHED_TOGETHER = 32 };
+
 typedef struct {
     Arena scratch;
     Archive *archive;
@@ -13,35 +16,51 @@ typedef struct {
     TextList folders_made;
     bool flushes_at_end;
 
-    OsFile file; /* the one that is being written */
-    size_t unsent;
+    OsFile files[FILES_FLUSHED_TOGETHER]; /* open and unflushed; the last is being written */
+    size_t file_count, unsent;
 } Unpacking;
 
 static bool piece_write(void *state, Bytes piece, Error *err)
 {
     Unpacking *unpacking = state;
+    OsFile *file = &unpacking->files[unpacking->file_count - 1];
     if (unpacking->unsent >= FLUSH_AHEAD_SIZE) {
-        os_flush_ahead(&unpacking->file);
+        os_flush_ahead(file);
         unpacking->unsent = 0;
     }
     unpacking->unsent += piece.size;
-    return os_write(&unpacking->file, piece, err);
+    return os_write(file, piece, err);
+}
+
+/* Closes them all, and flushes them first while `ok` holds. */
+static bool files_settle(Unpacking *unpacking, bool ok, Error *err)
+{
+    for (size_t i = 0; i < unpacking->file_count; i++) {
+        ok = ok && os_flush(&unpacking->files[i], err);
+        os_close(&unpacking->files[i]);
+    }
+    unpacking->file_count = 0;
+    return ok;
 }
 
 static bool file_unpack(Unpacking *unpacking, const PackageFile *listed, const char *path,
                         Error *err)
 {
-    OsFile *file = &unpacking->file;
-    unpacking->unsent = 0;
+    if (unpacking->file_count == FILES_FLUSHED_TOGETHER && !files_settle(unpacking, true, err))
+        return false;
+    OsFile *file = &unpacking->files[unpacking->file_count];
     if (!os_create(path, OS_SHARED, file, err))
         return false;
-    bool ok =
-        archive_pour_file(unpacking->archive, listed, (ByteSink){piece_write, unpacking}, err);
-    if (ok && unpacking->flushes_at_end)
+    unpacking->file_count++;
+    unpacking->unsent = 0;
+    if (!archive_pour_file(unpacking->archive, listed, (ByteSink){piece_write, unpacking}, err))
+        return false;
+    if (unpacking->flushes_at_end) {
+        unpacking->file_count--;
         return os_close_unflushed(file, err);
-    ok = ok && os_flush(file, err);
-    os_close(file);
-    return ok;
+    }
+    os_flush_ahead(file);
+    return true;
 }
 
 bool stage_make_folders(Arena *arena, const char *folder, TextList *made, Error *err)
@@ -76,7 +95,7 @@ static bool unpack_and_flush(Unpacking *unpacking, Error *err)
     unpacking->flushes_at_end =
         unpacking->archive->manifest.files.count > OS_FILES_FLUSHED_SINGLY &&
         os_open_disk(unpacking->folder, &disk);
-    bool ok = files_unpack(unpacking, err);
+    bool ok = files_settle(unpacking, files_unpack(unpacking, err), err);
     if (unpacking->flushes_at_end) {
         ok = ok && os_flush_disk(&disk, err);
         os_close(&disk);
