@@ -18,8 +18,11 @@ typedef struct {
 
     /* NULL or empty for a prefix with no Python in it: */
     const char *python;
+    const char *python_abi;    /* `cp311` */
     const char *site_packages; /* where the loader goes; need not exist yet */
     TextList import_path;      /* where that Python finds installed packages, in its order */
+    const char *owner_marker;  /* the file by which another package manager may claim it, or NULL */
+    bool has_user_site;        /* `--user` would choose another place that this Python sees */
 
     /* NULL where there is a Python: */
     const char *erl;         /* the one on PATH, or NULL */

@@ -157,7 +157,7 @@ static void tidying_finish(Context *context, Bytecode *bytecode)
     Store store;
     Error ignored;
     if (!store_is_untidy(context->arena, environment) ||
-        !probe_may_change(context->arena, &context->choice, environment, &ignored) ||
+        !probe_may_change(&context->choice, environment, &ignored) ||
         !store_open(context->arena, environment, &context->events, &store, &ignored))
         return;
     if (store.current.number)
@@ -182,7 +182,7 @@ static bool plan_and_apply(Context *context, Edit *edit, Report *report, Error *
     bool ok = report_plan(context, &current, edit, &resolver, report, err);
     if (ok && !edit->request->is_dry_run && has_work(context, edit, report)) {
         Store store;
-        if (!probe_may_change(arena, &context->choice, environment, err) ||
+        if (!probe_may_change(&context->choice, environment, err) ||
             !store_open(arena, environment, &context->events, &store, err))
             return false;
         ok = apply_locked(&store, edit, &resolver, report, err);

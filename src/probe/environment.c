@@ -41,13 +41,17 @@ static const char *shared_store(Arena *arena, const char *prefix, PythonAbi abi)
 static Environment of_python(Arena *arena, const Python *python)
 {
     bool shared = python->kind == PYTHON_INSTALLATION;
+    const char *library = python->kind == PYTHON_VENV ? NULL : python->standard_library;
     return (Environment){
         .label = label_for(arena, shared ? python->program : python->prefix),
         .store = shared ? shared_store(arena, python->prefix, python->abi)
                         : own_store(arena, python->prefix),
         .python = python->program,
+        .python_abi = python_abi_tag(arena, python->abi),
         .site_packages = python->site_packages,
         .import_path = python->import_path,
+        .owner_marker = library ? path_join(arena, library, "EXTERNALLY-MANAGED") : NULL,
+        .has_user_site = python->user_site != NULL,
     };
 }
 
@@ -64,6 +68,9 @@ static bool take_user_site(Arena *arena, const Python *python, Environment *envi
     environment->label = label_for(arena, prefix);
     environment->store = shared_store(arena, prefix, python->abi);
     environment->site_packages = python->user_site;
+    /* `--user` writes only to the user's own folders, under names that no system package has. */
+    environment->owner_marker = NULL;
+    environment->has_user_site = false;
     return true;
 }
 
@@ -216,40 +223,32 @@ bool probe_environment(Arena *arena, const EnvironmentChoice *choice, Environmen
     return from_surroundings(arena, choice->user, environment, err);
 }
 
-static bool check_writable(const char *folder, const Python *python, Error *err)
+static bool check_writable(const Environment *environment, const char *folder, Error *err)
 {
     if (!folder || os_can_write(folder))
         return true;
     error_set(err, ERROR_OTHER, "you may not write to `%s`", folder);
-    if (python->user_site)
+    if (environment->has_user_site)
         return fail_with_hint(err, "add `--user` to install for yourself alone, or use a venv");
     return fail_with_hint(err, "choose an environment of your own with `--python` or `--prefix`");
 }
 
-static bool check_unmanaged(Arena *arena, const Python *python, Error *err)
+static bool check_unmanaged(const Environment *environment, Error *err)
 {
-    if (python->kind == PYTHON_VENV || !python->standard_library)
+    const char *marker = environment->owner_marker;
+    if (!marker || !os_is_file(marker))
         return true;
-    const char *marker = path_join(arena, python->standard_library, "EXTERNALLY-MANAGED");
-    if (!os_is_file(marker))
-        return true;
-    error_set(err, ERROR_OTHER, "`%s` is externally managed", python->program);
+    error_set(err, ERROR_OTHER, "`%s` is externally managed", environment->python);
     error_detail(err, "%s says that another package manager owns its packages", marker);
     return fail_with_hint(err,
                           "make a venv with `%s -m venv .venv`, or add `--user`; "
                           "`--break-system-packages` installs there all the same",
-                          python->program);
+                          environment->python);
 }
 
-bool probe_may_change(Arena *arena, const EnvironmentChoice *choice, const Environment *environment,
-                      Error *err)
+bool probe_may_change(const EnvironmentChoice *choice, const Environment *environment, Error *err)
 {
-    /* `--user` writes only to the user's own folders, under names that no system package has. */
-    Python python = {0};
-    if (environment->python && !choice->user &&
-        !python_describe(arena, environment->python, &python, err))
-        return false;
-    return (choice->break_system_packages || check_unmanaged(arena, &python, err)) &&
-           check_writable(environment->store, &python, err) &&
-           check_writable(environment->site_packages, &python, err);
+    return (choice->break_system_packages || check_unmanaged(environment, err)) &&
+           check_writable(environment, environment->store, err) &&
+           check_writable(environment, environment->site_packages, err);
 }

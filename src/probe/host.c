@@ -3,7 +3,6 @@
 #include "os/machine.h"
 #include "probe/beam.h"
 #include "probe/facts.h"
-#include "probe/python.h"
 
 /* A plain prefix may be for C programs, so there an `erl` that does not work counts as none. */
 static bool beam_find(Arena *arena, const Environment *environment, Beam *beam, Error *err)
@@ -35,15 +34,10 @@ bool probe_host(Arena *arena, const Environment *environment, const char *cache_
         .os = program.binary.os,
         .arch = program.binary.arch,
         .cpu = os_cpu_features(arena),
+        .python_abi = environment->python_abi,
         .nif = beam.nif,
         .macos = runtimes.macos,
     };
-    if (environment->python) {
-        PythonAbi abi;
-        if (!python_find_abi(arena, environment->python, &abi, err))
-            return false;
-        host->python_abi = python_abi_tag(arena, abi);
-    }
     libc_probe(arena, &program, host);
     cuda_probe(arena, cache_folder, host);
     return torch_probe(arena, environment, &program, host, err);

@@ -12,8 +12,7 @@ bool probe_environment(Arena *arena, const EnvironmentChoice *choice, Environmen
                        Error *err);
 
 /* Refuses an environment that this user cannot write, or that the system manages. */
-bool probe_may_change(Arena *arena, const EnvironmentChoice *choice, const Environment *environment,
-                      Error *err);
+bool probe_may_change(const EnvironmentChoice *choice, const Environment *environment, Error *err);
 
 /* With a zeroed environment, the facts of the machine alone. The driver's answer is remembered in
  * `cache_folder`, unless that is NULL or cannot be written. */

@@ -19,17 +19,6 @@ bool python_describe(Arena *arena, const char *program, Python *python, Error *e
     return true;
 }
 
-bool python_find_abi(Arena *arena, const char *program, PythonAbi *abi, Error *err)
-{
-    if (python_read_abi(arena, program, abi))
-        return true;
-    Python python;
-    if (!python_ask(arena, program, &python, err))
-        return false;
-    *abi = python.abi;
-    return true;
-}
-
 const char *python_abi_tag(Arena *arena, PythonAbi abi)
 {
     return text_format(arena, "cp%d%d%s%s", abi.major, abi.minor, abi.free_threaded ? "t" : "",

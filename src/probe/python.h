@@ -21,8 +21,6 @@ typedef struct {
 /* Reads a venv or conda environment from its files, and asks any other, once. Refuses all but
  * CPython from 3.8. */
 bool python_describe(Arena *arena, const char *program, Python *python, Error *err);
-/* The ABI alone, which the binary nearly always tells. */
-bool python_find_abi(Arena *arena, const char *program, PythonAbi *abi, Error *err);
 /* `cp314td` */
 const char *python_abi_tag(Arena *arena, PythonAbi abi);
 

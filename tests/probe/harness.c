@@ -80,7 +80,7 @@ static bool run_may_change(Arena *arena, char **words, Json *answer, Error *err)
     EnvironmentChoice choice = choice_of(words);
     Environment environment;
     if (!probe_environment(arena, &choice, &environment, err) ||
-        !probe_may_change(arena, &choice, &environment, err))
+        !probe_may_change(&choice, &environment, err))
         return false;
     set_text(arena, answer, "store", environment.store);
     return true;
