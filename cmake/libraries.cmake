@@ -21,7 +21,8 @@ else()
   endif()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                    libcurl>=7.75 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13 sqlite3)
+                    libcurl>=7.75 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13
+                    sqlite3>=3.36)
   target_link_libraries(qpkg_libraries INTERFACE PkgConfig::LIBRARIES)
 endif()
 

@@ -8,6 +8,7 @@
 struct Database {
     sqlite3 *handle;
     const char *path;
+    const char *journal;  /* set while it is new: it then lies in memory, and is written whole */
     sqlite3_stmt *latest; /* kept, since rows are inserted in loops */
 };
 
@@ -71,13 +72,26 @@ static bool schema_ensure(Arena *arena, Database *database, const SqlSchema *sch
                       err);
 }
 
+/* Not for a file that cannot be looked at, which would be written over. */
+static bool is_absent(const char *path)
+{
+    OsFile file;
+    Error err;
+    if (!os_open(path, &file, &err))
+        return err.kind == ERROR_NO_FILE;
+    os_close(&file);
+    return false;
+}
+
 bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
               Error *err)
 {
     Database *opened = *database = ARENA_NEW(arena, Database);
     opened->path = path ? path : ":memory:";
+    opened->journal = path && is_absent(path) ? text_format(arena, "%s-journal", path) : NULL;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI;
-    const char *uri = path ? unlocked_uri(arena, os_native_path(arena, path)) : ":memory:";
+    const char *uri =
+        path && !opened->journal ? unlocked_uri(arena, os_native_path(arena, path)) : ":memory:";
     /* SQLite has it only where its usual way to files limits the length of a path. */
     const sqlite3_vfs *long_paths = sqlite3_vfs_find("win32-longpath");
     bool ok = sqlite3_open_v2(uri, &opened->handle, flags, long_paths ? long_paths->zName : NULL) ==
@@ -179,10 +193,23 @@ bool sql_begin(Database *database, Error *err)
            run_script(database, "BEGIN IMMEDIATE", err);
 }
 
+/* Two flushes, where SQLite takes five. The journal of a deleted database must not meet it. */
+static bool write_whole(Database *database, Error *err)
+{
+    sqlite3_int64 size;
+    unsigned char *pages = sqlite3_serialize(database->handle, "main", &size, 0);
+    if (!pages)
+        return fail(err, "SQLite ran out of memory");
+    bool ok = os_remove(database->journal, err) &&
+              os_replace_file(database->path, (Bytes){(const char *)pages, (size_t)size}, err);
+    sqlite3_free(pages);
+    return ok;
+}
+
 bool sql_end(Database *database, bool ok, Error *err)
 {
     if (ok && run_script(database, "COMMIT", err))
-        return true;
+        return !database->journal || write_whole(database, err);
     sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     return false;
 }

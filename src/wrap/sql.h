@@ -34,8 +34,8 @@ typedef struct {
     const char *tables;
 } SqlSchema;
 
-/* Creates the tables in a new database, as a part of its first transaction. A NULL path keeps it
- * in memory. */
+/* Creates the tables in a new database, as a part of its first transaction, and its file at the
+ * end of that. Changes last only through `sql_end`. A NULL path keeps it in memory. */
 bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
               Error *err);
 void sql_close(Database *database);

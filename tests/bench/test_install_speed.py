@@ -95,7 +95,7 @@ def track_for(tmp_path):
 
 def test_a_small_library(track_for):
     track = track_for(cuda_libraries(1_400_000))
-    track.race("1.4 MB", 0.7, rounds=21, then_syncs=False)
+    track.race("1.4 MB", 0.7, rounds=51, then_syncs=False)
     user = track.user
     user.run(*track.commands["qpkg"])
     track.nginx.requests()

@@ -85,8 +85,8 @@ def upgrade_of_a_lender(user, publisher):
     return in_environment(user, ("upgrade",), ["1"], ["2"])
 
 
-def many_files(user, publisher):
-    files = {"python/app.py": b"build = '1'", **{f"data/{n % 7}/{n}": b"x" for n in range(300)}}
+def many_files(user, publisher, count=300):
+    files = {"python/app.py": b"build = '1'", **{f"data/{n % 7}/{n}": b"x" for n in range(count)}}
     provides = {"modules": ["app"]}
     publisher.publish(archive_with(publisher, files, files.items(), name="app", provides=provides))
     return in_environment(user, ("install", "app"), [], ["1"])

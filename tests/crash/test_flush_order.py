@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scenes import LARGE_SCENES, SCENES
+from scenes import LARGE_SCENES, SCENES, many_files
 
 CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,link,unlink,rmdir"
 # What is lost with these is made again.
@@ -94,6 +94,14 @@ def test_all_is_on_disk_before_the_commit_and_the_commit_before_the_end(
     calls = list(calls_of(scene, tmp_path / "trace"))
     assert losses(scene, disk, calls) == (set(), set())
     assert all(losses(scene, careless_disk, [call for call in calls if "sync" not in call[0]]))
+    assert scene.look() == scene.after
+
+
+@pytest.mark.parametrize("count", [31, 32, 100])
+def test_files_that_are_flushed_in_groups_are_all_on_disk(user, publisher, tmp_path, count):
+    scene = many_files(user, publisher, count)
+    disk = Disk(user.folder)
+    assert losses(scene, disk, calls_of(scene, tmp_path / "trace")) == (set(), set())
     assert scene.look() == scene.after
 
 

@@ -94,3 +94,28 @@ def test_a_later_format_is_refused_untouched_even_by_a_repair(
     assert "upgrade qpkg" in user.refused(1, "upgrade")
     user.qpkg("doctor", "--repair", code=None)
     assert (path.read_bytes(), contents_of(user.venv)) == before
+
+
+def test_the_journal_of_a_deleted_database_is_not_played_into_its_successor(installed, publisher):
+    history, journal = (installed.store / name for name in ("history.db", "history.db-journal"))
+    later_database(history)
+    database = sqlite3.connect(history)
+    database.executescript("PRAGMA synchronous = OFF; BEGIN; PRAGMA user_version = 3")
+    unfinished = journal.read_bytes()
+    database.close()
+    history.unlink()
+    journal.write_bytes(unfinished)
+    release_both(publisher, 2)
+    assert "history.db" not in installed.qpkg("upgrade").stderr
+    installed.qpkg("rollback")
+    assert installed.run(installed.python, "-c", LOOK).stdout.strip() == BOTH
+
+
+def test_a_database_that_cannot_be_opened_is_not_taken_for_a_new_one(installed, publisher):
+    """To forget what was verified would let a registry be rolled back."""
+    (trust,) = installed.folder.glob("home/.local/state/qpkg/*.db")
+    before = trust.read_bytes()
+    release_both(publisher, 2)
+    strace = (shutil.which("strace"), "-o", "trace", "-P", trust, "-e", "inject=%file:error=EIO")
+    said = installed.run(*strace, *installed.program, "upgrade", code=1).stderr
+    assert "could not use the database" in said and trust.read_bytes() == before
