@@ -32,7 +32,7 @@ static ArenaBlock *block_add(Arena *arena, size_t least)
 {
     /* Blocks start small, since most arenas hold a few paths and every block is zeroed. */
     size_t size = arena->newest ? arena->newest->size * 2 : FIRST_BLOCK_SIZE;
-    size = size < BLOCK_SIZE_LIMIT ? size : BLOCK_SIZE_LIMIT;
+    size = size > BLOCK_SIZE_LIMIT ? BLOCK_SIZE_LIMIT : size;
     size = least > size ? least : size;
     ArenaBlock *block = calloc(1, sizeof(ArenaBlock) + size);
     if (!block)
