@@ -1,14 +1,17 @@
 #include "wrap/sql.h"
 
+#include "base/path.h"
 #include "os/os.h"
 
 #include <sqlite3.h>
 #include <string.h>
 
+#define DISK_HINT "check that its disk is sound and has room, and that you can write to its folder"
+
 struct Database {
     sqlite3 *handle;
     const char *path;
-    const char *journal;  /* set while it is new: it then lies in memory, and is written whole */
+    bool is_new;          /* it then lies in memory, and is written whole */
     sqlite3_stmt *latest; /* kept, since rows are inserted in loops */
 };
 
@@ -34,9 +37,7 @@ static bool fail_sql(const Database *database, Error *err)
     bool is_damaged = cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB || cause == SQLITE_ERROR;
     error_set(err, is_damaged ? ERROR_DAMAGED : ERROR_OTHER, "could not use the database `%s`: %s",
               database->path, sqlite3_errmsg(database->handle));
-    return fail_with_hint(err, is_damaged ? "run `qpkg doctor --repair`"
-                                          : "check that its disk is sound and has room, and that "
-                                            "you can write to its folder");
+    return fail_with_hint(err, is_damaged ? "run `qpkg doctor --repair`" : DISK_HINT);
 }
 
 static bool run_script(Database *database, const char *script, Error *err)
@@ -72,15 +73,14 @@ static bool schema_ensure(Arena *arena, Database *database, const SqlSchema *sch
                       err);
 }
 
-/* Not for a file that cannot be looked at, which would be written over. */
-static bool is_absent(const char *path)
+/* A file that cannot be opened, a link that leads nowhere and a journal are left to SQLite. */
+static bool is_absent(Arena *arena, const char *path)
 {
-    OsFile file;
-    Error err;
-    if (!os_open(path, &file, &err))
-        return err.kind == ERROR_NO_FILE;
-    os_close(&file);
-    return false;
+    TextList names;
+    Error ignored;
+    return !os_is_file(path) && os_list_folder(arena, path_parent(arena, path), &names, &ignored) &&
+           !text_list_has(names, path_name(path)) &&
+           !text_list_has(names, text_format(arena, "%s-journal", path_name(path)));
 }
 
 bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database **database,
@@ -88,10 +88,10 @@ bool sql_open(Arena *arena, const char *path, const SqlSchema *schema, Database 
 {
     Database *opened = *database = ARENA_NEW(arena, Database);
     opened->path = path ? path : ":memory:";
-    opened->journal = path && is_absent(path) ? text_format(arena, "%s-journal", path) : NULL;
+    opened->is_new = path && is_absent(arena, path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI;
     const char *uri =
-        path && !opened->journal ? unlocked_uri(arena, os_native_path(arena, path)) : ":memory:";
+        path && !opened->is_new ? unlocked_uri(arena, os_native_path(arena, path)) : ":memory:";
     /* SQLite has it only where its usual way to files limits the length of a path. */
     const sqlite3_vfs *long_paths = sqlite3_vfs_find("win32-longpath");
     bool ok = sqlite3_open_v2(uri, &opened->handle, flags, long_paths ? long_paths->zName : NULL) ==
@@ -193,23 +193,22 @@ bool sql_begin(Database *database, Error *err)
            run_script(database, "BEGIN IMMEDIATE", err);
 }
 
-/* Two flushes, where SQLite takes five. The journal of a deleted database must not meet it. */
+/* Two flushes, where SQLite takes five. */
 static bool write_whole(Database *database, Error *err)
 {
     sqlite3_int64 size;
     unsigned char *pages = sqlite3_serialize(database->handle, "main", &size, 0);
     if (!pages)
         return fail(err, "SQLite ran out of memory");
-    bool ok = os_remove(database->journal, err) &&
-              os_replace_file(database->path, (Bytes){(const char *)pages, (size_t)size}, err);
+    bool ok = os_replace_file(database->path, (Bytes){(const char *)pages, (size_t)size}, err);
     sqlite3_free(pages);
-    return ok;
+    return ok || fail_with_hint(err, DISK_HINT);
 }
 
 bool sql_end(Database *database, bool ok, Error *err)
 {
     if (ok && run_script(database, "COMMIT", err))
-        return !database->journal || write_whole(database, err);
+        return !database->is_new || write_whole(database, err);
     sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     return false;
 }

@@ -119,3 +119,11 @@ def test_a_database_that_cannot_be_opened_is_not_taken_for_a_new_one(installed, 
     strace = (shutil.which("strace"), "-o", "trace", "-P", trust, "-e", "inject=%file:error=EIO")
     said = installed.run(*strace, *installed.program, "upgrade", code=1).stderr
     assert "could not use the database" in said and trust.read_bytes() == before
+
+
+def test_a_link_to_a_database_on_an_absent_disk_is_not_taken_for_a_new_one(installed):
+    (trust,) = installed.folder.glob("home/.local/state/qpkg/*.db")
+    trust.unlink()
+    trust.symlink_to(installed.folder / "unmounted/trust.db")
+    assert "could not use the database" in installed.refused(1, "upgrade")
+    assert trust.is_symlink()
