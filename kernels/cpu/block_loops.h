@@ -9,6 +9,9 @@
 /* The rows of a band share the work on their columns' maxima. */
 enum { BAND_ROWS = 4 };
 
+/* A guess of a maximum is checked after each piece. Shorter runs stay in the first cache anyway. */
+enum { GUESS_PIECE = 1024, GUESS_LEAST_RUN = 8 * GUESS_PIECE };
+
 typedef enum { BLOCK_ORDINARY, BLOCK_ANY, BLOCK_IEEE } BlockRule;
 
 QK_INLINE Span tile_row(Tile tile, size_t row)
@@ -108,10 +111,53 @@ static void loop_tile_round(const Job *job, const Tile *tile, uint32_t maximum)
         tile_round_by(job, *tile, BLOCK_ANY, maximum, NULL);
 }
 
+QK_INLINE bool block_is_common(const Job *job)
+{
+    return !job->block.is_ieee && !job->block.rounding.stochastic;
+}
+
+/* Rounds to nearest as if `guess` were the maximum and ordinary. Returns the span's own. */
+QK_INLINE uint32_t span_round_measuring(const Job *job, Span span, uint32_t guess)
+{
+    Block format = job->block;
+    format.rounding.stochastic = false;
+    float *output = job->output;
+    Vec maxima = vec_splat(0);
+    SPAN_EACH(job->input, span, {
+        maxima = vec_max(maxima, bits_magnitude(x));
+        Vec rounded = block_round_ordinary(format, vec_splat(guess), x, vec_splat(0));
+        span_store(output + index, lanes, rounded);
+    });
+    return vec_max_of_lanes(maxima);
+}
+
+/*
+ * Spares a long block most of its second reading. Only the maximum's exponent counts, and the first
+ * quarter mostly has it. So the rest is rounded as it is measured, by the maximum so far, and what
+ * came before the exponent's last rise is rounded at the end. On average that is no slower even
+ * where a single element decides, if it may lie anywhere. It cannot work in place.
+ */
+static void run_round_guessing(const Job *job, Span run)
+{
+    size_t quarter = (run.end - run.start) / 4;
+    Tile pending = {run.start, quarter - quarter % GUESS_PIECE, 1, 0};
+    uint32_t maximum = tile_maximum(job, pending);
+    for (size_t start = run.start + pending.width; start < run.end; start += GUESS_PIECE) {
+        Span piece = {start, run.end - start > GUESS_PIECE ? start + GUESS_PIECE : run.end};
+        uint32_t found = span_round_measuring(job, piece, maximum);
+        if (found > (maximum | FLOAT32_FRACTION))
+            pending.width = piece.end - run.start;
+        maximum = found > maximum ? found : maximum;
+    }
+    if (!block_is_ordinary(maximum))
+        pending.width = run.end - run.start;
+    loop_tile_round(job, &pending, maximum);
+}
+
 /* Measuring one block ahead gives a maximum time to arrive before it is needed. */
 QK_INLINE void tiles_round(const Job *job, Tile tile, size_t count)
 {
-    bool is_common = !job->block.is_ieee && !job->block.rounding.stochastic;
+    bool is_common = block_is_common(job);
     uint32_t next_maximum = tile_maximum(job, tile);
     for (Tile next = tile; count-- > 0; tile = next) {
         uint32_t maximum = next_maximum;
@@ -127,10 +173,14 @@ QK_INLINE void tiles_round(const Job *job, Tile tile, size_t count)
 
 static void loop_tiles_round(const Job *job, const Tile *first, size_t count)
 {
-    if (first->rows == 1)
-        tiles_round(job, (Tile){first->start, first->width, 1, 0}, count);
-    else
+    Tile run = {first->start, first->width, 1, 0};
+    if (first->rows > 1)
         tiles_round(job, *first, count);
+    else if (run.width < GUESS_LEAST_RUN || !block_is_common(job) || job->input == job->output)
+        tiles_round(job, run, count);
+    else
+        for (; count-- > 0; run.start += run.width)
+            run_round_guessing(job, tile_row(run, 0));
 }
 
 QK_INLINE bool columns_are_ordinary(const float *maxima, size_t width)

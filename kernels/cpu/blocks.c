@@ -80,13 +80,18 @@ static void run_round(void *context, size_t part, size_t parts)
         panel->layout->target->tile_round(panel->layout->job, &share, panel_maximum(panel, 0));
 }
 
+static bool tile_can_fold(Tile tile)
+{
+    return tile.width == tile.stride && tile.width * WIDEST_VECTOR <= PANEL_COLUMNS &&
+           tile.rows >= (size_t)4 * WIDEST_VECTOR;
+}
+
 /* Joins narrow rows that touch into rows of whole vectors. Returns those left over as one more. */
 static Tile tile_fold(Tile *tile)
 {
     Tile rest = {0, 0, 1, 0};
-    size_t width = tile->width * WIDEST_VECTOR;
-    if (tile->width == tile->stride && width <= PANEL_COLUMNS &&
-        tile->rows >= (size_t)4 * WIDEST_VECTOR) {
+    if (tile_can_fold(*tile)) {
+        size_t width = tile->width * WIDEST_VECTOR;
         rest.width = tile->rows % WIDEST_VECTOR * tile->width;
         *tile = (Tile){tile->start, width, tile->rows / WIDEST_VECTOR, width};
         rest.start = tile->start + tile->rows * width;
@@ -136,6 +141,15 @@ static void columns_round(void *context, size_t part, size_t parts)
         layout->target->columns_round(layout->job, &rest, columns);
 }
 
+/* Where each column is a block, and one thread has them all, there is nothing to combine. */
+static void columns_round_apart(const Layout *layout, Tile tile)
+{
+    _Alignas(64) float columns[PANEL_COLUMNS];
+    memset(columns, 0, tile.width * sizeof *columns);
+    layout->target->columns_raise(layout->job, &tile, columns);
+    layout->target->columns_round(layout->job, &tile, columns);
+}
+
 static void panel_round(const Layout *layout, Tile tile, size_t blocks)
 {
     Panel panel;
@@ -163,7 +177,11 @@ static void panels_round(void *context, size_t part, size_t parts)
         for (size_t i = panels.start; i < panels.end; i++) {
             size_t first = i * layout->panel_blocks, left = layout->blocks - first;
             size_t blocks = left < layout->panel_blocks ? left : layout->panel_blocks;
-            panel_round(layout, layout_tile(layout, first, blocks), blocks);
+            Tile tile = layout_tile(layout, first, blocks);
+            if (layout->inner == 1 && layout->panel_threads == 1 && !tile_can_fold(tile))
+                columns_round_apart(layout, tile);
+            else
+                panel_round(layout, tile, blocks);
         }
     } else if (panels.start < panels.end) {
         Tile first = layout_tile(layout, panels.start, 1);

@@ -33,7 +33,7 @@ QK_INLINE void span_store(float *target, size_t lanes, Vec value)
         const Span each_span = (span);                                                             \
         const size_t each_tail = (each_span.end - each_span.start) % VEC_LANES;                    \
         const size_t each_end = each_span.end - each_tail;                                         \
-        _Pragma("GCC unroll SPAN_UNROLL") for (size_t index = each_span.start; index < each_end;   \
+        _Pragma("GCC unroll SPAN_UNROLL") for (size_t index = each_span.start; index != each_end;  \
                                                index += VEC_LANES)                                 \
         {                                                                                          \
             span_prefetch(each_input + index);                                                     \

@@ -7,17 +7,23 @@
 /* The register files in XCR0: SSE and AVX, and then the masks and the rest of ZMM. */
 enum { SAVES_AVX = 0x06, SAVES_AVX512 = 0xe6 };
 
+static bool has_all(unsigned features, unsigned wanted)
+{
+    return (features & wanted) == wanted;
+}
+
 /* The processor must have the instructions, and the operating system must save their registers. */
 static qk_isa isa_detect(void)
 {
     unsigned eax, ebx, ecx, edx, saved;
-    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE) || !(ecx & bit_AVX))
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA))
         return QK_ISA_PORTABLE;
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
-    if ((saved & SAVES_AVX) != SAVES_AVX || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||
+    if (!has_all(saved, SAVES_AVX) || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||
         !(ebx & bit_AVX2))
         return QK_ISA_PORTABLE;
-    if ((saved & SAVES_AVX512) != SAVES_AVX512 || !(ebx & bit_AVX512F) || !(ebx & bit_AVX512DQ))
+    if (!has_all(saved, SAVES_AVX512) ||
+        !has_all(ebx, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL))
         return QK_ISA_AVX2;
     return QK_ISA_AVX512;
 }

@@ -8,22 +8,19 @@
 #include "formats/float32.h"
 #include "formats/parameters.h"
 
-QK_INLINE Vec fixed_shifted_steps(Fixed format, Vec x, Vec shift)
-{
-    return vec_add_float(vec_multiply_float(x, vec_splat_float(format.steps_per_unit)), shift);
-}
-
 /* Taking back the half that was just added is inexact only where that cannot change the integer. */
 QK_INLINE Vec fixed_round_nearest(Fixed format, Vec x)
 {
     Vec half = vec_splat_float(0.5F);
-    Vec steps = vec_round_float(vec_subtract_float(fixed_shifted_steps(format, x, half), half));
+    Vec shifted = vec_scale_add_float(x, vec_splat_float(format.steps_per_unit), half);
+    Vec steps = vec_round_float(vec_subtract_float(shifted, half));
     return vec_multiply_float(steps, vec_splat_float(format.step));
 }
 
 QK_INLINE Vec fixed_round_stochastic(Fixed format, Vec x, Vec noise)
 {
-    Vec shifted = fixed_shifted_steps(format, x, noise);
+    Vec shifted =
+        vec_add_float(vec_multiply_float(x, vec_splat_float(format.steps_per_unit)), noise);
     Vec steps = vec_round_float(vec_subtract_float(shifted, vec_splat_float(0.5F)));
 
     /* In float32 the subtraction can land on a tie that is none, leaving `steps` one off the floor

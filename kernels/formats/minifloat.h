@@ -18,13 +18,11 @@ QK_INLINE Vec minifloat_round_flushing(Minifloat format, Vec x, Vec noise)
 /* qtorch 0.3: small values are moved into the lowest normal binade, rounded, and moved back. */
 QK_INLINE Vec minifloat_round_gradual(Minifloat format, Vec x, Vec noise)
 {
-    Vec magnitude = vec_min(bits_magnitude(x), vec_splat(format.largest));
     Vec smallest = vec_splat(format.smallest);
-    Vec shift = vec_and(vec_less(magnitude, smallest), smallest);
-    Vec rounded = rounding_apply(format.rounding, vec_add_float(magnitude, shift), noise);
+    Vec shift = vec_and(vec_less(bits_magnitude(x), smallest), vec_with_sign(smallest, x));
+    Vec moved = vec_add_float(bits_limit(x, format.largest), shift);
     /* Subtracting with the sign in place makes every zero positive. */
-    Vec sign = bits_sign(x);
-    return vec_subtract_float(vec_or(rounded, sign), vec_or(shift, sign));
+    return vec_subtract_float(rounding_apply(format.rounding, moved, noise), shift);
 }
 
 /* qtorch 0.3 with float32's own exponents, where NaN stays NaN and its payload is rounded. */

@@ -15,6 +15,12 @@ QK_INLINE Vec bits_sign(Vec x)
     return vec_and(x, vec_splat(FLOAT32_SIGN));
 }
 
+/* Lowers a magnitude above `largest`, NaN's too, to that. Each minimum touches one sign only. */
+QK_INLINE Vec bits_limit(Vec x, uint32_t largest)
+{
+    return vec_min(vec_min_signed(x, vec_splat(largest)), vec_splat(FLOAT32_SIGN | largest));
+}
+
 /*
  * Uniform below one step, or half a step, which sends ties away from zero. Here and in the formats,
  * `noise` is an element's random bits, and is ignored in rounding to nearest.

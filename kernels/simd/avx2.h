@@ -1,5 +1,5 @@
 /*
- * The vector verbs of simd/scalar.h in eight lanes of AVX2. The including file enables the
+ * The vector verbs of simd/scalar.h in eight lanes of AVX2 with FMA. The including file enables the
  * instruction set.
  */
 #ifndef QK_SIMD_AVX2_H
@@ -56,9 +56,10 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
 
 QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
-    __m128i words =
-        _mm_packs_epi32(_mm256_castsi256_si128(mask), _mm256_extracti128_si256(mask, 1));
-    __m128i bytes = _mm_min_epu8(_mm_packs_epi16(words, words), _mm_set1_epi8(1));
+    Vec is_zero = _mm256_cmpeq_epi32(mask, _mm256_setzero_si256());
+    uint64_t bits = (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_zero));
+    /* Copies nine places apart put one bit at the top of each byte, the last lane's first. */
+    uint64_t bytes = __builtin_bswap64(~(bits * 0x8040201008040201U) >> 7 & 0x0101010101010101U);
     if (avx2_is_tail(available))
         memcpy(target, &bytes, available);
     else
@@ -88,6 +89,11 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
 QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
 {
     return _mm256_sign_epi32(a, magnitude);
+}
+
+QK_INLINE Vec vec_with_sign(Vec magnitude, Vec a)
+{
+    return vec_or(magnitude, vec_and(a, vec_splat(FLOAT32_SIGN)));
 }
 
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
@@ -132,6 +138,11 @@ QK_INLINE Vec vec_min(Vec a, Vec b)
     return _mm256_min_epu32(a, b);
 }
 
+QK_INLINE Vec vec_min_signed(Vec a, Vec b)
+{
+    return _mm256_min_epi32(a, b);
+}
+
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return _mm256_max_epu32(a, b);
@@ -173,6 +184,12 @@ QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
 QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
 {
     return _mm256_castps_si256(_mm256_mul_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
+}
+
+QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
+{
+    return _mm256_castps_si256(_mm256_fmadd_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(power),
+                                               _mm256_castsi256_ps(b)));
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

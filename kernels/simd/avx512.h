@@ -1,6 +1,6 @@
 /*
- * The vector verbs of simd/scalar.h in sixteen lanes of AVX-512 (F and DQ). The including file
- * enables the instruction set.
+ * The vector verbs of simd/scalar.h in sixteen lanes of AVX-512 (F, DQ, BW and VL). The including
+ * file enables the instruction set.
  */
 #ifndef QK_SIMD_AVX512_H
 #define QK_SIMD_AVX512_H
@@ -64,11 +64,11 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
 
 QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
 {
-    Vec flags = _mm512_min_epu32(mask, vec_splat(1));
+    __m128i flags = _mm_maskz_set1_epi8(_mm512_test_epi32_mask(mask, mask), 1);
     if (available < VEC_LANES)
-        _mm512_mask_cvtepi32_storeu_epi8(target, avx512_first_lanes(available), flags);
+        _mm_mask_storeu_epi8(target, avx512_first_lanes(available), flags);
     else
-        _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(flags));
+        _mm_storeu_si128((__m128i *)target, flags);
 }
 
 QK_INLINE Vec vec_and(Vec a, Vec b)
@@ -94,6 +94,12 @@ QK_INLINE Vec vec_clear(Vec a, Vec bits)
 QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
 {
     return _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(magnitude, magnitude), a);
+}
+
+QK_INLINE Vec vec_with_sign(Vec magnitude, Vec a)
+{
+    enum { AND_THEN_OR = 0xea };
+    return _mm512_ternarylogic_epi32(a, vec_splat(FLOAT32_SIGN), magnitude, AND_THEN_OR);
 }
 
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
@@ -136,6 +142,11 @@ QK_INLINE Vec vec_min(Vec a, Vec b)
     return _mm512_min_epu32(a, b);
 }
 
+QK_INLINE Vec vec_min_signed(Vec a, Vec b)
+{
+    return _mm512_min_epi32(a, b);
+}
+
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return _mm512_max_epu32(a, b);
@@ -174,6 +185,11 @@ QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
 QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
 {
     return avx512_bits(_mm512_mul_ps(avx512_floats(a), avx512_floats(b)));
+}
+
+QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
+{
+    return avx512_bits(_mm512_fmadd_ps(avx512_floats(a), avx512_floats(power), avx512_floats(b)));
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

@@ -86,6 +86,11 @@ QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
     return vandq_u32(a, vtstq_u32(magnitude, magnitude));
 }
 
+QK_INLINE Vec vec_with_sign(Vec magnitude, Vec a)
+{
+    return vbslq_u32(vec_splat(FLOAT32_SIGN), a, magnitude);
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return vbslq_u32(mask, where_set, where_clear);
@@ -126,6 +131,11 @@ QK_INLINE Vec vec_min(Vec a, Vec b)
     return vminq_u32(a, b);
 }
 
+QK_INLINE Vec vec_min_signed(Vec a, Vec b)
+{
+    return vreinterpretq_u32_s32(vminq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)));
+}
+
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return vmaxq_u32(a, b);
@@ -164,6 +174,11 @@ QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
 QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
 {
     return neon_bits(vmulq_f32(neon_floats(a), neon_floats(b)));
+}
+
+QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
+{
+    return neon_bits(vfmaq_f32(neon_floats(b), neon_floats(a), neon_floats(power)));
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

@@ -78,6 +78,12 @@ QK_INLINE Vec vec_unless_zero(Vec a, Vec magnitude)
     return magnitude ? a : 0;
 }
 
+/* `magnitude`, whose top bit is clear, with the top bit of `a`. */
+QK_INLINE Vec vec_with_sign(Vec magnitude, Vec a)
+{
+    return magnitude | (a & FLOAT32_SIGN);
+}
+
 QK_INLINE Vec vec_select(Vec mask, Vec where_set, Vec where_clear)
 {
     return (mask & where_set) | (~mask & where_clear);
@@ -116,10 +122,15 @@ QK_INLINE Vec vec_multiply(Vec a, Vec b)
     return a * b;
 }
 
-/* Minima and maxima are unsigned. */
+/* Minima and maxima are unsigned, unless they say otherwise. */
 QK_INLINE Vec vec_min(Vec a, Vec b)
 {
     return a < b ? a : b;
+}
+
+QK_INLINE Vec vec_min_signed(Vec a, Vec b)
+{
+    return (int32_t)a < (int32_t)b ? a : b;
 }
 
 QK_INLINE Vec vec_max(Vec a, Vec b)
@@ -162,6 +173,15 @@ QK_INLINE Vec vec_subtract_float(Vec a, Vec b)
 QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
 {
     return float32_to_bits(float32_from_bits(a) * float32_from_bits(b));
+}
+
+/*
+ * a * power + b, where `power` is a power of two. A target may fuse the two steps, so `b` must be
+ * large enough to absorb a product that underflows, and too small to undo one that overflows.
+ */
+QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
+{
+    return vec_add_float(vec_multiply_float(a, power), b);
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

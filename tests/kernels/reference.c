@@ -238,3 +238,8 @@ float reference_ieee_posit(float x, int word_bits, int exponent_bits)
 {
     return isfinite(x) ? reference_posit(x, word_bits, exponent_bits, 1) : NAN;
 }
+
+bool floats_are_same(float a, float b)
+{
+    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}

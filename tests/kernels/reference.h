@@ -27,4 +27,7 @@ float reference_ieee_fixed(float x, int word_bits, int fraction_bits, uint32_t f
 float reference_ieee_block(float x, float maximum, int word_bits, Direction direction);
 float reference_ieee_posit(float x, int word_bits, int exponent_bits);
 
+/* Tells the zeros apart, and takes any NaN for any other. */
+bool floats_are_same(float a, float b);
+
 #endif

@@ -6,17 +6,11 @@
 #include "trial.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { GUARD = 32, GUARD_BYTE = 0xa5, LAST_ISA = 15 };
-
-static bool floats_are_same(float a, float b)
-{
-    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
-}
 
 static bool guards_are_intact(const void *area, size_t size, size_t used_start, size_t used_size)
 {

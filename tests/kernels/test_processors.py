@@ -14,6 +14,7 @@ FLAGS = [
 ]
 PROGRAMS = {
     "test_kernels": ["plans_ieee.c", "plans_qtorch.c", "random.c", "reference.c"],
+    "test_long_blocks": ["random.c", "reference.c"],
     "test_arguments": [],
     "test_threads": ["random.c"],
 }
@@ -39,6 +40,7 @@ def test_neon_equals_the_reference(tmp_path):
     run(compiler, *FLAGS, "-O3", "-fPIC", "-shared", *sources, "-pthread", "-lm", "-o", library)
     programs = {name: link(compiler, name, library, tmp_path) for name in PROGRAMS}
     assert "up to neon" in run(*QEMU_AARCH64, programs["test_kernels"], "1", "1000")
+    run(*QEMU_AARCH64, programs["test_long_blocks"])
     run(*QEMU_AARCH64, programs["test_arguments"])
     run(*QEMU_AARCH64, programs["test_threads"])
 
@@ -56,6 +58,7 @@ def x86_program(tmp_path_factory):
         ("qemu64", "portable"),
         ("SandyBridge", "portable"),
         ("Haswell,-xsave", "portable"),
+        ("Haswell,-fma", "portable"),
         ("Haswell", "avx2"),
     ],
 )
