@@ -258,6 +258,11 @@ def check_first_draw_in_inference_mode():
     CALLS[1](PLAIN)
 
 
+def check_names_of_dimensions():
+    if hasattr(torch.Tensor, "names"):
+        assert CALLS[2](PLAIN.refine_names("batch")).names == ("batch",)
+
+
 def each_call(cases):
     for name, case in cases.items():
         calls = CALLS if name in ONLY_QKERNELS_READS else CALLS + QKERNELS_CALLS
@@ -272,6 +277,7 @@ def main():
     check_first_draw_in_inference_mode()
     check_conversion_that_frees_the_tensor()
     check_input_that_frees_the_table()
+    check_names_of_dimensions()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):
         expect_result(call, call, make())

@@ -10,7 +10,7 @@ import numpy as np
 import packaging
 import pytest
 import torch
-from samples import assert_same_bits
+from samples import assert_same_bits, assert_same_call
 
 HERE = Path(__file__).parent
 VALUES = torch.tensor([0.3, -1.7, 99.0])
@@ -67,6 +67,34 @@ def test_mistakes_raise_as_upstream(ours, theirs, error, call):
     for module in (theirs, ours):
         with pytest.raises(error):
             call(module)
+
+
+def test_a_call_is_not_taken_for_an_earlier_one(our_plus, their_plus):
+    infinite = torch.tensor([torch.inf])
+    for scale in (0.0, -0.0, np.float32(0), -np.float32(0)):
+        assert_same_call(our_plus, their_plus, "posit_quantize_nearest", infinite, 8, 1, scale)
+    width = torch.tensor(0)
+    for _ in range(3):
+        assert_same_call(our_plus, their_plus, "float_quantize_nearest", VALUES, width.add_(1), 4)
+
+
+def test_a_result_keeps_the_strides_that_tell_a_memory_format(our_plus, their_plus):
+    for strides in ((3, 1, 1, 1), (3, 1, 3, 3)):
+        values = torch.rand(6).as_strided((2, 3, 1, 1), strides)
+        results = (
+            module.fixed_point_quantize_nearest(values, 4, 2, True, False)
+            for module in (our_plus, their_plus)
+        )
+        assert [result.stride() for result in results] == [strides, strides]
+
+
+@pytest.mark.parametrize("values", [VALUES, torch.nn.Parameter(VALUES), VALUES[None, :, None]])
+@pytest.mark.parametrize("width", [3, np.int64(3)])
+def test_a_usual_call_takes_the_shortcut(our_plus, their_plus, values, width, monkeypatch):
+    monkeypatch.delattr("qtorch_kernels.applying._apply")
+    assert_same_call(our_plus, their_plus, "float_quantize_nearest", values, width, 4)
+    with pytest.raises(NameError):
+        our_plus.float_quantize_nearest(values, torch.tensor(3), 4)
 
 
 def test_a_cpu_only_build_names_the_cuda_one(our_plus):

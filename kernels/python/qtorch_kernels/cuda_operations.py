@@ -19,7 +19,7 @@ from .calls import Function, guarded
 from .cuda_library import HAS_CUDA, check_status
 from .cuda_tensors import address, is_on_gpu, queue_of, to_dense_on_gpu
 from .library import qk
-from .operations import _split_shape
+from .operations import split_shape
 from .tensors import to_dense
 
 
@@ -73,7 +73,7 @@ def round_fixed(
 def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
     wl, dim = to_int32(wl), to_int32(dim)
     a = to_dense_on_gpu(a)
-    lengths = _split_shape(a.shape, dim)
+    lengths = split_shape(a.shape, dim)
     result = _result_for(a, stochastic)
     scratch = a.new_empty(lengths[1] if a.numel() else 0)
     arguments = *_arrays(a, result, stochastic), address(scratch), *lengths, wl

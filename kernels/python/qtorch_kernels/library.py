@@ -76,19 +76,30 @@ _run = qk.qk_run
 _run_briefly = ctypes.PyDLL(_PATH).qk_run
 
 
+def _codes(fields: str) -> list[str]:
+    """Those of a qk_call in which all but these fields are zero."""
+    names = fields.split()
+    if names != [name for name in _CALL_FIELDS if name in names]:
+        raise ValueError("name the fields of qk_call in their order")
+    return [
+        code if name in names else f"{struct.calcsize(code)}x"
+        for name, code in _CALL_FIELDS.items()
+    ]
+
+
 def call_packer(fields: str) -> Callable[..., bytes]:
     """A function from the values of these fields to a qk_call in which the others are zero.
 
     Packing one argument takes a fraction of the time in which ctypes converts eight.
     """
-    names = ("size", *fields.split())
-    if names != tuple(name for name in _CALL_FIELDS if name in names):
-        raise ValueError("name the fields of qk_call in their order")
-    layout = "".join(
-        code if name in names else f"{struct.calcsize(code)}x"
-        for name, code in _CALL_FIELDS.items()
-    )
-    return functools.partial(struct.Struct(layout).pack, _CALL_SIZE)
+    return functools.partial(struct.Struct("".join(_codes("size " + fields))).pack, _CALL_SIZE)
+
+
+def call_completer(fields: str) -> Callable[..., bytes]:
+    """The same, but its first argument is a qk_call, whose fields before these are kept."""
+    codes, first = _codes(fields), list(_CALL_FIELDS).index(fields.split()[0])
+    kept = struct.calcsize("".join(codes[:first]))
+    return struct.Struct(f"{kept}s" + "".join(codes[first:])).pack
 
 
 def run(call: bytes, count: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from torch import Tensor
-
-from .calls import guarded
+from .applying import of_tensor
 from .library import DIALECT_QTORCH_0_3
-from .operations import round_float
+from .operations import Operation, round_float
 from .qtorch02_cpu import (
     block_quantize_nearest,
     block_quantize_stochastic,
@@ -28,11 +26,11 @@ __all__ = [
 ]
 
 
-@guarded
-def float_quantize_nearest(a: Tensor, man: int, exp: int, /) -> Tensor:
-    return round_float(a, man, exp, DIALECT_QTORCH_0_3, stochastic=False)
+@of_tensor
+def float_quantize_nearest(man: int, exp: int, /) -> Operation:
+    return round_float(man, exp, DIALECT_QTORCH_0_3, stochastic=False)
 
 
-@guarded
-def float_quantize_stochastic(a: Tensor, man: int, exp: int, /) -> Tensor:
-    return round_float(a, man, exp, DIALECT_QTORCH_0_3, stochastic=True)
+@of_tensor
+def float_quantize_stochastic(man: int, exp: int, /) -> Operation:
+    return round_float(man, exp, DIALECT_QTORCH_0_3, stochastic=True)

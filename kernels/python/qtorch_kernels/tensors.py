@@ -1,4 +1,4 @@
-"""The only place where a tensor becomes an address.
+"""Where a tensor becomes an address. `shortcut` repeats the checks of the usual case.
 
 A tensor's own account of itself is not enough: fake, functionalized and zero tensors, and those
 whose storage was freed, all claim to be contiguous CPU float32. So each address is held against

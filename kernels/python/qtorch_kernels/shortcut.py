@@ -1,0 +1,107 @@
+"""The usual call in one Python frame, with what its shape and numbers decide worked out before.
+
+On a small tensor, and still on one that fits the cache, each step in Python shows. So this repeats
+the questions of `calls` and `tensors` in line. At the first unusual answer, and before anything is
+drawn or allocated, it hands the call to the function that uses those.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, Callable
+
+import torch
+from torch import Tensor, empty_like, float32, get_num_threads, rand_like, uint8
+from torch.nn import Parameter
+
+from .calls import (
+    _dispatch_modes,
+    _frame_hook,
+    _has_overrides,
+    _is_compiling,
+    _is_imported,
+    _is_tracing,
+)
+from .library import run
+from .operations import Operation, add_arrays
+from .seeds import draw_seed
+from .tensors import _data_ptr, _is_neg, _storage
+
+_stride = Tensor.stride
+# Goes past the dispatcher, as torch's own compiler does. It would drop the names of dimensions, so
+# it is left alone where torch has those.
+_allocate: Callable[[tuple[int, ...], tuple[int, ...], torch.dtype], Tensor] | None = (
+    None
+    if hasattr(Tensor, "names")
+    else getattr(torch._C._dynamo.guards, "_empty_strided_cpu", None)
+)
+
+
+def with_shortcut(
+    general: Callable[..., Any], describe: Callable[..., Operation]
+) -> Callable[..., Any]:
+    prepare = functools.lru_cache(maxsize=1024, typed=True)(functools.partial(_prepare, describe))
+
+    def call(a: Tensor, /, *numbers: Any) -> Any:
+        if (
+            (_is_imported("torch._dynamo") and (_is_compiling() or _frame_hook() is not None))
+            or (type(a) is not Tensor and type(a) is not Parameter)
+            or _has_overrides((a,))
+            or _dispatch_modes()
+            or _is_tracing()
+        ):
+            return general(a, *numbers)
+        try:
+            # A tensor that is nested or not strided lacks a shape or a storage.
+            operation, format, shape, strides, count = prepare(a.shape, *numbers)
+            storage, source = _storage(a), _data_ptr(a)
+            start = storage.data_ptr()
+            is_usual = (
+                a.dtype is float32
+                and a.is_cpu
+                and _stride(a) == strides
+                and not (_is_neg(a) or source & 3)
+                and 0 < start <= source <= start + len(storage) - 4 * count
+            )
+        except (TypeError, IndexError, RuntimeError):
+            is_usual = False
+        if not is_usual:
+            return general(a, *numbers)
+
+        _, valid_formats, scale, _, seeded, noisy, masked = operation
+        seed = draw_seed() if seeded else 0
+        if noisy:
+            result = rand_like(a)
+        else:
+            result = _allocate(shape, strides, float32) if _allocate else empty_like(a)
+        target, clamped = _data_ptr(result), 0
+        if masked:
+            mask = _allocate(shape, strides, uint8) if _allocate else empty_like(a, dtype=uint8)
+            clamped = _data_ptr(mask)
+        packed = add_arrays(format, seed, scale, source, target, target, clamped)
+        run(packed, count, get_num_threads, valid_formats)
+        return (result, mask) if masked else result
+
+    return call
+
+
+def _can_be_key(number: Any) -> bool:
+    """Not what could change, as a tensor can; and not 0.0, which would stand for -0.0 too."""
+    if type(number) in (int, bool):
+        return True
+    is_scalar = type(number) is float or type(number).__module__ == "numpy"
+    return is_scalar and (number != 0 or hasattr(number, "__index__"))
+
+
+def _prepare(
+    describe: Callable[..., Operation], shape: torch.Size, *numbers: Any
+) -> tuple[Any, ...]:
+    if not all(map(_can_be_key, numbers)):
+        raise TypeError
+    operation = describe(*numbers)
+    strides, count = [], 1
+    for length in reversed(shape):
+        strides.append(count)
+        count *= length
+    # A plain tuple is quicker to unpack than a named one.
+    return tuple(operation), operation.on_shape(shape), tuple(shape), tuple(strides[::-1]), count
