@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, empty_like, float32, get_num_threads, rand_like, uint8
 from torch.nn import Parameter
 
+from .arguments import to_float
 from .calls import (
     _dispatch_modes,
     _frame_hook,
@@ -41,6 +42,8 @@ def with_shortcut(
     general: Callable[..., Any], describe: Callable[..., Operation]
 ) -> Callable[..., Any]:
     prepare = functools.lru_cache(maxsize=1024, typed=True)(functools.partial(_prepare, describe))
+    # A scale comes last, and may be new in every call.
+    is_scaled = "scale" in describe.__annotations__
 
     def call(a: Tensor, /, *numbers: Any) -> Any:
         if (
@@ -52,8 +55,11 @@ def with_shortcut(
         ):
             return general(a, *numbers)
         try:
+            key, scale = numbers, 1.0
+            if is_scaled and _is_plain(numbers[-1]):
+                key, scale = (*numbers[:-1], 1.0), to_float(numbers[-1])
             # A tensor that is nested or not strided lacks a shape or a storage.
-            operation, format, shape, strides, count = prepare(a.shape, *numbers)
+            operation, format, shape, strides, count = prepare(a.shape, *key)
             storage, source = _storage(a), _data_ptr(a)
             start = storage.data_ptr()
             is_usual = (
@@ -68,7 +74,7 @@ def with_shortcut(
         if not is_usual:
             return general(a, *numbers)
 
-        _, valid_formats, scale, _, seeded, noisy, masked = operation
+        _, valid_formats, _, _, seeded, noisy, masked = operation
         seed = draw_seed() if seeded else 0
         if noisy:
             result = rand_like(a)
@@ -85,18 +91,15 @@ def with_shortcut(
     return call
 
 
-def _can_be_key(number: Any) -> bool:
-    """Not what could change, as a tensor can; and not 0.0, which would stand for -0.0 too."""
-    if type(number) in (int, bool):
-        return True
-    is_scalar = type(number) is float or type(number).__module__ == "numpy"
-    return is_scalar and (number != 0 or hasattr(number, "__index__"))
+def _is_plain(number: Any) -> bool:
+    """Not what could change, as a tensor can. A numpy array could, but it is no key either."""
+    return type(number) in (int, bool, float) or type(number).__module__ == "numpy"
 
 
 def _prepare(
     describe: Callable[..., Operation], shape: torch.Size, *numbers: Any
 ) -> tuple[Any, ...]:
-    if not all(map(_can_be_key, numbers)):
+    if not all(map(_is_plain, numbers)):
         raise TypeError
     operation = describe(*numbers)
     strides, count = [], 1
