@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import itertools
+import math
 import os
 import sys
 import time
@@ -242,6 +244,32 @@ def test_the_cost_of_a_call():
     times = compare(calls, seconds=15)
     print_ratios("16 elements", times, "µs", {"÷ JIT": ("ours", "jit")})
     print_goal("ours / JIT", ratios(times, "ours", "jit"), 1.5)
+
+
+def on_new_shapes(case, module):
+    """Goes round more shapes than the binding remembers, of 1 to 36 elements."""
+    shapes = (shape for shape in itertools.product(range(1, 7), repeat=6) if math.prod(shape) <= 36)
+    calls = itertools.cycle([case.bind(module, normal_values(shape)) for shape in shapes])
+    return lambda: next(calls)()
+
+
+def test_calls_that_defeat_a_shortcut():
+    peak_last = normal_values(MEDIUM)
+    peak_last[-1, -1] = 100
+    block, floats = CASES["block nearest"], CASES["float nearest, 0.2"]
+    calls = {
+        "block nearest, 1e5, peak last": {
+            "ours": block.ours(peak_last),
+            "jit": block.theirs(peak_last),
+            "clone": peak_last.clone,
+        },
+        "float nearest, small, a new shape": {
+            "ours": on_new_shapes(floats, load_replacement(PLUS)),
+            "jit": on_new_shapes(floats, load_oracle(PLUS)),
+        },
+    }
+    columns = {"÷ clone": ("ours", "clone"), "÷ JIT": ("ours", "jit")}
+    print_ratios("Worst cases", compare(calls, seconds=4), "µs", columns)
 
 
 def test_qkernels_beside_casts():
