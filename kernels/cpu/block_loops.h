@@ -111,7 +111,7 @@ static void loop_tile_round(const Job *job, const Tile *tile, uint32_t maximum)
         tile_round_by(job, *tile, BLOCK_ANY, maximum, NULL);
 }
 
-QK_INLINE bool block_is_common(const Job *job)
+QK_INLINE bool block_is_qtorch_nearest(const Job *job)
 {
     return !job->block.is_ieee && !job->block.rounding.stochastic;
 }
@@ -157,7 +157,7 @@ static void run_round_guessing(const Job *job, Span run)
 /* Measuring one block ahead gives a maximum time to arrive before it is needed. */
 QK_INLINE void tiles_round(const Job *job, Tile tile, size_t count)
 {
-    bool is_common = block_is_common(job);
+    bool is_common = block_is_qtorch_nearest(job);
     uint32_t next_maximum = tile_maximum(job, tile);
     for (Tile next = tile; count-- > 0; tile = next) {
         uint32_t maximum = next_maximum;
@@ -176,7 +176,8 @@ static void loop_tiles_round(const Job *job, const Tile *first, size_t count)
     Tile run = {first->start, first->width, 1, 0};
     if (first->rows > 1)
         tiles_round(job, *first, count);
-    else if (run.width < GUESS_LEAST_RUN || !block_is_common(job) || job->input == job->output)
+    else if (run.width < GUESS_LEAST_RUN || !block_is_qtorch_nearest(job) ||
+             job->input == job->output)
         tiles_round(job, run, count);
     else
         for (; count-- > 0; run.start += run.width)

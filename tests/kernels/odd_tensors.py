@@ -263,6 +263,13 @@ def check_names_of_dimensions():
         assert CALLS[2](PLAIN.refine_names("batch")).names == ("batch",)
 
 
+def check_tensor_captured_by_a_transform():
+    """Whether that is refused depends on how the result is allocated."""
+    with contextlib.suppress(RuntimeError):
+        gradient = torch.func.grad(lambda x: (x * CALLS[0](PLAIN)).sum())(PLAIN)
+        assert torch.equal(gradient, CALLS[0](PLAIN))
+
+
 def each_call(cases):
     for name, case in cases.items():
         calls = CALLS if name in ONLY_QKERNELS_READS else CALLS + QKERNELS_CALLS
@@ -278,6 +285,7 @@ def main():
     check_conversion_that_frees_the_tensor()
     check_input_that_frees_the_table()
     check_names_of_dimensions()
+    check_tensor_captured_by_a_transform()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):
         expect_result(call, call, make())

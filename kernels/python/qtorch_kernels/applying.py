@@ -7,7 +7,6 @@ from typing import Any, Callable
 import torch
 from torch import Tensor
 
-from .calls import guarded
 from .library import run
 from .operations import Operation, add_arrays
 from .seeds import draw_seed
@@ -15,18 +14,22 @@ from .shortcut import with_shortcut
 from .tensors import address_of_new, open_pair, to_dense
 
 
-def of_tensor(describe: Callable[..., Operation]) -> Callable[..., Any]:
+def of_tensor(describe: Callable[..., Operation], is_scaled: bool = False) -> Callable[..., Any]:
     """The new function takes a tensor, and after it the numbers that `describe` takes."""
 
-    @guarded
     def apply(a: Tensor, /, *numbers: Any) -> Tensor | tuple[Tensor, Tensor]:
         # The numbers come before any address, since converting them can run any code.
         return _apply(describe(*numbers), a)
 
-    function = with_shortcut(apply, describe)
+    function = with_shortcut(apply, describe, is_scaled)
     function.__module__ = describe.__module__
     function.__name__ = function.__qualname__ = describe.__name__
     return function
+
+
+def of_scaled_tensor(describe: Callable[..., Operation]) -> Callable[..., Any]:
+    """The same where the last number is a scale, which may well be new in every call."""
+    return of_tensor(describe, is_scaled=True)
 
 
 def _apply(operation: Operation, a: Tensor) -> Tensor | tuple[Tensor, Tensor]:

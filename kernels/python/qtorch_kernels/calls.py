@@ -16,14 +16,14 @@ import torch
 Function = TypeVar("Function", bound=Callable[..., Any])
 _C: Any = torch._C
 # torch is retiring torch.jit.trace.
-_is_tracing: Callable[[], bool] = getattr(_C, "_is_tracing", lambda: False)
+is_tracing: Callable[[], bool] = getattr(_C, "_is_tracing", lambda: False)
 # Bound here, since torch.compile in 2.1 fails on code that names sys.modules.
-_is_imported = sys.modules.__contains__
-_dispatch_modes: Callable[[], int] = _C._len_torch_dispatch_stack
-_has_overrides: Callable[[tuple[Any, ...]], bool] = _C._has_torch_function
+is_imported = sys.modules.__contains__
+dispatch_modes: Callable[[], int] = _C._len_torch_dispatch_stack
+has_overrides: Callable[[tuple[Any, ...]], bool] = _C._has_torch_function
 # Where torch cannot say whether torch.compile is at work, it is taken to be.
-_is_compiling: Callable[[], bool] = getattr(torch.compiler, "is_dynamo_compiling", lambda: True)
-_frame_hook: Callable[[], object] = getattr(
+is_compiling: Callable[[], bool] = getattr(torch.compiler, "is_dynamo_compiling", lambda: True)
+frame_hook: Callable[[], object] = getattr(
     _C._dynamo.eval_frame, "get_eval_frame_callback", lambda: True
 )
 
@@ -32,19 +32,19 @@ def guarded(function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         # Importing torch.compile's front end takes seconds, and until then nothing can be compiled.
-        if _is_imported("torch._dynamo") and (_is_compiling() or _frame_hook() is not None):
-            return (_uncompiled_run or _make_uncompiled_run())(function, arguments)
-        if _has_overrides(arguments) or _dispatch_modes() or _is_tracing():
-            return _run(function, arguments)
+        if is_imported("torch._dynamo") and (is_compiling() or frame_hook() is not None):
+            return (uncompiled_run or make_uncompiled_run())(function, arguments)
+        if has_overrides(arguments) or dispatch_modes() or is_tracing():
+            return run_watched(function, arguments)
         return function(*arguments)
 
     return cast(Function, call)
 
 
-def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    if _is_tracing():
+def run_watched(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    if is_tracing():
         return _run_traced(function, arguments)
-    if _dispatch_modes() and _is_recording_fx():
+    if dispatch_modes() and _is_recording_fx():
         raise RuntimeError("qtorch's kernels cannot be recorded in an FX graph")
     with _C.DisableTorchFunction():
         return function(*arguments)
@@ -59,13 +59,13 @@ def _is_recording_fx() -> bool:
     return find_mode() is not None
 
 
-_uncompiled_run: Callable[..., Any] | None = None
+uncompiled_run: Callable[..., Any] | None = None
 
 
-def _make_uncompiled_run() -> Callable[..., Any]:
-    global _uncompiled_run
-    run: Callable[..., Any] = importlib.import_module("torch._dynamo").disable(_run)
-    _uncompiled_run = run
+def make_uncompiled_run() -> Callable[..., Any]:
+    global uncompiled_run
+    run: Callable[..., Any] = importlib.import_module("torch._dynamo").disable(run_watched)
+    uncompiled_run = run
     return run
 
 
@@ -78,7 +78,7 @@ def _run_traced(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any
             state = _C._get_tracing_state()
             _C._set_tracing_state(None)
             try:
-                result = _run(function, inputs)
+                result = run_watched(function, inputs)
             finally:
                 _C._set_tracing_state(state)
             context.mark_non_differentiable(*(result if isinstance(result, tuple) else [result]))

@@ -6,7 +6,7 @@ from ctypes import c_float
 
 from torch import Tensor
 
-from .applying import of_tensor
+from .applying import of_scaled_tensor
 from .calls import guarded
 from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
 from .operations import Operation, activate_posit, round_posit
@@ -48,22 +48,22 @@ _WEIGHT_TABLE = (c_float * len(_WEIGHT_ENTRIES))(*_WEIGHT_ENTRIES)
 _ACTIVATION_TABLE = (c_float * len(_ACTIVATION_ENTRIES))(*_ACTIVATION_ENTRIES)
 
 
-@of_tensor
+@of_scaled_tensor
 def posit_quantize_nearest(nsize: int, es: int, scale: float, /) -> Operation:
     return round_posit(nsize, es, scale)
 
 
-@of_tensor
+@of_scaled_tensor
 def posit_sigmoid(nsize: int, es: int, scale: float, /) -> Operation:
     return activate_posit(nsize, es, scale, ACTIVATION_SIGMOID)
 
 
-@of_tensor
+@of_scaled_tensor
 def posit_tanh(nsize: int, es: int, scale: float, /) -> Operation:
     return activate_posit(nsize, es, scale, ACTIVATION_TANH)
 
 
-@of_tensor
+@of_scaled_tensor
 def posit_tanh_enhanced(nsize: int, es: int, scale: float, /) -> Operation:
     return activate_posit(nsize, es, scale, ACTIVATION_TANH_ENHANCED)
 
