@@ -6,8 +6,8 @@
  *   - It is queued on `stream`, a CUstream or cudaStream_t of the primary context of the GPU with
  *     the ordinal `device`; null is the legacy default stream. It allocates no device memory and
  *     waits for nothing. The calling thread, which may be any, keeps its current context.
- *   - The first call for a GPU loads the device code, and is refused while `stream` is being
- *     captured. Later calls can be captured.
+ *   - The first call for a GPU is an exception: it loads the device code, which takes memory and
+ *     may wait, and is refused while `stream` is being captured. Later calls can be captured.
  *   - Arrays are contiguous, lie on that GPU, and may be null where they have no elements. They
  *     need only the alignment of their element type, and are fastest when aligned to 16 bytes.
  *   - `output` may be the same array as `input` or `noise`. No other overlap is allowed.

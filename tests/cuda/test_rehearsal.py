@@ -6,6 +6,7 @@ is held against them.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,9 +34,9 @@ def kit(tmp_path_factory):
     return kit
 
 
-def run(*options, **variables):
+def run(*options, root=ROOT, **variables):
     variables = {**os.environ, "PYTHON": sys.executable, **variables}
-    command = [ROOT / "tests/gpu/run", *options]
+    command = [root / "tests/gpu/run", *options]
     return subprocess.run(
         command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
@@ -56,7 +57,9 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
     assert done.returncode == 0, done.stdout
     assert done.stdout.partition("== summary\n")[2].splitlines() == [
         "linux-x86_64-cuda12: passed",
+        "linux-x86_64-cuda12, the first call: passed",
         "linux-x86_64-cuda11: passed",
+        "linux-x86_64-cuda11, the first call: passed",
         "linux-x86_64-cuda12 against qtorch's own builds: passed",
         "linux-x86_64-cuda11 against qtorch's own builds: passed",
         "benchmark: passed",
@@ -70,3 +73,12 @@ def test_without_a_kit_or_a_gpu_it_fails_and_says_why(kit, tmp_path):
     assert done.returncode == 1 and "make it with tests/gpu/pack" in done.stdout
     done = run("--kit", kit, CUDA_VISIBLE_DEVICES="")
     assert done.returncode == 1 and "found no GPU" in done.stdout
+
+
+def test_a_kit_of_other_kernels_is_refused(kit, tmp_path):
+    for folder in ("kernels", "tests/gpu"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "kernels/cuda/kernels.cu").write_text("")
+    done = run("--kit", kit, root=tmp_path)
+    assert done.returncode == 1 and "changed since the kit was made" in done.stdout
+    assert "kernels/cuda/kernels.cu" in done.stdout

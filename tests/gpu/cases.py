@@ -93,6 +93,13 @@ def seeded(function, *arguments):
     return to_host(function(*arguments))
 
 
+def replayed(graph, result):
+    """As `seeded`, for the call that gave `result` while `graph` was captured."""
+    torch.manual_seed(1)
+    graph.replay()
+    return to_host(result)
+
+
 def to_host(result):
     return [tensor.cpu() for tensor in (result if isinstance(result, tuple) else [result])]
 

@@ -28,6 +28,8 @@ class Launching(unittest.TestCase):
                 expected = cases.seeded(call, source)
                 torch.cuda.synchronize()
                 with torch.cuda.stream(torch.cuda.Stream()):
+                    # A stream's first allocations come from the driver, and may outlast the sleep.
+                    cases.seeded(call, a)
                     torch.cuda._sleep(SLEEP_CYCLES)
                     a.copy_(source)
                     cases.assert_same(cases.seeded(call, a), expected)

@@ -38,6 +38,22 @@ class Reference(unittest.TestCase):
             (result,) = cases.seeded(getattr(plus_cuda, name), a, *arguments)
             self.assertAlmostEqual(result.double().mean().item(), 1.3, delta=0.002)
 
+    def test_each_element_is_rounded_by_its_own_random_word(self):
+        """It goes up where the word's low bits, added to the dropped ones, carry.
+
+        A block whose maximum is 1.3 is rounded with 6 added.
+        """
+        for shape, dim in itertools.product(cases.BLOCK_SHAPES, range(-1, 3)):
+            a = torch.full(shape, 1.3).cuda()
+            (words,) = cases.seeded(torch.empty_like(a, dtype=torch.int32).random_, 0, 2**31 - 1)
+            for name, arguments, offset in zip(TAKE_RANDOM_WORDS, [(2, 4), (4, dim)], [0, 6]):
+                with self.subTest(shape=shape, function=name, arguments=arguments):
+                    step = 2 ** (23 - arguments[0])
+                    dropped = (a.cpu() + offset).view(torch.int32) % step
+                    expected = torch.where(dropped + words % step >= step, 1.5, 1.25)
+                    actual = cases.seeded(getattr(plus_cuda, name), a, *arguments)
+                    cases.assert_same(actual, [expected])
+
     def test_tensors_that_take_many_rounds_of_a_grid(self):
         """The sizes follow the GPU's. One element on, they are no longer aligned."""
         rows = 2 * torch.cuda.get_device_properties(0).multi_processor_count

@@ -36,8 +36,9 @@ def make_environment(folder):
     """A venv that sees this Python's torch, so that nothing is installed into the machine's own."""
     venv.create(folder, symlinks=True)
     packages = next(folder.glob("lib/python*/site-packages"))
-    outer = [*site.getsitepackages(), site.getusersitepackages()]
-    (packages / "outer.pth").write_text("".join(f"{path}\n" for path in outer))
+    outer = [site.getusersitepackages(), *site.getsitepackages()]
+    lines = [f"import site; site.addsitedir({path!a})\n" for path in outer]
+    (packages / "outer.pth").write_text("".join(lines))
     return folder / "bin/python"
 
 
@@ -61,18 +62,21 @@ def install(work, name, *options):
 
 
 def install_cells(work):
-    """Each build with its Python. The first is the one that qpkg picks for this machine."""
+    """Each build with its Python, first the one that qpkg picks; and the older cells left out."""
     picked = install(work, "picked")
     if not picked or "cuda" not in picked[1]:
         sys.exit("run: qpkg found no GPU that a CUDA build in the kit fits; see its words above")
     if subprocess.run([picked[0], "-c", TORCH_SEES_A_GPU]).returncode != 0:
         sys.exit(f"run: the torch of {sys.executable} found no GPU; name another Python in PYTHON")
-    pythons = {picked[1]: picked[0]}
+    pythons, left_out = {picked[1]: picked[0]}, []
     for cell, driver in OLDER_DRIVERS.items():
         if cell < picked[1].rpartition("-")[2]:
             older = install(work, cell, "--backend", "cuda", "--set", f"cuda_driver={driver}")
-            pythons.update({older[1]: older[0]} if older else {})
-    return pythons
+            if older:
+                pythons[older[1]] = older[0]
+            else:
+                left_out.append(cell)
+    return pythons, left_out
 
 
 def run_stage(title, python, arguments, variables):
@@ -85,13 +89,17 @@ def run_stage(title, python, arguments, variables):
 
 def run_stages(work, options):
     """Yields each stage with its outcome. qtorch compiles while the first ones run."""
-    pythons = install_cells(work)
+    pythons, left_out = install_cells(work)
+    for cell in left_out:
+        yield cell, "the kit has no such build that fits this GPU, so it was not checked"
     built = (options.upstream or work / "upstream").resolve()
     variables = {**os.environ, "QPKG_GPU_KIT": work, "QPKG_GPU_UPSTREAM": built, "QPKG_NO_JIT": "1"}
     with upstream.Compilations(work / "releases", built, options.patience) as compilations:
         for build, python in pythons.items():
             checks = ["-m", "unittest", "-v", "check_reference", "check_launching", "check_imports"]
             yield run_stage(build, python, checks, variables)
+            checks = ["-m", "unittest", "-v", "check_first_call"]
+            yield run_stage(f"{build}, the first call", python, checks, variables)
         missing = compilations.finish()
     for release in missing:
         yield f"{release}'s own build", "did not compile here, so it was not compared"
@@ -109,6 +117,9 @@ def main():
         sys.exit(f"run: there is no {options.kit}; make it with tests/gpu/pack, and bring it along")
     with tempfile.TemporaryDirectory() as work:
         subprocess.run(["tar", "-xzf", options.kit, "-C", work], check=True)
+        compare = ["sha256sum", "--check", "--quiet", Path(work, "sources.sha256")]
+        if subprocess.run(compare, cwd=HERE.parents[1]).returncode != 0:
+            sys.exit("run: the kernels have changed since the kit was made; run tests/gpu/pack")
         outcomes = dict(run_stages(Path(work), options))
     print("\n== summary", *(f"{title}: {outcome}" for title, outcome in outcomes.items()), sep="\n")
     sys.exit("FAILED" in outcomes.values())
