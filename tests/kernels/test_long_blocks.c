@@ -68,8 +68,10 @@ int main(void)
                         .inner = (uint64_t)run};
         call.word_bits = random_between(1, 22);
         call.blocks = (uint64_t)random_between(1, MOST_BLOCKS);
-        for (; call.count < call.blocks * call.inner; call.count += call.inner)
-            block_fill(input + call.count, expected + call.count, run, call.word_bits);
+        call.count = call.blocks * call.inner;
+        for (size_t block = 0; block < call.blocks; block++)
+            block_fill(input + block * call.inner, expected + block * call.inner, run,
+                       call.word_bits);
         for (qk_isa isa = QK_ISA_PORTABLE; isa <= LAST_ISA; isa++) {
             if (qk_isa_name(isa) &&
                 !(call_check(call, isa, false) && call_check(call, isa, true))) {
