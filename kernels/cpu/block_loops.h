@@ -205,7 +205,7 @@ QK_INLINE void band_round_nearest(const Job *job, Tile band, const float *maxima
             size_t at = row * band.stride + index;
             Vec value = vec_load(input + at, lanes);
             value = block_round_ordinary(format, maximum, value, vec_splat(0));
-            vec_store(output + at, lanes, value);
+            span_store(output + at, lanes, value);
         }
     });
 }

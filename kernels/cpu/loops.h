@@ -58,8 +58,10 @@ QK_INLINE Vec fixed_step(FixedJob fixed, bool stochastic, bool masked, Vec x, si
         stochastic ? fixed_round_stochastic(fixed.format, x, vec_load(fixed.noise + index, lanes))
                    : fixed_round_nearest(fixed.format, x);
     Vec result = fixed_clamp(fixed.format, rounded);
-    if (masked)
+    if (masked) {
+        span_prefetch(fixed.clamped + index);
         vec_store_flags(fixed.clamped + index, lanes, vec_xor(result, rounded));
+    }
     return result;
 }
 

@@ -8,13 +8,13 @@
 /* Scalar loops are left for the compiler to vectorize. */
 enum { SPAN_UNROLL = VEC_LANES == 1 ? 1 : 4 };
 
-enum { CACHE_LINE_BYTES = 64, PREFETCH_DISTANCE = 128 };
+enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 512 };
 
 /* Asks for what lies some way past `place`. That pays only where one vector fills a cache line. */
-QK_INLINE void span_prefetch(const float *place)
+QK_INLINE void span_prefetch(const void *place)
 {
     if (sizeof(Vec) == CACHE_LINE_BYTES)
-        __builtin_prefetch(place + PREFETCH_DISTANCE);
+        __builtin_prefetch((const char *)place + PREFETCH_BYTES);
 }
 
 QK_INLINE void span_store(float *target, size_t lanes, Vec value)

@@ -256,13 +256,16 @@ def on_new_shapes(case, module):
 def test_calls_that_defeat_a_shortcut():
     peak_last = normal_values(MEDIUM)
     peak_last[-1, -1] = 100
-    block, floats = CASES["block nearest"], CASES["float nearest, 0.2"]
+    floats = CASES["float nearest, 0.2"]
+
+    def row(case, values):
+        return {"ours": case.ours(values), "jit": case.theirs(values), "clone": values.clone}
+
     calls = {
-        "block nearest, 1e5, peak last": {
-            "ours": block.ours(peak_last),
-            "jit": block.theirs(peak_last),
-            "clone": peak_last.clone,
-        },
+        "block nearest, 1e5, peak last": row(CASES["block nearest"], peak_last),
+        "block nearest, 1e5, 100 columns": row(
+            CASES["block nearest, by column"], normal_values((1000, 100))
+        ),
         "float nearest, small, a new shape": {
             "ours": on_new_shapes(floats, load_replacement(PLUS)),
             "jit": on_new_shapes(floats, load_oracle(PLUS)),
