@@ -93,9 +93,9 @@ def seeded(function, *arguments):
     return to_host(function(*arguments))
 
 
-def replayed(graph, result):
+def replayed(graph, result, seed=1):
     """As `seeded`, for the call that gave `result` while `graph` was captured."""
-    torch.manual_seed(1)
+    torch.manual_seed(seed)
     graph.replay()
     return to_host(result)
 

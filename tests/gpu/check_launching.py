@@ -43,10 +43,9 @@ class Launching(unittest.TestCase):
                     result = call(a)
                 for seed, factor in [(2, 1), (3, 2**-5)]:
                     a.copy_(values * factor)
+                    replayed = cases.replayed(graph, result, seed)
                     torch.manual_seed(seed)
-                    graph.replay()
-                    torch.manual_seed(seed)
-                    cases.assert_same(cases.to_host(result), cases.to_host(call(a)))
+                    cases.assert_same(replayed, cases.to_host(call(a)))
 
     def test_new_threads_have_no_context_and_need_none(self):
         a = cases.hard_values().cuda()
