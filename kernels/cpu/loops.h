@@ -60,7 +60,7 @@ QK_INLINE Vec fixed_step(FixedJob fixed, bool stochastic, bool masked, Vec x, si
     Vec result = fixed_clamp(fixed.format, rounded);
     if (masked) {
         span_prefetch(fixed.clamped + index);
-        vec_store_flags(fixed.clamped + index, lanes, vec_xor(result, rounded));
+        vec_store_flags(fixed.clamped + index, lanes, result, rounded);
     }
     return result;
 }

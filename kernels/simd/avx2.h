@@ -46,24 +46,49 @@ QK_INLINE Vec vec_load(const float *source, size_t available)
     return _mm256_castps_si256(_mm256_loadu_ps(source));
 }
 
+/* In up to three pieces, since AMD's processors are slow at a masked store. */
+QK_INLINE void avx2_store_tail(float *target, size_t count, Vec value)
+{
+    __m128i rest = _mm256_castsi256_si128(value);
+    if (count & 4) {
+        memcpy(target, &rest, 4 * sizeof *target);
+        rest = _mm256_extracti128_si256(value, 1);
+    }
+    if (count & 2) {
+        memcpy(target + (count & 4), &rest, 2 * sizeof *target);
+        rest = _mm_unpackhi_epi64(rest, rest);
+    }
+    if (count & 1)
+        memcpy(target + count - 1, &rest, sizeof *target);
+}
+
 QK_INLINE void vec_store(float *target, size_t available, Vec value)
 {
     if (avx2_is_tail(available))
-        _mm256_maskstore_ps(target, avx2_first_lanes(available), _mm256_castsi256_ps(value));
+        avx2_store_tail(target, available, value);
     else
         _mm256_storeu_ps(target, _mm256_castsi256_ps(value));
 }
 
-QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+/* Every run of flags that ends in the given ones, counting down with the first as the low bit. */
+#define AVX2_FLAGS_2(...) 1, 1, __VA_ARGS__, 0, 1, __VA_ARGS__, 1, 0, __VA_ARGS__, 0, 0, __VA_ARGS__
+#define AVX2_FLAGS_4(...)                                                                          \
+    AVX2_FLAGS_2(1, 1, __VA_ARGS__), AVX2_FLAGS_2(0, 1, __VA_ARGS__),                              \
+        AVX2_FLAGS_2(1, 0, __VA_ARGS__), AVX2_FLAGS_2(0, 0, __VA_ARGS__)
+#define AVX2_FLAGS_6(...)                                                                          \
+    AVX2_FLAGS_4(1, 1, __VA_ARGS__), AVX2_FLAGS_4(0, 1, __VA_ARGS__),                              \
+        AVX2_FLAGS_4(1, 0, __VA_ARGS__), AVX2_FLAGS_4(0, 0, __VA_ARGS__)
+
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
 {
-    Vec is_zero = _mm256_cmpeq_epi32(mask, _mm256_setzero_si256());
-    uint64_t bits = (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_zero));
-    /* Copies nine places apart put one bit at the top of each byte, the last lane's first. */
-    uint64_t bytes = __builtin_bswap64(~(bits * 0x8040201008040201U) >> 7 & 0x0101010101010101U);
+    static const _Alignas(VEC_LANES) uint8_t flags_by_equal_lanes[VEC_LANES << VEC_LANES] = {
+        AVX2_FLAGS_6(1, 1), AVX2_FLAGS_6(0, 1), AVX2_FLAGS_6(1, 0), AVX2_FLAGS_6(0, 0)};
+    size_t equal_lanes = (size_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(a, b)));
+    const uint8_t *flags = flags_by_equal_lanes + equal_lanes * VEC_LANES;
     if (avx2_is_tail(available))
-        memcpy(target, &bytes, available);
+        memcpy(target, flags, available);
     else
-        memcpy(target, &bytes, VEC_LANES);
+        memcpy(target, flags, VEC_LANES);
 }
 
 QK_INLINE Vec vec_and(Vec a, Vec b)

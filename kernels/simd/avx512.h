@@ -62,9 +62,9 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
         _mm512_storeu_si512(target, value);
 }
 
-QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
 {
-    __m128i flags = _mm_maskz_set1_epi8(_mm512_test_epi32_mask(mask, mask), 1);
+    __m128i flags = _mm_maskz_set1_epi8(_mm512_cmpneq_epi32_mask(a, b), 1);
     if (available < VEC_LANES)
         _mm_mask_storeu_epi8(target, avx512_first_lanes(available), flags);
     else

@@ -54,9 +54,9 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
         memcpy(target, &value, available * sizeof *target);
 }
 
-QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
 {
-    uint16x4_t halves = vmovn_u32(vminq_u32(mask, vec_splat(1)));
+    uint16x4_t halves = vmovn_u32(vbicq_u32(vec_splat(1), vceqq_u32(a, b)));
     uint8x8_t bytes = vmovn_u16(vcombine_u16(halves, halves));
     memcpy(target, &bytes, available < VEC_LANES ? available : VEC_LANES);
 }

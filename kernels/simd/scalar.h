@@ -29,11 +29,11 @@ QK_INLINE void vec_store(float *target, size_t available, Vec value)
     *target = float32_from_bits(value);
 }
 
-/* Stores a byte for each lane: 0 where that is zero, and else 1. */
-QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec mask)
+/* Stores a byte for each lane: 0 where `a` and `b` have the same bits, and else 1. */
+QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
 {
     (void)available;
-    *target = mask != 0;
+    *target = a != b;
 }
 
 QK_INLINE Vec vec_splat(uint32_t bits)
