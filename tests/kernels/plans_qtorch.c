@@ -45,11 +45,13 @@ void plan_fixed(Trial *t)
     t->other_bits = random_between(0, 3) ? random_between(-4, 30) : random_between(-126, 126);
     t->flags = random_bits() & (QK_FIXED_CLAMP | QK_FIXED_SYMMETRIC);
     t->masked = random_between(0, 1);
-    /* Where half are clamped, a vector's mask takes every pattern. */
-    bool half_are_huge = t->masked && random_between(0, 1);
+    /* Where about half are clamped, a vector's mask takes every pattern. */
+    bool many_are_huge = t->masked && random_between(0, 1);
     for (size_t i = 0; i < t->count; i++) {
         float x = random_value(-t->other_bits - 3, t->bits - t->other_bits);
-        t->input[i] = x = half_are_huge && random_between(0, 4) < 2 ? copysignf(3e38F, x) : x;
+        if (many_are_huge && random_between(0, 4) < 2)
+            x = copysignf(3e38F, x);
+        t->input[i] = x;
         /* Sums that are all but whole are where float32 and double part. */
         float draws[] = {0, 0x1p-24F, 1 - 0x1p-24F, ldexpf((float)(random_bits() >> 8), -24)};
         t->noise[i] = t->stochastic ? draws[random_between(0, 3)] : 0.5F;
