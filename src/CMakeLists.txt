@@ -4,7 +4,8 @@ else()
   set(platform posix)
 endif()
 
-set(rooms base os os/${platform} wrap model solve format probe registry store build ops)
+set(rooms base os os/${platform} wrap model solve binary format net tuf probe registry store
+    publish mirror audit builder builder/sources builder/toolchain builder/kinds scaffold engine ops)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB posix_sources os/posix/*.c)
@@ -25,14 +26,14 @@ set(farm_steps settings.sh install restore plan build publish deploy slurm
     workflows/qpkg-publish.yml workflows/qpkg-renew.yml)
 list(TRANSFORM farm_steps PREPEND ci/farm/)
 embed_files(farm_files ${PROJECT_SOURCE_DIR} .github/workflows/qpkg-farm.yml ${farm_steps})
-embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/build/cmake
+embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
             settings.cmake project.cmake zig.cmake TorchConfig.cmake)
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder
             sitecustomize.py qpkg_recorder.py)
 embed_files(doctor_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/doctor qpkg_doctor.py)
-file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/build/templates
-     build/templates/*/*.in)
-embed_files(template_files ${CMAKE_CURRENT_SOURCE_DIR}/build/templates ${templates})
+file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates
+     scaffold/templates/*/*.in)
+embed_files(template_files ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates ${templates})
 
 add_library(qpkg_core STATIC ${sources} farm_files.c loader_files.c page_template.c matrix_file.c
             setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c)

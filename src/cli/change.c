@@ -1,9 +1,9 @@
 /* install, remove, upgrade, rollback, sync */
-#include "ops/change.h"
+#include "engine/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
-#include "ops/standing.h"
+#include "engine/yank_status.h"
 
 #include <inttypes.h>
 

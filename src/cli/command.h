@@ -1,8 +1,8 @@
 /* Commands and options are data: parsing and help both come from these tables. */
 #pragma once
 
+#include "engine/registry_setup.h"
 #include "model/plan.h"
-#include "ops/introduce.h"
 
 typedef enum {
 #define OPTION(id, ...) OPTION_##id,

@@ -1,6 +1,6 @@
 #include "cli/describe.h"
 
-#include "ops/standing.h"
+#include "engine/yank_status.h"
 
 #include <inttypes.h>
 

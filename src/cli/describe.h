@@ -1,8 +1,8 @@
 /* What several commands word alike. */
 #pragma once
 
+#include "engine/context.h"
 #include "model/plan.h"
-#include "ops/context.h"
 #include "wrap/json.h"
 
 /* `name`, `version`, `build`, `revision`, and where known `registry`, `registry_fingerprint`,

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
-#include "ops/change.h"
+#include "engine/change.h"
 
 static bool repair(Invocation *invocation, Error *err)
 {

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
-#include "ops/standing.h"
+#include "engine/yank_status.h"
 
 static bool run_list(Invocation *invocation, Error *err)
 {

@@ -1,7 +1,7 @@
-#include "ops/lock.h"
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
+#include "ops/lock_write.h"
 
 static Json *locked_json(Arena *arena, const Lock *lock, Registries registries, bool is_changed)
 {

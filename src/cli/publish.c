@@ -2,7 +2,7 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "cli/describe.h"
-#include "cli/keeping.h"
+#include "cli/repo_options.h"
 #include "cli/say.h"
 #include "model/name.h"
 

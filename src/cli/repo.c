@@ -1,7 +1,7 @@
 /* repo renew, rotate, yank, check */
 #include "base/date.h"
 #include "cli/describe.h"
-#include "cli/keeping.h"
+#include "cli/repo_options.h"
 #include "cli/say.h"
 
 #include <inttypes.h>

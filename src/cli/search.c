@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
+#include "engine/find.h"
 #include "format/entry.h"
-#include "ops/find.h"
 #include "ops/info.h"
 
 static bool run_search(Invocation *invocation, Error *err)

@@ -1,7 +1,7 @@
 #include "format/lock.h"
 
-#include "format/picked.h"
 #include "format/profile.h"
+#include "format/resolved.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* `qpkg.lock`: requests, and the exact builds that answer them on each of several machines. */
 #pragma once
 
-#include "format/sources.h"
+#include "format/registry_config.h"
 #include "model/host.h"
 #include "model/plan.h"
 

@@ -1,6 +1,6 @@
 #include "format/view.h"
 
-#include "format/picked.h"
+#include "format/resolved.h"
 #include "wrap/crypto.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "ops/build.h"
 
 #include "base/path.h"
-#include "build/cell.h"
-#include "build/output.h"
+#include "builder/cell.h"
+#include "builder/output.h"
 #include "ops/keys.h"
 #include "ops/rebuild.h"
 #include "registry/signed_file.h"

@@ -1,8 +1,8 @@
 /* Builds a recipe for a cell of the matrix, or for the environment in hand. */
 #pragma once
 
-#include "build/build.h"
-#include "ops/context.h"
+#include "builder/build.h"
+#include "engine/context.h"
 
 typedef struct {
     const char *recipe; /* the file, its folder, or `NAME==VERSION` of one that a registry keeps */

@@ -1,10 +1,10 @@
 #include "ops/doctor.h"
 
-#include "ops/resolve.h"
-#include "ops/standing.h"
+#include "engine/resolve.h"
+#include "engine/yank_status.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
-#include "store/assembly.h"
+#include "store/linked_folder.h"
 #include "store/loader.h"
 #include "store/store.h"
 

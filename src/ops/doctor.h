@@ -1,8 +1,8 @@
 /* Looks for what would break an import, and says what to run. It repairs nothing itself. */
 #pragma once
 
+#include "engine/context.h"
 #include "model/plan.h"
-#include "ops/context.h"
 
 typedef struct {
     const char *check; /* its name, as docs/commands.md lists them */

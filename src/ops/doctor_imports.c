@@ -1,7 +1,7 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor.h"
 
-#include "build/steps.h"
+#include "builder/steps.h"
 #include "probe/probe.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "base/date.h"
 #include "base/path.h"
-#include "ops/find.h"
+#include "engine/find.h"
 #include "os/machine.h"
 #include "probe/probe.h"
 

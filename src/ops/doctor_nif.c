@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "probe/beam.h"
 #include "probe/library.h"
-#include "store/assembly.h"
+#include "store/linked_folder.h"
 
 static bool is_nif(const char *path)
 {

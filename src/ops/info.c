@@ -1,6 +1,6 @@
 #include "ops/info.h"
 
-#include "ops/find.h"
+#include "engine/find.h"
 #include "ops/installed.h"
 #include "solve/fit.h"
 #include "store/store.h"

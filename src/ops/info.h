@@ -1,7 +1,7 @@
 /* All that is known of one package. */
 #pragma once
 
-#include "ops/context.h"
+#include "engine/context.h"
 
 typedef struct {
     Index index; /* its builds newest first; for one that came as a file, only that one */

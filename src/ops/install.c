@@ -1,11 +1,11 @@
 #include "base/path.h"
-#include "ops/apply.h"
+#include "engine/apply.h"
+#include "engine/owner.h"
 #include "ops/installed.h"
 #include "ops/keys.h"
-#include "ops/owner.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
-#include "store/assembly.h"
+#include "store/linked_folder.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "ops/installed.h"
 
 #include "model/name.h"
-#include "store/assembly.h"
+#include "store/linked_folder.h"
 
 bool operand_spec(Arena *arena, const char *text, Spec *spec, Error *err)
 {

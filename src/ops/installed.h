@@ -1,8 +1,8 @@
 /* What an environment holds. */
 #pragma once
 
+#include "engine/context.h"
 #include "model/plan.h"
-#include "ops/context.h"
 
 bool op_list(Context *context, Generation *current, Error *err);
 /* The folder that the package lies in. */

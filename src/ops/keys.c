@@ -1,7 +1,7 @@
 #include "ops/keys.h"
 
 #include "base/path.h"
-#include "build/output.h"
+#include "builder/output.h"
 #include "registry/signed_file.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Keys on disk or in the environment, and signing with them. */
 #pragma once
 
-#include "ops/context.h"
+#include "engine/context.h"
 
 /* Writes `STEM.key` and `STEM.pub`, and never over an existing key. */
 bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey *key, Error *err);

@@ -1,9 +1,9 @@
 /* How a lock names its registries, so that it reads the same whichever mirror was asked. */
-#include "ops/locking.h"
+#include "ops/lock_internal.h"
 
 #include "base/path.h"
 #include "base/url.h"
-#include "ops/owner.h"
+#include "engine/owner.h"
 
 #include <string.h>
 

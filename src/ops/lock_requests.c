@@ -1,5 +1,5 @@
 #include "ops/installed.h"
-#include "ops/locking.h"
+#include "ops/lock_internal.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "ops/matrix.h"
 
 #include "base/path.h"
-#include "build/cell.h"
-#include "build/terms.h"
+#include "builder/cell.h"
+#include "builder/requirements.h"
 #include "ops/build.h"
 
 /* A folder is its keeper's own, so it is read from its first root, however old its metadata. */

@@ -1,7 +1,7 @@
 /* Lists what there is to build. */
 #pragma once
 
-#include "ops/context.h"
+#include "engine/context.h"
 
 typedef struct {
     TextList recipes;

@@ -1,7 +1,7 @@
 /* Copies a registry, whole or narrowed, to a folder, a `.tar` or a bucket. */
 #pragma once
 
-#include "ops/introduce.h"
+#include "engine/registry_setup.h"
 #include "ops/narrow.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "ops/narrow.h"
 
+#include "engine/lockfile.h"
+#include "engine/resolve.h"
 #include "ops/installed.h"
-#include "ops/locked.h"
-#include "ops/resolve.h"
 
 typedef struct {
     const char *file;

@@ -1,9 +1,9 @@
 /* Which of a registry's builds a mirror needs. */
 #pragma once
 
+#include "engine/context.h"
+#include "mirror/mirror.h"
 #include "model/plan.h"
-#include "ops/context.h"
-#include "registry/mirror.h"
 
 /* All empty for a whole mirror. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "ops/new.h"
 
 #include "base/path.h"
-#include "build/draft.h"
 #include "model/name.h"
-#include "ops/farm.h"
+#include "scaffold/farm.h"
+#include "scaffold/scaffold.h"
 
 #define RECIPES_FOLDER "recipes"
 

@@ -1,7 +1,7 @@
 /* Writes a recipe: from a template, or from what a script compiles. */
 #pragma once
 
-#include "ops/context.h"
+#include "engine/context.h"
 
 typedef struct {
     const char *name; /* NULL for that of the first extension that is recorded, or for no recipe */

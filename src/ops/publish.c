@@ -3,7 +3,7 @@
 #include "format/manifest.h"
 #include "model/name.h"
 #include "ops/keys.h"
-#include "registry/rotation.h"
+#include "publish/rotation.h"
 #include "registry/signed_file.h"
 
 #include <ctype.h>

@@ -1,10 +1,10 @@
 /* Makes a registry, adds to it, and keeps it. */
 #pragma once
 
-#include "ops/context.h"
-#include "registry/inspect.h"
-#include "registry/publish.h"
-#include "registry/yank.h"
+#include "engine/context.h"
+#include "publish/check.h"
+#include "publish/publish.h"
+#include "publish/yank.h"
 
 /* Keys are given by their sources, as ops/keys.h takes them. */
 typedef struct {

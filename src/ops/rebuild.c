@@ -1,10 +1,10 @@
 #include "ops/rebuild.h"
 
-#include "build/cell.h"
-#include "build/stage.h"
-#include "build/terms.h"
+#include "builder/cell.h"
+#include "builder/requirements.h"
+#include "builder/sources/clean_copy.h"
+#include "engine/find.h"
 #include "format/manifest.h"
-#include "ops/find.h"
 #include "wrap/crypto.h"
 
 static Builds latest_revision(Arena *arena, Builds builds, const Version *version)

@@ -1,8 +1,8 @@
 /* Builds again from the recipe and sources that a registry keeps. */
 #pragma once
 
-#include "build/build.h"
-#include "ops/context.h"
+#include "builder/build.h"
+#include "engine/context.h"
 
 /* A version's latest revision. */
 typedef struct {

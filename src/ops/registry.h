@@ -1,7 +1,7 @@
 /* Adds and removes the user's registries, or those for every user. */
 #pragma once
 
-#include "ops/introduce.h"
+#include "engine/registry_setup.h"
 
 /* `source` comes with its `name` as typed, and `is_system`. */
 bool op_registry_add(Context *context, Introduction introduction, Source *source, Error *err);

@@ -1,4 +1,4 @@
-#include "ops/apply.h"
+#include "engine/apply.h"
 #include "ops/installed.h"
 
 static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)

@@ -1,6 +1,6 @@
-#include "ops/apply.h"
-#include "store/assembly.h"
+#include "engine/apply.h"
 #include "store/hidden.h"
+#include "store/linked_folder.h"
 #include "store/recover.h"
 
 static bool memories_mend(Context *context, Error *err)

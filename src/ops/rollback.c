@@ -1,4 +1,4 @@
-#include "ops/apply.h"
+#include "engine/apply.h"
 #include "solve/fit.h"
 #include "store/history.h"
 

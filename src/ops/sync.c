@@ -1,5 +1,5 @@
-#include "ops/apply.h"
-#include "ops/locked.h"
+#include "engine/apply.h"
+#include "engine/lockfile.h"
 #include "solve/backend.h"
 
 static bool imports_check(const Resolver *resolver, const Build *build, Error *err)

@@ -1,6 +1,6 @@
-#include "ops/apply.h"
+#include "engine/apply.h"
+#include "engine/owner.h"
 #include "ops/installed.h"
-#include "ops/owner.h"
 
 static void build_release(Edit *edit, Resolver *resolver, const Build *build)
 {

@@ -1,8 +1,8 @@
 #include "ops/why.h"
 
+#include "engine/resolve.h"
 #include "format/reader.h"
 #include "ops/installed.h"
-#include "ops/resolve.h"
 #include "solve/explain.h"
 #include "store/store.h"
 

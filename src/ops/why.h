@@ -1,7 +1,7 @@
 /* The build that an install would take, and a reason against each other one. */
 #pragma once
 
-#include "ops/context.h"
+#include "engine/context.h"
 #include "solve/solve.h"
 
 typedef struct {

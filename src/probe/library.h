@@ -1,7 +1,7 @@
 /* Finds the file that a program's dynamic loader would take for a library's name. */
 #pragma once
 
-#include "format/binary.h"
+#include "binary/binary.h"
 
 typedef struct {
     const char *path; /* as it was found: the loader does not follow links to expand $ORIGIN */

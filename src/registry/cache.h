@@ -2,7 +2,7 @@
  * cache that is damaged, shared or missing costs a download and nothing more. */
 #pragma once
 
-#include "registry/sealed.h"
+#include "registry/verified_stream.h"
 
 #define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
 

@@ -15,8 +15,8 @@ static const CachedKind cached_kinds[] = {
     {"archives", 64, ".qpkg"},  /* registry/cache.c */
     {"drafts", 16, ""},         /* the same */
     {"probe", 32, ".json"},     /* probe/memo.c */
-    {"fatbins", 64, ".fatbin"}, /* build/device.c */
-    {"mirror-*", 32, ""},       /* registry/destination.c */
+    {"fatbins", 64, ".fatbin"}, /* builder/kinds/device_code.c */
+    {"mirror-*", 32, ""},       /* mirror/destination.c */
 };
 
 static bool is_link(Arena *arena, const char *path)
@@ -67,7 +67,7 @@ static bool kind_clean(Arena *arena, const char *folder, const CachedKind *kind,
     return true;
 }
 
-/* ---- What build/setup.c has fetched ---- */
+/* ---- What builder/toolchain/setup.c has fetched ---- */
 
 static const char *unfinished_mark(Arena *arena, const char *part)
 {

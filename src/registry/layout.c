@@ -1,7 +1,7 @@
 #include "registry/layout.h"
 
 #include "base/path.h"
-#include "registry/trust.h"
+#include "tuf/trust.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The names that qpkg gives its files, by which it tells them from other people's. */
 #pragma once
 
-#include "format/tuf.h"
+#include "tuf/metadata.h"
 
 #define FIRST_ROOT_PATH "metadata/1.root.json"
 #define TIMESTAMP_PATH "metadata/timestamp.json"
@@ -10,7 +10,7 @@
 #define FOLDER_LOCK_NAME ".lock"
 /* Lies in a folder that has been published to, and in no mirror. */
 #define ORIGINAL_MARK ".original"
-/* Lies in a bucket: see registry/etags.h. */
+/* Lies in a bucket: see mirror/etags.h. */
 #define ETAGS_NAME ".qpkg-etags"
 
 /* Whether `name` is that many lower-case hex digits and then matches `pattern`. */

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "format/packed.h"
-#include "registry/failover.h"
-#include "registry/memory.h"
-#include "registry/stale.h"
+#include "net/failover.h"
+#include "registry/trust_db.h"
+#include "tuf/stale.h"
 
 const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
 {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "format/index.h"
-#include "format/sources.h"
-#include "registry/sealed.h"
-#include "registry/trust.h"
+#include "format/registry_config.h"
+#include "registry/verified_stream.h"
+#include "tuf/trust.h"
 
 typedef struct {
     Arena *arena;

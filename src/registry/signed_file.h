@@ -1,7 +1,7 @@
 /* A `.qpkg` on disk with its builder's signature beside it. */
 #pragma once
 
-#include "registry/sealed.h"
+#include "registry/verified_stream.h"
 
 #define SIGNATURE_SUFFIX ".minisig"
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "format/view.h"
-#include "store/assembly.h"
+#include "store/linked_folder.h"
 #include "store/loader.h"
 
 static void packages_add(Arena *arena, const char *store, TextList *paths)

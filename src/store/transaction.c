@@ -3,12 +3,12 @@
 
 #include "base/path.h"
 #include "format/view.h"
-#include "store/assembly.h"
 #include "store/history.h"
 #include "store/kept.h"
+#include "store/linked_folder.h"
 #include "store/loader.h"
 #include "store/recover.h"
-#include "store/stage.h"
+#include "store/unpack.h"
 
 static const char *staged_path(const Store *store, const Build *build)
 {

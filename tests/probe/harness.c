@@ -9,9 +9,9 @@
  *   read FILE                              what the readers find
  *   damage FILE SEED ROUNDS                reads that many damaged copies
  */
-#include "build/audit.h"
-#include "format/binary.h"
-#include "format/fatbin.h"
+#include "audit/audit.h"
+#include "binary/binary.h"
+#include "binary/fatbin.h"
 #include "os/machine.h"
 #include "os/os.h"
 #include "probe/probe.h"

@@ -1,6 +1,6 @@
 /* What MSVC is given for gcc's flags, and which processor flags need. */
 #include "base/embedded.h"
-#include "build/flags.h"
+#include "builder/toolchain/flags.h"
 #include "expect.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* MD5 at each way in which the padding can fall. The digests are those of Python's hashlib. */
 #include "expect.h"
-#include "format/md5.h"
+#include "net/md5.h"
 #include "wrap/crypto.h"
 
 static const struct {

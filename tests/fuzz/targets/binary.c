@@ -1,5 +1,5 @@
 /* ELF, PE and Mach-O: built once for each, with FUZZED_FORMAT set. */
-#include "format/binary.h"
+#include "binary/binary.h"
 
 #include "fuzz.h"
 

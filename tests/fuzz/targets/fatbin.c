@@ -1,4 +1,4 @@
-#include "format/fatbin.h"
+#include "binary/fatbin.h"
 
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 /* The metadata of all four roles. */
-#include "format/tuf.h"
+#include "tuf/metadata.h"
 
 #include "fuzz.h"
 

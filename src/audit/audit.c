@@ -1,0 +1,163 @@
+#include "audit/audit.h"
+
+#include "audit/checks.h"
+#include "base/path.h"
+#include "binary/fatbin.h"
+#include "os/os.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void audit_set_text(Audit *audit, const char *key, const char *text)
+{
+    requirement_set(audit->arena, audit->needs,
+                    (Requirement){.key = key, .shape = SHAPE_TEXT, .text = text});
+}
+
+bool audit_declares_torch(const Audit *audit)
+{
+    return requirement_text(audit->declared, "torch") ||
+           requirement_text(audit->declared, "torch_exact") ||
+           requirement_text(audit->declared, "torch_stable");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const Text *)a, *(const Text *)b);
+}
+
+bool audit_package_exports(const Audit *audit, const char *symbol)
+{
+    return audit->exports.count && bsearch(&symbol, audit->exports.items, audit->exports.count,
+                                           sizeof symbol, compare_names);
+}
+
+static bool audit_machine(Audit *audit, const AuditedFile *file, Error *err)
+{
+    static const char *const formats[] = {
+        [BINARY_ELF] = "an ELF", [BINARY_PE] = "a PE", [BINARY_MACHO] = "a Mach-O"};
+    const Binary *binary = &file->binary;
+    if (!requirement_text(*audit->needs, "os"))
+        audit_set_text(audit, "os", binary->os);
+    if (!requirement_text(*audit->needs, "arch"))
+        audit_set_text(audit, "arch", binary->arch);
+    const char *os = requirement_text(*audit->needs, "os");
+    const char *arch = requirement_text(*audit->needs, "arch");
+    if (text_equal(os, binary->os) && text_equal(arch, binary->arch))
+        return true;
+    bool narrow = text_equal(binary->arch, "x86") || text_equal(binary->arch, "arm");
+    error_set(err, ERROR_OTHER, "it is %s file for %s%s %s, and the build is for %s %s",
+              formats[binary->format], narrow ? "32-bit " : "", binary->arch, binary->os, arch, os);
+    return fail_with_hint(err, "compile it with a compiler for %s %s", arch, os);
+}
+
+static bool audit_stack(Audit *audit, const AuditedFile *file, Error *err)
+{
+    (void)audit;
+    if (!file->binary.executable_stack)
+        return true;
+    error_set(err, ERROR_OTHER,
+              "it asks for an executable stack, which glibc 2.41 and SELinux refuse a library");
+    return fail_with_hint(err, "link with `-z noexecstack`; the usual cause is an assembly file "
+                               "with no `.note.GNU-stack` section");
+}
+
+static bool audit_nif(Audit *audit, const AuditedFile *file, Error *err)
+{
+    if (!text_list_has(file->binary.exports, "nif_init") ||
+        requirement_text(audit->declared, "nif"))
+        return true;
+    error_set(err, ERROR_OTHER, "it is a NIF, and the build does not require `nif`");
+    return fail_with_hint(err, "require the version in the `erl_nif.h` that it is compiled with");
+}
+
+static bool add_contents(Audit *audit, const char *path, Bytes bytes, Error *err)
+{
+    if (binary_format(bytes) == BINARY_NONE)
+        return !fatbin_starts(bytes) || audit_add_gpu_code(audit, path, bytes, err);
+    AuditedFile file = {.path = path};
+    if (!binary_read(audit->arena, bytes, requirement_text(audit->declared, "arch"),
+                     BINARY_WITH_SYMBOLS, &file.binary, err))
+        return false;
+    if (text_equal(file.binary.arch, "cuda")) {
+        error_set(err, ERROR_OTHER, "it is a bare cubin, whose GPUs qpkg does not measure");
+        return fail_with_hint(err, "compile it with `nvcc -fatbin`; the driver loads either");
+    }
+    LIST_PUSH(audit->arena, &audit->files, file);
+    FOR_EACH (Text, name, file.binary.exports)
+        LIST_PUSH(audit->arena, &audit->exports, *name);
+    return audit_add_gpu_code(audit, path, bytes, err);
+}
+
+static bool add_file(Audit *audit, const char *folder, const char *path, Error *err)
+{
+    Bytes bytes;
+    if (!os_map_file(path_join(audit->arena, folder, path), &bytes, err))
+        return false;
+    bool ok = add_contents(audit, path, bytes, err);
+    os_unmap_file(bytes);
+    return ok || fail_while(err, "`%s` fails the audit", path);
+}
+
+static bool check_file(Audit *audit, const AuditedFile *file, Error *err)
+{
+    static AuditCheck *const checks[] = {
+        audit_machine,      audit_stack,     audit_run_paths, audit_libraries,
+        audit_floors,       audit_torch,     audit_python,    audit_cuda_runtime,
+        audit_host_imports, audit_borrowing, audit_nif,
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (!checks[i](audit, file, err))
+            return fail_while(err, "`%s` fails the audit", file->path);
+    return true;
+}
+
+/* A declared floor is only a ceiling, so it is left out: measuring puts back what is needed. */
+static Requirements without_floors(Arena *arena, Requirements declared)
+{
+    TextList floors = text_split(arena, "glibc glibcxx macos msvc_runtime", ' ');
+    Requirements rest = {0};
+    FOR_EACH (const Requirement, need, declared)
+        if (!text_list_has(floors, need->key))
+            LIST_PUSH(arena, &rest, *need);
+    return rest;
+}
+
+static void sort_without_repeats(TextList *list)
+{
+    text_list_sort(list);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (kept == 0 || !text_equal(list->items[kept - 1], list->items[i]))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err)
+{
+    Requirements needs = without_floors(arena, manifest->build.needs);
+    HostImports imports = {0};
+    Audit audit = {.arena = arena,
+                   .declared = manifest->build.needs,
+                   .needs = &needs,
+                   .imports = &imports,
+                   .borrowable = manifest->build.borrows};
+    manifest->build.borrows = (TextList){0};
+    FOR_EACH (const PackageFile, file, manifest->files)
+        if (!add_file(&audit, folder, file->path, err))
+            return false;
+    if (audit.files.count == 0 && !audit.first_gpu_file)
+        return true;
+    text_list_sort(&audit.exports);
+    FOR_EACH (const AuditedFile, file, audit.files)
+        if (!check_file(&audit, file, err))
+            return false;
+    if (!audit_settle_gpu_code(&audit, err))
+        return false;
+    sort_without_repeats(&imports.libraries);
+    sort_without_repeats(&imports.symbols);
+    manifest->build.needs = needs;
+    manifest->build.borrows = audit.borrows;
+    manifest->imports = imports;
+    return true;
+}

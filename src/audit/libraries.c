@@ -1,0 +1,206 @@
+/* Whether users will have each library that a binary needs, and who brings it. */
+#include "audit/checks.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+/* The system's lists are short on purpose: a slim container has little more than libc. Windows'
+ * names are in lower case. */
+static const struct {
+    BinaryFormat format;
+    LibrarySource source;
+    const char *patterns;
+} known_libraries[] = {
+    {BINARY_ELF, SOURCE_SYSTEM,
+     "libc.so.6 libm.so.6 libmvec.so.1 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 "
+     "libresolv.so.2 ld-linux*.so.* libgcc_s.so.1 libstdc++.so.6 libz.so.1 libc.so libc.musl-*"},
+    {BINARY_ELF, SOURCE_PYTHON, "libpython3*"},
+    {BINARY_ELF, SOURCE_TORCH, "libtorch.so libtorch_*.so libc10.so libc10_*.so libshm.so"},
+    {BINARY_ELF, SOURCE_BESIDE_TORCH, "libgomp.so.1 libgomp-*.so.1 libiomp5.so libomp.so"},
+    {BINARY_ELF, SOURCE_CUDA_DRIVER, "libcuda.so.1 libnvidia-ml.so.1"},
+    {BINARY_ELF, SOURCE_CUDA_TOOLKIT,
+     "libcudart.so.* libcublas.so.* libcublasLt.so.* libcudnn*.so.* libcufft.so.* libcurand.so.* "
+     "libcusolver.so.* libcusparse*.so.* libnvrtc.so.* libnvJitLink.so.* libnccl.so.*"},
+
+    {BINARY_PE, SOURCE_SYSTEM,
+     "api-ms-win-*.dll kernel32.dll ntdll.dll ucrtbase.dll msvcrt.dll advapi32.dll user32.dll "
+     "shell32.dll shlwapi.dll ole32.dll oleaut32.dll ws2_32.dll bcrypt.dll bcryptprimitives.dll "
+     "crypt32.dll dbghelp.dll psapi.dll userenv.dll version.dll winmm.dll"},
+    {BINARY_PE, SOURCE_DEBUG_MSVC, "ucrtbased.dll vcruntime140*d.dll msvcp140*d.dll vcomp140d.dll"},
+    {BINARY_PE, SOURCE_MSVC, "vcruntime140*.dll msvcp140*.dll vcomp140.dll concrt140.dll"},
+    {BINARY_PE, SOURCE_PYTHON, "python3*.dll"},
+    {BINARY_PE, SOURCE_TORCH, "torch.dll torch_*.dll c10.dll c10_*.dll shm.dll"},
+    {BINARY_PE, SOURCE_BESIDE_TORCH, "libiomp5md.dll"},
+    {BINARY_PE, SOURCE_CUDA_DRIVER, "nvcuda.dll nvml.dll"},
+    {BINARY_PE, SOURCE_CUDA_TOOLKIT,
+     "cudart64_*.dll cublas*64_*.dll cudnn*64_*.dll cufft64_*.dll curand64_*.dll cusolver64_*.dll "
+     "cusparse64_*.dll nvrtc64_*.dll nvjitlink_*.dll"},
+
+    {BINARY_MACHO, SOURCE_SYSTEM, "/usr/lib/* /System/Library/*"},
+    {BINARY_MACHO, SOURCE_PYTHON, "*/libpython3*.dylib */Python.framework/*"},
+    {BINARY_MACHO, SOURCE_TORCH, "@rpath/libtorch*.dylib @rpath/libc10.dylib @rpath/libshm.dylib"},
+    {BINARY_MACHO, SOURCE_BESIDE_TORCH, "@rpath/libomp.dylib"},
+};
+
+static const char *comparable(Arena *arena, BinaryFormat format, const char *name)
+{
+    return format == BINARY_PE ? text_lower(arena, name) : name;
+}
+
+static bool package_has(const Audit *audit, BinaryFormat format, const char *name)
+{
+    /* A name with a folder in it is opened as it stands, and so only on the builder's machine. */
+    if (strchr(name, '/') && name[0] != '@')
+        return false;
+    FOR_EACH (const AuditedFile, file, audit->files)
+        if (text_equal(comparable(audit->arena, format, path_name(file->path)), path_name(name)))
+            return true;
+    return false;
+}
+
+static bool is_borrowed(const Audit *audit, BinaryFormat format, const char *name)
+{
+    static const char *const forms[] = {"lib%s.so", "lib%s.so.*", "%s.dll", "@rpath/lib%s.dylib",
+                                        "@rpath/lib%s.*.dylib"};
+    FOR_EACH (Text, library, audit->borrowable)
+        for (size_t i = 0; i < COUNT_OF(forms); i++)
+            if (text_matches(name, text_format(audit->arena, forms[i],
+                                               comparable(audit->arena, format, *library))))
+                return true;
+    return false;
+}
+
+LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name)
+{
+    BinaryFormat format = file->binary.format;
+    name = comparable(audit->arena, format, name);
+    if (package_has(audit, format, name))
+        return SOURCE_PACKAGE;
+    if (is_borrowed(audit, format, name))
+        return SOURCE_DEPENDENCY;
+    for (size_t i = 0; i < COUNT_OF(known_libraries); i++) {
+        if (known_libraries[i].format != format)
+            continue;
+        TextList patterns = text_split(audit->arena, known_libraries[i].patterns, ' ');
+        FOR_EACH (Text, pattern, patterns)
+            if (text_matches(name, *pattern))
+                return known_libraries[i].source;
+    }
+    return SOURCE_UNKNOWN;
+}
+
+bool audit_run_paths(Audit *audit, const AuditedFile *file, Error *err)
+{
+    (void)audit;
+    const char *origin = file->binary.format == BINARY_ELF ? "$ORIGIN" : "@loader_path";
+    FOR_EACH (Text, path, file->binary.run_paths) {
+        if (text_starts_with(*path, origin) || text_starts_with(*path, "${ORIGIN}"))
+            continue;
+        error_set(err, ERROR_OTHER,
+                  **path == '/'
+                      ? "it has the absolute rpath `%s`, a folder of this machine"
+                      : "it has the rpath `%s`, which depends on where a program is started",
+                  *path);
+        return fail_with_hint(err, "link with no rpath, or with one that starts with `%s`", origin);
+    }
+    return true;
+}
+
+static bool is_debug_build(const Audit *audit)
+{
+    const char *python = requirement_text(audit->declared, "python_abi");
+    const Requirement *torch = requirement_find(audit->declared, "torch_debug", SHAPE_FLAG);
+    return (python && strchr(python, 'd')) || (torch && torch->flag);
+}
+
+/* How to do without the library, or NULL when the build's users will have it. */
+static const char *remedy_for(const Audit *audit, const AuditedFile *file, LibrarySource source)
+{
+    const Requirement *cuda = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
+    if (source == SOURCE_UNKNOWN || (source == SOURCE_BESIDE_TORCH && !audit_declares_torch(audit)))
+        return "link it statically, put it in the package, or name it in `borrows`";
+    if (source == SOURCE_DEBUG_MSVC && !is_debug_build(audit))
+        return "only Visual Studio has the debug runtime: compile with `/MD`, not `/MDd`";
+    if (source == SOURCE_PYTHON && file->binary.format != BINARY_PE)
+        return "do not link libpython: many interpreters have none, and each brings its symbols";
+    if (source == SOURCE_CUDA_DRIVER && (!cuda || cuda->cuda.optional))
+        return "a machine with no GPU has no driver: load it at run time, or require CUDA";
+    return NULL;
+}
+
+bool audit_libraries(Audit *audit, const AuditedFile *file, Error *err)
+{
+    FOR_EACH (Text, name, file->binary.needed) {
+        const char *remedy = remedy_for(audit, file, audit_library_source(audit, file, *name));
+        if (remedy) {
+            error_set(err, ERROR_OTHER, "it needs `%s`, which its users will not have", *name);
+            return fail_with_hint(err, "%s", remedy);
+        }
+    }
+    return true;
+}
+
+static bool looks_beside_itself(const Binary *binary)
+{
+    static const char *const origins[] = {"$ORIGIN",   "$ORIGIN/",     "$ORIGIN/.",
+                                          "${ORIGIN}", "@loader_path", "@loader_path/"};
+    for (size_t i = 0; i < COUNT_OF(origins); i++)
+        if (text_list_has(binary->run_paths, origins[i]))
+            return true;
+    return binary->format == BINARY_PE;
+}
+
+bool audit_borrowing(Audit *audit, const AuditedFile *file, Error *err)
+{
+    Arena *arena = audit->arena;
+    FOR_EACH (Text, name, file->binary.needed) {
+        if (audit_library_source(audit, file, *name) != SOURCE_DEPENDENCY)
+            continue;
+        if (!looks_beside_itself(&file->binary)) {
+            error_set(err, ERROR_OTHER, "it borrows `%s`, and does not look in its own folder",
+                      *name);
+            return fail_with_hint(err, "link it with the rpath `%s`",
+                                  file->binary.format == BINARY_ELF ? "$ORIGIN" : "@loader_path");
+        }
+        text_list_add_once(arena, &audit->borrows,
+                           path_join(arena, path_parent(arena, file->path), path_name(*name)));
+    }
+    return true;
+}
+
+static bool comes_with_host(const Audit *audit, const AuditedFile *file, const char *library)
+{
+    LibrarySource source = audit_library_source(audit, file, library);
+    return source == SOURCE_TORCH || source == SOURCE_BESIDE_TORCH || source == SOURCE_CUDA_TOOLKIT;
+}
+
+/* ELF seldom says which library a symbol is from, so it is the host's when it is nobody else's.
+ * What a borrowed library has is not known here. */
+static bool is_from_elsewhere(const Audit *audit, const char *name)
+{
+    return (audit->borrowable.count &&
+            (!audit_is_torch_symbol(name) || !audit_declares_torch(audit))) ||
+           audit_is_python_symbol(name) || text_starts_with(name, "enif_") ||
+           text_starts_with(name, "nvml") ||
+           (text_starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') ||
+           audit_package_exports(audit, name);
+}
+
+bool audit_host_imports(Audit *audit, const AuditedFile *file, Error *err)
+{
+    (void)err;
+    TextList libraries = {0};
+    FOR_EACH (Text, name, file->binary.needed) {
+        if (comes_with_host(audit, file, *name)) {
+            LIST_PUSH(audit->arena, &libraries, *name);
+            LIST_PUSH(audit->arena, &audit->imports->libraries, *name);
+        }
+    }
+    FOR_EACH (const BinaryImport, import, file->binary.imports)
+        if (libraries.count && !import->weak &&
+            (import->library ? text_list_has(libraries, import->library)
+                             : !is_from_elsewhere(audit, import->name)))
+            LIST_PUSH(audit->arena, &audit->imports->symbols, import->name);
+    return true;
+}

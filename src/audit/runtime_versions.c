@@ -1,0 +1,143 @@
+/* The oldest C and C++ runtimes that a binary loads on. */
+#include "audit/checks.h"
+
+#include "model/version.h"
+
+#include <string.h>
+
+/* The oldest musl whose ABI is today's on every processor. It has no symbol versions to measure. */
+#define MUSL_FLOOR "1.2"
+
+typedef struct {
+    const char *key, *version;
+} Floor;
+
+/* The first GLIBCXX version that came with each CXXABI_1.3.N. */
+static const char *glibcxx_for_cxxabi(const char *cxxabi)
+{
+    static const char *const firsts[] = {
+        "3.4",    "3.4.4",  "3.4.10", "3.4.11", "3.4.14", "3.4.15", "3.4.17", "3.4.18", "3.4.20",
+        "3.4.21", "3.4.22", "3.4.23", "3.4.26", "3.4.29", "3.4.31", "3.4.33", "3.4.35",
+    };
+    size_t index = (size_t)numbers_part(cxxabi, 2);
+    return firsts[index < COUNT_OF(firsts) ? index : COUNT_OF(firsts) - 1];
+}
+
+static const char *number_after(const char *text, const char *prefix)
+{
+    bool numbered =
+        text_starts_with(text, prefix) && text_is_made_of(text + strlen(prefix), DIGITS ".");
+    return numbered ? text + strlen(prefix) : NULL;
+}
+
+/* The key is NULL for a version that says nothing about either library. */
+static Floor floor_of(const char *version)
+{
+    static const struct {
+        const char *name;
+        Floor floor;
+    } markers[] = {
+        {"GLIBC_ABI_DT_RELR", {"glibc", "2.36"}},
+        {"GLIBC_ABI_DT_X86_64_PLT", {"glibc", "2.43"}},
+        {"GLIBC_ABI_GNU2_TLS", {"glibc", "2.43"}},
+        {"GLIBC_ABI_GNU_TLS", {"glibc", "2.43"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(markers); i++)
+        if (text_equal(version, markers[i].name))
+            return markers[i].floor;
+    const char *number;
+    if ((number = number_after(version, "GLIBC_")))
+        return (Floor){"glibc", number};
+    if ((number = number_after(version, "GLIBCXX_")))
+        return (Floor){"glibcxx", number};
+    if ((number = number_after(version, "CXXABI_")))
+        return (Floor){"glibcxx", glibcxx_for_cxxabi(number)};
+    return (Floor){0};
+}
+
+static bool is_above_ceiling(const Audit *audit, Floor floor)
+{
+    const char *ceiling = floor.key ? requirement_text(audit->declared, floor.key) : NULL;
+    return ceiling && numbers_compare(floor.version, ceiling) > 0;
+}
+
+static void raise_floor(Audit *audit, Floor floor)
+{
+    if (!floor.key)
+        return;
+    const char *so_far = requirement_text(*audit->needs, floor.key);
+    if (!so_far || numbers_compare(floor.version, so_far) > 0)
+        audit_set_text(audit, floor.key, floor.version);
+}
+
+static bool check_ceiling(const Audit *audit, const AuditedFile *file, const char *key, Error *err)
+{
+    Floor floor = {key, requirement_text(*audit->needs, key)};
+    if (!floor.version || !is_above_ceiling(audit, floor))
+        return true;
+    const char *ceiling = requirement_text(audit->declared, key);
+    error_set(err, ERROR_OTHER, "it needs %s %s, and the build promises to run on %s", key,
+              floor.version, ceiling);
+    int shown = 0;
+    FOR_EACH (const BinaryImport, import, file->binary.imports) {
+        Floor own = import->version ? floor_of(import->version) : (Floor){0};
+        if (text_equal(own.key, key) && is_above_ceiling(audit, own) && shown++ < 8)
+            error_detail(err, "it imports %s@%s", import->name, import->version);
+    }
+    return fail_with_hint(err, "compile it with a toolchain for %s %s", key, ceiling);
+}
+
+static bool measure_symbol_versions(Audit *audit, const AuditedFile *file, Error *err)
+{
+    FOR_EACH (const SymbolVersion, version, file->binary.versions_needed) {
+        if (audit_library_source(audit, file, version->library) != SOURCE_SYSTEM)
+            continue;
+        if (text_equal(version->name, "GLIBC_PRIVATE")) {
+            error_set(err, ERROR_OTHER,
+                      "it uses GLIBC_PRIVATE, which ties it to one build of glibc");
+            return fail_with_hint(err,
+                                  "link glibc dynamically, and call only its public functions");
+        }
+        raise_floor(audit, floor_of(version->name));
+    }
+    return true;
+}
+
+/* For what needs a library but no version of it, so that a host without one is still refused. */
+static Floor floor_of_library(const Audit *audit, const AuditedFile *file, const char *name)
+{
+    LibrarySource source = audit_library_source(audit, file, name);
+    const char *linker = file->binary.linker, *musl = requirement_text(audit->declared, "musl");
+    if (source == SOURCE_MSVC)
+        return (Floor){"msvc_runtime", text_starts_with(linker, "14.") ? linker : "14.0"};
+    if (source != SOURCE_SYSTEM)
+        return (Floor){0};
+    if (text_equal(name, "libc.so") || text_starts_with(name, "libc.musl-"))
+        return (Floor){"musl", musl ? musl : MUSL_FLOOR};
+    if (text_equal(name, "libc.so.6"))
+        return (Floor){"glibc", "2.0"};
+    return text_equal(name, "libstdc++.so.6") ? (Floor){"glibcxx", "3.4"} : (Floor){0};
+}
+
+static bool check_one_libc(const Audit *audit, Error *err)
+{
+    bool glibc =
+        requirement_text(*audit->needs, "glibc") || requirement_text(audit->declared, "glibc");
+    if (!glibc || !requirement_text(*audit->needs, "musl"))
+        return true;
+    error_set(err, ERROR_OTHER, "with it the build needs both glibc and musl");
+    return fail_with_hint(err, "compile every binary for the C library of the cell");
+}
+
+bool audit_floors(Audit *audit, const AuditedFile *file, Error *err)
+{
+    if (!measure_symbol_versions(audit, file, err))
+        return false;
+    FOR_EACH (Text, name, file->binary.needed)
+        raise_floor(audit, floor_of_library(audit, file, *name));
+    if (file->binary.macos)
+        raise_floor(audit, (Floor){"macos", file->binary.macos});
+    return check_one_libc(audit, err) && check_ceiling(audit, file, "glibc", err) &&
+           check_ceiling(audit, file, "glibcxx", err) && check_ceiling(audit, file, "macos", err) &&
+           check_ceiling(audit, file, "msvc_runtime", err);
+}

@@ -1,0 +1,150 @@
+/* How a binary is tied to torch, and which of libstdc++'s two ABIs it was compiled for. */
+#include "audit/checks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One import of each sort, or NULL. */
+typedef struct {
+    const char *torch, *torch_cxx;
+    const char *new_abi, *old_abi, *torch_new_abi, *torch_old_abi;
+} Evidence;
+
+/* A member of one of torch's namespaces, or its vtable or type information. */
+static bool is_torch_cxx_symbol(const char *name)
+{
+    static const char *const spaces[] = {"3c10", "4c10d", "2at", "5torch", "6caffe2"};
+    static const char *const msvc_spaces[] = {"@c10@@", "@at@@", "@torch@@", "@caffe2@@"};
+    for (size_t i = 0; i < COUNT_OF(msvc_spaces) && name[0] == '?'; i++)
+        if (strstr(name, msvc_spaces[i]))
+            return true;
+    if (!text_starts_with(name, "_Z"))
+        return false;
+    const char *space = name + 2 + strspn(name + 2, "NKROTVISZGHW");
+    for (size_t i = 0; i < COUNT_OF(spaces); i++)
+        if (text_starts_with(space, spaces[i]))
+            return true;
+    return false;
+}
+
+static bool is_torch_c_symbol(const char *name)
+{
+    return text_starts_with(name, "aoti_torch_") || text_starts_with(name, "torch_");
+}
+
+bool audit_is_torch_symbol(const char *name)
+{
+    return is_torch_cxx_symbol(name) || is_torch_c_symbol(name);
+}
+
+/* The old std::string is mangled as `Ss`, but those letters may also lie within an identifier. */
+static bool mentions_old_string(const char *name)
+{
+    for (const char *at = text_starts_with(name, "_Z") ? name + 2 : ""; *at;) {
+        size_t index = strspn(at + 1, DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        if (text_starts_with(at, "Ss"))
+            return true;
+        if (strchr("STA", *at) && at[1 + index] == '_') {
+            at += index + 2; /* a substitution, a template parameter or an array's length */
+        } else if (strchr("LCD", *at) && at[1] && strchr(DIGITS "abchijlmstxy", at[1])) {
+            at +=
+                2 + (*at == 'L' ? strspn(at + 2, "n" DIGITS) : 0); /* a literal or a constructor */
+        } else if (strchr(DIGITS, *at)) {
+            char *identifier;
+            size_t length = strtoul(at, &identifier, 10);
+            for (at = identifier; *at && length; length--)
+                at++;
+        } else {
+            at++;
+        }
+    }
+    return false;
+}
+
+static Evidence gather_evidence(const Audit *audit, const AuditedFile *file)
+{
+    Evidence evidence = {0};
+    FOR_EACH (const BinaryImport, import, file->binary.imports) {
+        const char *name = import->name;
+        if (import->weak || audit_package_exports(audit, name))
+            continue;
+        bool cxx = is_torch_cxx_symbol(name);
+        evidence.torch = cxx || is_torch_c_symbol(name) ? name : evidence.torch;
+        evidence.torch_cxx = cxx ? name : evidence.torch_cxx;
+        if (strstr(name, "7__cxx11") || strstr(name, "B5cxx11"))
+            *(cxx ? &evidence.torch_new_abi : &evidence.new_abi) = name;
+        else if (mentions_old_string(name))
+            *(cxx ? &evidence.torch_old_abi : &evidence.old_abi) = name;
+    }
+    return evidence;
+}
+
+static bool check_tie(const Audit *audit, const AuditedFile *file, const Evidence *evidence,
+                      Error *err)
+{
+    const char *library = NULL;
+    FOR_EACH (Text, name, file->binary.needed)
+        if (audit_library_source(audit, file, *name) == SOURCE_TORCH)
+            library = *name;
+    if ((library || evidence->torch) && !audit_declares_torch(audit)) {
+        error_set(err, ERROR_OTHER, "it %s `%s`, and the build does not require torch",
+                  evidence->torch ? "imports" : "needs",
+                  evidence->torch ? evidence->torch : library);
+        return fail_with_hint(err, "require `torch`, `torch_exact` or `torch_stable`");
+    }
+    if (evidence->torch && !library) {
+        error_set(
+            err, ERROR_OTHER,
+            "it imports `%s` but needs no library of torch's, so the symbol would be undefined",
+            evidence->torch);
+        return fail_with_hint(err, "link it with `-ltorch_cpu`, after `-Wl,--no-as-needed`");
+    }
+    if (evidence->torch_cxx && !requirement_text(audit->declared, "torch") &&
+        !requirement_text(audit->declared, "torch_exact")) {
+        error_set(err, ERROR_OTHER, "it imports `%s`, which is not part of torch's stable ABI",
+                  evidence->torch_cxx);
+        return fail_with_hint(
+            err, "call only the C shim, or require `torch` in place of `torch_stable`");
+    }
+    return true;
+}
+
+/* Of libstdc++'s own symbols only a new-ABI one proves anything: code for the new ABI imports
+ * old-ABI strings too, through Red Hat's static compatibility library. */
+static bool check_cxx_abi(Audit *audit, const Evidence *evidence, Error *err)
+{
+    const char *key = "torch_cxx11_abi";
+    const char *new_abi = evidence->torch_new_abi ? evidence->torch_new_abi : evidence->new_abi;
+    if (!requirement_find(*audit->needs, key, SHAPE_FLAG) && evidence->torch_cxx &&
+        (new_abi || evidence->torch_old_abi || evidence->old_abi))
+        requirement_set(audit->arena, audit->needs,
+                        (Requirement){.key = key, .shape = SHAPE_FLAG, .flag = new_abi != NULL});
+    const Requirement *abi = requirement_find(*audit->needs, key, SHAPE_FLAG);
+    const char *stranger = !abi ? NULL : abi->flag ? evidence->torch_old_abi : new_abi;
+    if (!stranger)
+        return true;
+    error_set(err, ERROR_OTHER,
+              "it was compiled for the %s C++ ABI, and the build is for a torch with the %s one",
+              abi->flag ? "old" : "new", abi->flag ? "new" : "old");
+    error_detail(err, "it imports %s", stranger);
+    return fail_with_hint(err, "compile it with `-D_GLIBCXX_USE_CXX11_ABI=%d`", abi->flag);
+}
+
+/* Then `depends` ties it to its torch, and the host needs none. */
+static bool borrows_torch(const Audit *audit, const AuditedFile *file)
+{
+    FOR_EACH (Text, name, file->binary.needed)
+        if ((strstr(*name, "torch") || strstr(*name, "c10")) &&
+            audit_library_source(audit, file, *name) == SOURCE_DEPENDENCY)
+            return true;
+    return false;
+}
+
+bool audit_torch(Audit *audit, const AuditedFile *file, Error *err)
+{
+    if (borrows_torch(audit, file))
+        return true;
+    Evidence evidence = gather_evidence(audit, file);
+    return check_tie(audit, file, &evidence, err) &&
+           (file->binary.format != BINARY_ELF || check_cxx_abi(audit, &evidence, err));
+}

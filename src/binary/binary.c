@@ -1,0 +1,61 @@
+#include "binary/binary.h"
+
+#include "model/version.h"
+
+#include <string.h>
+
+BinaryFormat binary_format(Bytes bytes)
+{
+    Scanner scanner = scanner_start(NULL, bytes);
+    scanner.big_endian = true;
+    uint64_t magic = scanner_number(&scanner, 0, 4);
+    if (magic == 0x7F454C46)
+        return BINARY_ELF;
+    if (magic == 0xCFFAEDFE || magic == 0xCEFAEDFE)
+        return BINARY_MACHO;
+    /* A Java class begins as a universal binary does, with its version in place of the count. */
+    if (magic == 0xCAFEBABE || magic == 0xCAFEBABF)
+        return scanner_number(&scanner, 4, 4) < 45 ? BINARY_MACHO : BINARY_NONE;
+    scanner.big_endian = false;
+    if (magic >> 16 == 0x4D5A &&
+        scanner_number(&scanner, scanner_number(&scanner, 60, 4), 4) == 0x4550)
+        return BINARY_PE;
+    return BINARY_NONE;
+}
+
+bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth, Binary *binary,
+                 Error *err)
+{
+    static const char *const names[] = {
+        [BINARY_ELF] = "ELF", [BINARY_PE] = "PE", [BINARY_MACHO] = "Mach-O"};
+    Scanner scanner = scanner_start(arena, bytes);
+    BinaryFormat format = binary_format(bytes);
+    *binary = (Binary){.format = format};
+    switch (format) {
+    case BINARY_NONE:
+        return fail(err, "it is not an ELF, PE or Mach-O file");
+    case BINARY_ELF:
+        elf_read(&scanner, depth, binary);
+        break;
+    case BINARY_PE:
+        pe_read(&scanner, depth, binary);
+        break;
+    case BINARY_MACHO:
+        macho_read(&scanner, arch, depth, binary);
+        break;
+    }
+    return !scanner.damaged || fail(err, "it is a damaged or incomplete %s file", names[format]);
+}
+
+const char *binary_newest_version(const Binary *binary, const char *prefix)
+{
+    const char *newest = NULL;
+    FOR_EACH (Text, version, binary->versions_defined) {
+        if (!text_starts_with(*version, prefix))
+            continue;
+        const char *number = *version + strlen(prefix);
+        if (text_is_made_of(number, DIGITS ".") && (!newest || numbers_compare(number, newest) > 0))
+            newest = number;
+    }
+    return newest;
+}

@@ -1,0 +1,58 @@
+/* What a program or shared library is built for, needs and offers. Any bytes are safe to give. */
+#pragma once
+
+#include "base/error.h"
+#include "binary/scanner.h"
+
+typedef enum { BINARY_NONE, BINARY_ELF, BINARY_PE, BINARY_MACHO } BinaryFormat;
+
+/* The outline costs a few pages of a file of any size. */
+typedef enum { BINARY_OUTLINE, BINARY_WITH_SYMBOLS } BinaryDepth;
+
+typedef struct {
+    const char *name;
+    const char *library; /* NULL where any loaded library may supply it */
+    const char *version; /* ELF's `GLIBC_2.34`, or NULL */
+    bool weak;           /* the binary loads without it */
+} BinaryImport;
+
+typedef struct {
+    const char *library, *name;
+} SymbolVersion;
+
+typedef struct {
+    BinaryFormat format;
+    const char *os, *arch; /* as host facts name them, where they have a name for it */
+    TextList other_arches; /* of a universal Mach-O; the rest describes its slice for `arch` */
+
+    const char *own_name; /* the SONAME or install name, or NULL */
+    const char *loader;   /* the dynamic loader that an ELF program asks for, or NULL */
+    TextList needed;
+    TextList run_paths;
+    bool run_paths_are_inherited; /* DT_RPATH: they serve all that the process loads, and first */
+    bool executable_stack;
+
+    LIST(SymbolVersion) versions_needed;
+    TextList versions_defined;
+    const char *macos;  /* the oldest that loads it */
+    const char *linker; /* a PE's `14.38` */
+
+    /* With BINARY_WITH_SYMBOLS. C names have no leading underscore, on any platform. */
+    LIST(BinaryImport) imports;
+    TextList exports;
+} Binary;
+
+BinaryFormat binary_format(Bytes bytes);
+
+/* Of a universal Mach-O it reads the slice for `arch`, or else the first. `arch` may be NULL. The
+ * result does not point into `bytes`. */
+bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth, Binary *binary,
+                 Error *err);
+
+/* The highest number among the versions that it defines with `prefix`, as `GLIBCXX_`, or NULL. */
+const char *binary_newest_version(const Binary *binary, const char *prefix);
+
+/* The readers behind binary_read. What they cannot make sense of leaves the scanner damaged. */
+void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary);
+void pe_read(Scanner *scanner, BinaryDepth depth, Binary *binary);
+void macho_read(Scanner *scanner, const char *arch, BinaryDepth depth, Binary *binary);

@@ -1,0 +1,68 @@
+#include "binary/scanner.h"
+
+#include <string.h>
+
+enum { ALLOWANCE_PER_BYTE = 16, COST_OF_A_COPIED_BYTE = 4 };
+
+Scanner scanner_start(Arena *arena, Bytes bytes)
+{
+    return (Scanner){
+        .arena = arena,
+        .bytes = bytes,
+        .allowance = (uint64_t)bytes.size * ALLOWANCE_PER_BYTE + 64 * KIB,
+    };
+}
+
+bool scanner_holds(const Scanner *scanner, uint64_t offset, uint64_t size)
+{
+    return offset <= scanner->bytes.size && size <= scanner->bytes.size - offset;
+}
+
+static bool scanner_admit(Scanner *scanner, uint64_t offset, uint64_t size, uint64_t cost)
+{
+    if (!scanner_holds(scanner, offset, size) || cost > scanner->allowance)
+        scanner->damaged = true;
+    else
+        scanner->allowance -= cost;
+    return !scanner->damaged;
+}
+
+uint64_t scanner_number(Scanner *scanner, uint64_t offset, unsigned size)
+{
+    if (!scanner_admit(scanner, offset, size, size))
+        return 0;
+    const unsigned char *at = (const unsigned char *)scanner->bytes.data + offset;
+    uint64_t number = 0;
+    for (unsigned i = 0; i < size; i++)
+        number = number << 8 | at[scanner->big_endian ? i : size - 1 - i];
+    return number;
+}
+
+const char *scanner_text(Scanner *scanner, uint64_t offset)
+{
+    if (!scanner_admit(scanner, offset, 1, 1))
+        return "";
+    const char *start = scanner->bytes.data + offset;
+    size_t left = scanner->bytes.size - (size_t)offset;
+    const char *end = memchr(start, '\0', left);
+    size_t length = end ? (size_t)(end - start) : left;
+    if (!scanner_admit(scanner, offset, length + 1, (uint64_t)length * COST_OF_A_COPIED_BYTE))
+        return "";
+    return text_slice(scanner->arena, start, length);
+}
+
+size_t scanner_find(const Scanner *scanner, size_t from, Bytes sought)
+{
+    Bytes bytes = scanner->bytes;
+    while (scanner_holds(scanner, from, sought.size)) {
+        const char *at =
+            memchr(bytes.data + from, sought.data[0], bytes.size - sought.size - from + 1);
+        if (!at)
+            break;
+        from = (size_t)(at - bytes.data);
+        if (memcmp(at, sought.data, sought.size) == 0)
+            return from;
+        from++;
+    }
+    return bytes.size;
+}

@@ -1,0 +1,162 @@
+#include "builder/build.h"
+
+#include "audit/audit.h"
+#include "base/path.h"
+#include "builder/requirements.h"
+#include "builder/sources/clean_copy.h"
+#include "builder/toolchain/cpu.h"
+#include "builder/toolchain/flags.h"
+#include "builder/toolchain/setup.h"
+#include "builder/toolchain/torch.h"
+#include "format/manifest.h"
+#include "probe/probe.h"
+#include "solve/fit.h"
+#include "wrap/crypto.h"
+
+static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
+{
+    FOR_EACH (Text, module, manifest->build.provides.modules) {
+        bool is_there = false;
+        FOR_EACH (const PackageFile, file, manifest->files)
+            is_there = is_there ||
+                       text_starts_with(file->path, text_format(arena, "python/%s.", *module)) ||
+                       text_matches(file->path, text_format(arena, "python/%s_d.*pyd", *module)) ||
+                       text_equal(file->path, text_format(arena, "python/%s/__init__.py", *module));
+        if (!is_there) {
+            error_set(err, ERROR_OTHER, "it provides the module `%s`, and has no such file",
+                      *module);
+            return fail_with_hint(err, "put `python/%s.py` or `python/%s/__init__.py` in `files`",
+                                  *module, *module);
+        }
+    }
+    return true;
+}
+
+static bool applications_check(Arena *arena, const char *folder, const Build *build, Error *err)
+{
+    FOR_EACH (Text, name, build->provides.applications) {
+        if (!os_is_file(text_format(arena, "%s/beam/%s/mix.exs", folder, *name))) {
+            error_set(err, ERROR_OTHER, "it provides the application `%s`, and has no such project",
+                      *name);
+            return fail_with_hint(err, "put `beam/%s/mix.exs` in `files`", *name);
+        }
+    }
+    return true;
+}
+
+/* A linker lets a library leave symbols undefined, and a CUDA build's test seldom runs. */
+static bool imports_check(const BuildJob *job, const Manifest *manifest, Error *err)
+{
+    const char *lack = NULL;
+    if (job->recipe.uses_torch &&
+        !probe_imports(job->arena, job->environment, &manifest->imports, &lack, err))
+        return false;
+    if (!lack)
+        return true;
+    error_set(err, ERROR_OTHER, "it %s", lack);
+    return fail_with_hint(err, "is a source or a library missing from the recipe?");
+}
+
+static bool recipe_has_flag(const Recipe *recipe, const char *flag)
+{
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions)
+        if (!text_list_has(extension->flags, flag) && !text_list_has(extension->cuda_flags, flag))
+            return false;
+    return true;
+}
+
+/* Outside a cell, compilers take flags from variables. A fingerprint knows only the recipe's. */
+static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
+{
+    Arena *arena = job->arena;
+    TextList names = text_split(arena, "CXX CL _CL_ NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS", ' ');
+    FOR_EACH (Text, name, names) {
+        const char *value = os_variable(arena, *name);
+        TextList words = flags_split(arena, value ? value : "");
+        if (!cpu_require(job, words, manifest, err))
+            return fail_while(err, "could not accept the flags in %s", *name);
+        FOR_EACH (Text, word, words) {
+            if (job->recipe.build.provides.jit.count && flag_may_change_results(arena, *word) &&
+                !recipe_has_flag(&job->recipe, *word)) {
+                error_set(err, ERROR_OTHER, "%s has `%s`, which the recorded call did not have",
+                          *name, *word);
+                return fail_with_hint(err, "take it out of that variable, or give `--cell`");
+            }
+        }
+    }
+    return true;
+}
+
+static bool manifest_make(const BuildJob *job, Product *product, Error *err)
+{
+    static Compile *const compilers[] = {[RECIPE_C] = compile_libraries,
+                                         [RECIPE_EXTENSION] = compile_extensions,
+                                         [RECIPE_CMAKE] = compile_with_cmake};
+    Arena *arena = job->arena;
+    const Recipe *recipe = &job->recipe;
+    const char *folder = product->folder;
+    Manifest *manifest = &product->manifest;
+    Build *build = &manifest->build;
+    *manifest = (Manifest){recipe->build, recipe->summary, recipe->license,
+                           .recipe_digest = recipe->digest};
+    manifest->sources_digest =
+        product->sources.size ? crypto_digest(arena, product->sources) : NULL;
+    build->borrows = recipe->borrows;
+    build->needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
+                             : terms_for_host(arena, recipe, job->host);
+    bool reads_variables = !job->cell && (recipe->uses_torch || recipe->kind == RECIPE_CMAKE);
+    if ((reads_variables && !variables_check(job, manifest, err)) ||
+        !os_make_folders(folder, err) || !gather_files(job, folder, err) ||
+        (compilers[recipe->kind] && !compilers[recipe->kind](job, folder, manifest, err)) ||
+        !gather_list(arena, folder, &manifest->files, err) ||
+        !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
+        !audit_build(arena, folder, manifest, err) || !imports_check(job, manifest, err))
+        return false;
+    build->label = job->cell && job->cell->os ? terms_cell_label(arena, recipe, job->cell)
+                                              : terms_label(arena, recipe, build->needs);
+    /* What no client would accept is refused here, by the client's own parser. */
+    return manifest_parse(arena, manifest_print(arena, manifest), manifest, err);
+}
+
+/* On a copy of the package, so that a test cannot change what is packed. */
+static bool test_run(const BuildJob *job, Product *product, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
+    Fitting fitting = fitting_make(arena, job->host);
+    Misfit misfit = fit_check(&fitting, &product->manifest.build);
+    if (product->manifest.build.borrows.count)
+        misfit = (Misfit){"depends", .reason = "borrows libraries, which only an install brings"};
+    if (!python || misfit.fact) {
+        event_emit(job->events, EVENT_NOTE, "the recipe's test was not run: %s%s",
+                   misfit.fact ? "the build " : "there is no Python",
+                   misfit.fact ? misfit.reason : "");
+        return true;
+    }
+    FOR_EACH (const PackageFile, file, product->manifest.files)
+        if (!step_copy_file(arena, path_join(arena, product->folder, file->path),
+                            path_join(arena, copy, file->path), err))
+            return false;
+    OsCommand command = {0};
+    OsOutcome outcome;
+    STEP_ADD(arena, &command.arguments, python, "-B",
+             path_join(arena, job->recipe_folder, job->recipe.test));
+    LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
+    step_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
+    return product->is_tested = step_run(job, &command, "the recipe's test", &outcome, err);
+}
+
+bool build_run(BuildJob job, Product *product, Error *err)
+{
+    *product = (Product){.folder = path_join(job.arena, job.work, "package")};
+    const char *unanswered = provides_unanswered(&job.recipe.build.provides);
+    if (unanswered)
+        event_emit(job.events, EVENT_WARNING,
+                   "`%s` has only a `v1` fingerprint, which answers no call; record the script "
+                   "again with `qpkg new --from-jit`",
+                   unanswered);
+    return step_prepare(&job, err) && stage_sources(&job, &product->sources, err) &&
+           cpu_check_recipe(&job, err) && (!job.cell || setup_cell(&job, err)) &&
+           (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
+           manifest_make(&job, product, err) && (!job.recipe.test || test_run(&job, product, err));
+}

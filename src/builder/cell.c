@@ -1,0 +1,180 @@
+#include "builder/cell.h"
+
+#include "base/embedded.h"
+#include "builder/requirements.h"
+#include "os/os.h"
+
+extern const EmbeddedFiles matrix_file;
+
+bool matrix_load(Arena *arena, const char *path, Matrix *matrix, Error *err)
+{
+    Bytes bytes = matrix_file.items[0].contents;
+    return (!path || os_read_file(arena, path, MIB, &bytes, err)) &&
+           (matrix_parse(arena, bytes, matrix, err) ||
+            fail_while(err, "could not read the matrix `%s`", path ? path : "built in"));
+}
+
+static bool has_device_sources(const Recipe *recipe)
+{
+    FOR_EACH (const RecipeLibrary, library, recipe->libraries)
+        if (library->cuda.device.count)
+            return true;
+    return recipe->uses_cuda;
+}
+
+bool recipe_needs_gpu(const Recipe *recipe)
+{
+    FOR_EACH (const RecipeLibrary, library, recipe->libraries)
+        if (library->cuda.device.count && !library->cuda.optional)
+            return true;
+    return recipe->uses_cuda;
+}
+
+static bool is_of_family(const Recipe *recipe, const Cell *cell)
+{
+    bool is_stable = requirement_text(recipe->build.needs, "torch_stable");
+    if (recipe->kind == RECIPE_PYTHON || !cell->os)
+        return recipe->kind == RECIPE_PYTHON && !cell->os;
+    return cell->torch ? recipe->uses_torch && cell->torch->is_stable == is_stable
+                       : !recipe->uses_torch;
+}
+
+/* The first key of `requires` that the cell contradicts, or NULL. */
+static const char *contradiction(Requirements needs, const Cell *cell)
+{
+    const CellTorch *torch = cell->torch;
+    const char *facts[][2] = {
+        {"os", cell->os},
+        {"arch", cell->arch},
+        {"torch", torch ? torch->minor : NULL},
+        {"torch_exact", torch ? torch->version : NULL},
+        {"python_abi", torch ? torch->python_abi : NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        const char *required = requirement_text(needs, facts[i][0]);
+        if (required && facts[i][1] && !text_equal(required, facts[i][1]))
+            return facts[i][0];
+    }
+    const char *least = requirement_text(needs, "torch_stable");
+    const Requirement *abi = requirement_find(needs, "torch_cxx11_abi", SHAPE_FLAG);
+    if (torch && abi && abi->flag == torch->has_old_abi)
+        return abi->key;
+    return torch && least && numbers_compare(least, torch->minor) > 0 ? "torch_stable" : NULL;
+}
+
+/* Why the recipe cannot be built for the cell, or NULL. */
+static const char *cell_misfit(Arena *arena, const Recipe *recipe, const Cell *cell)
+{
+    if (!is_of_family(recipe, cell))
+        return text_format(arena, "the cell `%s` is for another kind of recipe", cell->id);
+    if (cell->cuda && !has_device_sources(recipe))
+        return text_format(arena, "the cell `%s` is for CUDA, and the recipe has no device sources",
+                           cell->id);
+    if (!cell->cuda && recipe_needs_gpu(recipe))
+        return recipe->uses_cuda
+                   ? "it uses CUDA, so it has no build for the CPU"
+                   : "its `cuda` part is not `optional`, so it has no build for the CPU";
+    if (cell->cuda && terms_gpu_code(arena, recipe, cell->cuda->code).sm.count == 0)
+        return text_format(arena, "its `oldest_gpu` is newer than every GPU of `%s`", cell->id);
+    const char *key = contradiction(recipe->build.needs, cell);
+    return key ? text_format(arena, "its `requires.%s` rules out the cell `%s`", key, cell->id)
+               : NULL;
+}
+
+static Cells cells_possible(Arena *arena, const Matrix *matrix, const Recipe *recipe)
+{
+    Cells cells = {0};
+    FOR_EACH (const Cell, cell, matrix->cells)
+        if (!cell_misfit(arena, recipe, cell))
+            LIST_PUSH(arena, &cells, *cell);
+    return cells;
+}
+
+static TextList ids_of(Arena *arena, Cells cells)
+{
+    TextList ids = {0};
+    FOR_EACH (const Cell, cell, cells)
+        LIST_PUSH(arena, &ids, cell->id);
+    return ids;
+}
+
+/* The first stands for a long list. */
+static const char *cells_text(Arena *arena, Cells cells)
+{
+    TextList ids = ids_of(arena, cells);
+    if (ids.count <= 16)
+        return ids.count ? text_join(arena, ids, ", ") : "none in this matrix";
+    return text_format(arena, "%s and %zu more, which `qpkg matrix RECIPE` lists", ids.items[0],
+                       ids.count - 1);
+}
+
+static bool pattern_add(Arena *arena, Cells possible, const char *pattern, TextList *ids)
+{
+    bool has_match = false;
+    FOR_EACH (const Cell, cell, possible) {
+        if (text_matches(cell->id, pattern)) {
+            LIST_PUSH(arena, ids, cell->id);
+            has_match = true;
+        }
+    }
+    return has_match;
+}
+
+bool cells_of_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
+                     Error *err)
+{
+    Cells possible = cells_possible(arena, matrix, recipe);
+    TextList wanted = {0};
+    FOR_EACH (Text, pattern, recipe->cells) {
+        if (!pattern_add(arena, possible, *pattern, &wanted)) {
+            error_set(err, ERROR_OTHER,
+                      "`cells` has `%s`, which matches none that it can be built for", *pattern);
+            return fail_with_hint(err, "those are %s", cells_text(arena, possible));
+        }
+    }
+    *cells = (Cells){0};
+    FOR_EACH (const Cell, cell, possible)
+        if (recipe->cells.count == 0 || text_list_has(wanted, cell->id))
+            LIST_PUSH(arena, cells, *cell);
+    return true;
+}
+
+static bool fail_without_cell(Arena *arena, const Matrix *matrix, const Recipe *recipe,
+                              const char *id, Error *err)
+{
+    Cells family = {0};
+    FOR_EACH (const Cell, cell, matrix->cells)
+        if (is_of_family(recipe, cell))
+            LIST_PUSH(arena, &family, *cell);
+    error_set(err, ERROR_USAGE, "there is no cell `%s`", id);
+    const char *nearest = recipe->uses_torch ? text_nearest(id, ids_of(arena, family)) : NULL;
+    if (nearest)
+        error_hint(err, "did you mean `%s`? `qpkg matrix RECIPE` lists the cells", nearest);
+    return fail_with_hint(err, "the cells are %s", cells_text(arena, family));
+}
+
+bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const char *id,
+                 const Cell **cell, Error *err)
+{
+    *cell = NULL;
+    FOR_EACH (const Cell, candidate, matrix->cells)
+        *cell = text_equal(candidate->id, id) ? candidate : *cell;
+    if (id && !*cell)
+        return fail_without_cell(arena, matrix, recipe, id, err);
+    /* An extension is built with the CUDA in hand, and a library's device code only in a cell. */
+    const Cell own = {.os = "", .id = ""};
+    const char *misfit = id ? cell_misfit(arena, recipe, *cell)
+                         : !recipe->uses_torch && recipe_needs_gpu(recipe)
+                             ? cell_misfit(arena, recipe, &own)
+                             : NULL;
+    if (!misfit)
+        return true;
+    error_set(err, ERROR_USAGE, "%s", misfit);
+    return fail_with_hint(err, "give `--cell` one of %s",
+                          cells_text(arena, cells_possible(arena, matrix, recipe)));
+}
+
+const char *cell_builder_os(const Cell *cell)
+{
+    return cell->torch ? cell->os : "linux";
+}

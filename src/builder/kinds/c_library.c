@@ -1,0 +1,89 @@
+/* Compiles a recipe's libraries. */
+#include "builder/steps.h"
+
+#include "base/path.h"
+#include "builder/kinds/device_code.h"
+#include "builder/kinds/stub.h"
+#include "builder/toolchain/cpu.h"
+
+typedef struct {
+    Cc cc;
+    Nvcc nvcc; /* with no program outside a CUDA cell */
+} Compilers;
+
+static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
+                          const RecipeLibrary *library, const char *scratch, TextList *arguments,
+                          Error *err)
+{
+    TextList sources;
+    if (!compilers->nvcc.program || library->cuda.device.count == 0)
+        return true;
+    if (!gather_matches(job, library->cuda.sources, &sources, err) ||
+        !device_embed(job, &compilers->nvcc, library, scratch, &sources, err))
+        return false;
+    LIST_PUSH(job->arena, arguments, "-DQPKG_CUDA");
+    step_add_words(job->arena, arguments, "", sources);
+    cc_add_links(job->arena, &compilers->cc, arguments, library->cuda.link);
+    return true;
+}
+
+/* Of what will be there only when the library is loaded. */
+static bool imports_add(const BuildJob *job, const Cc *cc, const RecipeLibrary *library,
+                        const char *scratch, TextList *arguments, Error *err)
+{
+    if (library->is_nif && text_equal(cc->os, "macos"))
+        STEP_ADD(job->arena, arguments, "-undefined", "dynamic_lookup");
+    if (library->imports.count)
+        cc_add_own_folder(job->arena, cc, arguments);
+    FOR_EACH (const RecipeImport, import, library->imports)
+        if (!stub_link(job, cc, import, scratch, arguments, err))
+            return false;
+    return true;
+}
+
+/* It runs in the source folder on relative paths, so that no path of this machine gets in, and
+ * writes outside the package, since a linker may leave more than the library. */
+static bool library_compile(const BuildJob *job, const Compilers *compilers,
+                            const RecipeLibrary *library, const char *folder, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *name =
+        (library->is_nif ? cc_nif_file : cc_library_file)(arena, &compilers->cc, library->name);
+    const char *scratch = path_parent(arena, folder),
+               *into = path_join(arena, folder, library->into);
+    OsCommand command = {cc_library_command(arena, &compilers->cc, name),
+                         .folder = job_source_folder(job)};
+    TextList sources, *arguments = &command.arguments;
+    if (!gather_matches(job, library->sources, &sources, err) || !os_make_folders(into, err))
+        return false;
+    step_add_words(arena, arguments, "-I", library->include);
+    step_add_words(arena, arguments, "", library->flags);
+    step_add_words(arena, arguments, "", sources);
+    if (!cuda_part_add(job, compilers, library, scratch, arguments, err) ||
+        !imports_add(job, &compilers->cc, library, scratch, arguments, err))
+        return false;
+    cc_add_links(arena, &compilers->cc, arguments, library->link);
+    if (text_equal(library->into, "lib"))
+        cc_add_link_file(
+            arena, &compilers->cc, arguments,
+            path_join(arena, into, cc_link_file(arena, &compilers->cc, library->name)));
+    LIST_PUSH(arena, arguments, "-o");
+    LIST_PUSH(arena, arguments, path_join(arena, scratch, name));
+    return step_compile(job, &command, name, err) &&
+           os_rename(path_join(arena, scratch, name), path_join(arena, into, name), err);
+}
+
+bool compile_libraries(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
+{
+    Compilers compilers = {0};
+    if (!cc_find(job, &compilers.cc, err) ||
+        !cpu_require_default(job, &compilers.cc, manifest, err) ||
+        (job->cell && job->cell->cuda && !nvcc_find(job, &compilers.nvcc, err)))
+        return false;
+    manifest->toolchain = nvcc_add_name(job->arena, &compilers.nvcc, compilers.cc.name);
+    FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
+        if (!cpu_require(job, library->flags, manifest, err) ||
+            !library_compile(job, &compilers, library, folder, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,165 @@
+#include "builder/kinds/device_code.h"
+
+#include "base/path.h"
+#include "binary/fatbin.h"
+#include "wrap/crypto.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FILE_LIMIT (1024 * MIB)
+
+/* One source on its way to a fatbin. */
+typedef struct {
+    const BuildJob *job;
+    const Nvcc *nvcc;
+    TextList options; /* ending in the source */
+    const char *source;
+    const char *stem; /* of the files that are made from it, with their folder */
+} Unit;
+
+/* `kind` is the option that says what nvcc is to make. */
+static bool nvcc_make(const Unit *unit, const char *kind, Bytes *made, Error *err)
+{
+    Arena *arena = unit->job->arena;
+    const char *path = text_format(arena, "%s%s", unit->stem, kind);
+    OsCommand command = {.folder = job_source_folder(unit->job)};
+    STEP_ADD(arena, &command.arguments, unit->nvcc->program, kind, "-o", path);
+    step_add_words(arena, &command.arguments, "", unit->options);
+    OsOutcome outcome;
+    return step_run(unit->job, &command, text_format(arena, "compiling `%s`", unit->source),
+                    &outcome, err) &&
+           os_read_file(arena, path, FILE_LIMIT, made, err);
+}
+
+/* nvcc's rule for make has `TARGET : ` and then one path a line, with its spaces escaped. */
+static const char *dependency_path(const BuildJob *job, const char *line)
+{
+    const char *after_target = strstr(line, " : ");
+    Buffer path = {.arena = job->arena};
+    for (const char *at = after_target ? after_target + 3 : line; *at && !text_equal(at, " \\");
+         at++) {
+        if (!text_starts_with(at, "\\ "))
+            buffer_add(&path, at, 1);
+    }
+    const char *text = buffer_text(&path);
+    return text[0] == '/' ? text : path_join(job->arena, job_source_folder(job), text);
+}
+
+/* Of all that the fatbin depends on: the compiler, its options, and each file that it reads. */
+static bool unit_digest(const Unit *unit, const char **digest, Error *err)
+{
+    Arena *arena = unit->job->arena;
+    Bytes rule, contents;
+    if (!nvcc_make(unit, "-M", &rule, err))
+        return false;
+    TextList parts = {0}, lines = text_split(arena, rule.data, '\n');
+    LIST_PUSH(arena, &parts, unit->nvcc->version);
+    step_add_words(arena, &parts, "", unit->options);
+    FOR_EACH (Text, line, lines) {
+        if (!os_read_file(arena, dependency_path(unit->job, *line), FILE_LIMIT, &contents, err))
+            return false;
+        LIST_PUSH(arena, &parts, crypto_digest(arena, contents));
+    }
+    *digest = crypto_digest(arena, bytes_of(text_join(arena, parts, "\n")));
+    return true;
+}
+
+/* Builds may share the cache, so an entry appears in one step. One that cannot is only missed. */
+static void cache_store(Arena *arena, const char *entry, Bytes fatbin)
+{
+    Error ignored;
+    const char *cache = path_parent(arena, entry), *own;
+    if (!os_make_folders(cache, &ignored) || !os_make_unique_folder(arena, cache, &own, &ignored))
+        return;
+    const char *draft = path_join(arena, own, "draft");
+    if (os_create_file(draft, fatbin, OS_SHARED, &ignored))
+        os_rename(draft, entry, &ignored);
+    os_discard(own);
+}
+
+/* nvcc reads its files once for each architecture, so an edit meanwhile gives a mixed fatbin. */
+static bool fatbin_make(const Unit *unit, const char *digest, const char *entry, Bytes *fatbin,
+                        Error *err)
+{
+    const char *digest_after;
+    if (!nvcc_make(unit, "-fatbin", fatbin, err) || !unit_digest(unit, &digest_after, err))
+        return false;
+    if (!text_equal(digest, digest_after)) {
+        error_set(err, ERROR_OTHER, "`%s` or a header changed while it was compiled", unit->source);
+        return fail_with_hint(err, "build it again");
+    }
+    cache_store(unit->job->arena, entry, *fatbin);
+    return true;
+}
+
+static bool fatbin_get(const Unit *unit, Bytes *fatbin, Error *err)
+{
+    Arena *arena = unit->job->arena;
+    const char *cache = os_variable(arena, "QPKG_FATBIN_CACHE"), *digest;
+    if (!cache && unit->job->cache)
+        cache = path_join(arena, unit->job->cache, "fatbins");
+    if (!cache)
+        return nvcc_make(unit, "-fatbin", fatbin, err);
+    if (!unit_digest(unit, &digest, err))
+        return false;
+    const char *entry = text_format(arena, "%s/%s.fatbin", cache, digest);
+    if (os_read_file(arena, entry, FILE_LIMIT, fatbin, err) &&
+        fatbin_find_all(arena, *fatbin).count) {
+        event_emit(unit->job->events, EVENT_STEP, "Reusing %s for %s", entry, unit->source);
+        return true;
+    }
+    return fatbin_make(unit, digest, entry, fatbin, err);
+}
+
+/* Words give the alignment that the driver needs, and compile eight times as fast as bytes. */
+static Bytes array_print(Arena *arena, const char *name, Bytes fatbin)
+{
+    Buffer text = {.arena = arena};
+    buffer_format(&text, "#include <stdint.h>\nconst uint64_t %s_fatbin[] = {\n", name);
+    for (size_t at = 0; at < fatbin.size; at += 8) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < 8 && at + i < fatbin.size; i++)
+            word |= (uint64_t)(unsigned char)fatbin.data[at + i] << 8 * i;
+        char line[32];
+        buffer_add(&text, line, (size_t)snprintf(line, sizeof line, "0x%" PRIx64 ",\n", word));
+    }
+    buffer_add_text(&text, "};\n");
+    return buffer_bytes(&text);
+}
+
+static bool source_embed(Unit unit, const char *scratch, TextList *sources, Error *err)
+{
+    Arena *arena = unit.job->arena;
+    const char *file = path_name(unit.source), *name = text_slice(arena, file, strcspn(file, "."));
+    if (!text_is_made_of(name, LETTERS DIGITS "_") || strchr(DIGITS, name[0])) {
+        error_set(err, ERROR_OTHER, "`%s` cannot give its name to an array in C", unit.source);
+        return fail_with_hint(err, "name it with letters, digits and `_`, and no digit first");
+    }
+    unit.stem = path_join(arena, scratch, name);
+    const char *path = text_format(arena, "%s_fatbin.c", unit.stem);
+    if (os_is_file(path))
+        return fail(err, "two device sources would both become `%s_fatbin`", name);
+    LIST_PUSH(arena, &unit.options, unit.source);
+    LIST_PUSH(arena, sources, path);
+    Bytes fatbin;
+    return fatbin_get(&unit, &fatbin, err) &&
+           os_create_file(path, array_print(arena, name, fatbin), OS_SHARED, err);
+}
+
+bool device_embed(const BuildJob *job, const Nvcc *nvcc, const RecipeLibrary *library,
+                  const char *scratch, TextList *sources, Error *err)
+{
+    TextList paths;
+    const char *folder;
+    if (!gather_matches(job, library->cuda.device, &paths, err) ||
+        !os_make_unique_folder(job->arena, scratch, &folder, err))
+        return false;
+    FOR_EACH (Text, path, paths) {
+        Unit unit = {job, nvcc, nvcc_options(job->arena, nvcc, library), .source = *path};
+        if (!source_embed(unit, folder, sources, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,23 @@
+#include "builder/kinds/stub.h"
+
+#include "base/path.h"
+
+bool stub_link(const BuildJob *job, const Cc *cc, const RecipeImport *import, const char *scratch,
+               TextList *arguments, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *file = cc_library_file(arena, cc, import->library);
+    const char *linked = cc_link_file(arena, cc, import->library);
+    Buffer source = {.arena = arena};
+    FOR_EACH (Text, function, import->functions)
+        buffer_format(&source, "void %s(void) {}\n", *function);
+    OsCommand command = {.arguments = cc_library_command(arena, cc, file)};
+    if (!os_make_unique_folder(arena, scratch, &command.folder, err))
+        return false;
+    STEP_ADD(arena, &command.arguments, "stub.c", "-o", file);
+    cc_add_link_file(arena, cc, &command.arguments, linked);
+    LIST_PUSH(arena, arguments, path_join(arena, command.folder, linked));
+    return step_write_file(arena, path_join(arena, command.folder, "stub.c"), buffer_bytes(&source),
+                           err) &&
+           step_compile(job, &command, file, err);
+}

@@ -1,0 +1,220 @@
+#include "builder/sources/clean_copy.h"
+
+#include "base/path.h"
+#include "builder/sources/headers.h"
+#include "format/manifest.h"
+#include "format/secret.h"
+#include "wrap/plain_tar.h"
+
+#include <string.h>
+
+/* All that a recipe says about its sources. */
+typedef struct {
+    TextList compiled, copied; /* patterns */
+    HeaderSearch search;
+} Inputs;
+
+static Inputs inputs_of(Arena *arena, const Recipe *recipe)
+{
+    Inputs inputs = {0};
+    step_add_words(arena, &inputs.copied, "", recipe->source.files);
+    FOR_EACH (const RecipeFiles, files, recipe->files)
+        step_add_words(arena, &inputs.copied, "", files->patterns);
+    FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
+        step_add_words(arena, &inputs.compiled, "", library->sources);
+        step_add_words(arena, &inputs.compiled, "", library->cuda.sources);
+        step_add_words(arena, &inputs.compiled, "", library->cuda.device);
+        header_search_add(arena, &inputs.search, library->include, library->flags);
+        header_search_add(arena, &inputs.search, (TextList){0}, library->cuda.flags);
+    }
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
+        step_add_words(arena, &inputs.compiled, "", extension->sources);
+        header_search_add(arena, &inputs.search, extension->include, extension->flags);
+        header_search_add(arena, &inputs.search, (TextList){0}, extension->cuda_flags);
+        header_search_add(arena, &inputs.search, (TextList){0}, extension->gcc_flags);
+        header_search_add(arena, &inputs.search, (TextList){0}, extension->msvc_flags);
+    }
+    return inputs;
+}
+
+/* A wide pattern must not sweep up what earlier builds have written. */
+static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList patterns,
+                        TextList *paths, Error *err)
+{
+    TextList matches;
+    if (!gather_filtered(job, filter, patterns, &matches, err))
+        return false;
+    FOR_EACH (Text, match, matches) {
+        const char *path = path_inside(job->arena, *match);
+        if (!path)
+            return fail_outside_sources(*match + strlen("./"), err);
+        if (!text_ends_with(path, ".qpkg") && !strstr(path_name(path), ".qpkg."))
+            text_list_add_once(job->arena, paths, path);
+    }
+    return true;
+}
+
+static bool sources_list(const BuildJob *job, WildcardFilter *filter, TextList *paths, Error *err)
+{
+    Inputs inputs = inputs_of(job->arena, &job->recipe);
+    return matches_add(job, filter, inputs.compiled, paths, err) &&
+           headers_add(job->arena, job_source_folder(job), &inputs.search, paths, err) &&
+           matches_add(job, filter, inputs.copied, paths, err);
+}
+
+/* In the copy, what lay inside the recipe's folder keeps its place. */
+static void recipe_relocate(Arena *arena, Recipe *recipe)
+{
+    const char *source = recipe->source.url ? NULL : path_inside(arena, recipe->source.path);
+    const char *test = recipe->test ? path_inside(arena, recipe->test) : NULL;
+    recipe->source.path = source ? source : "source";
+    recipe->source.url = NULL;
+    recipe->test = test || !recipe->test ? test : path_name(recipe->test);
+}
+
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    const char *fence; /* a download's links may not lead out of this folder; else NULL */
+    TextList paths;
+} Copy;
+
+static bool copy_add(Copy *copy, const char *from, const char *path, Error *err)
+{
+    Arena *arena = copy->arena;
+    if (text_list_has(copy->paths, path))
+        return true;
+    if (copy->fence && !text_starts_with(os_real_path(arena, from), copy->fence))
+        return fail(err, "`%s` is a link that leads out of the download", path);
+    if (os_is_file(from) && !secret_check_file(from, from, err))
+        return fail_with_hint(err, "keep it elsewhere, or narrow the pattern that matches it");
+    LIST_PUSH(arena, &copy->paths, path);
+    return step_copy_file(arena, from, path_join(arena, copy->folder, path), err);
+}
+
+/* The package is filled from the copy, where a wildcard cannot tell what it left out before. */
+static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, const BuildJob *staged,
+                            Error *err)
+{
+    Arena *arena = origin->arena;
+    FOR_EACH (const RecipeFiles, files, origin->recipe.files) {
+        TextList meant, found;
+        if (!filter->omitted.count)
+            break;
+        if (!gather_filtered(origin, filter, files->patterns, &meant, err) ||
+            !gather_matches(staged, files->patterns, &found, err))
+            return false;
+        text_list_sort(&meant);
+        FOR_EACH (Text, path, found) {
+            if (text_list_has_sorted(meant, *path) ||
+                !os_is_file(path_join(arena, filter->root, *path)))
+                continue;
+            error_set(err, ERROR_OTHER,
+                      "the build reads `%s`, and a wildcard may not put it in the package's `%s`",
+                      *path + strlen("./"), files->into);
+            return fail_with_hint(err, "name it there with no wildcard, or narrow the pattern");
+        }
+    }
+    return true;
+}
+
+static bool sources_copy(Copy *copy, const BuildJob *origin, const BuildJob *staged, Error *err)
+{
+    Arena *arena = copy->arena;
+    const char *from = job_source_folder(origin), *into = staged->recipe.source.path;
+    const char *real = os_real_path(arena, from);
+    WildcardFilter filter = {arena, real ? real : from, .is_download = copy->fence != NULL};
+    TextList paths = {0};
+    if (!sources_list(origin, &filter, &paths, err))
+        return false;
+    FOR_EACH (Text, path, paths)
+        if (!copy_add(copy, path_join(arena, from, *path),
+                      path_inside(arena, path_join(arena, into, *path)), err))
+            return false;
+    wildcard_report(&filter, paths, origin->events);
+    return omissions_check(origin, &filter, staged, err);
+}
+
+static bool copy_fill(Copy *copy, BuildJob origin, const BuildJob *staged, Error *err)
+{
+    Arena *arena = copy->arena;
+    const char *top, *test = origin.recipe.test;
+    const Recipe *moved = &staged->recipe;
+    LIST_PUSH(arena, &copy->paths, RECIPE_NAME);
+    if (!step_write_file(arena, path_join(arena, copy->folder, RECIPE_NAME), moved->text, err))
+        return false;
+    if (test && !copy_add(copy, path_join(arena, origin.recipe_folder, test), moved->test, err))
+        return fail_while(err, "could not read its `test`");
+    if (origin.recipe.source.url) {
+        if (!download_sources(&origin, &top, err))
+            return false;
+        origin.recipe_folder = top;
+        copy->fence = text_format(arena, "%s/", os_real_path(arena, top));
+    }
+    return sources_copy(copy, &origin, staged, err);
+}
+
+static bool copy_pack(Copy *copy, const Events *events, Bytes *tar, Error *err)
+{
+    Arena *arena = copy->arena;
+    PlainFiles files = {0};
+    uint64_t size = KIB;
+    text_list_sort(&copy->paths);
+    FOR_EACH (Text, path, copy->paths)
+        size += KIB + os_look(path_join(arena, copy->folder, *path)).size;
+    if (size > SOURCES_SIZE_LIMIT) {
+        event_emit(events, EVENT_WARNING,
+                   "the sources take more than 64 MiB, so no registry will keep them");
+        return true;
+    }
+    FOR_EACH (Text, path, copy->paths) {
+        PlainFile file = {.path = *path};
+        if (!os_read_file(arena, path_join(arena, copy->folder, *path), SOURCES_SIZE_LIMIT,
+                          &file.contents, err))
+            return false;
+        LIST_PUSH(arena, &files, file);
+    }
+    return plain_tar_print(arena, files, tar, err);
+}
+
+static bool kept_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+{
+    PlainFiles files;
+    if (!plain_tar_parse(arena, tar, &files, err))
+        return false;
+    FOR_EACH (const PlainFile, file, files) {
+        if (!text_equal(path_inside(arena, file->path), file->path))
+            return fail_as(err, ERROR_UNTRUSTED, "its sources hold the path `%s`", file->path);
+        if (!step_write_file(arena, path_join(arena, folder, file->path), file->contents, err))
+            return false;
+    }
+    return true;
+}
+
+bool stage_sources(BuildJob *job, Bytes *tar, Error *err)
+{
+    Arena *arena = job->arena;
+    Copy copy = {arena, .folder = path_join(arena, job->work, "recipe")};
+    BuildJob origin = *job;
+    *tar = job->recipe.source.kept;
+    job->recipe_folder = copy.folder;
+    recipe_relocate(arena, &job->recipe);
+    if (!os_make_folders(job_source_folder(job), err))
+        return false;
+    if (tar->size)
+        return kept_unpack(arena, *tar, copy.folder, err);
+    return recipe_drop_credentials(arena, &job->recipe, err) &&
+           copy_fill(&copy, origin, job, err) &&
+           (job->recipe.source.is_private || copy_pack(&copy, job->events, tar, err));
+}
+
+bool stage_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err)
+{
+    PlainFiles files;
+    if (!plain_tar_parse(arena, tar, &files, err))
+        return false;
+    if (!recipe_parse(arena, recipe_among(files), recipe, err))
+        return fail_while(err, "could not read their `" RECIPE_NAME "`");
+    recipe->source.kept = tar;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* Sources from a URL. */
+#include "builder/sources/clean_copy.h"
+
+#include "base/path.h"
+#include "base/url.h"
+#include "net/fetch.h"
+#include "wrap/crypto.h"
+#include "wrap/tar.h"
+
+#define DOWNLOAD_LIMIT ((uint64_t)2048 * MIB)
+
+static bool url_save(const BuildJob *job, const char *path, Error *err)
+{
+    OsFile file;
+    if (!os_create(path, OS_SHARED, &file, err))
+        return false;
+    bool ok = fetch_url(job->arena, job->recipe.source.url, sink_into_file(&file), DOWNLOAD_LIMIT,
+                        job->events, err);
+    os_close(&file);
+    return ok;
+}
+
+static bool digest_check(const BuildJob *job, const char *path, Error *err)
+{
+    Bytes contents;
+    if (!os_map_file(path, &contents, err))
+        return false;
+    const char *found = crypto_sha256(job->arena, contents);
+    os_unmap_file(contents);
+    if (text_equal(found, job->recipe.source.sha256))
+        return true;
+    error_set(err, ERROR_UNTRUSTED, "its SHA-256 is %s, and `source.sha256` says %s", found,
+              job->recipe.source.sha256);
+    return fail_with_hint(err, "change the recipe only if you know why the file has changed");
+}
+
+/* The system's tar knows every compression, and a portable qpkg only zstd. */
+static bool archive_unpack(const BuildJob *job, const char *folder, Error *err)
+{
+    OsCommand command = {.folder = folder};
+    OsOutcome outcome;
+    const char *tar = os_find_program(job->arena, "tar");
+    if (!tar)
+        return fail(err, "there is no `tar` on PATH to unpack it");
+    STEP_ADD(job->arena, &command.arguments, tar, "--no-same-owner", "-xf", "../download");
+    return os_make_folders(folder, err) &&
+           (step_run(job, &command, "unpacking it", &outcome, err) ||
+            fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));
+}
+
+bool download_sources(const BuildJob *job, const char **top, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *path = path_join(arena, job->work, "download");
+    TextList names;
+    *top = path_join(arena, job->work, "unpacked");
+    if (!url_save(job, path, err) || !digest_check(job, path, err) ||
+        !archive_unpack(job, *top, err) || !os_list_folder(arena, *top, &names, err))
+        return fail_while(err, "could not take the sources from %s",
+                          url_shown(arena, job->recipe.source.url));
+    const char *only =
+        names.count == 1 ? path_join(arena, os_real_path(arena, *top), names.items[0]) : NULL;
+    if (only && os_is_folder(only) && text_equal(os_real_path(arena, only), only))
+        *top = only;
+    return true;
+}

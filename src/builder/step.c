@@ -1,0 +1,137 @@
+/* Runs a compiler or a test, and writes what it reads. */
+#include "builder/steps.h"
+
+#include "base/path.h"
+#include "base/url.h"
+
+#include <string.h>
+
+enum { SHOWN_BYTES = 3000 };
+
+static const char *last_lines(const char *text)
+{
+    size_t length = strlen(text);
+    const char *line = length > SHOWN_BYTES ? strchr(text + length - SHOWN_BYTES, '\n') : NULL;
+    return line ? line + 1 : text;
+}
+
+void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextList words)
+{
+    FOR_EACH (Text, word, words)
+        LIST_PUSH(arena, arguments, text_format(arena, "%s%s", prefix, *word));
+}
+
+const char *step_words_shown(Arena *arena, TextList words)
+{
+    TextList shown = {0};
+    FOR_EACH (Text, word, words)
+        LIST_PUSH(arena, &shown, strstr(*word, "://") ? url_shown(arena, *word) : *word);
+    return text_join(arena, shown, " ");
+}
+
+void step_pass_variables(Arena *arena, TextList *variables, const char *names)
+{
+    TextList list = text_split(arena, names, ' ');
+    FOR_EACH (Text, name, list)
+        if (os_variable(arena, *name))
+            LIST_PUSH(arena, variables,
+                      text_format(arena, "%s=%s", *name, os_variable(arena, *name)));
+}
+
+static void secrets_blank(BuildJob *job)
+{
+    Arena *arena = job->arena;
+    TextList names = text_split(arena, "QPKG_KEY QPKG_BUILDER_KEY", ' ');
+    step_add_words(arena, &names, "", job->secrets);
+    FOR_EACH (Text, name, names) {
+        text_list_add_once(arena, &job->variables, text_format(arena, "%s=", *name));
+        text_list_add_once(arena, &job->variables, text_format(arena, "%s_PASSWORD=", *name));
+    }
+}
+
+bool step_prepare(BuildJob *job, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *temporary = path_join(arena, job->work, "tmp");
+    /* 1980, for `__DATE__` and its like. */
+    STEP_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
+             text_format(arena, "TMPDIR=%s", temporary), text_format(arena, "TMP=%s", temporary));
+    secrets_blank(job);
+    step_pass_variables(arena, &job->variables,
+                        "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
+                        "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");
+    return os_make_folders(temporary, err);
+}
+
+bool step_run_outside(const BuildJob *job, const OsCommand *command, const char *what,
+                      OsOutcome *outcome, Error *err)
+{
+    Arena *arena = job->arena;
+    event_emit(job->events, EVENT_STEP, "Running %s", step_words_shown(arena, command->arguments));
+    if (!os_run(arena, command, outcome, err))
+        return fail_while(err, "%s failed", what);
+    if (outcome->exit_code == 0)
+        return true;
+    error_set(err, ERROR_OTHER, "%s failed with exit code %d", what, outcome->exit_code);
+    const char *said =
+        text_trim(arena, text_format(arena, "%s%s", outcome->output, outcome->errors));
+    if (said[0])
+        error_detail(err, "%s", last_lines(said));
+    return false;
+}
+
+bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
+              Error *err)
+{
+    OsCommand whole = {command->arguments, command->folder ? command->folder : job->work,
+                       .is_isolated = job->cell != NULL};
+    step_add_words(job->arena, &whole.variables, "", job->variables);
+    step_add_words(job->arena, &whole.variables, "", command->variables);
+    return step_run_outside(job, &whole, what, outcome, err);
+}
+
+bool step_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err)
+{
+    OsOutcome outcome;
+    if (step_run(job, command, text_format(job->arena, "compiling `%s`", file), &outcome, err))
+        return true;
+    if (strstr(err->details, "No such file") || strstr(err->details, "file not found"))
+        error_hint(err, "a file of yours that no plain `#include` leads to goes in `source.files`");
+    return false;
+}
+
+bool step_ask_version(const BuildJob *job, TextList program, const char *question,
+                      const char **line, Error *err)
+{
+    OsCommand command = {0};
+    OsOutcome outcome;
+    step_add_words(job->arena, &command.arguments, "", program);
+    if (question)
+        LIST_PUSH(job->arena, &command.arguments, question);
+    LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
+    if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
+        return false;
+    /* MSVC tells it on stderr. */
+    const char *said = question ? outcome.output : outcome.errors;
+    *line = text_slice(job->arena, said, strcspn(said, "\t\r\n"));
+    return true;
+}
+
+bool step_write_file(Arena *arena, const char *path, Bytes contents, Error *err)
+{
+    return os_make_folders(path_parent(arena, path), err) &&
+           os_create_file(path, contents, OS_SHARED, err);
+}
+
+bool step_copy_file(Arena *arena, const char *from, const char *to, Error *err)
+{
+    return os_make_folders(path_parent(arena, to), err) && os_copy_file(from, to, err);
+}
+
+bool step_write_embedded(Arena *arena, const char *folder, EmbeddedFiles files, Error *err)
+{
+    FOR_EACH (const EmbeddedFile, file, files)
+        if (!step_write_file(arena, path_join(arena, folder, file->path), file->contents, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "builder/toolchain/cpu.h"
+
+#include "base/path.h"
+#include "builder/toolchain/flags.h"
+
+/* With the words of each `@FILE` among the recipe's files in its place. */
+static TextList files_expanded(const BuildJob *job, TextList words)
+{
+    Arena *arena = job->arena;
+    TextList all = {0};
+    FOR_EACH (Text, word, words) {
+        Bytes text;
+        Error unreadable;
+        const char *path = (*word)[0] != '@' ? NULL
+                           : (*word)[1] == '/'
+                               ? *word + 1
+                               : path_join(arena, job_source_folder(job), *word + 1);
+        if (path && os_read_file(arena, path, MIB, &text, &unreadable))
+            step_add_words(arena, &all, "", flags_split(arena, text.data));
+        else
+            LIST_PUSH(arena, &all, *word);
+    }
+    return all;
+}
+
+static bool features_require(Arena *arena, TextList flags, Manifest *manifest, Error *err)
+{
+    const Requirement *stated = requirement_find(manifest->build.needs, "cpu", SHAPE_LIST);
+    TextList features = {0};
+    step_add_words(arena, &features, "", stated ? stated->list : features);
+    if (!flags_add_cpu_features(arena, flags, &features, err))
+        return false;
+    if (features.count)
+        requirement_set(arena, &manifest->build.needs,
+                        (Requirement){"cpu", SHAPE_LIST, .list = features});
+    return true;
+}
+
+bool cpu_require(const BuildJob *job, TextList words, Manifest *manifest, Error *err)
+{
+    TextList flags = files_expanded(job, words);
+    return job->recipe.dispatches_by_cpu ? flags_add_cpu_features(job->arena, flags, NULL, err)
+                                         : features_require(job->arena, flags, manifest, err);
+}
+
+bool cpu_check_recipe(const BuildJob *job, Error *err)
+{
+    Arena *arena = job->arena;
+    TextList flags = {0};
+    FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
+        step_add_words(arena, &flags, "", library->flags);
+    FOR_EACH (const RecipeExtension, extension, job->recipe.extensions) {
+        const TextList lists[] = {extension->flags, extension->gcc_flags, extension->msvc_flags,
+                                  extension->cuda_flags, extension->link_flags};
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            step_add_words(arena, &flags, "", lists[i]);
+    }
+    return cpu_require(job, flags, &(Manifest){0}, err);
+}
+
+bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, Error *err)
+{
+    Arena *arena = job->arena;
+    OsCommand command = {0};
+    OsOutcome outcome;
+    if (cc->is_pinned)
+        return true;
+    step_add_words(arena, &command.arguments, "", cc->words);
+    STEP_ADD(arena, &command.arguments, "-dM", "-E", "-x", "c", "-");
+    return features_require(arena, cc->words, manifest, err) &&
+           step_run(job, &command, "asking which processor the compiler aims at", &outcome, err) &&
+           features_require(arena, flags_from_macros(arena, outcome.output), manifest, err);
+}

@@ -1,0 +1,12 @@
+/* Makes a build require the processor features that its code is compiled for. */
+#pragma once
+
+#include "builder/toolchain/cc.h"
+
+/* Refuses the recipe's flags, if it must, before any toolchain is fetched. */
+bool cpu_check_recipe(const BuildJob *job, Error *err);
+/* For the words of a compiler's command. */
+bool cpu_require(const BuildJob *job, TextList words, Manifest *manifest, Error *err);
+/* For a compiler that takes gcc's options, which may aim above the platform's oldest processor
+ * without being asked. */
+bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, Error *err);

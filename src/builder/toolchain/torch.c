@@ -1,0 +1,240 @@
+#include "builder/toolchain/torch.h"
+
+#include "base/path.h"
+#include "builder/requirements.h"
+#include "builder/toolchain/cpu.h"
+#include "builder/toolchain/setup.h"
+#include "probe/facts.h"
+#include "solve/fit.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ANSWER_MARK "qpkg: "
+
+/* Before 2.9, pybind11 shares torch's types only with modules that repeat these three macros. */
+static const char question[] =
+    "import sys, sysconfig, torch\n"
+    "facts = [sysconfig.get_path('include'), sysconfig.get_config_var('EXT_SUFFIX'), "
+    "sys.base_prefix]\n"
+    "for name in 'COMPILER_TYPE', 'STDLIB', 'BUILD_ABI':\n"
+    "    value = getattr(torch._C, '_PYBIND11_' + name, None)\n"
+    "    facts += [] if value is None else ['PYBIND11_%s=\"%s\"' % (name, value)]\n"
+    "sys.stdout.buffer.write(('" ANSWER_MARK "' + '\\n'.join(facts)).encode())\n";
+
+static bool is_windows(const BuildJob *job)
+{
+    return text_equal(job->host->os, "windows");
+}
+
+static bool is_stable(const BuildJob *job)
+{
+    return requirement_text(job->recipe.build.needs, "torch_stable");
+}
+
+/* Whether the build will run on this machine's processor or GPU does not matter here. */
+static Misfit torch_misfit(const BuildJob *job)
+{
+    Requirements all =
+        job->cell ? terms_for_cell(job->arena, &job->recipe, job->cell) : job->recipe.build.needs;
+    Build ties = {0};
+    FOR_EACH (const Requirement, need, all)
+        if (text_starts_with(need->key, "torch") || text_starts_with(need->key, "python"))
+            LIST_PUSH(job->arena, &ties.needs, *need);
+    Fitting fitting = fitting_make(job->arena, job->host);
+    return fit_check(&fitting, &ties);
+}
+
+bool torch_prepare(BuildJob *job, Error *err)
+{
+    const char *label = job->environment->label, *lack = NULL;
+    if (!job->host->torch)
+        lack = "needs torch, which is not there";
+    else if (job->recipe.uses_cuda && !job->host->torch_cuda)
+        lack = "uses CUDA, and this torch has none";
+    else if (torch_misfit(job).fact)
+        lack = torch_misfit(job).reason;
+    if (!lack)
+        return !is_windows(job) || msvc_enter(job, err);
+    error_set(err, ERROR_OTHER, "in the environment `%s`, it %s", label ? label : "in hand", lack);
+    return fail_with_hint(
+        err, job->cell
+                 ? "the matrix says something else of this torch than its files do"
+                 : "name another with `--python`, or give `--cell`, which brings its own torch");
+}
+
+static void folder_add(Arena *arena, TextList *folders, const char *parent, const char *name)
+{
+    const char *folder = os_real_path(arena, path_join(arena, parent, name));
+    if (folder && os_is_folder(folder))
+        text_list_add_once(arena, folders, folder);
+}
+
+static bool python_ask(const BuildJob *job, TorchKit *kit, Error *err)
+{
+    Arena *arena = job->arena;
+    OsCommand command = {0};
+    OsOutcome outcome;
+    STEP_ADD(arena, &command.arguments, job->environment->python, "-c", question);
+    if (!step_run(job, &command, "importing torch", &outcome, err))
+        return false;
+    const char *answer = strstr(outcome.output, ANSWER_MARK);
+    TextList facts = text_split(arena, answer ? answer + strlen(ANSWER_MARK) : "", '\n');
+    if (facts.count < 3 || !os_is_file(path_join(arena, facts.items[0], "Python.h"))) {
+        error_set(err, ERROR_OTHER, "`%s` has no `Python.h`", job->environment->python);
+        return fail_with_hint(err,
+                              "install its headers, as Debian's python3-dev, or give `--cell`");
+    }
+    folder_add(arena, &kit->include, facts.items[0], ".");
+    kit->module_suffix = facts.items[1];
+    if (kit->is_msvc)
+        folder_add(arena, &kit->library_folders, facts.items[2], "libs");
+    step_add_words(arena, &kit->defines, "", (TextList){facts.items + 3, facts.count - 3, 0});
+    return true;
+}
+
+static bool cxx_find(const BuildJob *job, TorchKit *kit, Error *err)
+{
+    Cc *cxx = &kit->cxx;
+    kit->is_msvc = is_windows(job);
+    if (!kit->is_msvc && !job->cell)
+        return cc_find_own(job, "CXX", "c++", cxx, err);
+    const char *program =
+        kit->is_msvc ? msvc_program(job, "cl") : setup_program(job, job->cell->compiler, "g++");
+    if (!program) {
+        error_set(err, ERROR_OTHER, "the C++ compiler is missing");
+        return fail_with_hint(
+            err, "unset QPKG_TOOLCHAINS, or run `ci/toolchains gcc` in qpkg's sources");
+    }
+    *cxx = (Cc){.os = job->host->os};
+    LIST_PUSH(job->arena, &cxx->words, program);
+    return step_ask_version(job, cxx->words, kit->is_msvc ? NULL : "--version", &cxx->name, err);
+}
+
+/* The toolkit's headers come before those of NVIDIA's wheels, to match its compiler. */
+static bool cuda_find(const BuildJob *job, TorchKit *kit, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *top;
+    if (job->cell || kit->is_msvc)
+        STEP_ADD(arena, &kit->nvcc_host, "-ccbin", kit->cxx.words.items[0]);
+    if (!nvcc_find(job, &kit->nvcc, err) ||
+        !nvcc_ask_top(job, &kit->nvcc, kit->nvcc_host, &top, err))
+        return false;
+    if (!text_equal(top, "/usr")) {
+        folder_add(arena, &kit->include, top, "include");
+        folder_add(arena, &kit->include, top, "include/cccl");
+        folder_add(arena, &kit->library_folders, top, kit->is_msvc ? "lib/x64" : "lib");
+        folder_add(arena, &kit->library_folders, top, "lib64");
+    }
+    STEP_ADD(arena, &kit->cuda_defines, "__CUDA_NO_HALF_OPERATORS__",
+             "__CUDA_NO_HALF_CONVERSIONS__", "__CUDA_NO_BFLOAT16_CONVERSIONS__",
+             "__CUDA_NO_HALF2_OPERATORS__");
+    return true;
+}
+
+/* Each `include` lies beside its `lib`: in torch's wheel, in NVIDIA's, and in a conda prefix. */
+static void torch_folders_add(const BuildJob *job, TorchKit *kit)
+{
+    Arena *arena = job->arena;
+    TextList folders = torch_library_folders(arena, job->environment), later = kit->library_folders;
+    kit->library_folders = (TextList){0};
+    FOR_EACH (Text, folder, folders) {
+        const char *parent = path_parent(arena, *folder);
+        if (!job->recipe.uses_cuda && strstr(parent, "/nvidia/"))
+            continue;
+        folder_add(arena, &kit->library_folders, *folder, ".");
+        folder_add(arena, &kit->include, parent, "include");
+        folder_add(arena, &kit->include, parent, "include/torch/csrc/api/include");
+    }
+    step_add_words(arena, &kit->library_folders, "", later);
+}
+
+static const char *version_macro(Arena *arena, const char *version, int digits)
+{
+    return text_format(arena, "0x%02" PRIx64 "%02" PRIx64 "%0*d",
+                       (uint64_t)numbers_part(version, 0), (uint64_t)numbers_part(version, 1),
+                       digits - 4, 0);
+}
+
+static void defines_add(const BuildJob *job, TorchKit *kit)
+{
+    Arena *arena = job->arena;
+    const char *stable = requirement_text(job->recipe.build.needs, "torch_stable");
+    const char *abi3 = requirement_text(job->recipe.build.needs, "python_abi3");
+    Flag abi = job->host->torch_cxx11_abi;
+    STEP_ADD(arena, &kit->defines,
+             stable
+                 ? text_format(arena, "TORCH_TARGET_VERSION=%s", version_macro(arena, stable, 16))
+                 : "TORCH_API_INCLUDE_EXTENSION_H");
+    if (stable && job->recipe.uses_cuda)
+        STEP_ADD(arena, &kit->defines, "USE_CUDA");
+    if (abi3)
+        STEP_ADD(arena, &kit->defines,
+                 text_format(arena, "Py_LIMITED_API=%s", version_macro(arena, abi3, 8)));
+    if (abi3)
+        kit->module_suffix = kit->is_msvc ? ".pyd" : ".abi3.so";
+    if (abi != FLAG_UNKNOWN)
+        STEP_ADD(arena, &kit->defines,
+                 text_format(arena, "_GLIBCXX_USE_CXX11_ABI=%d", abi == FLAG_TRUE));
+}
+
+/* torch's checks put `__FILE__` in the binary. The options lie in a file because nvcc would split
+ * them at a space. */
+static bool path_flags_write(const BuildJob *job, TorchKit *kit, Error *err)
+{
+    Arena *arena = job->arena;
+    Buffer text = {.arena = arena};
+    TextList folders = {0};
+    STEP_ADD(arena, &folders, job->work);
+    step_add_words(arena, &folders, "", kit->include);
+    FOR_EACH (Text, folder, folders)
+        buffer_format(&text, kit->is_msvc ? "\"/d1trimfile:%s\"\n" : "\"-ffile-prefix-map=%s=.\"\n",
+                      *folder);
+    kit->path_flags = path_join(arena, job->work, "paths.rsp");
+    return step_write_file(arena, kit->path_flags, buffer_bytes(&text), err);
+}
+
+bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err)
+{
+    Arena *arena = job->arena;
+    *kit = (TorchKit){.standard = numbers_compare(job->host->torch, "2.12") >= 0 ? "20" : "17"};
+    if (!cxx_find(job, kit, err) || (job->recipe.uses_cuda && !cuda_find(job, kit, err)))
+        return false;
+    torch_folders_add(job, kit);
+    if (!python_ask(job, kit, err))
+        return false;
+    defines_add(job, kit);
+    manifest->toolchain = text_format(
+        arena, "%s; torch %s", nvcc_add_name(arena, &kit->nvcc, kit->cxx.name), job->host->torch);
+    if (job->recipe.has_gpu_code && !job->cell)
+        requirement_set(arena, &manifest->build.needs,
+                        (Requirement){"cuda", SHAPE_CUDA, .cuda = kit->nvcc.code});
+    return path_flags_write(job, kit, err) &&
+           (kit->is_msvc || cpu_require_default(job, &kit->cxx, manifest, err));
+}
+
+TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cuda)
+{
+    Arena *arena = job->arena;
+    TextList names = {0}, arguments = {0};
+    STEP_ADD(arena, &names, "torch_cpu");
+    if (!is_stable(job))
+        STEP_ADD(arena, &names, "c10", "torch_python");
+    if (uses_cuda)
+        STEP_ADD(arena, &names, "torch_cuda");
+    if (uses_cuda && !is_stable(job))
+        STEP_ADD(arena, &names, "c10_cuda");
+    /* NVIDIA's wheels have the runtime only under its full name. */
+    if (uses_cuda)
+        STEP_ADD(arena, &names,
+                 kit->is_msvc ? "cudart"
+                              : text_format(arena, ":libcudart.so.%s",
+                                            numbers_part(kit->nvcc.version, 0) == 11
+                                                ? "11.0"
+                                                : text_format(arena, "%" PRId64,
+                                                              numbers_part(kit->nvcc.version, 0))));
+    FOR_EACH (Text, name, names)
+        LIST_PUSH(arena, &arguments, text_format(arena, kit->is_msvc ? "%s.lib" : "-l%s", *name));
+    return arguments;
+}

@@ -1,0 +1,29 @@
+/* What it takes to compile against the job's torch. */
+#pragma once
+
+#include "builder/toolchain/cc.h"
+#include "builder/toolchain/nvcc.h"
+
+typedef struct {
+    Cc cxx;
+    bool is_msvc;
+    Nvcc nvcc;
+    TextList nvcc_host;   /* tells nvcc of that compiler */
+    const char *standard; /* `17` */
+    TextList include, library_folders, defines, cuda_defines;
+    const char *module_suffix; /* `.cpython-311-x86_64-linux-gnu.so` */
+    const char *path_flags;    /* a file of options that keep this machine's paths out */
+} TorchKit;
+
+/* Checks that the job's torch is one that the recipe and the cell take, and readies MSVC. */
+bool torch_prepare(BuildJob *job, Error *err);
+/* Adds to the manifest the processor that the compiler aims at, and the GPUs where no cell has said
+ * which the build is for. */
+bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err);
+/* As the linker's arguments. */
+TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cuda);
+
+/* msvc.c: unless the job's PATH has `cl`, adds the newest Visual Studio to its variables. */
+bool msvc_enter(BuildJob *job, Error *err);
+/* One of its programs, once that has been done. */
+const char *msvc_program(const BuildJob *job, const char *name);

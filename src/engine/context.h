@@ -1,0 +1,52 @@
+/* What every operation may need, each part found when it is first asked for. */
+#pragma once
+
+#include "model/environment.h"
+#include "model/host.h"
+#include "registry/registry_list.h"
+
+typedef struct {
+    Arena *arena;
+    Events events;
+    /* Puts a question to the user. NULL when there is nobody to ask. */
+    char *(*ask)(Arena *arena, const char *question, OsEcho echo);
+
+    /* What the user said: */
+    EnvironmentChoice choice;
+    const char *host_file;
+    TextList host_settings;
+    const char *only_registry;
+    bool is_offline;
+
+    /* What has been found: */
+    Home home;
+    const Environment *environment;
+    const Host *host;
+    bool has_foreign_libraries; /* the host is described, and its torch is not the one here */
+    Registries registries;
+    bool has_registries, has_announced_host;
+} Context;
+
+void context_close(Context *context);
+
+bool context_need_environment(Context *context, Error *err);
+/* A machine with no Python at all gets an empty environment. */
+bool context_try_environment(Context *context, Error *err);
+bool context_need_host(Context *context, Error *err);
+/* The profile in that file, with `--set` applied. */
+bool context_read_host(const Context *context, const char *path, const Host **host, Error *err);
+/* For picking builds for another machine. It shares the registries, and is not closed. */
+bool context_for_host(Context *context, const Host *host, Context *other, Error *err);
+/* The host's triple, and whose it is. */
+const char *context_host_line(const Context *context);
+/* Once. */
+void context_announce_host(Context *context);
+/* The options that chose the environment, each after a space, for a command in a hint. */
+const char *context_environment_options(const Context *context);
+
+Surroundings context_surroundings(Context *context);
+bool context_need_registries(Context *context, Error *err);
+/* One of them, or an error that says how to add it. */
+bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);
+/* Those to ask: all, or the one that `--registry` names. */
+bool context_registries_asked(Context *context, Registries *asked, Error *err);

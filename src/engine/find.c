@@ -1,0 +1,120 @@
+#include "engine/find.h"
+
+#include "engine/owner.h"
+#include "model/name.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A later registry cannot change the answer, so trouble with it is told and does not stop the work.
+ */
+static void shadows_tell(Context *context, const char *name, Registries asked, size_t owner)
+{
+    for (size_t i = owner + 1; i < asked.count; i++) {
+        const char *later = asked.items[i]->source.name;
+        bool has = false;
+        Error err;
+        if (!registry_has(asked.items[i], name, &has, &err))
+            event_emit(&context->events, EVENT_WARNING,
+                       "could not ask registry `%s` whether it also has `%s`: %s", later, name,
+                       err.causes[0]);
+        else if (has)
+            event_emit(&context->events, EVENT_NOTE,
+                       "`%s` comes from registry `%s`, which shadows the one in `%s`", name,
+                       asked.items[owner]->source.name, later);
+    }
+}
+
+bool find_index(Context *context, const char *name, const Build *installed, Index *index,
+                Error *err)
+{
+    *index = (Index){0};
+    Registry *owner;
+    if (installed && installed->registry)
+        return owner_find(context, installed, &owner, err) &&
+               registry_index(owner, name, index, err);
+    Registries asked;
+    if (!context_registries_asked(context, &asked, err))
+        return false;
+    for (size_t i = 0; i < asked.count && !index->name; i++) {
+        if (!registry_index(asked.items[i], name, index, err))
+            return false;
+        if (index->name)
+            shadows_tell(context, name, asked, i);
+    }
+    return true;
+}
+
+static bool listing_matches(Arena *arena, const Listing *listing, TextList words)
+{
+    const char *all =
+        name_fold(arena, text_format(arena, "%s %s %s", listing->name, listing->summary,
+                                     text_join(arena, listing->speeds_up, " ")));
+    FOR_EACH (Text, word, words)
+        if (!strstr(all, name_fold(arena, *word)))
+            return false;
+    return true;
+}
+
+static int compare_found(const void *a, const void *b)
+{
+    return strcmp(((const Found *)a)->listing.name, ((const Found *)b)->listing.name);
+}
+
+static bool is_among(FoundList sorted, const Found *found)
+{
+    return sorted.count && bsearch(found, sorted.items, sorted.count, sizeof *found, compare_found);
+}
+
+bool find_matches(Context *context, TextList words, FoundList *found, Error *err)
+{
+    Arena *arena = context->arena;
+    Registries asked;
+    FoundList owned = {0};
+    *found = (FoundList){0};
+    if (!context_registries_asked(context, &asked, err))
+        return false;
+    FOR_EACH (RegistryRef, registry, asked) {
+        Catalogue catalogue;
+        FoundList earlier = owned;
+        if (!registry_catalogue(*registry, &catalogue, err))
+            return false;
+        FOR_EACH (const Listing, listing, catalogue) {
+            Found item = {*listing, (*registry)->source.name};
+            if (!is_among(earlier, &item))
+                LIST_PUSH(arena, &owned, item);
+        }
+        LIST_SORT(&owned, compare_found);
+    }
+    FOR_EACH (const Found, item, owned)
+        if (listing_matches(arena, &item->listing, words))
+            LIST_PUSH(arena, found, *item);
+    return true;
+}
+
+void find_explain_absence(Context *context, const char *name, Error *err)
+{
+    Arena *arena = context->arena;
+    FoundList all;
+    TextList names = {0}, registries = {0};
+    Registries asked = {0};
+    Error ignored;
+    find_matches(context, (TextList){0}, &all, &ignored);
+    context_registries_asked(context, &asked, &ignored);
+    FOR_EACH (RegistryRef, registry, asked)
+        LIST_PUSH(arena, &registries, (*registry)->source.name);
+    error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
+    if (registries.count)
+        error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
+    FOR_EACH (const Found, item, all) {
+        LIST_PUSH(arena, &names, item->listing.name);
+        FOR_EACH (Text, package, item->listing.speeds_up)
+            if (text_equal(name_fold(arena, *package), name))
+                error_hint(err, "`%s` itself comes from pip; its kernels are `qpkg install %s`",
+                           name, item->listing.name);
+    }
+    const char *nearest = text_nearest(name, names);
+    if (nearest && !text_equal(nearest, name))
+        error_hint(err, "did you mean `%s`?", nearest);
+    error_hint(err, "`qpkg search` lists what there is, and `qpkg registry add` adds a registry");
+}

@@ -1,0 +1,21 @@
+/* Looks packages up in the registries. The first registry that has a name owns it. */
+#pragma once
+
+#include "engine/context.h"
+
+/* `installed` is the build that holds the name now, or NULL. Its own registry is then asked, unless
+ * it came as a file. `index->name` is NULL when none has it. */
+bool find_index(Context *context, const char *name, const Build *installed, Index *index,
+                Error *err);
+/* Sets an ERROR_NO_BUILD, with a hint at what may have been meant. */
+void find_explain_absence(Context *context, const char *name, Error *err);
+
+typedef struct {
+    Listing listing;
+    const char *registry;
+} Found;
+
+typedef LIST(Found) FoundList;
+
+/* The packages in whose name, summary or sped-up packages each word occurs, sorted by name. */
+bool find_matches(Context *context, TextList words, FoundList *found, Error *err);

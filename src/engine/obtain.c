@@ -1,0 +1,130 @@
+#include "engine/obtain.h"
+
+#include "engine/owner.h"
+#include "registry/cache.h"
+#include "solve/backend.h"
+
+bool obtain_entry(Registry *registry, const Build *build, const Build **entry, Error *err)
+{
+    Index index;
+    *entry = NULL;
+    if (!registry_index(registry, build->name, &index, err))
+        return false;
+    *entry = index_entry_of(&index, build);
+    return true;
+}
+
+/* An installed or locked build is known by its digest alone, so its entry is looked up again. */
+static bool entry_find(const Resolver *resolver, Registry *registry, const Build *build,
+                       const Build **entry, Error *err)
+{
+    *entry = build;
+    if (build->seal.chunks.count)
+        return true;
+    if (!obtain_entry(registry, build, entry, err))
+        return false;
+    if (*entry)
+        return true;
+    error_set(err, ERROR_NO_BUILD, "registry `%s` does not list this build", registry->source.name);
+    if (resolver->lock_path)
+        error_hint(err,
+                   "if %s is a mirror, it may lag behind; `qpkg lock --upgrade` picks a build that "
+                   "it has",
+                   registry->source.location);
+    return fail_with_hint(err, "`qpkg upgrade %s` picks one that it has", build->name);
+}
+
+/* The options of `mirror` that select this very build. */
+static const char *narrowing_options(const Resolver *resolver, const Build *build)
+{
+    Arena *arena = resolver->context->arena;
+    if (resolver->lock_path)
+        return text_format(arena, "--lock %s", os_quote_word(arena, resolver->lock_path));
+    const char *backend = backend_text(backend_asked(arena, &resolver->problem, build->name));
+    return text_format(arena, "--package %s==%s --host host.json%s%s", build->name,
+                       build->version.text, backend ? " --backend " : "", backend ? backend : "");
+}
+
+/* A narrowed mirror lists every build, so that the lack of one shows and no lesser one is taken. */
+static void absence_explain(const Resolver *resolver, const Source *source, const Build *build,
+                            Error *err)
+{
+    Arena *arena = resolver->context->arena;
+    bool is_web =
+        location_is_remote(source->location) && !text_starts_with(source->location, "s3:");
+    error_wrap(err, "registry `%s` lists this build, but lacks its archive", source->name);
+    if (err->hint[0])
+        error_detail(err, "%s", err->hint);
+    err->hint[0] = '\0';
+    if (source->fingerprint)
+        error_hint(err,
+                   "if it is a narrowed mirror, %sadd the build where its origin can be reached: "
+                   "`qpkg mirror ORIGIN %s --fingerprint %s %s`",
+                   resolver->lock_path ? "" : "run `qpkg host -o host.json` here, and ",
+                   is_web ? "MIRROR" : os_quote_word(arena, source->location), source->fingerprint,
+                   narrowing_options(resolver, build));
+}
+
+/* Each qpkg has a built-in registry of its own, but any registry may be a mirror of one. */
+static bool builtin_entry_find(const Resolver *resolver, const Build *build, Registry **registry,
+                               const Build **entry, Error *err)
+{
+    Registries all = resolver->context->registries;
+    *entry = NULL;
+    for (size_t i = all.count; i > 0 && !*entry; i--)
+        if (!obtain_entry(*registry = all.items[i - 1], build, entry, err))
+            return false;
+    if (*entry)
+        return true;
+    error_set(err, ERROR_NO_BUILD,
+              "the lock takes it from the built-in registry of qpkg %s, and this qpkg " QPKG_VERSION
+              " does not have it",
+              resolver->locked_qpkg);
+    return fail_with_hint(err,
+                          "use the very qpkg %s that wrote the lock, or a mirror of its `builtin`; "
+                          "or run `qpkg lock` to pick again",
+                          resolver->locked_qpkg);
+}
+
+static bool supplier_find(const Resolver *resolver, const Build *build, Registry **registry,
+                          const Build **entry, Error *err)
+{
+    if (resolver->locked_qpkg && text_equal(build->registry, BUILTIN_REGISTRY))
+        return builtin_entry_find(resolver, build, registry, entry, err);
+    return owner_find(resolver->context, build, registry, err) &&
+           entry_find(resolver, *registry, build, entry, err);
+}
+
+static bool registry_ask(const Resolver *resolver, ArchiveOrder *order, Error *err)
+{
+    const Build *build = order->build, *entry;
+    Registry *registry;
+    if (!supplier_find(resolver, build, &registry, &entry, err))
+        return false;
+    /* The built-in registry is at hand for as long as this qpkg is. */
+    if (!registry->source.fingerprint && !resolver->lock_path)
+        order->cache = NULL;
+    Origin origin = registry_origin(registry, entry);
+    if (cache_fetch(order, &origin, err))
+        return true;
+    if (err->kind == ERROR_NOT_SERVED)
+        absence_explain(resolver, &registry->source, build, err);
+    return false;
+}
+
+bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveUser user,
+                    Manifest *manifest, Error *err)
+{
+    Context *context = resolver->context;
+    FOR_EACH (const LocalBuild, file, resolver->files)
+        if (text_equal(file->build->seal.digest, build->seal.digest))
+            return sealed_read_archive(context->arena, &file->origin, build, user, manifest, err);
+    if (!build->registry) {
+        error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
+        return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
+    }
+    ArchiveOrder order = {context->arena, context->home.cache, build, user, manifest};
+    bool is_cached;
+    return cache_read(&order, &is_cached, err) &&
+           (is_cached || registry_ask(resolver, &order, err));
+}

@@ -1,0 +1,11 @@
+/* Gets the archive of a build that was chosen: from the file that it came as, the cache, or its
+ * registry. */
+#pragma once
+
+#include "engine/resolve.h"
+
+/* With no `use`, no more than the manifest is read. */
+bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveUser user,
+                    Manifest *manifest, Error *err);
+/* The registry's entry that has the build's digest. `*entry` is NULL when there is none. */
+bool obtain_entry(Registry *registry, const Build *build, const Build **entry, Error *err);

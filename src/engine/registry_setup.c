@@ -1,0 +1,140 @@
+#include "engine/registry_setup.h"
+
+#include "base/url.h"
+#include "model/name.h"
+#include "net/failover.h"
+
+#include <string.h>
+
+bool location_parse(Arena *arena, const char *text, const char **location, Error *err)
+{
+    if (!url_check_no_login(arena, text, err) || !url_to_path(arena, &text, err))
+        return false;
+    const char *host = strstr(text, "://");
+    *location = host ? text : os_absolute_path(arena, text);
+    if (!text[0] || !text_is_printable(*location) ||
+        (host && (!location_is_remote(text) || strpbrk(text, "?# ")))) {
+        error_set(err, ERROR_USAGE, "`%s` is not the address of a registry",
+                  url_shown(arena, text));
+        return fail_with_hint(err, "give a folder, a `.tar`, or an http(s) or s3 URL with no `?`");
+    }
+    if (!host && os_is_file(*location) && !location_is_bundle(*location)) {
+        error_set(err, ERROR_USAGE, "`%s` is a file, and its name does not end in `.tar`", text);
+        return fail_with_hint(
+            err, "a registry in one file is a plain tar; unpack one that is compressed");
+    }
+    return true;
+}
+
+static bool locations_parse(Arena *arena, TextList texts, Source *source, Error *err)
+{
+    if (texts.count > LOCATION_LIMIT)
+        return fail_as(err, ERROR_USAGE, "a registry may have at most %d URLs", LOCATION_LIMIT);
+    FOR_EACH (Text, text, texts) {
+        const char *location;
+        if (!location_parse(arena, *text, &location, err))
+            return false;
+        if (text == texts.items)
+            source->location = location;
+        else
+            LIST_PUSH(arena, &source->fallbacks, location);
+    }
+    return true;
+}
+
+static bool token_variable_take(Context *context, const char *variable, Source *source, Error *err)
+{
+    /* It is not shown, since it may be the token itself. */
+    if (!text_is_made_of(variable, LETTERS DIGITS "_") || !os_variable(context->arena, variable)) {
+        error_set(err, ERROR_USAGE, "`--token-env` names no variable that is set");
+        return fail_with_hint(err, "put the token in a variable, and give its name with no `$`");
+    }
+    source->token_variable = variable;
+    if (text_starts_with(source->location, "http://"))
+        event_emit(&context->events, EVENT_WARNING,
+                   "over plain HTTP, anyone on the way can read the token");
+    return true;
+}
+
+bool introduction_settings(Context *context, const Introduction *introduction, Source *source,
+                           Error *err)
+{
+    const char *days = introduction->max_stale, *ca_file = introduction->ca_file;
+    if (days && !(text_to_number(days, &source->max_stale_days) &&
+                  source->max_stale_days <= STALE_LIMIT_DAYS))
+        return fail_as(err, ERROR_USAGE, "`--max-stale` takes 0 to %d days, not `%s`",
+                       STALE_LIMIT_DAYS, days);
+    if (ca_file) {
+        source->ca_file = os_absolute_path(context->arena, ca_file);
+        if (!os_is_file(ca_file) || !text_is_printable(source->ca_file))
+            return fail_as(err, ERROR_USAGE,
+                           "`--ca` takes a file of certificates, and `%s` is none", ca_file);
+    }
+    return !introduction->token_variable ||
+           token_variable_take(context, introduction->token_variable, source, err);
+}
+
+static bool first_root_fetch(Context *context, const Source *source, Trust *trust, Error *err)
+{
+    Fetcher fetcher = fetcher_of(context->arena, source, &context->events, context->is_offline);
+    bool ok;
+    do
+        ok = trust_start_from_first_root(&fetcher, trust, err);
+    while (!ok && failover_move_on(&fetcher, err));
+    fetcher_close(&fetcher);
+    if (!ok && err->kind == ERROR_NOT_SERVED)
+        error_hint(err, "give the folder, or the URL, that holds `metadata/`");
+    return ok || fail_while(err, "could not read a registry at %s", source->location);
+}
+
+static bool root_read(Arena *arena, const char *path, Trust *trust, Error *err)
+{
+    Bytes bytes;
+    return os_read_file(arena, path, MIB, &bytes, err) &&
+           ((saved_text_decode(arena, &bytes, err) && trust_start(arena, bytes, trust, err)) ||
+            fail_while(err, "`%s` cannot be trusted as a root", path));
+}
+
+static bool fingerprint_accept(Context *context, const Introduction *introduction,
+                               const char *found, Error *err)
+{
+    if (introduction->fingerprint) {
+        if (text_equal(text_lower(context->arena, introduction->fingerprint), found))
+            return true;
+        error_set(err, ERROR_UNTRUSTED, "the registry's root does not have the fingerprint given");
+        error_detail(err, "its own is %s", found);
+        return fail_with_hint(err, "check the address and the fingerprint with its publisher");
+    }
+    if (introduction->root_file)
+        return true;
+    if (context->ask) {
+        const char *question = text_format(
+            context->arena, "Its fingerprint is %s\nIs that what its publisher gave you? [y/N] ",
+            found);
+        const char *typed = context->ask(context->arena, question, OS_SHOW_TYPING);
+        const char *answer =
+            text_lower(context->arena, text_trim(context->arena, typed ? typed : ""));
+        if (text_equal(answer, "y") || text_equal(answer, "yes"))
+            return true;
+    }
+    error_set(err, ERROR_UNTRUSTED, "nothing vouches for this registry");
+    error_detail(err, "its fingerprint is %s", found);
+    return fail_with_hint(err,
+                          "pass `--fingerprint HEX` or `--root FILE`, as its publisher gave them");
+}
+
+bool introduction_accept(Context *context, const Introduction *introduction, Source *source,
+                         Trust *trust, Error *err)
+{
+    Arena *arena = context->arena;
+    if (introduction->fingerprint && !name_is_digest(text_lower(arena, introduction->fingerprint)))
+        return fail_as(err, ERROR_USAGE, "a fingerprint is 64 hex digits, and `%s` is not",
+                       introduction->fingerprint);
+    if (!locations_parse(arena, introduction->locations, source, err) ||
+        !introduction_settings(context, introduction, source, err) ||
+        !(introduction->root_file ? root_read(arena, introduction->root_file, trust, err)
+                                  : first_root_fetch(context, source, trust, err)))
+        return false;
+    source->fingerprint = trust_fingerprint(arena, trust);
+    return fingerprint_accept(context, introduction, source->fingerprint, err);
+}

@@ -1,0 +1,188 @@
+#include "engine/resolve.h"
+
+#include "engine/find.h"
+#include "engine/obtain.h"
+#include "probe/probe.h"
+#include "solve/backend.h"
+#include "solve/explain.h"
+#include "store/store.h"
+
+Resolver resolver_make(Context *context, const Generation *current)
+{
+    Resolver resolver = {.context = context, .current = *current, .problem.host = context->host};
+    FOR_EACH (const Wish, wish, current->wishes)
+        LIST_PUSH(context->arena, &resolver.problem.wishes, *wish);
+    FOR_EACH (BuildRef, build, current->builds)
+        problem_offer(context->arena, &resolver.problem, (*build)->name)->kept = *build;
+    return resolver;
+}
+
+void resolver_wish(Resolver *resolver, Wishes touched)
+{
+    Wishes wishes = {0};
+    FOR_EACH (const Wish, wish, touched) {
+        const Wish *earlier = wishes_find(resolver->problem.wishes, wish->spec.name);
+        Backend backend =
+            earlier && wish->backend == BACKEND_ANY ? earlier->backend : wish->backend;
+        LIST_PUSH(resolver->context->arena, &wishes, (Wish){wish->spec, backend});
+        LIST_PUSH(resolver->context->arena, &resolver->movable, wish->spec.name);
+    }
+    resolver->touched = touched;
+    FOR_EACH (const Wish, wish, resolver->problem.wishes)
+        if (!wishes_find(touched, wish->spec.name))
+            LIST_PUSH(resolver->context->arena, &wishes, *wish);
+    resolver->problem.wishes = wishes;
+}
+
+void resolver_release(Resolver *resolver, const char *name)
+{
+    problem_offer(resolver->context->arena, &resolver->problem, name)->kept = NULL;
+}
+
+void resolver_offer(Resolver *resolver, const char *name, Builds builds)
+{
+    Offer *offer = problem_offer(resolver->context->arena, &resolver->problem, name);
+    offer->is_listed = true;
+    FOR_EACH (BuildRef, build, builds)
+        LIST_PUSH(resolver->context->arena, &offer->builds, *build);
+}
+
+static bool offer_list(Resolver *resolver, const char *name, Error *err)
+{
+    const Build *installed = builds_find(resolver->current.builds, name);
+    bool moves = resolver->context->only_registry && text_list_has(resolver->movable, name);
+    Index index = {0};
+    if (!resolver->is_closed &&
+        !find_index(resolver->context, name, moves ? NULL : installed, &index, err))
+        return false;
+    resolver_offer(resolver, name, index.builds);
+    return true;
+}
+
+static bool manifest_get(const Resolver *resolver, const Build *build, Manifest *manifest,
+                         Error *err)
+{
+    Context *context = resolver->context;
+    if (context->environment->store &&
+        store_read_manifest(context->arena, context->environment, build, manifest, err))
+        return true;
+    return obtain_archive(resolver, build, (ArchiveUser){0}, manifest, err) ||
+           fail_while(err, "could not read %s", build_title(context->arena, build));
+}
+
+bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack, Error *err)
+{
+    Context *context = resolver->context;
+    Manifest manifest;
+    *lack = NULL;
+    return !build->imports_from_host || context->has_foreign_libraries ||
+           (manifest_get(resolver, build, &manifest, err) &&
+            probe_imports(context->arena, context->environment, &manifest.imports, lack, err));
+}
+
+/* Bans the first newly chosen build that imports what the host lacks. */
+static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Error *err)
+{
+    Context *context = resolver->context;
+    *is_sound = true;
+    if (resolver->is_closed)
+        return true;
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        const Build *build = decision->chosen;
+        bool is_settled = build == builds_find(resolver->current.builds, build->name);
+        FOR_EACH (BuildRef, earlier, *passed)
+            is_settled = is_settled || *earlier == build;
+        if (is_settled)
+            continue;
+        const char *lack;
+        if (!resolver_find_lack(resolver, build, &lack, err))
+            return false;
+        if (lack) {
+            LIST_PUSH(context->arena, &resolver->problem.banned,
+                      (Verdict){.build = build, .fact = "symbols", .reason = lack});
+            *is_sound = false;
+            return true;
+        }
+        LIST_PUSH(context->arena, passed, build);
+    }
+    return true;
+}
+
+/* Releases the first kept build that a touched wish needs, and that no longer fits or is not of the
+ * backend that the command names. False when there is none. */
+static bool stale_release(Resolver *resolver)
+{
+    Arena *arena = resolver->context->arena;
+    Builds chosen = {0};
+    FOR_EACH (const Decision, decision, resolver->solution.decisions)
+        LIST_PUSH(arena, &chosen, decision->chosen);
+    FOR_EACH (const Wish, wish, resolver->touched) {
+        TextList needed = {0};
+        LIST_PUSH(arena, &needed, wish->spec.name);
+        for (size_t i = 0; i < needed.count; i++) {
+            const Build *build = builds_find(chosen, needed.items[i]);
+            bool is_kept = build == problem_offer(arena, &resolver->problem, build->name)->kept;
+            if (is_kept && (backend_differs(wish->backend, build) ||
+                            backend_fit_check(arena, &resolver->problem, build).fact)) {
+                resolver_release(resolver, build->name);
+                return true;
+            }
+            FOR_EACH (const Spec, spec, build->depends)
+                text_list_add_once(arena, &needed, spec->name);
+        }
+    }
+    return false;
+}
+
+bool resolver_run(Resolver *resolver, Error *err)
+{
+    Builds passed = {0};
+    for (bool is_done = false; !is_done;) {
+        resolver->solution = solve(resolver->context->arena, &resolver->problem);
+        switch (resolver->solution.outcome) {
+        case NEEDS_LISTING:
+            if (!offer_list(resolver, resolver->solution.unlisted, err))
+                return false;
+            break;
+        case SOLVED:
+            if (!stale_release(resolver) && !symbols_check(resolver, &passed, &is_done, err))
+                return false;
+            break;
+        case UNSOLVABLE:
+            return true;
+        case TOO_HARD:
+            error_set(err, ERROR_NO_BUILD, "there are too many combinations of versions to try");
+            return fail_with_hint(err, "narrow the versions, as in `qpkg install 'NAME>=2'`");
+        }
+    }
+    return true;
+}
+
+void resolver_explain(const Resolver *resolver, Error *err)
+{
+    const Decision *dead_end = resolver->solution.dead_end;
+    if (dead_end->rejected.count || resolver->is_closed)
+        explain_dead_end(resolver->context->arena, resolver->problem.host, dead_end, err);
+    else
+        find_explain_absence(resolver->context, dead_end->name, err);
+    const Build *installed = builds_find(resolver->current.builds, dead_end->name);
+    if (installed && !installed->registry)
+        error_detail(err,
+                     "the `%s` that you have came as a file; where it no longer fits, it has to be "
+                     "built again",
+                     installed->name);
+}
+
+bool resolver_pick(Resolver *resolver, Builds *builds, Error *err)
+{
+    *builds = (Builds){0};
+    if (!resolver_run(resolver, err))
+        return false;
+    if (resolver->solution.outcome != SOLVED) {
+        resolver_explain(resolver, err);
+        return false;
+    }
+    FOR_EACH (const Decision, decision, resolver->solution.decisions)
+        LIST_PUSH(resolver->context->arena, builds, decision->chosen);
+    return true;
+}

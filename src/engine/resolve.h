@@ -1,0 +1,45 @@
+/* Drives the solver: fetches the indexes that it asks for, and checks what it picks against the
+ * host's own libraries. */
+#pragma once
+
+#include "engine/context.h"
+#include "solve/solve.h"
+
+/* A build that came as a file, verified already. */
+typedef struct {
+    const Build *build;
+    Origin origin;
+} LocalBuild;
+
+typedef struct {
+    Context *context;
+    Generation current;
+    Problem problem;
+    LIST(LocalBuild) files;
+    Wishes touched;   /* what the command names */
+    TextList movable; /* the packages that `--registry` may take from their own registry */
+    bool is_closed;   /* nothing is on offer but what has been listed already */
+    /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
+    const char *lock_path, *locked_qpkg;
+    Solution solution;
+} Resolver;
+
+/* With the current wishes, and every installed build kept. */
+Resolver resolver_make(Context *context, const Generation *current);
+/* Each replaces any wish for its package, whose backend it keeps unless it names one, and goes
+ * before those that were not touched. What they need is kept only where it still serves. */
+void resolver_wish(Resolver *resolver, Wishes touched);
+/* Lets the package's build be picked afresh. */
+void resolver_release(Resolver *resolver, const char *name);
+void resolver_offer(Resolver *resolver, const char *name, Builds builds);
+
+/* True when `solution` is SOLVED or UNSOLVABLE. */
+bool resolver_run(Resolver *resolver, Error *err);
+/* The builds, or the reason why there are none as an error. */
+bool resolver_pick(Resolver *resolver, Builds *builds, Error *err);
+/* Why an UNSOLVABLE solution is so. */
+void resolver_explain(const Resolver *resolver, Error *err);
+
+/* What the build imports that the host's own libraries lack, or NULL. */
+bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack,
+                        Error *err);

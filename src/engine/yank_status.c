@@ -1,0 +1,161 @@
+#include "engine/yank_status.h"
+
+#include "engine/owner.h"
+#include "format/lock.h"
+
+/* The built-in registry never changes, and so yanks nothing. */
+static bool may_be_yanked(const Build *build)
+{
+    return !text_equal(build->registry, BUILTIN_REGISTRY);
+}
+
+/* The registry under its recorded name, which the user may not have added. */
+static Registry *recorded_registry(Context *context, const Build *build, const char *fingerprint)
+{
+    Surroundings around = context_surroundings(context);
+    Registry *registry = registry_new(
+        &around, (Source){build->registry, build->registry_url, .fingerprint = fingerprint});
+    registry->is_guest = true;
+    return registry;
+}
+
+static const Build *entry_recall(Registry *registry, const Build *build)
+{
+    Index index;
+    Error ignored;
+    bool is_read =
+        registry &&
+        ((registry->is_refreshed && registry_index(registry, build->name, &index, &ignored)) ||
+         registry_recall_index(registry, build->name, &index));
+    return is_read ? index_entry_of(&index, build) : NULL;
+}
+
+/* For a build whose registry is not recorded: a file's, or one of qpkg 0.1.0. */
+static const Build *entry_find_anywhere(const Context *context, const Build *build)
+{
+    const Build *entry = NULL;
+    for (size_t i = 0; i < context->registries.count && !entry; i++)
+        entry = entry_recall(context->registries.items[i], build);
+    return entry;
+}
+
+/* One that the user lacks is told from a namesake as a lock's is. */
+static const char *name_now(const Context *context, const Build *build, const char *fingerprint,
+                            const Registry *owner)
+{
+    if (owner)
+        return owner->source.name;
+    return registries_find(context->registries, build->registry)
+               ? text_format(context->arena, "%s-%.8s", build->registry, fingerprint)
+               : build->registry;
+}
+
+const Build *standing_recall(Context *context, const Build *build)
+{
+    Error ignored;
+    bool is_fresh_from_index = build->registry && build->seal.chunks.count > 0;
+    const char *fingerprint = NULL;
+    if (is_fresh_from_index || !may_be_yanked(build) ||
+        !context_need_registries(context, &ignored) ||
+        (build->registry && !owner_fingerprint(context, build, &fingerprint, &ignored)))
+        return build;
+    Build *copy = ARENA_NEW(context->arena, Build);
+    const Build *entry = NULL;
+    *copy = *build;
+    if (fingerprint) {
+        Registry *owner = owner_with_fingerprint(context, fingerprint, build->registry);
+        copy->registry = name_now(context, build, fingerprint, owner);
+        entry = entry_recall(owner, build);
+        entry = entry ? entry : entry_recall(recorded_registry(context, build, fingerprint), build);
+    } else {
+        entry = entry_find_anywhere(context, build);
+    }
+    copy->yanked = entry ? entry->yanked : NULL;
+    return copy;
+}
+
+static bool index_refresh(Context *context, const Build *build, Error *err)
+{
+    Registry *owner;
+    Index unused;
+    if (owner_find(context, build, &owner, err))
+        return (context->only_registry &&
+                !text_equal(context->only_registry, owner->source.name)) ||
+               registry_index(owner, build->name, &unused, err);
+    if (!build->registry_url || !build->registry_fingerprint || context->only_registry)
+        return false;
+    Registry *guest = recorded_registry(context, build, build->registry_fingerprint);
+    bool ok = registry_index(guest, build->name, &unused, err);
+    fetcher_close(&guest->fetcher);
+    return ok;
+}
+
+/* A file may have been published to any of them. It needs none, so a failure is not told. */
+static void refresh_for_files(Context *context, Builds builds)
+{
+    Registries asked = {0};
+    Error ignored;
+    bool has_file = false;
+    FOR_EACH (BuildRef, build, builds)
+        has_file = has_file || !(*build)->registry;
+    if (has_file)
+        context_registries_asked(context, &asked, &ignored);
+    FOR_EACH (RegistryRef, registry, asked)
+        registry_refresh(*registry, &ignored);
+}
+
+void standing_refresh(Context *context, Builds builds)
+{
+    TextList failed = {0};
+    refresh_for_files(context, builds);
+    FOR_EACH (BuildRef, each, builds) {
+        const Build *build = *each;
+        const char *key =
+            build->registry_fingerprint ? build->registry_fingerprint : build->registry;
+        Error err;
+        if (!build->registry || !may_be_yanked(build) || text_list_has(failed, key) ||
+            index_refresh(context, build, &err))
+            continue;
+        LIST_PUSH(context->arena, &failed, key);
+        event_emit(&context->events, EVENT_WARNING, "could not ask registry `%s` about yanks: %s",
+                   build->registry, err.causes[0]);
+    }
+}
+
+/* `lock SPEC...` replaces every request, so the others are given again. */
+static const char *requests_unpinned(Arena *arena, Wishes wishes, const char *name)
+{
+    Buffer words = {.arena = arena};
+    FOR_EACH (const Wish, wish, wishes) {
+        const char *range = text_equal(wish->spec.name, name) ? "" : wish->spec.range.text;
+        buffer_format(&words, " %s",
+                      os_quote_word(arena, text_format(arena, "%s%s", wish->spec.name, range)));
+    }
+    return buffer_text(&words);
+}
+
+TextList standing_remedy(Context *context, Wishes wishes, const Build *build, const char *lock_path)
+{
+    Arena *arena = context->arena;
+    const Wish *wish = wishes_find(wishes, build->name);
+    bool is_pinned = wish && range_is_pin(&wish->spec.range);
+    TextList commands = {0};
+    if (!build->registry) {
+        const Build *entry = entry_find_anywhere(context, build);
+        LIST_PUSH(arena, &commands,
+                  text_format(arena, "install %s --registry %s", build->name,
+                              entry ? entry->registry : "NAME"));
+    } else if (lock_path || build->registry_url) {
+        const char *option = lock_path && !text_equal(lock_path, LOCK_NAME)
+                                 ? text_format(arena, " --lock %s", os_quote_word(arena, lock_path))
+                                 : "";
+        const char *requests = is_pinned ? requests_unpinned(arena, wishes, build->name) : "";
+        LIST_PUSH(arena, &commands, text_format(arena, "lock%s --upgrade%s", requests, option));
+        LIST_PUSH(arena, &commands, text_format(arena, "sync%s", option));
+    } else {
+        if (is_pinned)
+            LIST_PUSH(arena, &commands, text_format(arena, "install %s", build->name));
+        LIST_PUSH(arena, &commands, text_format(arena, "upgrade %s", build->name));
+    }
+    return commands;
+}

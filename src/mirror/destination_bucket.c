@@ -1,0 +1,235 @@
+/* No lock reaches from one machine to another, so metadata is written only on the condition that it
+ * is still as it was listed. Of two runs at once, one replaces the timestamp and the other fails.
+ */
+#include "mirror/destination.h"
+
+#include "base/url.h"
+#include "mirror/etags.h"
+#include "net/md5.h"
+#include "net/s3.h"
+
+#include <string.h>
+
+#define OBJECT_SIZE_LIMIT ((uint64_t)5 << 30)
+
+enum { PAGE_LIMIT = 2000, PAGE_SIZE_LIMIT = 4 * MIB };
+
+/* An exchange with the destination's bucket, over the fetcher's connection. */
+static bool exchange_prepare(Arena *arena, Fetcher *fetcher, Bucket *bucket, Exchange *exchange,
+                             Error *err)
+{
+    if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
+        return false;
+    *exchange = (Exchange){.http = fetcher->http, .events = fetcher->events};
+    return bucket_address(arena, fetcher->location, bucket, exchange, err);
+}
+
+/* Without its quotes, which a list spells as entities. NULL if it is unfit for a header. */
+static const char *etag_parse(Arena *arena, const char *text)
+{
+    text = text_trim(arena, text ? text : "");
+    text += *text == '&' ? strcspn(text, ";") : 0;
+    text += strspn(text, "\";");
+    const char *etag = text_slice(arena, text, strcspn(text, "\"&"));
+    return text_is_made_of(etag, LETTERS DIGITS "-_.:+/=") ? etag : NULL;
+}
+
+/* Servers differ in the order of what follows an object's key. */
+static void page_read(Destination *destination, Arena *scratch, const char *page,
+                      const char *prefix)
+{
+    Arena *arena = destination->arena;
+    for (const char *key; (key = markup_take(scratch, &page, "Key"));) {
+        const char *size_text = markup_take(scratch, &(const char *){page}, "Size");
+        const char *etag = markup_take(scratch, &(const char *){page}, "ETag");
+        int64_t size;
+        if (text_starts_with(key, prefix) && size_text && text_to_number(size_text, &size))
+            LIST_PUSH(arena, &destination->holdings,
+                      (Holding){text_copy(arena, key + strlen(prefix)), (uint64_t)size,
+                                .etag = etag_parse(arena, etag)});
+    }
+}
+
+/* `*token` leads from page to page, and is NULL at both ends. */
+static bool page_list(Destination *destination, Arena *scratch, Fetcher *fetcher,
+                      const char **token, Error *err)
+{
+    Bucket bucket;
+    Exchange exchange;
+    if (!exchange_prepare(scratch, fetcher, &bucket, &exchange, err))
+        return false;
+    /* In order and escaped, since libcurl before 8.3 signs a query as it stands. */
+    const char *start =
+        *token ? text_format(scratch, "continuation-token=%s&", url_escape(scratch, *token, ""))
+               : "";
+    exchange.request.url = text_format(scratch, "%s/?%slist-type=2&prefix=%s", bucket.url, start,
+                                       url_escape(scratch, bucket.prefix, ""));
+    char *page = arena_alloc(scratch, PAGE_SIZE_LIMIT + 1, 1);
+    size_t size;
+    if (!exchange_start(scratch, &exchange, err) ||
+        !exchange_read(&exchange, page, PAGE_SIZE_LIMIT, &size, err))
+        return fail_with_hint(err, "the bucket must exist, in AWS_REGION");
+    if (!strstr(page, "</ListBucketResult>"))
+        return fail_as(err, ERROR_UNREACHABLE,
+                       "%s answered with something else than a bucket's list",
+                       url_shown(scratch, exchange.url));
+    page_read(destination, scratch, page, bucket.prefix);
+    *token = markup_take(destination->arena, &(const char *){page}, "NextContinuationToken");
+    *token = *token && **token ? *token : NULL;
+    return true;
+}
+
+static bool list(Destination *destination, Error *err)
+{
+    const char *token = NULL;
+    bool ok = true;
+    for (int pages = 0; ok && (token || pages == 0); pages++) {
+        Arena scratch = {0};
+        ok = (pages < PAGE_LIMIT || fail(err, "its list has more than %d pages", PAGE_LIMIT)) &&
+             page_list(destination, &scratch, &destination->fetcher, &token, err);
+        arena_release(&scratch);
+    }
+    return ok;
+}
+
+/* As registry/nginx.conf has them. */
+static void headers_add(Arena *arena, const char *path, TextList *headers)
+{
+    bool is_immutable = strchr(path, '/') && !text_equal(path, TIMESTAMP_PATH);
+    LIST_PUSH(arena, headers,
+              is_immutable ? "Cache-Control: public, max-age=31536000, immutable"
+                           : "Cache-Control: no-cache");
+    LIST_PUSH(arena, headers,
+              text_ends_with(path, ".json") ? "Content-Type: application/json"
+              : !is_immutable && text_ends_with(path, ".html")
+                  ? "Content-Type: text/html; charset=utf-8"
+                  : "Content-Type: application/octet-stream");
+}
+
+/* The bucket refuses a body that was damaged on the way. */
+static bool checksum_add(Arena *arena, OsFile *body, TextList *headers, Error *err)
+{
+    Bytes contents;
+    if (!os_map(body, &contents, err))
+        return false;
+    Md5 md5 = md5_of(contents);
+    os_unmap_file(contents);
+    LIST_PUSH(arena, headers,
+              text_format(arena, "Content-MD5: %s", base64_encode(arena, md5.bytes, sizeof md5)));
+    return true;
+}
+
+static bool condition_add(Arena *arena, const Holding *listed, TextList *headers, Error *err)
+{
+    if (listed && !listed->etag)
+        return fail(err, "the bucket gave `%s` no ETag, so it cannot be replaced safely",
+                    listed->path);
+    LIST_PUSH(arena, headers,
+              listed ? text_format(arena, "If-Match: \"%s\"", listed->etag) : "If-None-Match: *");
+    return true;
+}
+
+static bool fail_upload(const Exchange *exchange, Error *err)
+{
+    int status = exchange->reply.status;
+    if (status == 501)
+        error_hint(err, "qpkg needs a server that has S3's conditional writes; or mirror to a "
+                        "folder, and upload that");
+    if (status != 412 && status != 409)
+        return false;
+    error_set(err, ERROR_OTHER, "another run has written to the bucket meanwhile");
+    return fail_with_hint(
+        err, "what that run published is kept; if this run had a change of its own, make it again "
+             "on a new copy of the bucket, and otherwise run this again");
+}
+
+static bool object_put(Arena *arena, const Destination *destination, Fetcher *fetcher,
+                       Holding *object, OsFile *body, Error *err)
+{
+    Bucket bucket;
+    Exchange exchange;
+    HttpRequest *request = &exchange.request;
+    if (!exchange_prepare(arena, fetcher, &bucket, &exchange, err) ||
+        !checksum_add(arena, body, &request->headers, err) ||
+        (text_starts_with(object->path, "metadata/") &&
+         !condition_add(arena, destination_find(destination, object->path), &request->headers,
+                        err)))
+        return false;
+    request->url = bucket_object_url(arena, &bucket, object->path);
+    request->method = "PUT";
+    request->body = body;
+    headers_add(arena, object->path, &request->headers);
+    if (!exchange_start(arena, &exchange, err))
+        return fail_upload(&exchange, err);
+    object->etag = etag_parse(fetcher->arena, exchange.reply.etag);
+    return true;
+}
+
+static bool object_delete(Fetcher *fetcher, const char *path, Error *err)
+{
+    Arena scratch = {0};
+    Bucket bucket;
+    Exchange exchange;
+    bool ok = exchange_prepare(&scratch, fetcher, &bucket, &exchange, err);
+    if (ok) {
+        exchange.request.url = bucket_object_url(&scratch, &bucket, path);
+        exchange.request.method = "DELETE";
+        ok = exchange_start(&scratch, &exchange, err);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+static bool take(const Destination *destination, Fetcher *fetcher, Holding *object, Error *err)
+{
+    Arena scratch = {0};
+    const char *draft = destination_draft(&scratch, destination, object->path);
+    OsFile file;
+    bool ok = (os_look(draft).size <= OBJECT_SIZE_LIMIT ||
+               fail(err, "it is larger than the 5 GiB that S3 takes in one piece")) &&
+              os_open(draft, &file, err);
+    if (ok) {
+        ok = object_put(&scratch, destination, fetcher, object, &file, err);
+        os_close(&file);
+    }
+    if (ok)
+        os_discard(draft);
+    arena_release(&scratch);
+    return ok;
+}
+
+static bool bytes_put(Destination *destination, Holding *object, Bytes contents, Error *err)
+{
+    const char *draft = destination_draft(destination->arena, destination, object->path);
+    return os_remove(draft, err) && os_create_file(draft, contents, OS_SHARED, err) &&
+           take(destination, &destination->fetcher, object, err);
+}
+
+/* One more line end gives the timestamp another ETag, and leaves its signatures valid. */
+static bool claim(Destination *destination, Error *err)
+{
+    Buffer longer = {.arena = destination->arena};
+    Holding timestamp = {.path = TIMESTAMP_PATH};
+    Bytes bytes;
+    if (!destination_read(destination->arena, destination, TIMESTAMP_PATH, &bytes, err))
+        return false;
+    buffer_add(&longer, bytes.data, bytes.size);
+    buffer_add_text(&longer, "\n");
+    timestamp.size = longer.size;
+    if (!bytes_put(destination, &timestamp, buffer_bytes(&longer), err))
+        return false;
+    destination_note(destination, timestamp);
+    return true;
+}
+
+static bool finish(Destination *destination, const Changes *changes, Error *err)
+{
+    Bytes record;
+    for (size_t i = changes->dropped.count; i--;)
+        if (!object_delete(&destination->fetcher, changes->dropped.items[i], err))
+            return false;
+    return !etags_print(destination, changes, &record) ||
+           bytes_put(destination, &(Holding){.path = ETAGS_NAME}, record, err);
+}
+
+const DestinationKind bucket_destination = {list, claim, take, NULL, finish};

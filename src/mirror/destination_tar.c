@@ -1,0 +1,125 @@
+/* A tar is written anew, out of the old one and the drafts, and then takes the old one's place. */
+#include "mirror/destination.h"
+
+#include "base/path.h"
+#include "format/narrowed.h"
+#include "wrap/tar.h"
+
+/* A mirror's folder may have been packed by hand. */
+static bool is_ours(const char *path)
+{
+    return layout_is_signed_file(path) || layout_is_page(path) || text_equal(path, NARROWED_NAME) ||
+           text_equal(path, FOLDER_LOCK_NAME) || text_equal(path, ORIGINAL_MARK) ||
+           text_equal(path, ETAGS_NAME);
+}
+
+static bool list(Destination *destination, Error *err)
+{
+    Bundle bundle;
+    if (os_look(destination->location).kind == OS_NOTHING)
+        return true;
+    if (!bundle_open(destination->arena, destination->location, &bundle, err)) {
+        err->hint[0] = '\0';
+        return fail_with_hint(err, "it was left as it is; delete it, or choose another name");
+    }
+    FOR_EACH (const TarMember, member, bundle.members) {
+        LIST_PUSH(destination->arena, &destination->holdings,
+                  (Holding){member->path, .size = member->size});
+        bundle.other_file = is_ours(member->path) ? bundle.other_file : member->path;
+    }
+    bundle_close(&bundle);
+    if (!bundle.other_file)
+        return true;
+    error_set(err, ERROR_OTHER, "beside the registry it holds `%s`, which would be lost",
+              bundle.other_file);
+    return fail_with_hint(err, "it was left as it is; unpack it, or choose another name");
+}
+
+static bool take(const Destination *destination, Fetcher *fetcher, Holding *file, Error *err)
+{
+    (void)destination;
+    (void)fetcher;
+    (void)file;
+    (void)err;
+    return true;
+}
+
+typedef struct {
+    const Destination *destination;
+    TextList taken;
+    Fetcher old, drafts;
+    TarWriter *writer;
+} Packing;
+
+static bool member_pack(Packing *packing, const char *path, Error *err)
+{
+    const Destination *destination = packing->destination;
+    const char *draft = destination_draft(destination->arena, destination, path);
+    bool is_new = text_list_has_sorted(packing->taken, path);
+    uint64_t size = is_new ? os_look(draft).size : destination_find(destination, path)->size,
+             poured;
+    return tar_add_header(packing->writer, path, size, err) &&
+           fetch_pour(is_new ? &packing->drafts : &packing->old, is_new ? path_name(draft) : path,
+                      sink_into_tar(packing->writer), size, &poured, err) &&
+           (poured == size || fail(err, "`%s` changed while it was packed", path));
+}
+
+/* With the timestamp last, a tar that was cut short is no registry at all. */
+static bool members_pack(Packing *packing, TextList paths, Error *err)
+{
+    const Destination *destination = packing->destination;
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!text_equal(paths.items[i], TIMESTAMP_PATH) &&
+            !member_pack(packing, paths.items[i], err))
+            return false;
+        event_emit(destination->events, EVENT_STEP, "Packed %s", paths.items[i]);
+    }
+    return member_pack(packing, TIMESTAMP_PATH, err) && tar_writer_finish(packing->writer, err);
+}
+
+static bool tar_write(Destination *destination, TextList paths, TextList taken, OsFile *file,
+                      Error *err)
+{
+    Arena *arena = destination->arena;
+    Packing packing = {destination,
+                       taken,
+                       {.arena = arena, .location = destination->location},
+                       .drafts = {.arena = arena, .location = destination->drafts}};
+    if (!tar_writer_open_plain(arena, sink_into_file(file), os_now(), &packing.writer, err))
+        return false;
+    bool ok = members_pack(&packing, paths, err) && os_flush(file, err);
+    tar_writer_close(packing.writer);
+    fetcher_close(&packing.old);
+    fetcher_close(&packing.drafts);
+    return ok;
+}
+
+static bool finish(Destination *destination, const Changes *changes, Error *err)
+{
+    Arena *arena = destination->arena;
+    TextList taken = changes->taken, dropped = changes->dropped;
+    if (taken.count == 0 && dropped.count == 0)
+        return true;
+    TextList paths = {0};
+    FOR_EACH (Text, path, taken)
+        LIST_PUSH(arena, &paths, *path);
+    FOR_EACH (const Holding, held, destination->holdings)
+        if (!text_list_has_sorted(taken, held->path) && !text_list_has_sorted(dropped, held->path))
+            LIST_PUSH(arena, &paths, held->path);
+    text_list_sort(&paths);
+    OsFile file;
+    if (!os_open_to_extend(path_join(arena, destination->drafts, "whole.tar"), 0, &file, err))
+        return false;
+    const char *tar = destination_tar_path(destination);
+    os_copy_permissions(tar, &file);
+    bool ok = tar_write(destination, paths, taken, &file, err);
+    os_close(&file);
+    if (!ok)
+        os_discard(file.path);
+    /* Windows does not replace a file that is open. */
+    fetcher_close(&destination->fetcher);
+    os_confirm_lock(&destination->lock);
+    return ok && os_rename(file.path, tar, err) && os_flush_folder(path_parent(arena, tar), err);
+}
+
+const DestinationKind tar_destination = {list, NULL, take, NULL, finish};

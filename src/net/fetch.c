@@ -1,0 +1,242 @@
+#include "net/fetch.h"
+
+#include "base/path.h"
+#include "base/url.h"
+#include "net/s3.h"
+
+#include <string.h>
+
+#define BLOCK_SIZE (64 * KIB)
+
+bool location_is_remote(const char *location)
+{
+    return url_is_http(location) || text_starts_with(location, S3_SCHEME);
+}
+
+bool location_is_bundle(const char *location)
+{
+    return !location_is_remote(location) && text_ends_with(location, ".tar") &&
+           !os_is_folder(location);
+}
+
+Fetcher fetcher_of(Arena *arena, const Source *source, const Events *events, bool is_offline)
+{
+    return (Fetcher){arena, source->location, source, events, .is_offline = is_offline};
+}
+
+static void bundle_drop(Fetcher *fetcher)
+{
+    if (fetcher->bundle)
+        bundle_close(fetcher->bundle);
+    fetcher->bundle = NULL;
+}
+
+void fetcher_close(Fetcher *fetcher)
+{
+    fetch_stop(fetcher);
+    bundle_drop(fetcher);
+    arena_release(&fetcher->scratch);
+    if (fetcher->http)
+        http_close(fetcher->http);
+    fetcher->http = NULL;
+}
+
+/* ---- Starting ---- */
+
+static bool file_start(Fetcher *fetcher, const char *path, uint64_t offset, Error *err)
+{
+    if (os_open(path_join(&fetcher->scratch, fetcher->location, path), &fetcher->file, err)) {
+        fetcher->reading = READING_FILE;
+        return os_seek(&fetcher->file, offset, err);
+    }
+    if (!os_is_folder(fetcher->location))
+        return fail_as(err, ERROR_UNREACHABLE, "there is no folder `%s`", fetcher->location);
+    err->kind = err->kind == ERROR_NO_FILE ? ERROR_NOT_SERVED : ERROR_UNREACHABLE;
+    return false;
+}
+
+static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Error *err)
+{
+    if (!fetcher->bundle || !text_equal(fetcher->bundle->file.path, fetcher->location)) {
+        Bundle *bundle = ARENA_NEW(fetcher->arena, Bundle);
+        bundle_drop(fetcher);
+        if (!bundle_open(fetcher->arena, fetcher->location, bundle, err)) {
+            err->kind = ERROR_UNREACHABLE;
+            return false;
+        }
+        fetcher->bundle = bundle;
+    }
+    const TarMember *member = bundle_find(fetcher->bundle, path);
+    if (!member)
+        return fail_as(err, ERROR_NOT_SERVED, "`%s` holds no `%s`", fetcher->location, path);
+    fetcher->reading = READING_BUNDLE;
+    fetcher->left_in_bundle = offset < member->size ? member->size - offset : 0;
+    return os_seek(&fetcher->bundle->file, member->offset + offset, err);
+}
+
+/* A source's token is for the server of its first URL, and not for its fallbacks' servers. */
+static bool is_token_due(Arena *arena, const Source *source, const char *location)
+{
+    const char *first = NULL;
+    for (size_t i = 0; source && source->token_variable && !first && source_location(source, i);
+         i++)
+        first = url_is_http(source_location(source, i)) ? source_location(source, i) : NULL;
+    return first && text_equal(url_origin(arena, first), url_origin(arena, location));
+}
+
+static bool credentials_give(Fetcher *fetcher, Exchange *exchange, Error *err)
+{
+    Arena *arena = &fetcher->scratch;
+    if (!is_token_due(arena, fetcher->source, fetcher->location)) {
+        exchange->request.uses_netrc = true;
+        exchange->credentials_hint = "if it needs a login, put that in ~/.netrc, or name the "
+                                     "variable that holds a token with `--token-env VAR`";
+        return true;
+    }
+    const char *variable = fetcher->source->token_variable, *token = os_variable(arena, variable);
+    exchange->credentials_hint =
+        text_format(arena, token ? "check the token in %s" : "set %s to your token", variable);
+    token = token ? text_trim(arena, token) : NULL;
+    if (token && !text_is_printable(token))
+        return fail_as(err, ERROR_USAGE, "%s holds a line break or a control character", variable);
+    if (token)
+        LIST_PUSH(arena, &exchange->request.headers,
+                  text_format(arena, "Authorization: Bearer %s", token));
+    return true;
+}
+
+static bool request_address(Fetcher *fetcher, const char *path, Exchange *exchange, Error *err)
+{
+    Arena *arena = &fetcher->scratch;
+    if (url_is_http(fetcher->location)) {
+        const char *url = fetcher->source ? source_url(arena, fetcher->source, fetcher->location)
+                                          : fetcher->location;
+        exchange->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
+        return credentials_give(fetcher, exchange, err);
+    }
+    Bucket bucket;
+    if (!bucket_address(arena, fetcher->location, &bucket, exchange, err))
+        return false;
+    exchange->request.url = bucket_object_url(arena, &bucket, path);
+    return true;
+}
+
+static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size,
+                        Error *err)
+{
+    if (fetcher->is_offline) {
+        error_set(err, ERROR_UNREACHABLE,
+                  "`%s` is not in the cache, and `--offline` forbids asking %s", path,
+                  fetcher->location);
+        return fail_with_hint(err, "run this once without `--offline`, or use a mirror");
+    }
+    if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
+        return false;
+    Exchange *exchange = &fetcher->exchange;
+    *exchange = (Exchange){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
+    exchange->request.ca_file = fetcher->source ? fetcher->source->ca_file : NULL;
+    fetcher->reading = READING_REPLY;
+    return request_address(fetcher, path, exchange, err) &&
+           exchange_start(&fetcher->scratch, exchange, err);
+}
+
+bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size, Error *err)
+{
+    fetch_stop(fetcher);
+    arena_release(&fetcher->scratch);
+    bool ok = location_is_remote(fetcher->location) ? reply_start(fetcher, path, offset, size, err)
+              : location_is_bundle(fetcher->location) ? member_start(fetcher, path, offset, err)
+                                                      : file_start(fetcher, path, offset, err);
+    if (!ok)
+        fetch_stop(fetcher);
+    return ok;
+}
+
+/* ---- Reading ---- */
+
+bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err)
+{
+    if (fetcher->reading == READING_REPLY)
+        return exchange_read(&fetcher->exchange, buffer, size, got, err);
+    if (fetcher->reading == READING_FILE)
+        return os_read(&fetcher->file, buffer, size, got, err);
+    size = size < fetcher->left_in_bundle ? size : (size_t)fetcher->left_in_bundle;
+    fetcher->left_in_bundle -= size;
+    return os_read(&fetcher->bundle->file, buffer, size, got, err);
+}
+
+/* A reply's URL is kept for fetch_blame_page. */
+void fetch_stop(Fetcher *fetcher)
+{
+    if (fetcher->reading == READING_FILE)
+        os_close(&fetcher->file);
+    if (!location_is_remote(fetcher->location))
+        arena_release(&fetcher->scratch);
+    fetcher->reading = READING_NOTHING;
+}
+
+bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
+                Error *err)
+{
+    char block[BLOCK_SIZE];
+    *size = 0;
+    bool ok = fetch_start(fetcher, path, 0, UNKNOWN_SIZE, err);
+    for (size_t got = sizeof block; ok && got == sizeof block && *size <= limit; *size += got)
+        ok = fetch_read(fetcher, block, sizeof block, &got, err) &&
+             sink.put(sink.state, (Bytes){block, got}, err);
+    fetch_stop(fetcher);
+    return ok;
+}
+
+bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
+                      Error *err)
+{
+    Buffer whole = {.arena = arena};
+    uint64_t size;
+    bool ok = fetch_pour(fetcher, path, sink_into_buffer(&whole), limit, &size, err);
+    *bytes = buffer_bytes(&whole);
+    if (!ok || size <= limit)
+        return ok;
+    error_set(err, ERROR_UNTRUSTED, "`%s` is longer than the %zu bytes that it may be", path,
+              limit);
+    return fetch_blame_page(fetcher, *bytes, err);
+}
+
+bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err)
+{
+    return fetch_whole_into(fetcher->arena, fetcher, path, limit, bytes, err);
+}
+
+bool fetch_blame_page(const Fetcher *fetcher, Bytes start, Error *err)
+{
+    Arena scratch = {0};
+    start = bytes_skip_bom(start);
+    const char *page =
+        text_trim(&scratch, text_slice(&scratch, start.data,
+                                       start.size < BLOCK_SIZE ? start.size : BLOCK_SIZE));
+    if (location_is_remote(fetcher->location) && page[0] == '<' && strchr(page, '>')) {
+        const char *title = markup_take(&scratch, &(const char *){page}, "title");
+        const char *words =
+            text_join(&scratch, text_split(&scratch, title ? title : page, '\n'), " ");
+        error_set(err, ERROR_UNREACHABLE, "%s answered with a web page in place of the file",
+                  url_shown(&scratch, fetcher->exchange.url));
+        error_detail(err, title ? "its title is `%.100s`" : "it starts with `%.100s`", words);
+        error_hint(err, "a proxy or a guest network may want you to log in, in a browser; and a "
+                        "registry's server must answer 404 for a file that it lacks");
+    }
+    arena_release(&scratch);
+    return false;
+}
+
+bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, const Events *events,
+               Error *err)
+{
+    if (!url_is_http(url))
+        return fail(err, "`%s` is no http(s) URL", url_shown(arena, url));
+    Fetcher fetcher = {.arena = arena, .location = url, .events = events};
+    uint64_t size;
+    bool ok = fetch_pour(&fetcher, NULL, sink, limit, &size, err);
+    fetcher_close(&fetcher);
+    return ok && (size <= limit || fail(err, "%s is larger than the limit of %s",
+                                        url_shown(arena, url), text_size(arena, limit)));
+}

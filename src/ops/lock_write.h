@@ -1,0 +1,15 @@
+/* Writes a lock. What it holds already stays, as far as the requests and profiles allow. */
+#pragma once
+
+#include "engine/context.h"
+#include "format/lock.h"
+
+typedef struct {
+    const char *path;
+    TextList specs;      /* none: the lock's requests, and the environment's */
+    TextList host_files; /* none: this machine, unless a profile fits it already */
+    Backend backend;
+    bool upgrades, is_dry_run;
+} LockOrder;
+
+bool op_lock(Context *context, const LockOrder *order, Lock *lock, bool *is_changed, Error *err);

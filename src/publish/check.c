@@ -1,0 +1,199 @@
+#include "publish/check.h"
+
+#include "base/date.h"
+#include "base/path.h"
+#include "publish/served_folder.h"
+#include "registry/registry.h"
+#include "registry/signed_file.h"
+
+#include <string.h>
+
+typedef struct {
+    const Repository *repository;
+    const Events *events;
+    Catalogue catalogue;
+    bool has_catalogue;
+    Inspection *found;
+} Inspector;
+
+static void problem_add(const Inspector *inspector, const char *subject, const Error *err)
+{
+    Arena *arena = inspector->repository->arena;
+    Problem problem = {err->kind == ERROR_NO_FILE ? ERROR_NOT_SERVED : err->kind,
+                       text_copy(arena, subject), text_copy(arena, err->causes[0])};
+    LIST_PUSH(arena, &inspector->found->problems, problem);
+}
+
+/* ---- Metadata ---- */
+
+static bool expiry_inspect(Arena *arena, const Metadata *metadata, int64_t days, Error *err)
+{
+    const char *date = date_format(arena, metadata->expires);
+    const char *option = metadata->role == ROLE_ROOT ? "--root-key" : "--key";
+    int64_t left = metadata->expires - os_now();
+    return left > days * SECONDS_PER_DAY ||
+           fail_as(err, ERROR_UNTRUSTED, "it %s on %.10s; run `qpkg repo renew %s KEY`",
+                   left > 0 ? "expires" : "expired", date, option);
+}
+
+static void metadata_inspect(const Inspector *inspector, int64_t days)
+{
+    const Repository *repository = inspector->repository;
+    Arena *arena = repository->arena;
+    Error err;
+    for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++)
+        if (!expiry_inspect(arena, &repository->trust.roles[role], days, &err))
+            problem_add(inspector, role_name(role), &err);
+    const char *next = role_file_name(arena, ROLE_TARGETS, repository->targets.version + 1);
+    if (os_is_file(text_format(arena, "%s/metadata/%s", repository->folder, next)))
+        event_emit(inspector->events, EVENT_WARNING,
+                   "`%s` is newer than the timestamp, as after a publish that was cut short; "
+                   "`qpkg repo renew` completes it",
+                   next);
+}
+
+/* ---- Builds ---- */
+
+static const Builder *builder_among(Builders builders, const SignedFile *file, const char *name)
+{
+    FOR_EACH (const Builder, builder, builders)
+        FOR_EACH (Text, pattern, builder->packages)
+            if (signature_names_key(&file->signature, &builder->key) &&
+                text_matches(name, *pattern))
+                return builder;
+    return NULL;
+}
+
+/* Yanking is the answer to a builder that was removed, so a yanked build needs none. */
+static bool builder_inspect(Arena *arena, const Metadata *targets, const Build *build,
+                            const SignedFile *file, Error *err)
+{
+    const Builder *builder = builder_among(targets->builders, file, build->name);
+    if (!builder)
+        builder = builder_among(targets->retired_builders, file, build->name);
+    if (builder)
+        return signed_file_verify(arena, file, &builder->key, err);
+    return build->yanked ||
+           fail_as(err, ERROR_UNTRUSTED,
+                   "it was signed by key %s, which is not a builder of `%s`; withdraw it with "
+                   "`qpkg repo yank`",
+                   key_id_text(arena, file->signature.key_id), build->name);
+}
+
+static bool files_check(void *arena, Archive *archive, Error *err)
+{
+    return archive_check_files(arena, archive, err);
+}
+
+static bool build_inspect(Arena *arena, const Inspector *inspector, const Build *build, Error *err)
+{
+    const Repository *repository = inspector->repository;
+    const ArchiveSeal *seal = &build->seal;
+    const char *path = path_join(arena, repository->folder, registry_archive_path(arena, seal));
+    SignedFile file;
+    Manifest manifest;
+    if (!signed_file_read(arena, path, inspector->events, &file, err))
+        return false;
+    if (!text_equal(file.origin.seal.digest, seal->digest))
+        return fail_as(err, ERROR_UNTRUSTED, "`%s` was changed or damaged", path);
+    if (seal->signature_digest &&
+        !text_equal(file.origin.seal.signature_digest, seal->signature_digest))
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
+    file.origin.seal = *seal;
+    return builder_inspect(arena, &repository->targets, build, &file, err) &&
+           sealed_read_archive(arena, &file.origin, build,
+                               (ArchiveUser){files_check, .state = arena}, &manifest, err);
+}
+
+static void builds_inspect(const Inspector *inspector, const Index *index)
+{
+    FOR_EACH (BuildRef, build, index->builds) {
+        Arena scratch = {0};
+        Error err;
+        inspector->found->builds++;
+        inspector->found->yanked += (*build)->yanked != NULL;
+        if (!build_inspect(&scratch, inspector, *build, &err))
+            problem_add(inspector, build_title(&scratch, *build), &err);
+        arena_release(&scratch);
+    }
+}
+
+/* ---- Targets ---- */
+
+static bool index_inspect(Arena *arena, const Inspector *inspector, const char *target, Bytes bytes,
+                          Error *err)
+{
+    Index index;
+    if (!index_parse(arena, bytes, "", &index, err))
+        return false;
+    if (!text_equal(index_target(arena, index.name), target))
+        return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
+    inspector->found->packages++;
+    builds_inspect(inspector, &index);
+    FOR_EACH (const Listing, listing, inspector->catalogue)
+        if (text_equal(listing->name, index.name))
+            return true;
+    return !inspector->has_catalogue ||
+           fail(err, "the catalogue does not list it, so `qpkg search` misses it");
+}
+
+/* Clients never read a page, but a person may copy a fingerprint from it. */
+static void page_inspect(Arena *arena, const Inspector *inspector, const char *target, Bytes bytes)
+{
+    const char *path =
+        path_join(arena, inspector->repository->folder, target + strlen(SITE_PREFIX));
+    Bytes shown;
+    Error err;
+    if (!os_read_file(arena, path, bytes.size, &shown, &err) || !bytes_equal(shown, bytes))
+        event_emit(inspector->events, EVENT_WARNING,
+                   "`%s` is not the page that was signed; delete it, and run `qpkg repo renew`",
+                   path);
+}
+
+static bool target_inspect(Arena *arena, const Inspector *inspector, const TufFile *target,
+                           Error *err)
+{
+    Fetcher fetcher = {.arena = arena, .location = inspector->repository->fetcher.location};
+    Bytes bytes;
+    if (!trust_fetch_target(&fetcher, target, &bytes, err))
+        return false;
+    if (text_starts_with(target->name, SITE_PREFIX))
+        page_inspect(arena, inspector, target->name, bytes);
+    return !text_matches(target->name, index_target(arena, "*")) ||
+           index_inspect(arena, inspector, target->name, bytes, err);
+}
+
+static bool catalogue_inspect(Inspector *inspector, Error *err)
+{
+    Repository reader = *inspector->repository;
+    Bytes bytes;
+    if (!repository_read_target(&reader, CATALOGUE_TARGET, &bytes, err) ||
+        !catalogue_parse(reader.arena, bytes, &inspector->catalogue, err))
+        return false;
+    inspector->has_catalogue = true;
+    FOR_EACH (const Listing, listing, inspector->catalogue)
+        if (!tuf_files_find(reader.targets.files, index_target(reader.arena, listing->name)))
+            return fail(err, "it lists `%s`, which has no index", listing->name);
+    return true;
+}
+
+Inspection inspect_repository(const Repository *repository, int64_t days, const Events *events)
+{
+    Inspection found = {0};
+    Inspector inspector = {repository, events, .found = &found};
+    Error err;
+    if (!served_check_secrets(repository->folder, &err))
+        problem_add(&inspector, FOLDER_SUBJECT, &err);
+    metadata_inspect(&inspector, days);
+    if (!catalogue_inspect(&inspector, &err))
+        problem_add(&inspector, CATALOGUE_TARGET, &err);
+    FOR_EACH (const TufFile, target, repository->targets.files) {
+        Arena scratch = {0};
+        if (!text_equal(target->name, CATALOGUE_TARGET) &&
+            !target_inspect(&scratch, &inspector, target, &err))
+            problem_add(&inspector, target->name, &err);
+        arena_release(&scratch);
+    }
+    return found;
+}

@@ -1,0 +1,224 @@
+/* Writing to a repository. Opening one is in repository_open.c. */
+#include "publish/repository.h"
+
+#include "base/date.h"
+#include "base/path.h"
+#include "publish/page.h"
+#include "publish/served_folder.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool file_write(const Repository *repository, const char *path, Bytes contents, Error *err)
+{
+    const char *whole = path_join(repository->arena, repository->folder, path);
+    os_confirm_lock(&repository->lock);
+    return os_make_lasting_folders(path_parent(repository->arena, whole), err) &&
+           os_replace_file(whole, contents, err);
+}
+
+static bool metadata_write(Repository *repository, const Metadata *metadata, Error *err)
+{
+    const char *name = role_file_name(repository->arena, metadata->role, metadata->version);
+    repository->trust.roles[metadata->role] = *metadata;
+    return file_write(repository, path_join(repository->arena, "metadata", name), metadata->bytes,
+                      err);
+}
+
+static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
+{
+    return (TufFile){name, 0, (int64_t)contents.size, crypto_sha256(arena, contents)};
+}
+
+/* ---- Targets ---- */
+
+bool repository_read_target(Repository *repository, const char *name, Bytes *contents, Error *err)
+{
+    const TufFile *target = tuf_files_find(repository->targets.files, name);
+    *contents = (Bytes){0};
+    return !target || trust_fetch_target(&repository->fetcher, target, contents, err);
+}
+
+bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err)
+{
+    TufFile target = file_describe(repository->arena, name, contents);
+    tuf_files_put(repository->arena, &repository->targets.files, target);
+    return file_write(repository, trust_target_path(repository->arena, &target), contents, err);
+}
+
+static bool is_page_ours(const Repository *repository, const char *page)
+{
+    Arena *arena = repository->arena;
+    const char *path = path_join(arena, repository->folder, page);
+    Bytes shown;
+    Error unreadable;
+    if (!os_read_file(arena, path, INDEX_SIZE_LIMIT, &shown, &unreadable))
+        return os_look(path).kind == OS_NOTHING;
+    const char *target = layout_page_target(arena, page, shown);
+    return os_is_file(path_join(arena, repository->folder, target)) ||
+           page_is_falsified(shown.data, repository->targets.fingerprint);
+}
+
+static bool page_write(Repository *repository, const char *page, Bytes contents, Error *err)
+{
+    const char *target = text_format(repository->arena, SITE_PREFIX "%s", page);
+    if (!repository_write_target(repository, target, contents, err))
+        return false;
+    if (is_page_ours(repository, page))
+        return file_write(repository, page, contents, err);
+    served_tell_kept_page(repository->events, repository->folder, page);
+    return true;
+}
+
+bool repository_read_index(Repository *repository, const char *name, Bytes *bytes, Index *index,
+                           Error *err)
+{
+    const char *target = index_target(repository->arena, name);
+    *index = (Index){0};
+    if (!repository_read_target(repository, target, bytes, err))
+        return false;
+    if (bytes->size && !index_parse(repository->arena, *bytes, "", index, err))
+        return fail_while(err, "could not read `%s`", target);
+    return !index->name || text_equal(index->name, name) ||
+           fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", target, index->name);
+}
+
+/* The catalogue's versions and the pages follow from the indexes. */
+static bool summaries_write(Repository *repository, Error *err)
+{
+    Arena *arena = repository->arena;
+    Indexes indexes = {0};
+    FOR_EACH (Listing, listing, repository->catalogue) {
+        Bytes bytes;
+        Index index;
+        if (!repository_read_index(repository, listing->name, &bytes, &index, err))
+            return false;
+        if (index.builds.count) {
+            listing->version = index_newest(&index)->text;
+            LIST_PUSH(arena, &indexes, index);
+        }
+    }
+    return repository_write_target(repository, CATALOGUE_TARGET,
+                                   catalogue_print(arena, &repository->catalogue), err) &&
+           page_write(repository, "404.html", page_not_found(), err) &&
+           page_write(repository, "index.html",
+                      page_render(arena, indexes, repository->targets.fingerprint), err);
+}
+
+/* ---- The online roles ---- */
+
+bool repository_check_keys(const Repository *repository, const Metadata *root, Error *err)
+{
+    for (Role role = ROLE_TIMESTAMP; role < ROLE_COUNT; role++) {
+        const Signers *signers = &root->signers[role];
+        int64_t held = signers_count_held(signers, repository->credentials.keys);
+        if (held >= signers->threshold)
+            continue;
+        error_set(err, ERROR_UNTRUSTED,
+                  "it needs %" PRId64 " of its online keys to sign, and was given %" PRId64,
+                  signers->threshold, held);
+        return fail_with_hint(err, "give `--key` for each; a key that is lost is replaced with "
+                                   "`qpkg repo rotate --root-key KEY --new-key KEY`");
+    }
+    return true;
+}
+
+static void role_sign(const Repository *repository, Metadata *metadata, int64_t expires)
+{
+    Signers signers = repository->trust.roles[ROLE_ROOT].signers[metadata->role];
+    if (repository->next_root)
+        signers = signers_join(repository->arena, &signers,
+                               &repository->next_root->signers[metadata->role]);
+    metadata->expires = expires;
+    metadata_sign(repository->arena, metadata, &signers, repository->credentials.keys);
+}
+
+/* The snapshot or the timestamp, which vouches for `named`. */
+static Metadata voucher_for(const Repository *repository, Role role, const Metadata *named)
+{
+    Arena *arena = repository->arena;
+    int64_t next = repository->trust.roles[role].version + 1;
+    Metadata voucher = {.role = role, .version = next > named->version ? next : named->version};
+    TufFile file =
+        file_describe(arena, text_format(arena, "%s.json", role_name(named->role)), named->bytes);
+    file.version = named->version;
+    LIST_PUSH(arena, &voucher.files, file);
+    role_sign(repository, &voucher, named->expires);
+    return voucher;
+}
+
+static bool original_mark(const Repository *repository, Error *err)
+{
+    return os_is_file(path_join(repository->arena, repository->folder, ORIGINAL_MARK)) ||
+           file_write(repository, ORIGINAL_MARK,
+                      bytes_of("Packages are published here, so `qpkg mirror` prunes nothing.\n"),
+                      err);
+}
+
+bool repository_commit(Repository *repository, Error *err)
+{
+    if (!repository_check_keys(repository, &repository->trust.roles[ROLE_ROOT], err) ||
+        !summaries_write(repository, err) || !original_mark(repository, err))
+        return false;
+    Metadata *targets = &repository->targets;
+    targets->version++;
+    role_sign(repository, targets, os_now() + targets->lifetime_days * SECONDS_PER_DAY);
+    Metadata snapshot = voucher_for(repository, ROLE_SNAPSHOT, targets);
+    Metadata timestamp = voucher_for(repository, ROLE_TIMESTAMP, &snapshot);
+    return metadata_write(repository, targets, err) && metadata_write(repository, &snapshot, err) &&
+           metadata_write(repository, &timestamp, err);
+}
+
+/* ---- The root ---- */
+
+static bool root_signatures_check(const Metadata *root, const Signers *signers, const char *which,
+                                  const char *option, Error *err)
+{
+    int64_t count = trust_count_signatures(root, signers);
+    if (count >= signers->threshold)
+        return true;
+    error_set(err, ERROR_UNTRUSTED,
+              "a new root needs %" PRId64 " of the %s root keys to sign, and was given %" PRId64,
+              signers->threshold, which, count);
+    return fail_with_hint(err, "give `%s` with the secret key of each", option);
+}
+
+/* The online keys sign it too. Clients count that for nothing, but it is how those keys know their
+ * own registry later, in any copy of it. */
+bool repository_sign_root(const Repository *repository, Metadata *root, int64_t days, Error *err)
+{
+    Arena *arena = repository->arena;
+    const Metadata *current = &repository->trust.roles[ROLE_ROOT];
+    const Signers *old = &current->signers[ROLE_ROOT], *own = &root->signers[ROLE_ROOT];
+    SecretKeys keys =
+        secret_keys_join(arena, repository->credentials.root_keys, repository->credentials.keys);
+    Signers signers = signers_join(arena, old, own);
+    signers = signers_join(arena, &signers, &root->signers[ROLE_TARGETS]);
+    root->version = current->version + 1;
+    root->expires = os_now() + days * SECONDS_PER_DAY;
+    metadata_sign(arena, root, &signers, keys);
+    return root_signatures_check(root, old, "current", "--root-key", err) &&
+           root_signatures_check(root, own, "new", "--new-root-key", err);
+}
+
+bool repository_write_root(Repository *repository, const Metadata *root, Error *err)
+{
+    return metadata_write(repository, root, err);
+}
+
+int64_t repository_root_days(const Repository *repository)
+{
+    int64_t days = repository->targets.lifetime_days;
+    return days > ROOT_LIFETIME_DAYS ? days : ROOT_LIFETIME_DAYS;
+}
+
+Publication repository_publication(const Repository *repository)
+{
+    const Metadata *roles = repository->trust.roles, *root = &roles[ROLE_ROOT];
+    Publication publication = {repository->targets.fingerprint, root->expires, root->version,
+                               root->expires};
+    for (Role role = ROLE_TIMESTAMP; role < ROLE_COUNT; role++)
+        if (roles[role].expires < publication.expires)
+            publication.expires = roles[role].expires;
+    return publication;
+}

@@ -1,0 +1,79 @@
+/* A registry as its publisher sees it: a folder whose signed metadata is changed in one step. */
+#pragma once
+
+#include "format/index.h"
+#include "registry/layout.h"
+#include "tuf/trust.h"
+
+enum { DEFAULT_LIFETIME_DAYS = 365, ROOT_LIFETIME_DAYS = 3650 };
+
+/* What a publisher has in hand. */
+typedef struct {
+    SecretKeys keys;         /* the online ones: for the timestamp, the snapshot and the targets */
+    SecretKeys root_keys;    /* empty unless a root is to be signed */
+    const char *fingerprint; /* of the registry that is meant; may be NULL */
+} Credentials;
+
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    Credentials credentials;
+    const Events *events;
+    OsLock lock;
+    OsPermissions permissions; /* to go back to */
+    Fetcher fetcher;
+    Trust trust;      /* as clients see it */
+    Metadata targets; /* as they will be signed */
+    Catalogue catalogue;
+    const Metadata *next_root; /* during a rotation: its online keys sign too */
+} Repository;
+
+typedef struct {
+    const char *fingerprint;
+    int64_t expires; /* when the first of the four roles does */
+    int64_t root_version, root_expires;
+} Publication;
+
+/* ---- Opening ---- */
+
+/* Without root keys, the online keys serve for the root too. */
+bool repository_create(Arena *arena, const char *folder, const Credentials *credentials,
+                       Builders builders, int64_t lifetime_days, const Events *events,
+                       Publication *publication, Error *err);
+
+/* Verifies all that it will build on, so that the keys never bless a planted file. Holds the
+ * folder's lock until it is closed. */
+bool repository_open(Arena *arena, const char *folder, const Credentials *credentials,
+                     const Events *events, Repository *repository, Error *err);
+void repository_close(Repository *repository);
+
+/* Verifies the metadata, but for its expiry, to read it alone: there is no lock, and nothing to
+ * close. `fingerprint` may be NULL. */
+bool repository_view(Arena *arena, const char *folder, const char *fingerprint,
+                     Repository *repository, Error *err);
+
+/* ---- Targets ---- */
+
+/* Empty when there is no such target. */
+bool repository_read_target(Repository *repository, const char *name, Bytes *contents, Error *err);
+/* Clients see it after the next commit. */
+bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err);
+/* `index->name` is NULL when there is no such package. */
+bool repository_read_index(Repository *repository, const char *name, Bytes *bytes, Index *index,
+                           Error *err);
+
+/* ---- Signing ---- */
+
+/* Whether the online keys in hand meet the thresholds that `root` sets. */
+bool repository_check_keys(const Repository *repository, const Metadata *root, Error *err);
+/* Signs new metadata, and writes the timestamp last. */
+bool repository_commit(Repository *repository, Error *err);
+
+/* Signs `root` as the one after the current, to last that long. Writes nothing. */
+bool repository_sign_root(const Repository *repository, Metadata *root, int64_t days, Error *err);
+/* Makes a signed root the current one. */
+bool repository_write_root(Repository *repository, const Metadata *root, Error *err);
+/* How long a root lasts in this registry. */
+int64_t repository_root_days(const Repository *repository);
+
+Publication repository_publication(const Repository *repository);

@@ -1,0 +1,75 @@
+#include "publish/served_folder.h"
+
+#include "base/path.h"
+#include "format/secret.h"
+#include "registry/layout.h"
+
+typedef struct {
+    Arena *arena;
+    const char *top;
+    TextList entered; /* real paths: of the top, and of each linked folder */
+} Search;
+
+static bool file_check(const char *path, Error *err)
+{
+    Bytes contents;
+    Error unreadable;
+    if (!os_map_file(path, &contents, &unreadable))
+        return true;
+    const char *kind = secret_find(contents);
+    os_unmap_file(contents);
+    return !kind || fail(err, "`%s` holds %s, which anyone could then download", path, kind);
+}
+
+/* False for a link to a folder that the search reaches in another way, so that circles end. */
+static bool link_enter(Search *search, const char *real)
+{
+    FOR_EACH (Text, folder, search->entered)
+        if (text_starts_with(path_join(search->arena, real, ""),
+                             path_join(search->arena, *folder, "")))
+            return false;
+    LIST_PUSH(search->arena, &search->entered, real);
+    return true;
+}
+
+/* `folder` is from the top, and NULL for the top itself. `real` is where it lies. */
+static bool folder_check(Search *search, const char *folder, const char *real, Error *err)
+{
+    Arena *arena = search->arena;
+    TextList names;
+    Error unreadable;
+    os_list_folder(arena, real, &names, &unreadable);
+    FOR_EACH (Text, name, names) {
+        const char *inner = folder ? path_join(arena, folder, *name) : *name;
+        if (layout_is_signed_file(inner))
+            continue;
+        const char *path = path_join(arena, search->top, inner);
+        const char *below = os_is_folder(path) ? os_real_path(arena, path) : NULL;
+        bool is_to_enter = below && (text_equal(below, path_join(arena, real, *name)) ||
+                                     link_enter(search, below));
+        if (is_to_enter ? !folder_check(search, inner, below, err)
+                        : os_is_file(path) && !file_check(path, err))
+            return false;
+    }
+    return true;
+}
+
+bool served_check_secrets(const char *folder, Error *err)
+{
+    Arena scratch = {0};
+    Search search = {&scratch, .top = folder};
+    const char *real = os_real_path(&scratch, folder);
+    bool ok = !real || !link_enter(&search, real) || folder_check(&search, NULL, real, err);
+    arena_release(&scratch);
+    return ok || fail_with_hint(err,
+                                "move the key out of `%s`, or give the registry a folder of "
+                                "its own; replace a key that was served already",
+                                folder);
+}
+
+void served_tell_kept_page(const Events *events, const char *location, const char *page)
+{
+    event_emit(events, EVENT_WARNING,
+               "kept `%s` in %s, since qpkg did not write it; delete it to get the registry's page",
+               page, location);
+}

@@ -1,0 +1,111 @@
+#include "registry/name_history.h"
+
+#include "base/path.h"
+#include "format/reader.h"
+#include "tuf/trust.h"
+
+static const char *record_path(Arena *arena, const char *folder, const char *name)
+{
+    return text_format(arena, "%s/holders/%s.json", folder, name);
+}
+
+static void holder_add(Arena *arena, Holders *holders, Holder holder)
+{
+    FOR_EACH (Holder, known, *holders) {
+        if (text_equal(known->fingerprint, holder.fingerprint)) {
+            known->is_removed = known->is_removed || holder.is_removed;
+            return;
+        }
+    }
+    LIST_PUSH(arena, holders, holder);
+}
+
+static bool record_parse(Arena *arena, Bytes bytes, Holders *holders, Error *err)
+{
+    Reader reader = reader_open_saved(arena, bytes, err);
+    const Json *list = read_short_list(&reader, reader.root, "holders", JSON_ARRAY, REQUIRED);
+    FOR_EACH (const JsonMember, item, list->members) {
+        const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
+        Holder holder = {.fingerprint = read_digest(&reader, object, "fingerprint")};
+        holder.is_removed = read_member(&reader, object, "removed", JSON_FLAG, REQUIRED)->flag;
+        holder_add(arena, holders, holder);
+    }
+    return reader.ok;
+}
+
+static Bytes record_print(Arena *arena, Holders holders)
+{
+    Json *root = document_new(arena), *list = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Holder, holder, holders) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "fingerprint", json_text(arena, holder->fingerprint));
+        json_set(arena, object, "removed", json_flag(arena, holder->is_removed));
+        json_add(arena, list, NULL, object);
+    }
+    json_set(arena, root, "holders", list);
+    return json_print(arena, root);
+}
+
+typedef struct {
+    const char *fingerprint;
+    int64_t saved;
+} KeptRoot;
+
+static int compare_roots(const void *a, const void *b)
+{
+    int64_t one = ((const KeptRoot *)a)->saved, other = ((const KeptRoot *)b)->saved;
+    return (one > other) - (one < other);
+}
+
+/* A registry that a lock brings leaves its root, and is on no list. */
+static void roots_add(Arena *arena, const char *folder, const char *name, const char *present,
+                      Holders *holders)
+{
+    LIST(KeptRoot) roots = {0};
+    TextList files = {0};
+    Error ignored;
+    os_list_folder(arena, path_join(arena, folder, "roots"), &files, &ignored);
+    FOR_EACH (Text, file, files) {
+        const char *path = text_format(arena, "%s/roots/%s", folder, *file);
+        Bytes root;
+        Trust trust;
+        if (!text_starts_with(*file, name) || !os_read_file(arena, path, MIB, &root, &ignored) ||
+            !trust_start(arena, root, &trust, &ignored))
+            continue;
+        const char *fingerprint = trust_fingerprint(arena, &trust);
+        if (text_equal(*file, text_format(arena, "%s-%.16s.json", name, fingerprint)) &&
+            !text_equal(fingerprint, present))
+            LIST_PUSH(arena, &roots, (KeptRoot){fingerprint, os_look(path).modified});
+    }
+    LIST_SORT(&roots, compare_roots);
+    FOR_EACH (const KeptRoot, root, roots)
+        holder_add(arena, holders, (Holder){.fingerprint = root->fingerprint});
+}
+
+bool holders_add(Arena *arena, const char *folder, const char *name, const char *present,
+                 Holders *holders, Error *err)
+{
+    const char *path = record_path(arena, folder, name);
+    Bytes bytes;
+    if (os_is_file(path) && !(os_read_file(arena, path, MIB, &bytes, err) &&
+                              record_parse(arena, bytes, holders, err))) {
+        error_hint(err, "mend it, or delete it to forget which registries have had that name");
+        return fail_while(err, "could not read `%s`", path);
+    }
+    roots_add(arena, folder, name, present, holders);
+    return true;
+}
+
+bool holders_record_removal(Arena *arena, const char *folder, const char *name,
+                            const char *fingerprint, Holders earlier, Error *err)
+{
+    const char *path = record_path(arena, folder, name);
+    Holders holders = {0};
+    if (!holders_add(arena, folder, name, fingerprint, &holders, err))
+        return false;
+    FOR_EACH (const Holder, holder, earlier)
+        holder_add(arena, &holders, *holder);
+    holder_add(arena, &holders, (Holder){fingerprint, .is_removed = true});
+    return os_make_lasting_folders(path_parent(arena, path), err) &&
+           os_replace_file(path, record_print(arena, holders), err);
+}

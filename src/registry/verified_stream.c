@@ -1,0 +1,137 @@
+#include "registry/verified_stream.h"
+
+#include "format/entry.h"
+#include "net/failover.h"
+#include "registry/read_ahead.h"
+
+#define CHUNK_SIZE MIB
+
+static bool chunks_digest(Arena *arena, OsFile *file, char *buffer, ArchiveSeal *seal,
+                          Prehash *prehash, Error *err)
+{
+    Hasher whole, for_signature;
+    hasher_start(&whole, CRYPTO_DIGEST_SIZE);
+    hasher_start(&for_signature, CRYPTO_LONG_DIGEST_SIZE);
+    for (Bytes chunk = {buffer, CHUNK_SIZE}; chunk.size == CHUNK_SIZE; seal->size += chunk.size) {
+        if (!os_read(file, buffer, CHUNK_SIZE, &chunk.size, err))
+            return false;
+        hasher_add(&whole, chunk);
+        hasher_add(&for_signature, chunk);
+        if (chunk.size)
+            LIST_PUSH(arena, &seal->chunks, crypto_digest(arena, chunk));
+    }
+    seal->digest = hasher_finish_hex(arena, &whole);
+    hasher_finish(&for_signature, prehash->bytes);
+    return true;
+}
+
+bool seal_file(Arena *arena, const char *path, ArchiveSeal *seal, Prehash *prehash, Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    Arena scratch = {0};
+    *seal = (ArchiveSeal){.chunk_size = CHUNK_SIZE};
+    bool ok = chunks_digest(arena, &file, arena_alloc(&scratch, CHUNK_SIZE, 1), seal, prehash, err);
+    arena_release(&scratch);
+    os_close(&file);
+    return ok;
+}
+
+void sealed_open(const Origin *origin, size_t chunks_skipped, SealedStream *stream)
+{
+    const ArchiveSeal *seal = &origin->seal;
+    size_t largest = seal->size < seal->chunk_size ? (size_t)seal->size : seal->chunk_size;
+    *stream = (SealedStream){.origin = *origin, .chunks_read = chunks_skipped};
+    stream->chunk = arena_alloc(&stream->scratch, largest + 1, 1);
+    failover_rewind(origin->fetcher);
+}
+
+void sealed_close(SealedStream *stream)
+{
+    fetch_stop(stream->origin.fetcher);
+    arena_release(&stream->scratch);
+}
+
+static bool chunk_check(SealedStream *stream, Bytes chunk, size_t size, Error *err)
+{
+    const TextList *chunks = &stream->origin.seal.chunks;
+    if (chunk.size != size)
+        return fail_as(err, ERROR_UNTRUSTED, "the archive is %s than its signed size",
+                       chunk.size < size ? "shorter" : "longer");
+    return text_equal(crypto_digest(&stream->scratch, chunk), chunks->items[stream->chunks_read]) ||
+           fail_as(err, ERROR_UNTRUSTED,
+                   "chunk %zu of %zu of the archive does not match its signed digest: it was "
+                   "changed or damaged",
+                   stream->chunks_read + 1, chunks->count);
+}
+
+static bool chunk_fetch(SealedStream *stream, uint64_t start, Bytes *chunk, Error *err)
+{
+    const Origin *origin = &stream->origin;
+    const ArchiveSeal *seal = &origin->seal;
+    bool is_last = stream->chunks_read + 1 == seal->chunks.count;
+    size_t size = is_last ? (size_t)(seal->size - start) : seal->chunk_size;
+    stream->is_started =
+        stream->is_started || fetch_start(origin->fetcher, origin->path, start, seal->size, err);
+    /* One byte more shows an archive that goes on past its end. */
+    return stream->is_started &&
+           fetch_read(origin->fetcher, stream->chunk, size + is_last, &chunk->size, err) &&
+           (chunk_check(stream, *chunk, size, err) ||
+            fetch_blame_page(origin->fetcher, *chunk, err));
+}
+
+bool sealed_next(SealedStream *stream, Bytes *piece, Error *err)
+{
+    const Origin *origin = &stream->origin;
+    uint64_t start = (uint64_t)stream->chunks_read * origin->seal.chunk_size;
+    *piece = (Bytes){stream->chunk, 0};
+    if (stream->chunks_read == origin->seal.chunks.count)
+        return true;
+    for (; !chunk_fetch(stream, start, piece, err); stream->is_started = false)
+        if (!failover_move_on(origin->fetcher, err))
+            return false;
+    stream->chunks_read++;
+    event_progress(origin->events, origin->title, start + piece->size, origin->seal.size);
+    return true;
+}
+
+static bool chunk_next(void *stream, Bytes *piece, Error *err)
+{
+    return sealed_next(stream, piece, err);
+}
+
+ByteSource sealed_source(SealedStream *stream)
+{
+    return (ByteSource){chunk_next, stream};
+}
+
+bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, const Build *expected,
+                  ArchiveUser user, Manifest *manifest, Error *err)
+{
+    Archive archive;
+    ReadAhead ahead = {.source = source};
+    if (!archive_open(arena, read_ahead_source(&ahead), &archive, err))
+        return false;
+    archive.manifest.build.seal = *seal;
+    *manifest = archive.manifest;
+    bool ok = !expected || entries_agree(arena, expected, &manifest->build) ||
+              fail_as(err, ERROR_UNTRUSTED,
+                      "the archive's manifest disagrees with the index or lock that lists it");
+    ahead.is_wanted = user.reads_alone && seal->chunks.count > 2;
+    ok = ok && (!user.use || user.use(user.state, &archive, err));
+    read_ahead_stop(&ahead);
+    archive_close(&archive);
+    return ok;
+}
+
+bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expected,
+                         ArchiveUser user, Manifest *manifest, Error *err)
+{
+    SealedStream stream;
+    sealed_open(origin, 0, &stream);
+    bool ok =
+        archive_read(arena, sealed_source(&stream), &origin->seal, expected, user, manifest, err);
+    sealed_close(&stream);
+    return ok;
+}

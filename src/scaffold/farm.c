@@ -1,0 +1,44 @@
+#include "scaffold/farm.h"
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "os/os.h"
+
+/* ci/farm/, and the reusable workflow */
+extern const EmbeddedFiles farm_files;
+
+/* The callers lie apart in qpkg's sources, where they are not meant to run. */
+static const char *place_of(Arena *arena, const char *source)
+{
+    return text_ends_with(source, ".yml") ? path_join(arena, ".github/workflows", path_name(source))
+                                          : source;
+}
+
+static bool file_offer(Arena *arena, const char *path, Bytes contents, const Events *events,
+                       Error *err)
+{
+    if (os_look(path).kind == OS_NOTHING) {
+        event_emit(events, EVENT_STEP, "Writing %s", path);
+        return os_make_folders(path_parent(arena, path), err) &&
+               os_create_file(path, contents, OS_SHARED, err);
+    }
+    Bytes theirs;
+    Error ignored;
+    if (!os_read_file(arena, path, contents.size, &theirs, &ignored) ||
+        !bytes_equal(theirs, contents))
+        event_emit(events, EVENT_WARNING, "kept your `%s`, which differs from this qpkg's", path);
+    return true;
+}
+
+bool farm_write_workflows(Arena *arena, const char *folder, const Events *events, Error *err)
+{
+    FOR_EACH (const EmbeddedFile, file, farm_files)
+        if (!file_offer(arena, path_join(arena, folder, place_of(arena, file->path)),
+                        file->contents, events, err))
+            return fail_while(err, "could not write the workflows");
+    event_emit(events, EVENT_NOTE,
+               "the workflows in .github/workflows need qpkg's wheels in ci/farm/wheels, the "
+               "variable QPKG_FARM_FINGERPRINT, the secret QPKG_KEY, and a registry put in place "
+               "with ci/farm/deploy: see docs/farm.md in qpkg's sources");
+    return true;
+}

@@ -1,0 +1,104 @@
+/* Runs a command under the recorder, and collects what it has noted. */
+#include "scaffold/record.h"
+
+#include "base/path.h"
+#include "builder/steps.h"
+#include "model/name.h"
+#include "os/machine.h"
+
+extern const EmbeddedFiles loader_files, recorder_files;
+
+/* The recorder is a `sitecustomize`, so each Python that the command starts gets it. */
+static bool command_run(const Draft *draft, const char *work, int *exit_code, Error *err)
+{
+    Arena *arena = draft->arena;
+    const char *program = os_find_program(arena, draft->command.items[0]);
+    const char *site = path_join(arena, work, "site");
+    if (!program)
+        return fail_as(err, ERROR_USAGE, "there is no program `%s`", draft->command.items[0]);
+    TextList search = {0};
+    OsCommand command = {.is_in_front = true};
+    OsOutcome outcome;
+    step_add_words(arena, &command.arguments, "", draft->command);
+    command.arguments.items[0] = program;
+    LIST_PUSH(arena, &search, site);
+    step_add_words(arena, &search, "", os_variable_folders(arena, "PYTHONPATH"));
+    STEP_ADD(arena, &command.variables, text_format(arena, "QPKG_RECORDINGS=%s", work),
+             text_format(arena, "PYTHONPATH=%s", text_join(arena, search, os_folder_separator())));
+    if (!step_write_embedded(arena, site, loader_files, err) ||
+        !step_write_embedded(arena, site, recorder_files, err) ||
+        !os_run(arena, &command, &outcome, err))
+        return false;
+    *exit_code = outcome.exit_code;
+    return true;
+}
+
+static void recording_add(const Draft *draft, Recordings *recordings, Recording recording)
+{
+    if (!recording.problem && !name_is_module(recording.name))
+        recording.problem = "Python cannot import that name";
+    if (recording.problem) {
+        event_emit(draft->events, EVENT_WARNING, "`%s` is left out: %s", recording.name,
+                   recording.problem);
+        return;
+    }
+    FOR_EACH (const Recording, earlier, *recordings)
+        if (text_equal(earlier->name, recording.name) &&
+            text_equal(earlier->fingerprints.items[0], recording.fingerprints.items[0]))
+            return;
+    LIST_PUSH(draft->arena, recordings, recording);
+}
+
+/* Their names sort in the order of the calls. */
+static bool recordings_read(const Draft *draft, const char *work, Recordings *recordings,
+                            Error *err)
+{
+    Arena *arena = draft->arena;
+    TextList names;
+    if (!os_list_folder(arena, work, &names, err))
+        return false;
+    FOR_EACH (Text, name, names) {
+        Bytes bytes;
+        Recording recording;
+        if (!text_starts_with(*name, "call-"))
+            continue;
+        if (!os_read_file(arena, text_format(arena, "%s/%s/call.json", work, *name), 16 * MIB,
+                          &bytes, err) ||
+            !recording_parse(arena, bytes, &recording, err))
+            return fail_while(err, "could not read what was recorded");
+        recording_add(draft, recordings, recording);
+    }
+    return true;
+}
+
+static bool record_in(Draft *draft, const char *work, Error *err)
+{
+    Recordings recordings = {0};
+    int exit_code;
+    if (!command_run(draft, work, &exit_code, err) ||
+        !recordings_read(draft, work, &recordings, err))
+        return false;
+    if (recordings.count == 0) {
+        error_set(err, ERROR_OTHER,
+                  "the command ended with exit code %d, and no call of torch's `load` or "
+                  "`load_inline` was recorded",
+                  exit_code);
+        return fail_with_hint(
+            err, "it must reach that call, in a Python that is started without -I, -E or -S");
+    }
+    if (exit_code)
+        event_emit(draft->events, EVENT_WARNING,
+                   "the command ended with exit code %d, so any later extension is missing",
+                   exit_code);
+    return recorded_recipe_make(draft, recordings, err);
+}
+
+bool draft_record(Draft *draft, Error *err)
+{
+    const char *work;
+    if (!os_make_unique_folder(draft->arena, os_temporary_folder(draft->arena), &work, err))
+        return false;
+    bool ok = record_in(draft, os_absolute_path(draft->arena, work), err);
+    os_discard(work);
+    return ok;
+}

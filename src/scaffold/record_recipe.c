@@ -1,0 +1,240 @@
+#include "scaffold/record.h"
+
+#include "base/path.h"
+#include "builder/steps.h"
+#include "builder/toolchain/flags.h"
+#include "format/reader.h"
+#include "model/name.h"
+#include "os/machine.h"
+
+#include <string.h>
+
+#define PATH_OPTIONS "-I -iquote -isystem -idirafter -include -imacros"
+
+typedef struct {
+    Draft *draft;
+    const char *package; /* the one top-level module, named as no script of a user's would be */
+    Json *extensions, *jit;
+    TextList cpu, unreached;
+    Buffer test;
+    bool is_for_linux; /* MSVC has no spelling for some flag */
+} Writing;
+
+static void texts_set(Arena *arena, Json *object, const char *key, TextList texts)
+{
+    if (texts.count)
+        json_set(arena, object, key, json_texts(arena, texts));
+}
+
+static const char *path_below(Arena *arena, const char *folder, const char *path)
+{
+    return text_equal(path, ".") ? folder : path_join(arena, folder, path);
+}
+
+static TextList below(Arena *arena, const char *folder, TextList paths)
+{
+    TextList whole = {0};
+    FOR_EACH (Text, path, paths)
+        LIST_PUSH(arena, &whole, path_below(arena, folder, *path));
+    return whole;
+}
+
+/* The level of x86-64 that this processor has. Others keep `native`, which `build` refuses. */
+static const char *native_named(const Writing *writing, const char *flag)
+{
+    static const char *const levels[][2] = {
+        {"avx512vl", "x86-64-v4"}, {"avx2", "x86-64-v3"}, {"sse4.2", "x86-64-v2"}};
+    Arena *arena = writing->draft->arena;
+    for (size_t i = 0; i < COUNT_OF(levels) && text_ends_with(flag, "-march=native"); i++) {
+        if (text_list_has(os_cpu_features(arena), levels[i][0])) {
+            event_emit(writing->draft->events, EVENT_NOTE,
+                       "wrote `-march=native` as this processor's `-march=%s`, which the build "
+                       "will require",
+                       levels[i][1]);
+            return text_format(arena, "%.*s%s", (int)(strlen(flag) - strlen("native")), flag,
+                               levels[i][1]);
+        }
+    }
+    return flag;
+}
+
+/* Without those that choose a GPU or a compiler: a cell does that. The path of a copy, which
+ * follows its option, moves into the recording's folder. */
+static TextList portable(const Writing *writing, TextList flags, const char *folder)
+{
+    Arena *arena = writing->draft->arena;
+    TextList kept = {0};
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        if (flag_is_among(arena, flag, "*-mtune=native -arch=* -code=* -gencode=* -ccbin=*")) {
+            event_emit(writing->draft->events, EVENT_NOTE,
+                       "left out `%s`, which would tie the build to one machine", flag);
+            continue;
+        }
+        LIST_PUSH(arena, &kept, native_named(writing, flag));
+        if (flag_is_among(arena, flag, PATH_OPTIONS) && i + 1 < flags.count)
+            LIST_PUSH(arena, &kept, path_below(arena, folder, flags.items[++i]));
+    }
+    return kept;
+}
+
+/* The recipe keeps a flag that `build` will refuse, for its author to decide about. */
+static void features_note(Writing *writing, TextList flags)
+{
+    FOR_EACH (Text, flag, flags) {
+        Error refusal;
+        if (!flags_add_cpu_features(writing->draft->arena, (TextList){flag, 1, 1}, &writing->cpu,
+                                    &refusal))
+            event_emit(writing->draft->events, EVENT_WARNING, "%s; %s", refusal.causes[0],
+                       refusal.hint);
+    }
+}
+
+static void windows_check(Writing *writing, TextList flags, TextList cuda, TextList link)
+{
+    Arena *arena = writing->draft->arena;
+    TextList translated = {0};
+    Error refusal;
+    if (flags_for_cl(arena, flags, &translated, &refusal) &&
+        flags_for_nvcc_with_cl(arena, cuda, &translated, &refusal) &&
+        flags_for_link(arena, link, &translated, &refusal))
+        return;
+    event_emit(writing->draft->events, EVENT_NOTE, "left out the cells for Windows: %s",
+               refusal.causes[0]);
+    writing->is_for_linux = true;
+}
+
+/* MSVC's own options start with a slash, so its paths are told by their drive. */
+static void absolute_paths_tell(const Writing *writing, const Recording *recording, TextList flags)
+{
+    const char *patterns =
+        recording->is_msvc ? "*:\\* *:/*" : "/* -L/* -l:/* -B/* *,/* *=/* *=\"/*";
+    FOR_EACH (Text, flag, flags) {
+        if (flag_is_among(writing->draft->arena, *flag, patterns))
+            event_emit(writing->draft->events, EVENT_WARNING,
+                       "`%s` names a path of this machine, which is not copied; change that flag "
+                       "in the recipe to build or run elsewhere",
+                       *flag);
+    }
+}
+
+/* The recorder has put into gcc's spelling those of MSVC's flags that have one. */
+static void flags_set(Writing *writing, Json *extension, const Recording *recording,
+                      const char *folder)
+{
+    Arena *arena = writing->draft->arena;
+    TextList given = portable(writing, recording->flags, folder), flags = {0}, msvc = {0};
+    TextList cuda = portable(writing, recording->cuda_flags, folder), link = recording->link_flags;
+    FOR_EACH (Text, flag, given) {
+        bool is_for_msvc = recording->is_msvc && flag_is_among(arena, *flag, "/* -*") &&
+                           !flag_is_among(arena, *flag, "-D* -U* -I -i* -f* -m* -std=*");
+        LIST_PUSH(arena, is_for_msvc ? &msvc : &flags, *flag);
+    }
+    const TextList lists[] = {given, cuda, link};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        features_note(writing, lists[i]);
+        absolute_paths_tell(writing, recording, lists[i]);
+    }
+    if (!recording->is_msvc) {
+        windows_check(writing, flags, cuda, link);
+    } else if (link.count) {
+        LIST_PUSH(arena, &msvc, "/link");
+        step_add_words(arena, &msvc, "", link);
+        link.count = 0;
+    }
+    texts_set(arena, extension, "flags", flags);
+    texts_set(arena, extension, "cuda_flags", cuda);
+    texts_set(arena, extension, "link_flags", link);
+    texts_set(arena, extension, "msvc_flags", msvc);
+}
+
+static void extension_add(Writing *writing, const Recording *recording, const char *folder,
+                          const char *module)
+{
+    Arena *arena = writing->draft->arena;
+    Json *extension = json_new(arena, JSON_OBJECT), *jit = json_new(arena, JSON_OBJECT);
+    json_set(arena, extension, "module", json_text(arena, module));
+    texts_set(arena, extension, "sources", below(arena, folder, recording->sources));
+    texts_set(arena, extension, "include", below(arena, folder, recording->include));
+    step_add_words(arena, &writing->unreached, "", below(arena, folder, recording->unreached));
+    flags_set(writing, extension, recording, folder);
+    if (!recording->is_python_module)
+        json_set(arena, extension, "python_module", json_flag(arena, false));
+    if (recording->uses_cuda)
+        json_set(arena, extension, "cuda", json_flag(arena, true));
+    json_add(arena, writing->extensions, NULL, extension);
+
+    json_set(arena, jit, "name", json_text(arena, recording->name));
+    json_set(arena, jit, "module", json_text(arena, module));
+    texts_set(arena, jit, "fingerprints", recording->fingerprints);
+    json_add(arena, writing->jit, NULL, jit);
+    buffer_format(&writing->test, "import %s\n", module);
+}
+
+/* A module keeps the name that it was compiled under, which its source may spell out. So a second
+ * one of that name goes into a package of its own. */
+static bool recording_take(Writing *writing, const Recording *recording, size_t number, Error *err)
+{
+    Draft *draft = writing->draft;
+    Arena *arena = draft->arena;
+    const char *folder =
+        number > 1 ? text_format(arena, "%s-%zu", recording->name, number) : recording->name;
+    const char *variant = number > 1 ? text_format(arena, "variant%zu.", number) : "";
+    FOR_EACH (const RecordedFile, recorded, recording->files) {
+        PlainFile file = {.path = path_join(arena, folder, recorded->path)};
+        if (!os_read_file(arena, recorded->origin, 1024 * MIB, &file.contents, err))
+            return false;
+        LIST_PUSH(arena, &draft->files, file);
+    }
+    extension_add(writing, recording, folder,
+                  text_format(arena, "%s.%s%s", writing->package, variant, recording->name));
+    event_emit(draft->events, EVENT_NOTE, "recorded `%s`", recording->name);
+    return true;
+}
+
+static Bytes recipe_print(const Writing *writing)
+{
+    Arena *arena = writing->draft->arena;
+    const char *name = writing->draft->name;
+    Json *root = document_new(arena), *provides = json_new(arena, JSON_OBJECT),
+         *needs = json_new(arena, JSON_OBJECT), *source = json_new(arena, JSON_OBJECT);
+    json_set(arena, root, "name", json_text(arena, name));
+    json_set(arena, root, "version", json_text(arena, "0.1.0"));
+    json_set(arena, root, "summary",
+             json_text(arena, text_format(arena, "Prebuilt extensions of %s", name)));
+    json_set(arena, root, "kind", json_text(arena, "torch-extension"));
+    texts_set(arena, source, "files", writing->unreached);
+    json_set(arena, root, "source", writing->unreached.count ? source : NULL);
+    json_set(arena, root, "extensions", writing->extensions);
+    texts_set(arena, provides, "modules", text_split(arena, writing->package, ' '));
+    json_set(arena, provides, "jit", writing->jit);
+    json_set(arena, root, "provides", provides);
+    texts_set(arena, needs, "cpu", writing->cpu);
+    json_set(arena, root, "requires", writing->cpu.count ? needs : NULL);
+    texts_set(arena, root, "cells", text_split(arena, writing->is_for_linux ? "linux-*" : "", ' '));
+    json_set(arena, root, "test", json_text(arena, "test.py"));
+    return json_print(arena, root);
+}
+
+bool recorded_recipe_make(Draft *draft, Recordings recordings, Error *err)
+{
+    Arena *arena = draft->arena;
+    const char *first = text_join(arena, text_split(arena, recordings.items[0].name, '_'), "-");
+    if (!draft->name && !name_parse(arena, first, &draft->name, err))
+        return false;
+    Writing writing = {draft, text_format(arena, "%s_prebuilt", draft_module(draft)),
+                       json_new(arena, JSON_ARRAY), json_new(arena, JSON_ARRAY),
+                       .test = {.arena = arena}};
+    buffer_add_text(&writing.test,
+                    "\"\"\"Runs after each build. Add a call, and check its result.\"\"\"\n\n");
+    for (size_t i = 0; i < recordings.count; i++) {
+        size_t number = 0;
+        for (size_t j = 0; j <= i; j++)
+            number += text_equal(recordings.items[j].name, recordings.items[i].name);
+        if (!recording_take(&writing, &recordings.items[i], number, err))
+            return false;
+    }
+    LIST_PUSH(arena, &draft->files, (PlainFile){"test.py", buffer_bytes(&writing.test)});
+    LIST_PUSH(arena, &draft->files, (PlainFile){RECIPE_NAME, recipe_print(&writing)});
+    return true;
+}

@@ -1,0 +1,64 @@
+#include "scaffold/scaffold.h"
+
+#include "base/path.h"
+#include "builder/steps.h"
+
+#include <string.h>
+
+/* `KIND/FILE.in`, in which `@NAME@` and `@MODULE@` are filled in. */
+extern const EmbeddedFiles template_files;
+
+const char *draft_module(const Draft *draft)
+{
+    Arena *arena = draft->arena;
+    return text_format(arena, "%s%s", strchr(DIGITS, draft->name[0]) ? "_" : "",
+                       text_join(arena, text_split(arena, draft->name, '-'), "_"));
+}
+
+/* Python cannot import a keyword, and a template's `test.py` would import itself. */
+static const char *importable(Arena *arena, const char *module)
+{
+    TextList taken = text_split(
+        arena,
+        "test and as assert async await break class continue def del elif else except finally for "
+        "from global if import in is lambda nonlocal not or pass raise return try while with yield",
+        ' ');
+    return text_list_has(taken, module) ? text_format(arena, "%s_", module) : module;
+}
+
+static const char *filled(Arena *arena, const char *text, const char *mark, const char *value)
+{
+    Buffer result = {.arena = arena};
+    for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
+        buffer_format(&result, "%.*s%s", (int)(at - text), text, value);
+    buffer_add_text(&result, text);
+    return buffer_text(&result);
+}
+
+bool draft_from_template(Draft *draft, const char *kind, Error *err)
+{
+    Arena *arena = draft->arena;
+    const char *module = importable(arena, draft_module(draft));
+    FOR_EACH (const EmbeddedFile, file, template_files) {
+        if (!text_equal(path_parent(arena, file->path), kind))
+            continue;
+        const char *name = path_name(file->path);
+        const char *text = filled(arena, file->contents.data, "@NAME@", draft->name);
+        LIST_PUSH(arena, &draft->files,
+                  (PlainFile){text_slice(arena, name, strlen(name) - strlen(".in")),
+                              bytes_of(filled(arena, text, "@MODULE@", module))});
+    }
+    if (draft->files.count)
+        return true;
+    error_set(err, ERROR_USAGE, "there is no kind `%s`", kind);
+    return fail_with_hint(err, "the kinds are %s", filled(arena, RECIPE_KINDS, " ", ", "));
+}
+
+bool draft_write(const Draft *draft, const char *folder, Error *err)
+{
+    FOR_EACH (const PlainFile, file, draft->files)
+        if (!step_write_file(draft->arena, path_join(draft->arena, folder, file->path),
+                             file->contents, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,418 @@
+#include "store/linked_folder.h"
+
+#include "base/path.h"
+#include "format/view.h"
+#include "store/inventory.h"
+#include "store/kept.h"
+#include "store/unpack.h"
+
+#include <string.h>
+
+/* In a folder of `beam/` or `current/`: the package folder that it is a copy of. */
+#define ORIGIN_NAME ".qpkg-origin"
+
+typedef struct {
+    const char *folder; /* relative to the store */
+    const char *prefix; /* of the package's paths that it holds */
+    const char *origin; /* NULL where the folder's name says that */
+    bool is_application;
+} Assembly;
+
+typedef LIST(Assembly) Assemblies;
+
+typedef struct {
+    PackageFile file;
+    const char *source;
+} Part;
+
+typedef LIST(Part) Parts;
+
+static const char *origin_read(Arena *arena, const Environment *environment, const char *folder)
+{
+    const char *path = text_format(arena, "%s/%s/" ORIGIN_NAME, environment->store, folder);
+    Bytes origin;
+    Error ignored;
+    return os_read_file(arena, path, KIB, &origin, &ignored) ? origin.data : NULL;
+}
+
+static bool is_library_folder(const char *folder)
+{
+    return text_starts_with(folder, LIBRARIES_FOLDER);
+}
+
+/* Either of its folders tells, so that damage to one does not cost the other. */
+static bool has_library(Arena *arena, const Environment *environment, const Build *build)
+{
+    const char *origin =
+        origin_read(arena, environment, path_join(arena, LIBRARIES_FOLDER, build->name));
+    return (origin && text_starts_with(origin, view_package_folder(arena, build))) ||
+           os_is_folder(path_join(arena, store_package_path(arena, environment, build), "lib"));
+}
+
+static Assembly library_assembly(Arena *arena, Builds builds, const Build *build)
+{
+    return (Assembly){path_join(arena, LIBRARIES_FOLDER, build->name), "",
+                      .origin = view_folder_in_use(arena, builds, build)};
+}
+
+static Assemblies assemblies_of(Arena *arena, const Environment *environment, Builds builds,
+                                const Build *build)
+{
+    Assemblies assemblies = {0};
+    const char *in_use = view_folder_in_use(arena, builds, build);
+    if (build->borrows.count)
+        LIST_PUSH(arena, &assemblies, (Assembly){in_use, .prefix = ""});
+    if (has_library(arena, environment, build))
+        LIST_PUSH(arena, &assemblies, library_assembly(arena, builds, build));
+    FOR_EACH (Text, name, build->provides.applications) {
+        const char *folder = path_join(arena, APPLICATIONS_FOLDER, *name);
+        LIST_PUSH(arena, &assemblies,
+                  (Assembly){folder, text_format(arena, "%s/", folder), in_use, true});
+    }
+    return assemblies;
+}
+
+static bool assembly_suits(Arena *arena, const Environment *environment, const Assembly *assembly)
+{
+    const char *path = path_join(arena, environment->store, assembly->folder);
+    if (is_library_folder(assembly->folder) && !os_is_file(path_join(arena, path, INVENTORY_NAME)))
+        return false;
+    return assembly->origin
+               ? text_equal(origin_read(arena, environment, assembly->folder), assembly->origin)
+               : os_is_folder(path);
+}
+
+const char *assemblies_public_path(Arena *arena, const Environment *environment, Builds builds,
+                                   const Build *build)
+{
+    Assembly library = library_assembly(arena, builds, build);
+    return path_join(arena, environment->store,
+                     assembly_suits(arena, environment, &library) ? library.folder
+                                                                  : library.origin);
+}
+
+bool assemblies_lack_library(Arena *arena, const Environment *environment, Builds builds,
+                             const Build *build)
+{
+    Assembly library = library_assembly(arena, builds, build);
+    return has_library(arena, environment, build) && !assembly_suits(arena, environment, &library);
+}
+
+/* A user's copy of such a folder names an origin too, but one that has no folder of that name. */
+static bool is_own_folder(Arena *arena, const Environment *environment, Builds installed,
+                          const char *folder)
+{
+    const char *store = environment->store, *origin = origin_read(arena, environment, folder);
+    if (is_library_folder(folder))
+        return inventory_is_own(arena, path_join(arena, store, folder)) ||
+               (origin && text_equal(view_name_in_folder(
+                                         arena, view_without_lenders(arena, path_name(origin))),
+                                     path_name(folder)));
+    FOR_EACH (BuildRef, build, installed)
+        if (text_list_has((*build)->provides.applications, path_name(folder)))
+            return true;
+    return origin && os_is_folder(text_format(arena, "%s/%s/%s", store, origin, folder));
+}
+
+static TextList left_over_find(Arena *arena, const Environment *environment, Builds installed,
+                               Builds builds)
+{
+    static const char *const parents[] = {APPLICATIONS_FOLDER, LIBRARIES_FOLDER};
+    TextList wanted = {0}, left = {0}, names;
+    FOR_EACH (BuildRef, build, builds) {
+        Assemblies assemblies = assemblies_of(arena, environment, builds, *build);
+        FOR_EACH (const Assembly, assembly, assemblies)
+            LIST_PUSH(arena, &wanted, assembly->folder);
+    }
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        Error ignored;
+        os_list_folder(arena, path_join(arena, environment->store, parents[i]), &names, &ignored);
+        FOR_EACH (Text, name, names) {
+            const char *folder = path_join(arena, parents[i], *name);
+            if (!text_list_has(wanted, folder) &&
+                is_own_folder(arena, environment, installed, folder))
+                LIST_PUSH(arena, &left, folder);
+        }
+    }
+    return left;
+}
+
+bool assemblies_left_over(const Store *store, Builds builds, TextList *folders, Error *err)
+{
+    Arena *arena = store->arena;
+    TextList expected = {0};
+    LIST_PUSH(arena, &expected, ORIGIN_NAME);
+    *folders = left_over_find(arena, store->environment, store->current.builds, builds);
+    FOR_EACH (Text, folder, *folders)
+        if (is_library_folder(*folder) &&
+            !inventory_check(arena, store_path(store, *folder), expected, err))
+            return false;
+    return true;
+}
+
+/* qpkg 0.1 made no folder in `current/`, and its environments are not damaged for that. */
+static bool is_due(Arena *arena, const Environment *environment, const Assembly *assembly)
+{
+    return !is_library_folder(assembly->folder) ||
+           os_is_file(path_join(arena, environment->store, KEPT_NAME));
+}
+
+bool assemblies_suit(Arena *arena, const Environment *environment, Builds builds)
+{
+    FOR_EACH (BuildRef, build, builds) {
+        Assemblies assemblies = assemblies_of(arena, environment, builds, *build);
+        FOR_EACH (const Assembly, assembly, assemblies)
+            if (is_due(arena, environment, assembly) &&
+                !assembly_suits(arena, environment, assembly))
+                return false;
+    }
+    return left_over_find(arena, environment, builds, builds).count == 0;
+}
+
+static const Part *part_find(Parts parts, const char *path)
+{
+    FOR_EACH (const Part, part, parts)
+        if (text_equal(part->file.path, path))
+            return part;
+    return NULL;
+}
+
+static bool files_list(Arena *arena, const Environment *environment, const Build *build,
+                       Parts *parts, Error *err)
+{
+    const char *folder = store_package_path(arena, environment, build);
+    Manifest manifest;
+    *parts = (Parts){0};
+    if (!store_read_manifest(arena, environment, build, &manifest, err))
+        return false;
+    FOR_EACH (const PackageFile, file, manifest.files)
+        LIST_PUSH(arena, parts, (Part){*file, path_join(arena, folder, file->path)});
+    return true;
+}
+
+/* All that a package lends comes along, since its libraries may need each other. */
+static bool loan_add(Arena *arena, const Build *lender, Parts files, const char *folder,
+                     Parts *parts, Error *err)
+{
+    FOR_EACH (const Part, file, files) {
+        if (!package_file_is_lent(file->file.path))
+            continue;
+        Part part = *file;
+        part.file.path = path_join(arena, folder, path_name(file->file.path));
+        const Part *earlier = part_find(*parts, part.file.path);
+        if (earlier && !text_equal(earlier->file.digest, part.file.digest))
+            return fail(err, "it has another `%s` than %s lends it", part.file.path,
+                        build_title(arena, lender));
+        if (!earlier)
+            LIST_PUSH(arena, parts, part);
+    }
+    return true;
+}
+
+static bool loans_add(Arena *arena, const Environment *environment, Builds builds,
+                      const Build *build, Parts *parts, Error *err)
+{
+    Builds lenders = builds_needed_by(arena, builds, build);
+    FOR_EACH (BuildRef, lender, lenders) {
+        Parts files;
+        if (!files_list(arena, environment, *lender, &files, err))
+            return false;
+        FOR_EACH (Text, path, build->borrows)
+            if (!loan_add(arena, *lender, files, path_parent(arena, *path), parts, err))
+                return false;
+    }
+    FOR_EACH (Text, path, build->borrows)
+        if (!part_find(*parts, *path))
+            return fail(err, "it needs `%s`, and no package that it depends on has that in `lib/`",
+                        path_name(*path));
+    return true;
+}
+
+/* With paths from the assembly's folder. */
+static bool parts_list(Arena *arena, const Environment *environment, Builds builds,
+                       const Build *build, const Assembly *assembly, Parts *parts, Error *err)
+{
+    Parts all;
+    *parts = (Parts){0};
+    if (!files_list(arena, environment, build, &all, err))
+        return false;
+    if (build->borrows.count && !loans_add(arena, environment, builds, build, &all, err))
+        return fail_with_hint(err, "send its publisher this message");
+    FOR_EACH (Part, part, all) {
+        if (text_starts_with(part->file.path, assembly->prefix)) {
+            part->file.path += strlen(assembly->prefix);
+            LIST_PUSH(arena, parts, *part);
+        }
+    }
+    return true;
+}
+
+static void assembly_check(Arena *arena, const Environment *environment, Builds builds,
+                           const Build *build, const Assembly *assembly, TextList *faults)
+{
+    Parts parts;
+    Error err;
+    if (!parts_list(arena, environment, builds, build, assembly, &parts, &err))
+        LIST_PUSH(arena, faults, text_copy(arena, err.causes[0]));
+    FOR_EACH (Part, part, parts) {
+        part->file.path = path_join(arena, assembly->folder, part->file.path);
+        const char *fault = store_file_fault(arena, environment->store, &part->file);
+        if (fault)
+            LIST_PUSH(arena, faults, fault);
+    }
+    if (faults->count == 0 && !assembly_suits(arena, environment, assembly))
+        LIST_PUSH(
+            arena, faults,
+            text_format(arena, "`%s` lacks qpkg's record of what it holds", assembly->folder));
+}
+
+TextList assemblies_check(Arena *arena, const Environment *environment, Builds builds,
+                          const Build *build)
+{
+    Assemblies assemblies = assemblies_of(arena, environment, builds, build);
+    TextList faults = {0};
+    FOR_EACH (const Assembly, assembly, assemblies)
+        if (is_due(arena, environment, assembly))
+            assembly_check(arena, environment, builds, build, assembly, &faults);
+    return faults;
+}
+
+static TextList paths_of(Arena *arena, Parts parts)
+{
+    TextList paths = {0};
+    LIST_PUSH(arena, &paths, ORIGIN_NAME);
+    FOR_EACH (const Part, part, parts)
+        LIST_PUSH(arena, &paths, part->file.path);
+    return paths;
+}
+
+/* Mix and make tell a change by a file's time, and a hard link would bring an old one back. */
+static bool must_copy(const Assembly *assembly, const char *path)
+{
+    static const char *const endings[] = {".h", ".hh", ".hpp", ".hxx", ".cuh", ".a", ".lib"};
+    if (!is_library_folder(assembly->folder))
+        return assembly->is_application;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(path, endings[i]))
+            return true;
+    return text_starts_with(path, "include/");
+}
+
+static bool assembly_make(Arena *arena, const Assembly *assembly, Parts parts, const char *folder,
+                          Error *err)
+{
+    TextList folders = {0};
+    FOR_EACH (const Part, part, parts) {
+        const char *path = path_join(arena, folder, part->file.path);
+        if (!stage_make_folders(arena, path_parent(arena, path), &folders, err))
+            return false;
+        if ((must_copy(assembly, part->file.path) || !os_share_file(part->source, path)) &&
+            !os_copy_file(part->source, path, err))
+            return false;
+    }
+    bool ok = stage_make_folders(arena, folder, &folders, err) &&
+              (!assembly->origin || os_create_file(path_join(arena, folder, ORIGIN_NAME),
+                                                   bytes_of(assembly->origin), OS_SHARED, err));
+    if (is_library_folder(assembly->folder))
+        ok = ok && inventory_write(arena, folder, path_name(assembly->folder),
+                                   paths_of(arena, parts), err);
+    FOR_EACH (Text, path, folders)
+        ok = ok && os_flush_folder(*path, err);
+    return ok;
+}
+
+/* Mix counts whole seconds, and misses a change made in the one in which it last compiled. */
+static void next_second_await(void)
+{
+    int64_t start = os_now();
+    for (int waits = 0; waits < 50 && os_now() == start; waits++)
+        os_sleep(20);
+}
+
+static bool is_renewed(const Store *store, Builds builds, const Build *build)
+{
+    Builds lenders =
+        build->borrows.count ? builds_needed_by(store->arena, builds, build) : (Builds){0};
+    FOR_EACH (BuildRef, lender, lenders)
+        if (text_list_has(store->renewed, (*lender)->name))
+            return true;
+    return text_list_has(store->renewed, build->name);
+}
+
+static bool must_make(const Store *store, Builds builds, const Build *build,
+                      const Assembly *assembly)
+{
+    TextList faults = {0};
+    if (!assembly_suits(store->arena, store->environment, assembly))
+        return true;
+    if (is_renewed(store, builds, build))
+        assembly_check(store->arena, store->environment, builds, build, assembly, &faults);
+    return faults.count > 0;
+}
+
+static bool fail_in_the_way(const char *path, Error *err)
+{
+    error_set(err, ERROR_OTHER, "`%s` is in the way, and qpkg did not make it", path);
+    return fail_with_hint(err, "move it away, and run this again");
+}
+
+static bool is_link(const Store *store, const char *name)
+{
+    const char *real = os_real_path(store->arena, store_path(store, name));
+    const char *parent = os_real_path(store->arena, store->environment->store);
+    return real && parent && !text_equal(real, path_join(store->arena, parent, name));
+}
+
+static bool place_prepare(const Store *store, const Assembly *assembly, Parts parts, Error *err)
+{
+    Arena *arena = store->arena;
+    const char *place = store_path(store, assembly->folder);
+    if (is_library_folder(assembly->folder) && is_link(store, LIBRARIES_FOLDER))
+        return fail_in_the_way(store_path(store, LIBRARIES_FOLDER), err);
+    if (!assembly->origin || os_look(place).kind == OS_NOTHING)
+        return os_make_lasting_folders(path_parent(arena, place), err);
+    if (!origin_read(arena, store->environment, assembly->folder) &&
+        !is_own_folder(arena, store->environment, store->current.builds, assembly->folder))
+        return fail_in_the_way(place, err);
+    if (!assembly->is_application)
+        return inventory_check(arena, place, paths_of(arena, parts), err);
+    next_second_await();
+    return true;
+}
+
+/* Before an installed package gets its first folder in `current/`. */
+static bool linked_folders_keep(const Store *store, TextList made, Error *err)
+{
+    Builds installed = store->current.builds;
+    TextList linked = {0};
+    bool makes_library = false;
+    FOR_EACH (Text, folder, made) {
+        if (!is_library_folder(*folder))
+            continue;
+        const Build *build = builds_find(installed, path_name(*folder));
+        if (build && !os_is_folder(store_path(store, *folder)))
+            LIST_PUSH(store->arena, &linked, view_folder_in_use(store->arena, installed, build));
+        makes_library = true;
+    }
+    return !makes_library || kept_record(store, linked, err);
+}
+
+bool assemblies_stage(const Store *store, Builds builds, TextList *made, Error *err)
+{
+    Arena *arena = store->arena;
+    FOR_EACH (BuildRef, build, builds) {
+        Assemblies assemblies = assemblies_of(arena, store->environment, builds, *build);
+        FOR_EACH (const Assembly, assembly, assemblies) {
+            const char *folder = workspace_path(&store->workspace, assembly->folder);
+            Parts parts;
+            if (!must_make(store, builds, *build, assembly))
+                continue;
+            if (!parts_list(arena, store->environment, builds, *build, assembly, &parts, err) ||
+                !place_prepare(store, assembly, parts, err) ||
+                !assembly_make(arena, assembly, parts, folder, err))
+                return fail_while(err, "could not install %s", build_title(arena, *build));
+            LIST_PUSH(arena, made, assembly->folder);
+        }
+    }
+    return linked_folders_keep(store, *made, err);
+}

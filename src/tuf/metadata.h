@@ -1,0 +1,80 @@
+/* The metadata of The Update Framework 1.0. Parsing verifies nothing: tuf/trust.c does. */
+#pragma once
+
+#include "format/minisign.h"
+#include "wrap/json.h"
+
+typedef enum { ROLE_ROOT, ROLE_TIMESTAMP, ROLE_SNAPSHOT, ROLE_TARGETS, ROLE_COUNT } Role;
+
+const char *role_name(Role role);
+/* `timestamp.json`, `3.targets.json` */
+const char *role_file_name(Arena *arena, Role role, int64_t version);
+
+typedef struct {
+    const char *id;
+    uint8_t key[CRYPTO_PUBLIC_SIZE];
+} TufKey;
+
+TufKey tuf_key_of(Arena *arena, const PublicKey *key);
+
+/* Who may sign for a role. Keys of other types than Ed25519 are left out. */
+typedef struct {
+    LIST(TufKey) keys;
+    int64_t threshold;
+} Signers;
+
+Signers signers_of(Arena *arena, PublicKeys keys, int64_t threshold);
+/* The keys of both, and the threshold of the first. */
+Signers signers_join(Arena *arena, const Signers *a, const Signers *b);
+bool signers_have(const Signers *signers, const PublicKey *key);
+/* How many of `keys`, which are all different, are among them. */
+int64_t signers_count_held(const Signers *signers, SecretKeys keys);
+
+/* A target, or metadata that other metadata vouches for. */
+typedef struct {
+    const char *name;
+    int64_t version;    /* metadata only */
+    int64_t length;     /* -1 when metadata leaves it out */
+    const char *sha256; /* NULL when metadata leaves it out */
+} TufFile;
+
+typedef LIST(TufFile) TufFiles;
+
+/* They are sorted by name. */
+TufFile *tuf_files_find(TufFiles files, const char *name);
+/* In place of any of that name. */
+void tuf_files_put(Arena *arena, TufFiles *files, TufFile file);
+
+typedef struct {
+    PublicKey key;
+    TextList packages; /* the names that it may publish; `*` stands for any characters */
+} Builder;
+
+typedef LIST(Builder) Builders;
+
+Json *builders_json(Arena *arena, Builders builders);
+
+typedef struct {
+    const char *key_id;
+    uint8_t bytes[CRYPTO_SIGNATURE_SIZE];
+} TufSignature;
+
+typedef struct {
+    Role role;
+    int64_t version, expires;
+    Signers signers[ROLE_COUNT]; /* root */
+    TufFiles files;              /* the other three */
+    Builders builders;           /* targets */
+    Builders retired_builders;   /* targets: they publish no more, but what they built stands */
+    int64_t lifetime_days;       /* targets: how long each publication lasts; 0 if not said */
+    const char *fingerprint;     /* targets: that of the registry's first root; NULL if not said */
+
+    Bytes bytes;        /* the whole file */
+    Bytes signed_bytes; /* the canonical form of `signed` */
+    LIST(TufSignature) signatures;
+} Metadata;
+
+bool metadata_parse(Arena *arena, Bytes bytes, Role role, Metadata *metadata, Error *err);
+
+/* Fills in the bytes and signatures, signing with those of `keys` that are among `signers`. */
+void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, SecretKeys keys);

@@ -1,0 +1,188 @@
+#include "tuf/metadata.h"
+
+#include "base/date.h"
+#include "format/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Bounds the work that a file can ask for before anything in it is trusted. */
+enum { SIGNATURE_LIMIT = 256 };
+
+const char *role_name(Role role)
+{
+    static const char *const names[] = {"root", "timestamp", "snapshot", "targets"};
+    return names[role];
+}
+
+const char *role_file_name(Arena *arena, Role role, int64_t version)
+{
+    if (role == ROLE_TIMESTAMP)
+        return "timestamp.json";
+    return text_format(arena, "%" PRId64 ".%s.json", version, role_name(role));
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return strcmp(((const TufFile *)a)->name, ((const TufFile *)b)->name);
+}
+
+TufFile *tuf_files_find(TufFiles files, const char *name)
+{
+    return files.count ? bsearch(&(TufFile){.name = name}, files.items, files.count,
+                                 sizeof(TufFile), compare_files)
+                       : NULL;
+}
+
+void tuf_files_put(Arena *arena, TufFiles *files, TufFile file)
+{
+    TufFile *place = tuf_files_find(*files, file.name);
+    if (!place) {
+        LIST_PUSH(arena, files, file);
+        place = &files->items[files->count - 1];
+        for (; place > files->items && compare_files(place - 1, &file) > 0; place--)
+            *place = place[-1];
+    }
+    *place = file;
+}
+
+static int64_t read_count(Reader *reader, const Json *object, const char *key)
+{
+    int64_t count = read_number(reader, object, key, REQUIRED);
+    if (count < 1)
+        reader_fail(reader, json_get(object, key), "should be at least 1");
+    return count;
+}
+
+static void signer_read(Reader *reader, const Json *keys, const char *id, Signers *signers)
+{
+    const Json *object = read_member(reader, keys, id, JSON_OBJECT, REQUIRED);
+    if (!text_equal(read_text(reader, object, "keytype", REQUIRED), "ed25519") ||
+        !text_equal(read_text(reader, object, "scheme", REQUIRED), "ed25519"))
+        return;
+    TufKey key = {.id = id};
+    const Json *value = read_member(reader, object, "keyval", JSON_OBJECT, REQUIRED);
+    if (hex_decode(read_digest(reader, value, "public"), key.key, sizeof key.key))
+        LIST_PUSH(reader->arena, &signers->keys, key);
+}
+
+static void root_read(Reader *reader, const Json *body, Metadata *root)
+{
+    if (!read_member(reader, body, "consistent_snapshot", JSON_FLAG, REQUIRED)->flag)
+        reader_fail(reader, body, "turns off consistent snapshots, which qpkg relies on");
+    const Json *keys = read_member(reader, body, "keys", JSON_OBJECT, REQUIRED);
+    const Json *roles = read_member(reader, body, "roles", JSON_OBJECT, REQUIRED);
+    for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++) {
+        const Json *object = read_member(reader, roles, role_name(role), JSON_OBJECT, REQUIRED);
+        root->signers[role].threshold = read_count(reader, object, "threshold");
+        TextList ids = read_texts(reader, object, "keyids", REQUIRED);
+        if (ids.count > SIGNATURE_LIMIT)
+            reader_fail(reader, object, "has more than the limit of %d keys", SIGNATURE_LIMIT);
+        FOR_EACH (Text, id, ids)
+            if (reader->ok)
+                signer_read(reader, keys, *id, &root->signers[role]);
+    }
+}
+
+static TufFile file_read(Reader *reader, const JsonMember *member, bool is_target)
+{
+    const Json *object = reader_expect(reader, member->value, JSON_OBJECT);
+    TufFile file = {.name = member->key, .length = -1};
+    if (!is_target)
+        file.version = read_count(reader, object, "version");
+    if (is_target || json_get(object, "length"))
+        file.length = read_number(reader, object, "length", REQUIRED);
+    if (is_target || json_get(object, "hashes"))
+        file.sha256 = read_digest(
+            reader, read_member(reader, object, "hashes", JSON_OBJECT, REQUIRED), "sha256");
+    return file;
+}
+
+static void files_read(Reader *reader, const Json *body, Metadata *metadata)
+{
+    bool is_targets = metadata->role == ROLE_TARGETS;
+    const Json *files =
+        read_member(reader, body, is_targets ? "targets" : "meta", JSON_OBJECT, REQUIRED);
+    FOR_EACH (const JsonMember, member, files->members)
+        LIST_PUSH(reader->arena, &metadata->files, file_read(reader, member, is_targets));
+    LIST_SORT(&metadata->files, compare_files);
+    if (!is_targets)
+        read_member(reader, files,
+                    metadata->role == ROLE_TIMESTAMP ? "snapshot.json" : "targets.json",
+                    JSON_OBJECT, REQUIRED);
+}
+
+static Builders builders_read(Reader *reader, const Json *policy, const char *key,
+                              Presence presence)
+{
+    Builders builders = {0};
+    const Json *list = read_member(reader, policy, key, JSON_ARRAY, presence);
+    FOR_EACH (const JsonMember, item, list->members) {
+        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
+        Builder builder = {.packages = read_texts(reader, object, "packages", REQUIRED)};
+        Bytes line = bytes_of(read_text(reader, object, "key", REQUIRED));
+        if (reader->ok && !public_key_parse(reader->arena, line, &builder.key, reader->err))
+            reader_adopt_failure(reader, object);
+        LIST_PUSH(reader->arena, &builders, builder);
+    }
+    return builders;
+}
+
+/* What qpkg adds to the targets, under a key of its own. */
+static void policy_read(Reader *reader, const Json *body, Metadata *targets)
+{
+    const Json *delegated = json_get(json_get(body, "delegations"), "roles");
+    if (delegated && delegated->members.count)
+        reader_fail(reader, body, "delegates to other roles, which qpkg does not follow");
+    if (!json_get(body, "qpkg"))
+        return;
+    const Json *policy = read_member(reader, body, "qpkg", JSON_OBJECT, REQUIRED);
+    reader_check_format(reader, policy);
+    targets->lifetime_days = read_number(reader, policy, "lifetime_days", OPTIONAL);
+    targets->fingerprint = read_text(reader, policy, "fingerprint", OPTIONAL);
+    targets->builders = builders_read(reader, policy, "builders", REQUIRED);
+    targets->retired_builders = builders_read(reader, policy, "retired_builders", OPTIONAL);
+}
+
+/* One that is not Ed25519's size counts for nothing, but does not spoil the others. */
+static void signatures_read(Reader *reader, Metadata *metadata)
+{
+    const Json *list = read_member(reader, reader->root, "signatures", JSON_ARRAY, REQUIRED);
+    if (list->members.count > SIGNATURE_LIMIT)
+        reader_fail(reader, list, "has more than the limit of %d", SIGNATURE_LIMIT);
+    TextList ids = {0};
+    for (size_t i = 0; i < list->members.count && reader->ok; i++) {
+        const Json *object = reader_expect(reader, list->members.items[i].value, JSON_OBJECT);
+        TufSignature signature = {.key_id = read_text(reader, object, "keyid", REQUIRED)};
+        if (text_list_has(ids, signature.key_id))
+            reader_fail(reader, list, "names one key twice");
+        LIST_PUSH(reader->arena, &ids, signature.key_id);
+        if (hex_decode(read_text(reader, object, "sig", REQUIRED), signature.bytes,
+                       sizeof signature.bytes))
+            LIST_PUSH(reader->arena, &metadata->signatures, signature);
+    }
+}
+
+bool metadata_parse(Arena *arena, Bytes bytes, Role role, Metadata *metadata, Error *err)
+{
+    Reader reader = reader_open(arena, bytes, err);
+    const Json *body = read_member(&reader, reader.root, "signed", JSON_OBJECT, REQUIRED);
+    *metadata =
+        (Metadata){.role = role, .bytes = bytes, .signed_bytes = json_canonical(arena, body)};
+    if (!text_equal(read_text(&reader, body, "_type", REQUIRED), role_name(role)))
+        reader_fail(&reader, json_get(body, "_type"), "should be `%s`", role_name(role));
+    if (!text_starts_with(read_text(&reader, body, "spec_version", REQUIRED), "1."))
+        reader_fail(&reader, json_get(body, "spec_version"), "is not TUF 1; upgrade qpkg");
+    metadata->version = read_count(&reader, body, "version");
+    if (!date_parse(read_text(&reader, body, "expires", REQUIRED), &metadata->expires))
+        reader_fail(&reader, json_get(body, "expires"), "should be as `2030-01-31T12:00:00Z`");
+    if (role == ROLE_ROOT)
+        root_read(&reader, body, metadata);
+    else
+        files_read(&reader, body, metadata);
+    if (role == ROLE_TARGETS)
+        policy_read(&reader, body, metadata);
+    signatures_read(&reader, metadata);
+    return reader.ok;
+}

@@ -1,0 +1,58 @@
+#include "tuf/stale.h"
+
+#include "base/date.h"
+
+#include <inttypes.h>
+
+/* So that the command in the hint holds for a while. */
+enum { SPARE_DAYS = 30 };
+
+int64_t stale_clock(const Source *source)
+{
+    return source->fingerprint ? os_now() - source->max_stale_days * SECONDS_PER_DAY
+                               : IGNORE_EXPIRY;
+}
+
+static int64_t days_since(int64_t time)
+{
+    return (os_now() - time) / SECONDS_PER_DAY;
+}
+
+void stale_tell(Arena *arena, const Source *source, const Trust *trust, const Events *events)
+{
+    int64_t expiry = trust_expiry(trust), days = days_since(expiry);
+    if (source->fingerprint && expiry <= os_now())
+        event_emit(events, EVENT_WARNING,
+                   "the data of registry `%s` is stale: it expired on %.10s, %" PRId64
+                   " day%s ago, and `--max-stale` allows %" PRId64,
+                   source->name ? source->name : source->location, date_format(arena, expiry), days,
+                   days == 1 ? "" : "s", source->max_stale_days);
+}
+
+static const char *adding_command(Arena *arena, const Source *source)
+{
+    Buffer command = {.arena = arena};
+    buffer_format(&command, "qpkg registry add %s", source->name);
+    for (size_t i = 0; source_location(source, i); i++)
+        buffer_format(&command, " %s", os_quote_word(arena, source_location(source, i)));
+    buffer_format(&command, " --fingerprint %s", source->fingerprint);
+    if (source->ca_file)
+        buffer_format(&command, " --ca %s", os_quote_word(arena, source->ca_file));
+    if (source->token_variable)
+        buffer_format(&command, " --token-env %s", source->token_variable);
+    buffer_add_text(&command, source->is_system ? " --system" : "");
+    return buffer_text(&command);
+}
+
+void stale_hint(Arena *arena, const Source *source, int64_t expired, Error *err)
+{
+    const char *command =
+        source->name ? text_format(arena, "run `%s ", adding_command(arena, source)) : "add `";
+    error_detail(err, "this machine's clock says %s; if that is wrong, the clock is the cause",
+                 date_format(arena, os_now()));
+    error_hint(
+        err,
+        "a mirror needs `qpkg mirror` again, and a registry its publisher's `qpkg repo renew`; "
+        "to accept the old data, %s--max-stale %" PRId64 "`",
+        command, days_since(expired) + SPARE_DAYS);
+}
