@@ -102,8 +102,8 @@ static bool manifest_make(const BuildJob *job, Product *product, Error *err)
     manifest->sources_digest =
         product->sources.size ? crypto_digest(arena, product->sources) : NULL;
     build->borrows = recipe->borrows;
-    build->needs = job->cell ? terms_for_cell(arena, recipe, job->cell)
-                             : terms_for_host(arena, recipe, job->host);
+    build->needs = job->cell ? requirements_for_cell(arena, recipe, job->cell)
+                             : requirements_for_host(arena, recipe, job->host);
     bool reads_variables = !job->cell && (recipe->uses_torch || recipe->kind == RECIPE_CMAKE);
     if ((reads_variables && !variables_check(job, manifest, err)) ||
         !os_make_folders(folder, err) || !gather_files(job, folder, err) ||
@@ -112,8 +112,8 @@ static bool manifest_make(const BuildJob *job, Product *product, Error *err)
         !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
         !audit_build(arena, folder, manifest, err) || !imports_check(job, manifest, err))
         return false;
-    build->label = job->cell && job->cell->os ? terms_cell_label(arena, recipe, job->cell)
-                                              : terms_label(arena, recipe, build->needs);
+    build->label = job->cell && job->cell->os ? requirements_cell_label(arena, recipe, job->cell)
+                                              : requirements_label(arena, recipe, build->needs);
     /* What no client would accept is refused here, by the client's own parser. */
     return manifest_parse(arena, manifest_print(arena, manifest), manifest, err);
 }
@@ -124,13 +124,14 @@ static bool test_run(const BuildJob *job, Product *product, Error *err)
     Arena *arena = job->arena;
     const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
     Fitting fitting = fitting_make(arena, job->host);
-    Misfit misfit = fit_check(&fitting, &product->manifest.build);
+    Mismatch mismatch = fit_check(&fitting, &product->manifest.build);
     if (product->manifest.build.borrows.count)
-        misfit = (Misfit){"depends", .reason = "borrows libraries, which only an install brings"};
-    if (!python || misfit.fact) {
+        mismatch =
+            (Mismatch){"depends", .reason = "borrows libraries, which only an install brings"};
+    if (!python || mismatch.fact) {
         event_emit(job->events, EVENT_NOTE, "the recipe's test was not run: %s%s",
-                   misfit.fact ? "the build " : "there is no Python",
-                   misfit.fact ? misfit.reason : "");
+                   mismatch.fact ? "the build " : "there is no Python",
+                   mismatch.fact ? mismatch.reason : "");
         return true;
     }
     FOR_EACH (const PackageFile, file, product->manifest.files)
@@ -155,7 +156,7 @@ bool build_run(BuildJob job, Product *product, Error *err)
                    "`%s` has only a `v1` fingerprint, which answers no call; record the script "
                    "again with `qpkg new --from-jit`",
                    unanswered);
-    return step_prepare(&job, err) && stage_sources(&job, &product->sources, err) &&
+    return step_prepare(&job, err) && clean_copy_make(&job, &product->sources, err) &&
            cpu_check_recipe(&job, err) && (!job.cell || setup_cell(&job, err)) &&
            (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
            manifest_make(&job, product, err) && (!job.recipe.test || test_run(&job, product, err));

@@ -63,7 +63,7 @@ static const char *contradiction(Requirements needs, const Cell *cell)
 }
 
 /* Why the recipe cannot be built for the cell, or NULL. */
-static const char *cell_misfit(Arena *arena, const Recipe *recipe, const Cell *cell)
+static const char *cell_mismatch(Arena *arena, const Recipe *recipe, const Cell *cell)
 {
     if (!is_of_family(recipe, cell))
         return text_format(arena, "the cell `%s` is for another kind of recipe", cell->id);
@@ -74,7 +74,7 @@ static const char *cell_misfit(Arena *arena, const Recipe *recipe, const Cell *c
         return recipe->uses_cuda
                    ? "it uses CUDA, so it has no build for the CPU"
                    : "its `cuda` part is not `optional`, so it has no build for the CPU";
-    if (cell->cuda && terms_gpu_code(arena, recipe, cell->cuda->code).sm.count == 0)
+    if (cell->cuda && requirements_gpu_code(arena, recipe, cell->cuda->code).sm.count == 0)
         return text_format(arena, "its `oldest_gpu` is newer than every GPU of `%s`", cell->id);
     const char *key = contradiction(recipe->build.needs, cell);
     return key ? text_format(arena, "its `requires.%s` rules out the cell `%s`", key, cell->id)
@@ -85,7 +85,7 @@ static Cells cells_possible(Arena *arena, const Matrix *matrix, const Recipe *re
 {
     Cells cells = {0};
     FOR_EACH (const Cell, cell, matrix->cells)
-        if (!cell_misfit(arena, recipe, cell))
+        if (!cell_mismatch(arena, recipe, cell))
             LIST_PUSH(arena, &cells, *cell);
     return cells;
 }
@@ -163,13 +163,13 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
         return fail_without_cell(arena, matrix, recipe, id, err);
     /* An extension is built with the CUDA in hand, and a library's device code only in a cell. */
     const Cell own = {.os = "", .id = ""};
-    const char *misfit = id ? cell_misfit(arena, recipe, *cell)
-                         : !recipe->uses_torch && recipe_needs_gpu(recipe)
-                             ? cell_misfit(arena, recipe, &own)
-                             : NULL;
-    if (!misfit)
+    const char *mismatch = id ? cell_mismatch(arena, recipe, *cell)
+                           : !recipe->uses_torch && recipe_needs_gpu(recipe)
+                               ? cell_mismatch(arena, recipe, &own)
+                               : NULL;
+    if (!mismatch)
         return true;
-    error_set(err, ERROR_USAGE, "%s", misfit);
+    error_set(err, ERROR_USAGE, "%s", mismatch);
     return fail_with_hint(err, "give `--cell` one of %s",
                           cells_text(arena, cells_possible(arena, matrix, recipe)));
 }

@@ -62,7 +62,7 @@ static void torch_require(Arena *arena, const Recipe *recipe, const Host *host, 
         flag_require(arena, needs, "torch_debug", true);
 }
 
-CudaCode terms_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered)
+CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered)
 {
     const char *gpu = recipe->oldest_gpu ? recipe->oldest_gpu : "0.0";
     int64_t oldest = 10 * numbers_part(gpu, 0) + numbers_part(gpu, 1);
@@ -79,7 +79,7 @@ CudaCode terms_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered)
     return code;
 }
 
-Requirements terms_for_host(Arena *arena, const Recipe *recipe, const Host *host)
+Requirements requirements_for_host(Arena *arena, const Recipe *recipe, const Host *host)
 {
     Requirements needs = {0};
     if (recipe->kind != RECIPE_PYTHON) {
@@ -93,14 +93,15 @@ Requirements terms_for_host(Arena *arena, const Recipe *recipe, const Host *host
     return needs;
 }
 
-Requirements terms_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell)
+Requirements requirements_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell)
 {
     Host host = host_of_cell(cell);
-    Requirements needs = terms_for_host(arena, recipe, &host);
+    Requirements needs = requirements_for_host(arena, recipe, &host);
     if (cell->cuda && (recipe->has_gpu_code || !recipe->uses_torch))
-        requirement_set(arena, &needs,
-                        (Requirement){"cuda", SHAPE_CUDA,
-                                      .cuda = terms_gpu_code(arena, recipe, cell->cuda->code)});
+        requirement_set(
+            arena, &needs,
+            (Requirement){"cuda", SHAPE_CUDA,
+                          .cuda = requirements_gpu_code(arena, recipe, cell->cuda->code)});
     return needs;
 }
 
@@ -121,7 +122,7 @@ static const char *cpu_word(Arena *arena, TextList features)
     return strlen(all) <= ROOM ? all : features.items[features.count - 1];
 }
 
-const char *terms_label(Arena *arena, const Recipe *recipe, Requirements needs)
+const char *requirements_label(Arena *arena, const Recipe *recipe, Requirements needs)
 {
     static const char *const parts[][2] = {
         {"os", ""},
@@ -154,7 +155,7 @@ const char *terms_label(Arena *arena, const Recipe *recipe, Requirements needs)
     return label;
 }
 
-const char *terms_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell)
+const char *requirements_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell)
 {
-    return terms_label(arena, recipe, terms_for_cell(arena, recipe, cell));
+    return requirements_label(arena, recipe, requirements_for_cell(arena, recipe, cell));
 }

@@ -6,12 +6,12 @@
 #include "model/host.h"
 
 /* What the recipe declares, and the ties to what it is built against. */
-Requirements terms_for_host(Arena *arena, const Recipe *recipe, const Host *host);
-Requirements terms_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell);
+Requirements requirements_for_host(Arena *arena, const Recipe *recipe, const Host *host);
+Requirements requirements_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell);
 /* The part of what a compiler offers that the recipe wants. */
-CudaCode terms_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered);
+CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered);
 
 /* Tells a version's builds apart, as `linux-x86_64-torch2.5-cp311-cuda12`. Nothing parses it. */
-const char *terms_label(Arena *arena, const Recipe *recipe, Requirements needs);
+const char *requirements_label(Arena *arena, const Recipe *recipe, Requirements needs);
 /* It owes nothing to the audit, so a registry can be asked for it before anything is built. */
-const char *terms_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell);
+const char *requirements_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell);

@@ -35,9 +35,9 @@ const char *option_lock_path(const Invocation *invocation)
                                                  : LOCK_NAME;
 }
 
-Introduction option_introduction(const Invocation *invocation, TextList locations)
+RegistrySetup option_registry_setup(const Invocation *invocation, TextList locations)
 {
-    return (Introduction){
+    return (RegistrySetup){
         .locations = locations,
         .root_file = option_value(invocation, OPTION_ROOT),
         .fingerprint = option_value(invocation, OPTION_FINGERPRINT),
@@ -60,7 +60,7 @@ static bool option_find(Arena *arena, const char *flag, OptionId *id, Error *err
 {
     TextList flags = {0};
     for (*id = 0; *id < OPTION_COUNT; ++*id) {
-        const Option *option = &options[*id];
+        const Option *option = &option_table[*id];
         LIST_PUSH(arena, &flags, text_format(arena, "--%s", option->name));
         if (text_equal(flag, flags.items[*id]) || (flag[1] == option->letter && !flag[2]))
             return true;
@@ -82,7 +82,7 @@ static bool option_take(Invocation *invocation, TextList arguments, size_t *at, 
         url_check_no_login(invocation->arena, argument, err);
         return false;
     }
-    const Option *option = &options[id];
+    const Option *option = &option_table[id];
     if (!option->value && equals)
         return fail_as(err, ERROR_USAGE, "`%s` takes no value", flag);
     bool is_last = *at + 1 == arguments.count || text_starts_with(arguments.items[*at + 1], "--");
@@ -105,13 +105,13 @@ static bool options_check(const Invocation *invocation, Error *err)
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         if (option_given(invocation, id) && !command_takes(command, id))
             return fail_as(err, ERROR_USAGE, "`%s` does not take `--%s`", command->name,
-                           options[id].name);
-        if (invocation->values[id].count > 1 && options[id].value && !options[id].repeats &&
-            !(command->repeats >> id & 1))
-            return fail_as(err, ERROR_USAGE, "`--%s` is given twice", options[id].name);
+                           option_table[id].name);
+        if (invocation->values[id].count > 1 && option_table[id].value &&
+            !option_table[id].repeats && !(command->repeats >> id & 1))
+            return fail_as(err, ERROR_USAGE, "`--%s` is given twice", option_table[id].name);
         if (!option_given(invocation, id) && (command->needs >> id & 1))
             return fail_as(err, ERROR_USAGE, "`%s` needs `--%s %s`", command->name,
-                           options[id].name, options[id].value);
+                           option_table[id].name, option_table[id].value);
     }
     return true;
 }

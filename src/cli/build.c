@@ -6,19 +6,19 @@
 #include "ops/matrix.h"
 #include "ops/new.h"
 
-static bool new_order_read(const Invocation *invocation, NewOrder *order, Error *err)
+static bool new_options_read(const Invocation *invocation, NewOptions *options, Error *err)
 {
     TextList words = invocation->operands;
     bool records = option_given(invocation, OPTION_FROM_JIT);
     size_t length =
         records && invocation->literal_count <= words.count ? invocation->literal_count : 0;
     size_t names = words.count - length;
-    *order = (NewOrder){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
-                        .adds_workflows = option_given(invocation, OPTION_GITHUB)};
+    *options = (NewOptions){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
+                            .adds_workflows = option_given(invocation, OPTION_GITHUB)};
     for (size_t i = names; i < words.count; i++)
-        LIST_PUSH(invocation->arena, &order->command, words.items[i]);
-    bool needs_name = !records && (order->kind || !order->adds_workflows);
-    if (records && (length == 0 || order->kind))
+        LIST_PUSH(invocation->arena, &options->command, words.items[i]);
+    bool needs_name = !records && (options->kind || !options->adds_workflows);
+    if (records && (length == 0 || options->kind))
         error_set(err, ERROR_USAGE, "`--from-jit` takes a command after `--`, and no `--kind`");
     else if (names > 1 || (needs_name && !names))
         error_set(err, ERROR_USAGE, "`new` takes one NAME, and a command only with `--from-jit`");
@@ -31,10 +31,10 @@ static bool new_order_read(const Invocation *invocation, NewOrder *order, Error 
 static bool run_new(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    NewOrder order;
+    NewOptions options;
     const char *folder;
-    if (!new_order_read(invocation, &order, err) ||
-        !op_new(&invocation->context, &order, &folder, err))
+    if (!new_options_read(invocation, &options, err) ||
+        !op_new(&invocation->context, &options, &folder, err))
         return false;
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "recipe", json_text(arena, folder));
@@ -78,7 +78,7 @@ static bool run_build(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     const char *out = option_value(invocation, OPTION_OUT);
-    BuildOrder order = {
+    BuildOptions options = {
         .recipe = invocation->operands.items[0],
         .matrix = option_value(invocation, OPTION_MATRIX),
         .out_folder = out ? out : "dist",
@@ -86,14 +86,14 @@ static bool run_build(Invocation *invocation, Error *err)
     };
     TextList cells = invocation->values[OPTION_CELL];
     Json *list = json_new(arena, JSON_ARRAY);
-    if (!keys_load_secret(&invocation->context, order.key_sources, &order.keys, err))
+    if (!keys_load_secret(&invocation->context, options.key_sources, &options.keys, err))
         return false;
     if (cells.count == 0)
         LIST_PUSH(arena, &cells, NULL);
     FOR_EACH (Text, cell, cells) {
         Built built;
-        order.cell = *cell;
-        if (!op_build(&invocation->context, &order, &built, err))
+        options.cell = *cell;
+        if (!op_build(&invocation->context, &options, &built, err))
             return false;
         json_add(arena, list, NULL, built_tell(invocation, &built));
     }
@@ -117,10 +117,10 @@ const Command cmd_build = {
 static bool run_matrix(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    MatrixOrder order = {invocation->operands, option_value(invocation, OPTION_MATRIX),
-                         option_value(invocation, OPTION_MISSING_FROM)};
+    MatrixOptions options = {invocation->operands, option_value(invocation, OPTION_MATRIX),
+                             option_value(invocation, OPTION_MISSING_FROM)};
     CellTasks tasks;
-    if (!op_matrix(&invocation->context, &order, &tasks, err))
+    if (!op_matrix(&invocation->context, &options, &tasks, err))
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (const CellTask, task, tasks) {

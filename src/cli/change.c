@@ -76,7 +76,7 @@ static Builds yanks_say(Context *context, Report *report, const char *lock_path)
     const Generation *goal = &report->plan.goal;
     Builds yanked = {0};
     FOR_EACH (BuildRef, each, goal->builds) {
-        const Build *build = standing_recall(context, *each);
+        const Build *build = yank_status_cached(context, *each);
         if (!build->yanked)
             continue;
         LIST_PUSH(context->arena, &yanked, build);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-const Option options[OPTION_COUNT] = {
+const Option option_table[OPTION_COUNT] = {
 #define OPTION(id, ...) [OPTION_##id] = {__VA_ARGS__},
 #include "cli/options.h"
 #undef OPTION

@@ -19,7 +19,7 @@ typedef struct {
     bool repeats;
 } Option;
 
-extern const Option options[OPTION_COUNT];
+extern const Option option_table[OPTION_COUNT];
 
 typedef uint64_t OptionSet;
 _Static_assert(OPTION_COUNT <= 64, "an OptionSet has a bit for each");
@@ -27,7 +27,7 @@ _Static_assert(OPTION_COUNT <= 64, "an OptionSet has a bit for each");
 #define TAKES_ALWAYS (TAKES(JSON) | TAKES(QUIET) | TAKES(VERBOSE) | TAKES(HELP))
 #define TAKES_ENVIRONMENT (TAKES(PYTHON) | TAKES(USER) | TAKES(PREFIX))
 #define TAKES_REGISTRIES (TAKES(REGISTRY) | TAKES(OFFLINE))
-#define TAKES_INTRODUCTION                                                                         \
+#define TAKES_REGISTRY_SETUP                                                                       \
     (TAKES(ROOT) | TAKES(FINGERPRINT) | TAKES(MAX_STALE) | TAKES(CA) | TAKES(TOKEN_ENV) |          \
      TAKES(OFFLINE))
 #define TAKES_HOST (TAKES(HOST) | TAKES(SET))
@@ -84,7 +84,7 @@ bool option_given(const Invocation *invocation, OptionId option);
 const char *option_value(const Invocation *invocation, OptionId option);
 bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
 const char *option_lock_path(const Invocation *invocation);
-Introduction option_introduction(const Invocation *invocation, TextList locations);
+RegistrySetup option_registry_setup(const Invocation *invocation, TextList locations);
 
 /* `qpkg install SPEC... [OPTIONS]` */
 const char *help_usage(Arena *arena, const Command *command);

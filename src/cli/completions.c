@@ -35,7 +35,7 @@ static Suggestions suggestions_make(Arena *arena)
         TextList *flags = suggestions_after(arena, &all, (*command)->name);
         for (OptionId id = 0; id < OPTION_COUNT; id++)
             if (command_takes(*command, id))
-                LIST_PUSH(arena, flags, text_format(arena, "--%s", options[id].name));
+                LIST_PUSH(arena, flags, text_format(arena, "--%s", option_table[id].name));
     }
     return all;
 }

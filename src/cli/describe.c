@@ -24,7 +24,7 @@ const char *describe_yank(Context *context, Wishes wishes, const Build *build,
                           const char *lock_path)
 {
     Arena *arena = context->arena;
-    TextList steps = standing_remedy(context, wishes, build, lock_path);
+    TextList steps = yank_status_remedy(context, wishes, build, lock_path);
     FOR_EACH (Text, step, steps)
         *step = text_format(arena, "%s%s", *step, context_environment_options(context));
     return text_format(arena, "%s has been yanked: %s; to replace it, run `qpkg %s`",
@@ -48,7 +48,7 @@ Json *describe_lock_registries(Arena *arena, Registries registries)
 {
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (RegistryRef, registry, registries)
-        if ((*registry)->is_guest)
-            json_add(arena, list, NULL, source_json(arena, &(*registry)->source));
+        if ((*registry)->is_from_lock)
+            json_add(arena, list, NULL, registry_config_json(arena, &(*registry)->source));
     return list;
 }

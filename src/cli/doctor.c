@@ -17,14 +17,14 @@ static bool repair(Invocation *invocation, Error *err)
 static bool run_doctor(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    Examination examination;
+    DoctorReport report;
     if ((option_given(invocation, OPTION_REPAIR) && !repair(invocation, err)) ||
-        !op_doctor(&invocation->context, &examination, err))
+        !op_doctor(&invocation->context, &report, err))
         return false;
     bool as_json = option_given(invocation, OPTION_JSON);
     Json *findings = json_new(arena, JSON_ARRAY);
     size_t problems = 0;
-    FOR_EACH (const Finding, finding, examination.findings) {
+    FOR_EACH (const Finding, finding, report.findings) {
         const char *level = finding->is_problem ? "problem" : "warning";
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "check", json_text(arena, finding->check));
@@ -41,7 +41,7 @@ static bool run_doctor(Invocation *invocation, Error *err)
     if (problems)
         return fail(err, "found %s", describe_count(arena, problems, "problem"));
     say_line("Checked %s, and found no problem",
-             describe_count(arena, examination.current.builds.count, "package"));
+             describe_count(arena, report.current.builds.count, "package"));
     return true;
 }
 

@@ -8,14 +8,14 @@ const char *help_usage(Arena *arena, const Command *command)
                   command->operands);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (command->needs >> id & 1)
-            buffer_format(&usage, " --%s %s", options[id].name, options[id].value);
+            buffer_format(&usage, " --%s %s", option_table[id].name, option_table[id].value);
     buffer_add_text(&usage, " [OPTIONS]");
     return buffer_text(&usage);
 }
 
 const char *help_option(Arena *arena, OptionId id)
 {
-    const Option *option = &options[id];
+    const Option *option = &option_table[id];
     const char *letter = option->letter ? text_format(arena, "-%c,", option->letter) : "";
     return text_format(arena, "%3s --%s %s", letter, option->name,
                        option->value ? option->value : "");
@@ -29,7 +29,8 @@ static void command_show(Arena *arena, const Command *command)
     Table table = {.arena = arena};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (command_takes(command, id))
-            TABLE_ROW(&table, text_format(arena, "  %s", help_option(arena, id)), options[id].help);
+            TABLE_ROW(&table, text_format(arena, "  %s", help_option(arena, id)),
+                      option_table[id].help);
     print_line("Options:");
     table_print(&table);
 }

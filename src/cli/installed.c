@@ -14,7 +14,7 @@ static bool run_list(Invocation *invocation, Error *err)
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
     FOR_EACH (BuildRef, each, current.builds) {
-        const Build *build = standing_recall(&invocation->context, *each);
+        const Build *build = yank_status_cached(&invocation->context, *each);
         if (build->yanked)
             event_emit(&invocation->context.events, EVENT_WARNING, "%s",
                        describe_yank(&invocation->context, current.wishes, build, NULL));

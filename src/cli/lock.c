@@ -23,7 +23,7 @@ static Json *locked_json(Arena *arena, const Lock *lock, Registries registries, 
 static bool run_lock(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    LockOrder order = {
+    LockOptions options = {
         .path = option_lock_path(invocation),
         .specs = invocation->operands,
         .host_files = invocation->values[OPTION_HOST],
@@ -32,13 +32,13 @@ static bool run_lock(Invocation *invocation, Error *err)
     };
     Lock lock;
     bool is_changed;
-    if (!option_backend(invocation, &order.backend, err) ||
-        !op_lock(&invocation->context, &order, &lock, &is_changed, err))
+    if (!option_backend(invocation, &options.backend, err) ||
+        !op_lock(&invocation->context, &options, &lock, &is_changed, err))
         return false;
-    say_line(!is_changed        ? "%s is up to date"
-             : order.is_dry_run ? "Would write %s"
-                                : "Wrote %s",
-             order.path);
+    say_line(!is_changed          ? "%s is up to date"
+             : options.is_dry_run ? "Would write %s"
+                                  : "Wrote %s",
+             options.path);
     FOR_EACH (const LockProfile, profile, lock.profiles) {
         say_line("%s  %s", profile->name, host_triple(arena, &profile->host));
         FOR_EACH (BuildRef, build, profile->builds)

@@ -29,7 +29,7 @@ static void command_print(Arena *arena, const Command *command)
     TextList flags = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (command_takes(command, id) && !(TAKES_ALWAYS >> id & 1))
-            LIST_PUSH(arena, &flags, text_format(arena, "--%s", options[id].name));
+            LIST_PUSH(arena, &flags, text_format(arena, "--%s", option_table[id].name));
     item_print(arena, help_usage(arena, command), command->summary);
     if (command->details)
         print_line(".br\n%s", escaped(arena, command->details));
@@ -57,7 +57,7 @@ void manual_print(Arena *arena)
     }
     print_line(".SH OPTIONS");
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        item_print(arena, text_trim(arena, help_option(arena, id)), options[id].help);
+        item_print(arena, text_trim(arena, help_option(arena, id)), option_table[id].help);
     print_line(".SH EXIT STATUS");
     for (size_t i = 0; i < COUNT_OF(exits); i++)
         item_print(arena, exits[i][0], exits[i][1]);

@@ -4,11 +4,11 @@
 #include "cli/describe.h"
 #include "cli/say.h"
 
-static Json *mirrored_json(Arena *arena, const MirrorOrder *order, const Mirrored *mirrored)
+static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored)
 {
     const MirrorReport *report = &mirrored->report;
     Json *object = json_new(arena, JSON_OBJECT);
-    json_set(arena, object, "dry_run", json_flag(arena, order->is_dry_run));
+    json_set(arena, object, "dry_run", json_flag(arena, options->is_dry_run));
     json_set(arena, object, "fingerprint", json_text(arena, mirrored->fingerprint));
     json_set(arena, object, "expires", json_text(arena, date_format(arena, mirrored->expires)));
     json_set(arena, object, "archives", json_number(arena, (int64_t)report->archives));
@@ -19,23 +19,23 @@ static Json *mirrored_json(Arena *arena, const MirrorOrder *order, const Mirrore
     return object;
 }
 
-static void mirrored_say(Arena *arena, const MirrorOrder *order, const Mirrored *mirrored,
+static void mirrored_say(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored,
                          int64_t milliseconds)
 {
     const MirrorReport *report = &mirrored->report;
     const char *files = describe_count(arena, report->files_copied, "file"),
                *size = text_size(arena, report->size_copied);
-    say_line("%s %zu of %s to %s: %s", order->is_dry_run ? "Would mirror" : "Mirrored",
-             report->archives, describe_count(arena, report->archives_listed, "archive"), order->to,
-             text_size(arena, report->size));
+    say_line("%s %zu of %s to %s: %s", options->is_dry_run ? "Would mirror" : "Mirrored",
+             report->archives, describe_count(arena, report->archives_listed, "archive"),
+             options->to, text_size(arena, report->size));
     if (report->files_copied == 0)
         say_line("Nothing is new");
-    else if (order->is_dry_run)
+    else if (options->is_dry_run)
         say_line("Would copy %s, %s", files, size);
     else
         say_line("Copied %s, %s, in %.1f s", files, size, (double)milliseconds / 1000);
     if (report->files_pruned)
-        say_line("%s %s", order->is_dry_run ? "Would prune" : "Pruned",
+        say_line("%s %s", options->is_dry_run ? "Would prune" : "Pruned",
                  describe_count(arena, report->files_pruned, "file"));
     say_line("Its metadata %s on %.10s", mirrored->expires > os_now() ? "expires" : "expired",
              date_format(arena, mirrored->expires));
@@ -45,8 +45,8 @@ static bool run_mirror(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     int64_t start = os_milliseconds();
-    MirrorOrder order = {
-        .from = option_introduction(invocation, (TextList){invocation->operands.items, 1, 1}),
+    MirrorOptions options = {
+        .from = option_registry_setup(invocation, (TextList){invocation->operands.items, 1, 1}),
         .to = invocation->operands.items[1],
         .narrowing = {invocation->values[OPTION_HOST], invocation->values[OPTION_PACKAGE],
                       option_value(invocation, OPTION_LOCK)},
@@ -55,13 +55,13 @@ static bool run_mirror(Invocation *invocation, Error *err)
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
     };
     Mirrored mirrored;
-    if (!option_backend(invocation, &order.narrowing.backend, err) ||
-        !op_mirror(&invocation->context, &order, &mirrored, err))
+    if (!option_backend(invocation, &options.narrowing.backend, err) ||
+        !op_mirror(&invocation->context, &options, &mirrored, err))
         return false;
-    mirrored_say(arena, &order, &mirrored, os_milliseconds() - start);
+    mirrored_say(arena, &options, &mirrored, os_milliseconds() - start);
     if (option_given(invocation, OPTION_JSON)) {
-        print_json(arena, mirrored_json(arena, &order, &mirrored));
-    } else if (!order.is_dry_run) {
+        print_json(arena, mirrored_json(arena, &options, &mirrored));
+    } else if (!options.is_dry_run) {
         say_line("Add it with this line, with the path or URL that it has there:");
         print_line("qpkg registry add %s %s --fingerprint %s",
                    mirrored.name ? mirrored.name : "mirror",
@@ -76,7 +76,7 @@ const Command cmd_mirror = {
     .summary = "Copy a registry, verified, to a folder, a .tar or s3://BUCKET/PREFIX",
     .details = "FROM is one of your registries, or an address with --fingerprint or --root.\n"
                "--host, --package and --lock narrow it; dependencies come along.",
-    .takes = TAKES_INTRODUCTION | TAKES(HOST) | TAKES(PACKAGE) | TAKES(LOCK) | TAKES(BACKEND) |
+    .takes = TAKES_REGISTRY_SETUP | TAKES(HOST) | TAKES(PACKAGE) | TAKES(LOCK) | TAKES(BACKEND) |
              TAKES(PRUNE) | TAKES(EXPECT) | TAKES(DRY_RUN),
     .repeats = TAKES(HOST),
     .run = run_mirror,

@@ -16,15 +16,15 @@ bool option_number(const Invocation *invocation, OptionId option, int64_t least,
     const char *text = option_value(invocation, option);
     return !text || (text_to_number(text, number) && *number >= least && *number <= most) ||
            fail_as(err, ERROR_USAGE, "`--%s` takes %" PRId64 " to %" PRId64 "%s, not `%s`",
-                   options[option].name, least, most,
-                   text_equal(options[option].value, "DAYS") ? " days" : "", text);
+                   option_table[option].name, least, most,
+                   text_equal(option_table[option].value, "DAYS") ? " days" : "", text);
 }
 
-bool order_read(const Invocation *invocation, PublishOrder *order, Error *err)
+bool repo_options_read(const Invocation *invocation, PublishOptions *options, Error *err)
 {
     TextList operands = invocation->operands;
     const TextList *values = invocation->values;
-    *order = (PublishOrder){
+    *options = (PublishOptions){
         .folder = operands.items[0],
         .archives = {operands.items + 1, operands.count - 1, operands.count - 1},
         .keys = values[OPTION_KEY],
@@ -37,15 +37,15 @@ bool order_read(const Invocation *invocation, PublishOrder *order, Error *err)
     };
     const char *given = option_value(invocation, OPTION_FINGERPRINT);
     if (given)
-        order->fingerprint = text_lower(invocation->arena, text_trim(invocation->arena, given));
-    if (given && !name_is_digest(order->fingerprint))
+        options->fingerprint = text_lower(invocation->arena, text_trim(invocation->arena, given));
+    if (given && !name_is_digest(options->fingerprint))
         return fail_as(err, ERROR_USAGE, "`--fingerprint` takes 64 hex digits, not `%s`", given);
-    return option_number(invocation, OPTION_EXPIRES, 1, LIFETIME_LIMIT_DAYS, &order->lifetime_days,
-                         err) &&
-           option_number(invocation, OPTION_THRESHOLD, 1, THRESHOLD_LIMIT, &order->threshold,
+    return option_number(invocation, OPTION_EXPIRES, 1, LIFETIME_LIMIT_DAYS,
+                         &options->lifetime_days, err) &&
+           option_number(invocation, OPTION_THRESHOLD, 1, THRESHOLD_LIMIT, &options->threshold,
                          err) &&
            option_number(invocation, OPTION_ROOT_THRESHOLD, 1, THRESHOLD_LIMIT,
-                         &order->root_threshold, err);
+                         &options->root_threshold, err);
 }
 
 Json *publication_tell(Arena *arena, const Publication *publication)
@@ -89,12 +89,12 @@ static void publication_show(const Invocation *invocation, const Publication *pu
 
 static bool run_init(Invocation *invocation, Error *err)
 {
-    PublishOrder order;
+    PublishOptions options;
     Publication publication;
-    if (!order_read(invocation, &order, err) ||
-        !op_repo_init(&invocation->context, &order, &publication, err))
+    if (!repo_options_read(invocation, &options, err) ||
+        !op_repo_init(&invocation->context, &options, &publication, err))
         return false;
-    say_line("Made an empty registry in %s", order.folder);
+    say_line("Made an empty registry in %s", options.folder);
     publication_show(invocation, &publication, NULL);
     return true;
 }
@@ -102,11 +102,11 @@ static bool run_init(Invocation *invocation, Error *err)
 static bool run_publish(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    PublishOrder order;
+    PublishOptions options;
     PublishedList published;
     Publication publication;
-    if (!order_read(invocation, &order, err) ||
-        !op_publish(&invocation->context, &order, &published, &publication, err))
+    if (!repo_options_read(invocation, &options, err) ||
+        !op_publish(&invocation->context, &options, &published, &publication, err))
         return false;
     Json *builds = json_new(arena, JSON_ARRAY);
     FOR_EACH (const Published, item, published) {

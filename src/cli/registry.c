@@ -3,27 +3,27 @@
 #include "cli/command.h"
 #include "cli/say.h"
 
-static Json *registry_json(Arena *arena, const Source *source)
+static Json *registry_json(Arena *arena, const RegistryConfig *source)
 {
-    Json *object = source_json(arena, source);
+    Json *object = registry_config_json(arena, source);
     if (source->is_system)
         json_set(arena, object, "system", json_flag(arena, true));
     return object;
 }
 
-static Source source_named(const Invocation *invocation)
+static RegistryConfig source_named(const Invocation *invocation)
 {
-    return (Source){.name = invocation->operands.items[0],
-                    .is_system = option_given(invocation, OPTION_SYSTEM)};
+    return (RegistryConfig){.name = invocation->operands.items[0],
+                            .is_system = option_given(invocation, OPTION_SYSTEM)};
 }
 
 static bool run_add(Invocation *invocation, Error *err)
 {
     TextList operands = invocation->operands;
     TextList locations = {operands.items + 1, operands.count - 1, operands.count - 1};
-    Source source = source_named(invocation);
-    if (!op_registry_add(&invocation->context, option_introduction(invocation, locations), &source,
-                         err))
+    RegistryConfig source = source_named(invocation);
+    if (!op_registry_add(&invocation->context, option_registry_setup(invocation, locations),
+                         &source, err))
         return false;
     say_line("Added registry `%s` at %s%s", source.name, source.location,
              source.is_system ? ", for every user" : "");
@@ -32,7 +32,7 @@ static bool run_add(Invocation *invocation, Error *err)
     return true;
 }
 
-static void source_rows_add(Table *table, const Source *source)
+static void source_rows_add(Table *table, const RegistryConfig *source)
 {
     Arena *arena = table->arena;
     TABLE_ROW(table, source->name, source->location,
@@ -57,7 +57,7 @@ static bool run_list(Invocation *invocation, Error *err)
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
     FOR_EACH (RegistryRef, registry, invocation->context.registries) {
-        const Source *source = &(*registry)->source;
+        const RegistryConfig *source = &(*registry)->source;
         json_add(arena, list, NULL, registry_json(arena, source));
         source_rows_add(&table, source);
     }
@@ -70,7 +70,7 @@ static bool run_list(Invocation *invocation, Error *err)
 
 static bool run_remove(Invocation *invocation, Error *err)
 {
-    Source source = source_named(invocation);
+    RegistryConfig source = source_named(invocation);
     if (!op_registry_remove(&invocation->context, &source, err))
         return false;
     say_line("Removed registry `%s`; what was installed from it stays", source.name);
@@ -85,7 +85,7 @@ const Command cmd_registry_add = {
     .summary = "Trust a registry: a folder, a .tar, or an http(s) or s3 URL",
     .details = "Further URLs are fallbacks. Without --root or --fingerprint, a terminal shows the\n"
                "fingerprint and asks. Adding a registry again replaces its URLs and options.",
-    .takes = TAKES_INTRODUCTION | TAKES(SYSTEM),
+    .takes = TAKES_REGISTRY_SETUP | TAKES(SYSTEM),
     .run = run_add,
 };
 

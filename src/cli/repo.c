@@ -75,9 +75,9 @@ static bool keys_check(const Invocation *invocation, Error *err)
 
 static bool rotation_run(Invocation *invocation, Repository *after, Error *err)
 {
-    PublishOrder order;
-    if (!keys_check(invocation, err) || !order_read(invocation, &order, err) ||
-        !op_repo_rotate(&invocation->context, &order, after, err))
+    PublishOptions options;
+    if (!keys_check(invocation, err) || !repo_options_read(invocation, &options, err) ||
+        !op_repo_rotate(&invocation->context, &options, after, err))
         return false;
     const Metadata *root = &after->trust.roles[ROLE_ROOT];
     if (after->next_root)
@@ -149,12 +149,12 @@ static bool yank_read(const Invocation *invocation, Yank *yank, Error *err)
 static bool run_yank(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    PublishOrder order;
+    PublishOptions options;
     Yank yank;
     Builds builds;
     Publication publication;
-    if (!order_read(invocation, &order, err) || !yank_read(invocation, &yank, err) ||
-        !op_repo_yank(&invocation->context, &order, &yank, &builds, &publication, err))
+    if (!repo_options_read(invocation, &options, err) || !yank_read(invocation, &yank, err) ||
+        !op_repo_yank(&invocation->context, &options, &yank, &builds, &publication, err))
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (BuildRef, build, builds) {
@@ -172,41 +172,41 @@ static bool run_yank(Invocation *invocation, Error *err)
 
 /* ---- check ---- */
 
-static void inspection_show(const Invocation *invocation, const Inspection *found, Json *object)
+static void check_report_show(const Invocation *invocation, const CheckReport *found, Json *object)
 {
     Arena *arena = invocation->arena;
-    Json *problems = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Problem, problem, found->problems) {
+    Json *failures = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const CheckFailure, failure, found->failures) {
         Json *item = json_new(arena, JSON_OBJECT);
-        json_set(arena, item, "subject", json_text(arena, problem->subject));
-        json_set(arena, item, "cause", json_text(arena, problem->cause));
-        json_add(arena, problems, NULL, item);
+        json_set(arena, item, "subject", json_text(arena, failure->subject));
+        json_set(arena, item, "cause", json_text(arena, failure->cause));
+        json_add(arena, failures, NULL, item);
         if (!option_given(invocation, OPTION_JSON))
-            print_line("%s: %s", problem->subject, problem->cause);
+            print_line("%s: %s", failure->subject, failure->cause);
     }
     json_set(arena, object, "packages", json_number(arena, (int64_t)found->packages));
     json_set(arena, object, "builds", json_number(arena, (int64_t)found->builds));
     json_set(arena, object, "yanked", json_number(arena, (int64_t)found->yanked));
-    json_set(arena, object, "problems", problems);
+    json_set(arena, object, "problems", failures);
     if (option_given(invocation, OPTION_JSON))
         print_json(arena, object);
 }
 
-static bool verdict_give(Arena *arena, const Inspection *found, Error *err)
+static bool verdict_give(Arena *arena, const CheckReport *found, Error *err)
 {
     const char *builds = describe_count(arena, found->builds, "build");
     const char *packages = describe_count(arena, found->packages, "package");
-    if (found->problems.count == 0) {
+    if (found->failures.count == 0) {
         say_line("Checked %s of %s, %zu yanked: all is as it was signed", builds, packages,
                  found->yanked);
         return true;
     }
     ErrorKind kind = ERROR_NOT_SERVED;
-    FOR_EACH (const Problem, problem, found->problems)
-        kind = problem->kind == ERROR_NOT_SERVED ? kind : ERROR_UNTRUSTED;
+    FOR_EACH (const CheckFailure, failure, found->failures)
+        kind = failure->kind == ERROR_NOT_SERVED ? kind : ERROR_UNTRUSTED;
     error_set(err, kind, "found %s among %s of %s",
-              describe_count(arena, found->problems.count, "problem"), builds, packages);
-    if (text_equal(found->problems.items[0].subject, FOLDER_SUBJECT))
+              describe_count(arena, found->failures.count, "problem"), builds, packages);
+    if (text_equal(found->failures.items[0].subject, FOLDER_SUBJECT))
         error_hint(err, "move the key out of the folder; replace a key that was served already");
     return fail_with_hint(err,
                           "a file that is lost or damaged comes back with `qpkg mirror` from a "
@@ -215,17 +215,17 @@ static bool verdict_give(Arena *arena, const Inspection *found, Error *err)
 
 static bool run_check(Invocation *invocation, Error *err)
 {
-    PublishOrder order;
+    PublishOptions options;
     Repository repository;
-    Inspection found;
+    CheckReport found;
     int64_t days = 0;
-    if (!order_read(invocation, &order, err) ||
+    if (!repo_options_read(invocation, &options, err) ||
         !option_number(invocation, OPTION_LASTS, 0, LIFETIME_LIMIT_DAYS, &days, err) ||
-        !op_repo_check(&invocation->context, &order, days, &repository, &found, err))
+        !op_repo_check(&invocation->context, &options, days, &repository, &found, err))
         return false;
     say_line("Fingerprint: %s%s", repository.targets.fingerprint,
-             order.fingerprint ? "" : " (`--fingerprint` would check that it is yours)");
-    inspection_show(invocation, &found, repository_tell(invocation->arena, &repository));
+             options.fingerprint ? "" : " (`--fingerprint` would check that it is yours)");
+    check_report_show(invocation, &found, repository_tell(invocation->arena, &repository));
     return verdict_give(invocation->arena, &found, err);
 }
 

@@ -44,12 +44,12 @@ static void answer_print(Arena *arena, const Decision *answer)
 
 static bool run_why(Invocation *invocation, Error *err)
 {
-    Question question = {invocation->operands.items[0],
-                         .index_files = invocation->values[OPTION_INDEX]};
+    WhyOptions options = {invocation->operands.items[0],
+                          .index_files = invocation->values[OPTION_INDEX]};
     Decision answer;
-    if (!option_backend(invocation, &question.backend, err))
+    if (!option_backend(invocation, &options.backend, err))
         return false;
-    bool ok = op_why(&invocation->context, &question, &answer, err);
+    bool ok = op_why(&invocation->context, &options, &answer, err);
     if (!ok && err->kind != ERROR_NO_BUILD)
         return false;
     if (option_given(invocation, OPTION_JSON))

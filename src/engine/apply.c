@@ -18,13 +18,13 @@ void apply_mend(Edit *edit, const Context *context, const Build *build)
 static const char *kept_note(const Resolver *resolver, const Build *build)
 {
     Arena *arena = resolver->context->arena;
-    Misfit misfit = backend_fit_check(arena, &resolver->problem, build);
-    if (misfit.fact)
+    Mismatch mismatch = backend_fit_check(arena, &resolver->input, build);
+    if (mismatch.fact)
         return text_format(arena, "%s no longer fits: it %s; `qpkg %s %s` picks again",
-                           build_title(arena, build), misfit.reason,
+                           build_title(arena, build), mismatch.reason,
                            build->registry ? "upgrade" : "install", build->name);
     if (build->registry && wishes_find(resolver->touched, build->name) &&
-        backend_leaves_gpu_idle(arena, &resolver->problem, build))
+        backend_leaves_gpu_idle(arena, &resolver->input, build))
         return text_format(arena,
                            "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
                            build_title(arena, build), build->name);
@@ -37,7 +37,7 @@ static void choice_note(const Resolver *resolver, const Decision *decision, Edit
     const Build *chosen = decision->chosen,
                 *before = builds_find(resolver->current.builds, decision->name);
     TextList notes =
-        chosen == before ? (TextList){0} : explain_choice(arena, &resolver->problem, decision);
+        chosen == before ? (TextList){0} : explain_choice(arena, &resolver->input, decision);
     if (chosen == before)
         LIST_PUSH(arena, &notes, kept_note(resolver, chosen));
     else if (before && before->registry && chosen->registry &&
@@ -61,7 +61,7 @@ static bool goal_solve(Resolver *resolver, Edit *edit, Plan *plan, Error *err)
         return false;
     FOR_EACH (const Decision, decision, resolver->solution.decisions)
         choice_note(resolver, decision, edit);
-    *plan = plan_make(arena, &resolver->current, resolver->problem.wishes, builds);
+    *plan = plan_make(arena, &resolver->current, resolver->input.wishes, builds);
     return true;
 }
 
@@ -117,7 +117,7 @@ static bool is_outdated_in_form(const Context *context, const Plan *plan)
 {
     Builds builds = plan->goal.builds;
     FOR_EACH (BuildRef, build, builds)
-        if (assemblies_lack_library(context->arena, context->environment, builds, *build))
+        if (linked_folders_lack_library(context->arena, context->environment, builds, *build))
             return true;
     return plan->registries_differ ||
            !loader_suits(context->arena, context->environment, builds.count > 0);
@@ -129,7 +129,7 @@ static bool has_work(const Context *context, const Edit *edit, const Report *rep
     Error ignored;
     return plan->changes.count || plan->wishes_differ || report->restored.count ||
            edit->turns_back ||
-           !assemblies_suit(context->arena, context->environment, plan->goal.builds) ||
+           !linked_folders_suit(context->arena, context->environment, plan->goal.builds) ||
            (plan->goal.builds.count && !loader_is_present(context->arena, context->environment)) ||
            (is_outdated_in_form(context, plan) &&
             probe_may_change(&context->choice, context->environment, &ignored));

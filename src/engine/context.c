@@ -104,16 +104,16 @@ void context_announce_host(Context *context)
     context->has_announced_host = true;
 }
 
-Surroundings context_surroundings(Context *context)
+RegistryEnv context_registry_env(Context *context)
 {
-    return (Surroundings){context->arena, &context->home, &context->events, context->is_offline};
+    return (RegistryEnv){context->arena, &context->home, &context->events, context->is_offline};
 }
 
 bool context_need_registries(Context *context, Error *err)
 {
-    Surroundings around = context_surroundings(context);
+    RegistryEnv env = context_registry_env(context);
     context->has_registries =
-        context->has_registries || registries_load(&around, &context->registries, err);
+        context->has_registries || registries_load(&env, &context->registries, err);
     return context->has_registries;
 }
 

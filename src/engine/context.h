@@ -44,7 +44,7 @@ void context_announce_host(Context *context);
 /* The options that chose the environment, each after a space, for a command in a hint. */
 const char *context_environment_options(const Context *context);
 
-Surroundings context_surroundings(Context *context);
+RegistryEnv context_registry_env(Context *context);
 bool context_need_registries(Context *context, Error *err);
 /* One of them, or an error that says how to add it. */
 bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);

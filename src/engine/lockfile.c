@@ -6,14 +6,14 @@
 
 #include <string.h>
 
-bool locked_read(Arena *arena, const char *path, Locked *locked, Error *err)
+bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *err)
 {
     Bytes bytes;
-    *locked = (Locked){.path = path};
+    *lockfile = (Lockfile){.path = path};
     if (!os_read_file(arena, path, LOCK_SIZE_LIMIT, &bytes, err))
         return fail_with_hint(err,
                               "`qpkg lock SPEC...` writes a lock, and `--lock FILE` names another");
-    if (lock_parse(arena, bytes, &locked->lock, err))
+    if (lock_parse(arena, bytes, &lockfile->lock, err))
         return true;
     error_hint(err, "if it is a lock, mend it, or delete it and run `qpkg lock SPEC...`; "
                     "`--lock FILE` names another file");
@@ -45,75 +45,78 @@ static Registry *local_find(const Context *context, const char *fingerprint)
 }
 
 /* A path that starts with `./` is seen from the lock. */
-static bool location_place(Arena *arena, const Locked *locked, const char **location, Error *err)
+static bool location_place(Arena *arena, const Lockfile *lockfile, const char **location,
+                           Error *err)
 {
     const char *text =
         text_starts_with(*location, "./")
-            ? path_join(arena, path_parent(arena, os_absolute_path(arena, locked->path)), *location)
+            ? path_join(arena, path_parent(arena, os_absolute_path(arena, lockfile->path)),
+                        *location)
             : *location;
     if (location_parse(arena, text, location, err))
         return true;
     err->kind = ERROR_OTHER;
-    return fail_while(err, "could not read the lock `%s`", locked->path);
+    return fail_while(err, "could not read the lock `%s`", lockfile->path);
 }
 
-static void guest_announce(const Context *context, const char *name, const Source *source)
+static void lock_registry_announce(const Context *context, const char *name,
+                                   const RegistryConfig *source)
 {
     TextList locations = {0};
-    for (size_t i = 0; source_location(source, i); i++)
-        LIST_PUSH(context->arena, &locations, source_location(source, i));
+    for (size_t i = 0; registry_config_location(source, i); i++)
+        LIST_PUSH(context->arena, &locations, registry_config_location(source, i));
     event_emit(&context->events, EVENT_WARNING,
                "the lock brings registry `%s`, which you have not added: %s, fingerprint %s", name,
                text_join(context->arena, locations, " or "), source->fingerprint);
 }
 
-static bool guest_add(Context *context, const Locked *locked, const Source *listed,
-                      Registry **guest, Error *err)
+static bool lock_registry_add(Context *context, const Lockfile *lockfile,
+                              const RegistryConfig *listed, Registry **added, Error *err)
 {
     Arena *arena = context->arena;
-    Source source = {listed->name, listed->location, .fingerprint = listed->fingerprint,
-                     .urls_with_ats = listed->urls_with_ats};
+    RegistryConfig source = {listed->name, listed->location, .fingerprint = listed->fingerprint,
+                             .urls_with_ats = listed->urls_with_ats};
     if (registries_find(context->registries, source.name))
         source.name = text_format(arena, "%s-%.8s", source.name, source.fingerprint);
-    bool ok = location_place(arena, locked, &source.location, err);
+    bool ok = location_place(arena, lockfile, &source.location, err);
     FOR_EACH (Text, fallback, listed->fallbacks) {
         LIST_PUSH(arena, &source.fallbacks, *fallback);
-        ok = ok && location_place(arena, locked,
+        ok = ok && location_place(arena, lockfile,
                                   &source.fallbacks.items[source.fallbacks.count - 1], err);
     }
     if (!ok)
         return false;
-    guest_announce(context, listed->name, &source);
-    Surroundings around = context_surroundings(context);
-    *guest = registry_new(&around, source);
-    (*guest)->is_guest = true;
+    lock_registry_announce(context, listed->name, &source);
+    RegistryEnv env = context_registry_env(context);
+    *added = registry_new(&env, source);
+    (*added)->is_from_lock = true;
     /* After the user's own, and before the built-in one. */
     Registries *all = &context->registries;
-    LIST_PUSH(arena, all, *guest);
+    LIST_PUSH(arena, all, *added);
     if (all->count > 1 && !all->items[all->count - 2]->source.fingerprint) {
         all->items[all->count - 1] = all->items[all->count - 2];
-        all->items[all->count - 2] = *guest;
+        all->items[all->count - 2] = *added;
     }
     return true;
 }
 
-bool locked_adopt(Context *context, Locked *locked, Error *err)
+bool lockfile_adopt(Context *context, Lockfile *lockfile, Error *err)
 {
-    Sources listed = locked->lock.registries;
+    RegistryConfigs listed = lockfile->lock.registries;
     Registries unused;
     if (!context_need_registries(context, err))
         return false;
-    FOR_EACH (const Source, source, listed) {
+    FOR_EACH (const RegistryConfig, source, listed) {
         Registry *local = local_find(context, source->fingerprint);
-        if (!local && !guest_add(context, locked, source, &local, err))
+        if (!local && !lock_registry_add(context, lockfile, source, &local, err))
             return false;
-        LIST_PUSH(context->arena, &locked->locals, local);
+        LIST_PUSH(context->arena, &lockfile->locals, local);
     }
-    FOR_EACH (LockProfile, profile, locked->lock.profiles) {
+    FOR_EACH (LockProfile, profile, lockfile->lock.profiles) {
         FOR_EACH (BuildRef, build, profile->builds) {
-            const Source *source = sources_find(listed, (*build)->registry);
+            const RegistryConfig *source = registry_configs_find(listed, (*build)->registry);
             if (source)
-                *build = registry_own_build(locked->locals.items[source - listed.items], *build);
+                *build = registry_own_build(lockfile->locals.items[source - listed.items], *build);
         }
     }
     return context_registries_asked(context, &unused, err);
@@ -121,47 +124,48 @@ bool locked_adopt(Context *context, Locked *locked, Error *err)
 
 /* ---- Profiles ---- */
 
-Problem locked_problem(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host)
+SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,
+                                  const Host *host)
 {
-    Problem problem = {.host = host, .wishes = lock->requests};
+    SolverInput input = {.host = host, .wishes = lock->requests};
     FOR_EACH (BuildRef, each, profile->builds)
-        problem_offer(arena, &problem, (*each)->name)->kept = *each;
-    return problem;
+        solver_candidates(arena, &input, (*each)->name)->kept = *each;
+    return input;
 }
 
-Misfit locked_misfit(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host,
-                     const Build **build)
+Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
+                           const Host *host, const Build **build)
 {
-    Problem problem = locked_problem(arena, lock, profile, host);
+    SolverInput input = lockfile_solver_input(arena, lock, profile, host);
     FOR_EACH (BuildRef, each, profile->builds) {
-        Misfit misfit = backend_fit_check(arena, &problem, *build = *each);
-        if (misfit.fact)
-            return misfit;
+        Mismatch mismatch = backend_fit_check(arena, &input, *build = *each);
+        if (mismatch.fact)
+            return mismatch;
     }
-    return (Misfit){0};
+    return (Mismatch){0};
 }
 
-const LockProfile *locked_profile_for(Arena *arena, const Lock *lock, const Host *host)
+const LockProfile *lockfile_profile_for(Arena *arena, const Lock *lock, const Host *host)
 {
     const Build *unused;
     FOR_EACH (const LockProfile, profile, lock->profiles)
-        if (!locked_misfit(arena, lock, profile, host, &unused).fact)
+        if (!lockfile_mismatch(arena, lock, profile, host, &unused).fact)
             return profile;
     return NULL;
 }
 
-bool locked_need_profile(Arena *arena, const Locked *locked, const Host *host,
-                         const LockProfile **profile, Error *err)
+bool lockfile_need_profile(Arena *arena, const Lockfile *lockfile, const Host *host,
+                           const LockProfile **profile, Error *err)
 {
-    *profile = locked_profile_for(arena, &locked->lock, host);
+    *profile = lockfile_profile_for(arena, &lockfile->lock, host);
     if (*profile)
         return true;
-    error_set(err, ERROR_NO_BUILD, "no profile of `%s` fits %s", locked->path,
+    error_set(err, ERROR_NO_BUILD, "no profile of `%s` fits %s", lockfile->path,
               host_triple(arena, host));
-    FOR_EACH (const LockProfile, each, locked->lock.profiles) {
+    FOR_EACH (const LockProfile, each, lockfile->lock.profiles) {
         const Build *build = NULL;
-        Misfit misfit = locked_misfit(arena, &locked->lock, each, host, &build);
-        error_detail(err, "%s: %s %s", each->name, build_title(arena, build), misfit.reason);
+        Mismatch mismatch = lockfile_mismatch(arena, &lockfile->lock, each, host, &build);
+        error_detail(err, "%s: %s %s", each->name, build_title(arena, build), mismatch.reason);
     }
     return fail_with_hint(err, "install the torch that a profile needs; or add this machine with "
                                "`qpkg lock`, or another with `qpkg lock --host FILE`");

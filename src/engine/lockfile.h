@@ -10,23 +10,23 @@ typedef struct {
     const char *path;
     Lock lock;
     Registries locals; /* for each of the lock's registries, what stands for it here */
-} Locked;
+} Lockfile;
 
 /* Fails with ERROR_NO_FILE when there is none. */
-bool locked_read(Arena *arena, const char *path, Locked *locked, Error *err);
+bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *err);
 /* Finds each registry by its fingerprint among the user's, whatever its name and URL there. One
  * that the user lacks is used at the lock's URL, by this process alone, and a warning names it.
  * From here on, the builds name their registries as the context does. */
-bool locked_adopt(Context *context, Locked *locked, Error *err);
+bool lockfile_adopt(Context *context, Lockfile *lockfile, Error *err);
 
 /* The lock's requests on that host, with the profile's builds kept. */
-Problem locked_problem(Arena *arena, const Lock *lock, const LockProfile *profile,
-                       const Host *host);
+SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,
+                                  const Host *host);
 /* `*build` is the first of the profile's builds that does not fit. */
-Misfit locked_misfit(Arena *arena, const Lock *lock, const LockProfile *profile, const Host *host,
-                     const Build **build);
+Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
+                           const Host *host, const Build **build);
 /* The first profile whose builds all fit, or NULL. */
-const LockProfile *locked_profile_for(Arena *arena, const Lock *lock, const Host *host);
+const LockProfile *lockfile_profile_for(Arena *arena, const Lock *lock, const Host *host);
 /* The same, or an ERROR_NO_BUILD with a reason against each. */
-bool locked_need_profile(Arena *arena, const Locked *locked, const Host *host,
-                         const LockProfile **profile, Error *err);
+bool lockfile_need_profile(Arena *arena, const Lockfile *lockfile, const Host *host,
+                           const LockProfile **profile, Error *err);

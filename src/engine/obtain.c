@@ -40,14 +40,14 @@ static const char *narrowing_options(const Resolver *resolver, const Build *buil
     Arena *arena = resolver->context->arena;
     if (resolver->lock_path)
         return text_format(arena, "--lock %s", os_quote_word(arena, resolver->lock_path));
-    const char *backend = backend_text(backend_asked(arena, &resolver->problem, build->name));
+    const char *backend = backend_text(backend_asked(arena, &resolver->input, build->name));
     return text_format(arena, "--package %s==%s --host host.json%s%s", build->name,
                        build->version.text, backend ? " --backend " : "", backend ? backend : "");
 }
 
 /* A narrowed mirror lists every build, so that the lack of one shows and no lesser one is taken. */
-static void absence_explain(const Resolver *resolver, const Source *source, const Build *build,
-                            Error *err)
+static void absence_explain(const Resolver *resolver, const RegistryConfig *source,
+                            const Build *build, Error *err)
 {
     Arena *arena = resolver->context->arena;
     bool is_web =
@@ -95,17 +95,17 @@ static bool supplier_find(const Resolver *resolver, const Build *build, Registry
            entry_find(resolver, *registry, build, entry, err);
 }
 
-static bool registry_ask(const Resolver *resolver, ArchiveOrder *order, Error *err)
+static bool registry_ask(const Resolver *resolver, ArchiveRequest *request, Error *err)
 {
-    const Build *build = order->build, *entry;
+    const Build *build = request->build, *entry;
     Registry *registry;
     if (!supplier_find(resolver, build, &registry, &entry, err))
         return false;
     /* The built-in registry is at hand for as long as this qpkg is. */
     if (!registry->source.fingerprint && !resolver->lock_path)
-        order->cache = NULL;
+        request->cache = NULL;
     Origin origin = registry_origin(registry, entry);
-    if (cache_fetch(order, &origin, err))
+    if (cache_fetch(request, &origin, err))
         return true;
     if (err->kind == ERROR_NOT_SERVED)
         absence_explain(resolver, &registry->source, build, err);
@@ -118,13 +118,13 @@ bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveUser us
     Context *context = resolver->context;
     FOR_EACH (const LocalBuild, file, resolver->files)
         if (text_equal(file->build->seal.digest, build->seal.digest))
-            return sealed_read_archive(context->arena, &file->origin, build, user, manifest, err);
+            return archive_read_verified(context->arena, &file->origin, build, user, manifest, err);
     if (!build->registry) {
         error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
         return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
     }
-    ArchiveOrder order = {context->arena, context->home.cache, build, user, manifest};
+    ArchiveRequest request = {context->arena, context->home.cache, build, user, manifest};
     bool is_cached;
-    return cache_read(&order, &is_cached, err) &&
-           (is_cached || registry_ask(resolver, &order, err));
+    return cache_read(&request, &is_cached, err) &&
+           (is_cached || registry_ask(resolver, &request, err));
 }

@@ -8,12 +8,11 @@ const Build *index_entry_of(const Index *index, const Build *build)
     return NULL;
 }
 
-static bool is_remembered_to_list(const Surroundings *around, const Holder *holder,
-                                  const Build *build)
+static bool is_remembered_to_list(const RegistryEnv *env, const Holder *holder, const Build *build)
 {
-    Source source = {build->registry, .fingerprint = holder->fingerprint};
+    RegistryConfig source = {build->registry, .fingerprint = holder->fingerprint};
     Index index;
-    return registry_recall_index(registry_new(around, source), build->name, &index) &&
+    return registry_cached_index(registry_new(env, source), build->name, &index) &&
            index_entry_of(&index, build);
 }
 
@@ -23,14 +22,14 @@ bool owner_fingerprint(Context *context, const Build *build, const char **finger
     *fingerprint = build->registry_fingerprint;
     if (*fingerprint || text_equal(build->registry, BUILTIN_REGISTRY))
         return true;
-    Surroundings around = context_surroundings(context);
+    RegistryEnv env = context_registry_env(context);
     const Registry *namesake = registries_find(context->registries, build->registry);
     Holders holders;
-    if (!registries_holders(&around, build->registry,
-                            namesake ? namesake->source.fingerprint : NULL, &holders, err))
+    if (!registries_holders(&env, build->registry, namesake ? namesake->source.fingerprint : NULL,
+                            &holders, err))
         return false;
     FOR_EACH (const Holder, holder, holders)
-        if (!*fingerprint && (holder->is_removed || is_remembered_to_list(&around, holder, build)))
+        if (!*fingerprint && (holder->is_removed || is_remembered_to_list(&env, holder, build)))
             *fingerprint = holder->fingerprint;
     return true;
 }

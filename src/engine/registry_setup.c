@@ -18,7 +18,7 @@ bool location_parse(Arena *arena, const char *text, const char **location, Error
                   url_shown(arena, text));
         return fail_with_hint(err, "give a folder, a `.tar`, or an http(s) or s3 URL with no `?`");
     }
-    if (!host && os_is_file(*location) && !location_is_bundle(*location)) {
+    if (!host && os_is_file(*location) && !location_is_tar(*location)) {
         error_set(err, ERROR_USAGE, "`%s` is a file, and its name does not end in `.tar`", text);
         return fail_with_hint(
             err, "a registry in one file is a plain tar; unpack one that is compressed");
@@ -26,7 +26,7 @@ bool location_parse(Arena *arena, const char *text, const char **location, Error
     return true;
 }
 
-static bool locations_parse(Arena *arena, TextList texts, Source *source, Error *err)
+static bool locations_parse(Arena *arena, TextList texts, RegistryConfig *source, Error *err)
 {
     if (texts.count > LOCATION_LIMIT)
         return fail_as(err, ERROR_USAGE, "a registry may have at most %d URLs", LOCATION_LIMIT);
@@ -42,7 +42,8 @@ static bool locations_parse(Arena *arena, TextList texts, Source *source, Error 
     return true;
 }
 
-static bool token_variable_take(Context *context, const char *variable, Source *source, Error *err)
+static bool token_variable_take(Context *context, const char *variable, RegistryConfig *source,
+                                Error *err)
 {
     /* It is not shown, since it may be the token itself. */
     if (!text_is_made_of(variable, LETTERS DIGITS "_") || !os_variable(context->arena, variable)) {
@@ -56,10 +57,10 @@ static bool token_variable_take(Context *context, const char *variable, Source *
     return true;
 }
 
-bool introduction_settings(Context *context, const Introduction *introduction, Source *source,
-                           Error *err)
+bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+                             Error *err)
 {
-    const char *days = introduction->max_stale, *ca_file = introduction->ca_file;
+    const char *days = setup->max_stale, *ca_file = setup->ca_file;
     if (days && !(text_to_number(days, &source->max_stale_days) &&
                   source->max_stale_days <= STALE_LIMIT_DAYS))
         return fail_as(err, ERROR_USAGE, "`--max-stale` takes 0 to %d days, not `%s`",
@@ -70,11 +71,12 @@ bool introduction_settings(Context *context, const Introduction *introduction, S
             return fail_as(err, ERROR_USAGE,
                            "`--ca` takes a file of certificates, and `%s` is none", ca_file);
     }
-    return !introduction->token_variable ||
-           token_variable_take(context, introduction->token_variable, source, err);
+    return !setup->token_variable ||
+           token_variable_take(context, setup->token_variable, source, err);
 }
 
-static bool first_root_fetch(Context *context, const Source *source, Trust *trust, Error *err)
+static bool first_root_fetch(Context *context, const RegistryConfig *source, Trust *trust,
+                             Error *err)
 {
     Fetcher fetcher = fetcher_of(context->arena, source, &context->events, context->is_offline);
     bool ok;
@@ -95,17 +97,17 @@ static bool root_read(Arena *arena, const char *path, Trust *trust, Error *err)
             fail_while(err, "`%s` cannot be trusted as a root", path));
 }
 
-static bool fingerprint_accept(Context *context, const Introduction *introduction,
-                               const char *found, Error *err)
+static bool fingerprint_accept(Context *context, const RegistrySetup *setup, const char *found,
+                               Error *err)
 {
-    if (introduction->fingerprint) {
-        if (text_equal(text_lower(context->arena, introduction->fingerprint), found))
+    if (setup->fingerprint) {
+        if (text_equal(text_lower(context->arena, setup->fingerprint), found))
             return true;
         error_set(err, ERROR_UNTRUSTED, "the registry's root does not have the fingerprint given");
         error_detail(err, "its own is %s", found);
         return fail_with_hint(err, "check the address and the fingerprint with its publisher");
     }
-    if (introduction->root_file)
+    if (setup->root_file)
         return true;
     if (context->ask) {
         const char *question = text_format(
@@ -123,18 +125,18 @@ static bool fingerprint_accept(Context *context, const Introduction *introductio
                           "pass `--fingerprint HEX` or `--root FILE`, as its publisher gave them");
 }
 
-bool introduction_accept(Context *context, const Introduction *introduction, Source *source,
-                         Trust *trust, Error *err)
+bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+                           Trust *trust, Error *err)
 {
     Arena *arena = context->arena;
-    if (introduction->fingerprint && !name_is_digest(text_lower(arena, introduction->fingerprint)))
+    if (setup->fingerprint && !name_is_digest(text_lower(arena, setup->fingerprint)))
         return fail_as(err, ERROR_USAGE, "a fingerprint is 64 hex digits, and `%s` is not",
-                       introduction->fingerprint);
-    if (!locations_parse(arena, introduction->locations, source, err) ||
-        !introduction_settings(context, introduction, source, err) ||
-        !(introduction->root_file ? root_read(arena, introduction->root_file, trust, err)
-                                  : first_root_fetch(context, source, trust, err)))
+                       setup->fingerprint);
+    if (!locations_parse(arena, setup->locations, source, err) ||
+        !registry_setup_settings(context, setup, source, err) ||
+        !(setup->root_file ? root_read(arena, setup->root_file, trust, err)
+                           : first_root_fetch(context, source, trust, err)))
         return false;
     source->fingerprint = trust_fingerprint(arena, trust);
-    return fingerprint_accept(context, introduction, source->fingerprint, err);
+    return fingerprint_accept(context, setup, source->fingerprint, err);
 }

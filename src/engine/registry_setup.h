@@ -8,13 +8,13 @@ typedef struct {
     TextList locations;
     const char *root_file, *fingerprint;
     const char *ca_file, *token_variable, *max_stale; /* as typed; each may be NULL */
-} Introduction;
+} RegistrySetup;
 
 /* A URL stays as it is, and a path becomes absolute. */
 bool location_parse(Arena *arena, const char *text, const char **location, Error *err);
 /* Puts the CA, the token's variable and the staleness that were given into `source`. */
-bool introduction_settings(Context *context, const Introduction *introduction, Source *source,
-                           Error *err);
+bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+                             Error *err);
 /* Fills in all of `source` but its name. `trust` then holds the root. */
-bool introduction_accept(Context *context, const Introduction *introduction, Source *source,
-                         Trust *trust, Error *err);
+bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+                           Trust *trust, Error *err);

@@ -9,11 +9,11 @@
 
 Resolver resolver_make(Context *context, const Generation *current)
 {
-    Resolver resolver = {.context = context, .current = *current, .problem.host = context->host};
+    Resolver resolver = {.context = context, .current = *current, .input.host = context->host};
     FOR_EACH (const Wish, wish, current->wishes)
-        LIST_PUSH(context->arena, &resolver.problem.wishes, *wish);
+        LIST_PUSH(context->arena, &resolver.input.wishes, *wish);
     FOR_EACH (BuildRef, build, current->builds)
-        problem_offer(context->arena, &resolver.problem, (*build)->name)->kept = *build;
+        solver_candidates(context->arena, &resolver.input, (*build)->name)->kept = *build;
     return resolver;
 }
 
@@ -21,33 +21,33 @@ void resolver_wish(Resolver *resolver, Wishes touched)
 {
     Wishes wishes = {0};
     FOR_EACH (const Wish, wish, touched) {
-        const Wish *earlier = wishes_find(resolver->problem.wishes, wish->spec.name);
+        const Wish *earlier = wishes_find(resolver->input.wishes, wish->spec.name);
         Backend backend =
             earlier && wish->backend == BACKEND_ANY ? earlier->backend : wish->backend;
         LIST_PUSH(resolver->context->arena, &wishes, (Wish){wish->spec, backend});
         LIST_PUSH(resolver->context->arena, &resolver->movable, wish->spec.name);
     }
     resolver->touched = touched;
-    FOR_EACH (const Wish, wish, resolver->problem.wishes)
+    FOR_EACH (const Wish, wish, resolver->input.wishes)
         if (!wishes_find(touched, wish->spec.name))
             LIST_PUSH(resolver->context->arena, &wishes, *wish);
-    resolver->problem.wishes = wishes;
+    resolver->input.wishes = wishes;
 }
 
 void resolver_release(Resolver *resolver, const char *name)
 {
-    problem_offer(resolver->context->arena, &resolver->problem, name)->kept = NULL;
+    solver_candidates(resolver->context->arena, &resolver->input, name)->kept = NULL;
 }
 
-void resolver_offer(Resolver *resolver, const char *name, Builds builds)
+void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds)
 {
-    Offer *offer = problem_offer(resolver->context->arena, &resolver->problem, name);
-    offer->is_listed = true;
+    Candidates *candidates = solver_candidates(resolver->context->arena, &resolver->input, name);
+    candidates->is_listed = true;
     FOR_EACH (BuildRef, build, builds)
-        LIST_PUSH(resolver->context->arena, &offer->builds, *build);
+        LIST_PUSH(resolver->context->arena, &candidates->builds, *build);
 }
 
-static bool offer_list(Resolver *resolver, const char *name, Error *err)
+static bool candidates_list(Resolver *resolver, const char *name, Error *err)
 {
     const Build *installed = builds_find(resolver->current.builds, name);
     bool moves = resolver->context->only_registry && text_list_has(resolver->movable, name);
@@ -55,7 +55,7 @@ static bool offer_list(Resolver *resolver, const char *name, Error *err)
     if (!resolver->is_closed &&
         !find_index(resolver->context, name, moves ? NULL : installed, &index, err))
         return false;
-    resolver_offer(resolver, name, index.builds);
+    resolver_set_candidates(resolver, name, index.builds);
     return true;
 }
 
@@ -98,7 +98,7 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
         if (!resolver_find_lack(resolver, build, &lack, err))
             return false;
         if (lack) {
-            LIST_PUSH(context->arena, &resolver->problem.banned,
+            LIST_PUSH(context->arena, &resolver->input.banned,
                       (Verdict){.build = build, .fact = "symbols", .reason = lack});
             *is_sound = false;
             return true;
@@ -121,9 +121,9 @@ static bool stale_release(Resolver *resolver)
         LIST_PUSH(arena, &needed, wish->spec.name);
         for (size_t i = 0; i < needed.count; i++) {
             const Build *build = builds_find(chosen, needed.items[i]);
-            bool is_kept = build == problem_offer(arena, &resolver->problem, build->name)->kept;
+            bool is_kept = build == solver_candidates(arena, &resolver->input, build->name)->kept;
             if (is_kept && (backend_differs(wish->backend, build) ||
-                            backend_fit_check(arena, &resolver->problem, build).fact)) {
+                            backend_fit_check(arena, &resolver->input, build).fact)) {
                 resolver_release(resolver, build->name);
                 return true;
             }
@@ -138,10 +138,10 @@ bool resolver_run(Resolver *resolver, Error *err)
 {
     Builds passed = {0};
     for (bool is_done = false; !is_done;) {
-        resolver->solution = solve(resolver->context->arena, &resolver->problem);
+        resolver->solution = solve(resolver->context->arena, &resolver->input);
         switch (resolver->solution.outcome) {
         case NEEDS_LISTING:
-            if (!offer_list(resolver, resolver->solution.unlisted, err))
+            if (!candidates_list(resolver, resolver->solution.unlisted, err))
                 return false;
             break;
         case SOLVED:
@@ -162,7 +162,7 @@ void resolver_explain(const Resolver *resolver, Error *err)
 {
     const Decision *dead_end = resolver->solution.dead_end;
     if (dead_end->rejected.count || resolver->is_closed)
-        explain_dead_end(resolver->context->arena, resolver->problem.host, dead_end, err);
+        explain_dead_end(resolver->context->arena, resolver->input.host, dead_end, err);
     else
         find_explain_absence(resolver->context, dead_end->name, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);

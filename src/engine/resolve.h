@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Context *context;
     Generation current;
-    Problem problem;
+    SolverInput input;
     LIST(LocalBuild) files;
     Wishes touched;   /* what the command names */
     TextList movable; /* the packages that `--registry` may take from their own registry */
@@ -31,7 +31,7 @@ Resolver resolver_make(Context *context, const Generation *current);
 void resolver_wish(Resolver *resolver, Wishes touched);
 /* Lets the package's build be picked afresh. */
 void resolver_release(Resolver *resolver, const char *name);
-void resolver_offer(Resolver *resolver, const char *name, Builds builds);
+void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds);
 
 /* True when `solution` is SOLVED or UNSOLVABLE. */
 bool resolver_run(Resolver *resolver, Error *err);

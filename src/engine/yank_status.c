@@ -12,10 +12,10 @@ static bool may_be_yanked(const Build *build)
 /* The registry under its recorded name, which the user may not have added. */
 static Registry *recorded_registry(Context *context, const Build *build, const char *fingerprint)
 {
-    Surroundings around = context_surroundings(context);
+    RegistryEnv env = context_registry_env(context);
     Registry *registry = registry_new(
-        &around, (Source){build->registry, build->registry_url, .fingerprint = fingerprint});
-    registry->is_guest = true;
+        &env, (RegistryConfig){build->registry, build->registry_url, .fingerprint = fingerprint});
+    registry->is_from_lock = true;
     return registry;
 }
 
@@ -26,7 +26,7 @@ static const Build *entry_recall(Registry *registry, const Build *build)
     bool is_read =
         registry &&
         ((registry->is_refreshed && registry_index(registry, build->name, &index, &ignored)) ||
-         registry_recall_index(registry, build->name, &index));
+         registry_cached_index(registry, build->name, &index));
     return is_read ? index_entry_of(&index, build) : NULL;
 }
 
@@ -50,7 +50,7 @@ static const char *name_now(const Context *context, const Build *build, const ch
                : build->registry;
 }
 
-const Build *standing_recall(Context *context, const Build *build)
+const Build *yank_status_cached(Context *context, const Build *build)
 {
     Error ignored;
     bool is_fresh_from_index = build->registry && build->seal.chunks.count > 0;
@@ -84,9 +84,9 @@ static bool index_refresh(Context *context, const Build *build, Error *err)
                registry_index(owner, build->name, &unused, err);
     if (!build->registry_url || !build->registry_fingerprint || context->only_registry)
         return false;
-    Registry *guest = recorded_registry(context, build, build->registry_fingerprint);
-    bool ok = registry_index(guest, build->name, &unused, err);
-    fetcher_close(&guest->fetcher);
+    Registry *registry = recorded_registry(context, build, build->registry_fingerprint);
+    bool ok = registry_index(registry, build->name, &unused, err);
+    fetcher_close(&registry->fetcher);
     return ok;
 }
 
@@ -104,7 +104,7 @@ static void refresh_for_files(Context *context, Builds builds)
         registry_refresh(*registry, &ignored);
 }
 
-void standing_refresh(Context *context, Builds builds)
+void yank_status_refresh(Context *context, Builds builds)
 {
     TextList failed = {0};
     refresh_for_files(context, builds);
@@ -134,7 +134,8 @@ static const char *requests_unpinned(Arena *arena, Wishes wishes, const char *na
     return buffer_text(&words);
 }
 
-TextList standing_remedy(Context *context, Wishes wishes, const Build *build, const char *lock_path)
+TextList yank_status_remedy(Context *context, Wishes wishes, const Build *build,
+                            const char *lock_path)
 {
     Arena *arena = context->arena;
     const Wish *wish = wishes_find(wishes, build->name);

@@ -6,11 +6,12 @@
 
 /* A copy with `yanked` set, and with the name that its registry has now. A registry is asked only
  * if this command has asked it already. Otherwise the answer is the index as it was last read. */
-const Build *standing_recall(Context *context, const Build *build);
-/* Asks each build's registry, so that standing_recall is current. One that fails gets a warning. */
-void standing_refresh(Context *context, Builds builds);
+const Build *yank_status_cached(Context *context, const Build *build);
+/* Asks each build's registry, so that yank_status_cached is current. One that fails gets a warning.
+ */
+void yank_status_refresh(Context *context, Builds builds);
 
 /* The commands that replace a yanked build, to be run in order, each without its `qpkg`.
  * `lock_path` is NULL unless a lock has just given the build. */
-TextList standing_remedy(Context *context, Wishes wishes, const Build *build,
-                         const char *lock_path);
+TextList yank_status_remedy(Context *context, Wishes wishes, const Build *build,
+                            const char *lock_path);

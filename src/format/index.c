@@ -12,7 +12,7 @@ const char *index_target(Arena *arena, const char *name)
     return text_format(arena, "packages/%s.json", name);
 }
 
-static int standing_of(const Build *build)
+static int yank_status_of(const Build *build)
 {
     return 2 * !build->yanked + !version_is_prerelease(&build->version);
 }
@@ -21,7 +21,7 @@ const Version *index_newest(const Index *index)
 {
     const Build *best = index->builds.items[0];
     FOR_EACH (BuildRef, build, index->builds) {
-        int lead = standing_of(*build) - standing_of(best);
+        int lead = yank_status_of(*build) - yank_status_of(best);
         if ((lead ? lead : version_compare(&(*build)->version, &best->version)) > 0)
             best = *build;
     }

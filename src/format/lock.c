@@ -12,13 +12,14 @@ static void registry_read(Reader *reader, const Json *object, Lock *lock)
         lock->builtin_version = read_text(reader, object, "qpkg", REQUIRED);
         return;
     }
-    Source source = source_read_address(reader, object);
-    if (sources_find(lock->registries, source.name) || text_equal(source.name, BUILTIN_REGISTRY))
+    RegistryConfig source = registry_config_read_address(reader, object);
+    if (registry_configs_find(lock->registries, source.name) ||
+        text_equal(source.name, BUILTIN_REGISTRY))
         reader_fail(reader, object, "repeats the name `%s`", source.name);
     LIST_PUSH(reader->arena, &lock->registries, source);
 }
 
-static void demand_check(Reader *reader, const Json *object, Builds builds, const Spec *spec)
+static void constraint_check(Reader *reader, const Json *object, Builds builds, const Spec *spec)
 {
     const Build *build = builds_find(builds, spec->name);
     if (reader->ok && !(build && range_contains(&spec->range, &build->version)))
@@ -30,7 +31,7 @@ static void builds_check(Reader *reader, const Json *object, const Lock *lock, B
     FOR_EACH (BuildRef, each, builds) {
         const Build *build = *each;
         bool is_builtin = lock->builtin_version && text_equal(build->registry, BUILTIN_REGISTRY);
-        if (!is_builtin && !sources_find(lock->registries, build->registry))
+        if (!is_builtin && !registry_configs_find(lock->registries, build->registry))
             reader_fail(reader, object, "takes `%s` from a registry that is not among `registries`",
                         build->name);
         if (build->registry_fingerprint || build->registry_url)
@@ -39,7 +40,7 @@ static void builds_check(Reader *reader, const Json *object, const Lock *lock, B
         if (builds_find(builds, build->name) != build)
             reader_fail(reader, object, "has two builds of `%s`", build->name);
         FOR_EACH (const Spec, spec, build->depends)
-            demand_check(reader, object, builds, spec);
+            constraint_check(reader, object, builds, spec);
     }
 }
 
@@ -50,11 +51,11 @@ static LockProfile profile_read(Reader *reader, const Json *object, const Lock *
     if (reader->ok && !profile_parse(reader->arena, json_print_line(reader->arena, host),
                                      &profile.host, reader->err))
         reader_adopt_failure(reader, host);
-    profile.builds = read_picked_builds(reader, object);
+    profile.builds = read_resolved_builds(reader, object);
     if (reader->ok)
         builds_check(reader, object, lock, profile.builds);
     FOR_EACH (const Wish, wish, lock->requests)
-        demand_check(reader, object, profile.builds, &wish->spec);
+        constraint_check(reader, object, profile.builds, &wish->spec);
     return profile;
 }
 
@@ -79,10 +80,10 @@ bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
 static Json *registries_json(Arena *arena, const Lock *lock)
 {
     Json *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Source, source, lock->registries)
-        json_add(arena, list, NULL, source_json(arena, source));
+    FOR_EACH (const RegistryConfig, source, lock->registries)
+        json_add(arena, list, NULL, registry_config_json(arena, source));
     if (lock->builtin_version) {
-        Json *builtin = source_json(arena, &(Source){.name = BUILTIN_REGISTRY});
+        Json *builtin = registry_config_json(arena, &(RegistryConfig){.name = BUILTIN_REGISTRY});
         json_set(arena, builtin, "qpkg", json_text(arena, lock->builtin_version));
         json_add(arena, list, NULL, builtin);
     }
@@ -96,7 +97,7 @@ Bytes lock_print(Arena *arena, const Lock *lock)
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, profile->name));
         json_set(arena, object, "host", profile_json(arena, &profile->host));
-        json_set(arena, object, "builds", picked_builds_json(arena, profile->builds));
+        json_set(arena, object, "builds", resolved_builds_json(arena, profile->builds));
         json_add(arena, profiles, NULL, object);
     }
     json_set(arena, root, "requests", wishes_json(arena, lock->requests));

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     Wishes requests;
-    Sources registries;          /* their addresses alone, and not the built-in one */
+    RegistryConfigs registries;  /* their addresses alone, and not the built-in one */
     const char *builtin_version; /* of the qpkg whose built-in registry it uses, or NULL */
     LIST(LockProfile) profiles;
 } Lock;

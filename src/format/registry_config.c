@@ -3,14 +3,15 @@
 #include "base/url.h"
 #include "format/entry.h"
 
-const char *source_location(const Source *source, size_t place)
+const char *registry_config_location(const RegistryConfig *source, size_t place)
 {
     return place == 0                         ? source->location
            : place <= source->fallbacks.count ? source->fallbacks.items[place - 1]
                                               : NULL;
 }
 
-static const char *location_as_stored(Arena *arena, const Source *source, const char *location)
+static const char *location_as_stored(Arena *arena, const RegistryConfig *source,
+                                      const char *location)
 {
     FOR_EACH (Text, url, source->urls_with_ats)
         if (text_equal(url_escape_path_ats(arena, *url), location))
@@ -19,7 +20,7 @@ static const char *location_as_stored(Arena *arena, const Source *source, const 
 }
 
 /* An `@` in a path is escaped in memory, so that nothing takes it for the end of a login. */
-static void location_escape(Arena *arena, Source *source, Text *location)
+static void location_escape(Arena *arena, RegistryConfig *source, Text *location)
 {
     const char *escaped = url_escape_path_ats(arena, *location);
     if (!text_equal(escaped, *location))
@@ -27,7 +28,7 @@ static void location_escape(Arena *arena, Source *source, Text *location)
     *location = escaped;
 }
 
-const char *source_url(Arena *arena, const Source *source, const char *location)
+const char *registry_config_url(Arena *arena, const RegistryConfig *source, const char *location)
 {
     FOR_EACH (Text, url, source->urls_with_logins)
         if (text_equal(url_shown(arena, *url), location))
@@ -36,7 +37,8 @@ const char *source_url(Arena *arena, const Source *source, const char *location)
 }
 
 /* Somebody may have edited the file. A login is set aside, so that no message or lock gets it. */
-static void location_clean(Reader *reader, const Json *object, Source *source, Text *location)
+static void location_clean(Reader *reader, const Json *object, RegistryConfig *source,
+                           Text *location)
 {
     if (url_has_login(*location)) {
         LIST_PUSH(reader->arena, &source->urls_with_logins, *location);
@@ -46,19 +48,19 @@ static void location_clean(Reader *reader, const Json *object, Source *source, T
         reader_adopt_failure(reader, object);
 }
 
-static Source source_with_logins(Arena *arena, const Source *source)
+static RegistryConfig source_with_logins(Arena *arena, const RegistryConfig *source)
 {
-    Source whole = *source;
-    whole.location = source_url(arena, source, source->location);
+    RegistryConfig whole = *source;
+    whole.location = registry_config_url(arena, source, source->location);
     whole.fallbacks = (TextList){0};
     FOR_EACH (Text, fallback, source->fallbacks)
-        LIST_PUSH(arena, &whole.fallbacks, source_url(arena, source, *fallback));
+        LIST_PUSH(arena, &whole.fallbacks, registry_config_url(arena, source, *fallback));
     return whole;
 }
 
-Source source_read_address(Reader *reader, const Json *object)
+RegistryConfig registry_config_read_address(Reader *reader, const Json *object)
 {
-    Source source = {.name = read_name(reader, object, "name")};
+    RegistryConfig source = {.name = read_name(reader, object, "name")};
     source.location = read_text(reader, object, "url", REQUIRED);
     source.fallbacks = read_texts(reader, object, "fallbacks", OPTIONAL);
     source.fingerprint = read_digest(reader, object, "fingerprint");
@@ -70,7 +72,7 @@ Source source_read_address(Reader *reader, const Json *object)
     return source;
 }
 
-Json *source_json(Arena *arena, const Source *source)
+Json *registry_config_json(Arena *arena, const RegistryConfig *source)
 {
     Json *object = json_new(arena, JSON_OBJECT);
     TextList fallbacks = {0};
@@ -89,22 +91,22 @@ Json *source_json(Arena *arena, const Source *source)
     return object;
 }
 
-Source *sources_find(Sources sources, const char *name)
+RegistryConfig *registry_configs_find(RegistryConfigs sources, const char *name)
 {
-    FOR_EACH (Source, source, sources)
+    FOR_EACH (RegistryConfig, source, sources)
         if (text_equal(source->name, name))
             return source;
     return NULL;
 }
 
-bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
+bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *sources, Error *err)
 {
     Reader reader = reader_open_saved(arena, bytes, err);
-    *sources = (Sources){0};
+    *sources = (RegistryConfigs){0};
     const Json *list = read_member(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members) {
         const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
-        Source source = source_read_address(&reader, object);
+        RegistryConfig source = registry_config_read_address(&reader, object);
         location_clean(&reader, object, &source, &source.location);
         FOR_EACH (Text, fallback, source.fallbacks)
             location_clean(&reader, object, &source, fallback);
@@ -119,12 +121,12 @@ bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err)
     return reader.ok;
 }
 
-Bytes sources_print(Arena *arena, Sources sources)
+Bytes registry_configs_print(Arena *arena, RegistryConfigs sources)
 {
     Json *root = document_new(arena), *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Source, source, sources) {
-        Source whole = source_with_logins(arena, source);
-        json_add(arena, list, NULL, source_json(arena, &whole));
+    FOR_EACH (const RegistryConfig, source, sources) {
+        RegistryConfig whole = source_with_logins(arena, source);
+        json_add(arena, list, NULL, registry_config_json(arena, &whole));
     }
     json_set(arena, root, "registries", list);
     return json_print(arena, root);

@@ -18,19 +18,19 @@ typedef struct {
     bool is_system;            /* added for every user; known from the file that it stands in */
     TextList urls_with_logins; /* those of its locations that have one, as they were written */
     TextList urls_with_ats;    /* the same, for those with an `@` in the path */
-} Source;
+} RegistryConfig;
 
 /* The location, and then each fallback. NULL after the last. */
-const char *source_location(const Source *source, size_t place);
+const char *registry_config_location(const RegistryConfig *source, size_t place);
 /* What to ask for one of those locations. It may hold a password. */
-const char *source_url(Arena *arena, const Source *source, const char *location);
+const char *registry_config_url(Arena *arena, const RegistryConfig *source, const char *location);
 /* `name`, `url`, `fallbacks` and `fingerprint`, which a lock has too. */
-Source source_read_address(Reader *reader, const Json *object);
-Json *source_json(Arena *arena, const Source *source);
+RegistryConfig registry_config_read_address(Reader *reader, const Json *object);
+Json *registry_config_json(Arena *arena, const RegistryConfig *source);
 
-typedef LIST(Source) Sources;
+typedef LIST(RegistryConfig) RegistryConfigs;
 
-Source *sources_find(Sources sources, const char *name);
+RegistryConfig *registry_configs_find(RegistryConfigs sources, const char *name);
 
-bool sources_parse(Arena *arena, Bytes bytes, Sources *sources, Error *err);
-Bytes sources_print(Arena *arena, Sources sources);
+bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *sources, Error *err);
+Bytes registry_configs_print(Arena *arena, RegistryConfigs sources);

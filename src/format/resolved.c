@@ -36,7 +36,7 @@ Wishes read_wishes(Reader *reader, const Json *object, const char *key)
     return wishes;
 }
 
-Builds read_picked_builds(Reader *reader, const Json *object)
+Builds read_resolved_builds(Reader *reader, const Json *object)
 {
     Builds builds = {0};
     const Json *list = read_short_list(reader, object, "builds", JSON_ARRAY, REQUIRED);
@@ -58,7 +58,7 @@ Json *wishes_json(Arena *arena, Wishes wishes)
     return list;
 }
 
-Json *picked_builds_json(Arena *arena, Builds builds)
+Json *resolved_builds_json(Arena *arena, Builds builds)
 {
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (BuildRef, build, builds) {

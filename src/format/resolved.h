@@ -8,5 +8,5 @@ Wishes read_wishes(Reader *reader, const Json *object, const char *key);
 Json *wishes_json(Arena *arena, Wishes wishes);
 
 /* `builds`. Of its archive, each knows the digest alone. */
-Builds read_picked_builds(Reader *reader, const Json *object);
-Json *picked_builds_json(Arena *arena, Builds builds);
+Builds read_resolved_builds(Reader *reader, const Json *object);
+Json *resolved_builds_json(Arena *arena, Builds builds);

@@ -66,7 +66,7 @@ bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
     *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
     generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
     generation->wishes = read_wishes(&reader, reader.root, "wishes");
-    generation->builds = read_picked_builds(&reader, reader.root);
+    generation->builds = read_resolved_builds(&reader, reader.root);
     if (!reader.ok)
         err->kind = ERROR_DAMAGED;
     return reader.ok || fail_while(err, "it is damaged");
@@ -78,7 +78,7 @@ static Json *state_json(Arena *arena, const Generation *generation)
     json_set(arena, state, "generation", json_number(arena, generation->number));
     json_set(arena, state, "previous", json_number(arena, generation->previous));
     json_set(arena, state, "wishes", wishes_json(arena, generation->wishes));
-    json_set(arena, state, "builds", picked_builds_json(arena, generation->builds));
+    json_set(arena, state, "builds", resolved_builds_json(arena, generation->builds));
     return state;
 }
 

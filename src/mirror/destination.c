@@ -69,7 +69,7 @@ static const char *places_choose(Destination *destination, const Home *home)
                                           crypto_digest(arena, bytes_of(location)));
         return text_format(arena, "%s.lock", destination->drafts);
     }
-    if (location_is_bundle(location)) {
+    if (location_is_tar(location)) {
         const char *tar = destination_tar_path(destination);
         destination->kind = &tar_destination;
         destination->drafts = text_format(arena, "%s" DRAFTS_SUFFIX, tar);
@@ -98,7 +98,7 @@ bool destination_open(Arena *arena, const char *location, const Home *home, bool
     *destination = (Destination){.arena = arena, .events = events, .location = location};
     destination->fetcher = (Fetcher){.arena = arena, .location = location, .events = events};
     const char *lock = places_choose(destination, home);
-    if (destination->kind == &folder_destination && !served_check_secrets(location, err))
+    if (destination->kind == &folder_destination && !served_folder_check_secrets(location, err))
         return fail_while(err, "will not write to %s", location);
     destination->is_locked = !is_only_looking &&
                              os_make_lasting_folders(path_parent(arena, lock), err) &&

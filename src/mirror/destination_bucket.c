@@ -15,13 +15,13 @@
 enum { PAGE_LIMIT = 2000, PAGE_SIZE_LIMIT = 4 * MIB };
 
 /* An exchange with the destination's bucket, over the fetcher's connection. */
-static bool exchange_prepare(Arena *arena, Fetcher *fetcher, Bucket *bucket, Exchange *exchange,
-                             Error *err)
+static bool http_transfer_prepare(Arena *arena, Fetcher *fetcher, Bucket *bucket,
+                                  HttpTransfer *transfer, Error *err)
 {
     if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
         return false;
-    *exchange = (Exchange){.http = fetcher->http, .events = fetcher->events};
-    return bucket_address(arena, fetcher->location, bucket, exchange, err);
+    *transfer = (HttpTransfer){.http = fetcher->http, .events = fetcher->events};
+    return bucket_address(arena, fetcher->location, bucket, transfer, err);
 }
 
 /* Without its quotes, which a list spells as entities. NULL if it is unfit for a header. */
@@ -55,24 +55,24 @@ static bool page_list(Destination *destination, Arena *scratch, Fetcher *fetcher
                       const char **token, Error *err)
 {
     Bucket bucket;
-    Exchange exchange;
-    if (!exchange_prepare(scratch, fetcher, &bucket, &exchange, err))
+    HttpTransfer transfer;
+    if (!http_transfer_prepare(scratch, fetcher, &bucket, &transfer, err))
         return false;
     /* In order and escaped, since libcurl before 8.3 signs a query as it stands. */
     const char *start =
         *token ? text_format(scratch, "continuation-token=%s&", url_escape(scratch, *token, ""))
                : "";
-    exchange.request.url = text_format(scratch, "%s/?%slist-type=2&prefix=%s", bucket.url, start,
+    transfer.request.url = text_format(scratch, "%s/?%slist-type=2&prefix=%s", bucket.url, start,
                                        url_escape(scratch, bucket.prefix, ""));
     char *page = arena_alloc(scratch, PAGE_SIZE_LIMIT + 1, 1);
     size_t size;
-    if (!exchange_start(scratch, &exchange, err) ||
-        !exchange_read(&exchange, page, PAGE_SIZE_LIMIT, &size, err))
+    if (!http_transfer_start(scratch, &transfer, err) ||
+        !http_transfer_read(&transfer, page, PAGE_SIZE_LIMIT, &size, err))
         return fail_with_hint(err, "the bucket must exist, in AWS_REGION");
     if (!strstr(page, "</ListBucketResult>"))
         return fail_as(err, ERROR_UNREACHABLE,
                        "%s answered with something else than a bucket's list",
-                       url_shown(scratch, exchange.url));
+                       url_shown(scratch, transfer.url));
     page_read(destination, scratch, page, bucket.prefix);
     *token = markup_take(destination->arena, &(const char *){page}, "NextContinuationToken");
     *token = *token && **token ? *token : NULL;
@@ -129,9 +129,9 @@ static bool condition_add(Arena *arena, const Holding *listed, TextList *headers
     return true;
 }
 
-static bool fail_upload(const Exchange *exchange, Error *err)
+static bool fail_upload(const HttpTransfer *transfer, Error *err)
 {
-    int status = exchange->reply.status;
+    int status = transfer->reply.status;
     if (status == 501)
         error_hint(err, "qpkg needs a server that has S3's conditional writes; or mirror to a "
                         "folder, and upload that");
@@ -147,9 +147,9 @@ static bool object_put(Arena *arena, const Destination *destination, Fetcher *fe
                        Holding *object, OsFile *body, Error *err)
 {
     Bucket bucket;
-    Exchange exchange;
-    HttpRequest *request = &exchange.request;
-    if (!exchange_prepare(arena, fetcher, &bucket, &exchange, err) ||
+    HttpTransfer transfer;
+    HttpRequest *request = &transfer.request;
+    if (!http_transfer_prepare(arena, fetcher, &bucket, &transfer, err) ||
         !checksum_add(arena, body, &request->headers, err) ||
         (text_starts_with(object->path, "metadata/") &&
          !condition_add(arena, destination_find(destination, object->path), &request->headers,
@@ -159,9 +159,9 @@ static bool object_put(Arena *arena, const Destination *destination, Fetcher *fe
     request->method = "PUT";
     request->body = body;
     headers_add(arena, object->path, &request->headers);
-    if (!exchange_start(arena, &exchange, err))
-        return fail_upload(&exchange, err);
-    object->etag = etag_parse(fetcher->arena, exchange.reply.etag);
+    if (!http_transfer_start(arena, &transfer, err))
+        return fail_upload(&transfer, err);
+    object->etag = etag_parse(fetcher->arena, transfer.reply.etag);
     return true;
 }
 
@@ -169,12 +169,12 @@ static bool object_delete(Fetcher *fetcher, const char *path, Error *err)
 {
     Arena scratch = {0};
     Bucket bucket;
-    Exchange exchange;
-    bool ok = exchange_prepare(&scratch, fetcher, &bucket, &exchange, err);
+    HttpTransfer transfer;
+    bool ok = http_transfer_prepare(&scratch, fetcher, &bucket, &transfer, err);
     if (ok) {
-        exchange.request.url = bucket_object_url(&scratch, &bucket, path);
-        exchange.request.method = "DELETE";
-        ok = exchange_start(&scratch, &exchange, err);
+        transfer.request.url = bucket_object_url(&scratch, &bucket, path);
+        transfer.request.method = "DELETE";
+        ok = http_transfer_start(&scratch, &transfer, err);
     }
     arena_release(&scratch);
     return ok;

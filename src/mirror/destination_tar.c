@@ -15,10 +15,10 @@ static bool is_ours(const char *path)
 
 static bool list(Destination *destination, Error *err)
 {
-    Bundle bundle;
+    TarSource bundle;
     if (os_look(destination->location).kind == OS_NOTHING)
         return true;
-    if (!bundle_open(destination->arena, destination->location, &bundle, err)) {
+    if (!tar_source_open(destination->arena, destination->location, &bundle, err)) {
         err->hint[0] = '\0';
         return fail_with_hint(err, "it was left as it is; delete it, or choose another name");
     }
@@ -27,7 +27,7 @@ static bool list(Destination *destination, Error *err)
                   (Holding){member->path, .size = member->size});
         bundle.other_file = is_ours(member->path) ? bundle.other_file : member->path;
     }
-    bundle_close(&bundle);
+    tar_source_close(&bundle);
     if (!bundle.other_file)
         return true;
     error_set(err, ERROR_OTHER, "beside the registry it holds `%s`, which would be lost",

@@ -65,12 +65,12 @@ bool cargo_load(Hand *hand, Cargo *cargo, Error *err)
 /* How many of the chunks at `path` are right, from the first on. */
 static size_t chunks_count(Hand *hand, Fetcher *fetcher, const char *path, const Cargo *cargo)
 {
-    SealedStream stream;
+    VerifiedStream stream;
     Error ignored;
-    sealed_open(&(Origin){fetcher, path, .seal = cargo->build->seal}, 0, &stream);
-    for (Bytes chunk; sealed_next(&stream, &chunk, &ignored) && chunk.size;)
+    verified_stream_open(&(Origin){fetcher, path, .seal = cargo->build->seal}, 0, &stream);
+    for (Bytes chunk; verified_stream_next(&stream, &chunk, &ignored) && chunk.size;)
         crew_advance(hand->crew, chunk.size, &ignored);
-    sealed_close(&stream);
+    verified_stream_close(&stream);
     return stream.chunks_read;
 }
 
@@ -112,14 +112,14 @@ bool cargo_survey(Hand *hand, Cargo *cargo, Error *err)
 
 static bool archive_draft(Hand *hand, const Cargo *cargo, OsFile *draft, Error *err)
 {
-    SealedStream stream;
-    sealed_open(&(Origin){&hand->origin, cargo->path, .seal = cargo->build->seal},
-                cargo->chunks_kept, &stream);
+    VerifiedStream stream;
+    verified_stream_open(&(Origin){&hand->origin, cargo->path, .seal = cargo->build->seal},
+                         cargo->chunks_kept, &stream);
     bool ok = true;
     for (Bytes chunk = {.size = 1}; ok && chunk.size;)
-        ok = sealed_next(&stream, &chunk, err) && os_write(draft, chunk, err) &&
+        ok = verified_stream_next(&stream, &chunk, err) && os_write(draft, chunk, err) &&
              crew_advance(hand->crew, chunk.size, err);
-    sealed_close(&stream);
+    verified_stream_close(&stream);
     return ok;
 }
 

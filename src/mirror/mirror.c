@@ -192,8 +192,9 @@ static bool narrowing_read(Mirror *mirror, Error *err)
     const Fetcher *origin = &mirror->origin;
     Fetcher other = fetcher_of(mirror->arena, origin->source, origin->events, origin->is_offline);
     bool ok = narrowing_add(mirror, &mirror->origin, err);
-    for (size_t i = 0; mirror->is_origin_narrowed && source_location(origin->source, i); i++) {
-        other.location = source_location(origin->source, i);
+    for (size_t i = 0; mirror->is_origin_narrowed && registry_config_location(origin->source, i);
+         i++) {
+        other.location = registry_config_location(origin->source, i);
         if (i != origin->failover.at)
             narrowing_add(mirror, &other, err);
     }
@@ -231,7 +232,7 @@ static int compare_indexes(const void *a, const void *b)
 
 static bool indexes_parse(Mirror *mirror, Error *err)
 {
-    const Source *source = mirror->origin.source;
+    const RegistryConfig *source = mirror->origin.source;
     FOR_EACH (const Cargo, cargo, mirror->targets) {
         Index index;
         if (!is_index(cargo->target))

@@ -23,7 +23,7 @@ typedef struct {
 } Mirror;
 
 typedef struct {
-    const Source *source;
+    const RegistryConfig *source;
     const Trust *seen; /* what vouches for the origin, which may not fall behind it */
     const char *destination;
     const Home *home;

@@ -134,7 +134,7 @@ static bool page_add(Delivery *delivery, const Cargo *target, Error *err)
     if (is_ours)
         bytes_add(delivery, page, target->bytes);
     else
-        served_tell_kept_page(destination->events, destination->location, page);
+        served_folder_tell_kept_page(destination->events, destination->location, page);
     return true;
 }
 

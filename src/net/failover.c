@@ -5,7 +5,8 @@ static bool location_take(Fetcher *fetcher, size_t place)
 {
     while (fetcher->failover.are_down >> place & 1)
         place++;
-    const char *location = fetcher->source ? source_location(fetcher->source, place) : NULL;
+    const char *location =
+        fetcher->source ? registry_config_location(fetcher->source, place) : NULL;
     if (!location)
         return false;
     fetch_stop(fetcher);

@@ -13,28 +13,29 @@ bool location_is_remote(const char *location)
     return url_is_http(location) || text_starts_with(location, S3_SCHEME);
 }
 
-bool location_is_bundle(const char *location)
+bool location_is_tar(const char *location)
 {
     return !location_is_remote(location) && text_ends_with(location, ".tar") &&
            !os_is_folder(location);
 }
 
-Fetcher fetcher_of(Arena *arena, const Source *source, const Events *events, bool is_offline)
+Fetcher fetcher_of(Arena *arena, const RegistryConfig *source, const Events *events,
+                   bool is_offline)
 {
     return (Fetcher){arena, source->location, source, events, .is_offline = is_offline};
 }
 
-static void bundle_drop(Fetcher *fetcher)
+static void tar_source_drop(Fetcher *fetcher)
 {
-    if (fetcher->bundle)
-        bundle_close(fetcher->bundle);
-    fetcher->bundle = NULL;
+    if (fetcher->tar)
+        tar_source_close(fetcher->tar);
+    fetcher->tar = NULL;
 }
 
 void fetcher_close(Fetcher *fetcher)
 {
     fetch_stop(fetcher);
-    bundle_drop(fetcher);
+    tar_source_drop(fetcher);
     arena_release(&fetcher->scratch);
     if (fetcher->http)
         http_close(fetcher->http);
@@ -57,67 +58,70 @@ static bool file_start(Fetcher *fetcher, const char *path, uint64_t offset, Erro
 
 static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Error *err)
 {
-    if (!fetcher->bundle || !text_equal(fetcher->bundle->file.path, fetcher->location)) {
-        Bundle *bundle = ARENA_NEW(fetcher->arena, Bundle);
-        bundle_drop(fetcher);
-        if (!bundle_open(fetcher->arena, fetcher->location, bundle, err)) {
+    if (!fetcher->tar || !text_equal(fetcher->tar->file.path, fetcher->location)) {
+        TarSource *tar = ARENA_NEW(fetcher->arena, TarSource);
+        tar_source_drop(fetcher);
+        if (!tar_source_open(fetcher->arena, fetcher->location, tar, err)) {
             err->kind = ERROR_UNREACHABLE;
             return false;
         }
-        fetcher->bundle = bundle;
+        fetcher->tar = tar;
     }
-    const TarMember *member = bundle_find(fetcher->bundle, path);
+    const TarMember *member = tar_source_find(fetcher->tar, path);
     if (!member)
         return fail_as(err, ERROR_NOT_SERVED, "`%s` holds no `%s`", fetcher->location, path);
-    fetcher->reading = READING_BUNDLE;
-    fetcher->left_in_bundle = offset < member->size ? member->size - offset : 0;
-    return os_seek(&fetcher->bundle->file, member->offset + offset, err);
+    fetcher->reading = READING_TAR;
+    fetcher->left_in_tar = offset < member->size ? member->size - offset : 0;
+    return os_seek(&fetcher->tar->file, member->offset + offset, err);
 }
 
 /* A source's token is for the server of its first URL, and not for its fallbacks' servers. */
-static bool is_token_due(Arena *arena, const Source *source, const char *location)
+static bool is_token_due(Arena *arena, const RegistryConfig *source, const char *location)
 {
     const char *first = NULL;
-    for (size_t i = 0; source && source->token_variable && !first && source_location(source, i);
-         i++)
-        first = url_is_http(source_location(source, i)) ? source_location(source, i) : NULL;
+    for (size_t i = 0;
+         source && source->token_variable && !first && registry_config_location(source, i); i++)
+        first = url_is_http(registry_config_location(source, i))
+                    ? registry_config_location(source, i)
+                    : NULL;
     return first && text_equal(url_origin(arena, first), url_origin(arena, location));
 }
 
-static bool credentials_give(Fetcher *fetcher, Exchange *exchange, Error *err)
+static bool credentials_give(Fetcher *fetcher, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
     if (!is_token_due(arena, fetcher->source, fetcher->location)) {
-        exchange->request.uses_netrc = true;
-        exchange->credentials_hint = "if it needs a login, put that in ~/.netrc, or name the "
+        transfer->request.uses_netrc = true;
+        transfer->credentials_hint = "if it needs a login, put that in ~/.netrc, or name the "
                                      "variable that holds a token with `--token-env VAR`";
         return true;
     }
     const char *variable = fetcher->source->token_variable, *token = os_variable(arena, variable);
-    exchange->credentials_hint =
+    transfer->credentials_hint =
         text_format(arena, token ? "check the token in %s" : "set %s to your token", variable);
     token = token ? text_trim(arena, token) : NULL;
     if (token && !text_is_printable(token))
         return fail_as(err, ERROR_USAGE, "%s holds a line break or a control character", variable);
     if (token)
-        LIST_PUSH(arena, &exchange->request.headers,
+        LIST_PUSH(arena, &transfer->request.headers,
                   text_format(arena, "Authorization: Bearer %s", token));
     return true;
 }
 
-static bool request_address(Fetcher *fetcher, const char *path, Exchange *exchange, Error *err)
+static bool request_address(Fetcher *fetcher, const char *path, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
     if (url_is_http(fetcher->location)) {
-        const char *url = fetcher->source ? source_url(arena, fetcher->source, fetcher->location)
-                                          : fetcher->location;
-        exchange->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
-        return credentials_give(fetcher, exchange, err);
+        const char *url = fetcher->source
+                              ? registry_config_url(arena, fetcher->source, fetcher->location)
+                              : fetcher->location;
+        transfer->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
+        return credentials_give(fetcher, transfer, err);
     }
     Bucket bucket;
-    if (!bucket_address(arena, fetcher->location, &bucket, exchange, err))
+    if (!bucket_address(arena, fetcher->location, &bucket, transfer, err))
         return false;
-    exchange->request.url = bucket_object_url(arena, &bucket, path);
+    transfer->request.url = bucket_object_url(arena, &bucket, path);
     return true;
 }
 
@@ -132,12 +136,12 @@ static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uin
     }
     if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
         return false;
-    Exchange *exchange = &fetcher->exchange;
-    *exchange = (Exchange){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
-    exchange->request.ca_file = fetcher->source ? fetcher->source->ca_file : NULL;
+    HttpTransfer *transfer = &fetcher->transfer;
+    *transfer = (HttpTransfer){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
+    transfer->request.ca_file = fetcher->source ? fetcher->source->ca_file : NULL;
     fetcher->reading = READING_REPLY;
-    return request_address(fetcher, path, exchange, err) &&
-           exchange_start(&fetcher->scratch, exchange, err);
+    return request_address(fetcher, path, transfer, err) &&
+           http_transfer_start(&fetcher->scratch, transfer, err);
 }
 
 bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size, Error *err)
@@ -145,8 +149,8 @@ bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t s
     fetch_stop(fetcher);
     arena_release(&fetcher->scratch);
     bool ok = location_is_remote(fetcher->location) ? reply_start(fetcher, path, offset, size, err)
-              : location_is_bundle(fetcher->location) ? member_start(fetcher, path, offset, err)
-                                                      : file_start(fetcher, path, offset, err);
+              : location_is_tar(fetcher->location)  ? member_start(fetcher, path, offset, err)
+                                                    : file_start(fetcher, path, offset, err);
     if (!ok)
         fetch_stop(fetcher);
     return ok;
@@ -157,12 +161,12 @@ bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t s
 bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err)
 {
     if (fetcher->reading == READING_REPLY)
-        return exchange_read(&fetcher->exchange, buffer, size, got, err);
+        return http_transfer_read(&fetcher->transfer, buffer, size, got, err);
     if (fetcher->reading == READING_FILE)
         return os_read(&fetcher->file, buffer, size, got, err);
-    size = size < fetcher->left_in_bundle ? size : (size_t)fetcher->left_in_bundle;
-    fetcher->left_in_bundle -= size;
-    return os_read(&fetcher->bundle->file, buffer, size, got, err);
+    size = size < fetcher->left_in_tar ? size : (size_t)fetcher->left_in_tar;
+    fetcher->left_in_tar -= size;
+    return os_read(&fetcher->tar->file, buffer, size, got, err);
 }
 
 /* A reply's URL is kept for fetch_blame_page. */
@@ -219,7 +223,7 @@ bool fetch_blame_page(const Fetcher *fetcher, Bytes start, Error *err)
         const char *words =
             text_join(&scratch, text_split(&scratch, title ? title : page, '\n'), " ");
         error_set(err, ERROR_UNREACHABLE, "%s answered with a web page in place of the file",
-                  url_shown(&scratch, fetcher->exchange.url));
+                  url_shown(&scratch, fetcher->transfer.url));
         error_detail(err, title ? "its title is `%.100s`" : "it starts with `%.100s`", words);
         error_hint(err, "a proxy or a guest network may want you to log in, in a browser; and a "
                         "registry's server must answer 404 for a file that it lacks");

@@ -22,27 +22,28 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const char *location;
-    const Source *source; /* with further locations, and credentials; may be NULL */
+    const RegistryConfig *source; /* with further locations, and credentials; may be NULL */
     const Events *events;
     bool is_offline; /* opens no socket */
 
     Failover failover;
     Http *http; /* each opened by the first request that needs it */
-    Bundle *bundle;
+    TarSource *tar;
 
     /* Of the file that is being read: */
     Arena scratch;
-    enum { READING_NOTHING, READING_FILE, READING_BUNDLE, READING_REPLY } reading;
+    enum { READING_NOTHING, READING_FILE, READING_TAR, READING_REPLY } reading;
     OsFile file;
-    uint64_t left_in_bundle;
-    Exchange exchange;
+    uint64_t left_in_tar;
+    HttpTransfer transfer;
 } Fetcher;
 
 bool location_is_remote(const char *location);
 /* A local one that ends in `.tar` and is no folder. */
-bool location_is_bundle(const char *location);
+bool location_is_tar(const char *location);
 
-Fetcher fetcher_of(Arena *arena, const Source *source, const Events *events, bool is_offline);
+Fetcher fetcher_of(Arena *arena, const RegistryConfig *source, const Events *events,
+                   bool is_offline);
 void fetcher_close(Fetcher *fetcher);
 
 /* From `offset` on, of a file that should have `size` bytes, or UNKNOWN_SIZE. A file that is not

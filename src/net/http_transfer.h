@@ -22,10 +22,10 @@ typedef struct {
     uint64_t reply_offset;
     int tries_spent;
     bool has_ended;
-} Exchange;
+} HttpTransfer;
 
 /* Fails with ERROR_NOT_SERVED when the server says that it has no such file, and otherwise with
  * ERROR_UNREACHABLE. */
-bool exchange_start(Arena *arena, Exchange *exchange, Error *err);
+bool http_transfer_start(Arena *arena, HttpTransfer *transfer, Error *err);
 /* Gives fewer than `size` bytes only at the end. */
-bool exchange_read(Exchange *exchange, void *buffer, size_t size, size_t *got, Error *err);
+bool http_transfer_read(HttpTransfer *transfer, void *buffer, size_t size, size_t *got, Error *err);

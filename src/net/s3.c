@@ -12,14 +12,14 @@ static const char *setting(Arena *arena, const char *name, const char *other_nam
     return value ? text_trim(arena, value) : NULL;
 }
 
-static bool credentials_give(Arena *arena, const char *region, Exchange *exchange, Error *err)
+static bool credentials_give(Arena *arena, const char *region, HttpTransfer *transfer, Error *err)
 {
-    HttpRequest *request = &exchange->request;
+    HttpRequest *request = &transfer->request;
     const char *token = setting(arena, "AWS_SESSION_TOKEN", NULL);
     request->aws = (AwsKey){region, setting(arena, "AWS_ACCESS_KEY_ID", NULL),
                             setting(arena, "AWS_SECRET_ACCESS_KEY", NULL)};
     request->ca_file = request->ca_file ? request->ca_file : setting(arena, "AWS_CA_BUNDLE", NULL);
-    exchange->credentials_hint = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and "
+    transfer->credentials_hint = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and "
                                  "this machine's clock; `aws configure export-credentials "
                                  "--format env` gives those of a profile";
     if (!request->aws.id)
@@ -37,7 +37,7 @@ static bool credentials_give(Arena *arena, const char *region, Exchange *exchang
     return true;
 }
 
-bool bucket_address(Arena *arena, const char *location, Bucket *bucket, Exchange *exchange,
+bool bucket_address(Arena *arena, const char *location, Bucket *bucket, HttpTransfer *transfer,
                     Error *err)
 {
     TextList parts = text_split(arena, location + strlen(S3_SCHEME), '/');
@@ -62,7 +62,7 @@ bool bucket_address(Arena *arena, const char *location, Bucket *bucket, Exchange
     bucket->prefix = "";
     for (size_t i = 1; i < parts.count; i++)
         bucket->prefix = text_format(arena, "%s%s/", bucket->prefix, parts.items[i]);
-    return credentials_give(arena, region, exchange, err);
+    return credentials_give(arena, region, transfer, err);
 }
 
 const char *bucket_object_url(Arena *arena, const Bucket *bucket, const char *path)

@@ -11,6 +11,6 @@ typedef struct {
 } Bucket;
 
 /* Gives the exchange its credentials too, if the variables hold any. */
-bool bucket_address(Arena *arena, const char *location, Bucket *bucket, Exchange *exchange,
+bool bucket_address(Arena *arena, const char *location, Bucket *bucket, HttpTransfer *transfer,
                     Error *err);
 const char *bucket_object_url(Arena *arena, const Bucket *bucket, const char *path);

@@ -18,50 +18,50 @@ static int compare_members(const void *a, const void *b)
     return order ? order : (first < second) - (first > second);
 }
 
-static bool members_take(Arena *arena, Bundle *bundle, Error *err)
+static bool members_take(Arena *arena, TarSource *tar, Error *err)
 {
     TarMembers all;
-    if (!tar_index(arena, &bundle->file, &all, err)) {
+    if (!tar_index(arena, &tar->file, &all, err)) {
         error_hint(err, "if it was cut short, copy it again; if it is compressed, unpack it");
-        return fail_while(err, "`%s` is not a whole, plain tar", bundle->file.path);
+        return fail_while(err, "`%s` is not a whole, plain tar", tar->file.path);
     }
     const char *folder = NULL;
     FOR_EACH (const TarMember, member, all)
         if (text_equal(member->path, LANDMARK) || text_ends_with(member->path, "/" LANDMARK))
             folder = text_slice(arena, member->path, strlen(member->path) - strlen(LANDMARK));
     if (!folder) {
-        error_set(err, ERROR_OTHER, "`%s` holds no `" LANDMARK "`", bundle->file.path);
+        error_set(err, ERROR_OTHER, "`%s` holds no `" LANDMARK "`", tar->file.path);
         return fail_with_hint(err, "if it was cut short, copy it again");
     }
     LIST_SORT(&all, compare_members);
     FOR_EACH (const TarMember, member, all)
         if (member->is_unreadable || !text_starts_with(member->path, folder))
-            bundle->other_file = member->path;
+            tar->other_file = member->path;
         else if (member == all.items || compare_paths(member - 1, member))
             LIST_PUSH(
-                arena, &bundle->members,
+                arena, &tar->members,
                 (TarMember){member->path + strlen(folder), member->offset, .size = member->size});
     return true;
 }
 
-bool bundle_open(Arena *arena, const char *path, Bundle *bundle, Error *err)
+bool tar_source_open(Arena *arena, const char *path, TarSource *tar, Error *err)
 {
-    *bundle = (Bundle){0};
-    if (!os_open(path, &bundle->file, err))
+    *tar = (TarSource){0};
+    if (!os_open(path, &tar->file, err))
         return false;
-    if (members_take(arena, bundle, err))
+    if (members_take(arena, tar, err))
         return true;
-    bundle_close(bundle);
+    tar_source_close(tar);
     return false;
 }
 
-void bundle_close(Bundle *bundle)
+void tar_source_close(TarSource *tar)
 {
-    os_close(&bundle->file);
+    os_close(&tar->file);
 }
 
-const TarMember *bundle_find(const Bundle *bundle, const char *path)
+const TarMember *tar_source_find(const TarSource *tar, const char *path)
 {
-    return bsearch(&(TarMember){.path = path}, bundle->members.items, bundle->members.count,
+    return bsearch(&(TarMember){.path = path}, tar->members.items, tar->members.count,
                    sizeof(TarMember), compare_paths);
 }

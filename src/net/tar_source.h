@@ -7,9 +7,9 @@ typedef struct {
     OsFile file;
     TarMembers members;     /* sorted, by their paths within the registry */
     const char *other_file; /* one that lies outside it or cannot be read, or NULL */
-} Bundle;
+} TarSource;
 
 /* The registry may lie in a folder of the tar, as when a user packed it with `tar`. */
-bool bundle_open(Arena *arena, const char *path, Bundle *bundle, Error *err);
-void bundle_close(Bundle *bundle);
-const TarMember *bundle_find(const Bundle *bundle, const char *path);
+bool tar_source_open(Arena *arena, const char *path, TarSource *tar, Error *err);
+void tar_source_close(TarSource *tar);
+const TarMember *tar_source_find(const TarSource *tar, const char *path);

@@ -22,16 +22,17 @@ bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **fo
            fail_while(err, "could not read the recipe `%s`", path);
 }
 
-static bool job_load(Context *context, const BuildOrder *order, BuildJob *job, Release *release,
+static bool job_load(Context *context, const BuildOptions *options, BuildJob *job, Release *release,
                      Error *err)
 {
     Arena *arena = context->arena;
-    bool is_published = strstr(order->recipe, "==") && os_look(order->recipe).kind == OS_NOTHING;
+    bool is_published =
+        strstr(options->recipe, "==") && os_look(options->recipe).kind == OS_NOTHING;
     if (is_published)
-        return release_find(context, order->recipe, release, err) &&
-               release_restore(release, order->cell, job, err);
-    return recipe_load(arena, order->recipe, &job->recipe, &job->recipe_folder, err) &&
-           cell_choose(arena, job->matrix, &job->recipe, order->cell, &job->cell, err);
+        return release_find(context, options->recipe, release, err) &&
+               release_restore(release, options->cell, job, err);
+    return recipe_load(arena, options->recipe, &job->recipe, &job->recipe_folder, err) &&
+           cell_choose(arena, job->matrix, &job->recipe, options->cell, &job->cell, err);
 }
 
 /* Empty for a file that cannot be read. */
@@ -57,21 +58,21 @@ static bool archive_place(Arena *arena, const Product *product, const char *path
            keys_note_test(arena, path, product->is_tested, err);
 }
 
-static bool build_in(Context *context, const BuildOrder *order, BuildJob job, Built *built,
+static bool build_in(Context *context, const BuildOptions *options, BuildJob job, Built *built,
                      Error *err)
 {
     Arena *arena = context->arena;
     Release release = {0};
     Product product;
-    if (!job_load(context, order, &job, &release, err) || !context_need_host(context, err))
+    if (!job_load(context, options, &job, &release, err) || !context_need_host(context, err))
         return false;
     job.environment = context->environment;
     job.host = context->host;
     if (!build_run(job, &product, err))
         return fail_while(err, "could not build `%s` from `%s`", job.recipe.build.name,
-                          order->recipe);
+                          options->recipe);
     *built = (Built){product.manifest.build, .is_tested = product.is_tested};
-    built->path = path_join(arena, order->out_folder, build_file_name(arena, &built->build));
+    built->path = path_join(arena, options->out_folder, build_file_name(arena, &built->build));
     if (!release.registry || release_check(&release, &product.manifest, &built->reproduces, err))
         return archive_place(arena, &product, built->path, err);
     /* The published archive may lie at its own name. */
@@ -83,12 +84,12 @@ static bool build_in(Context *context, const BuildOrder *order, BuildJob job, Bu
     return fail_while(err, "`%s` does not reproduce what is published", aside);
 }
 
-bool op_build(Context *context, const BuildOrder *order, Built *built, Error *err)
+bool op_build(Context *context, const BuildOptions *options, Built *built, Error *err)
 {
     Arena *arena = context->arena;
     Matrix matrix;
     const char *work;
-    if (!matrix_load(arena, order->matrix, &matrix, err) ||
+    if (!matrix_load(arena, options->matrix, &matrix, err) ||
         !os_make_unique_folder(arena, os_temporary_folder(arena), &work, err))
         return false;
     BuildJob job = {arena,
@@ -96,9 +97,9 @@ bool op_build(Context *context, const BuildOrder *order, Built *built, Error *er
                     .matrix = &matrix,
                     .cache = context->home.cache,
                     .work = os_real_path(arena, work),
-                    .secrets = keys_variables(arena, order->key_sources)};
-    bool ok = build_in(context, order, job, built, err);
+                    .secrets = keys_variables(arena, options->key_sources)};
+    bool ok = build_in(context, options, job, built, err);
     os_discard(work);
-    return ok && (order->keys.count == 0 ||
-                  op_sign(context, (TextList){&built->path, 1, 1}, order->keys.items, err));
+    return ok && (options->keys.count == 0 ||
+                  op_sign(context, (TextList){&built->path, 1, 1}, options->keys.items, err));
 }

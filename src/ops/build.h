@@ -11,7 +11,7 @@ typedef struct {
     const char *out_folder;
     SecretKeys keys; /* none, or the one to sign with */
     TextList key_sources;
-} BuildOrder;
+} BuildOptions;
 
 typedef struct {
     Build build;
@@ -23,4 +23,4 @@ typedef struct {
 /* `path` is the file or its folder. `*folder` is absolute. */
 bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err);
 
-bool op_build(Context *context, const BuildOrder *order, Built *built, Error *err);
+bool op_build(Context *context, const BuildOptions *options, Built *built, Error *err);

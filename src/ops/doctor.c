@@ -10,142 +10,141 @@
 
 enum { FAULTS_SHOWN = 3 };
 
-void doctor_note(Examination *examination, Finding finding)
+void doctor_note(DoctorReport *report, Finding finding)
 {
-    LIST_PUSH(examination->context->arena, &examination->findings, finding);
+    LIST_PUSH(report->context->arena, &report->findings, finding);
 }
 
-void doctor_note_problem(Examination *examination, const char *check, const Build *build,
+void doctor_note_problem(DoctorReport *report, const char *check, const Build *build,
                          const char *text, const char *remedy)
 {
-    Arena *arena = examination->context->arena;
-    doctor_note(examination,
+    Arena *arena = report->context->arena;
+    doctor_note(report,
                 (Finding){check, true, text_format(arena, "%s %s", build_title(arena, build), text),
                           remedy});
 }
 
-const char *doctor_remedy(const Examination *examination, const char *command)
+const char *doctor_remedy(const DoctorReport *report, const char *command)
 {
-    return text_format(examination->context->arena, "run `qpkg %s%s`", command,
-                       context_environment_options(examination->context));
+    return text_format(report->context->arena, "run `qpkg %s%s`", command,
+                       context_environment_options(report->context));
 }
 
-static const char *rebuild_remedy(const Examination *examination)
+static const char *rebuild_remedy(const DoctorReport *report)
 {
-    return text_format(examination->context->arena,
+    return text_format(report->context->arena,
                        "it came as a file, so it has to be built again for this environment "
                        "(`qpkg build RECIPE --sign KEY`); then %s",
-                       doctor_remedy(examination, "install FILE.qpkg --signer PUB"));
+                       doctor_remedy(report, "install FILE.qpkg --signer PUB"));
 }
 
-const char *doctor_load_remedy(const Examination *examination)
+const char *doctor_load_remedy(const DoctorReport *report)
 {
-    return text_format(examination->context->arena,
+    return text_format(report->context->arena,
                        "%s; if that changes nothing, send its publisher this message and the "
                        "file from `qpkg host -o host.json`",
-                       doctor_remedy(examination, "upgrade"));
+                       doctor_remedy(report, "upgrade"));
 }
 
-static bool files_check(Examination *examination, const Build *build, Manifest *manifest)
+static bool files_check(DoctorReport *report, const Build *build, Manifest *manifest)
 {
-    Arena *arena = examination->context->arena;
-    const Environment *environment = examination->context->environment;
+    Arena *arena = report->context->arena;
+    const Environment *environment = report->context->environment;
     TextList faults = store_check(arena, environment, build, manifest);
     bool is_repairable = build->registry || faults.count == 0;
     if (faults.count == 0)
-        faults = assemblies_check(arena, environment, examination->current.builds, build);
+        faults = linked_folders_check(arena, environment, report->current.builds, build);
     if (faults.count > FAULTS_SHOWN) {
         faults.items[FAULTS_SHOWN] =
             text_format(arena, "and %zu more", faults.count - FAULTS_SHOWN);
         faults.count = FAULTS_SHOWN + 1;
     }
     if (faults.count)
-        doctor_note_problem(examination, "files", build,
+        doctor_note_problem(report, "files", build,
                             text_format(arena, "is damaged: %s", text_join(arena, faults, ", ")),
-                            doctor_remedy(examination, is_repairable
-                                                           ? "doctor --repair"
-                                                           : "install FILE.qpkg --signer PUB"));
+                            doctor_remedy(report, is_repairable
+                                                      ? "doctor --repair"
+                                                      : "install FILE.qpkg --signer PUB"));
     return faults.count == 0;
 }
 
-static bool drift_check(Examination *examination, const Build *build, const Manifest *manifest)
+static bool drift_check(DoctorReport *report, const Build *build, const Manifest *manifest)
 {
-    Context *context = examination->context;
-    Problem problem = resolver_make(context, &examination->current).problem;
-    Misfit misfit = backend_fit_check(context->arena, &problem, build);
-    const char *lack = misfit.fact ? misfit.reason : NULL;
+    Context *context = report->context;
+    SolverInput input = resolver_make(context, &report->current).input;
+    Mismatch mismatch = backend_fit_check(context->arena, &input, build);
+    const char *lack = mismatch.fact ? mismatch.reason : NULL;
     Error err;
     if (!lack &&
         !probe_imports(context->arena, context->environment, &manifest->imports, &lack, &err))
         lack = text_format(context->arena, "could not be checked: %s", err.causes[0]);
     if (lack)
         doctor_note_problem(
-            examination, misfit.fact ? "drift" : "symbols", build, lack,
+            report, mismatch.fact ? "drift" : "symbols", build, lack,
             build->registry
-                ? doctor_remedy(examination, text_format(context->arena, "upgrade %s", build->name))
-                : rebuild_remedy(examination));
+                ? doctor_remedy(report, text_format(context->arena, "upgrade %s", build->name))
+                : rebuild_remedy(report));
     return !lack;
 }
 
-static void yanks_check(Examination *examination)
+static void yanks_check(DoctorReport *report)
 {
-    Context *context = examination->context;
+    Context *context = report->context;
     Arena *arena = context->arena;
-    standing_refresh(context, examination->current.builds);
-    FOR_EACH (BuildRef, installed, examination->current.builds) {
-        const Build *build = standing_recall(context, *installed);
+    yank_status_refresh(context, report->current.builds);
+    FOR_EACH (BuildRef, installed, report->current.builds) {
+        const Build *build = yank_status_cached(context, *installed);
         if (!build->yanked)
             continue;
-        TextList steps = standing_remedy(context, examination->current.wishes, build, NULL);
+        TextList steps = yank_status_remedy(context, report->current.wishes, build, NULL);
         FOR_EACH (Text, step, steps)
-            *step = doctor_remedy(examination, *step);
-        doctor_note_problem(examination, "yanked", build,
+            *step = doctor_remedy(report, *step);
+        doctor_note_problem(report, "yanked", build,
                             text_format(arena, "has been yanked: %s", build->yanked),
                             text_join(arena, steps, ", then "));
     }
 }
 
-static void packages_check(Examination *examination)
+static void packages_check(DoctorReport *report)
 {
-    Context *context = examination->context;
-    Builds builds = examination->current.builds;
+    Context *context = report->context;
+    Builds builds = report->current.builds;
     bool has_loader = loader_suits(context->arena, context->environment, builds.count > 0);
     if (!has_loader)
         doctor_note(
-            examination,
+            report,
             (Finding){
                 "loader", true,
                 "the loader in site-packages is missing, changed, left over, or another qpkg's",
-                doctor_remedy(examination, "doctor --repair")});
+                doctor_remedy(report, "doctor --repair")});
     FOR_EACH (BuildRef, build, builds) {
         Manifest manifest;
-        if (files_check(examination, *build, &manifest) &&
-            drift_check(examination, *build, &manifest) && has_loader) {
-            doctor_check_imports(examination, *build);
-            doctor_check_nifs(examination, *build, &manifest);
+        if (files_check(report, *build, &manifest) && drift_check(report, *build, &manifest) &&
+            has_loader) {
+            doctor_check_imports(report, *build);
+            doctor_check_nifs(report, *build, &manifest);
         }
     }
 }
 
-bool op_doctor(Context *context, Examination *examination, Error *err)
+bool op_doctor(Context *context, DoctorReport *report, Error *err)
 {
-    *examination = (Examination){.context = context};
+    *report = (DoctorReport){.context = context};
     bool has_view;
-    if (!context_need_environment(context, err) || !doctor_read_view(examination, &has_view, err) ||
+    if (!context_need_environment(context, err) || !doctor_read_view(report, &has_view, err) ||
         !context_need_host(context, err))
         return false;
     context_announce_host(context);
     if (context->host->cuda_error)
-        doctor_note(examination,
-                    (Finding){"driver", false,
-                              text_format(context->arena, "the CUDA driver is broken: %s",
-                                          context->host->cuda_error),
-                              "mend it until `nvidia-smi` lists the GPU"});
+        doctor_note(report, (Finding){"driver", false,
+                                      text_format(context->arena, "the CUDA driver is broken: %s",
+                                                  context->host->cuda_error),
+                                      "mend it until `nvidia-smi` lists the GPU"});
     if (has_view) {
-        packages_check(examination);
-        yanks_check(examination);
+        packages_check(report);
+        yanks_check(report);
     }
-    doctor_check_databases(examination);
-    doctor_check_jit(examination);
+    doctor_check_databases(report);
+    doctor_check_jit(report);
     return true;
 }

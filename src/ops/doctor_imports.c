@@ -76,9 +76,9 @@ static ImportResult modules_import(const Context *context, TextList modules)
     return result;
 }
 
-void doctor_check_imports(Examination *examination, const Build *build)
+void doctor_check_imports(DoctorReport *report, const Build *build)
 {
-    Context *context = examination->context;
+    Context *context = report->context;
     Arena *arena = context->arena;
     TextList modules = modules_to_import(context, &build->provides);
     if (!context->environment->python || modules.count == 0)
@@ -87,14 +87,14 @@ void doctor_check_imports(Examination *examination, const Build *build)
     const char *title = build_title(arena, build);
     if (result.failure)
         doctor_note(
-            examination,
+            report,
             (Finding){"import", true,
                       result.refusal
                           ? text_format(arena, "%s does not keep `import %s` from compiling: %s",
                                         title, result.module, result.refusal)
                           : text_format(arena, "%s fails at `import %s`: %s", title, result.module,
                                         result.failure),
-                      doctor_load_remedy(examination)});
+                      doctor_load_remedy(report)});
 }
 
 static const char *package_of(Arena *arena, const char *module)
@@ -102,17 +102,17 @@ static const char *package_of(Arena *arena, const char *module)
     return text_slice(arena, module, strcspn(module, "."));
 }
 
-static void package_try(Examination *examination, const char *package, TextList suspects)
+static void package_try(DoctorReport *report, const char *package, TextList suspects)
 {
-    Arena *arena = examination->context->arena;
+    Arena *arena = report->context->arena;
     TextList modules = {0};
     FOR_EACH (Text, module, suspects)
         if (text_equal(package_of(arena, *module), package))
             LIST_PUSH(arena, &modules, *module);
-    ImportResult result = modules_import(examination->context, modules);
+    ImportResult result = modules_import(report->context, modules);
     if (result.refusal)
         doctor_note(
-            examination,
+            report,
             (Finding){"jit", true,
                       text_format(arena, "`import %s` tries to compile: %s", result.module,
                                   result.refusal),
@@ -122,13 +122,13 @@ static void package_try(Examination *examination, const char *package, TextList 
                                   result.module)});
 }
 
-void doctor_find_compilers(Examination *examination, TextList examined)
+void doctor_find_compilers(DoctorReport *report, TextList examined)
 {
-    Arena *arena = examination->context->arena;
-    OsOutcome outcome = script_run(examination->context, "find", (TextList){0});
+    Arena *arena = report->context->arena;
+    OsOutcome outcome = script_run(report->context, "find", (TextList){0});
     TextList suspects = text_split(arena, outcome.output, '\n');
     if (outcome.exit_code) {
-        doctor_note(examination,
+        doctor_note(report,
                     (Finding){"jit", false,
                               text_format(arena, "could not look for packages that compile: %s",
                                           failure_of(arena, outcome)),
@@ -138,7 +138,7 @@ void doctor_find_compilers(Examination *examination, TextList examined)
     FOR_EACH (Text, module, suspects) {
         const char *package = package_of(arena, *module);
         if (!text_list_has(examined, package))
-            package_try(examination, package, suspects);
+            package_try(report, package, suspects);
         text_list_add_once(arena, &examined, package);
     }
 }

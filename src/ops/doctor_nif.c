@@ -18,10 +18,10 @@ static bool is_nif(const char *path)
     return is;
 }
 
-void doctor_check_nifs(Examination *examination, const Build *build, const Manifest *manifest)
+void doctor_check_nifs(DoctorReport *report, const Build *build, const Manifest *manifest)
 {
-    Arena *arena = examination->context->arena;
-    const Environment *environment = examination->context->environment;
+    Arena *arena = report->context->arena;
+    const Environment *environment = report->context->environment;
     FOR_EACH (const PackageFile, file, manifest->files) {
         const char *path = path_join(arena, environment->store, file->path), *fault;
         Error err;
@@ -31,10 +31,10 @@ void doctor_check_nifs(Examination *examination, const Build *build, const Manif
         if (!beam_try_nif(arena, environment->erl, path, &fault, &err))
             fault = text_copy(arena, err.causes[0]);
         if (fault)
-            doctor_note(examination,
+            doctor_note(report,
                         (Finding){"nif", true,
                                   text_format(arena, "%s fails to load `%s`: %s",
                                               build_title(arena, build), path_name(path), fault),
-                                  doctor_load_remedy(examination)});
+                                  doctor_load_remedy(report)});
     }
 }

@@ -23,7 +23,7 @@ static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *sp
     if (!keys_load_public(arena, request->signer, &signer, err) ||
         !signed_file_read(arena, path, &resolver->context->events, &file, err) ||
         !signed_file_verify(arena, &file, &signer, err) ||
-        !sealed_read_archive(arena, &file.origin, NULL, (ArchiveUser){0}, manifest, err))
+        !archive_read_verified(arena, &file.origin, NULL, (ArchiveUser){0}, manifest, err))
         return false;
     const Build *build = &manifest->build;
     Builds only = {0};
@@ -31,7 +31,7 @@ static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *sp
     LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.origin});
     apply_mend(edit, resolver->context, build);
     resolver_release(resolver, build->name);
-    resolver_offer(resolver, build->name, only);
+    resolver_set_candidates(resolver, build->name, only);
     return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
                       err);
 }

@@ -50,10 +50,10 @@ bool op_path(Context *context, const char *name, const char **path, Error *err)
     const Build *build;
     if (!op_list(context, &current, err) || !installed_find(context, &current, name, &build, err))
         return false;
-    if (assemblies_lack_library(context->arena, context->environment, current.builds, build))
+    if (linked_folders_lack_library(context->arena, context->environment, current.builds, build))
         event_emit(&context->events, EVENT_NOTE,
                    "this folder does not follow upgrades; after `qpkg doctor --repair`, `qpkg "
                    "path` gives one that does");
-    *path = assemblies_public_path(context->arena, context->environment, current.builds, build);
+    *path = linked_folders_public_path(context->arena, context->environment, current.builds, build);
     return true;
 }

@@ -6,13 +6,13 @@
 
 typedef struct {
     Context *context;
-    const LockOrder *order;
-    Locked old;           /* empty when there is none */
+    const LockOptions *options;
+    Lockfile old;         /* empty when there is none */
     Generation installed; /* empty when there is no environment */
     Lock *lock;
-} Locking;
+} LockWriter;
 
 /* Fills in the lock's requests, sorted. */
-bool locking_gather_requests(Locking *locking, Error *err);
+bool lock_gather_requests(LockWriter *writer, Error *err);
 /* Lists the registries that the profiles use, and has the builds name them as the lock does. */
-bool locking_list_registries(const Locking *locking, Error *err);
+bool lock_list_registries(const LockWriter *writer, Error *err);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A path inside the lock's folder travels with it. */
-static const char *location_written(Arena *arena, const Locked *old, const char *location)
+static const char *location_written(Arena *arena, const Lockfile *old, const char *location)
 {
     const char *folder =
         text_format(arena, "%s/", path_parent(arena, os_absolute_path(arena, old->path)));
@@ -17,27 +17,27 @@ static const char *location_written(Arena *arena, const Locked *old, const char 
                : location;
 }
 
-static Source entry_for(Context *context, const Locked *old, const Registry *registry)
+static RegistryConfig entry_for(Context *context, const Lockfile *old, const Registry *registry)
 {
     Arena *arena = context->arena;
-    const Source *local = &registry->source;
-    const Source *known = NULL;
-    FOR_EACH (const Source, listed, old->lock.registries)
+    const RegistryConfig *local = &registry->source;
+    const RegistryConfig *known = NULL;
+    FOR_EACH (const RegistryConfig, listed, old->lock.registries)
         known = text_equal(listed->fingerprint, local->fingerprint) ? listed : known;
     /* A teammate's own mirror does not replace the URL that serves everyone. */
     if (known && !text_equal(context->only_registry, local->name))
         return *known;
-    Source entry = {known ? known->name : local->name,
-                    location_written(arena, old, local->location),
-                    .fingerprint = local->fingerprint, .urls_with_ats = local->urls_with_ats};
-    if (!known && sources_find(old->lock.registries, entry.name))
+    RegistryConfig entry = {
+        known ? known->name : local->name, location_written(arena, old, local->location),
+        .fingerprint = local->fingerprint, .urls_with_ats = local->urls_with_ats};
+    if (!known && registry_configs_find(old->lock.registries, entry.name))
         entry.name = text_format(arena, "%s-%.8s", entry.name, entry.fingerprint);
     FOR_EACH (Text, fallback, local->fallbacks)
         LIST_PUSH(arena, &entry.fallbacks, location_written(arena, old, *fallback));
     return entry;
 }
 
-static const char *registry_list(Context *context, const Locked *old, Lock *lock,
+static const char *registry_list(Context *context, const Lockfile *old, Lock *lock,
                                  const Build *build)
 {
     const Registry *registry =
@@ -46,17 +46,17 @@ static const char *registry_list(Context *context, const Locked *old, Lock *lock
         lock->builtin_version = QPKG_VERSION;
         return BUILTIN_REGISTRY;
     }
-    FOR_EACH (const Source, listed, lock->registries)
+    FOR_EACH (const RegistryConfig, listed, lock->registries)
         if (text_equal(listed->fingerprint, registry->source.fingerprint))
             return listed->name;
-    Source entry = entry_for(context, old, registry);
+    RegistryConfig entry = entry_for(context, old, registry);
     LIST_PUSH(context->arena, &lock->registries, entry);
     return entry.name;
 }
 
 static int compare_sources(const void *a, const void *b)
 {
-    return strcmp(((const Source *)a)->name, ((const Source *)b)->name);
+    return strcmp(((const RegistryConfig *)a)->name, ((const RegistryConfig *)b)->name);
 }
 
 /* A lock has each registry's fingerprint and URL once, and its builds have the name alone. */
@@ -70,10 +70,10 @@ static const Build *build_as_locked(Arena *arena, const Build *build, const char
 }
 
 /* Where the end of a login is not certain, a location is masked, and leads nowhere. */
-static bool locations_check(const Source *source, Error *err)
+static bool locations_check(const RegistryConfig *source, Error *err)
 {
-    for (size_t i = 0; source_location(source, i); i++) {
-        if (!url_is_masked(source_location(source, i)))
+    for (size_t i = 0; registry_config_location(source, i); i++) {
+        if (!url_is_masked(registry_config_location(source, i)))
             continue;
         error_set(err, ERROR_OTHER,
                   "qpkg cannot tell the login from the rest in a URL of registry `%s`",
@@ -84,17 +84,17 @@ static bool locations_check(const Source *source, Error *err)
     return true;
 }
 
-bool locking_list_registries(const Locking *locking, Error *err)
+bool lock_list_registries(const LockWriter *writer, Error *err)
 {
-    Context *context = locking->context;
-    const Locked *old = &locking->old;
-    Lock *lock = locking->lock;
+    Context *context = writer->context;
+    const Lockfile *old = &writer->old;
+    Lock *lock = writer->lock;
     FOR_EACH (LockProfile, profile, lock->profiles)
         FOR_EACH (BuildRef, build, profile->builds)
             *build =
                 build_as_locked(context->arena, *build, registry_list(context, old, lock, *build));
     LIST_SORT(&lock->registries, compare_sources);
-    FOR_EACH (const Source, source, lock->registries)
+    FOR_EACH (const RegistryConfig, source, lock->registries)
         if (!locations_check(source, err))
             return false;
     return true;

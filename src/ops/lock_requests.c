@@ -8,37 +8,37 @@ static int compare_requests(const void *a, const void *b)
     return strcmp(((const Wish *)a)->spec.name, ((const Wish *)b)->spec.name);
 }
 
-static bool specs_request(Locking *locking, Error *err)
+static bool specs_request(LockWriter *writer, Error *err)
 {
-    Context *context = locking->context;
-    Wishes *requests = &locking->lock->requests;
-    FOR_EACH (Text, text, locking->order->specs) {
+    Context *context = writer->context;
+    Wishes *requests = &writer->lock->requests;
+    FOR_EACH (Text, text, writer->options->specs) {
         Wish wish = {0};
         if (!operand_spec(context->arena, *text, &wish.spec, err))
             return false;
         if (wishes_find(*requests, wish.spec.name))
             return fail_as(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
-        const Wish *earlier = wishes_find(locking->old.lock.requests, wish.spec.name);
+        const Wish *earlier = wishes_find(writer->old.lock.requests, wish.spec.name);
         wish.backend = earlier ? earlier->backend : BACKEND_ANY;
         LIST_PUSH(context->arena, requests, wish);
     }
-    FOR_EACH (const Wish, earlier, locking->old.lock.requests)
+    FOR_EACH (const Wish, earlier, writer->old.lock.requests)
         if (!wishes_find(*requests, earlier->spec.name))
             event_emit(&context->events, EVENT_NOTE, "`%s` is no longer requested",
                        earlier->spec.name);
     return true;
 }
 
-static bool known_request(Locking *locking, Error *err)
+static bool known_request(LockWriter *writer, Error *err)
 {
-    Arena *arena = locking->context->arena;
-    Wishes *requests = &locking->lock->requests;
-    FOR_EACH (const Wish, wish, locking->old.lock.requests)
+    Arena *arena = writer->context->arena;
+    Wishes *requests = &writer->lock->requests;
+    FOR_EACH (const Wish, wish, writer->old.lock.requests)
         LIST_PUSH(arena, requests, *wish);
-    FOR_EACH (const Wish, wish, locking->installed.wishes) {
-        const Build *build = builds_find(locking->installed.builds, wish->spec.name);
+    FOR_EACH (const Wish, wish, writer->installed.wishes) {
+        const Build *build = builds_find(writer->installed.builds, wish->spec.name);
         if (build && !build->registry)
-            event_emit(&locking->context->events, EVENT_WARNING,
+            event_emit(&writer->context->events, EVENT_WARNING,
                        "%s came as a file, and cannot be locked", build->name);
         else if (!wishes_find(*requests, wish->spec.name))
             LIST_PUSH(arena, requests, *wish);
@@ -49,13 +49,13 @@ static bool known_request(Locking *locking, Error *err)
     return fail_with_hint(err, "name the packages, as in `qpkg lock qtorch-kernels`");
 }
 
-bool locking_gather_requests(Locking *locking, Error *err)
+bool lock_gather_requests(LockWriter *writer, Error *err)
 {
-    if (!(locking->order->specs.count ? specs_request : known_request)(locking, err))
+    if (!(writer->options->specs.count ? specs_request : known_request)(writer, err))
         return false;
-    FOR_EACH (Wish, wish, locking->lock->requests)
-        if (locking->order->backend != BACKEND_ANY)
-            wish->backend = locking->order->backend;
-    LIST_SORT(&locking->lock->requests, compare_requests);
+    FOR_EACH (Wish, wish, writer->lock->requests)
+        if (writer->options->backend != BACKEND_ANY)
+            wish->backend = writer->options->backend;
+    LIST_SORT(&writer->lock->requests, compare_requests);
     return true;
 }

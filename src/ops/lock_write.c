@@ -15,13 +15,13 @@
 /* ---- Picking ---- */
 
 /* A build of another qpkg's built-in registry could not be had with this one. */
-static bool may_stay(const Locking *locking, const Build *build)
+static bool may_stay(const LockWriter *writer, const Build *build)
 {
-    Context *context = locking->context;
+    Context *context = writer->context;
     Registry *registry;
     const Build *entry;
     Error ignored;
-    if (locking->order->upgrades || !owner_find(context, build, &registry, &ignored) ||
+    if (writer->options->upgrades || !owner_find(context, build, &registry, &ignored) ||
         !text_equal(registry->source.fingerprint, build->registry_fingerprint) ||
         (context->only_registry && !text_equal(context->only_registry, registry->source.name)))
         return false;
@@ -44,7 +44,7 @@ static void choices_tell(const Resolver *resolver, const char *profile)
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         if (decision->chosen == builds_find(resolver->current.builds, decision->name))
             continue;
-        TextList notes = explain_choice(context->arena, &resolver->problem, decision);
+        TextList notes = explain_choice(context->arena, &resolver->input, decision);
         FOR_EACH (Text, note, notes)
             event_emit(&context->events, EVENT_NOTE, "%s: %s", profile, *note);
     }
@@ -66,39 +66,39 @@ static void gaps_fill(const Context *context, Builds *builds, Builds from)
 }
 
 /* What is installed here, but for packages that the lock takes from another registry. */
-static Builds installed_as_locked(const Locking *locking, Builds locked)
+static Builds installed_as_locked(const LockWriter *writer, Builds lockfile)
 {
     Builds builds = {0};
-    FOR_EACH (BuildRef, build, locking->installed.builds) {
-        const Build *peer = builds_find(locked, (*build)->name);
+    FOR_EACH (BuildRef, build, writer->installed.builds) {
+        const Build *peer = builds_find(lockfile, (*build)->name);
         if (!peer || (builds_share_registry(peer, *build) &&
                       text_equal(peer->registry_fingerprint, (*build)->registry_fingerprint)))
-            LIST_PUSH(locking->context->arena, &builds, *build);
+            LIST_PUSH(writer->context->arena, &builds, *build);
     }
     return builds;
 }
 
 /* Builds that were picked for the profile's machine may stay. Others tell only the registry. */
-static bool profile_pick(Locking *locking, Context *context, bool is_here, LockProfile *profile,
+static bool profile_pick(LockWriter *writer, Context *context, bool is_here, LockProfile *profile,
                          Error *err)
 {
     Generation before = {0};
-    Builds locked = {0};
-    FOR_EACH (const LockProfile, other, locking->old.lock.profiles)
-        gaps_fill(context, &locked, other->builds);
+    Builds lockfile = {0};
+    FOR_EACH (const LockProfile, other, writer->old.lock.profiles)
+        gaps_fill(context, &lockfile, other->builds);
     gaps_fill(context, &before.builds, profile->builds);
     if (is_here)
-        gaps_fill(context, &before.builds, installed_as_locked(locking, locked));
+        gaps_fill(context, &before.builds, installed_as_locked(writer, lockfile));
     size_t own_count = before.builds.count;
-    gaps_fill(context, &before.builds, locked);
-    gaps_fill(context, &before.builds, locking->installed.builds);
+    gaps_fill(context, &before.builds, lockfile);
+    gaps_fill(context, &before.builds, writer->installed.builds);
     Resolver resolver = resolver_make(context, &before);
     for (size_t i = 0; i < before.builds.count; i++) {
         LIST_PUSH(context->arena, &resolver.movable, before.builds.items[i]->name);
-        if (i >= own_count || !may_stay(locking, before.builds.items[i]))
+        if (i >= own_count || !may_stay(writer, before.builds.items[i]))
             resolver_release(&resolver, before.builds.items[i]->name);
     }
-    resolver_wish(&resolver, locking->lock->requests);
+    resolver_wish(&resolver, writer->lock->requests);
     if (!resolver_pick(&resolver, &profile->builds, err))
         return fail_while(err, "could not lock profile `%s` (%s)", profile->name,
                           host_triple(context->arena, &profile->host));
@@ -132,25 +132,25 @@ static bool hosts_equal(Arena *arena, const Host *a, const Host *b)
 }
 
 /* Each is named for its file, and replaces any profile of that name with other facts. */
-static bool host_files_add(Locking *locking, Error *err)
+static bool host_files_add(LockWriter *writer, Error *err)
 {
-    Arena *arena = locking->context->arena;
+    Arena *arena = writer->context->arena;
     TextList names = {0};
-    FOR_EACH (Text, path, locking->order->host_files) {
+    FOR_EACH (Text, path, writer->options->host_files) {
         const Host *host;
-        if (!context_read_host(locking->context, *path, &host, err))
+        if (!context_read_host(writer->context, *path, &host, err))
             return false;
         const char *file = path_name(os_absolute_path(arena, *path));
         const char *stem = text_slice(
             arena, file, strlen(file) - (text_matches(file, "*.json") ? strlen(".json") : 0));
         const char *name =
             name_unlike(arena, stem[0] && text_is_printable(stem) ? stem : "host", names);
-        LockProfile *known = profile_find(locking->lock, name);
+        LockProfile *known = profile_find(writer->lock, name);
         LIST_PUSH(arena, &names, name);
         if (!known) {
-            LIST_PUSH(arena, &locking->lock->profiles, (LockProfile){name, .host = *host});
+            LIST_PUSH(arena, &writer->lock->profiles, (LockProfile){name, .host = *host});
         } else if (!hosts_equal(arena, &known->host, host)) {
-            event_emit(&locking->context->events, EVENT_NOTE,
+            event_emit(&writer->context->events, EVENT_NOTE,
                        "profile `%s` was %s; give the file another name to keep both", name,
                        host_triple(arena, &known->host));
             *known = (LockProfile){name, .host = *host};
@@ -159,11 +159,11 @@ static bool host_files_add(Locking *locking, Error *err)
     return true;
 }
 
-static bool own_profile_add(Locking *locking, Error *err)
+static bool own_profile_add(LockWriter *writer, Error *err)
 {
-    Context *context = locking->context;
+    Context *context = writer->context;
     Arena *arena = context->arena;
-    Lock *lock = locking->lock;
+    Lock *lock = writer->lock;
     const Host *host = context->host;
     TextList names = {0};
     context_announce_host(context);
@@ -172,14 +172,14 @@ static bool own_profile_add(Locking *locking, Error *err)
             return true;
         LIST_PUSH(arena, &names, profile->name);
     }
-    const LockProfile *fitting = locked_profile_for(arena, lock, host);
+    const LockProfile *fitting = lockfile_profile_for(arena, lock, host);
     if (context->host_settings.count == 0 && fitting &&
         (fitting->host.gpus.count || !host->gpus.count))
         return true;
     const char *name = text_format(arena, "%s-%s%s", host->os ? host->os : "any",
                                    host->arch ? host->arch : "any", host->gpus.count ? "-gpu" : "");
     LockProfile own = {name_unlike(arena, name, names), .host = *host};
-    if (!profile_pick(locking, context, true, &own, err))
+    if (!profile_pick(writer, context, true, &own, err))
         return false;
     LIST_PUSH(arena, &lock->profiles, own);
     return true;
@@ -195,24 +195,24 @@ static bool builds_equal(Builds a, Builds b)
 
 /* `sync` takes the first that fits, so a profile moves before one that would hide it, unless it
  * would hide that one in turn. */
-static void profiles_order(const Locking *locking)
+static void profiles_order(const LockWriter *writer)
 {
-    Arena *arena = locking->context->arena;
-    Lock *lock = locking->lock;
+    Arena *arena = writer->context->arena;
+    Lock *lock = writer->lock;
     for (size_t at = 0; at < lock->profiles.count; at++) {
         LockProfile profile = lock->profiles.items[at];
-        const LockProfile *taken = locked_profile_for(arena, lock, &profile.host);
+        const LockProfile *taken = lockfile_profile_for(arena, lock, &profile.host);
         if (!taken || builds_equal(taken->builds, profile.builds))
             continue;
         size_t first = (size_t)(taken - lock->profiles.items);
         bool would_hide = false;
         for (size_t i = first; i < at; i++)
-            would_hide =
-                would_hide || !locked_misfit(arena, lock, &profile, &lock->profiles.items[i].host,
-                                             &(const Build *){NULL})
-                                   .fact;
+            would_hide = would_hide ||
+                         !lockfile_mismatch(arena, lock, &profile, &lock->profiles.items[i].host,
+                                            &(const Build *){NULL})
+                              .fact;
         if (would_hide) {
-            event_emit(&locking->context->events, EVENT_WARNING,
+            event_emit(&writer->context->events, EVENT_WARNING,
                        "on a machine like `%s`, `qpkg sync` takes profile `%s`, which stands first "
                        "and fits too; the order can be changed in the file",
                        profile.name, taken->name);
@@ -223,13 +223,13 @@ static void profiles_order(const Locking *locking)
     }
 }
 
-static void versions_compare(const Locking *locking, const LockProfile *first,
+static void versions_compare(const LockWriter *writer, const LockProfile *first,
                              const LockProfile *later)
 {
     FOR_EACH (BuildRef, build, later->builds) {
         const Build *peer = builds_find(first->builds, (*build)->name);
         if (peer && version_compare(&peer->version, &(*build)->version) != 0)
-            event_emit(&locking->context->events, EVENT_WARNING,
+            event_emit(&writer->context->events, EVENT_WARNING,
                        "%s is %s in profile `%s` and %s in `%s`; `--upgrade` picks both again, and "
                        "a SPEC can name the version",
                        peer->name, peer->version.text, first->name, (*build)->version.text,
@@ -237,26 +237,26 @@ static void versions_compare(const Locking *locking, const LockProfile *first,
     }
 }
 
-static bool is_this_machine(const Locking *locking, const Host *host)
+static bool is_this_machine(const LockWriter *writer, const Host *host)
 {
-    const Context *context = locking->context;
-    return locking->order->host_files.count == 0 &&
+    const Context *context = writer->context;
+    return writer->options->host_files.count == 0 &&
            hosts_equal(context->arena, host, context->host);
 }
 
 /* qpkg 0.1.0 stored facts as they were typed, beside others that they contradict. */
-static bool stored_profiles_add(Locking *locking, Error *err)
+static bool stored_profiles_add(LockWriter *writer, Error *err)
 {
-    Arena *arena = locking->context->arena;
-    FOR_EACH (const LockProfile, stored, locking->old.lock.profiles) {
+    Arena *arena = writer->context->arena;
+    FOR_EACH (const LockProfile, stored, writer->old.lock.profiles) {
         LockProfile profile = *stored;
-        if (!is_this_machine(locking, &stored->host) && !profile_correct(arena, &profile.host, err))
+        if (!is_this_machine(writer, &stored->host) && !profile_correct(arena, &profile.host, err))
             return false;
         if (!hosts_equal(arena, &profile.host, &stored->host))
-            event_emit(&locking->context->events, EVENT_NOTE,
+            event_emit(&writer->context->events, EVENT_NOTE,
                        "corrected the facts of profile `%s`, which was %s", stored->name,
                        host_triple(arena, &stored->host));
-        LIST_PUSH(arena, &locking->lock->profiles, profile);
+        LIST_PUSH(arena, &writer->lock->profiles, profile);
     }
     return true;
 }
@@ -269,70 +269,70 @@ static bool label_check(Arena *arena, const LockProfile *profile, Error *err)
     return fail_while(err, "could not lock profile `%s`", profile->name);
 }
 
-static bool profiles_pick(Locking *locking, Error *err)
+static bool profiles_pick(LockWriter *writer, Error *err)
 {
-    Context *context = locking->context, other;
-    bool is_for_here = locking->order->host_files.count == 0;
-    if ((is_for_here && !context_need_host(context, err)) || !stored_profiles_add(locking, err) ||
-        !host_files_add(locking, err))
+    Context *context = writer->context, other;
+    bool is_for_here = writer->options->host_files.count == 0;
+    if ((is_for_here && !context_need_host(context, err)) || !stored_profiles_add(writer, err) ||
+        !host_files_add(writer, err))
         return false;
-    FOR_EACH (LockProfile, profile, locking->lock->profiles) {
-        bool is_here = is_this_machine(locking, &profile->host);
+    FOR_EACH (LockProfile, profile, writer->lock->profiles) {
+        bool is_here = is_this_machine(writer, &profile->host);
         if (!(is_here || label_check(context->arena, profile, err)) ||
             !context_for_host(context, &profile->host, &other, err) ||
-            !profile_pick(locking, &other, is_here, profile, err))
+            !profile_pick(writer, &other, is_here, profile, err))
             return false;
     }
-    if (is_for_here && !own_profile_add(locking, err))
+    if (is_for_here && !own_profile_add(writer, err))
         return false;
-    profiles_order(locking);
-    FOR_EACH (const LockProfile, profile, locking->lock->profiles)
-        versions_compare(locking, locking->lock->profiles.items, profile);
+    profiles_order(writer);
+    FOR_EACH (const LockProfile, profile, writer->lock->profiles)
+        versions_compare(writer, writer->lock->profiles.items, profile);
     return true;
 }
 
 /* ---- The whole ---- */
 
-static bool start_read(Locking *locking, Error *err)
+static bool start_read(LockWriter *writer, Error *err)
 {
-    Context *context = locking->context;
-    if (!locked_read(context->arena, locking->order->path, &locking->old, err) &&
+    Context *context = writer->context;
+    if (!lockfile_read(context->arena, writer->options->path, &writer->old, err) &&
         err->kind != ERROR_NO_FILE)
         return false;
     /* With both the requests and the machines named, this machine's environment has no say. */
-    if (locking->order->specs.count && locking->order->host_files.count)
+    if (writer->options->specs.count && writer->options->host_files.count)
         return true;
     return context_try_environment(context, err) &&
            (!context->environment->store ||
-            store_read(context->arena, context->environment, &locking->installed, err));
+            store_read(context->arena, context->environment, &writer->installed, err));
 }
 
 /* The installed builds come to name their registries as the context does, where it has them. */
-static void installed_adopt(Locking *locking)
+static void installed_adopt(LockWriter *writer)
 {
-    FOR_EACH (BuildRef, build, locking->installed.builds) {
+    FOR_EACH (BuildRef, build, writer->installed.builds) {
         Registry *owner;
         Error told_if_needed;
-        if ((*build)->registry && owner_find(locking->context, *build, &owner, &told_if_needed))
+        if ((*build)->registry && owner_find(writer->context, *build, &owner, &told_if_needed))
             *build = registry_own_build(owner, *build);
     }
 }
 
-bool op_lock(Context *context, const LockOrder *order, Lock *lock, bool *is_changed, Error *err)
+bool op_lock(Context *context, const LockOptions *options, Lock *lock, bool *is_changed, Error *err)
 {
     Arena *arena = context->arena;
-    Locking locking = {context, order, .lock = lock};
+    LockWriter writer = {context, options, .lock = lock};
     *lock = (Lock){0};
-    if (!start_read(&locking, err))
+    if (!start_read(&writer, err))
         return false;
-    Bytes before = lock_print(arena, &locking.old.lock);
-    if (!locked_adopt(context, &locking.old, err) || !locking_gather_requests(&locking, err))
+    Bytes before = lock_print(arena, &writer.old.lock);
+    if (!lockfile_adopt(context, &writer.old, err) || !lock_gather_requests(&writer, err))
         return false;
-    installed_adopt(&locking);
-    if (!profiles_pick(&locking, err) || !locking_list_registries(&locking, err))
+    installed_adopt(&writer);
+    if (!profiles_pick(&writer, err) || !lock_list_registries(&writer, err))
         return false;
     Bytes after = lock_print(arena, lock);
     *is_changed = !bytes_equal(before, after);
-    return !*is_changed || order->is_dry_run ||
-           os_replace_user_file(arena, order->path, after, err);
+    return !*is_changed || options->is_dry_run ||
+           os_replace_user_file(arena, options->path, after, err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     TextList host_files; /* none: this machine, unless a profile fits it already */
     Backend backend;
     bool upgrades, is_dry_run;
-} LockOrder;
+} LockOptions;
 
-bool op_lock(Context *context, const LockOrder *order, Lock *lock, bool *is_changed, Error *err);
+bool op_lock(Context *context, const LockOptions *options, Lock *lock, bool *is_changed,
+             Error *err);

@@ -32,18 +32,18 @@ static bool registry_choose(Context *context, const char *name, Registry **regis
 static const char *label_on_platform_of(Arena *arena, const Recipe *recipe, const Cell *cell,
                                         const Build *build)
 {
-    Requirements needs = terms_for_cell(arena, recipe, cell);
+    Requirements needs = requirements_for_cell(arena, recipe, cell);
     TextList keys = text_split(arena, "os arch python_abi python_abi3", ' ');
     FOR_EACH (const Requirement, need, build->needs)
         if (text_list_has(keys, need->key) && !requirement_text(needs, need->key))
             requirement_set(arena, &needs, *need);
-    return terms_label(arena, recipe, needs);
+    return requirements_label(arena, recipe, needs);
 }
 
 /* A yanked build counts, since its place cannot be taken. */
 static bool is_published(Arena *arena, const Index *index, const Recipe *recipe, const Cell *cell)
 {
-    const char *label = terms_cell_label(arena, recipe, cell);
+    const char *label = requirements_cell_label(arena, recipe, cell);
     FOR_EACH (BuildRef, build, index->builds) {
         if (version_compare(&(*build)->version, &recipe->build.version) != 0 ||
             (*build)->revision != recipe->build.revision)
@@ -71,22 +71,22 @@ static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, co
         return fail_while(err, "the recipe `%s` is wrong", path);
     FOR_EACH (const Cell, cell, cells) {
         CellTask task = {path, cell->id, cell_builder_os(cell), recipe.build};
-        task.build.label = terms_cell_label(arena, &recipe, cell);
+        task.build.label = requirements_cell_label(arena, &recipe, cell);
         if (!is_published(arena, &index, &recipe, cell))
             LIST_PUSH(arena, tasks, task);
     }
     return true;
 }
 
-bool op_matrix(Context *context, const MatrixOrder *order, CellTasks *tasks, Error *err)
+bool op_matrix(Context *context, const MatrixOptions *options, CellTasks *tasks, Error *err)
 {
     Matrix matrix;
     Registry *registry = NULL;
     *tasks = (CellTasks){0};
-    if (!matrix_load(context->arena, order->matrix, &matrix, err) ||
-        (order->missing_from && !registry_choose(context, order->missing_from, &registry, err)))
+    if (!matrix_load(context->arena, options->matrix, &matrix, err) ||
+        (options->missing_from && !registry_choose(context, options->missing_from, &registry, err)))
         return false;
-    FOR_EACH (Text, path, order->recipes)
+    FOR_EACH (Text, path, options->recipes)
         if (!tasks_add(context->arena, &matrix, registry, *path, tasks, err))
             return false;
     return true;

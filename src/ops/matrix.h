@@ -7,7 +7,7 @@ typedef struct {
     TextList recipes;
     const char *matrix;       /* a file, or NULL */
     const char *missing_from; /* a registry's name or folder, or NULL */
-} MatrixOrder;
+} MatrixOptions;
 
 typedef struct {
     const char *recipe; /* as it was given */
@@ -17,4 +17,4 @@ typedef struct {
 
 typedef LIST(CellTask) CellTasks;
 
-bool op_matrix(Context *context, const MatrixOrder *order, CellTasks *tasks, Error *err);
+bool op_matrix(Context *context, const MatrixOptions *options, CellTasks *tasks, Error *err);

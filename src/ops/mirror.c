@@ -4,17 +4,17 @@
 #include "model/name.h"
 
 /* `seen` is what vouches for it: the root that the user gave, or all that they have verified. */
-static bool origin_find(Context *context, const Introduction *from, Source *source, Trust *seen,
-                        Error *err)
+static bool origin_find(Context *context, const RegistrySetup *from, RegistryConfig *source,
+                        Trust *seen, Error *err)
 {
     if (!context_need_registries(context, err))
         return false;
     const char *text = from->locations.items[0];
     Registry *known = registries_find(context->registries, name_fold(context->arena, text));
     bool is_vouched_for = from->root_file || from->fingerprint;
-    *source = (Source){0};
+    *source = (RegistryConfig){0};
     if (!known || (is_vouched_for && os_look(text).kind != OS_NOTHING))
-        return introduction_accept(context, from, source, seen, err) ||
+        return registry_setup_accept(context, from, source, seen, err) ||
                (os_is_bare_name(text) && os_look(text).kind == OS_NOTHING &&
                 fail_with_hint(
                     err, "nor have you a registry `%s`; `qpkg registry list` shows yours", text));
@@ -22,7 +22,8 @@ static bool origin_find(Context *context, const Introduction *from, Source *sour
         return fail_as(err, ERROR_USAGE,
                        "registry `%s` is trusted already: leave out `--root` and `--fingerprint`",
                        text);
-    if (!introduction_settings(context, from, &known->source, err) || !registry_refresh(known, err))
+    if (!registry_setup_settings(context, from, &known->source, err) ||
+        !registry_refresh(known, err))
         return false;
     *source = known->source;
     *seen = known->trust;
@@ -57,28 +58,28 @@ static bool is_same_place(Arena *arena, const char *a, const char *b)
     return os_real_path(arena, a) && text_equal(os_real_path(arena, a), os_real_path(arena, b));
 }
 
-static bool mirror_make(Context *context, const MirrorOrder *order, Mirror *mirror,
+static bool mirror_make(Context *context, const MirrorOptions *options, Mirror *mirror,
                         Mirrored *mirrored, Error *err)
 {
     Selection selection;
-    if (!narrow_select(context, mirror, &order->narrowing, &selection, err))
+    if (!narrow_select(context, mirror, &options->narrowing, &selection, err))
         return false;
-    selection.prunes = order->prunes;
+    selection.prunes = options->prunes;
     mirrored->fingerprint = mirror->fingerprint;
     mirrored->expires = trust_expiry(&mirror->trust);
     return mirror_deliver(mirror, &selection, &mirrored->report, err);
 }
 
-bool op_mirror(Context *context, const MirrorOrder *order, Mirrored *mirrored, Error *err)
+bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrored, Error *err)
 {
-    Source source;
+    RegistryConfig source;
     Trust seen;
     *mirrored = (Mirrored){0};
-    if (order->narrowing.backend != BACKEND_ANY && order->narrowing.host_files.count == 0)
+    if (options->narrowing.backend != BACKEND_ANY && options->narrowing.host_files.count == 0)
         return fail_as(err, ERROR_USAGE,
                        "`--backend` picks for a machine, so it needs `--host FILE`");
-    if (!destination_parse(context, order->to, &mirrored->location, err) ||
-        !origin_find(context, &order->from, &source, &seen, err))
+    if (!destination_parse(context, options->to, &mirrored->location, err) ||
+        !origin_find(context, &options->from, &source, &seen, err))
         return false;
     if (is_same_place(context->arena, source.location, mirrored->location))
         return fail_as(err, ERROR_USAGE, "%s cannot be mirrored onto itself", source.location);
@@ -89,13 +90,13 @@ bool op_mirror(Context *context, const MirrorOrder *order, Mirrored *mirrored, E
                          &context->home,
                          &context->events,
                          context->is_offline,
-                         .is_dry_run = order->is_dry_run};
-    if (order->expected_timestamp && !os_read_file(context->arena, order->expected_timestamp, MIB,
-                                                   &route.expected_timestamp, err))
+                         .is_dry_run = options->is_dry_run};
+    if (options->expected_timestamp && !os_read_file(context->arena, options->expected_timestamp,
+                                                     MIB, &route.expected_timestamp, err))
         return false;
     Mirror *mirror = ARENA_NEW(context->arena, Mirror);
     bool ok = mirror_open(context->arena, &route, mirror, err) &&
-              mirror_make(context, order, mirror, mirrored, err);
+              mirror_make(context, options, mirror, mirrored, err);
     mirror_close(mirror);
     return ok;
 }

@@ -5,12 +5,12 @@
 #include "ops/narrow.h"
 
 typedef struct {
-    Introduction from; /* its one location may be a registry's name */
+    RegistrySetup from; /* its one location may be a registry's name */
     const char *to;
     Narrowing narrowing;
     const char *expected_timestamp; /* the path of a file, or NULL */
     bool prunes, is_dry_run;
-} MirrorOrder;
+} MirrorOptions;
 
 typedef struct {
     MirrorReport report;
@@ -19,4 +19,4 @@ typedef struct {
     int64_t expires;
 } Mirrored;
 
-bool op_mirror(Context *context, const MirrorOrder *order, Mirrored *mirrored, Error *err);
+bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrored, Error *err);

@@ -104,7 +104,7 @@ static bool ranges_choose(Narrower *narrower, Error *err)
 
 /* ---- By machine: what `qpkg install` would pick there ---- */
 
-static void indexes_offer(const Narrower *narrower, Resolver *resolver, Wishes wishes)
+static void indexes_add_candidates(const Narrower *narrower, Resolver *resolver, Wishes wishes)
 {
     Arena *arena = narrower->context->arena;
     TextList names = {0};
@@ -114,7 +114,7 @@ static void indexes_offer(const Narrower *narrower, Resolver *resolver, Wishes w
         const Index *index = mirror_index(narrower->mirror, names.items[i]);
         if (!index)
             continue;
-        resolver_offer(resolver, index->name, index->builds);
+        resolver_set_candidates(resolver, index->name, index->builds);
         FOR_EACH (BuildRef, build, index->builds)
             FOR_EACH (const Spec, spec, (*build)->depends)
                 text_list_add_once(arena, &names, spec->name);
@@ -122,14 +122,14 @@ static void indexes_offer(const Narrower *narrower, Resolver *resolver, Wishes w
 }
 
 /* After a failure to pick. Always false. */
-static bool absences_tell(Narrower *narrower, const Problem *problem, Error *err)
+static bool absences_tell(Narrower *narrower, const SolverInput *input, Error *err)
 {
-    FOR_EACH (const Offer, offer, problem->offers) {
-        if (err->kind != ERROR_NO_BUILD || !offer->is_listed || offer->builds.count)
+    FOR_EACH (const Candidates, candidates, input->packages) {
+        if (err->kind != ERROR_NO_BUILD || !candidates->is_listed || candidates->builds.count)
             continue;
-        narrower->absent = offer->name;
+        narrower->absent = candidates->name;
         err->hint[0] = '\0';
-        error_hint(err, "run `qpkg registry add` for the registry that has `%s`", offer->name);
+        error_hint(err, "run `qpkg registry add` for the registry that has `%s`", candidates->name);
     }
     return false;
 }
@@ -142,9 +142,9 @@ static bool install_rehearse(Narrower *narrower, const Machine *machine, Wishes 
         return false;
     Resolver resolver = resolver_make(&there, &(Generation){0});
     resolver_wish(&resolver, wishes);
-    indexes_offer(narrower, &resolver, wishes);
+    indexes_add_candidates(narrower, &resolver, wishes);
     if (!resolver_pick(&resolver, &builds, err))
-        return absences_tell(narrower, &resolver.problem, err);
+        return absences_tell(narrower, &resolver.input, err);
     FOR_EACH (BuildRef, build, builds)
         build_choose(narrower, *build);
     return true;
@@ -210,7 +210,7 @@ static bool profile_choose(Narrower *narrower, const Lock *lock, const LockProfi
 {
     const Mirror *mirror = narrower->mirror;
     FOR_EACH (BuildRef, build, profile->builds) {
-        const Source *source = sources_find(lock->registries, (*build)->registry);
+        const RegistryConfig *source = registry_configs_find(lock->registries, (*build)->registry);
         bool is_origin =
             source ? trust_find_root(mirror->arena, &mirror->trust, source->fingerprint) != NULL
                    : !mirror->origin.source->fingerprint;
@@ -232,16 +232,17 @@ static bool profile_choose(Narrower *narrower, const Lock *lock, const LockProfi
 static bool lock_choose(Narrower *narrower, const char *path, Error *err)
 {
     Arena *arena = narrower->context->arena;
-    Locked locked;
+    Lockfile lockfile;
     const LockProfile *taken;
-    if (!locked_read(arena, path, &locked, err))
+    if (!lockfile_read(arena, path, &lockfile, err))
         return false;
     FOR_EACH (const Machine, machine, narrower->machines)
-        if (!locked_need_profile(arena, &locked, machine->host, &taken, err) ||
-            !profile_choose(narrower, &locked.lock, taken, err))
+        if (!lockfile_need_profile(arena, &lockfile, machine->host, &taken, err) ||
+            !profile_choose(narrower, &lockfile.lock, taken, err))
             return false;
-    FOR_EACH (const LockProfile, profile, locked.lock.profiles)
-        if (narrower->machines.count == 0 && !profile_choose(narrower, &locked.lock, profile, err))
+    FOR_EACH (const LockProfile, profile, lockfile.lock.profiles)
+        if (narrower->machines.count == 0 &&
+            !profile_choose(narrower, &lockfile.lock, profile, err))
             return false;
     return narrower->chosen->count ||
            fail_as(err, ERROR_NO_BUILD, "`%s` has no build from this registry", path);

@@ -8,7 +8,7 @@ typedef struct {
     const char *kind;
     TextList command; /* to record, if any */
     bool adds_workflows;
-} NewOrder;
+} NewOptions;
 
 /* `*folder` is the recipe's, or NULL when only the workflows were asked for. */
-bool op_new(Context *context, const NewOrder *order, const char **folder, Error *err);
+bool op_new(Context *context, const NewOptions *options, const char **folder, Error *err);

@@ -55,27 +55,27 @@ static bool builder_ids_parse(Arena *arena, TextList texts, TextList *ids, Error
     return true;
 }
 
-static bool credentials_load(Context *context, const PublishOrder *order, Credentials *credentials,
-                             Error *err)
+static bool credentials_load(Context *context, const PublishOptions *options,
+                             Credentials *credentials, Error *err)
 {
-    *credentials = (Credentials){.fingerprint = order->fingerprint};
-    return keys_load_secret(context, order->keys, &credentials->keys, err) &&
-           keys_load_secret(context, order->root_keys, &credentials->root_keys, err);
+    *credentials = (Credentials){.fingerprint = options->fingerprint};
+    return keys_load_secret(context, options->keys, &credentials->keys, err) &&
+           keys_load_secret(context, options->root_keys, &credentials->root_keys, err);
 }
 
-static bool rotation_load(Context *context, const PublishOrder *order, Rotation *rotation,
+static bool rotation_load(Context *context, const PublishOptions *options, Rotation *rotation,
                           Credentials *credentials, Error *err)
 {
     Arena *arena = context->arena;
-    *rotation =
-        (Rotation){.root.threshold = order->root_threshold, .online.threshold = order->threshold};
-    if (!builders_parse(arena, order->builders, &rotation->builders, err) ||
-        !builder_ids_parse(arena, order->retired_builders, &rotation->retired, err) ||
-        !builder_ids_parse(arena, order->removed_builders, &rotation->removed, err) ||
-        !credentials_load(context, order, credentials, err) ||
-        !keys_load_either(context, order->new_root_keys, &rotation->root.keys,
+    *rotation = (Rotation){.root.threshold = options->root_threshold,
+                           .online.threshold = options->threshold};
+    if (!builders_parse(arena, options->builders, &rotation->builders, err) ||
+        !builder_ids_parse(arena, options->retired_builders, &rotation->retired, err) ||
+        !builder_ids_parse(arena, options->removed_builders, &rotation->removed, err) ||
+        !credentials_load(context, options, credentials, err) ||
+        !keys_load_either(context, options->new_root_keys, &rotation->root.keys,
                           &credentials->root_keys, err) ||
-        !keys_load_either(context, order->new_keys, &rotation->online.keys, &credentials->keys,
+        !keys_load_either(context, options->new_keys, &rotation->online.keys, &credentials->keys,
                           err))
         return false;
     /* As in `repo init`, one key may serve for both. */
@@ -104,15 +104,16 @@ static TextList without_side_files(Arena *arena, TextList paths)
 
 /* ---- Operations ---- */
 
-bool op_repo_init(Context *context, const PublishOrder *order, Publication *publication, Error *err)
+bool op_repo_init(Context *context, const PublishOptions *options, Publication *publication,
+                  Error *err)
 {
     Arena *arena = context->arena;
     Credentials credentials;
     Builders builders = {0};
-    if (!builders_parse(arena, order->builders, &builders, err) ||
-        !credentials_load(context, order, &credentials, err))
+    if (!builders_parse(arena, options->builders, &builders, err) ||
+        !credentials_load(context, options, &credentials, err))
         return false;
-    if (order->builders.count == 0)
+    if (options->builders.count == 0)
         FOR_EACH (const SecretKey, key, credentials.keys)
             LIST_PUSH(arena, &builders, (Builder){key->public, text_split(arena, "*", ',')});
     if (credentials.root_keys.count == 0)
@@ -120,18 +121,18 @@ bool op_repo_init(Context *context, const PublishOrder *order, Publication *publ
             &context->events, EVENT_WARNING,
             "one key signs both the root and each publication, so it cannot be replaced if it "
             "is stolen; `--root-key KEY` gives the root a key that can stay offline");
-    return repository_create(arena, order->folder, &credentials, builders, order->lifetime_days,
+    return repository_create(arena, options->folder, &credentials, builders, options->lifetime_days,
                              &context->events, publication, err);
 }
 
-static bool order_open(Context *context, const PublishOrder *order, const Credentials *credentials,
-                       Repository *repository, Error *err)
+static bool order_open(Context *context, const PublishOptions *options,
+                       const Credentials *credentials, Repository *repository, Error *err)
 {
-    if (!repository_open(context->arena, order->folder, credentials, &context->events, repository,
+    if (!repository_open(context->arena, options->folder, credentials, &context->events, repository,
                          err))
         return false;
-    if (order->lifetime_days)
-        repository->targets.lifetime_days = order->lifetime_days;
+    if (options->lifetime_days)
+        repository->targets.lifetime_days = options->lifetime_days;
     return true;
 }
 
@@ -144,46 +145,46 @@ static bool order_finish(Repository *repository, bool ok, Publication *publicati
     return ok;
 }
 
-bool op_publish(Context *context, const PublishOrder *order, PublishedList *published,
+bool op_publish(Context *context, const PublishOptions *options, PublishedList *published,
                 Publication *publication, Error *err)
 {
     Credentials credentials;
     Repository repository;
-    if (!credentials_load(context, order, &credentials, err) ||
-        !order_open(context, order, &credentials, &repository, err))
+    if (!credentials_load(context, options, &credentials, err) ||
+        !order_open(context, options, &credentials, &repository, err))
         return false;
-    TextList archives = without_side_files(context->arena, order->archives);
+    TextList archives = without_side_files(context->arena, options->archives);
     bool ok = publish_archives(&repository, archives, &context->events, published, err);
     return order_finish(&repository, ok, publication, err);
 }
 
-bool op_repo_yank(Context *context, const PublishOrder *order, const Yank *yank, Builds *builds,
+bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *yank, Builds *builds,
                   Publication *publication, Error *err)
 {
     Credentials credentials;
     Repository repository;
-    return credentials_load(context, order, &credentials, err) &&
-           order_open(context, order, &credentials, &repository, err) &&
+    return credentials_load(context, options, &credentials, err) &&
+           order_open(context, options, &credentials, &repository, err) &&
            order_finish(&repository, yank_apply(&repository, yank, builds, err), publication, err);
 }
 
-bool op_repo_rotate(Context *context, const PublishOrder *order, Repository *after, Error *err)
+bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err)
 {
     Rotation rotation;
     Credentials credentials;
-    if (!rotation_load(context, order, &rotation, &credentials, err) ||
-        !order_open(context, order, &credentials, after, err))
+    if (!rotation_load(context, options, &rotation, &credentials, err) ||
+        !order_open(context, options, &credentials, after, err))
         return false;
     bool ok = rotation_apply(after, &rotation, &context->events, err);
     repository_close(after);
     return ok;
 }
 
-bool op_repo_check(Context *context, const PublishOrder *order, int64_t days,
-                   Repository *repository, Inspection *inspection, Error *err)
+bool op_repo_check(Context *context, const PublishOptions *options, int64_t days,
+                   Repository *repository, CheckReport *report, Error *err)
 {
-    if (!repository_view(context->arena, order->folder, order->fingerprint, repository, err))
+    if (!repository_view(context->arena, options->folder, options->fingerprint, repository, err))
         return false;
-    *inspection = inspect_repository(repository, days, &context->events);
+    *report = repository_check(repository, days, &context->events);
     return true;
 }

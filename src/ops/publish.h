@@ -19,16 +19,16 @@ typedef struct {
     TextList new_keys, new_root_keys;
     int64_t threshold, root_threshold;
     TextList retired_builders, removed_builders; /* public keys, or their ids */
-} PublishOrder;
+} PublishOptions;
 
-bool op_repo_init(Context *context, const PublishOrder *order, Publication *publication,
+bool op_repo_init(Context *context, const PublishOptions *options, Publication *publication,
                   Error *err);
-bool op_publish(Context *context, const PublishOrder *order, PublishedList *published,
+bool op_publish(Context *context, const PublishOptions *options, PublishedList *published,
                 Publication *publication, Error *err);
-bool op_repo_yank(Context *context, const PublishOrder *order, const Yank *yank, Builds *builds,
+bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *yank, Builds *builds,
                   Publication *publication, Error *err);
 /* One that changes nothing is a renewal. `*after` is closed, and tells who may now sign. */
-bool op_repo_rotate(Context *context, const PublishOrder *order, Repository *after, Error *err);
+bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err);
 /* Fails only when the metadata cannot be verified at all. */
-bool op_repo_check(Context *context, const PublishOrder *order, int64_t days,
-                   Repository *repository, Inspection *inspection, Error *err);
+bool op_repo_check(Context *context, const PublishOptions *options, int64_t days,
+                   Repository *repository, CheckReport *report, Error *err);

@@ -56,8 +56,8 @@ static bool manifest_fetch(const Release *release, const Build *build, Manifest 
                            Error *err)
 {
     Origin origin = registry_origin(release->registry, build);
-    return sealed_read_archive(release->registry->arena, &origin, build, (ArchiveUser){0}, manifest,
-                               err);
+    return archive_read_verified(release->registry->arena, &origin, build, (ArchiveUser){0},
+                                 manifest, err);
 }
 
 /* The index vouches for the archive, and its manifest for the sources. */
@@ -86,7 +86,7 @@ static bool recipe_restore(const Release *release, const Build *build, BuildJob 
     const Build *made = &job->recipe.build;
     Bytes tar;
     return (sources_fetch(release, build, &tar, err) &&
-            stage_restore(arena, tar, &job->recipe, err) &&
+            clean_copy_restore(arena, tar, &job->recipe, err) &&
             ((text_equal(made->name, build->name) &&
               version_compare(&made->version, &build->version) == 0) ||
              fail_as(err, ERROR_UNTRUSTED, "they are those of %s %s", made->name,
@@ -103,7 +103,8 @@ bool release_restore(const Release *release, const char *cell, BuildJob *job, Er
         !cell_choose(job->arena, job->matrix, &job->recipe, cell, &job->cell, err))
         return false;
     const Build *own =
-        job->cell ? labelled(release, terms_cell_label(job->arena, &job->recipe, job->cell)) : NULL;
+        job->cell ? labelled(release, requirements_cell_label(job->arena, &job->recipe, job->cell))
+                  : NULL;
     return !own || own == first || recipe_restore(release, own, job, err);
 }
 

@@ -11,35 +11,33 @@ static bool own_name_parse(Arena *arena, const char **name, Error *err)
 }
 
 /* A registry that is added again has been vouched for before. */
-static bool known_root_offer(Context *context, const char *name, Introduction *introduction,
-                             Error *err)
+static bool known_root_offer(Context *context, const char *name, RegistrySetup *setup, Error *err)
 {
     if (!context_need_registries(context, err))
         return false;
     const Registry *known = registries_find(context->registries, name);
-    if (!known || introduction->root_file)
+    if (!known || setup->root_file)
         return true;
-    if (!introduction->fingerprint)
-        introduction->fingerprint = known->source.fingerprint;
-    if (text_equal(introduction->fingerprint, known->source.fingerprint) &&
-        os_is_file(known->root_path))
-        introduction->root_file = known->root_path;
+    if (!setup->fingerprint)
+        setup->fingerprint = known->source.fingerprint;
+    if (text_equal(setup->fingerprint, known->source.fingerprint) && os_is_file(known->root_path))
+        setup->root_file = known->root_path;
     return true;
 }
 
-bool op_registry_add(Context *context, Introduction introduction, Source *source, Error *err)
+bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *source, Error *err)
 {
-    Surroundings around = context_surroundings(context);
+    RegistryEnv env = context_registry_env(context);
     Trust trust;
     return own_name_parse(context->arena, &source->name, err) &&
-           known_root_offer(context, source->name, &introduction, err) &&
-           introduction_accept(context, &introduction, source, &trust, err) &&
-           registries_add(&around, *source, trust.roles[ROLE_ROOT].bytes, err);
+           known_root_offer(context, source->name, &setup, err) &&
+           registry_setup_accept(context, &setup, source, &trust, err) &&
+           registries_add(&env, *source, trust.roles[ROLE_ROOT].bytes, err);
 }
 
-bool op_registry_remove(Context *context, Source *source, Error *err)
+bool op_registry_remove(Context *context, RegistryConfig *source, Error *err)
 {
-    Surroundings around = context_surroundings(context);
+    RegistryEnv env = context_registry_env(context);
     return own_name_parse(context->arena, &source->name, err) &&
-           registries_remove(&around, *source, err);
+           registries_remove(&env, *source, err);
 }

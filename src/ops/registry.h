@@ -4,5 +4,5 @@
 #include "engine/registry_setup.h"
 
 /* `source` comes with its `name` as typed, and `is_system`. */
-bool op_registry_add(Context *context, Introduction introduction, Source *source, Error *err);
-bool op_registry_remove(Context *context, Source *source, Error *err);
+bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *source, Error *err);
+bool op_registry_remove(Context *context, RegistryConfig *source, Error *err);

@@ -11,18 +11,18 @@ static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
             return false;
         LIST_PUSH(arena, &names, build->name);
     }
-    resolver->problem.wishes = (Wishes){0};
+    resolver->input.wishes = (Wishes){0};
     FOR_EACH (const Wish, wish, resolver->current.wishes)
         if (!text_list_has(names, wish->spec.name))
-            LIST_PUSH(arena, &resolver->problem.wishes, *wish);
+            LIST_PUSH(arena, &resolver->input.wishes, *wish);
     if (!resolver_run(resolver, err))
         return false;
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         if (text_list_has(names, decision->name)) {
-            const Demand *demand = &decision->demands.items[0];
+            const Constraint *constraint = &decision->constraints.items[0];
             error_set(err, ERROR_OTHER, "`%s` cannot be removed: %s", decision->name,
-                      demand_sentence(arena, demand));
-            return fail_with_hint(err, "remove `%s` along with it", demand->by->name);
+                      constraint_sentence(arena, constraint));
+            return fail_with_hint(err, "remove `%s` along with it", constraint->by->name);
         }
     }
     return true;

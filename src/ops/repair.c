@@ -9,8 +9,8 @@ static bool memories_mend(Context *context, Error *err)
     if (!context_need_registries(context, &unreadable))
         return true;
     FOR_EACH (RegistryRef, registry, context->registries) {
-        const char *path = (*registry)->memory_path;
-        if (registry_check_memory(*registry, err) || err->kind != ERROR_DAMAGED)
+        const char *path = (*registry)->trust_db_path;
+        if (registry_check_trust_db(*registry, err) || err->kind != ERROR_DAMAGED)
             continue;
         if (!os_remove(path, err))
             return false;
@@ -39,7 +39,7 @@ static bool prepare_repair(Edit *edit, Resolver *resolver, Error *err)
     Builds builds = resolver->current.builds;
     FOR_EACH (BuildRef, build, builds) {
         apply_mend(edit, context, *build);
-        if (assemblies_check(context->arena, context->environment, builds, *build).count)
+        if (linked_folders_check(context->arena, context->environment, builds, *build).count)
             LIST_PUSH(context->arena, &edit->assemble_again, (*build)->name);
     }
     return true;

@@ -8,7 +8,7 @@ static bool own_recall(Store *store, int64_t number, Generation *generation, Err
     if (!history_is_foreign(store, &is_foreign, err))
         return false;
     if (!is_foreign)
-        return history_recall(store, number, generation, err);
+        return history_load(store, number, generation, err);
     error_set(err, ERROR_OTHER,
               "the state before this one is not known: a copy of this environment has written to "
               "its history");
@@ -40,10 +40,10 @@ static bool prepare_rollback(Edit *edit, Resolver *resolver, Error *err)
     edit->turns_back = true;
     Fitting fitting = fitting_make(arena, resolver->context->host);
     FOR_EACH (BuildRef, build, previous->builds) {
-        Misfit misfit = fit_check(&fitting, *build);
-        if (misfit.fact)
+        Mismatch mismatch = fit_check(&fitting, *build);
+        if (mismatch.fact)
             LIST_PUSH(arena, &edit->notes,
-                      text_format(arena, "%s %s", build_title(arena, *build), misfit.reason));
+                      text_format(arena, "%s %s", build_title(arena, *build), mismatch.reason));
     }
     return true;
 }

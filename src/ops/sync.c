@@ -19,10 +19,10 @@ static bool imports_check(const Resolver *resolver, const Build *build, Error *e
 }
 
 /* Leaving a GPU unused is never silent. */
-static void idle_gpu_note(Edit *edit, Arena *arena, const Problem *problem,
+static void idle_gpu_note(Edit *edit, Arena *arena, const SolverInput *input,
                           const LockProfile *profile, const Build *build)
 {
-    if (backend_leaves_gpu_idle(arena, problem, build))
+    if (backend_leaves_gpu_idle(arena, input, build))
         LIST_PUSH(arena, &edit->notes,
                   text_format(arena, "%s does not use the GPU; %s", build_title(arena, build),
                               profile->host.gpus.count
@@ -34,26 +34,26 @@ static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
 {
     Context *context = resolver->context;
     Arena *arena = context->arena;
-    Locked locked;
+    Lockfile lockfile;
     const LockProfile *profile;
-    if (!locked_read(arena, edit->request->lock_path, &locked, err) ||
-        !locked_adopt(context, &locked, err) ||
-        !locked_need_profile(arena, &locked, context->host, &profile, err))
+    if (!lockfile_read(arena, edit->request->lock_path, &lockfile, err) ||
+        !lockfile_adopt(context, &lockfile, err) ||
+        !lockfile_need_profile(arena, &lockfile, context->host, &profile, err))
         return false;
-    resolver->lock_path = locked.path;
-    resolver->locked_qpkg = locked.lock.builtin_version;
-    Problem problem = locked_problem(arena, &locked.lock, profile, context->host);
+    resolver->lock_path = lockfile.path;
+    resolver->locked_qpkg = lockfile.lock.builtin_version;
+    SolverInput input = lockfile_solver_input(arena, &lockfile.lock, profile, context->host);
     FOR_EACH (BuildRef, build, profile->builds) {
         if (!imports_check(resolver, *build, err))
             return false;
         apply_mend(edit, context, *build);
-        idle_gpu_note(edit, arena, &problem, profile, *build);
+        idle_gpu_note(edit, arena, &input, profile, *build);
     }
-    if (locked.lock.profiles.count > 1)
+    if (lockfile.lock.profiles.count > 1)
         LIST_PUSH(arena, &edit->notes,
                   text_format(arena, "these are the builds of profile `%s`", profile->name));
     Generation *goal = ARENA_NEW(arena, Generation);
-    *goal = (Generation){.wishes = locked.lock.requests, .builds = profile->builds};
+    *goal = (Generation){.wishes = lockfile.lock.requests, .builds = profile->builds};
     edit->exact_goal = goal;
     return true;
 }

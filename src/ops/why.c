@@ -6,7 +6,7 @@
 #include "solve/explain.h"
 #include "store/store.h"
 
-static bool index_files_offer(Resolver *resolver, TextList paths, Error *err)
+static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error *err)
 {
     Arena *arena = resolver->context->arena;
     resolver->is_closed = paths.count > 0;
@@ -17,39 +17,40 @@ static bool index_files_offer(Resolver *resolver, TextList paths, Error *err)
             return false;
         if (!saved_text_decode(arena, &bytes, err) || !index_parse(arena, bytes, NULL, &index, err))
             return fail_while(err, "could not read the index `%s`", *path);
-        resolver_offer(resolver, index.name, index.builds);
+        resolver_set_candidates(resolver, index.name, index.builds);
     }
     return true;
 }
 
 /* What is installed here has no say about another machine, or about indexes that it is not from. */
-static bool current_read(Context *context, const Question *question, Generation *current,
+static bool current_read(Context *context, const WhyOptions *options, Generation *current,
                          Error *err)
 {
     *current = (Generation){0};
-    return context->host_file || question->index_files.count || !context->environment->store ||
+    return context->host_file || options->index_files.count || !context->environment->store ||
            store_read(context->arena, context->environment, current, err);
 }
 
-bool op_why(Context *context, const Question *question, Decision *answer, Error *err)
+bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error *err)
 {
     Arena *arena = context->arena;
-    Wish wish = {.backend = question->backend};
+    Wish wish = {.backend = options->backend};
     Generation current;
     *answer = (Decision){0};
-    if (!operand_spec(arena, question->spec, &wish.spec, err) || !context_need_host(context, err) ||
-        !current_read(context, question, &current, err))
+    if (!operand_spec(arena, options->spec, &wish.spec, err) || !context_need_host(context, err) ||
+        !current_read(context, options, &current, err))
         return false;
     context_announce_host(context);
     Resolver resolver = resolver_make(context, &current);
     resolver_wish(&resolver, (Wishes){&wish, 1, 1});
     resolver_release(&resolver, wish.spec.name);
-    if (!index_files_offer(&resolver, question->index_files, err) || !resolver_run(&resolver, err))
+    if (!index_files_add_candidates(&resolver, options->index_files, err) ||
+        !resolver_run(&resolver, err))
         return false;
     const Solution *solution = &resolver.solution;
     if (solution->outcome == SOLVED) {
         *answer = solution->decisions.items[0];
-        TextList notes = explain_choice(arena, &resolver.problem, answer);
+        TextList notes = explain_choice(arena, &resolver.input, answer);
         FOR_EACH (Text, note, notes)
             event_emit(&context->events, EVENT_NOTE, "%s", *note);
         return true;

@@ -8,7 +8,7 @@ typedef struct {
     const char *spec;
     Backend backend;
     TextList index_files; /* asked in place of the registries */
-} Question;
+} WhyOptions;
 
 /* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the verdicts. */
-bool op_why(Context *context, const Question *question, Decision *answer, Error *err);
+bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error *err);

@@ -13,20 +13,20 @@ typedef struct {
     const Events *events;
     Catalogue catalogue;
     bool has_catalogue;
-    Inspection *found;
-} Inspector;
+    CheckReport *found;
+} Checker;
 
-static void problem_add(const Inspector *inspector, const char *subject, const Error *err)
+static void failure_add(const Checker *checker, const char *subject, const Error *err)
 {
-    Arena *arena = inspector->repository->arena;
-    Problem problem = {err->kind == ERROR_NO_FILE ? ERROR_NOT_SERVED : err->kind,
-                       text_copy(arena, subject), text_copy(arena, err->causes[0])};
-    LIST_PUSH(arena, &inspector->found->problems, problem);
+    Arena *arena = checker->repository->arena;
+    CheckFailure failure = {err->kind == ERROR_NO_FILE ? ERROR_NOT_SERVED : err->kind,
+                            text_copy(arena, subject), text_copy(arena, err->causes[0])};
+    LIST_PUSH(arena, &checker->found->failures, failure);
 }
 
 /* ---- Metadata ---- */
 
-static bool expiry_inspect(Arena *arena, const Metadata *metadata, int64_t days, Error *err)
+static bool expiry_check(Arena *arena, const Metadata *metadata, int64_t days, Error *err)
 {
     const char *date = date_format(arena, metadata->expires);
     const char *option = metadata->role == ROLE_ROOT ? "--root-key" : "--key";
@@ -36,17 +36,17 @@ static bool expiry_inspect(Arena *arena, const Metadata *metadata, int64_t days,
                    left > 0 ? "expires" : "expired", date, option);
 }
 
-static void metadata_inspect(const Inspector *inspector, int64_t days)
+static void metadata_check(const Checker *checker, int64_t days)
 {
-    const Repository *repository = inspector->repository;
+    const Repository *repository = checker->repository;
     Arena *arena = repository->arena;
     Error err;
     for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++)
-        if (!expiry_inspect(arena, &repository->trust.roles[role], days, &err))
-            problem_add(inspector, role_name(role), &err);
+        if (!expiry_check(arena, &repository->trust.roles[role], days, &err))
+            failure_add(checker, role_name(role), &err);
     const char *next = role_file_name(arena, ROLE_TARGETS, repository->targets.version + 1);
     if (os_is_file(text_format(arena, "%s/metadata/%s", repository->folder, next)))
-        event_emit(inspector->events, EVENT_WARNING,
+        event_emit(checker->events, EVENT_WARNING,
                    "`%s` is newer than the timestamp, as after a publish that was cut short; "
                    "`qpkg repo renew` completes it",
                    next);
@@ -65,8 +65,8 @@ static const Builder *builder_among(Builders builders, const SignedFile *file, c
 }
 
 /* Yanking is the answer to a builder that was removed, so a yanked build needs none. */
-static bool builder_inspect(Arena *arena, const Metadata *targets, const Build *build,
-                            const SignedFile *file, Error *err)
+static bool builder_check(Arena *arena, const Metadata *targets, const Build *build,
+                          const SignedFile *file, Error *err)
 {
     const Builder *builder = builder_among(targets->builders, file, build->name);
     if (!builder)
@@ -85,14 +85,14 @@ static bool files_check(void *arena, Archive *archive, Error *err)
     return archive_check_files(arena, archive, err);
 }
 
-static bool build_inspect(Arena *arena, const Inspector *inspector, const Build *build, Error *err)
+static bool build_check(Arena *arena, const Checker *checker, const Build *build, Error *err)
 {
-    const Repository *repository = inspector->repository;
+    const Repository *repository = checker->repository;
     const ArchiveSeal *seal = &build->seal;
     const char *path = path_join(arena, repository->folder, registry_archive_path(arena, seal));
     SignedFile file;
     Manifest manifest;
-    if (!signed_file_read(arena, path, inspector->events, &file, err))
+    if (!signed_file_read(arena, path, checker->events, &file, err))
         return false;
     if (!text_equal(file.origin.seal.digest, seal->digest))
         return fail_as(err, ERROR_UNTRUSTED, "`%s` was changed or damaged", path);
@@ -101,98 +101,96 @@ static bool build_inspect(Arena *arena, const Inspector *inspector, const Build 
         return fail_as(err, ERROR_UNTRUSTED,
                        "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
     file.origin.seal = *seal;
-    return builder_inspect(arena, &repository->targets, build, &file, err) &&
-           sealed_read_archive(arena, &file.origin, build,
-                               (ArchiveUser){files_check, .state = arena}, &manifest, err);
+    return builder_check(arena, &repository->targets, build, &file, err) &&
+           archive_read_verified(arena, &file.origin, build,
+                                 (ArchiveUser){files_check, .state = arena}, &manifest, err);
 }
 
-static void builds_inspect(const Inspector *inspector, const Index *index)
+static void builds_check(const Checker *checker, const Index *index)
 {
     FOR_EACH (BuildRef, build, index->builds) {
         Arena scratch = {0};
         Error err;
-        inspector->found->builds++;
-        inspector->found->yanked += (*build)->yanked != NULL;
-        if (!build_inspect(&scratch, inspector, *build, &err))
-            problem_add(inspector, build_title(&scratch, *build), &err);
+        checker->found->builds++;
+        checker->found->yanked += (*build)->yanked != NULL;
+        if (!build_check(&scratch, checker, *build, &err))
+            failure_add(checker, build_title(&scratch, *build), &err);
         arena_release(&scratch);
     }
 }
 
 /* ---- Targets ---- */
 
-static bool index_inspect(Arena *arena, const Inspector *inspector, const char *target, Bytes bytes,
-                          Error *err)
+static bool index_check(Arena *arena, const Checker *checker, const char *target, Bytes bytes,
+                        Error *err)
 {
     Index index;
     if (!index_parse(arena, bytes, "", &index, err))
         return false;
     if (!text_equal(index_target(arena, index.name), target))
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
-    inspector->found->packages++;
-    builds_inspect(inspector, &index);
-    FOR_EACH (const Listing, listing, inspector->catalogue)
+    checker->found->packages++;
+    builds_check(checker, &index);
+    FOR_EACH (const Listing, listing, checker->catalogue)
         if (text_equal(listing->name, index.name))
             return true;
-    return !inspector->has_catalogue ||
+    return !checker->has_catalogue ||
            fail(err, "the catalogue does not list it, so `qpkg search` misses it");
 }
 
 /* Clients never read a page, but a person may copy a fingerprint from it. */
-static void page_inspect(Arena *arena, const Inspector *inspector, const char *target, Bytes bytes)
+static void page_check(Arena *arena, const Checker *checker, const char *target, Bytes bytes)
 {
-    const char *path =
-        path_join(arena, inspector->repository->folder, target + strlen(SITE_PREFIX));
+    const char *path = path_join(arena, checker->repository->folder, target + strlen(SITE_PREFIX));
     Bytes shown;
     Error err;
     if (!os_read_file(arena, path, bytes.size, &shown, &err) || !bytes_equal(shown, bytes))
-        event_emit(inspector->events, EVENT_WARNING,
+        event_emit(checker->events, EVENT_WARNING,
                    "`%s` is not the page that was signed; delete it, and run `qpkg repo renew`",
                    path);
 }
 
-static bool target_inspect(Arena *arena, const Inspector *inspector, const TufFile *target,
-                           Error *err)
+static bool target_check(Arena *arena, const Checker *checker, const TufFile *target, Error *err)
 {
-    Fetcher fetcher = {.arena = arena, .location = inspector->repository->fetcher.location};
+    Fetcher fetcher = {.arena = arena, .location = checker->repository->fetcher.location};
     Bytes bytes;
     if (!trust_fetch_target(&fetcher, target, &bytes, err))
         return false;
     if (text_starts_with(target->name, SITE_PREFIX))
-        page_inspect(arena, inspector, target->name, bytes);
+        page_check(arena, checker, target->name, bytes);
     return !text_matches(target->name, index_target(arena, "*")) ||
-           index_inspect(arena, inspector, target->name, bytes, err);
+           index_check(arena, checker, target->name, bytes, err);
 }
 
-static bool catalogue_inspect(Inspector *inspector, Error *err)
+static bool catalogue_check(Checker *checker, Error *err)
 {
-    Repository reader = *inspector->repository;
+    Repository reader = *checker->repository;
     Bytes bytes;
     if (!repository_read_target(&reader, CATALOGUE_TARGET, &bytes, err) ||
-        !catalogue_parse(reader.arena, bytes, &inspector->catalogue, err))
+        !catalogue_parse(reader.arena, bytes, &checker->catalogue, err))
         return false;
-    inspector->has_catalogue = true;
-    FOR_EACH (const Listing, listing, inspector->catalogue)
+    checker->has_catalogue = true;
+    FOR_EACH (const Listing, listing, checker->catalogue)
         if (!tuf_files_find(reader.targets.files, index_target(reader.arena, listing->name)))
             return fail(err, "it lists `%s`, which has no index", listing->name);
     return true;
 }
 
-Inspection inspect_repository(const Repository *repository, int64_t days, const Events *events)
+CheckReport repository_check(const Repository *repository, int64_t days, const Events *events)
 {
-    Inspection found = {0};
-    Inspector inspector = {repository, events, .found = &found};
+    CheckReport found = {0};
+    Checker checker = {repository, events, .found = &found};
     Error err;
-    if (!served_check_secrets(repository->folder, &err))
-        problem_add(&inspector, FOLDER_SUBJECT, &err);
-    metadata_inspect(&inspector, days);
-    if (!catalogue_inspect(&inspector, &err))
-        problem_add(&inspector, CATALOGUE_TARGET, &err);
+    if (!served_folder_check_secrets(repository->folder, &err))
+        failure_add(&checker, FOLDER_SUBJECT, &err);
+    metadata_check(&checker, days);
+    if (!catalogue_check(&checker, &err))
+        failure_add(&checker, CATALOGUE_TARGET, &err);
     FOR_EACH (const TufFile, target, repository->targets.files) {
         Arena scratch = {0};
         if (!text_equal(target->name, CATALOGUE_TARGET) &&
-            !target_inspect(&scratch, &inspector, target, &err))
-            problem_add(&inspector, target->name, &err);
+            !target_check(&scratch, &checker, target, &err))
+            failure_add(&checker, target->name, &err);
         arena_release(&scratch);
     }
     return found;

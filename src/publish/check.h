@@ -10,12 +10,12 @@ typedef struct {
     ErrorKind kind;
     const char *subject; /* the folder, a role, a target or a build */
     const char *cause;
-} Problem;
+} CheckFailure;
 
 typedef struct {
     size_t packages, builds, yanked;
-    LIST(Problem) problems;
-} Inspection;
+    LIST(CheckFailure) failures;
+} CheckReport;
 
 /* One problem does not hide the next. Metadata must last that many days more. */
-Inspection inspect_repository(const Repository *repository, int64_t days, const Events *events);
+CheckReport repository_check(const Repository *repository, int64_t days, const Events *events);

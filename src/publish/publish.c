@@ -111,9 +111,9 @@ static bool submission_vet(Repository *repository, const char *path, const Event
     return signed_file_read(arena, path, events, file, err) &&
            builder_find(repository, file, &builder, err) &&
            signed_file_verify(arena, file, &builder->key, err) &&
-           sealed_read_archive(arena, &file->origin, NULL,
-                               (ArchiveUser){files_check, .state = arena}, &submission->manifest,
-                               err) &&
+           archive_read_verified(arena, &file->origin, NULL,
+                                 (ArchiveUser){files_check, .state = arena}, &submission->manifest,
+                                 err) &&
            name_check(arena, builder, submission->manifest.build.name, err) &&
            sources_vet(repository, path, submission, err);
 }
@@ -202,12 +202,12 @@ static bool draft_write(Repository *repository, const Draft *draft, Error *err)
 
 /* ---- Archives ---- */
 
-static bool stream_save(SealedStream *stream, const char *path, Error *err)
+static bool stream_save(VerifiedStream *stream, const char *path, Error *err)
 {
     OsFile copy;
     if (!os_remove(path, err) || !os_create(path, OS_SHARED, &copy, err))
         return false;
-    ByteSource source = sealed_source(stream);
+    ByteSource source = verified_stream_source(stream);
     bool ok = true;
     for (Bytes piece = {.size = 1}; ok && piece.size;)
         ok = source.next(source.state, &piece, err) && os_write(&copy, piece, err);
@@ -233,12 +233,12 @@ static bool archive_store(const Repository *repository, Drafts drafts, const Sig
     const char *path =
         path_join(arena, repository->folder, registry_archive_path(arena, &file->origin.seal));
     const char *draft = text_format(arena, "%s.draft", path);
-    SealedStream stream;
+    VerifiedStream stream;
     if (!os_make_lasting_folders(path_parent(arena, path), err))
         return false;
-    sealed_open(&file->origin, 0, &stream);
+    verified_stream_open(&file->origin, 0, &stream);
     bool ok = stream_save(&stream, draft, err);
-    sealed_close(&stream);
+    verified_stream_close(&stream);
     if (!ok)
         os_discard(draft);
     return ok && os_rename(draft, path, err) &&

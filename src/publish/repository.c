@@ -66,7 +66,7 @@ static bool page_write(Repository *repository, const char *page, Bytes contents,
         return false;
     if (is_page_ours(repository, page))
         return file_write(repository, page, contents, err);
-    served_tell_kept_page(repository->events, repository->folder, page);
+    served_folder_tell_kept_page(repository->events, repository->folder, page);
     return true;
 }
 
@@ -134,17 +134,17 @@ static void role_sign(const Repository *repository, Metadata *metadata, int64_t 
 }
 
 /* The snapshot or the timestamp, which vouches for `named`. */
-static Metadata voucher_for(const Repository *repository, Role role, const Metadata *named)
+static Metadata parent_role(const Repository *repository, Role role, const Metadata *named)
 {
     Arena *arena = repository->arena;
     int64_t next = repository->trust.roles[role].version + 1;
-    Metadata voucher = {.role = role, .version = next > named->version ? next : named->version};
+    Metadata parent = {.role = role, .version = next > named->version ? next : named->version};
     TufFile file =
         file_describe(arena, text_format(arena, "%s.json", role_name(named->role)), named->bytes);
     file.version = named->version;
-    LIST_PUSH(arena, &voucher.files, file);
-    role_sign(repository, &voucher, named->expires);
-    return voucher;
+    LIST_PUSH(arena, &parent.files, file);
+    role_sign(repository, &parent, named->expires);
+    return parent;
 }
 
 static bool original_mark(const Repository *repository, Error *err)
@@ -163,8 +163,8 @@ bool repository_commit(Repository *repository, Error *err)
     Metadata *targets = &repository->targets;
     targets->version++;
     role_sign(repository, targets, os_now() + targets->lifetime_days * SECONDS_PER_DAY);
-    Metadata snapshot = voucher_for(repository, ROLE_SNAPSHOT, targets);
-    Metadata timestamp = voucher_for(repository, ROLE_TIMESTAMP, &snapshot);
+    Metadata snapshot = parent_role(repository, ROLE_SNAPSHOT, targets);
+    Metadata timestamp = parent_role(repository, ROLE_TIMESTAMP, &snapshot);
     return metadata_write(repository, targets, err) && metadata_write(repository, &snapshot, err) &&
            metadata_write(repository, &timestamp, err);
 }

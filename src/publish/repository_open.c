@@ -121,7 +121,7 @@ bool repository_create(Arena *arena, const char *folder, const Credentials *cred
         .builders = builders,
         .lifetime_days = lifetime_days ? lifetime_days : DEFAULT_LIFETIME_DAYS,
     };
-    if (!served_check_secrets(folder, err))
+    if (!served_folder_check_secrets(folder, err))
         return fail_while(err, "will not make a registry in `%s`", folder);
     if (!os_make_lasting_folders(folder, err) || !folder_lock(&repository, events, err))
         return false;
@@ -269,7 +269,7 @@ bool repository_open(Arena *arena, const char *folder, const Credentials *creden
     *repository = repository_at(arena, folder, credentials);
     if (!presence_check(arena, folder, err) || !folder_lock(repository, events, err))
         return false;
-    if (served_check_secrets(folder, err) && open_locked(repository, events, err))
+    if (served_folder_check_secrets(folder, err) && open_locked(repository, events, err))
         return true;
     repository_close(repository);
     return fail_while(err, "will not sign the registry in `%s`", folder);

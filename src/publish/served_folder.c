@@ -54,7 +54,7 @@ static bool folder_check(Search *search, const char *folder, const char *real, E
     return true;
 }
 
-bool served_check_secrets(const char *folder, Error *err)
+bool served_folder_check_secrets(const char *folder, Error *err)
 {
     Arena scratch = {0};
     Search search = {&scratch, .top = folder};
@@ -67,7 +67,7 @@ bool served_check_secrets(const char *folder, Error *err)
                                 folder);
 }
 
-void served_tell_kept_page(const Events *events, const char *location, const char *page)
+void served_folder_tell_kept_page(const Events *events, const char *location, const char *page)
 {
     event_emit(events, EVENT_WARNING,
                "kept `%s` in %s, since qpkg did not write it; delete it to get the registry's page",

@@ -6,10 +6,10 @@
 
 enum { DRAFT_MARK_SIZE = 8, DRAFT_NAME_LENGTH = 2 * DRAFT_MARK_SIZE };
 
-static const char *cached_path(const ArchiveOrder *order)
+static const char *cached_path(const ArchiveRequest *request)
 {
-    return text_format(order->arena, "%s/archives/%s.qpkg", order->cache,
-                       order->build->seal.digest);
+    return text_format(request->arena, "%s/archives/%s.qpkg", request->cache,
+                       request->build->seal.digest);
 }
 
 static bool rest_give(void *rest, Bytes *piece, Error *err)
@@ -20,39 +20,39 @@ static bool rest_give(void *rest, Bytes *piece, Error *err)
     return true;
 }
 
-bool cache_read(const ArchiveOrder *order, bool *is_held, Error *err)
+bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err)
 {
-    const Build *build = order->build;
+    const Build *build = request->build;
     Arena scratch = {0};
     Bytes bytes;
-    *is_held = order->cache &&
-               os_read_file(&scratch, cached_path(order), CACHED_SIZE_LIMIT, &bytes, err) &&
+    *is_held = request->cache &&
+               os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
                text_equal(crypto_digest(&scratch, bytes), build->seal.digest);
-    bool ok = !*is_held || archive_read(order->arena, (ByteSource){rest_give, &bytes}, &build->seal,
-                                        build, order->user, order->manifest, err);
+    bool ok = !*is_held || archive_read(request->arena, (ByteSource){rest_give, &bytes},
+                                        &build->seal, build, request->user, request->manifest, err);
     arena_release(&scratch);
     return ok;
 }
 
 /* Passes an archive's verified chunks on, and copies them into the cache. */
 typedef struct {
-    const ArchiveOrder *order;
-    SealedStream stream;
+    const ArchiveRequest *request;
+    VerifiedStream stream;
     Hasher whole;
     OsFile copy;
     bool is_copying;
-} Passage;
+} CacheTee;
 
 /* A failure to keep a copy is none of the installation's. Nor is it flushed. */
-static void copy_end(Passage *passage, bool is_whole)
+static void copy_end(CacheTee *tee, bool is_whole)
 {
     Error ignored;
-    if (!passage->is_copying)
+    if (!tee->is_copying)
         return;
-    passage->is_copying = false;
-    os_close(&passage->copy);
-    if (!is_whole || !os_rename(passage->copy.path, cached_path(passage->order), &ignored))
-        os_discard(passage->copy.path);
+    tee->is_copying = false;
+    os_close(&tee->copy);
+    if (!is_whole || !os_rename(tee->copy.path, cached_path(tee->request), &ignored))
+        os_discard(tee->copy.path);
 }
 
 /* Those of installs that were killed. */
@@ -69,54 +69,54 @@ static void drafts_sweep(Arena *arena, const char *folder)
     }
 }
 
-static void copy_begin(Passage *passage)
+static void copy_begin(CacheTee *tee)
 {
-    const ArchiveOrder *order = passage->order;
+    const ArchiveRequest *request = tee->request;
     Error ignored;
     uint8_t mark[DRAFT_MARK_SIZE];
-    if (!order->cache || passage->stream.origin.seal.size >= CACHED_SIZE_LIMIT)
+    if (!request->cache || tee->stream.origin.seal.size >= CACHED_SIZE_LIMIT)
         return;
     crypto_random(mark, sizeof mark);
-    const char *drafts = path_join(order->arena, order->cache, "drafts");
+    const char *drafts = path_join(request->arena, request->cache, "drafts");
     const char *draft =
-        path_join(order->arena, drafts, hex_encode(order->arena, mark, sizeof mark));
-    drafts_sweep(order->arena, drafts);
-    passage->is_copying =
-        os_make_folders(path_parent(order->arena, cached_path(order)), &ignored) &&
-        os_make_folders(drafts, &ignored) && os_create(draft, OS_SHARED, &passage->copy, &ignored);
+        path_join(request->arena, drafts, hex_encode(request->arena, mark, sizeof mark));
+    drafts_sweep(request->arena, drafts);
+    tee->is_copying =
+        os_make_folders(path_parent(request->arena, cached_path(request)), &ignored) &&
+        os_make_folders(drafts, &ignored) && os_create(draft, OS_SHARED, &tee->copy, &ignored);
 }
 
 static bool chunk_pass(void *state, Bytes *piece, Error *err)
 {
-    Passage *passage = state;
-    SealedStream *stream = &passage->stream;
-    const ArchiveSeal *wanted = &passage->order->build->seal;
+    CacheTee *tee = state;
+    VerifiedStream *stream = &tee->stream;
+    const ArchiveSeal *wanted = &tee->request->build->seal;
     Error ignored;
-    if (!sealed_next(stream, piece, err))
+    if (!verified_stream_next(stream, piece, err))
         return false;
-    if (passage->is_copying && !os_write(&passage->copy, *piece, &ignored))
-        copy_end(passage, false);
+    if (tee->is_copying && !os_write(&tee->copy, *piece, &ignored))
+        copy_end(tee, false);
     if (wanted->chunks.count == 0 && piece->size)
-        hasher_add(&passage->whole, *piece);
+        hasher_add(&tee->whole, *piece);
     if (piece->size == 0 || stream->chunks_read < stream->origin.seal.chunks.count)
         return true;
     if (wanted->chunks.count == 0 &&
-        !text_equal(hasher_finish_hex(passage->order->arena, &passage->whole), wanted->digest))
+        !text_equal(hasher_finish_hex(tee->request->arena, &tee->whole), wanted->digest))
         return fail_as(err, ERROR_UNTRUSTED, "the registry serves other bytes under the digest %s",
                        wanted->digest);
-    copy_end(passage, true);
+    copy_end(tee, true);
     return true;
 }
 
-bool cache_fetch(const ArchiveOrder *order, const Origin *origin, Error *err)
+bool cache_fetch(const ArchiveRequest *request, const Origin *origin, Error *err)
 {
-    Passage passage = {.order = order};
-    hasher_start(&passage.whole, CRYPTO_DIGEST_SIZE);
-    sealed_open(origin, 0, &passage.stream);
-    copy_begin(&passage);
-    bool ok = archive_read(order->arena, (ByteSource){chunk_pass, &passage}, &origin->seal,
-                           order->build, order->user, order->manifest, err);
-    copy_end(&passage, false);
-    sealed_close(&passage.stream);
+    CacheTee tee = {.request = request};
+    hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);
+    verified_stream_open(origin, 0, &tee.stream);
+    copy_begin(&tee);
+    bool ok = archive_read(request->arena, (ByteSource){chunk_pass, &tee}, &origin->seal,
+                           request->build, request->user, request->manifest, err);
+    copy_end(&tee, false);
+    verified_stream_close(&tee.stream);
     return ok;
 }

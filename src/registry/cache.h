@@ -13,10 +13,10 @@ typedef struct {
     const Build *build;
     ArchiveUser user;
     Manifest *manifest;
-} ArchiveOrder;
+} ArchiveRequest;
 
 /* Needs only the build's digest. Does nothing when `*is_held` turns out false. */
-bool cache_read(const ArchiveOrder *order, bool *is_held, Error *err);
+bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err);
 /* Reads it from its origin, and keeps it if it is small. A build that is known by its digest alone
  * is held against that too, since the registry could list the digest with other chunks. */
-bool cache_fetch(const ArchiveOrder *order, const Origin *origin, Error *err);
+bool cache_fetch(const ArchiveRequest *request, const Origin *origin, Error *err);

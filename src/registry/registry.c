@@ -13,11 +13,11 @@ const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
 
 static bool fail_in(const Registry *registry, Error *err)
 {
-    const Source *source = &registry->source;
-    if (registry->is_guest && err->kind == ERROR_DAMAGED) {
+    const RegistryConfig *source = &registry->source;
+    if (registry->is_from_lock && err->kind == ERROR_DAMAGED) {
         err->hint[0] = '\0';
         error_hint(err, "delete that file, and trust starts again from the lock's fingerprint");
-    } else if (registry->is_guest && err->kind != ERROR_UNTRUSTED) {
+    } else if (registry->is_from_lock && err->kind != ERROR_UNTRUSTED) {
         error_detail(err,
                      "that address is the lock's; for another, or for a token or an authority, run "
                      "`qpkg registry add %s URL --fingerprint %s`",
@@ -113,12 +113,12 @@ static bool trust_advance(Registry *registry, Error *err)
     return true;
 }
 
-static bool refresh_remembered(Registry *registry, Memory *memory, Error *err)
+static bool refresh_remembered(Registry *registry, TrustDb *db, Error *err)
 {
     Trust *trust = &registry->trust;
     bool cannot_fetch =
         registry->fetcher.is_offline && location_is_remote(registry->source.location);
-    if (!memory_recall_trust(memory, cannot_fetch, trust, err))
+    if (!trust_db_load_trust(db, cannot_fetch, trust, err))
         return false;
     if (registry->has_damaged_targets)
         trust->roles[ROLE_TARGETS] = (Metadata){0};
@@ -126,20 +126,20 @@ static bool refresh_remembered(Registry *registry, Memory *memory, Error *err)
     Error ignored;
     bool ok = trust_advance(registry, err);
     /* A new root must stick even when what follows it is refused. */
-    return memory_keep_trust(memory, &recalled, trust, ok ? err : &ignored) && ok;
+    return trust_db_save_trust(db, &recalled, trust, ok ? err : &ignored) && ok;
 }
 
 static bool refresh(Registry *registry, Error *err)
 {
     if (!first_root_load(registry, err))
         return false;
-    if (!registry->memory_path)
+    if (!registry->trust_db_path)
         return trust_advance(registry, err);
-    Memory memory;
-    if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
+    TrustDb db;
+    if (!trust_db_open(registry->arena, registry->trust_db_path, registry->events, &db, err))
         return false;
-    bool ok = refresh_remembered(registry, &memory, err);
-    memory_close(&memory);
+    bool ok = refresh_remembered(registry, &db, err);
+    trust_db_close(&db);
     return ok;
 }
 
@@ -150,7 +150,7 @@ bool registry_refresh(Registry *registry, Error *err)
     event_emit(registry->events, EVENT_STEP, "Checking registry `%s` at %s", registry->source.name,
                registry->source.location);
     registry->is_refreshed = refresh(registry, err);
-    if (registry->trust.has_met_twin)
+    if (registry->trust.saw_duplicate_version)
         event_emit(registry->events, EVENT_WARNING,
                    "registry `%s` has signed two timestamps of one version, as after a restore "
                    "from a backup; the first stands until it publishes again",
@@ -159,7 +159,7 @@ bool registry_refresh(Registry *registry, Error *err)
 }
 
 /* Without the first root, signatures cannot be checked, and a refresh says so itself. */
-static bool memory_examine(Registry *registry, Memory *memory, Error *err)
+static bool memory_examine(Registry *registry, TrustDb *db, Error *err)
 {
     Bytes root;
     Trust trust;
@@ -168,28 +168,28 @@ static bool memory_examine(Registry *registry, Memory *memory, Error *err)
     Error ignored;
     bool has_root = os_read_file(registry->arena, registry->root_path, MIB, &root, &ignored) &&
                     trust_start(registry->arena, root, &trust, &ignored);
-    memory->events = NULL;
-    return sql_check(registry->arena, memory->database, err) &&
-           (!has_root || memory_recall_trust(memory, true, &trust, err)) &&
-           memory_recall_target(memory, CATALOGUE_TARGET, &unused, &is_sound, err);
+    db->events = NULL;
+    return sql_check(registry->arena, db->database, err) &&
+           (!has_root || trust_db_load_trust(db, true, &trust, err)) &&
+           trust_db_load_target(db, CATALOGUE_TARGET, &unused, &is_sound, err);
 }
 
-bool registry_check_memory(Registry *registry, Error *err)
+bool registry_check_trust_db(Registry *registry, Error *err)
 {
-    Memory memory;
-    if (!registry->memory_path || !os_is_file(registry->memory_path))
+    TrustDb db;
+    if (!registry->trust_db_path || !os_is_file(registry->trust_db_path))
         return true;
-    if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
+    if (!trust_db_open(registry->arena, registry->trust_db_path, registry->events, &db, err))
         return false;
-    bool ok = memory_examine(registry, &memory, err);
-    memory_close(&memory);
+    bool ok = memory_examine(registry, &db, err);
+    trust_db_close(&db);
     return ok;
 }
 
 /* A target that the registry has. */
 typedef struct {
     Registry *registry;
-    Memory *memory; /* NULL where nothing is remembered */
+    TrustDb *db; /* NULL where nothing is remembered */
     TufFile file;
 } Target;
 
@@ -199,7 +199,7 @@ static bool remembered_use(Target *target, const char *name, TargetUse *use, voi
                            Error *err)
 {
     bool is_sound;
-    if (!memory_recall_target(target->memory, name, &target->file, &is_sound, err))
+    if (!trust_db_load_target(target->db, name, &target->file, &is_sound, err))
         return false;
     target->registry->has_damaged_targets = !is_sound;
     return !target->file.sha256 || use(target, result, err);
@@ -208,17 +208,17 @@ static bool remembered_use(Target *target, const char *name, TargetUse *use, voi
 static bool target_use(Registry *registry, const char *name, TargetUse *use, void *result,
                        Error *err)
 {
-    if (!registry->memory_path) {
+    if (!registry->trust_db_path) {
         const TufFile *listed = tuf_files_find(registry->trust.roles[ROLE_TARGETS].files, name);
         return !listed || use(&(Target){registry, NULL, *listed}, result, err);
     }
-    Memory memory;
-    Target target = {registry, &memory, {0}};
-    if (!memory_open(registry->arena, registry->memory_path, registry->events, &memory, err))
+    TrustDb db;
+    Target target = {registry, &db, {0}};
+    if (!trust_db_open(registry->arena, registry->trust_db_path, registry->events, &db, err))
         return false;
-    bool ok = sql_begin(memory.database, err) &&
-              sql_end(memory.database, remembered_use(&target, name, use, result, err), err);
-    memory_close(&memory);
+    bool ok = sql_begin(db.database, err) &&
+              sql_end(db.database, remembered_use(&target, name, use, result, err), err);
+    trust_db_close(&db);
     return ok;
 }
 
@@ -235,7 +235,7 @@ static bool target_visit(Registry *registry, const char *name, TargetUse *use, v
             return true;
         registry->is_refreshed = false;
     }
-    error_set(err, ERROR_DAMAGED, "the targets in `%s` are damaged", registry->memory_path);
+    error_set(err, ERROR_DAMAGED, "the targets in `%s` are damaged", registry->trust_db_path);
     error_hint(err, "run `qpkg doctor --repair`");
     return fail_in(registry, err);
 }
@@ -243,8 +243,7 @@ static bool target_visit(Registry *registry, const char *name, TargetUse *use, v
 static bool form_recall(const Target *target, const char *form, Bytes *contents, Error *err)
 {
     *contents = (Bytes){0};
-    return !target->memory ||
-           memory_recall_contents(target->memory, &target->file, form, contents, err);
+    return !target->db || trust_db_load_contents(target->db, &target->file, form, contents, err);
 }
 
 static bool contents_fetch(const Target *target, Bytes *contents, Error *err)
@@ -261,10 +260,9 @@ static bool contents_get(const Target *target, Bytes *contents, Error *err)
 {
     if (!form_recall(target, SERVED_FORM, contents, err))
         return false;
-    return contents->data ||
-           (contents_fetch(target, contents, err) &&
-            (!target->memory ||
-             memory_keep_contents(target->memory, &target->file, SERVED_FORM, *contents, err)));
+    return contents->data || (contents_fetch(target, contents, err) &&
+                              (!target->db || trust_db_save_contents(target->db, &target->file,
+                                                                     SERVED_FORM, *contents, err)));
 }
 
 static bool contents_take(const Target *target, void *contents, Error *err)
@@ -304,8 +302,8 @@ static bool index_take(const Target *target, void *result, Error *err)
             return false;
         if (!index_parse(arena, bytes, registry, index, err))
             return fail_while(err, "could not read `%s`", target->file.name);
-        if (target->memory && !memory_keep_contents(target->memory, &target->file, PACKED_FORM,
-                                                    index_pack(arena, index), err))
+        if (target->db && !trust_db_save_contents(target->db, &target->file, PACKED_FORM,
+                                                  index_pack(arena, index), err))
             return false;
     }
     return text_equal(index_target(arena, index->name), target->file.name) ||
@@ -319,7 +317,7 @@ const Build *registry_own_build(const Registry *registry, const Build *build)
     *copy = *build;
     copy->registry = registry->source.name;
     copy->registry_fingerprint = registry->source.fingerprint;
-    copy->registry_url = registry->is_guest ? registry->source.location : NULL;
+    copy->registry_url = registry->is_from_lock ? registry->source.location : NULL;
     return copy;
 }
 
@@ -333,30 +331,29 @@ bool registry_index(Registry *registry, const char *name, Index *index, Error *e
     return true;
 }
 
-static bool last_index_read(Registry *registry, Memory *memory, const char *name, Index *index)
+static bool last_index_read(Registry *registry, TrustDb *db, const char *name, Index *index)
 {
     Arena *arena = registry->arena;
     TufFile file;
     Bytes bytes;
     Error ignored;
-    if (!memory_recall_last_read(memory, index_target(arena, name), &file, &ignored) ||
-        !file.sha256)
+    if (!trust_db_load_last_read(db, index_target(arena, name), &file, &ignored) || !file.sha256)
         return false;
-    if (memory_recall_contents(memory, &file, PACKED_FORM, &bytes, &ignored) && bytes.data)
+    if (trust_db_load_contents(db, &file, PACKED_FORM, &bytes, &ignored) && bytes.data)
         return index_unpack(arena, bytes, registry->source.name, index);
-    return memory_recall_contents(memory, &file, SERVED_FORM, &bytes, &ignored) && bytes.data &&
+    return trust_db_load_contents(db, &file, SERVED_FORM, &bytes, &ignored) && bytes.data &&
            index_parse(arena, bytes, registry->source.name, index, &ignored);
 }
 
-bool registry_recall_index(Registry *registry, const char *name, Index *index)
+bool registry_cached_index(Registry *registry, const char *name, Index *index)
 {
-    Memory memory;
+    TrustDb db;
     Error ignored;
-    if (!registry->memory_path || !os_is_file(registry->memory_path) ||
-        !memory_open(registry->arena, registry->memory_path, registry->events, &memory, &ignored))
+    if (!registry->trust_db_path || !os_is_file(registry->trust_db_path) ||
+        !trust_db_open(registry->arena, registry->trust_db_path, registry->events, &db, &ignored))
         return false;
-    bool is_read = last_index_read(registry, &memory, name, index);
-    memory_close(&memory);
+    bool is_read = last_index_read(registry, &db, name, index);
+    trust_db_close(&db);
     return is_read;
 }
 

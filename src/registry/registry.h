@@ -9,12 +9,12 @@
 typedef struct {
     Arena *arena;
     const Events *events;
-    Source source;
-    bool is_guest; /* a lock names it, and the user has not added it */
+    RegistryConfig source;
+    bool is_from_lock; /* a lock names it, and the user has not added it */
     /* Both are NULL for the built-in registry, which has no fingerprint and is trusted as the
      * program is, and for a user with no home. */
-    const char *root_path;   /* the root that trust starts from */
-    const char *memory_path; /* what has been verified since */
+    const char *root_path;     /* the root that trust starts from */
+    const char *trust_db_path; /* what has been verified since */
 
     Fetcher fetcher;
     Trust trust;
@@ -31,14 +31,14 @@ bool registry_refresh(Registry *registry, Error *err);
 /* `index->name` is NULL when the registry has no such package. */
 bool registry_index(Registry *registry, const char *name, Index *index, Error *err);
 /* The index as it was last read, with no request. False when none is remembered. */
-bool registry_recall_index(Registry *registry, const char *name, Index *index);
+bool registry_cached_index(Registry *registry, const char *name, Index *index);
 bool registry_has(Registry *registry, const char *name, bool *has, Error *err);
 /* Any target. `contents->data` is NULL when there is none of that name. */
 bool registry_target(Registry *registry, const char *name, Bytes *contents, Error *err);
 bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err);
 
 /* Looks for damage that a refresh does not mend. Where nothing is remembered, there is none. */
-bool registry_check_memory(Registry *registry, Error *err);
+bool registry_check_trust_db(Registry *registry, Error *err);
 
 /* A copy of the build that names this registry. */
 const Build *registry_own_build(const Registry *registry, const Build *build);

@@ -9,67 +9,67 @@ static const char *list_folder(const Home *home, bool is_system)
     return is_system ? home->system : home->state ? home->configuration : NULL;
 }
 
-static const char *list_path(const Surroundings *around, bool is_system)
+static const char *list_path(const RegistryEnv *env, bool is_system)
 {
-    return path_join(around->arena, list_folder(around->home, is_system), "registries.json");
+    return path_join(env->arena, list_folder(env->home, is_system), "registries.json");
 }
 
-static bool list_read(const Surroundings *around, bool is_system, Sources *sources, Error *err)
+static bool list_read(const RegistryEnv *env, bool is_system, RegistryConfigs *sources, Error *err)
 {
-    *sources = (Sources){0};
-    if (!list_folder(around->home, is_system))
+    *sources = (RegistryConfigs){0};
+    if (!list_folder(env->home, is_system))
         return true;
-    const char *path = list_path(around, is_system);
+    const char *path = list_path(env, is_system);
     Bytes bytes;
-    if (!os_read_file(around->arena, path, MIB, &bytes, err))
+    if (!os_read_file(env->arena, path, MIB, &bytes, err))
         return err->kind == ERROR_NO_FILE;
-    if (!sources_parse(around->arena, bytes, sources, err))
+    if (!registry_configs_parse(env->arena, bytes, sources, err))
         return fail_while(err, "could not read `%s`", path);
-    FOR_EACH (Source, source, *sources)
+    FOR_EACH (RegistryConfig, source, *sources)
         source->is_system = is_system;
     return true;
 }
 
-static bool list_write(const Surroundings *around, bool is_system, Sources sources, Error *err)
+static bool list_write(const RegistryEnv *env, bool is_system, RegistryConfigs sources, Error *err)
 {
-    return os_replace_user_file(around->arena, list_path(around, is_system),
-                                sources_print(around->arena, sources), err);
+    return os_replace_user_file(env->arena, list_path(env, is_system),
+                                registry_configs_print(env->arena, sources), err);
 }
 
-Registry *registry_new(const Surroundings *around, Source source)
+Registry *registry_new(const RegistryEnv *env, RegistryConfig source)
 {
-    Arena *arena = around->arena;
-    const char *folder = list_folder(around->home, source.is_system), *state = around->home->state;
+    Arena *arena = env->arena;
+    const char *folder = list_folder(env->home, source.is_system), *state = env->home->state;
     Registry *registry = ARENA_NEW(arena, Registry);
-    *registry = (Registry){.arena = arena, .events = around->events, .source = source};
-    registry->fetcher = fetcher_of(arena, &registry->source, around->events, around->is_offline);
+    *registry = (Registry){.arena = arena, .events = env->events, .source = source};
+    registry->fetcher = fetcher_of(arena, &registry->source, env->events, env->is_offline);
     if (source.fingerprint) {
         const char *stem = text_format(arena, "%s-%.16s", source.name, source.fingerprint);
         registry->root_path = folder ? text_format(arena, "%s/roots/%s.json", folder, stem) : NULL;
-        registry->memory_path = state ? text_format(arena, "%s/%s.db", state, stem) : NULL;
+        registry->trust_db_path = state ? text_format(arena, "%s/%s.db", state, stem) : NULL;
     }
     return registry;
 }
 
-bool registries_load(const Surroundings *around, Registries *registries, Error *err)
+bool registries_load(const RegistryEnv *env, Registries *registries, Error *err)
 {
-    Arena *arena = around->arena;
-    Sources sources, for_everyone;
+    Arena *arena = env->arena;
+    RegistryConfigs sources, for_everyone;
     const char *program;
     *registries = (Registries){0};
-    if (!list_read(around, false, &sources, err) || !list_read(around, true, &for_everyone, err) ||
+    if (!list_read(env, false, &sources, err) || !list_read(env, true, &for_everyone, err) ||
         !os_own_program(arena, &program, err))
         return false;
-    FOR_EACH (const Source, source, for_everyone)
-        if (!sources_find(sources, source->name))
+    FOR_EACH (const RegistryConfig, source, for_everyone)
+        if (!registry_configs_find(sources, source->name))
             LIST_PUSH(arena, &sources, *source);
     const char *prefix = path_parent(arena, path_parent(arena, program));
-    Source builtin = {.name = BUILTIN_REGISTRY,
-                      .location = path_join(arena, prefix, "share/qpkg/registry")};
+    RegistryConfig builtin = {.name = BUILTIN_REGISTRY,
+                              .location = path_join(arena, prefix, "share/qpkg/registry")};
     if (os_is_folder(builtin.location))
         LIST_PUSH(arena, &sources, builtin);
-    FOR_EACH (const Source, source, sources)
-        LIST_PUSH(arena, registries, registry_new(around, *source));
+    FOR_EACH (const RegistryConfig, source, sources)
+        LIST_PUSH(arena, registries, registry_new(env, *source));
     return true;
 }
 
@@ -81,16 +81,16 @@ Registry *registries_find(Registries registries, const char *name)
     return NULL;
 }
 
-bool registries_holders(const Surroundings *around, const char *name, const char *present,
+bool registries_holders(const RegistryEnv *env, const char *name, const char *present,
                         Holders *holders, Error *err)
 {
-    const char *folders[] = {list_folder(around->home, true), list_folder(around->home, false)};
+    const char *folders[] = {list_folder(env->home, true), list_folder(env->home, false)};
     *holders = (Holders){0};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folders[i] && !holders_add(around->arena, folders[i], name, present, holders, err))
+        if (folders[i] && !holders_add(env->arena, folders[i], name, present, holders, err))
             return false;
     if (present)
-        LIST_PUSH(around->arena, holders, (Holder){.fingerprint = present});
+        LIST_PUSH(env->arena, holders, (Holder){.fingerprint = present});
     return true;
 }
 
@@ -100,15 +100,14 @@ void registries_close(Registries registries)
         fetcher_close(&(*registry)->fetcher);
 }
 
-static bool list_lock(const Surroundings *around, bool is_system, OsLock *lock, Error *err)
+static bool list_lock(const RegistryEnv *env, bool is_system, OsLock *lock, Error *err)
 {
-    const char *folder = list_folder(around->home, is_system);
+    const char *folder = list_folder(env->home, is_system);
     if (is_system)
         os_create_for_everyone();
-    bool ok =
-        (folder || fail(err, "you have no home folder")) &&
-        os_make_lasting_folders(path_join(around->arena, folder, "roots"), err) &&
-        os_lock(path_join(around->arena, folder, "registries.lock"), around->events, lock, err);
+    bool ok = (folder || fail(err, "you have no home folder")) &&
+              os_make_lasting_folders(path_join(env->arena, folder, "roots"), err) &&
+              os_lock(path_join(env->arena, folder, "registries.lock"), env->events, lock, err);
     return ok || fail_with_hint(err, is_system ? "`--system` needs an administrator's rights"
                                                : "set QPKG_HOME to a folder that you can write");
 }
@@ -117,17 +116,17 @@ static void registry_forget(const Registry *registry)
 {
     if (os_is_file(registry->root_path))
         os_discard(registry->root_path);
-    if (registry->memory_path && os_is_file(registry->memory_path))
-        os_discard(registry->memory_path);
+    if (registry->trust_db_path && os_is_file(registry->trust_db_path))
+        os_discard(registry->trust_db_path);
 }
 
-static bool add_locked(const Surroundings *around, Registry *registry, Bytes root, Error *err)
+static bool add_locked(const RegistryEnv *env, Registry *registry, Bytes root, Error *err)
 {
-    const Source *added = &registry->source;
-    Sources sources;
-    if (!list_read(around, added->is_system, &sources, err))
+    const RegistryConfig *added = &registry->source;
+    RegistryConfigs sources;
+    if (!list_read(env, added->is_system, &sources, err))
         return false;
-    Source *known = sources_find(sources, added->name);
+    RegistryConfig *known = registry_configs_find(sources, added->name);
     if (known && !text_equal(known->fingerprint, added->fingerprint)) {
         error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root", known->name);
         return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s%s`",
@@ -136,53 +135,53 @@ static bool add_locked(const Surroundings *around, Registry *registry, Bytes roo
     if (known)
         *known = *added;
     else
-        LIST_PUSH(around->arena, &sources, *added);
-    bool was_met = registry->memory_path && os_is_file(registry->memory_path);
+        LIST_PUSH(env->arena, &sources, *added);
+    bool was_met = registry->trust_db_path && os_is_file(registry->trust_db_path);
     bool ok = os_replace_file(registry->root_path, root, err) && registry_refresh(registry, err) &&
-              list_write(around, added->is_system, sources, err);
+              list_write(env, added->is_system, sources, err);
     if (!ok && !known && !was_met)
         registry_forget(registry);
     return ok;
 }
 
-bool registries_add(const Surroundings *around, Source source, Bytes root, Error *err)
+bool registries_add(const RegistryEnv *env, RegistryConfig source, Bytes root, Error *err)
 {
     OsLock lock;
-    if (!list_lock(around, source.is_system, &lock, err))
+    if (!list_lock(env, source.is_system, &lock, err))
         return false;
-    Registry *registry = registry_new(around, source);
+    Registry *registry = registry_new(env, source);
     /* Under sudo, the home may be that of a user who could not open the administrator's files. */
     if (source.is_system)
-        registry->memory_path = NULL;
-    bool ok = add_locked(around, registry, root, err);
+        registry->trust_db_path = NULL;
+    bool ok = add_locked(env, registry, root, err);
     fetcher_close(&registry->fetcher);
     os_unlock(&lock);
     return ok;
 }
 
 /* A registry of the system's that this user has used had the name before their own hid it. */
-static bool removal_record(const Surroundings *around, const Source *removed, Error *err)
+static bool removal_record(const RegistryEnv *env, const RegistryConfig *removed, Error *err)
 {
-    Sources for_everyone = {0};
+    RegistryConfigs for_everyone = {0};
     Holders earlier = {0};
-    if (!removed->is_system && !list_read(around, true, &for_everyone, err))
+    if (!removed->is_system && !list_read(env, true, &for_everyone, err))
         return false;
-    const Source *hidden = sources_find(for_everyone, removed->name);
-    if (hidden && os_is_file(registry_new(around, *hidden)->memory_path))
-        LIST_PUSH(around->arena, &earlier, (Holder){.fingerprint = hidden->fingerprint});
-    return holders_record_removal(around->arena, list_folder(around->home, removed->is_system),
+    const RegistryConfig *hidden = registry_configs_find(for_everyone, removed->name);
+    if (hidden && os_is_file(registry_new(env, *hidden)->trust_db_path))
+        LIST_PUSH(env->arena, &earlier, (Holder){.fingerprint = hidden->fingerprint});
+    return holders_record_removal(env->arena, list_folder(env->home, removed->is_system),
                                   removed->name, removed->fingerprint, earlier, err);
 }
 
-static bool remove_locked(const Surroundings *around, Source named, Error *err)
+static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *err)
 {
-    Sources sources, others, rest = {0};
-    if (!list_read(around, named.is_system, &sources, err))
+    RegistryConfigs sources, others, rest = {0};
+    if (!list_read(env, named.is_system, &sources, err))
         return false;
-    const Source *known = sources_find(sources, named.name);
+    const RegistryConfig *known = registry_configs_find(sources, named.name);
     if (!known) {
-        bool is_other =
-            list_read(around, !named.is_system, &others, err) && sources_find(others, named.name);
+        bool is_other = list_read(env, !named.is_system, &others, err) &&
+                        registry_configs_find(others, named.name);
         error_set(err, ERROR_OTHER,
                   named.is_system ? "there is no registry `%s` for every user"
                                   : "you have no registry `%s` of your own",
@@ -194,21 +193,21 @@ static bool remove_locked(const Surroundings *around, Source named, Error *err)
                            : "it is every user's: an administrator removes it with `--system`");
         return fail_with_hint(err, "`qpkg registry list` shows those that you have");
     }
-    FOR_EACH (const Source, source, sources)
+    FOR_EACH (const RegistryConfig, source, sources)
         if (source != known)
-            LIST_PUSH(around->arena, &rest, *source);
-    if (!removal_record(around, known, err) || !list_write(around, named.is_system, rest, err))
+            LIST_PUSH(env->arena, &rest, *source);
+    if (!removal_record(env, known, err) || !list_write(env, named.is_system, rest, err))
         return false;
-    registry_forget(registry_new(around, *known));
+    registry_forget(registry_new(env, *known));
     return true;
 }
 
-bool registries_remove(const Surroundings *around, Source source, Error *err)
+bool registries_remove(const RegistryEnv *env, RegistryConfig source, Error *err)
 {
     OsLock lock;
-    if (!list_lock(around, source.is_system, &lock, err))
+    if (!list_lock(env, source.is_system, &lock, err))
         return false;
-    bool ok = remove_locked(around, source, err);
+    bool ok = remove_locked(env, source, err);
     os_unlock(&lock);
     return ok;
 }

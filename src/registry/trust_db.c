@@ -22,28 +22,28 @@ static const SqlSchema schema = {
               "  bytes BLOB NOT NULL, PRIMARY KEY (sha256, form));",
 };
 
-bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err)
+bool trust_db_open(Arena *arena, const char *path, const Events *events, TrustDb *db, Error *err)
 {
-    *memory = (Memory){.arena = arena, .path = path, .events = events};
+    *db = (TrustDb){.arena = arena, .path = path, .events = events};
     if (!os_make_lasting_folders(path_parent(arena, path), err) ||
-        !os_lock(text_format(arena, "%s.lock", path), events, &memory->lock, err))
+        !os_lock(text_format(arena, "%s.lock", path), events, &db->lock, err))
         return fail_with_hint(err, "set QPKG_HOME to a folder that you can write");
-    if (sql_open(arena, path, &schema, &memory->database, err))
+    if (sql_open(arena, path, &schema, &db->database, err))
         return true;
-    os_unlock(&memory->lock);
+    os_unlock(&db->lock);
     return false;
 }
 
-void memory_close(Memory *memory)
+void trust_db_close(TrustDb *db)
 {
-    sql_close(memory->database);
-    os_unlock(&memory->lock);
+    sql_close(db->database);
+    os_unlock(&db->lock);
 }
 
-static void damage_tell(const Memory *memory, const char *what)
+static void damage_tell(const TrustDb *db, const char *what)
 {
-    event_emit(memory->events, EVENT_WARNING, "the cached `%s` in `%s` is damaged, and is not used",
-               what, memory->path);
+    event_emit(db->events, EVENT_WARNING, "the cached `%s` in `%s` is damaged, and is not used",
+               what, db->path);
 }
 
 /* ---- Contents ---- */
@@ -70,48 +70,48 @@ static Bytes contents_checked(Arena *arena, const TufFile *target, const char *f
     return text_starts_with(stored.data, checksum_of(arena, target, rest)) ? rest : (Bytes){0};
 }
 
-static bool contents_read(Memory *memory, const TufFile *target, const char *form, Bytes *contents,
+static bool contents_read(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
                           bool *is_stored, Error *err)
 {
     SqlRows rows;
-    if (!sql_query(memory->arena, memory->database,
+    if (!sql_query(db->arena, db->database,
                    "SELECT bytes FROM contents WHERE sha256 = ? AND form = ?",
                    SQL_VALUES(sql_text(target->sha256), sql_text(form)), &rows, err))
         return false;
     *is_stored = rows.count > 0;
     *contents = *is_stored
-                    ? contents_checked(memory->arena, target, form, rows.items[0].values[0].bytes)
+                    ? contents_checked(db->arena, target, form, rows.items[0].values[0].bytes)
                     : (Bytes){0};
     return true;
 }
 
-bool memory_recall_contents(Memory *memory, const TufFile *target, const char *form,
-                            Bytes *contents, Error *err)
+bool trust_db_load_contents(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
+                            Error *err)
 {
     bool is_stored;
-    if (!contents_read(memory, target, form, contents, &is_stored, err))
+    if (!contents_read(db, target, form, contents, &is_stored, err))
         return false;
     if (is_stored && !contents->data)
-        damage_tell(memory, target->name);
+        damage_tell(db, target->name);
     return true;
 }
 
-bool memory_keep_contents(Memory *memory, const TufFile *target, const char *form, Bytes contents,
-                          Error *err)
+bool trust_db_save_contents(TrustDb *db, const TufFile *target, const char *form, Bytes contents,
+                            Error *err)
 {
     const char *checksum =
-        text_equal(form, SERVED_FORM) ? "" : checksum_of(memory->arena, target, contents);
-    return sql_run(memory->database,
+        text_equal(form, SERVED_FORM) ? "" : checksum_of(db->arena, target, contents);
+    return sql_run(db->database,
                    "INSERT OR REPLACE INTO contents VALUES (?, ?, CAST(? || ? AS BLOB))",
                    SQL_VALUES(sql_text(target->sha256), sql_text(form), sql_text(checksum),
                               sql_bytes(contents)),
                    err);
 }
 
-bool memory_recall_last_read(Memory *memory, const char *name, TufFile *target, Error *err)
+bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Error *err)
 {
     SqlRows rows;
-    if (!sql_query(memory->arena, memory->database,
+    if (!sql_query(db->arena, db->database,
                    "SELECT coalesce((SELECT sha256 FROM targets JOIN contents USING (sha256)"
                    "  WHERE name = ?1), (SELECT bytes FROM contents"
                    "  WHERE sha256 = ?1 AND form = '" LAST_READ_FORM "'))",
@@ -177,9 +177,9 @@ static Bytes checksums_make(Arena *arena, const Trust *trust)
 
 /* The contents of a target that has changed stay until its new ones are read, so that the yanks in
  * an index stay known. */
-static bool target_list_keep(Memory *memory, const Trust *trust, Error *err)
+static bool target_list_keep(TrustDb *db, const Trust *trust, Error *err)
 {
-    Database *database = memory->database;
+    Database *database = db->database;
     bool ok = sql_run(database,
                       "INSERT OR REPLACE INTO contents SELECT name, '" LAST_READ_FORM "', sha256"
                       "  FROM targets WHERE sha256 IN (SELECT sha256 FROM contents)",
@@ -196,8 +196,8 @@ static bool target_list_keep(Memory *memory, const Trust *trust, Error *err)
                    "  AND sha256 NOT IN (SELECT sha256 FROM targets)"
                    "  AND sha256 NOT IN (SELECT bytes FROM contents WHERE form = ?1)",
                    SQL_VALUES(sql_text(LAST_READ_FORM)), err) &&
-           memory_keep_contents(memory, &checksums_row, CHECKSUMS_FORM,
-                                checksums_make(memory->arena, trust), err);
+           trust_db_save_contents(db, &checksums_row, CHECKSUMS_FORM,
+                                  checksums_make(db->arena, trust), err);
 }
 
 typedef struct {
@@ -216,40 +216,39 @@ static Page page_find(Bytes checksums, const char *name)
     return page;
 }
 
-static bool page_read(Memory *memory, const char *first, TufFiles *targets, Error *err)
+static bool page_read(TrustDb *db, const char *first, TufFiles *targets, Error *err)
 {
     SqlRows rows;
     *targets = (TufFiles){0};
-    if (!sql_query(memory->arena, memory->database,
+    if (!sql_query(db->arena, db->database,
                    "SELECT name, length, sha256 FROM targets WHERE name >= ? ORDER BY name LIMIT ?",
                    SQL_VALUES(sql_text(first), sql_number(TARGETS_PER_PAGE)), &rows, err))
         return false;
     FOR_EACH (const SqlValues, row, rows)
         if (row->values[0].bytes.data)
-            LIST_PUSH(memory->arena, targets,
+            LIST_PUSH(db->arena, targets,
                       (TufFile){.name = row->values[0].bytes.data,
                                 .length = row->values[1].number,
                                 .sha256 = row->values[2].bytes.data});
     return true;
 }
 
-bool memory_recall_target(Memory *memory, const char *name, TufFile *target, bool *is_sound,
+bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_sound,
                           Error *err)
 {
     Bytes checksums;
     TufFiles targets = {0};
     bool is_checked;
-    if (!contents_read(memory, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
+    if (!contents_read(db, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
         return false;
     Page page = checksums.data ? page_find(checksums, name) : (Page){.first = name};
-    if ((page.checksum || !is_checked) && !page_read(memory, page.first, &targets, err))
+    if ((page.checksum || !is_checked) && !page_read(db, page.first, &targets, err))
         return false;
-    *is_sound =
-        page.checksum
-            ? text_equal(page.checksum, page_checksum(memory->arena, targets.items, targets.count))
-            : checksums.data || !is_checked;
+    *is_sound = page.checksum ? text_equal(page.checksum,
+                                           page_checksum(db->arena, targets.items, targets.count))
+                              : checksums.data || !is_checked;
     if (!*is_sound)
-        damage_tell(memory, checksums_row.name);
+        damage_tell(db, checksums_row.name);
     const TufFile *found = *is_sound ? tuf_files_find(targets, name) : NULL;
     *target = found ? *found : (TufFile){.name = name};
     return true;
@@ -258,10 +257,10 @@ bool memory_recall_target(Memory *memory, const char *name, TufFile *target, boo
 /* ---- Metadata ---- */
 
 /* `*row` is NULL when there is none. */
-static bool role_read(Memory *memory, Role role, const SqlValue **row, Error *err)
+static bool role_read(TrustDb *db, Role role, const SqlValue **row, Error *err)
 {
     SqlRows rows;
-    bool ok = sql_query(memory->arena, memory->database,
+    bool ok = sql_query(db->arena, db->database,
                         "SELECT version, expires, bytes, sha256 FROM metadata WHERE role = ?",
                         SQL_VALUES(sql_text(role_name(role))), &rows, err);
     *row = rows.count ? rows.items[0].values : NULL;
@@ -269,11 +268,11 @@ static bool role_read(Memory *memory, Role role, const SqlValue **row, Error *er
 }
 
 /* Leaves the role as it is in `trust` unless the row's signatures hold. */
-static bool signed_role_take(const Memory *memory, Role role, const SqlValue *row, Trust *trust)
+static bool signed_role_take(const TrustDb *db, Role role, const SqlValue *row, Trust *trust)
 {
     Metadata held;
     Error ignored;
-    if (!row[2].bytes.data || !metadata_parse(memory->arena, row[2].bytes, role, &held, &ignored))
+    if (!row[2].bytes.data || !metadata_parse(db->arena, row[2].bytes, role, &held, &ignored))
         return false;
     const Signers *signers = &(role == ROLE_ROOT ? &held : &trust->roles[ROLE_ROOT])->signers[role];
     if (trust_count_signatures(&held, signers) < signers->threshold)
@@ -284,34 +283,33 @@ static bool signed_role_take(const Memory *memory, Role role, const SqlValue *ro
 
 /* Either of the timestamp and the snapshot refuses a rollback, so one of them may be fetched again.
  * The root is stored only once it has been rotated, and nothing else refuses the keys before it. */
-static bool signed_roles_recall(Memory *memory, Trust *trust, Error *err)
+static bool signed_roles_recall(TrustDb *db, Trust *trust, Error *err)
 {
     const char *damaged = NULL;
     for (Role role = ROLE_ROOT; role < ROLE_TARGETS; role++) {
         const SqlValue *row;
-        if (!role_read(memory, role, &row, err))
+        if (!role_read(db, role, &row, err))
             return false;
-        if (!row || signed_role_take(memory, role, row, trust))
+        if (!row || signed_role_take(db, role, row, trust))
             continue;
         if (damaged || role == ROLE_ROOT) {
-            error_set(err, ERROR_DAMAGED, "the %s in `%s` is damaged", role_name(role),
-                      memory->path);
+            error_set(err, ERROR_DAMAGED, "the %s in `%s` is damaged", role_name(role), db->path);
             return fail_with_hint(err, "run `qpkg doctor --repair`");
         }
         damaged = role_name(role);
     }
     if (damaged)
-        damage_tell(memory, text_format(memory->arena, "%s.json", damaged));
+        damage_tell(db, text_format(db->arena, "%s.json", damaged));
     return true;
 }
 
-static bool targets_recall(Memory *memory, bool takes_unchecked, Trust *trust, Error *err)
+static bool targets_recall(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err)
 {
     const SqlValue *row;
     Bytes checksums;
     bool is_checked;
-    if (!role_read(memory, ROLE_TARGETS, &row, err) ||
-        !contents_read(memory, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
+    if (!role_read(db, ROLE_TARGETS, &row, err) ||
+        !contents_read(db, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
         return false;
     if (!row)
         return true;
@@ -319,22 +317,21 @@ static bool targets_recall(Memory *memory, bool takes_unchecked, Trust *trust, E
     held.roles[ROLE_TARGETS] =
         (Metadata){.role = ROLE_TARGETS, .version = row[0].number, .expires = row[1].number};
     held.targets_sha256 = row[3].bytes.data;
-    if (is_checked ? text_equal(checksums.data, heading_of(memory->arena, &held)) : takes_unchecked)
+    if (is_checked ? text_equal(checksums.data, heading_of(db->arena, &held)) : takes_unchecked)
         *trust = held;
     else if (is_checked)
-        damage_tell(memory, checksums_row.name);
+        damage_tell(db, checksums_row.name);
     return true;
 }
 
-bool memory_recall_trust(Memory *memory, bool takes_unchecked, Trust *trust, Error *err)
+bool trust_db_load_trust(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err)
 {
-    return signed_roles_recall(memory, trust, err) &&
-           targets_recall(memory, takes_unchecked, trust, err);
+    return signed_roles_recall(db, trust, err) && targets_recall(db, takes_unchecked, trust, err);
 }
 
-static bool role_keep(Memory *memory, Role role, const Trust *trust, Error *err)
+static bool role_keep(TrustDb *db, Role role, const Trust *trust, Error *err)
 {
-    Database *database = memory->database;
+    Database *database = db->database;
     const Metadata *metadata = &trust->roles[role];
     SqlValue name = sql_text(role_name(role)), none = sql_text(NULL);
     if (metadata->version == 0)
@@ -345,18 +342,18 @@ static bool role_keep(Memory *memory, Role role, const Trust *trust, Error *err)
                               is_targets ? none : sql_bytes(metadata->bytes),
                               is_targets ? sql_text(trust->targets_sha256) : none),
                    err) &&
-           (!is_targets || target_list_keep(memory, trust, err));
+           (!is_targets || target_list_keep(db, trust, err));
 }
 
-bool memory_keep_trust(Memory *memory, const Trust *recalled, const Trust *updated, Error *err)
+bool trust_db_save_trust(TrustDb *db, const Trust *recalled, const Trust *updated, Error *err)
 {
-    if (!sql_begin(memory->database, err))
+    if (!sql_begin(db->database, err))
         return false;
     bool ok = true;
     for (Role role = ROLE_ROOT; ok && role < ROLE_COUNT; role++) {
         const Metadata *before = &recalled->roles[role], *after = &updated->roles[role];
         if (before->version != after->version || before->bytes.data != after->bytes.data)
-            ok = role_keep(memory, role, updated, err);
+            ok = role_keep(db, role, updated, err);
     }
-    return sql_end(memory->database, ok, err);
+    return sql_end(db->database, ok, err);
 }

@@ -13,31 +13,31 @@ typedef struct {
     const Events *events;
     OsLock lock;
     Database *database;
-} Memory;
+} TrustDb;
 
-bool memory_open(Arena *arena, const char *path, const Events *events, Memory *memory, Error *err);
-void memory_close(Memory *memory);
+bool trust_db_open(Arena *arena, const char *path, const Events *events, TrustDb *db, Error *err);
+void trust_db_close(TrustDb *db);
 
 /* `trust` comes with the root that trust starts from, and gets what is remembered. Damage is a
  * failure only where to forget would let a rollback pass. Targets that were stored with no
  * checksums, as by qpkg 0.1.0, are taken only with `takes_unchecked`. */
-bool memory_recall_trust(Memory *memory, bool takes_unchecked, Trust *trust, Error *err);
+bool trust_db_load_trust(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err);
 /* Writes what differs between the two, in one step. */
-bool memory_keep_trust(Memory *memory, const Trust *recalled, const Trust *updated, Error *err);
+bool trust_db_save_trust(TrustDb *db, const Trust *recalled, const Trust *updated, Error *err);
 
 /* `target->sha256` is NULL when the registry has no such target. Unless `*is_sound`, that means
  * nothing, and the targets must be fetched again. */
-bool memory_recall_target(Memory *memory, const char *name, TufFile *target, bool *is_sound,
+bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_sound,
                           Error *err);
 /* The latest version of the target whose contents are kept, though the registry may have a newer.
  * `target->sha256` is NULL when there is none. */
-bool memory_recall_last_read(Memory *memory, const char *name, TufFile *target, Error *err);
+bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Error *err);
 
 #define SERVED_FORM "served"
 
 /* A target's contents are kept in named forms: as served, and as something quicker to read.
  * `contents->data` is NULL when that form is not there. */
-bool memory_recall_contents(Memory *memory, const TufFile *target, const char *form,
-                            Bytes *contents, Error *err);
-bool memory_keep_contents(Memory *memory, const TufFile *target, const char *form, Bytes contents,
-                          Error *err);
+bool trust_db_load_contents(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
+                            Error *err);
+bool trust_db_save_contents(TrustDb *db, const TufFile *target, const char *form, Bytes contents,
+                            Error *err);

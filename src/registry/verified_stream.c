@@ -38,22 +38,22 @@ bool seal_file(Arena *arena, const char *path, ArchiveSeal *seal, Prehash *preha
     return ok;
 }
 
-void sealed_open(const Origin *origin, size_t chunks_skipped, SealedStream *stream)
+void verified_stream_open(const Origin *origin, size_t chunks_skipped, VerifiedStream *stream)
 {
     const ArchiveSeal *seal = &origin->seal;
     size_t largest = seal->size < seal->chunk_size ? (size_t)seal->size : seal->chunk_size;
-    *stream = (SealedStream){.origin = *origin, .chunks_read = chunks_skipped};
+    *stream = (VerifiedStream){.origin = *origin, .chunks_read = chunks_skipped};
     stream->chunk = arena_alloc(&stream->scratch, largest + 1, 1);
     failover_rewind(origin->fetcher);
 }
 
-void sealed_close(SealedStream *stream)
+void verified_stream_close(VerifiedStream *stream)
 {
     fetch_stop(stream->origin.fetcher);
     arena_release(&stream->scratch);
 }
 
-static bool chunk_check(SealedStream *stream, Bytes chunk, size_t size, Error *err)
+static bool chunk_check(VerifiedStream *stream, Bytes chunk, size_t size, Error *err)
 {
     const TextList *chunks = &stream->origin.seal.chunks;
     if (chunk.size != size)
@@ -66,7 +66,7 @@ static bool chunk_check(SealedStream *stream, Bytes chunk, size_t size, Error *e
                    stream->chunks_read + 1, chunks->count);
 }
 
-static bool chunk_fetch(SealedStream *stream, uint64_t start, Bytes *chunk, Error *err)
+static bool chunk_fetch(VerifiedStream *stream, uint64_t start, Bytes *chunk, Error *err)
 {
     const Origin *origin = &stream->origin;
     const ArchiveSeal *seal = &origin->seal;
@@ -81,7 +81,7 @@ static bool chunk_fetch(SealedStream *stream, uint64_t start, Bytes *chunk, Erro
             fetch_blame_page(origin->fetcher, *chunk, err));
 }
 
-bool sealed_next(SealedStream *stream, Bytes *piece, Error *err)
+bool verified_stream_next(VerifiedStream *stream, Bytes *piece, Error *err)
 {
     const Origin *origin = &stream->origin;
     uint64_t start = (uint64_t)stream->chunks_read * origin->seal.chunk_size;
@@ -98,10 +98,10 @@ bool sealed_next(SealedStream *stream, Bytes *piece, Error *err)
 
 static bool chunk_next(void *stream, Bytes *piece, Error *err)
 {
-    return sealed_next(stream, piece, err);
+    return verified_stream_next(stream, piece, err);
 }
 
-ByteSource sealed_source(SealedStream *stream)
+ByteSource verified_stream_source(VerifiedStream *stream)
 {
     return (ByteSource){chunk_next, stream};
 }
@@ -125,13 +125,13 @@ bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, cons
     return ok;
 }
 
-bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expected,
-                         ArchiveUser user, Manifest *manifest, Error *err)
+bool archive_read_verified(Arena *arena, const Origin *origin, const Build *expected,
+                           ArchiveUser user, Manifest *manifest, Error *err)
 {
-    SealedStream stream;
-    sealed_open(origin, 0, &stream);
-    bool ok =
-        archive_read(arena, sealed_source(&stream), &origin->seal, expected, user, manifest, err);
-    sealed_close(&stream);
+    VerifiedStream stream;
+    verified_stream_open(origin, 0, &stream);
+    bool ok = archive_read(arena, verified_stream_source(&stream), &origin->seal, expected, user,
+                           manifest, err);
+    verified_stream_close(&stream);
     return ok;
 }

@@ -23,15 +23,15 @@ typedef struct {
     char *chunk;
     size_t chunks_read;
     bool is_started;
-} SealedStream;
+} VerifiedStream;
 
 /* The stream must stay where it is until it is closed. A chunk that one location fails to give is
  * asked of the next. */
-void sealed_open(const Origin *origin, size_t chunks_skipped, SealedStream *stream);
+void verified_stream_open(const Origin *origin, size_t chunks_skipped, VerifiedStream *stream);
 /* The chunk lasts until the next call. An empty one is the end. */
-bool sealed_next(SealedStream *stream, Bytes *piece, Error *err);
-ByteSource sealed_source(SealedStream *stream);
-void sealed_close(SealedStream *stream);
+bool verified_stream_next(VerifiedStream *stream, Bytes *piece, Error *err);
+ByteSource verified_stream_source(VerifiedStream *stream);
+void verified_stream_close(VerifiedStream *stream);
 
 /* What to do with an archive whose manifest has been read. */
 typedef struct {
@@ -44,8 +44,8 @@ typedef struct {
 
 /* With `expected`, the manifest must agree with that entry. `*manifest` outlasts the archive.
  * With no `use`, no more than the manifest is read. */
-bool sealed_read_archive(Arena *arena, const Origin *origin, const Build *expected,
-                         ArchiveUser user, Manifest *manifest, Error *err);
+bool archive_read_verified(Arena *arena, const Origin *origin, const Build *expected,
+                           ArchiveUser user, Manifest *manifest, Error *err);
 /* The same, from bytes that something else holds against `seal`. */
 bool archive_read(Arena *arena, ByteSource source, const ArchiveSeal *seal, const Build *expected,
                   ArchiveUser user, Manifest *manifest, Error *err);

@@ -9,17 +9,17 @@
 extern const EmbeddedFiles loader_files, recorder_files;
 
 /* The recorder is a `sitecustomize`, so each Python that the command starts gets it. */
-static bool command_run(const Draft *draft, const char *work, int *exit_code, Error *err)
+static bool command_run(const Scaffold *scaffold, const char *work, int *exit_code, Error *err)
 {
-    Arena *arena = draft->arena;
-    const char *program = os_find_program(arena, draft->command.items[0]);
+    Arena *arena = scaffold->arena;
+    const char *program = os_find_program(arena, scaffold->command.items[0]);
     const char *site = path_join(arena, work, "site");
     if (!program)
-        return fail_as(err, ERROR_USAGE, "there is no program `%s`", draft->command.items[0]);
+        return fail_as(err, ERROR_USAGE, "there is no program `%s`", scaffold->command.items[0]);
     TextList search = {0};
     OsCommand command = {.is_in_front = true};
     OsOutcome outcome;
-    step_add_words(arena, &command.arguments, "", draft->command);
+    step_add_words(arena, &command.arguments, "", scaffold->command);
     command.arguments.items[0] = program;
     LIST_PUSH(arena, &search, site);
     step_add_words(arena, &search, "", os_variable_folders(arena, "PYTHONPATH"));
@@ -33,12 +33,12 @@ static bool command_run(const Draft *draft, const char *work, int *exit_code, Er
     return true;
 }
 
-static void recording_add(const Draft *draft, Recordings *recordings, Recording recording)
+static void recording_add(const Scaffold *scaffold, Recordings *recordings, Recording recording)
 {
     if (!recording.problem && !name_is_module(recording.name))
         recording.problem = "Python cannot import that name";
     if (recording.problem) {
-        event_emit(draft->events, EVENT_WARNING, "`%s` is left out: %s", recording.name,
+        event_emit(scaffold->events, EVENT_WARNING, "`%s` is left out: %s", recording.name,
                    recording.problem);
         return;
     }
@@ -46,14 +46,14 @@ static void recording_add(const Draft *draft, Recordings *recordings, Recording 
         if (text_equal(earlier->name, recording.name) &&
             text_equal(earlier->fingerprints.items[0], recording.fingerprints.items[0]))
             return;
-    LIST_PUSH(draft->arena, recordings, recording);
+    LIST_PUSH(scaffold->arena, recordings, recording);
 }
 
 /* Their names sort in the order of the calls. */
-static bool recordings_read(const Draft *draft, const char *work, Recordings *recordings,
+static bool recordings_read(const Scaffold *scaffold, const char *work, Recordings *recordings,
                             Error *err)
 {
-    Arena *arena = draft->arena;
+    Arena *arena = scaffold->arena;
     TextList names;
     if (!os_list_folder(arena, work, &names, err))
         return false;
@@ -66,17 +66,17 @@ static bool recordings_read(const Draft *draft, const char *work, Recordings *re
                           &bytes, err) ||
             !recording_parse(arena, bytes, &recording, err))
             return fail_while(err, "could not read what was recorded");
-        recording_add(draft, recordings, recording);
+        recording_add(scaffold, recordings, recording);
     }
     return true;
 }
 
-static bool record_in(Draft *draft, const char *work, Error *err)
+static bool record_in(Scaffold *scaffold, const char *work, Error *err)
 {
     Recordings recordings = {0};
     int exit_code;
-    if (!command_run(draft, work, &exit_code, err) ||
-        !recordings_read(draft, work, &recordings, err))
+    if (!command_run(scaffold, work, &exit_code, err) ||
+        !recordings_read(scaffold, work, &recordings, err))
         return false;
     if (recordings.count == 0) {
         error_set(err, ERROR_OTHER,
@@ -87,18 +87,18 @@ static bool record_in(Draft *draft, const char *work, Error *err)
             err, "it must reach that call, in a Python that is started without -I, -E or -S");
     }
     if (exit_code)
-        event_emit(draft->events, EVENT_WARNING,
+        event_emit(scaffold->events, EVENT_WARNING,
                    "the command ended with exit code %d, so any later extension is missing",
                    exit_code);
-    return recorded_recipe_make(draft, recordings, err);
+    return recorded_recipe_make(scaffold, recordings, err);
 }
 
-bool draft_record(Draft *draft, Error *err)
+bool scaffold_record(Scaffold *scaffold, Error *err)
 {
     const char *work;
-    if (!os_make_unique_folder(draft->arena, os_temporary_folder(draft->arena), &work, err))
+    if (!os_make_unique_folder(scaffold->arena, os_temporary_folder(scaffold->arena), &work, err))
         return false;
-    bool ok = record_in(draft, os_absolute_path(draft->arena, work), err);
+    bool ok = record_in(scaffold, os_absolute_path(scaffold->arena, work), err);
     os_discard(work);
     return ok;
 }

@@ -7,4 +7,4 @@
 typedef LIST(Recording) Recordings;
 
 /* There is at least one. */
-bool recorded_recipe_make(Draft *draft, Recordings recordings, Error *err);
+bool recorded_recipe_make(Scaffold *scaffold, Recordings recordings, Error *err);

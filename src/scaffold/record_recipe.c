@@ -12,7 +12,7 @@
 #define PATH_OPTIONS "-I -iquote -isystem -idirafter -include -imacros"
 
 typedef struct {
-    Draft *draft;
+    Scaffold *scaffold;
     const char *package; /* the one top-level module, named as no script of a user's would be */
     Json *extensions, *jit;
     TextList cpu, unreached;
@@ -44,10 +44,10 @@ static const char *native_named(const Writing *writing, const char *flag)
 {
     static const char *const levels[][2] = {
         {"avx512vl", "x86-64-v4"}, {"avx2", "x86-64-v3"}, {"sse4.2", "x86-64-v2"}};
-    Arena *arena = writing->draft->arena;
+    Arena *arena = writing->scaffold->arena;
     for (size_t i = 0; i < COUNT_OF(levels) && text_ends_with(flag, "-march=native"); i++) {
         if (text_list_has(os_cpu_features(arena), levels[i][0])) {
-            event_emit(writing->draft->events, EVENT_NOTE,
+            event_emit(writing->scaffold->events, EVENT_NOTE,
                        "wrote `-march=native` as this processor's `-march=%s`, which the build "
                        "will require",
                        levels[i][1]);
@@ -62,12 +62,12 @@ static const char *native_named(const Writing *writing, const char *flag)
  * follows its option, moves into the recording's folder. */
 static TextList portable(const Writing *writing, TextList flags, const char *folder)
 {
-    Arena *arena = writing->draft->arena;
+    Arena *arena = writing->scaffold->arena;
     TextList kept = {0};
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
         if (flag_is_among(arena, flag, "*-mtune=native -arch=* -code=* -gencode=* -ccbin=*")) {
-            event_emit(writing->draft->events, EVENT_NOTE,
+            event_emit(writing->scaffold->events, EVENT_NOTE,
                        "left out `%s`, which would tie the build to one machine", flag);
             continue;
         }
@@ -83,23 +83,23 @@ static void features_note(Writing *writing, TextList flags)
 {
     FOR_EACH (Text, flag, flags) {
         Error refusal;
-        if (!flags_add_cpu_features(writing->draft->arena, (TextList){flag, 1, 1}, &writing->cpu,
+        if (!flags_add_cpu_features(writing->scaffold->arena, (TextList){flag, 1, 1}, &writing->cpu,
                                     &refusal))
-            event_emit(writing->draft->events, EVENT_WARNING, "%s; %s", refusal.causes[0],
+            event_emit(writing->scaffold->events, EVENT_WARNING, "%s; %s", refusal.causes[0],
                        refusal.hint);
     }
 }
 
 static void windows_check(Writing *writing, TextList flags, TextList cuda, TextList link)
 {
-    Arena *arena = writing->draft->arena;
+    Arena *arena = writing->scaffold->arena;
     TextList translated = {0};
     Error refusal;
     if (flags_for_cl(arena, flags, &translated, &refusal) &&
         flags_for_nvcc_with_cl(arena, cuda, &translated, &refusal) &&
         flags_for_link(arena, link, &translated, &refusal))
         return;
-    event_emit(writing->draft->events, EVENT_NOTE, "left out the cells for Windows: %s",
+    event_emit(writing->scaffold->events, EVENT_NOTE, "left out the cells for Windows: %s",
                refusal.causes[0]);
     writing->is_for_linux = true;
 }
@@ -110,8 +110,8 @@ static void absolute_paths_tell(const Writing *writing, const Recording *recordi
     const char *patterns =
         recording->is_msvc ? "*:\\* *:/*" : "/* -L/* -l:/* -B/* *,/* *=/* *=\"/*";
     FOR_EACH (Text, flag, flags) {
-        if (flag_is_among(writing->draft->arena, *flag, patterns))
-            event_emit(writing->draft->events, EVENT_WARNING,
+        if (flag_is_among(writing->scaffold->arena, *flag, patterns))
+            event_emit(writing->scaffold->events, EVENT_WARNING,
                        "`%s` names a path of this machine, which is not copied; change that flag "
                        "in the recipe to build or run elsewhere",
                        *flag);
@@ -122,7 +122,7 @@ static void absolute_paths_tell(const Writing *writing, const Recording *recordi
 static void flags_set(Writing *writing, Json *extension, const Recording *recording,
                       const char *folder)
 {
-    Arena *arena = writing->draft->arena;
+    Arena *arena = writing->scaffold->arena;
     TextList given = portable(writing, recording->flags, folder), flags = {0}, msvc = {0};
     TextList cuda = portable(writing, recording->cuda_flags, folder), link = recording->link_flags;
     FOR_EACH (Text, flag, given) {
@@ -151,7 +151,7 @@ static void flags_set(Writing *writing, Json *extension, const Recording *record
 static void extension_add(Writing *writing, const Recording *recording, const char *folder,
                           const char *module)
 {
-    Arena *arena = writing->draft->arena;
+    Arena *arena = writing->scaffold->arena;
     Json *extension = json_new(arena, JSON_OBJECT), *jit = json_new(arena, JSON_OBJECT);
     json_set(arena, extension, "module", json_text(arena, module));
     texts_set(arena, extension, "sources", below(arena, folder, recording->sources));
@@ -175,8 +175,8 @@ static void extension_add(Writing *writing, const Recording *recording, const ch
  * one of that name goes into a package of its own. */
 static bool recording_take(Writing *writing, const Recording *recording, size_t number, Error *err)
 {
-    Draft *draft = writing->draft;
-    Arena *arena = draft->arena;
+    Scaffold *scaffold = writing->scaffold;
+    Arena *arena = scaffold->arena;
     const char *folder =
         number > 1 ? text_format(arena, "%s-%zu", recording->name, number) : recording->name;
     const char *variant = number > 1 ? text_format(arena, "variant%zu.", number) : "";
@@ -184,18 +184,18 @@ static bool recording_take(Writing *writing, const Recording *recording, size_t 
         PlainFile file = {.path = path_join(arena, folder, recorded->path)};
         if (!os_read_file(arena, recorded->origin, 1024 * MIB, &file.contents, err))
             return false;
-        LIST_PUSH(arena, &draft->files, file);
+        LIST_PUSH(arena, &scaffold->files, file);
     }
     extension_add(writing, recording, folder,
                   text_format(arena, "%s.%s%s", writing->package, variant, recording->name));
-    event_emit(draft->events, EVENT_NOTE, "recorded `%s`", recording->name);
+    event_emit(scaffold->events, EVENT_NOTE, "recorded `%s`", recording->name);
     return true;
 }
 
 static Bytes recipe_print(const Writing *writing)
 {
-    Arena *arena = writing->draft->arena;
-    const char *name = writing->draft->name;
+    Arena *arena = writing->scaffold->arena;
+    const char *name = writing->scaffold->name;
     Json *root = document_new(arena), *provides = json_new(arena, JSON_OBJECT),
          *needs = json_new(arena, JSON_OBJECT), *source = json_new(arena, JSON_OBJECT);
     json_set(arena, root, "name", json_text(arena, name));
@@ -216,13 +216,13 @@ static Bytes recipe_print(const Writing *writing)
     return json_print(arena, root);
 }
 
-bool recorded_recipe_make(Draft *draft, Recordings recordings, Error *err)
+bool recorded_recipe_make(Scaffold *scaffold, Recordings recordings, Error *err)
 {
-    Arena *arena = draft->arena;
+    Arena *arena = scaffold->arena;
     const char *first = text_join(arena, text_split(arena, recordings.items[0].name, '_'), "-");
-    if (!draft->name && !name_parse(arena, first, &draft->name, err))
+    if (!scaffold->name && !name_parse(arena, first, &scaffold->name, err))
         return false;
-    Writing writing = {draft, text_format(arena, "%s_prebuilt", draft_module(draft)),
+    Writing writing = {scaffold, text_format(arena, "%s_prebuilt", scaffold_module(scaffold)),
                        json_new(arena, JSON_ARRAY), json_new(arena, JSON_ARRAY),
                        .test = {.arena = arena}};
     buffer_add_text(&writing.test,
@@ -234,7 +234,7 @@ bool recorded_recipe_make(Draft *draft, Recordings recordings, Error *err)
         if (!recording_take(&writing, &recordings.items[i], number, err))
             return false;
     }
-    LIST_PUSH(arena, &draft->files, (PlainFile){"test.py", buffer_bytes(&writing.test)});
-    LIST_PUSH(arena, &draft->files, (PlainFile){RECIPE_NAME, recipe_print(&writing)});
+    LIST_PUSH(arena, &scaffold->files, (PlainFile){"test.py", buffer_bytes(&writing.test)});
+    LIST_PUSH(arena, &scaffold->files, (PlainFile){RECIPE_NAME, recipe_print(&writing)});
     return true;
 }

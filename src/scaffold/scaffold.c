@@ -8,11 +8,11 @@
 /* `KIND/FILE.in`, in which `@NAME@` and `@MODULE@` are filled in. */
 extern const EmbeddedFiles template_files;
 
-const char *draft_module(const Draft *draft)
+const char *scaffold_module(const Scaffold *scaffold)
 {
-    Arena *arena = draft->arena;
-    return text_format(arena, "%s%s", strchr(DIGITS, draft->name[0]) ? "_" : "",
-                       text_join(arena, text_split(arena, draft->name, '-'), "_"));
+    Arena *arena = scaffold->arena;
+    return text_format(arena, "%s%s", strchr(DIGITS, scaffold->name[0]) ? "_" : "",
+                       text_join(arena, text_split(arena, scaffold->name, '-'), "_"));
 }
 
 /* Python cannot import a keyword, and a template's `test.py` would import itself. */
@@ -35,29 +35,29 @@ static const char *filled(Arena *arena, const char *text, const char *mark, cons
     return buffer_text(&result);
 }
 
-bool draft_from_template(Draft *draft, const char *kind, Error *err)
+bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err)
 {
-    Arena *arena = draft->arena;
-    const char *module = importable(arena, draft_module(draft));
+    Arena *arena = scaffold->arena;
+    const char *module = importable(arena, scaffold_module(scaffold));
     FOR_EACH (const EmbeddedFile, file, template_files) {
         if (!text_equal(path_parent(arena, file->path), kind))
             continue;
         const char *name = path_name(file->path);
-        const char *text = filled(arena, file->contents.data, "@NAME@", draft->name);
-        LIST_PUSH(arena, &draft->files,
+        const char *text = filled(arena, file->contents.data, "@NAME@", scaffold->name);
+        LIST_PUSH(arena, &scaffold->files,
                   (PlainFile){text_slice(arena, name, strlen(name) - strlen(".in")),
                               bytes_of(filled(arena, text, "@MODULE@", module))});
     }
-    if (draft->files.count)
+    if (scaffold->files.count)
         return true;
     error_set(err, ERROR_USAGE, "there is no kind `%s`", kind);
     return fail_with_hint(err, "the kinds are %s", filled(arena, RECIPE_KINDS, " ", ", "));
 }
 
-bool draft_write(const Draft *draft, const char *folder, Error *err)
+bool scaffold_write(const Scaffold *scaffold, const char *folder, Error *err)
 {
-    FOR_EACH (const PlainFile, file, draft->files)
-        if (!step_write_file(draft->arena, path_join(draft->arena, folder, file->path),
+    FOR_EACH (const PlainFile, file, scaffold->files)
+        if (!step_write_file(scaffold->arena, path_join(scaffold->arena, folder, file->path),
                              file->contents, err))
             return false;
     return true;

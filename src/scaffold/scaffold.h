@@ -10,12 +10,12 @@ typedef struct {
     const char *name; /* a recording finds one, if it is NULL */
     TextList command; /* to record */
     PlainFiles files;
-} Draft;
+} Scaffold;
 
-bool draft_from_template(Draft *draft, const char *kind, Error *err);
+bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err);
 /* Runs the command, and makes a recipe of all that it gives to torch's `load` and `load_inline`. */
-bool draft_record(Draft *draft, Error *err);
+bool scaffold_record(Scaffold *scaffold, Error *err);
 
 /* The name as Python can import it. */
-const char *draft_module(const Draft *draft);
-bool draft_write(const Draft *draft, const char *folder, Error *err);
+const char *scaffold_module(const Scaffold *scaffold);
+bool scaffold_write(const Scaffold *scaffold, const char *folder, Error *err);

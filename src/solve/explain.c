@@ -20,10 +20,10 @@ static bool is_for_other_platform(const Verdict *verdict)
     return is_fact(verdict, "os") || is_fact(verdict, "arch");
 }
 
-static bool is_in_demand(const Decision *decision, const Build *build)
+static bool is_required(const Decision *decision, const Build *build)
 {
-    FOR_EACH (const Demand, demand, decision->demands)
-        if (!range_contains(&demand->spec.range, &build->version))
+    FOR_EACH (const Constraint, constraint, decision->constraints)
+        if (!range_contains(&constraint->spec.range, &build->version))
             return false;
     return true;
 }
@@ -53,9 +53,9 @@ static Triage triage(Arena *arena, const Decision *decision)
 {
     Triage sorted = {0};
     FOR_EACH (const Verdict, verdict, decision->rejected) {
-        Verdicts *group = !is_in_demand(decision, verdict->build) ? &sorted.unwanted
-                          : is_for_other_platform(verdict)        ? &sorted.elsewhere
-                                                                  : &sorted.near;
+        Verdicts *group = !is_required(decision, verdict->build) ? &sorted.unwanted
+                          : is_for_other_platform(verdict)       ? &sorted.elsewhere
+                                                                 : &sorted.near;
         if (!has_same_build(*group, verdict))
             LIST_PUSH(arena, group, *verdict);
     }
@@ -113,8 +113,8 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
 {
     int indent = depth * 2;
     if (depth || has_conflict(decision))
-        FOR_EACH (const Demand, demand, decision->demands)
-            error_detail(err, "%*s%s", indent, "", demand_sentence(arena, demand));
+        FOR_EACH (const Constraint, constraint, decision->constraints)
+            error_detail(err, "%*s%s", indent, "", constraint_sentence(arena, constraint));
     Triage sorted = triage(arena, decision);
     Verdicts telling = sorted.near.count ? sorted.near : sorted.elsewhere;
     size_t more = telling.count - verdicts_describe(arena, telling, depth, err);
@@ -207,12 +207,12 @@ static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict
 static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision)
 {
     Triage sorted = triage(arena, decision);
-    const Demand *first = &decision->demands.items[0];
+    const Constraint *first = &decision->constraints.items[0];
     FOR_EACH (const Verdict, verdict, sorted.unwanted)
-        if (is_fact(verdict, "version") && !first->by && decision->demands.count == 1 &&
+        if (is_fact(verdict, "version") && !first->by && decision->constraints.count == 1 &&
             !version_is_prerelease(&verdict->build->version))
             return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
-                               verdict->build->version.text, demand_sentence(arena, first),
+                               verdict->build->version.text, constraint_sentence(arena, first),
                                decision->name);
     FOR_EACH (const Verdict, verdict, sorted.near) {
         const char *found = verdict->cause ? first_remedy(arena, host, verdict->cause)
@@ -233,7 +233,7 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
                   dead_end->name);
     else if (is_unpublished)
         error_set(err, ERROR_NO_BUILD, "there is no `%s`",
-                  spec_text(arena, &dead_end->demands.items[0].spec));
+                  spec_text(arena, &dead_end->constraints.items[0].spec));
     else
         error_set(err, ERROR_NO_BUILD, "no build of `%s` fits this machine", dead_end->name);
     decision_describe(arena, dead_end, 0, err);
@@ -299,16 +299,16 @@ static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision 
                        way_out ? "; " : "", way_out ? way_out : "");
 }
 
-TextList explain_choice(Arena *arena, const Problem *problem, const Decision *decision)
+TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *decision)
 {
     const Build *chosen = decision->chosen;
-    const Wish *wish = wishes_find(problem->wishes, chosen->name);
+    const Wish *wish = wishes_find(input->wishes, chosen->name);
     bool is_as_asked = wish && wish->backend == BACKEND_CPU;
     const char *const candidates[] = {
         newer_version_note(arena, wish, decision),
-        is_as_asked || rank_uses_gpu(problem->host, chosen)
+        is_as_asked || rank_uses_gpu(input->host, chosen)
             ? NULL
-            : idle_gpu_note(arena, problem->host, decision),
+            : idle_gpu_note(arena, input->host, decision),
         chosen->yanked
             ? text_format(arena, "%s was yanked: %s", build_title(arena, chosen), chosen->yanked)
             : NULL,

@@ -9,4 +9,4 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
 
 /* What must not go unsaid about a choice: a newer version passed over, a GPU left unused, a yanked
  * build taken. */
-TextList explain_choice(Arena *arena, const Problem *problem, const Decision *decision);
+TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *decision);

@@ -247,9 +247,9 @@ static const Rule *rule_for(const Requirement *need)
     return NULL;
 }
 
-Misfit fit_check(const Fitting *fitting, const Build *build)
+Mismatch fit_check(const Fitting *fitting, const Build *build)
 {
-    Misfit first = {0};
+    Mismatch first = {0};
     size_t first_place = SIZE_MAX, misses = 0;
     FOR_EACH (const Requirement, need, build->needs) {
         const Rule *rule = rule_for(need);
@@ -261,7 +261,7 @@ Misfit fit_check(const Fitting *fitting, const Build *build)
                  : text_format(fitting->arena, "needs a newer qpkg, which knows `%s`", need->key);
         misses += reason != NULL;
         if (reason && place < first_place) {
-            first = (Misfit){.fact = need->key, .reason = reason};
+            first = (Mismatch){.fact = need->key, .reason = reason};
             first_place = place;
         }
     }

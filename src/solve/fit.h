@@ -20,9 +20,9 @@ typedef struct {
     const char *fact;   /* the `requires` key that failed; NULL when the build fits */
     const char *reason; /* "needs glibc 2.32; this machine has 2.31" */
     bool is_only_miss;  /* all else fits */
-} Misfit;
+} Mismatch;
 
-Misfit fit_check(const Fitting *fitting, const Build *build);
+Mismatch fit_check(const Fitting *fitting, const Build *build);
 
 /* What may stand in `requires`, in the order in which it is checked. */
 TextList fit_keys(Arena *arena);

@@ -20,10 +20,10 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const Problem *problem;
+    const SolverInput *input;
     Fitting fitting;
     Shortlist *shortlists; /* one for each offer */
-    Demands demands;
+    Constraints constraints;
     Builds chosen; /* by depth */
     size_t trials;
     bool has_ended; /* with any outcome but UNSOLVABLE */
@@ -35,21 +35,22 @@ typedef struct {
     const Decision *decision;
 } DeadEnd;
 
-Offer *problem_offer(Arena *arena, Problem *problem, const char *name)
+Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)
 {
-    FOR_EACH (Offer, offer, problem->offers)
-        if (text_equal(offer->name, name))
-            return offer;
-    LIST_PUSH(arena, &problem->offers, (Offer){.name = name});
-    return &problem->offers.items[problem->offers.count - 1];
+    FOR_EACH (Candidates, candidates, input->packages)
+        if (text_equal(candidates->name, name))
+            return candidates;
+    LIST_PUSH(arena, &input->packages, (Candidates){.name = name});
+    return &input->packages.items[input->packages.count - 1];
 }
 
-const char *demand_sentence(Arena *arena, const Demand *demand)
+const char *constraint_sentence(Arena *arena, const Constraint *constraint)
 {
-    const char *spec = spec_text(arena, &demand->spec);
-    if (!demand->by)
+    const char *spec = spec_text(arena, &constraint->spec);
+    if (!constraint->by)
         return text_format(arena, "you asked for %s", spec);
-    return text_format(arena, "%s %s needs %s", demand->by->name, demand->by->version.text, spec);
+    return text_format(arena, "%s %s needs %s", constraint->by->name, constraint->by->version.text,
+                       spec);
 }
 
 static Culprits bit_at(size_t depth)
@@ -65,11 +66,11 @@ static Culprits bit_of(const Search *search, const Build *build)
     return 0;
 }
 
-static const Offer *offer_find(const Search *search, const char *name)
+static const Candidates *candidates_find(const Search *search, const char *name)
 {
-    FOR_EACH (const Offer, offer, search->problem->offers)
-        if (text_equal(offer->name, name))
-            return offer;
+    FOR_EACH (const Candidates, candidates, search->input->packages)
+        if (text_equal(candidates->name, name))
+            return candidates;
     return NULL;
 }
 
@@ -80,7 +81,7 @@ enum { CHECKS_REMEMBERED = 1021 };
 
 typedef struct {
     const Requirement *needs;
-    Misfit misfit;
+    Mismatch mismatch;
 } Check;
 
 /* What holds for all builds of one offer. */
@@ -92,15 +93,15 @@ typedef struct {
     size_t check_count;
 } Terms;
 
-static Terms terms_of(const Search *search, const Offer *offer)
+static Terms terms_of(const Search *search, const Candidates *candidates)
 {
-    const Wish *wish = wishes_find(search->problem->wishes, offer->name);
-    Terms terms = {search->fitting, backend_asked(search->arena, search->problem, offer->name),
+    const Wish *wish = wishes_find(search->input->wishes, candidates->name);
+    Terms terms = {search->fitting, backend_asked(search->arena, search->input, candidates->name),
                    .is_backend_own = wish && wish->backend != BACKEND_ANY};
-    terms.check_count = offer->builds.count < CHECKS_REMEMBERED ? 1 : CHECKS_REMEMBERED;
+    terms.check_count = candidates->builds.count < CHECKS_REMEMBERED ? 1 : CHECKS_REMEMBERED;
     terms.checks = arena_alloc(search->arena, terms.check_count, sizeof(Check));
     terms.fitting.gpu_promised = terms.backend == BACKEND_CUDA;
-    FOR_EACH (BuildRef, build, offer->builds)
+    FOR_EACH (BuildRef, build, candidates->builds)
         terms.has_backend = terms.has_backend || !backend_differs(terms.backend, *build);
     return terms;
 }
@@ -110,9 +111,9 @@ static Verdict judge_alone(const Search *search, const Terms *terms, const Build
     Check *check = &terms->checks[(uintptr_t)build->needs.items % terms->check_count];
     if (check->needs != build->needs.items)
         *check = (Check){build->needs.items, fit_check(&terms->fitting, build)};
-    Misfit misfit = check->misfit;
-    if (misfit.fact)
-        return (Verdict){build, misfit.fact, misfit.reason, misfit.is_only_miss, NULL};
+    Mismatch mismatch = check->mismatch;
+    if (mismatch.fact)
+        return (Verdict){build, mismatch.fact, mismatch.reason, mismatch.is_only_miss, NULL};
     /* A package that has only one kind of build may be a mere link to the one that was meant. */
     bool is_bound = terms->has_backend || (terms->is_backend_own && build->depends.count == 0);
     if (is_bound && backend_differs(terms->backend, build))
@@ -120,22 +121,22 @@ static Verdict judge_alone(const Search *search, const Terms *terms, const Build
                          .fact = "backend",
                          .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
                                                      : "is a CPU build; you asked for CUDA"};
-    FOR_EACH (const Verdict, ban, search->problem->banned)
+    FOR_EACH (const Verdict, ban, search->input->banned)
         if (ban->build == build)
             return *ban;
     return (Verdict){0};
 }
 
-static const Shortlist *shortlist_of(Search *search, const Offer *offer)
+static const Shortlist *shortlist_of(Search *search, const Candidates *candidates)
 {
-    Shortlist *list = &search->shortlists[offer - search->problem->offers.items];
+    Shortlist *list = &search->shortlists[candidates - search->input->packages.items];
     if (list->is_ready)
         return list;
     Builds all = {0};
-    FOR_EACH (BuildRef, build, offer->builds)
+    FOR_EACH (BuildRef, build, candidates->builds)
         LIST_PUSH(search->arena, &all, *build);
-    rank_sort(search->arena, search->problem->host, &all);
-    Terms terms = terms_of(search, offer);
+    rank_sort(search->arena, search->input->host, &all);
+    Terms terms = terms_of(search, candidates);
     FOR_EACH (BuildRef, build, all) {
         Verdict verdict = judge_alone(search, &terms, *build);
         if (verdict.fact)
@@ -152,11 +153,11 @@ static const Shortlist *shortlist_of(Search *search, const Offer *offer)
 /* A pre-release or a yanked build must be named by one of the demands, or be installed already. */
 static Verdict judge_by_naming(const Search *search, const Decision *decision, const Build *build)
 {
-    const Offer *offer = offer_find(search, build->name);
-    bool may_be_early = offer->kept == build, may_be_yanked = offer->kept == build;
-    FOR_EACH (const Demand, demand, decision->demands) {
-        may_be_early = may_be_early || range_names_prerelease(&demand->spec.range);
-        may_be_yanked = may_be_yanked || range_is_pin(&demand->spec.range);
+    const Candidates *candidates = candidates_find(search, build->name);
+    bool may_be_early = candidates->kept == build, may_be_yanked = candidates->kept == build;
+    FOR_EACH (const Constraint, constraint, decision->constraints) {
+        may_be_early = may_be_early || range_names_prerelease(&constraint->spec.range);
+        may_be_yanked = may_be_yanked || range_is_pin(&constraint->spec.range);
     }
     if (version_is_prerelease(&build->version) && !may_be_early)
         return (Verdict){build, "version",
@@ -190,18 +191,18 @@ static Verdict judge_by_rival(const Search *search, const Build *rival, const Bu
 static Verdict judge_in_company(const Search *search, const Decision *decision, const Build *build,
                                 Culprits *culprits)
 {
-    FOR_EACH (const Demand, demand, decision->demands) {
-        if (!range_contains(&demand->spec.range, &build->version)) {
-            *culprits |= bit_of(search, demand->by);
+    FOR_EACH (const Constraint, constraint, decision->constraints) {
+        if (!range_contains(&constraint->spec.range, &build->version)) {
+            *culprits |= bit_of(search, constraint->by);
             return (Verdict){build, "version",
                              .reason = text_format(search->arena, "is ruled out: %s",
-                                                   demand_sentence(search->arena, demand))};
+                                                   constraint_sentence(search->arena, constraint))};
         }
     }
     Verdict unnamed = judge_by_naming(search, decision, build);
     if (unnamed.fact) {
-        FOR_EACH (const Demand, demand, decision->demands)
-            *culprits |= bit_of(search, demand->by);
+        FOR_EACH (const Constraint, constraint, decision->constraints)
+            *culprits |= bit_of(search, constraint->by);
         return unnamed;
     }
     FOR_EACH (BuildRef, rival, search->chosen) {
@@ -234,13 +235,13 @@ static bool candidate_try(Search *search, Decision *decision, const Build *build
     }
     Verdict verdict = judge_in_company(search, decision, build, &failure->culprits);
     if (!verdict.fact) {
-        size_t depth = search->chosen.count, demand_count = search->demands.count;
+        size_t depth = search->chosen.count, constraint_count = search->constraints.count;
         LIST_PUSH(search->arena, &search->chosen, build);
         FOR_EACH (const Spec, spec, build->depends)
-            LIST_PUSH(search->arena, &search->demands, (Demand){*spec, build});
+            LIST_PUSH(search->arena, &search->constraints, (Constraint){*spec, build});
         DeadEnd below = search_on(search);
         search->chosen.count = depth;
-        search->demands.count = demand_count;
+        search->constraints.count = constraint_count;
         if (search->has_ended || !(below.culprits & bit_at(depth))) {
             decision->chosen = search->has_ended ? build : NULL;
             *failure = below;
@@ -264,7 +265,7 @@ static void runner_up_record(Search *search, Decision *decision, const Build *bu
         verdict = (Verdict){.build = build, .fact = "outranked"};
         verdict.reason =
             text_format(search->arena, "fits, but %s %s has %s", winner->version.text,
-                        winner->label, rank_advantage(search->problem->host, winner, build));
+                        winner->label, rank_advantage(search->input->host, winner, build));
     }
     LIST_PUSH(search->arena, &decision->rejected, verdict);
 }
@@ -287,13 +288,13 @@ static void shortlist_try(Search *search, Decision *decision, const Shortlist *l
 static Decision *decision_open(const Search *search)
 {
     Decision *decision = NULL;
-    FOR_EACH (const Demand, demand, search->demands) {
-        if (!decision && !builds_find(search->chosen, demand->spec.name)) {
+    FOR_EACH (const Constraint, constraint, search->constraints) {
+        if (!decision && !builds_find(search->chosen, constraint->spec.name)) {
             decision = ARENA_NEW(search->arena, Decision);
-            decision->name = demand->spec.name;
+            decision->name = constraint->spec.name;
         }
-        if (decision && text_equal(decision->name, demand->spec.name))
-            LIST_PUSH(search->arena, &decision->demands, *demand);
+        if (decision && text_equal(decision->name, constraint->spec.name))
+            LIST_PUSH(search->arena, &decision->constraints, *constraint);
     }
     return decision;
 }
@@ -316,11 +317,12 @@ static DeadEnd search_on(Search *search)
         search_end(search, SOLVED);
         return (DeadEnd){0};
     }
-    DeadEnd failure = {bit_of(search, decision->demands.items[0].by), decision};
-    const Offer *offer = offer_find(search, decision->name);
-    if (!offer || !offer->kept || candidate_try(search, decision, offer->kept, &failure)) {
-        if (offer && offer->is_listed) {
-            shortlist_try(search, decision, shortlist_of(search, offer), &failure);
+    DeadEnd failure = {bit_of(search, decision->constraints.items[0].by), decision};
+    const Candidates *candidates = candidates_find(search, decision->name);
+    if (!candidates || !candidates->kept ||
+        candidate_try(search, decision, candidates->kept, &failure)) {
+        if (candidates && candidates->is_listed) {
+            shortlist_try(search, decision, shortlist_of(search, candidates), &failure);
         } else {
             search->solution.unlisted = decision->name;
             search_end(search, NEEDS_LISTING);
@@ -331,17 +333,17 @@ static DeadEnd search_on(Search *search)
     return failure;
 }
 
-Solution solve(Arena *arena, const Problem *problem)
+Solution solve(Arena *arena, const SolverInput *input)
 {
     Search search = {
         .arena = arena,
-        .problem = problem,
-        .fitting = fitting_make(arena, problem->host),
-        .shortlists = arena_alloc(arena, problem->offers.count, sizeof(Shortlist)),
+        .input = input,
+        .fitting = fitting_make(arena, input->host),
+        .shortlists = arena_alloc(arena, input->packages.count, sizeof(Shortlist)),
         .solution = {.outcome = UNSOLVABLE},
     };
-    FOR_EACH (const Wish, wish, problem->wishes)
-        LIST_PUSH(arena, &search.demands, (Demand){wish->spec, NULL});
+    FOR_EACH (const Wish, wish, input->wishes)
+        LIST_PUSH(arena, &search.constraints, (Constraint){wish->spec, NULL});
     DeadEnd failure = search_on(&search);
     search.solution.dead_end = search.has_ended ? NULL : failure.decision;
     return search.solution;

@@ -11,7 +11,7 @@ typedef struct {
     const Build *kept; /* installed; stays, unchecked, unless a range rules it out */
     bool is_listed;    /* `builds` is known */
     Builds builds;
-} Offer;
+} Candidates;
 
 typedef struct Decision Decision;
 
@@ -30,23 +30,23 @@ typedef LIST(Verdict) Verdicts;
 typedef struct {
     const Host *host;
     Wishes wishes; /* earlier ones get their way first */
-    LIST(Offer) offers;
+    LIST(Candidates) packages;
     Verdicts banned; /* builds found wanting after an earlier solution */
-} Problem;
+} SolverInput;
 
 /* The offer of that name, added if it is new. The pointer lasts until the next call. */
-Offer *problem_offer(Arena *arena, Problem *problem, const char *name);
+Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name);
 
 typedef struct {
     Spec spec;
     const Build *by; /* NULL for a wish */
-} Demand;
+} Constraint;
 
-typedef LIST(Demand) Demands;
+typedef LIST(Constraint) Constraints;
 
 struct Decision {
     const char *name;
-    Demands demands;
+    Constraints constraints;
     const Build *chosen; /* NULL at a dead end */
     Verdicts rejected;   /* best first; empty when a kept build stayed unchallenged */
 };
@@ -60,7 +60,7 @@ typedef struct {
     const char *unlisted;     /* NEEDS_LISTING: list this offer, and solve again */
 } Solution;
 
-Solution solve(Arena *arena, const Problem *problem);
+Solution solve(Arena *arena, const SolverInput *input);
 
 /* "you asked for lib<2", "app 1.0 needs lib>=2" */
-const char *demand_sentence(Arena *arena, const Demand *demand);
+const char *constraint_sentence(Arena *arena, const Constraint *constraint);

@@ -132,7 +132,7 @@ static bool recall(Visit *visit, Error *err)
                      SQL_VALUES(sql_number(visit->goal->number)), &visit->rows, err);
 }
 
-bool history_recall(Store *store, int64_t number, Generation *generation, Error *err)
+bool history_load(Store *store, int64_t number, Generation *generation, Error *err)
 {
     *generation = (Generation){.number = number};
     Visit visit = {.store = store, .goal = generation};
@@ -152,7 +152,7 @@ bool history_latest(Store *store, Generation *generation, Error *err)
     *generation = (Generation){0};
     return !os_is_file(history_path(store)) ||
            (database_visit(&visit, latest_ask, err) &&
-            history_recall(store, visit.rows.items[0].values[0].number, generation, err));
+            history_load(store, visit.rows.items[0].values[0].number, generation, err));
 }
 
 static bool is_same_state(Arena *arena, const Generation *one, const Generation *other)

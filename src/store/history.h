@@ -11,7 +11,7 @@ bool history_agree(Store *store, Error *err);
  * old to keep. `*folders` are the package folders that the rest use. */
 bool history_advance(Store *store, const Generation *goal, TextList *folders, Error *err);
 /* Fails when that generation has been forgotten. */
-bool history_recall(Store *store, int64_t number, Generation *generation, Error *err);
+bool history_load(Store *store, int64_t number, Generation *generation, Error *err);
 /* Generation 0 when there is none. */
 bool history_latest(Store *store, Generation *generation, Error *err);
 bool history_check(Store *store, Error *err);

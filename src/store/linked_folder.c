@@ -16,9 +16,9 @@ typedef struct {
     const char *prefix; /* of the package's paths that it holds */
     const char *origin; /* NULL where the folder's name says that */
     bool is_application;
-} Assembly;
+} LinkedFolder;
 
-typedef LIST(Assembly) Assemblies;
+typedef LIST(LinkedFolder) LinkedFolders;
 
 typedef struct {
     PackageFile file;
@@ -49,53 +49,55 @@ static bool has_library(Arena *arena, const Environment *environment, const Buil
            os_is_folder(path_join(arena, store_package_path(arena, environment, build), "lib"));
 }
 
-static Assembly library_assembly(Arena *arena, Builds builds, const Build *build)
+static LinkedFolder library_assembly(Arena *arena, Builds builds, const Build *build)
 {
-    return (Assembly){path_join(arena, LIBRARIES_FOLDER, build->name), "",
-                      .origin = view_folder_in_use(arena, builds, build)};
+    return (LinkedFolder){path_join(arena, LIBRARIES_FOLDER, build->name), "",
+                          .origin = view_folder_in_use(arena, builds, build)};
 }
 
-static Assemblies assemblies_of(Arena *arena, const Environment *environment, Builds builds,
-                                const Build *build)
+static LinkedFolders linked_folders_of(Arena *arena, const Environment *environment, Builds builds,
+                                       const Build *build)
 {
-    Assemblies assemblies = {0};
+    LinkedFolders folders_linked = {0};
     const char *in_use = view_folder_in_use(arena, builds, build);
     if (build->borrows.count)
-        LIST_PUSH(arena, &assemblies, (Assembly){in_use, .prefix = ""});
+        LIST_PUSH(arena, &folders_linked, (LinkedFolder){in_use, .prefix = ""});
     if (has_library(arena, environment, build))
-        LIST_PUSH(arena, &assemblies, library_assembly(arena, builds, build));
+        LIST_PUSH(arena, &folders_linked, library_assembly(arena, builds, build));
     FOR_EACH (Text, name, build->provides.applications) {
         const char *folder = path_join(arena, APPLICATIONS_FOLDER, *name);
-        LIST_PUSH(arena, &assemblies,
-                  (Assembly){folder, text_format(arena, "%s/", folder), in_use, true});
+        LIST_PUSH(arena, &folders_linked,
+                  (LinkedFolder){folder, text_format(arena, "%s/", folder), in_use, true});
     }
-    return assemblies;
+    return folders_linked;
 }
 
-static bool assembly_suits(Arena *arena, const Environment *environment, const Assembly *assembly)
+static bool linked_folder_suits(Arena *arena, const Environment *environment,
+                                const LinkedFolder *linked)
 {
-    const char *path = path_join(arena, environment->store, assembly->folder);
-    if (is_library_folder(assembly->folder) && !os_is_file(path_join(arena, path, INVENTORY_NAME)))
+    const char *path = path_join(arena, environment->store, linked->folder);
+    if (is_library_folder(linked->folder) && !os_is_file(path_join(arena, path, INVENTORY_NAME)))
         return false;
-    return assembly->origin
-               ? text_equal(origin_read(arena, environment, assembly->folder), assembly->origin)
+    return linked->origin
+               ? text_equal(origin_read(arena, environment, linked->folder), linked->origin)
                : os_is_folder(path);
 }
 
-const char *assemblies_public_path(Arena *arena, const Environment *environment, Builds builds,
-                                   const Build *build)
+const char *linked_folders_public_path(Arena *arena, const Environment *environment, Builds builds,
+                                       const Build *build)
 {
-    Assembly library = library_assembly(arena, builds, build);
+    LinkedFolder library = library_assembly(arena, builds, build);
     return path_join(arena, environment->store,
-                     assembly_suits(arena, environment, &library) ? library.folder
-                                                                  : library.origin);
+                     linked_folder_suits(arena, environment, &library) ? library.folder
+                                                                       : library.origin);
 }
 
-bool assemblies_lack_library(Arena *arena, const Environment *environment, Builds builds,
-                             const Build *build)
+bool linked_folders_lack_library(Arena *arena, const Environment *environment, Builds builds,
+                                 const Build *build)
 {
-    Assembly library = library_assembly(arena, builds, build);
-    return has_library(arena, environment, build) && !assembly_suits(arena, environment, &library);
+    LinkedFolder library = library_assembly(arena, builds, build);
+    return has_library(arena, environment, build) &&
+           !linked_folder_suits(arena, environment, &library);
 }
 
 /* A user's copy of such a folder names an origin too, but one that has no folder of that name. */
@@ -120,9 +122,9 @@ static TextList left_over_find(Arena *arena, const Environment *environment, Bui
     static const char *const parents[] = {APPLICATIONS_FOLDER, LIBRARIES_FOLDER};
     TextList wanted = {0}, left = {0}, names;
     FOR_EACH (BuildRef, build, builds) {
-        Assemblies assemblies = assemblies_of(arena, environment, builds, *build);
-        FOR_EACH (const Assembly, assembly, assemblies)
-            LIST_PUSH(arena, &wanted, assembly->folder);
+        LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, folders_linked)
+            LIST_PUSH(arena, &wanted, linked->folder);
     }
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         Error ignored;
@@ -137,7 +139,7 @@ static TextList left_over_find(Arena *arena, const Environment *environment, Bui
     return left;
 }
 
-bool assemblies_left_over(const Store *store, Builds builds, TextList *folders, Error *err)
+bool linked_folders_left_over(const Store *store, Builds builds, TextList *folders, Error *err)
 {
     Arena *arena = store->arena;
     TextList expected = {0};
@@ -151,19 +153,19 @@ bool assemblies_left_over(const Store *store, Builds builds, TextList *folders, 
 }
 
 /* qpkg 0.1 made no folder in `current/`, and its environments are not damaged for that. */
-static bool is_due(Arena *arena, const Environment *environment, const Assembly *assembly)
+static bool is_due(Arena *arena, const Environment *environment, const LinkedFolder *linked)
 {
-    return !is_library_folder(assembly->folder) ||
+    return !is_library_folder(linked->folder) ||
            os_is_file(path_join(arena, environment->store, KEPT_NAME));
 }
 
-bool assemblies_suit(Arena *arena, const Environment *environment, Builds builds)
+bool linked_folders_suit(Arena *arena, const Environment *environment, Builds builds)
 {
     FOR_EACH (BuildRef, build, builds) {
-        Assemblies assemblies = assemblies_of(arena, environment, builds, *build);
-        FOR_EACH (const Assembly, assembly, assemblies)
-            if (is_due(arena, environment, assembly) &&
-                !assembly_suits(arena, environment, assembly))
+        LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, folders_linked)
+            if (is_due(arena, environment, linked) &&
+                !linked_folder_suits(arena, environment, linked))
                 return false;
     }
     return left_over_find(arena, environment, builds, builds).count == 0;
@@ -230,7 +232,7 @@ static bool loans_add(Arena *arena, const Environment *environment, Builds build
 
 /* With paths from the assembly's folder. */
 static bool parts_list(Arena *arena, const Environment *environment, Builds builds,
-                       const Build *build, const Assembly *assembly, Parts *parts, Error *err)
+                       const Build *build, const LinkedFolder *linked, Parts *parts, Error *err)
 {
     Parts all;
     *parts = (Parts){0};
@@ -239,41 +241,40 @@ static bool parts_list(Arena *arena, const Environment *environment, Builds buil
     if (build->borrows.count && !loans_add(arena, environment, builds, build, &all, err))
         return fail_with_hint(err, "send its publisher this message");
     FOR_EACH (Part, part, all) {
-        if (text_starts_with(part->file.path, assembly->prefix)) {
-            part->file.path += strlen(assembly->prefix);
+        if (text_starts_with(part->file.path, linked->prefix)) {
+            part->file.path += strlen(linked->prefix);
             LIST_PUSH(arena, parts, *part);
         }
     }
     return true;
 }
 
-static void assembly_check(Arena *arena, const Environment *environment, Builds builds,
-                           const Build *build, const Assembly *assembly, TextList *faults)
+static void linked_folder_check(Arena *arena, const Environment *environment, Builds builds,
+                                const Build *build, const LinkedFolder *linked, TextList *faults)
 {
     Parts parts;
     Error err;
-    if (!parts_list(arena, environment, builds, build, assembly, &parts, &err))
+    if (!parts_list(arena, environment, builds, build, linked, &parts, &err))
         LIST_PUSH(arena, faults, text_copy(arena, err.causes[0]));
     FOR_EACH (Part, part, parts) {
-        part->file.path = path_join(arena, assembly->folder, part->file.path);
+        part->file.path = path_join(arena, linked->folder, part->file.path);
         const char *fault = store_file_fault(arena, environment->store, &part->file);
         if (fault)
             LIST_PUSH(arena, faults, fault);
     }
-    if (faults->count == 0 && !assembly_suits(arena, environment, assembly))
-        LIST_PUSH(
-            arena, faults,
-            text_format(arena, "`%s` lacks qpkg's record of what it holds", assembly->folder));
+    if (faults->count == 0 && !linked_folder_suits(arena, environment, linked))
+        LIST_PUSH(arena, faults,
+                  text_format(arena, "`%s` lacks qpkg's record of what it holds", linked->folder));
 }
 
-TextList assemblies_check(Arena *arena, const Environment *environment, Builds builds,
-                          const Build *build)
+TextList linked_folders_check(Arena *arena, const Environment *environment, Builds builds,
+                              const Build *build)
 {
-    Assemblies assemblies = assemblies_of(arena, environment, builds, build);
+    LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, build);
     TextList faults = {0};
-    FOR_EACH (const Assembly, assembly, assemblies)
-        if (is_due(arena, environment, assembly))
-            assembly_check(arena, environment, builds, build, assembly, &faults);
+    FOR_EACH (const LinkedFolder, linked, folders_linked)
+        if (is_due(arena, environment, linked))
+            linked_folder_check(arena, environment, builds, build, linked, &faults);
     return faults;
 }
 
@@ -287,35 +288,35 @@ static TextList paths_of(Arena *arena, Parts parts)
 }
 
 /* Mix and make tell a change by a file's time, and a hard link would bring an old one back. */
-static bool must_copy(const Assembly *assembly, const char *path)
+static bool must_copy(const LinkedFolder *linked, const char *path)
 {
     static const char *const endings[] = {".h", ".hh", ".hpp", ".hxx", ".cuh", ".a", ".lib"};
-    if (!is_library_folder(assembly->folder))
-        return assembly->is_application;
+    if (!is_library_folder(linked->folder))
+        return linked->is_application;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (text_ends_with(path, endings[i]))
             return true;
     return text_starts_with(path, "include/");
 }
 
-static bool assembly_make(Arena *arena, const Assembly *assembly, Parts parts, const char *folder,
-                          Error *err)
+static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, Parts parts,
+                               const char *folder, Error *err)
 {
     TextList folders = {0};
     FOR_EACH (const Part, part, parts) {
         const char *path = path_join(arena, folder, part->file.path);
-        if (!stage_make_folders(arena, path_parent(arena, path), &folders, err))
+        if (!unpack_make_folders(arena, path_parent(arena, path), &folders, err))
             return false;
-        if ((must_copy(assembly, part->file.path) || !os_share_file(part->source, path)) &&
+        if ((must_copy(linked, part->file.path) || !os_share_file(part->source, path)) &&
             !os_copy_file(part->source, path, err))
             return false;
     }
-    bool ok = stage_make_folders(arena, folder, &folders, err) &&
-              (!assembly->origin || os_create_file(path_join(arena, folder, ORIGIN_NAME),
-                                                   bytes_of(assembly->origin), OS_SHARED, err));
-    if (is_library_folder(assembly->folder))
-        ok = ok && inventory_write(arena, folder, path_name(assembly->folder),
-                                   paths_of(arena, parts), err);
+    bool ok = unpack_make_folders(arena, folder, &folders, err) &&
+              (!linked->origin || os_create_file(path_join(arena, folder, ORIGIN_NAME),
+                                                 bytes_of(linked->origin), OS_SHARED, err));
+    if (is_library_folder(linked->folder))
+        ok = ok &&
+             inventory_write(arena, folder, path_name(linked->folder), paths_of(arena, parts), err);
     FOR_EACH (Text, path, folders)
         ok = ok && os_flush_folder(*path, err);
     return ok;
@@ -340,13 +341,13 @@ static bool is_renewed(const Store *store, Builds builds, const Build *build)
 }
 
 static bool must_make(const Store *store, Builds builds, const Build *build,
-                      const Assembly *assembly)
+                      const LinkedFolder *linked)
 {
     TextList faults = {0};
-    if (!assembly_suits(store->arena, store->environment, assembly))
+    if (!linked_folder_suits(store->arena, store->environment, linked))
         return true;
     if (is_renewed(store, builds, build))
-        assembly_check(store->arena, store->environment, builds, build, assembly, &faults);
+        linked_folder_check(store->arena, store->environment, builds, build, linked, &faults);
     return faults.count > 0;
 }
 
@@ -363,18 +364,18 @@ static bool is_link(const Store *store, const char *name)
     return real && parent && !text_equal(real, path_join(store->arena, parent, name));
 }
 
-static bool place_prepare(const Store *store, const Assembly *assembly, Parts parts, Error *err)
+static bool place_prepare(const Store *store, const LinkedFolder *linked, Parts parts, Error *err)
 {
     Arena *arena = store->arena;
-    const char *place = store_path(store, assembly->folder);
-    if (is_library_folder(assembly->folder) && is_link(store, LIBRARIES_FOLDER))
+    const char *place = store_path(store, linked->folder);
+    if (is_library_folder(linked->folder) && is_link(store, LIBRARIES_FOLDER))
         return fail_in_the_way(store_path(store, LIBRARIES_FOLDER), err);
-    if (!assembly->origin || os_look(place).kind == OS_NOTHING)
+    if (!linked->origin || os_look(place).kind == OS_NOTHING)
         return os_make_lasting_folders(path_parent(arena, place), err);
-    if (!origin_read(arena, store->environment, assembly->folder) &&
-        !is_own_folder(arena, store->environment, store->current.builds, assembly->folder))
+    if (!origin_read(arena, store->environment, linked->folder) &&
+        !is_own_folder(arena, store->environment, store->current.builds, linked->folder))
         return fail_in_the_way(place, err);
-    if (!assembly->is_application)
+    if (!linked->is_application)
         return inventory_check(arena, place, paths_of(arena, parts), err);
     next_second_await();
     return true;
@@ -397,21 +398,21 @@ static bool linked_folders_keep(const Store *store, TextList made, Error *err)
     return !makes_library || kept_record(store, linked, err);
 }
 
-bool assemblies_stage(const Store *store, Builds builds, TextList *made, Error *err)
+bool linked_folders_stage(const Store *store, Builds builds, TextList *made, Error *err)
 {
     Arena *arena = store->arena;
     FOR_EACH (BuildRef, build, builds) {
-        Assemblies assemblies = assemblies_of(arena, store->environment, builds, *build);
-        FOR_EACH (const Assembly, assembly, assemblies) {
-            const char *folder = workspace_path(&store->workspace, assembly->folder);
+        LinkedFolders folders_linked = linked_folders_of(arena, store->environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, folders_linked) {
+            const char *folder = workspace_path(&store->workspace, linked->folder);
             Parts parts;
-            if (!must_make(store, builds, *build, assembly))
+            if (!must_make(store, builds, *build, linked))
                 continue;
-            if (!parts_list(arena, store->environment, builds, *build, assembly, &parts, err) ||
-                !place_prepare(store, assembly, parts, err) ||
-                !assembly_make(arena, assembly, parts, folder, err))
+            if (!parts_list(arena, store->environment, builds, *build, linked, &parts, err) ||
+                !place_prepare(store, linked, parts, err) ||
+                !linked_folder_make(arena, linked, parts, folder, err))
                 return fail_while(err, "could not install %s", build_title(arena, *build));
-            LIST_PUSH(arena, made, assembly->folder);
+            LIST_PUSH(arena, made, linked->folder);
         }
     }
     return linked_folders_keep(store, *made, err);

@@ -14,21 +14,21 @@
 
 /* Whether each is there and is of these builds, and none is left over. An environment that has
  * never had a folder in `current/` needs none. Reads little. */
-bool assemblies_suit(Arena *arena, const Environment *environment, Builds builds);
+bool linked_folders_suit(Arena *arena, const Environment *environment, Builds builds);
 /* A phrase for each file in those of the build that is missing or does not match its digest. */
-TextList assemblies_check(Arena *arena, const Environment *environment, Builds builds,
-                          const Build *build);
+TextList linked_folders_check(Arena *arena, const Environment *environment, Builds builds,
+                              const Build *build);
 
 /* The folder that users are told of: the one that lasts through upgrades, if the build has one. */
-const char *assemblies_public_path(Arena *arena, const Environment *environment, Builds builds,
-                                   const Build *build);
+const char *linked_folders_public_path(Arena *arena, const Environment *environment, Builds builds,
+                                       const Build *build);
 /* Whether the build should have such a folder, and has none. */
-bool assemblies_lack_library(Arena *arena, const Environment *environment, Builds builds,
-                             const Build *build);
+bool linked_folders_lack_library(Arena *arena, const Environment *environment, Builds builds,
+                                 const Build *build);
 
 /* Makes in the workspace those that do not suit, and the damaged ones of packages that the store
  * renews. Adds their paths, relative to the store, to `made`. */
-bool assemblies_stage(const Store *store, Builds builds, TextList *made, Error *err);
+bool linked_folders_stage(const Store *store, Builds builds, TextList *made, Error *err);
 /* The folders in `beam/` and `current/`, relative to the store, that qpkg made for other builds.
  * Fails when a user's file would go with one of `current/`. */
-bool assemblies_left_over(const Store *store, Builds builds, TextList *folders, Error *err);
+bool linked_folders_left_over(const Store *store, Builds builds, TextList *folders, Error *err);

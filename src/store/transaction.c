@@ -19,7 +19,7 @@ bool store_stage(Store *store, Archive *archive, Error *err)
 {
     LIST_PUSH(store->arena, &store->renewed, archive->manifest.build.name);
     OsPermissions earlier = store_permit(store);
-    bool ok = stage_unpack(archive, staged_path(store, &archive->manifest.build), err);
+    bool ok = unpack_archive(archive, staged_path(store, &archive->manifest.build), err);
     os_restore_permissions(earlier);
     return ok;
 }
@@ -41,8 +41,8 @@ static bool staged_move_in(const Store *store, Builds builds, Error *err)
 }
 
 /* Those in `packages/` go before the view, and the others follow it. */
-static bool assemblies_move_in(const Store *store, TextList assembled, bool is_before_view,
-                               Error *err)
+static bool linked_folders_move_in(const Store *store, TextList assembled, bool is_before_view,
+                                   Error *err)
 {
     bool ok = true;
     FOR_EACH (Text, folder, assembled) {
@@ -68,10 +68,10 @@ static bool folders_check_free(const Store *store, TextList folders, Error *err)
     return true;
 }
 
-static bool assemblies_follow(const Store *store, TextList assembled, TextList left_over,
-                              Error *err)
+static bool linked_folders_follow(const Store *store, TextList assembled, TextList left_over,
+                                  Error *err)
 {
-    bool ok = assemblies_move_in(store, assembled, false, err);
+    bool ok = linked_folders_move_in(store, assembled, false, err);
     FOR_EACH (Text, folder, left_over)
         ok = ok && workspace_take(&store->workspace, store_path(store, *folder), err);
     if (ok)
@@ -136,12 +136,13 @@ static bool goal_activate(Store *store, const Generation *goal, Bytecode *byteco
         !staged_move_in(store, goal->builds, err))
         return false;
     TextList assembled = {0}, left_over;
-    return assemblies_left_over(store, goal->builds, &left_over, err) &&
-           assemblies_stage(store, goal->builds, &assembled, err) &&
+    return linked_folders_left_over(store, goal->builds, &left_over, err) &&
+           linked_folders_stage(store, goal->builds, &assembled, err) &&
            folders_check_free(store, assembled, err) && folders_check_free(store, left_over, err) &&
-           assemblies_move_in(store, assembled, true, err) &&
+           linked_folders_move_in(store, assembled, true, err) &&
            (goal->builds.count == 0 || loader_install(arena, store->environment, bytecode, err)) &&
-           view_replace(store, goal, err) && assemblies_follow(store, assembled, left_over, err);
+           view_replace(store, goal, err) &&
+           linked_folders_follow(store, assembled, left_over, err);
 }
 
 static bool commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err)

@@ -63,7 +63,7 @@ static bool file_unpack(Unpacking *unpacking, const PackageFile *listed, const c
     return true;
 }
 
-bool stage_make_folders(Arena *arena, const char *folder, TextList *made, Error *err)
+bool unpack_make_folders(Arena *arena, const char *folder, TextList *made, Error *err)
 {
     for (const char *at = folder; !os_is_folder(at); at = path_parent(arena, at))
         LIST_PUSH(arena, made, at);
@@ -81,7 +81,7 @@ static bool files_unpack(Unpacking *unpacking, Error *err)
         const char *path = path_join(arena, unpacking->folder, file->path);
         const char *parent = path_parent(arena, path);
         if (!(text_equal(parent, at_hand) ||
-              stage_make_folders(arena, parent, &unpacking->folders_made, err)) ||
+              unpack_make_folders(arena, parent, &unpacking->folders_made, err)) ||
             !file_unpack(unpacking, file, path, err))
             return false;
         at_hand = parent;
@@ -106,10 +106,10 @@ static bool unpack_and_flush(Unpacking *unpacking, Error *err)
     return ok;
 }
 
-bool stage_unpack(Archive *archive, const char *folder, Error *err)
+bool unpack_archive(Archive *archive, const char *folder, Error *err)
 {
     Unpacking unpacking = {.archive = archive, .folder = folder};
-    bool ok = stage_make_folders(&unpacking.scratch, folder, &unpacking.folders_made, err) &&
+    bool ok = unpack_make_folders(&unpacking.scratch, folder, &unpacking.folders_made, err) &&
               unpack_and_flush(&unpacking, err);
     arena_release(&unpacking.scratch);
     return ok;

@@ -3,6 +3,6 @@
 
 #include "format/archive.h"
 
-bool stage_unpack(Archive *archive, const char *folder, Error *err);
+bool unpack_archive(Archive *archive, const char *folder, Error *err);
 /* Notes each folder that it makes, for flushing. */
-bool stage_make_folders(Arena *arena, const char *folder, TextList *made, Error *err);
+bool unpack_make_folders(Arena *arena, const char *folder, TextList *made, Error *err);

@@ -7,7 +7,7 @@
 /* So that the command in the hint holds for a while. */
 enum { SPARE_DAYS = 30 };
 
-int64_t stale_clock(const Source *source)
+int64_t stale_clock(const RegistryConfig *source)
 {
     return source->fingerprint ? os_now() - source->max_stale_days * SECONDS_PER_DAY
                                : IGNORE_EXPIRY;
@@ -18,7 +18,8 @@ static int64_t days_since(int64_t time)
     return (os_now() - time) / SECONDS_PER_DAY;
 }
 
-void stale_tell(Arena *arena, const Source *source, const Trust *trust, const Events *events)
+void stale_tell(Arena *arena, const RegistryConfig *source, const Trust *trust,
+                const Events *events)
 {
     int64_t expiry = trust_expiry(trust), days = days_since(expiry);
     if (source->fingerprint && expiry <= os_now())
@@ -29,12 +30,12 @@ void stale_tell(Arena *arena, const Source *source, const Trust *trust, const Ev
                    days == 1 ? "" : "s", source->max_stale_days);
 }
 
-static const char *adding_command(Arena *arena, const Source *source)
+static const char *adding_command(Arena *arena, const RegistryConfig *source)
 {
     Buffer command = {.arena = arena};
     buffer_format(&command, "qpkg registry add %s", source->name);
-    for (size_t i = 0; source_location(source, i); i++)
-        buffer_format(&command, " %s", os_quote_word(arena, source_location(source, i)));
+    for (size_t i = 0; registry_config_location(source, i); i++)
+        buffer_format(&command, " %s", os_quote_word(arena, registry_config_location(source, i)));
     buffer_format(&command, " --fingerprint %s", source->fingerprint);
     if (source->ca_file)
         buffer_format(&command, " --ca %s", os_quote_word(arena, source->ca_file));
@@ -44,7 +45,7 @@ static const char *adding_command(Arena *arena, const Source *source)
     return buffer_text(&command);
 }
 
-void stale_hint(Arena *arena, const Source *source, int64_t expired, Error *err)
+void stale_hint(Arena *arena, const RegistryConfig *source, int64_t expired, Error *err)
 {
     const char *command =
         source->name ? text_format(arena, "run `%s ", adding_command(arena, source)) : "add `";

@@ -224,7 +224,7 @@ static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error 
     if (served.version < held->version)
         return fail_rollback(err, "timestamp", served.version, held->version);
     if (served.version == held->version) {
-        trust->has_met_twin = !bytes_equal(served.signed_bytes, held->signed_bytes);
+        trust->saw_duplicate_version = !bytes_equal(served.signed_bytes, held->signed_bytes);
         return expiry_check(fetcher->arena, trust, held, now, err);
     }
     if (!listing_check(held, &served, err) ||

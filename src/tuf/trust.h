@@ -9,7 +9,7 @@ typedef struct {
     Metadata roles[ROLE_COUNT];
     /* Targets that were verified earlier are known by version, expiry and this alone. */
     const char *targets_sha256;
-    bool has_met_twin;            /* another timestamp of the version held, which was passed over */
+    bool saw_duplicate_version;   /* another timestamp of the version held, which was passed over */
     int64_t expired;              /* when an update has failed for expiry: since when */
     LIST(Metadata) earlier_roots; /* those that updates have replaced */
 } Trust;

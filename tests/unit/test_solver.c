@@ -24,7 +24,7 @@ typedef struct {
     Candidate candidates[PACKAGES][VERSIONS + 1];
     Span wishes[PACKAGES];
     int kept[PACKAGES];
-} World;
+} Universe;
 
 /* A version for each package, or zero. */
 typedef struct {
@@ -75,17 +75,17 @@ static void candidate_draw(Candidate *candidate, int package, int version)
     }
 }
 
-static void world_draw(World *world)
+static void universe_draw(Universe *universe)
 {
-    memset(world, 0, sizeof *world);
+    memset(universe, 0, sizeof *universe);
     for (int package = 0; package < PACKAGES; package++) {
         for (int version = 1; version <= VERSIONS; version++)
-            candidate_draw(&world->candidates[package][version], package, version);
+            candidate_draw(&universe->candidates[package][version], package, version);
         if (package == 0 || draw(3) == 0)
-            world->wishes[package] = span_draw();
+            universe->wishes[package] = span_draw();
         int kept = 1 + draw(VERSIONS);
-        const Candidate *candidate = &world->candidates[package][kept];
-        world->kept[package] = draw(4) == 0 && candidate->exists && candidate->fits ? kept : 0;
+        const Candidate *candidate = &universe->candidates[package][kept];
+        universe->kept[package] = draw(4) == 0 && candidate->exists && candidate->fits ? kept : 0;
     }
 }
 
@@ -94,15 +94,15 @@ static bool span_allows(Span span, int version)
     return span.low == 0 || (version >= span.low && version <= span.high);
 }
 
-static bool choice_is_sound(const World *world, const Choice *choice)
+static bool choice_is_sound(const Universe *universe, const Choice *choice)
 {
     for (int package = 0; package < PACKAGES; package++) {
-        const Candidate *chosen = &world->candidates[package][choice->versions[package]];
-        if (!span_allows(world->wishes[package], choice->versions[package]) ||
+        const Candidate *chosen = &universe->candidates[package][choice->versions[package]];
+        if (!span_allows(universe->wishes[package], choice->versions[package]) ||
             (choice->versions[package] && !(chosen->exists && chosen->fits)))
             return false;
         for (int other = 0; other < PACKAGES; other++) {
-            int rival = world->candidates[other][choice->versions[other]].module;
+            int rival = universe->candidates[other][choice->versions[other]].module;
             if (!span_allows(chosen->needs[other], choice->versions[other]) ||
                 (other != package && chosen->module && chosen->module == rival))
                 return false;
@@ -112,20 +112,20 @@ static bool choice_is_sound(const World *world, const Choice *choice)
 }
 
 /* Of the wished packages in their order: the installed version, then the newest. */
-static int choice_merit(const World *world, const Choice *choice)
+static int choice_merit(const Universe *universe, const Choice *choice)
 {
     int merit = 0;
     for (int package = 0; package < PACKAGES; package++) {
         int version = choice->versions[package];
-        if (world->wishes[package].low)
-            merit =
-                merit * (VERSIONS + 2) + (version == world->kept[package] ? VERSIONS + 1 : version);
+        if (universe->wishes[package].low)
+            merit = merit * (VERSIONS + 2) +
+                    (version == universe->kept[package] ? VERSIONS + 1 : version);
     }
     return merit;
 }
 
 /* -1 when no choice is sound. */
-static int best_merit(const World *world)
+static int best_merit(const Universe *universe)
 {
     int best = -1;
     for (int code = 0;; code++) {
@@ -135,63 +135,64 @@ static int best_merit(const World *world)
             choice.versions[package] = rest % (VERSIONS + 1);
         if (rest)
             return best;
-        if (choice_is_sound(world, &choice) && choice_merit(world, &choice) > best)
-            best = choice_merit(world, &choice);
+        if (choice_is_sound(universe, &choice) && choice_merit(universe, &choice) > best)
+            best = choice_merit(universe, &choice);
     }
 }
 
 /* Lists each package only when the solver asks, as qpkg does. */
-static Solution world_solve(const World *world)
+static Solution universe_solve(const Universe *universe)
 {
-    Problem problem = {.host = &host};
+    SolverInput input = {.host = &host};
     for (int package = 0; package < PACKAGES; package++) {
-        const Build *kept = &world->candidates[package][world->kept[package]].build;
-        if (world->wishes[package].low)
-            LIST_PUSH(&arena, &problem.wishes,
-                      (Wish){.spec = spec_of(package, world->wishes[package])});
-        if (world->kept[package])
-            problem_offer(&arena, &problem, kept->name)->kept = kept;
+        const Build *kept = &universe->candidates[package][universe->kept[package]].build;
+        if (universe->wishes[package].low)
+            LIST_PUSH(&arena, &input.wishes,
+                      (Wish){.spec = spec_of(package, universe->wishes[package])});
+        if (universe->kept[package])
+            solver_candidates(&arena, &input, kept->name)->kept = kept;
     }
     Solution solution;
-    while ((solution = solve(&arena, &problem)).outcome == NEEDS_LISTING) {
-        Offer *offer = problem_offer(&arena, &problem, solution.unlisted);
-        const Candidate *candidates = world->candidates[solution.unlisted[1] - '0'];
-        offer->is_listed = true;
+    while ((solution = solve(&arena, &input)).outcome == NEEDS_LISTING) {
+        Candidates *listed = solver_candidates(&arena, &input, solution.unlisted);
+        const Candidate *candidates = universe->candidates[solution.unlisted[1] - '0'];
+        listed->is_listed = true;
         for (int version = 1; version <= VERSIONS; version++)
             if (candidates[version].exists)
-                LIST_PUSH(&arena, &offer->builds, &candidates[version].build);
+                LIST_PUSH(&arena, &listed->builds, &candidates[version].build);
     }
     return solution;
 }
 
-static void solution_check(const World *world, const Solution *solution, int best, const char *seed)
+static void solution_check(const Universe *universe, const Solution *solution, int best,
+                           const char *seed)
 {
     Choice choice = {0};
     FOR_EACH (const Decision, decision, solution->decisions) {
         int package = decision->name[1] - '0';
-        bool is_needed = world->wishes[package].low;
+        bool is_needed = universe->wishes[package].low;
         for (int other = 0; other < PACKAGES; other++)
             is_needed =
-                is_needed || world->candidates[other][choice.versions[other]].needs[package].low;
+                is_needed || universe->candidates[other][choice.versions[other]].needs[package].low;
         EXPECT(is_needed && choice.versions[package] == 0, seed);
         choice.versions[package] = (int)decision->chosen->version.release[0];
     }
-    EXPECT(choice_is_sound(world, &choice), seed);
-    EXPECT(choice_merit(world, &choice) == best, seed);
+    EXPECT(choice_is_sound(universe, &choice), seed);
+    EXPECT(choice_merit(universe, &choice) == best, seed);
 }
 
 /* Whether it could be solved. */
 static bool seed_check(uint64_t number)
 {
-    static World world;
+    static Universe universe;
     const char *seed = text_format(&arena, "seed %llu", (unsigned long long)number);
     random_state = number * 0x9E3779B97F4A7C15U;
-    world_draw(&world);
-    int best = best_merit(&world);
-    Solution solution = world_solve(&world);
+    universe_draw(&universe);
+    int best = best_merit(&universe);
+    Solution solution = universe_solve(&universe);
     Outcome expected = best < 0 ? UNSOLVABLE : SOLVED;
     if (EXPECT(solution.outcome == expected, seed) && best >= 0) {
-        solution_check(&world, &solution, best, seed);
+        solution_check(&universe, &solution, best, seed);
     } else if (solution.outcome == UNSOLVABLE) {
         Error err;
         explain_dead_end(&arena, &host, solution.dead_end, &err);

@@ -191,7 +191,7 @@ static bool kept_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
     return true;
 }
 
-bool stage_sources(BuildJob *job, Bytes *tar, Error *err)
+bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err)
 {
     Arena *arena = job->arena;
     Copy copy = {arena, .folder = path_join(arena, job->work, "recipe")};
@@ -208,7 +208,7 @@ bool stage_sources(BuildJob *job, Bytes *tar, Error *err)
            (job->recipe.source.is_private || copy_pack(&copy, job->events, tar, err));
 }
 
-bool stage_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err)
+bool clean_copy_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err)
 {
     PlainFiles files;
     if (!plain_tar_parse(arena, tar, &files, err))

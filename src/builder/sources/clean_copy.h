@@ -5,9 +5,9 @@
 #include "builder/steps.h"
 
 /* Makes the copy, and turns the job to it. `*tar` is empty where no registry is to keep it. */
-bool stage_sources(BuildJob *job, Bytes *tar, Error *err);
+bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err);
 /* The recipe in such a tar. Its build takes the tar for its copy, just as it is. */
-bool stage_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err);
+bool clean_copy_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err);
 
 /* download.c: fetches, checks and unpacks a recipe's `source.url`. `*top` is the one folder that it
  * holds, or else the folder that holds it all. */

@@ -28,7 +28,7 @@ static bool pinned_take(const BuildJob *job, Nvcc *nvcc, Error *err)
     const char *release = toolchain->code.toolkit, *pinned = setup_program(job, toolchain, "nvcc");
     *nvcc =
         (Nvcc){pinned ? pinned : os_find_program(job->arena, "nvcc"), .flags = toolchain->flags};
-    nvcc->code = terms_gpu_code(job->arena, &job->recipe, toolchain->code);
+    nvcc->code = requirements_gpu_code(job->arena, &job->recipe, toolchain->code);
     if (nvcc->program && !version_ask(job, nvcc, err))
         return false;
     if (!nvcc->program)

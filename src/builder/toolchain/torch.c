@@ -33,10 +33,10 @@ static bool is_stable(const BuildJob *job)
 }
 
 /* Whether the build will run on this machine's processor or GPU does not matter here. */
-static Misfit torch_misfit(const BuildJob *job)
+static Mismatch torch_mismatch(const BuildJob *job)
 {
-    Requirements all =
-        job->cell ? terms_for_cell(job->arena, &job->recipe, job->cell) : job->recipe.build.needs;
+    Requirements all = job->cell ? requirements_for_cell(job->arena, &job->recipe, job->cell)
+                                 : job->recipe.build.needs;
     Build ties = {0};
     FOR_EACH (const Requirement, need, all)
         if (text_starts_with(need->key, "torch") || text_starts_with(need->key, "python"))
@@ -52,8 +52,8 @@ bool torch_prepare(BuildJob *job, Error *err)
         lack = "needs torch, which is not there";
     else if (job->recipe.uses_cuda && !job->host->torch_cuda)
         lack = "uses CUDA, and this torch has none";
-    else if (torch_misfit(job).fact)
-        lack = torch_misfit(job).reason;
+    else if (torch_mismatch(job).fact)
+        lack = torch_mismatch(job).reason;
     if (!lack)
         return !is_windows(job) || msvc_enter(job, err);
     error_set(err, ERROR_OTHER, "in the environment `%s`, it %s", label ? label : "in hand", lack);

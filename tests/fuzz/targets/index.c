@@ -23,18 +23,18 @@ static const Host hosts[] = {
 /* Every name stands for the same builds. */
 static void builds_solve(Arena *arena, const Index *index, const Host *host)
 {
-    Problem problem = {.host = host};
+    SolverInput problem = {.host = host};
     LIST_PUSH(arena, &problem.wishes, (Wish){.spec = {index->name, {.text = ""}}});
     Solution solution;
     while ((solution = solve(arena, &problem)).outcome == NEEDS_LISTING &&
-           problem.offers.count < 4) {
-        Offer *offer = problem_offer(arena, &problem, solution.unlisted);
-        offer->is_listed = true;
+           problem.packages.count < 4) {
+        Candidates *candidates = solver_candidates(arena, &problem, solution.unlisted);
+        candidates->is_listed = true;
         FOR_EACH (BuildRef, build, index->builds) {
             Build *renamed = ARENA_NEW(arena, Build);
             *renamed = **build;
-            renamed->name = offer->name;
-            LIST_PUSH(arena, &offer->builds, renamed);
+            renamed->name = candidates->name;
+            LIST_PUSH(arena, &candidates->builds, renamed);
         }
     }
     Error err;

@@ -35,12 +35,12 @@ static bool view_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
     return true;
 }
 
-static bool sources_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
+static bool registry_configs_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
 {
-    Sources sources;
-    if (!sources_parse(arena, bytes, &sources, err))
+    RegistryConfigs sources;
+    if (!registry_configs_parse(arena, bytes, &sources, err))
         return false;
-    *printed = sources_print(arena, sources);
+    *printed = registry_configs_print(arena, sources);
     return true;
 }
 
@@ -58,7 +58,7 @@ void fuzz_input(Arena *arena, Bytes input)
     const char *text = fuzz_text(arena, input);
     fuzz_round_trip(arena, input, lock_reprint);
     fuzz_round_trip(arena, input, profile_reprint);
-    fuzz_round_trip(arena, input, sources_reprint);
+    fuzz_round_trip(arena, input, registry_configs_reprint);
     fuzz_round_trip(arena, input, narrowed_reprint);
     /* JSON stands for a view's last line, so that its tree gets changed too. */
     if (text[0] == '{')
