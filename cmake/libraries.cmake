@@ -1,6 +1,6 @@
 # Defines the target qpkg_libraries: libcurl, libarchive, libsodium, cJSON and SQLite.
 set(QPKG_STATIC_LIBRARIES "" CACHE PATH
-    "A folder from ci/static-libraries, to link in place of the system's libraries")
+    "A folder from ci/dependencies/static-libraries, to link in place of the system's libraries")
 add_library(qpkg_libraries INTERFACE)
 
 if(QPKG_STATIC_LIBRARIES)

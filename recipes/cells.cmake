@@ -10,7 +10,7 @@ else()
 endif()
 set(QPKG_TOOLCHAINS ${usual_toolchains} CACHE PATH "Where ci/toolchains has put the compilers")
 
-set(matrix_path ${PROJECT_SOURCE_DIR}/ci/matrix.json)
+set(matrix_path ${PROJECT_SOURCE_DIR}/ci/cells/matrix.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${matrix_path})
 file(READ ${matrix_path} matrix)
 string(REGEX MATCHALL "[a-z]+-[a-z0-9_]+-(cpu|cuda[0-9]+)" matrix_cells "${matrix}")

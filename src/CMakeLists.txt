@@ -20,12 +20,12 @@ set_source_files_properties(${posix_sources} PROPERTIES
 # The files that make Python load the others come last, and are written last.
 embed_files(loader_files ${CMAKE_CURRENT_SOURCE_DIR}/loader ${loader_modules} qpkg.pth qpkg.start)
 embed_files(page_template ${PROJECT_SOURCE_DIR}/registry page.html)
-embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci matrix.json)
-embed_files(setup_files ${PROJECT_SOURCE_DIR}/ci toolchains cache.sh apt-install conda_create.py)
-set(farm_steps settings.sh install restore plan build publish deploy slurm
+embed_files(matrix_file ${PROJECT_SOURCE_DIR}/ci/cells matrix.json)
+embed_files(setup_files ${PROJECT_SOURCE_DIR}/ci/cells install-toolchains cache.sh conda_create.py)
+set(farm_steps workflows/qpkg-farm.yml settings.sh install restore plan build publish deploy slurm
     workflows/qpkg-publish.yml workflows/qpkg-renew.yml)
 list(TRANSFORM farm_steps PREPEND ci/farm/)
-embed_files(farm_files ${PROJECT_SOURCE_DIR} .github/workflows/qpkg-farm.yml ${farm_steps})
+embed_files(farm_files ${PROJECT_SOURCE_DIR} ${farm_steps})
 embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
             settings.cmake project.cmake zig.cmake TorchConfig.cmake)
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder

@@ -28,7 +28,7 @@ jobs:
           path: |
             /var/cache/qpkg-ci/toolchains
             /var/cache/qpkg-ci/static
-          key: toolchains-${{ hashFiles('ci/matrix.json', 'ci/static-libraries', 'cmake/**') }}
+          key: toolchains-${{ hashFiles('ci/cells/matrix.json', 'ci/dependencies/static-libraries', 'cmake/**') }}
           restore-keys: toolchains-
       - run: ci/test
       - name: Make a release under a key that is thrown away

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the scripts here: where toolchains are kept between runs, and how they are made.
+# Where toolchains are kept between runs, and how they are made.
+# The project's own scripts source this file too.
 
 QPKG_CI_CACHE=$(realpath -m "${QPKG_CI_CACHE:-$HOME/.cache/qpkg-ci}")
 export QPKG_CI_CACHE UV_CACHE_DIR=$QPKG_CI_CACHE/uv UV_PYTHON_DOWNLOADS=never
@@ -11,9 +12,9 @@ tools=$QPKG_CI_CACHE/tools/bin
 once() {
     local folder=$QPKG_CI_CACHE/$1 mark=$QPKG_CI_CACHE/$1.qpkg-unfinished make=$2
     shift 2
-    if [[ ! -f $mark && -f $folder/.pins ]]; then
-        [[ $(<"$folder/.pins") != "$*" ]] || has_lost_python "$folder" || return 0
-    elif [[ ! -f $mark && -e $folder && $(ls -A "$folder") ]]; then
+    if is_made "$folder" "$@"; then
+        return 0
+    elif [[ ! -f $mark && ! -f $folder/.pins && -e $folder && $(ls -A "$folder") ]]; then
         echo "error: $folder is in the way, and qpkg did not make it" >&2
         echo 'hint: move it away, or set QPKG_CI_CACHE to a folder for qpkg alone' >&2
         exit 1
@@ -26,16 +27,14 @@ once() {
     rm -f "$mark"
 }
 
-has_lost_python() {
-    [[ -L $1/bin/python && ! -e $1/bin/python ]]
+# is_made PATH PIN...
+is_made() {
+    [[ ! -f $1.qpkg-unfinished && -f $1/.pins && $(<"$1/.pins") == "${*:2}" ]] &&
+        ! has_lost_python "$1"
 }
 
-# fill_venv PYTHON FOLDER PIN...: a venv that is there is brought up to date in place.
-fill_venv() {
-    local python=$1 folder=$2
-    shift 2
-    [[ -x $folder/bin/python ]] || "$tools/uv" venv --quiet --clear --python "$python" "$folder"
-    "$tools/uv" pip install --quiet --python "$folder/bin/python" "$@"
+has_lost_python() {
+    [[ -L $1/bin/python && ! -e $1/bin/python ]]
 }
 
 make_conda() {
@@ -45,16 +44,12 @@ make_conda() {
 
 # debian_apt STATE KIND SUITE COMPONENT: sets `apt` to the options for private lists of that part of
 # Debian, so that the system's sources stay as they are. The mirror is the one that apt already uses,
-# and on another distribution debootstrap's default.
+# and on another distribution Debian's default. It needs the package debian-archive-keyring.
 debian_apt() {
-    local here mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-    here=$(dirname "${BASH_SOURCE[0]}")
+    local mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
     # shellcheck disable=SC2016 # apt fills this in
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main' | sed -n 1p)
-    if [[ -z $mirror ]]; then
-        bash "$here/apt-install" debootstrap debian-archive-keyring >&2
-        mirror=$(sed -n 's/^DEF_MIRROR="\(.*\)"$/\1/p' /usr/sbin/debootstrap)
-    fi
+    : "${mirror:=http://deb.debian.org/debian}"
     mkdir -p "$1/lists/partial" "$1/parts"
     echo "$2 [arch=amd64 signed-by=$keyring] $mirror $3 $4" >"$1/sources.list"
     apt=(-o "Dir::Etc::SourceList=$1/sources.list" -o "Dir::Etc::SourceParts=$1/parts"

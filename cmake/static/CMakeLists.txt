@@ -1,6 +1,6 @@
-# The libraries of a portable client, from the unpacked sources in SOURCES. ci/static-libraries
-# builds this. Each is a list of sources and settings: the three targets are known, so the
-# libraries' own configure steps would spend minutes to learn nothing.
+# The libraries of a portable client, from the unpacked sources in SOURCES.
+# ci/dependencies/static-libraries builds this. Each is a list of sources and settings: the three
+# targets are known, so the libraries' own configure steps would spend minutes to learn nothing.
 cmake_minimum_required(VERSION 3.21)
 project(qpkg_static_libraries LANGUAGES C)
 

@@ -4,10 +4,10 @@
 #include "base/path.h"
 #include "os/os.h"
 
-/* ci/farm/, and the reusable workflow */
+/* ci/farm/ */
 extern const EmbeddedFiles farm_files;
 
-/* The callers lie apart in qpkg's sources, where they are not meant to run. */
+/* The workflows lie apart in qpkg's sources, where they are not meant to run. */
 static const char *place_of(Arena *arena, const char *source)
 {
     return text_ends_with(source, ".yml") ? path_join(arena, ".github/workflows", path_name(source))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-HERE = Path(__file__).parent
+CI = Path(__file__).parents[2] / "ci"
 # `make FOLDER PIN` starts anew, and fails halfway for the pin `bad`.
 ONCE = """set -euo pipefail
-source "$1/cache.sh"
+source "$1/cells/cache.sh"
 make() { rm -rf "$1"; mkdir -p "$1/$2"; [[ $2 != bad ]]; }
 once toolchains/zig make "$2"
 """
@@ -21,7 +21,7 @@ def bash(cache, *words):
 
 
 def once(cache, pin):
-    return bash(cache, "-c", ONCE, "-", HERE, pin).returncode
+    return bash(cache, "-c", ONCE, "-", CI, pin).returncode
 
 
 def paths_in(folder):
@@ -35,7 +35,7 @@ def test_a_user_s_own_compiler_is_not_removed(tmp_path, path):
     (tmp_path / path).parent.mkdir(parents=True)
     (tmp_path / path).write_text("mine")
     before = paths_in(tmp_path)
-    result = bash(tmp_path, HERE / "toolchains", "zig")
+    result = bash(tmp_path, CI / "toolchains", "zig")
     assert (tmp_path / path).read_text() == "mine"
     assert paths_in(tmp_path) == before
     assert result.returncode == 1

@@ -20,7 +20,7 @@ def check(root, file, line):
     for name in [*HEADERS, file]:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(line if name == file else "")
-    command = [sys.executable, Path(__file__).with_name("rooms.py"), root]
+    command = [sys.executable, Path(__file__).parents[2] / "ci/rooms.py", root]
     return subprocess.run(command, capture_output=True, text=True)
 
 

@@ -9,7 +9,7 @@ from io import BytesIO
 
 from world import CACHE, PROJECT, Publisher, site_of, write
 
-MATRIX = json.loads((PROJECT / "ci/matrix.json").read_text())
+MATRIX = json.loads((PROJECT / "ci/cells/matrix.json").read_text())
 OLD = "linux-x86_64-torch2.1-cp311-precxx11"
 NEW = "linux-x86_64-torch2.16-cp311"
 

@@ -10,7 +10,7 @@ from world import CACHE, PROJECT, write
 
 pytestmark = pytest.mark.long
 
-CELLS = {cell["id"] for cell in json.loads((PROJECT / "ci/matrix.json").read_text())["cells"]}
+CELLS = {cell["id"] for cell in json.loads((PROJECT / "ci/cells/matrix.json").read_text())["cells"]}
 WINDOWS_OWN = re.compile(
     r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32"
     r"|version|ws2_32)\.dll"

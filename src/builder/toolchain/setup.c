@@ -1,10 +1,18 @@
 #include "builder/toolchain/setup.h"
 
+#include <string.h>
+
 #include "base/path.h"
 #include "os/machine.h"
 #include "probe/probe.h"
 
 extern const EmbeddedFiles setup_files;
+
+#define NETWORK_HINT "a cell's first build needs to reach PyPI and conda-forge"
+#define PACKAGE_HINT "on Debian and Ubuntu, run as root: apt-get install %s"
+
+/* From install-toolchains: the system lacks something, and an error and a hint say what. */
+enum { EXIT_SYSTEM_LACKS = 3 };
 
 /* One folder of the cache. `.pins` in it says what it holds, and is written last. */
 typedef struct Part Part;
@@ -128,16 +136,20 @@ static bool python_get(const Part *part, const char **python, Error *err)
 }
 
 /* It runs in the cache, away from any project's settings for installers. */
-static bool installer_run(const Part *part, TextList arguments, Error *err)
+static bool installer_try(const Part *part, TextList arguments, OsOutcome *outcome, Error *err)
 {
     Arena *arena = part->job->arena;
     OsCommand command = {arguments, .folder = cache_top(part->job)};
-    OsOutcome outcome;
     STEP_ADD(arena, &command.variables, text_format(arena, "QPKG_CI_CACHE=%s", command.folder),
              text_format(arena, "UV_CACHE_DIR=%s/uv", command.folder), "UV_PYTHON_DOWNLOADS=never");
     step_pass_variables(arena, &command.variables, "UV_CACHE_DIR");
-    return step_run_outside(part->job, &command, "the installer", &outcome, err) ||
-           fail_with_hint(err, "a cell's first build needs to reach PyPI and conda-forge");
+    return step_run_outside(part->job, &command, "the installer", outcome, err);
+}
+
+static bool installer_run(const Part *part, TextList arguments, Error *err)
+{
+    OsOutcome outcome;
+    return installer_try(part, arguments, &outcome, err) || fail_with_hint(err, NETWORK_HINT);
 }
 
 /* One of the scripts that qpkg carries, with the job's matrix beside it. */
@@ -151,16 +163,38 @@ static bool script_get(const BuildJob *job, const char *name, const char **path,
                                                     job->matrix->text, err));
 }
 
+static bool fail_for_program(const char *message, const char *package, Error *err)
+{
+    error_set(err, ERROR_OTHER, "%s", message);
+    return fail_with_hint(err, PACKAGE_HINT, package);
+}
+
+static bool fail_as_script_says(Arena *arena, const char *said, Error *err)
+{
+    TextList lines = text_split(arena, said, '\n');
+    FOR_EACH (Text, line, lines)
+        if (text_starts_with(*line, "error: "))
+            error_set(err, ERROR_OTHER, "%s", *line + strlen("error: "));
+        else if (text_starts_with(*line, "hint: "))
+            error_hint(err, "%s", *line + strlen("hint: "));
+    return false;
+}
+
 static bool toolchain_make(const Part *part, const char *folder, Error *err)
 {
-    const char *script, *bash = os_find_program(part->job->arena, "bash");
+    Arena *arena = part->job->arena;
+    const char *script, *bash = os_find_program(arena, "bash");
     TextList arguments = {0};
+    OsOutcome outcome = {0};
     if (!bash)
-        return fail(err, "there is no `bash` on PATH");
-    if (!script_get(part->job, "toolchains", &script, err))
+        return fail_for_program("there is no `bash` on PATH", "bash", err);
+    if (!script_get(part->job, "install-toolchains", &script, err))
         return false;
-    STEP_ADD(part->job->arena, &arguments, bash, script, path_name(folder));
-    return installer_run(part, arguments, err);
+    STEP_ADD(arena, &arguments, bash, script, path_name(folder));
+    if (installer_try(part, arguments, &outcome, err))
+        return true;
+    return outcome.exit_code == EXIT_SYSTEM_LACKS ? fail_as_script_says(arena, outcome.errors, err)
+                                                  : fail_with_hint(err, NETWORK_HINT);
 }
 
 static bool installers_make(const Part *part, const char *folder, Error *err)
@@ -168,13 +202,15 @@ static bool installers_make(const Part *part, const char *folder, Error *err)
     Arena *arena = part->job->arena;
     TextList names = os_python_names(arena), create = {0}, install = {0};
     const char *python = NULL;
+    OsOutcome outcome;
     FOR_EACH (Text, name, names)
         python = python ? python : os_find_program(arena, *name);
     if (!python)
-        return fail(err, "there is no Python on PATH to run the installers");
+        return fail_for_program("there is no Python on PATH to run the installers", "python3-venv",
+                                err);
     STEP_ADD(arena, &create, python, "-m", "venv", folder);
-    if (!installer_run(part, create, err))
-        return false;
+    if (!installer_try(part, create, &outcome, err))
+        return fail_with_hint(err, PACKAGE_HINT, "python3-venv");
     if (!(python = python_in(arena, folder)))
         return fail(err, "there is no Python in `%s`", folder);
     STEP_ADD(arena, &install, python, "-m", "pip", "install", "--quiet", "--");
@@ -281,6 +317,7 @@ bool setup_cell(BuildJob *job, Error *err)
                   cell->arch, cell->os);
         return fail_with_hint(err, "`qpkg matrix` names the system of each cell, as `os`");
     }
-    return toolchain_get(job, cell->compiler, err) && toolchain_get(job, cell->cuda, err) &&
+    /* nvcc asks the most of the system, so a build that must fail does so before any download. */
+    return toolchain_get(job, cell->cuda, err) && toolchain_get(job, cell->compiler, err) &&
            (!cell->torch || environment_enter(job, err));
 }
