@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
-#include "ops/keys.h"
+#include "engine/keys.h"
 #include "ops/matrix.h"
 #include "ops/new.h"
 

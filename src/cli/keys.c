@@ -1,5 +1,5 @@
 /* keygen, sign */
-#include "ops/keys.h"
+#include "engine/keys.h"
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"

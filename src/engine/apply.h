@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/change.h"
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 #include "store/store.h"
 
 /* An operation, as its edit of what the resolver starts from. */

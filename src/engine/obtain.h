@@ -2,7 +2,7 @@
  * registry. */
 #pragma once
 
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 
 /* With no `use`, no more than the manifest is read. */
 bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveUser user,

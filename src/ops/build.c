@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "builder/cell.h"
 #include "builder/output.h"
-#include "ops/keys.h"
-#include "ops/rebuild.h"
+#include "engine/keys.h"
+#include "engine/release.h"
 #include "registry/signed_file.h"
 #include "wrap/crypto.h"
 

@@ -1,6 +1,6 @@
 #include "ops/doctor.h"
 
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 #include "engine/yank_status.h"
 #include "probe/probe.h"
 #include "solve/backend.h"

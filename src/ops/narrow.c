@@ -1,7 +1,7 @@
 #include "ops/narrow.h"
 
 #include "engine/lockfile.h"
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 #include "ops/installed.h"
 
 typedef struct {

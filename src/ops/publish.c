@@ -1,8 +1,8 @@
 #include "ops/publish.h"
 
+#include "engine/keys.h"
 #include "format/manifest.h"
 #include "model/name.h"
-#include "ops/keys.h"
 #include "publish/rotation.h"
 #include "registry/signed_file.h"
 

@@ -6,7 +6,7 @@
 #include "publish/publish.h"
 #include "publish/yank.h"
 
-/* Keys are given by their sources, as ops/keys.h takes them. */
+/* Keys are given by their sources, as engine/keys.h takes them. */
 typedef struct {
     const char *folder;
     const char *fingerprint; /* may be NULL */

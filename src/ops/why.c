@@ -1,6 +1,6 @@
 #include "ops/why.h"
 
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 #include "format/reader.h"
 #include "ops/installed.h"
 #include "solve/explain.h"

@@ -3,7 +3,7 @@
 #include "model/gpu.h"
 #include "model/implied.h"
 #include "model/spelling.h"
-#include "solve/gpu.h"
+#include "solve/gpu_cover.h"
 #include "solve/rank.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "solve/rank.h"
 
-#include "solve/gpu.h"
+#include "solve/gpu_cover.h"
 
 #include <string.h>
 

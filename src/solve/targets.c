@@ -2,7 +2,7 @@
 
 #include "model/gpu.h"
 #include "model/version.h"
-#include "solve/gpu.h"
+#include "solve/gpu_cover.h"
 
 #include <inttypes.h>
 

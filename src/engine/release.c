@@ -1,4 +1,4 @@
-#include "ops/rebuild.h"
+#include "engine/release.h"
 
 #include "builder/cell.h"
 #include "builder/requirements.h"

@@ -1,4 +1,4 @@
-#include "engine/resolve.h"
+#include "engine/resolver.h"
 
 #include "engine/find.h"
 #include "engine/obtain.h"

@@ -1,4 +1,4 @@
-#include "solve/gpu.h"
+#include "solve/gpu_cover.h"
 
 #include "model/gpu.h"
 #include "model/version.h"

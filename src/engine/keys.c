@@ -1,4 +1,4 @@
-#include "ops/keys.h"
+#include "engine/keys.h"
 
 #include "base/path.h"
 #include "builder/output.h"
