@@ -123,8 +123,8 @@ static bool test_run(const BuildJob *job, Product *product, Error *err)
 {
     Arena *arena = job->arena;
     const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
-    Fitting fitting = fitting_make(arena, job->host);
-    Mismatch mismatch = fit_check(&fitting, &product->manifest.build);
+    FitChecker checker = fit_checker_make(arena, job->host);
+    Mismatch mismatch = fit_check(&checker, &product->manifest.build);
     if (product->manifest.build.borrows.count)
         mismatch =
             (Mismatch){"depends", .reason = "borrows libraries, which only an install brings"};

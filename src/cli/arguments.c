@@ -24,7 +24,7 @@ bool option_backend(const Invocation *invocation, Backend *backend, Error *err)
     if (backend_parse(text ? text_lower(arena, text) : NULL, backend))
         return true;
     error_set(err, ERROR_USAGE, "`--backend` takes `cpu` or `cuda`, not `%s`", text);
-    if (names_rocm(arena, text))
+    if (spelling_is_rocm(arena, text))
         error_hint(err, ROCM_NOT_SERVED);
     return false;
 }

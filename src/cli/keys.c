@@ -1,5 +1,5 @@
 /* keygen, sign */
-#include "engine/keys.h"
+#include "ops/keys.h"
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/say.h"
@@ -26,15 +26,15 @@ static bool run_keygen(Invocation *invocation, Error *err)
 static bool run_sign(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    SecretKeys keys;
+    PublicKey key;
     if (invocation->values[OPTION_KEY].count > 1)
         return fail_as(err, ERROR_USAGE,
                        "an archive has one signature, so `sign` takes one `--key`");
-    if (!keys_load_secret(&invocation->context, invocation->values[OPTION_KEY], &keys, err) ||
-        !op_sign(&invocation->context, invocation->operands, keys.items, err))
+    if (!op_sign(&invocation->context, invocation->operands, option_value(invocation, OPTION_KEY),
+                 &key, err))
         return false;
     say_line("Signed %s with key %s", describe_count(arena, invocation->operands.count, "archive"),
-             key_id_text(arena, keys.items[0].public.id));
+             key_id_text(arena, key.id));
     TextList signatures = {0};
     FOR_EACH (Text, archive, invocation->operands)
         LIST_PUSH(arena, &signatures, text_format(arena, "%s" SIGNATURE_SUFFIX, *archive));

@@ -9,12 +9,12 @@
 static bool run_search(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    FoundList matches;
+    RegistryListings matches;
     if (!find_matches(&invocation->context, invocation->operands, &matches, err))
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
-    FOR_EACH (const Found, found, matches) {
+    FOR_EACH (const RegistryListing, found, matches) {
         const Listing *listing = &found->listing;
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, listing->name));

@@ -18,10 +18,10 @@ static Json *identity_json(Arena *arena, const Build *build)
 static Json *answer_json(Arena *arena, const Decision *answer)
 {
     Json *object = json_new(arena, JSON_OBJECT), *rejected = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Verdict, verdict, answer->rejected) {
-        Json *item = identity_json(arena, verdict->build);
-        json_set(arena, item, "fact", json_text(arena, verdict->fact));
-        json_set(arena, item, "reason", json_text(arena, verdict->reason));
+    FOR_EACH (const Rejection, rejection, answer->rejected) {
+        Json *item = identity_json(arena, rejection->build);
+        json_set(arena, item, "fact", json_text(arena, rejection->fact));
+        json_set(arena, item, "reason", json_text(arena, rejection->reason));
         json_add(arena, rejected, NULL, item);
     }
     json_set(arena, object, "chosen", identity_json(arena, answer->chosen));
@@ -36,9 +36,9 @@ static void answer_print(Arena *arena, const Decision *answer)
     if (chosen)
         TABLE_ROW(&table, text_format(arena, " + %s", chosen->version.text),
                   describe_label(arena, chosen), "is taken");
-    FOR_EACH (const Verdict, verdict, answer->rejected)
-        TABLE_ROW(&table, text_format(arena, "   %s", verdict->build->version.text),
-                  describe_label(arena, verdict->build), verdict->reason);
+    FOR_EACH (const Rejection, rejection, answer->rejected)
+        TABLE_ROW(&table, text_format(arena, "   %s", rejection->build->version.text),
+                  describe_label(arena, rejection->build), rejection->reason);
     table_print(&table);
 }
 

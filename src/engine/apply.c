@@ -23,7 +23,7 @@ static const char *kept_note(const Resolver *resolver, const Build *build)
         return text_format(arena, "%s no longer fits: it %s; `qpkg %s %s` picks again",
                            build_title(arena, build), mismatch.reason,
                            build->registry ? "upgrade" : "install", build->name);
-    if (build->registry && wishes_find(resolver->touched, build->name) &&
+    if (build->registry && wishes_find(resolver->requested, build->name) &&
         backend_leaves_gpu_idle(arena, &resolver->input, build))
         return text_format(arena,
                            "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",

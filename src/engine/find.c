@@ -58,35 +58,36 @@ static bool listing_matches(Arena *arena, const Listing *listing, TextList words
 
 static int compare_found(const void *a, const void *b)
 {
-    return strcmp(((const Found *)a)->listing.name, ((const Found *)b)->listing.name);
+    return strcmp(((const RegistryListing *)a)->listing.name,
+                  ((const RegistryListing *)b)->listing.name);
 }
 
-static bool is_among(FoundList sorted, const Found *found)
+static bool is_among(RegistryListings sorted, const RegistryListing *found)
 {
     return sorted.count && bsearch(found, sorted.items, sorted.count, sizeof *found, compare_found);
 }
 
-bool find_matches(Context *context, TextList words, FoundList *found, Error *err)
+bool find_matches(Context *context, TextList words, RegistryListings *found, Error *err)
 {
     Arena *arena = context->arena;
     Registries asked;
-    FoundList owned = {0};
-    *found = (FoundList){0};
+    RegistryListings owned = {0};
+    *found = (RegistryListings){0};
     if (!context_registries_asked(context, &asked, err))
         return false;
     FOR_EACH (RegistryRef, registry, asked) {
         Catalogue catalogue;
-        FoundList earlier = owned;
+        RegistryListings earlier = owned;
         if (!registry_catalogue(*registry, &catalogue, err))
             return false;
         FOR_EACH (const Listing, listing, catalogue) {
-            Found item = {*listing, (*registry)->source.name};
+            RegistryListing item = {*listing, (*registry)->source.name};
             if (!is_among(earlier, &item))
                 LIST_PUSH(arena, &owned, item);
         }
         LIST_SORT(&owned, compare_found);
     }
-    FOR_EACH (const Found, item, owned)
+    FOR_EACH (const RegistryListing, item, owned)
         if (listing_matches(arena, &item->listing, words))
             LIST_PUSH(arena, found, *item);
     return true;
@@ -95,7 +96,7 @@ bool find_matches(Context *context, TextList words, FoundList *found, Error *err
 void find_explain_absence(Context *context, const char *name, Error *err)
 {
     Arena *arena = context->arena;
-    FoundList all;
+    RegistryListings all;
     TextList names = {0}, registries = {0};
     Registries asked = {0};
     Error ignored;
@@ -106,7 +107,7 @@ void find_explain_absence(Context *context, const char *name, Error *err)
     error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
-    FOR_EACH (const Found, item, all) {
+    FOR_EACH (const RegistryListing, item, all) {
         LIST_PUSH(arena, &names, item->listing.name);
         FOR_EACH (Text, package, item->listing.speeds_up)
             if (text_equal(name_fold(arena, *package), name))

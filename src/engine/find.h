@@ -13,9 +13,9 @@ void find_explain_absence(Context *context, const char *name, Error *err);
 typedef struct {
     Listing listing;
     const char *registry;
-} Found;
+} RegistryListing;
 
-typedef LIST(Found) FoundList;
+typedef LIST(RegistryListing) RegistryListings;
 
 /* The packages in whose name, summary or sped-up packages each word occurs, sorted by name. */
-bool find_matches(Context *context, TextList words, FoundList *found, Error *err);
+bool find_matches(Context *context, TextList words, RegistryListings *found, Error *err);

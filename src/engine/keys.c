@@ -1,10 +1,5 @@
 #include "engine/keys.h"
 
-#include "base/path.h"
-#include "builder/output.h"
-#include "registry/signed_file.h"
-
-#include <inttypes.h>
 #include <string.h>
 
 #define PASSWORD_VARIABLE "QPKG_KEY_PASSWORD"
@@ -31,55 +26,13 @@ static bool password_get(Context *context, const char *question, const char **pa
     return (*password && (*password)[0]) || fail(err, "no password was given for the key");
 }
 
-static bool password_choose(Context *context, const char **password, Error *err)
+bool keys_choose_password(Context *context, const char **password, Error *err)
 {
     const char *again;
     if (!password_get(context, "Password for the new key: ", password, err) ||
         !password_get(context, "The same again: ", &again, err))
         return fail_with_hint(err, "set " PASSWORD_VARIABLE ", or pass `--no-password`");
     return text_equal(*password, again) || fail(err, "the two passwords differ");
-}
-
-/* All that is in a registry's folder is served. */
-static bool folder_check(Arena *arena, const char *path, Error *err)
-{
-    const char *below = NULL;
-    for (path = os_absolute_path(arena, path); strchr(path, '/') && !text_equal(path, below);) {
-        below = path;
-        path = path_parent(arena, path);
-        const char *real = os_real_path(arena, path);
-        if (os_is_file(path_join(arena, path, "metadata/1.root.json"))) {
-            error_set(err, ERROR_OTHER, "`%s` is a registry, which would serve the key", path);
-            return fail_with_hint(err, "make the key outside that folder");
-        }
-        path = real ? real : path;
-    }
-    return true;
-}
-
-bool op_keygen(Context *context, const char *stem, bool has_password, PublicKey *key, Error *err)
-{
-    Arena *arena = context->arena;
-    const char *paths[] = {text_format(arena, "%s.key", stem), text_format(arena, "%s.pub", stem)};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (os_look(paths[i]).kind != OS_NOTHING) {
-            error_set(err, ERROR_OTHER, "`%s` exists already", paths[i]);
-            return fail_with_hint(err, "choose another name; a key that is replaced is lost");
-        }
-    }
-    const char *password = NULL;
-    if (!folder_check(arena, paths[0], err) ||
-        (has_password && !password_choose(context, &password, err)))
-        return false;
-    SecretKey secret = key_generate();
-    Bytes bytes;
-    *key = secret.public;
-    bool ok = secret_key_print(arena, &secret, password, &bytes, err) &&
-              os_make_lasting_folders(path_parent(arena, os_absolute_path(arena, paths[0])), err) &&
-              os_create_file(paths[0], bytes, OS_OWNER_ONLY, err) &&
-              os_create_file(paths[1], public_key_print(arena, key), OS_SHARED, err);
-    crypto_wipe(&secret, sizeof secret);
-    return ok;
 }
 
 static bool is_variable(const char *source)
@@ -180,59 +133,5 @@ bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, S
         LIST_PUSH(arena, publics, is_secret ? secret.items[0].public : key);
         *secrets = secret_keys_join(arena, *secrets, secret);
     }
-    return true;
-}
-
-static const char *test_note_path(Arena *arena, const char *archive)
-{
-    return text_format(arena, "%s" TESTED_SUFFIX, archive);
-}
-
-bool keys_note_test(Arena *arena, const char *archive, bool has_passed, Error *err)
-{
-    const char *path = test_note_path(arena, archive);
-    ArchiveSeal seal;
-    Prehash prehash;
-    if (!has_passed)
-        return output_remove(arena, path, OUTPUT_TEST_NOTE, err);
-    return output_check(arena, path, OUTPUT_TEST_NOTE, err) &&
-           seal_file(arena, archive, &seal, &prehash, err) &&
-           os_replace_file(path, bytes_of(seal.digest), err);
-}
-
-static bool has_passed_test(Arena *arena, const char *archive, const ArchiveSeal *seal)
-{
-    Bytes note;
-    Error ignored;
-    return os_read_file(arena, test_note_path(arena, archive), KIB, &note, &ignored) &&
-           text_equal(note.data, seal->digest);
-}
-
-/* The archive is not opened: nothing that a recipe made is parsed next to a key. */
-static bool archive_sign(Arena *arena, const char *path, const SecretKey *key, Error *err)
-{
-    ArchiveSeal seal;
-    Prehash prehash;
-    const char *name = path_name(os_absolute_path(arena, path));
-    if (!text_ends_with(path, ".qpkg") || strpbrk(name, "\t\r\n")) {
-        error_set(err, ERROR_USAGE, "`%s` is not named as an archive is", path);
-        return fail_with_hint(err, "give the `.qpkg` files that `qpkg build` made");
-    }
-    const char *beside = text_format(arena, "%s" SIGNATURE_SUFFIX, path);
-    if (!output_check(arena, beside, OUTPUT_SIGNATURE, err) ||
-        !seal_file(arena, path, &seal, &prehash, err))
-        return false;
-    const char *comment =
-        text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(), name,
-                    has_passed_test(arena, path, &seal) ? "passed" : "not-run");
-    Signature signature = signature_make(arena, key, &prehash, comment);
-    return os_replace_file(beside, signature_print(arena, &signature), err);
-}
-
-bool op_sign(Context *context, TextList archives, const SecretKey *key, Error *err)
-{
-    FOR_EACH (Text, path, archives)
-        if (!archive_sign(context->arena, *path, key, err))
-            return false;
     return true;
 }

@@ -17,24 +17,24 @@ Resolver resolver_make(Context *context, const Generation *current)
     return resolver;
 }
 
-void resolver_wish(Resolver *resolver, Wishes touched)
+void resolver_add_wishes(Resolver *resolver, Wishes requested)
 {
     Wishes wishes = {0};
-    FOR_EACH (const Wish, wish, touched) {
+    FOR_EACH (const Wish, wish, requested) {
         const Wish *earlier = wishes_find(resolver->input.wishes, wish->spec.name);
         Backend backend =
             earlier && wish->backend == BACKEND_ANY ? earlier->backend : wish->backend;
         LIST_PUSH(resolver->context->arena, &wishes, (Wish){wish->spec, backend});
         LIST_PUSH(resolver->context->arena, &resolver->movable, wish->spec.name);
     }
-    resolver->touched = touched;
+    resolver->requested = requested;
     FOR_EACH (const Wish, wish, resolver->input.wishes)
-        if (!wishes_find(touched, wish->spec.name))
+        if (!wishes_find(requested, wish->spec.name))
             LIST_PUSH(resolver->context->arena, &wishes, *wish);
     resolver->input.wishes = wishes;
 }
 
-void resolver_release(Resolver *resolver, const char *name)
+void resolver_reconsider(Resolver *resolver, const char *name)
 {
     solver_candidates(resolver->context->arena, &resolver->input, name)->kept = NULL;
 }
@@ -52,7 +52,7 @@ static bool candidates_list(Resolver *resolver, const char *name, Error *err)
     const Build *installed = builds_find(resolver->current.builds, name);
     bool moves = resolver->context->only_registry && text_list_has(resolver->movable, name);
     Index index = {0};
-    if (!resolver->is_closed &&
+    if (!resolver->has_all_candidates &&
         !find_index(resolver->context, name, moves ? NULL : installed, &index, err))
         return false;
     resolver_set_candidates(resolver, name, index.builds);
@@ -70,14 +70,15 @@ static bool manifest_get(const Resolver *resolver, const Build *build, Manifest 
            fail_while(err, "could not read %s", build_title(context->arena, build));
 }
 
-bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack, Error *err)
+bool resolver_check_imports(const Resolver *resolver, const Build *build, const char **missing,
+                            Error *err)
 {
     Context *context = resolver->context;
     Manifest manifest;
-    *lack = NULL;
+    *missing = NULL;
     return !build->imports_from_host || context->has_foreign_libraries ||
            (manifest_get(resolver, build, &manifest, err) &&
-            probe_imports(context->arena, context->environment, &manifest.imports, lack, err));
+            probe_imports(context->arena, context->environment, &manifest.imports, missing, err));
 }
 
 /* Bans the first newly chosen build that imports what the host lacks. */
@@ -85,7 +86,7 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
 {
     Context *context = resolver->context;
     *is_sound = true;
-    if (resolver->is_closed)
+    if (resolver->has_all_candidates)
         return true;
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         const Build *build = decision->chosen;
@@ -94,12 +95,12 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
             is_settled = is_settled || *earlier == build;
         if (is_settled)
             continue;
-        const char *lack;
-        if (!resolver_find_lack(resolver, build, &lack, err))
+        const char *missing;
+        if (!resolver_check_imports(resolver, build, &missing, err))
             return false;
-        if (lack) {
+        if (missing) {
             LIST_PUSH(context->arena, &resolver->input.banned,
-                      (Verdict){.build = build, .fact = "symbols", .reason = lack});
+                      (Rejection){.build = build, .fact = "symbols", .reason = missing});
             *is_sound = false;
             return true;
         }
@@ -116,7 +117,7 @@ static bool stale_release(Resolver *resolver)
     Builds chosen = {0};
     FOR_EACH (const Decision, decision, resolver->solution.decisions)
         LIST_PUSH(arena, &chosen, decision->chosen);
-    FOR_EACH (const Wish, wish, resolver->touched) {
+    FOR_EACH (const Wish, wish, resolver->requested) {
         TextList needed = {0};
         LIST_PUSH(arena, &needed, wish->spec.name);
         for (size_t i = 0; i < needed.count; i++) {
@@ -124,7 +125,7 @@ static bool stale_release(Resolver *resolver)
             bool is_kept = build == solver_candidates(arena, &resolver->input, build->name)->kept;
             if (is_kept && (backend_differs(wish->backend, build) ||
                             backend_fit_check(arena, &resolver->input, build).fact)) {
-                resolver_release(resolver, build->name);
+                resolver_reconsider(resolver, build->name);
                 return true;
             }
             FOR_EACH (const Spec, spec, build->depends)
@@ -140,7 +141,7 @@ bool resolver_run(Resolver *resolver, Error *err)
     for (bool is_done = false; !is_done;) {
         resolver->solution = solve(resolver->context->arena, &resolver->input);
         switch (resolver->solution.outcome) {
-        case NEEDS_LISTING:
+        case NEEDS_CANDIDATES:
             if (!candidates_list(resolver, resolver->solution.unlisted, err))
                 return false;
             break;
@@ -161,7 +162,7 @@ bool resolver_run(Resolver *resolver, Error *err)
 void resolver_explain(const Resolver *resolver, Error *err)
 {
     const Decision *dead_end = resolver->solution.dead_end;
-    if (dead_end->rejected.count || resolver->is_closed)
+    if (dead_end->rejected.count || resolver->has_all_candidates)
         explain_dead_end(resolver->context->arena, resolver->input.host, dead_end, err);
     else
         find_explain_absence(resolver->context, dead_end->name, err);

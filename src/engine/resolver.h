@@ -16,9 +16,9 @@ typedef struct {
     Generation current;
     SolverInput input;
     LIST(LocalBuild) files;
-    Wishes touched;   /* what the command names */
-    TextList movable; /* the packages that `--registry` may take from their own registry */
-    bool is_closed;   /* nothing is on offer but what has been listed already */
+    Wishes requested;        /* what the command names */
+    TextList movable;        /* the packages that `--registry` may take from their own registry */
+    bool has_all_candidates; /* nothing is on offer but what has been listed already */
     /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
     const char *lock_path, *locked_qpkg;
     Solution solution;
@@ -28,9 +28,9 @@ typedef struct {
 Resolver resolver_make(Context *context, const Generation *current);
 /* Each replaces any wish for its package, whose backend it keeps unless it names one, and goes
  * before those that were not touched. What they need is kept only where it still serves. */
-void resolver_wish(Resolver *resolver, Wishes touched);
+void resolver_add_wishes(Resolver *resolver, Wishes requested);
 /* Lets the package's build be picked afresh. */
-void resolver_release(Resolver *resolver, const char *name);
+void resolver_reconsider(Resolver *resolver, const char *name);
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds);
 
 /* True when `solution` is SOLVED or UNSOLVABLE. */
@@ -41,5 +41,5 @@ bool resolver_pick(Resolver *resolver, Builds *builds, Error *err);
 void resolver_explain(const Resolver *resolver, Error *err);
 
 /* What the build imports that the host's own libraries lack, or NULL. */
-bool resolver_find_lack(const Resolver *resolver, const Build *build, const char **lack,
-                        Error *err);
+bool resolver_check_imports(const Resolver *resolver, const Build *build, const char **missing,
+                            Error *err);

@@ -61,7 +61,7 @@ static bool fail_value(Arena *arena, const Fact *fact, const char *word, Error *
 {
     error_set(err, ERROR_OTHER, "`%s` is no value for `%s`, which looks like `%s`", word, fact->key,
               fact->example);
-    if (names_rocm(arena, word) && fact->spell != spell_arch)
+    if (spelling_is_rocm(arena, word) && fact->spell != spell_arch)
         error_hint(err, ROCM_NOT_SERVED);
     if (fact->spell == spell_cpu_feature)
         error_hint(err, "the features that this qpkg knows are %s",

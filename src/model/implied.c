@@ -35,7 +35,7 @@ static Label label_of(Arena *arena, const char *torch)
         return cuda_label_of(arena,
                              local + strlen(text_starts_with(local, "cuda") ? "cuda" : "cu"));
     return (Label){.is_known = text_equal(word, "cpu") || text_equal(word, "xpu") ||
-                               names_rocm(arena, word)};
+                               spelling_is_rocm(arena, word)};
 }
 
 bool implied_check_label(Arena *arena, const Host *host, Error *err)

@@ -73,7 +73,7 @@ const char *spell_flag(Arena *arena, const char *text)
     return word_find(arena, text, "true=yes=on=1 false=no=off=0");
 }
 
-bool names_rocm(Arena *arena, const char *text)
+bool spelling_is_rocm(Arena *arena, const char *text)
 {
     const char *lower = text_lower(arena, text);
     return text_starts_with(lower, "rocm") || text_starts_with(lower, "gfx") ||

@@ -21,6 +21,6 @@ Speller spell_gpu;
 /* All that `os_cpu_features` can report on any processor. */
 TextList cpu_features_known(Arena *arena);
 /* Whether the text is a name of AMD's platform or of one of its GPUs. */
-bool names_rocm(Arena *arena, const char *text);
+bool spelling_is_rocm(Arena *arena, const char *text);
 
 #define ROCM_NOT_SERVED "qpkg does not serve ROCm: it has builds for the CPU and for NVIDIA's CUDA"

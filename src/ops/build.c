@@ -4,23 +4,13 @@
 #include "builder/cell.h"
 #include "builder/output.h"
 #include "engine/keys.h"
+#include "engine/recipe_file.h"
 #include "engine/release.h"
+#include "engine/signing.h"
 #include "registry/signed_file.h"
 #include "wrap/crypto.h"
 
 #include <string.h>
-
-bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err)
-{
-    Bytes bytes;
-    if (os_is_folder(path))
-        path = path_join(arena, path, RECIPE_NAME);
-    *folder = path_parent(arena, os_absolute_path(arena, path));
-    if (!os_read_file(arena, path, MIB, &bytes, err))
-        return fail_with_hint(err, "give a `" RECIPE_NAME "`, or the folder that holds one");
-    return recipe_parse(arena, bytes, recipe, err) ||
-           fail_while(err, "could not read the recipe `%s`", path);
-}
 
 static bool job_load(Context *context, const BuildOptions *options, BuildJob *job, Release *release,
                      Error *err)
@@ -31,7 +21,7 @@ static bool job_load(Context *context, const BuildOptions *options, BuildJob *jo
     if (is_published)
         return release_find(context, options->recipe, release, err) &&
                release_restore(release, options->cell, job, err);
-    return recipe_load(arena, options->recipe, &job->recipe, &job->recipe_folder, err) &&
+    return recipe_file_load(arena, options->recipe, &job->recipe, &job->recipe_folder, err) &&
            cell_choose(arena, job->matrix, &job->recipe, options->cell, &job->cell, err);
 }
 
@@ -55,7 +45,7 @@ static bool archive_place(Arena *arena, const Product *product, const char *path
            (text_equal(before, digest_of(arena, path)) ||
             output_remove(arena, text_format(arena, "%s" SIGNATURE_SUFFIX, path), OUTPUT_SIGNATURE,
                           err)) &&
-           keys_note_test(arena, path, product->is_tested, err);
+           signing_note_test(arena, path, product->is_tested, err);
 }
 
 static bool build_in(Context *context, const BuildOptions *options, BuildJob job, Built *built,
@@ -101,5 +91,5 @@ bool op_build(Context *context, const BuildOptions *options, Built *built, Error
     bool ok = build_in(context, options, job, built, err);
     os_discard(work);
     return ok && (options->keys.count == 0 ||
-                  op_sign(context, (TextList){&built->path, 1, 1}, options->keys.items, err));
+                  signing_sign_archive(arena, built->path, options->keys.items, err));
 }

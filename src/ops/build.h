@@ -20,7 +20,4 @@ typedef struct {
     const char *reproduces; /* the registry that has published these very files, or NULL */
 } Built;
 
-/* `path` is the file or its folder. `*folder` is absolute. */
-bool recipe_load(Arena *arena, const char *path, Recipe *recipe, const char **folder, Error *err);
-
 bool op_build(Context *context, const BuildOptions *options, Built *built, Error *err);

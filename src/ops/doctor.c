@@ -73,18 +73,18 @@ static bool drift_check(DoctorReport *report, const Build *build, const Manifest
     Context *context = report->context;
     SolverInput input = resolver_make(context, &report->current).input;
     Mismatch mismatch = backend_fit_check(context->arena, &input, build);
-    const char *lack = mismatch.fact ? mismatch.reason : NULL;
+    const char *missing = mismatch.fact ? mismatch.reason : NULL;
     Error err;
-    if (!lack &&
-        !probe_imports(context->arena, context->environment, &manifest->imports, &lack, &err))
-        lack = text_format(context->arena, "could not be checked: %s", err.causes[0]);
-    if (lack)
+    if (!missing &&
+        !probe_imports(context->arena, context->environment, &manifest->imports, &missing, &err))
+        missing = text_format(context->arena, "could not be checked: %s", err.causes[0]);
+    if (missing)
         doctor_note_problem(
-            report, mismatch.fact ? "drift" : "symbols", build, lack,
+            report, mismatch.fact ? "drift" : "symbols", build, missing,
             build->registry
                 ? doctor_remedy(report, text_format(context->arena, "upgrade %s", build->name))
                 : rebuild_remedy(report));
-    return !lack;
+    return !missing;
 }
 
 static void yanks_check(DoctorReport *report)

@@ -48,7 +48,7 @@ static void locks_find(DoctorReport *report, const char *folder, int depth)
     }
 }
 
-static void compiler_report(DoctorReport *report, const char *package, const Found *found)
+static void compiler_report(DoctorReport *report, const char *package, const RegistryListing *found)
 {
     Arena *arena = report->context->arena;
     const char *name = found->listing.name;
@@ -65,7 +65,7 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
 {
     Context *context = report->context;
     Arena *arena = context->arena;
-    FoundList all;
+    RegistryListings all;
     Error err;
     if (!find_matches(context, (TextList){0}, &all, &err)) {
         doctor_note(report,
@@ -75,7 +75,7 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
                               "run `qpkg doctor` again when the registry can be read"});
         return;
     }
-    FOR_EACH (const Found, found, all) {
+    FOR_EACH (const RegistryListing, found, all) {
         FOR_EACH (Text, package, found->listing.speeds_up) {
             if (!text_list_has(*served, *package) &&
                 probe_find_package(arena, context->environment, *package)) {

@@ -1,7 +1,7 @@
 #include "ops/info.h"
 
 #include "engine/find.h"
-#include "ops/installed.h"
+#include "engine/operand.h"
 #include "solve/fit.h"
 #include "store/store.h"
 
@@ -46,9 +46,9 @@ bool op_info(Context *context, const char *name, Info *info, Error *err)
         return false;
     }
     LIST_SORT(&info->index.builds, compare_newest_first);
-    Fitting fitting = fitting_make(arena, context->host);
+    FitChecker checker = fit_checker_make(arena, context->host);
     info->fits = arena_alloc(arena, info->index.builds.count, sizeof *info->fits);
     for (size_t i = 0; i < info->index.builds.count; i++)
-        info->fits[i] = !fit_check(&fitting, info->index.builds.items[i]).fact;
+        info->fits[i] = !fit_check(&checker, info->index.builds.items[i]).fact;
     return true;
 }

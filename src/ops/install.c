@@ -1,8 +1,8 @@
 #include "base/path.h"
 #include "engine/apply.h"
 #include "engine/keys.h"
+#include "engine/operand.h"
 #include "engine/owner.h"
-#include "ops/installed.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
 #include "store/linked_folder.h"
@@ -30,7 +30,7 @@ static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *sp
     LIST_PUSH(arena, &only, build);
     LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.origin});
     apply_mend(edit, resolver->context, build);
-    resolver_release(resolver, build->name);
+    resolver_reconsider(resolver, build->name);
     resolver_set_candidates(resolver, build->name, only);
     return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
                       err);
@@ -47,7 +47,7 @@ static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
 {
     Context *context = resolver->context;
     const Request *request = edit->request;
-    Wishes touched = {0};
+    Wishes requested = {0};
     FOR_EACH (Text, operand, request->operands) {
         Wish wish = {.backend = request->backend};
         if (!text_ends_with(*operand, ".qpkg")) {
@@ -56,21 +56,21 @@ static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
         } else if (!file_take(edit, resolver, *operand, &wish.spec, err)) {
             return fail_while(err, "could not install `%s`", *operand);
         }
-        if (wishes_find(touched, wish.spec.name)) {
+        if (wishes_find(requested, wish.spec.name)) {
             error_set(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
             return fail_with_hint(err, "join ranges with a comma, as in `'%s>=1,<2'`",
                                   wish.spec.name);
         }
         const Build *installed = builds_find(resolver->current.builds, wish.spec.name);
         if (installed && must_pick_again(context, installed))
-            resolver_release(resolver, wish.spec.name);
-        LIST_PUSH(context->arena, &touched, wish);
+            resolver_reconsider(resolver, wish.spec.name);
+        LIST_PUSH(context->arena, &requested, wish);
     }
     if (request->signer && resolver->files.count == 0) {
         error_set(err, ERROR_USAGE, "`--signer` checks only a FILE.qpkg, and none is given");
         return fail_with_hint(err, "leave it out: a registry's own keys vouch for its packages");
     }
-    resolver_wish(resolver, touched);
+    resolver_add_wishes(resolver, requested);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "ops/installed.h"
+#include "engine/operand.h"
 #include "ops/lock_internal.h"
 
 #include <string.h>

@@ -96,9 +96,9 @@ static bool profile_pick(LockWriter *writer, Context *context, bool is_here, Loc
     for (size_t i = 0; i < before.builds.count; i++) {
         LIST_PUSH(context->arena, &resolver.movable, before.builds.items[i]->name);
         if (i >= own_count || !may_stay(writer, before.builds.items[i]))
-            resolver_release(&resolver, before.builds.items[i]->name);
+            resolver_reconsider(&resolver, before.builds.items[i]->name);
     }
-    resolver_wish(&resolver, writer->lock->requests);
+    resolver_add_wishes(&resolver, writer->lock->requests);
     if (!resolver_pick(&resolver, &profile->builds, err))
         return fail_while(err, "could not lock profile `%s` (%s)", profile->name,
                           host_triple(context->arena, &profile->host));

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "builder/cell.h"
 #include "builder/requirements.h"
-#include "ops/build.h"
+#include "engine/recipe_file.h"
 
 /* A folder is its keeper's own, so it is read from its first root, however old its metadata. */
 static bool registry_choose(Context *context, const char *name, Registry **registry, Error *err)
@@ -64,7 +64,7 @@ static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, co
     const char *folder;
     Cells cells;
     Index index = {0};
-    if (!recipe_load(arena, path, &recipe, &folder, err) ||
+    if (!recipe_file_load(arena, path, &recipe, &folder, err) ||
         (registry && !registry_index(registry, recipe.build.name, &index, err)))
         return false;
     if (!cells_of_recipe(arena, matrix, &recipe, &cells, err))

@@ -1,8 +1,8 @@
 #include "ops/narrow.h"
 
 #include "engine/lockfile.h"
+#include "engine/operand.h"
 #include "engine/resolver.h"
-#include "ops/installed.h"
 
 typedef struct {
     const char *file;
@@ -141,7 +141,7 @@ static bool install_rehearse(Narrower *narrower, const Machine *machine, Wishes 
     if (!context_for_host(narrower->context, machine->host, &there, err))
         return false;
     Resolver resolver = resolver_make(&there, &(Generation){0});
-    resolver_wish(&resolver, wishes);
+    resolver_add_wishes(&resolver, wishes);
     indexes_add_candidates(narrower, &resolver, wishes);
     if (!resolver_pick(&resolver, &builds, err))
         return absences_tell(narrower, &resolver.input, err);

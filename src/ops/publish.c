@@ -1,6 +1,7 @@
 #include "ops/publish.h"
 
 #include "engine/keys.h"
+#include "engine/signing.h"
 #include "format/manifest.h"
 #include "model/name.h"
 #include "publish/rotation.h"

@@ -1,6 +1,6 @@
 #include "ops/registry.h"
 
-#include "ops/installed.h"
+#include "engine/operand.h"
 
 static bool own_name_parse(Arena *arena, const char **name, Error *err)
 {

@@ -1,5 +1,5 @@
 #include "engine/apply.h"
-#include "ops/installed.h"
+#include "engine/operand.h"
 
 static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
 {
@@ -7,7 +7,7 @@ static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
     TextList names = {0};
     FOR_EACH (Text, operand, edit->request->operands) {
         const Build *build;
-        if (!installed_find(resolver->context, &resolver->current, *operand, &build, err))
+        if (!operand_installed(resolver->context, &resolver->current, *operand, &build, err))
             return false;
         LIST_PUSH(arena, &names, build->name);
     }

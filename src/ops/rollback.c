@@ -38,9 +38,9 @@ static bool prepare_rollback(Edit *edit, Resolver *resolver, Error *err)
         return false;
     edit->exact_goal = previous;
     edit->turns_back = true;
-    Fitting fitting = fitting_make(arena, resolver->context->host);
+    FitChecker checker = fit_checker_make(arena, resolver->context->host);
     FOR_EACH (BuildRef, build, previous->builds) {
-        Mismatch mismatch = fit_check(&fitting, *build);
+        Mismatch mismatch = fit_check(&checker, *build);
         if (mismatch.fact)
             LIST_PUSH(arena, &edit->notes,
                       text_format(arena, "%s %s", build_title(arena, *build), mismatch.reason));

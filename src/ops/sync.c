@@ -6,14 +6,14 @@ static bool imports_check(const Resolver *resolver, const Build *build, Error *e
 {
     const Context *context = resolver->context;
     const Build *installed = builds_find(resolver->current.builds, build->name);
-    const char *lack = NULL;
+    const char *missing = NULL;
     if (!(installed && text_equal(installed->seal.digest, build->seal.digest)) &&
-        !resolver_find_lack(resolver, build, &lack, err))
+        !resolver_check_imports(resolver, build, &missing, err))
         return false;
-    if (!lack)
+    if (!missing)
         return true;
     error_set(err, ERROR_NO_BUILD, "%s would not load in %s: it %s",
-              build_title(context->arena, build), context->environment->label, lack);
+              build_title(context->arena, build), context->environment->label, missing);
     return fail_with_hint(err, "install the torch that the lock was written for, or pick again "
                                "with `qpkg lock --upgrade`");
 }

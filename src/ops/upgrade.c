@@ -1,6 +1,6 @@
 #include "engine/apply.h"
+#include "engine/operand.h"
 #include "engine/owner.h"
-#include "ops/installed.h"
 
 static void build_release(Edit *edit, Resolver *resolver, const Build *build)
 {
@@ -19,13 +19,13 @@ static void build_release(Edit *edit, Resolver *resolver, const Build *build)
         LIST_PUSH(arena, &edit->notes,
                   text_format(arena, "you asked for %s; `qpkg install %s` lifts that limit",
                               spec_text(arena, &wish->spec), build->name));
-    resolver_release(resolver, build->name);
+    resolver_reconsider(resolver, build->name);
 }
 
 static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
 {
     const Generation *current = &resolver->current;
-    Wishes touched = {0};
+    Wishes requested = {0};
     const char *only = resolver->context->only_registry;
     Registries unused;
     if (!context_registries_asked(resolver->context, &unused, err))
@@ -36,15 +36,15 @@ static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
             build_release(edit, resolver, *build);
     FOR_EACH (Text, operand, edit->request->operands) {
         const Build *build;
-        if (!installed_find(resolver->context, current, *operand, &build, err))
+        if (!operand_installed(resolver->context, current, *operand, &build, err))
             return false;
         const Wish *wish = wishes_find(current->wishes, build->name);
-        if (wish && !wishes_find(touched, build->name))
-            LIST_PUSH(resolver->context->arena, &touched, *wish);
+        if (wish && !wishes_find(requested, build->name))
+            LIST_PUSH(resolver->context->arena, &requested, *wish);
         LIST_PUSH(resolver->context->arena, &resolver->movable, build->name);
         build_release(edit, resolver, build);
     }
-    resolver_wish(resolver, touched);
+    resolver_add_wishes(resolver, requested);
     return true;
 }
 

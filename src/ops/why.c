@@ -1,15 +1,15 @@
 #include "ops/why.h"
 
+#include "engine/operand.h"
 #include "engine/resolver.h"
 #include "format/reader.h"
-#include "ops/installed.h"
 #include "solve/explain.h"
 #include "store/store.h"
 
 static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error *err)
 {
     Arena *arena = resolver->context->arena;
-    resolver->is_closed = paths.count > 0;
+    resolver->has_all_candidates = paths.count > 0;
     FOR_EACH (Text, path, paths) {
         Bytes bytes;
         Index index;
@@ -42,8 +42,8 @@ bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error
         return false;
     context_announce_host(context);
     Resolver resolver = resolver_make(context, &current);
-    resolver_wish(&resolver, (Wishes){&wish, 1, 1});
-    resolver_release(&resolver, wish.spec.name);
+    resolver_add_wishes(&resolver, (Wishes){&wish, 1, 1});
+    resolver_reconsider(&resolver, wish.spec.name);
     if (!index_files_add_candidates(&resolver, options->index_files, err) ||
         !resolver_run(&resolver, err))
         return false;

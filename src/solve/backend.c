@@ -76,9 +76,9 @@ bool backend_differs(Backend backend, const Build *build)
 
 Mismatch backend_fit_check(Arena *arena, const SolverInput *input, const Build *build)
 {
-    Fitting fitting = fitting_make(arena, input->host);
-    fitting.gpu_promised = backend_asked(arena, input, build->name) == BACKEND_CUDA;
-    return fit_check(&fitting, build);
+    FitChecker checker = fit_checker_make(arena, input->host);
+    checker.gpu_promised = backend_asked(arena, input, build->name) == BACKEND_CUDA;
+    return fit_check(&checker, build);
 }
 
 bool backend_leaves_gpu_idle(Arena *arena, const SolverInput *input, const Build *build)

@@ -10,14 +10,14 @@
 
 enum { SHOWN_AT_TOP = 6, SHOWN_BELOW = 3, DEPTH_SHOWN = 3, VERSIONS_SHOWN = 8 };
 
-static bool is_fact(const Verdict *verdict, const char *fact)
+static bool is_fact(const Rejection *rejection, const char *fact)
 {
-    return text_equal(verdict->fact, fact);
+    return text_equal(rejection->fact, fact);
 }
 
-static bool is_for_other_platform(const Verdict *verdict)
+static bool is_for_other_platform(const Rejection *rejection)
 {
-    return is_fact(verdict, "os") || is_fact(verdict, "arch");
+    return is_fact(rejection, "os") || is_fact(rejection, "arch");
 }
 
 static bool is_required(const Decision *decision, const Build *build)
@@ -30,81 +30,82 @@ static bool is_required(const Decision *decision, const Build *build)
 
 static int compare_newest_first(const void *a, const void *b)
 {
-    return version_compare(&((const Verdict *)b)->build->version,
-                           &((const Verdict *)a)->build->version);
+    return version_compare(&((const Rejection *)b)->build->version,
+                           &((const Rejection *)a)->build->version);
 }
 
 /* A decision's verdicts, by how much they tell the user. */
 typedef struct {
-    Verdicts near;      /* a version in demand, for this platform */
-    Verdicts elsewhere; /* a version in demand, for another */
-    Verdicts unwanted;
+    Rejections near;      /* a version in demand, for this platform */
+    Rejections elsewhere; /* a version in demand, for another */
+    Rejections unwanted;
 } Triage;
 
-static bool has_same_build(Verdicts verdicts, const Verdict *verdict)
+static bool has_same_build(Rejections rejections, const Rejection *rejection)
 {
     /* An installed build is judged once as kept, and once more as listed. */
-    const Build *first = verdicts.count ? verdicts.items[0].build : NULL;
+    const Build *first = rejections.count ? rejections.items[0].build : NULL;
     return first && first->seal.digest &&
-           text_equal(first->seal.digest, verdict->build->seal.digest);
+           text_equal(first->seal.digest, rejection->build->seal.digest);
 }
 
 static Triage triage(Arena *arena, const Decision *decision)
 {
     Triage sorted = {0};
-    FOR_EACH (const Verdict, verdict, decision->rejected) {
-        Verdicts *group = !is_required(decision, verdict->build) ? &sorted.unwanted
-                          : is_for_other_platform(verdict)       ? &sorted.elsewhere
-                                                                 : &sorted.near;
-        if (!has_same_build(*group, verdict))
-            LIST_PUSH(arena, group, *verdict);
+    FOR_EACH (const Rejection, rejection, decision->rejected) {
+        Rejections *group = !is_required(decision, rejection->build) ? &sorted.unwanted
+                            : is_for_other_platform(rejection)       ? &sorted.elsewhere
+                                                                     : &sorted.near;
+        if (!has_same_build(*group, rejection))
+            LIST_PUSH(arena, group, *rejection);
     }
     LIST_SORT(&sorted.unwanted, compare_newest_first);
     return sorted;
 }
 
-static const char *versions_text(Arena *arena, Verdicts verdicts)
+static const char *versions_text(Arena *arena, Rejections rejections)
 {
     TextList versions = {0};
-    FOR_EACH (const Verdict, verdict, verdicts)
+    FOR_EACH (const Rejection, rejection, rejections)
         if (versions.count <= VERSIONS_SHOWN)
-            text_list_add_once(arena, &versions, verdict->build->version.text);
+            text_list_add_once(arena, &versions, rejection->build->version.text);
     if (versions.count > VERSIONS_SHOWN)
         versions.items[VERSIONS_SHOWN] = "and older ones";
     return text_join(arena, versions, ", ");
 }
 
-static const char *verdict_title(Arena *arena, const Verdict *verdict, int depth)
+static const char *verdict_title(Arena *arena, const Rejection *rejection, int depth)
 {
-    const Build *build = verdict->build;
+    const Build *build = rejection->build;
     return text_format(arena, "%s%s%s %s", depth ? build->name : "", depth ? " " : "",
                        build->version.text, build->label);
 }
 
 static void decision_describe(Arena *arena, const Decision *decision, int depth, Error *err);
 
-static size_t verdicts_describe(Arena *arena, Verdicts verdicts, int depth, Error *err)
+static size_t verdicts_describe(Arena *arena, Rejections rejections, int depth, Error *err)
 {
     size_t limit = depth ? SHOWN_BELOW : SHOWN_AT_TOP, width = 0;
-    verdicts.count = verdicts.count < limit ? verdicts.count : limit;
-    FOR_EACH (const Verdict, verdict, verdicts) {
-        size_t length = strlen(verdict_title(arena, verdict, depth));
+    rejections.count = rejections.count < limit ? rejections.count : limit;
+    FOR_EACH (const Rejection, rejection, rejections) {
+        size_t length = strlen(verdict_title(arena, rejection, depth));
         width = length > width ? length : width;
     }
-    FOR_EACH (const Verdict, verdict, verdicts) {
-        bool goes_deeper = verdict->cause && depth < DEPTH_SHOWN;
+    FOR_EACH (const Rejection, rejection, rejections) {
+        bool goes_deeper = rejection->cause && depth < DEPTH_SHOWN;
         error_detail(err, "%*s%-*s   %s%s", depth * 2, "", (int)width,
-                     verdict_title(arena, verdict, depth), verdict->reason, goes_deeper ? ":" : "");
+                     verdict_title(arena, rejection, depth), rejection->reason,
+                     goes_deeper ? ":" : "");
         if (goes_deeper)
-            decision_describe(arena, verdict->cause, depth + 1, err);
+            decision_describe(arena, rejection->cause, depth + 1, err);
     }
-    return verdicts.count;
+    return rejections.count;
 }
 
 static bool has_conflict(const Decision *decision)
 {
-    FOR_EACH (const Verdict, verdict, decision->rejected)
-        if (is_fact(verdict, "depends"))
+    FOR_EACH (const Rejection, rejection, decision->rejected)
+        if (is_fact(rejection, "depends"))
             return true;
     return false;
 }
@@ -116,7 +117,7 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
         FOR_EACH (const Constraint, constraint, decision->constraints)
             error_detail(err, "%*s%s", indent, "", constraint_sentence(arena, constraint));
     Triage sorted = triage(arena, decision);
-    Verdicts telling = sorted.near.count ? sorted.near : sorted.elsewhere;
+    Rejections telling = sorted.near.count ? sorted.near : sorted.elsewhere;
     size_t more = telling.count - verdicts_describe(arena, telling, depth, err);
     if (more)
         error_detail(err, "%*sand %zu more (`qpkg why %s`)", indent, "", more, decision->name);
@@ -131,10 +132,10 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
         error_detail(err, "%*sno registry that was asked has %s", indent, "", decision->name);
 }
 
-static bool lacks_only_a_gpu(const Host *host, const Verdict *verdict)
+static bool lacks_only_a_gpu(const Host *host, const Rejection *rejection)
 {
-    return is_fact(verdict, "cuda") && verdict->is_only_miss && !host->cuda_error &&
-           (host->gpus.count == 0 || !host->cuda_driver) && build_cuda(verdict->build);
+    return is_fact(rejection, "cuda") && rejection->is_only_miss && !host->cuda_error &&
+           (host->gpus.count == 0 || !host->cuda_driver) && build_cuda(rejection->build);
 }
 
 /* The flags that describe a machine on which this build would fit. */
@@ -148,10 +149,10 @@ static const char *set_flags(Arena *arena, const Build *build)
 }
 
 /* For a build that fits but for some of the GPUs, as an old card that drives the display. */
-static const char *spare_gpu_remedy(Arena *arena, const Host *host, const Verdict *verdict)
+static const char *spare_gpu_remedy(Arena *arena, const Host *host, const Rejection *rejection)
 {
-    const CudaCode *code = build_cuda(verdict->build);
-    if (!is_fact(verdict, "cuda") || !verdict->is_only_miss || !code || !host->cuda_driver ||
+    const CudaCode *code = build_cuda(rejection->build);
+    if (!is_fact(rejection, "cuda") || !rejection->is_only_miss || !code || !host->cuda_driver ||
         numbers_part(host->cuda_driver, 0) < numbers_part(code->toolkit, 0))
         return NULL;
     TextList places = {0}, served = {0}, spare = {0};
@@ -173,34 +174,34 @@ static const char *spare_gpu_remedy(Arena *arena, const Host *host, const Verdic
 }
 
 /* What the user could change so that this build is taken, or NULL. */
-static const char *remedy(Arena *arena, const Host *host, const Verdict *verdict)
+static const char *remedy(Arena *arena, const Host *host, const Rejection *rejection)
 {
-    const Build *build = verdict->build;
+    const Build *build = rejection->build;
     const char *version = build->version.text;
-    const char *without_spare = spare_gpu_remedy(arena, host, verdict);
+    const char *without_spare = spare_gpu_remedy(arena, host, rejection);
     if (without_spare)
         return without_spare;
-    if (host_uses_rocm(host) && (is_fact(verdict, "cuda") || is_fact(verdict, "torch_cuda")))
+    if (host_uses_rocm(host) && (is_fact(rejection, "cuda") || is_fact(rejection, "torch_cuda")))
         return "this environment's torch is for ROCm, and " ROCM_NOT_SERVED;
-    if (lacks_only_a_gpu(host, verdict))
+    if (lacks_only_a_gpu(host, rejection))
         return text_format(arena,
                            "to install for a GPU that is not here yet, describe it, as in `%s`",
                            set_flags(arena, build));
-    if (is_fact(verdict, "cuda") && verdict->is_only_miss && host->cuda_error)
+    if (is_fact(rejection, "cuda") && rejection->is_only_miss && host->cuda_error)
         return "mend the driver (`nvidia-smi` should list the GPU), or pass `--backend cuda`";
-    if (is_fact(verdict, "version") || is_fact(verdict, "yanked"))
+    if (is_fact(rejection, "version") || is_fact(rejection, "yanked"))
         return text_format(arena, "to take it all the same, ask for `%s==%s`", build->name,
                            version);
-    if (is_fact(verdict, "nif") && !host->nif)
+    if (is_fact(rejection, "nif") && !host->nif)
         return "run this beside a `mix.exs`, or give `--prefix DIR`, with a working `erl` on PATH";
-    if (is_fact(verdict, "backend"))
+    if (is_fact(rejection, "backend"))
         return build_cuda(build) ? "pass `--backend cuda`" : "pass `--backend cpu`";
-    if (verdict->is_only_miss && text_starts_with(verdict->fact, "torch") &&
-        requirement_text(build->needs, verdict->fact))
+    if (rejection->is_only_miss && text_starts_with(rejection->fact, "torch") &&
+        requirement_text(build->needs, rejection->fact))
         return text_format(arena, "with %storch %s%s, %s would fit",
-                           is_fact(verdict, "torch_cuda") ? "a " : "",
-                           is_fact(verdict, "torch_cuda") ? "for CUDA " : "",
-                           requirement_text(build->needs, verdict->fact), version);
+                           is_fact(rejection, "torch_cuda") ? "a " : "",
+                           is_fact(rejection, "torch_cuda") ? "for CUDA " : "",
+                           requirement_text(build->needs, rejection->fact), version);
     return NULL;
 }
 
@@ -208,15 +209,15 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
 {
     Triage sorted = triage(arena, decision);
     const Constraint *first = &decision->constraints.items[0];
-    FOR_EACH (const Verdict, verdict, sorted.unwanted)
-        if (is_fact(verdict, "version") && !first->by && decision->constraints.count == 1 &&
-            !version_is_prerelease(&verdict->build->version))
+    FOR_EACH (const Rejection, rejection, sorted.unwanted)
+        if (is_fact(rejection, "version") && !first->by && decision->constraints.count == 1 &&
+            !version_is_prerelease(&rejection->build->version))
             return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
-                               verdict->build->version.text, constraint_sentence(arena, first),
+                               rejection->build->version.text, constraint_sentence(arena, first),
                                decision->name);
-    FOR_EACH (const Verdict, verdict, sorted.near) {
-        const char *found = verdict->cause ? first_remedy(arena, host, verdict->cause)
-                                           : remedy(arena, host, verdict);
+    FOR_EACH (const Rejection, rejection, sorted.near) {
+        const char *found = rejection->cause ? first_remedy(arena, host, rejection->cause)
+                                             : remedy(arena, host, rejection);
         if (found)
             return found;
     }
@@ -247,14 +248,14 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
 
 static const char *newer_version_note(Arena *arena, const Wish *wish, const Decision *decision)
 {
-    const Verdict *newest = NULL;
-    FOR_EACH (const Verdict, verdict, decision->rejected) {
-        const Version *version = &verdict->build->version;
+    const Rejection *newest = NULL;
+    FOR_EACH (const Rejection, rejection, decision->rejected) {
+        const Version *version = &rejection->build->version;
         if (version_is_prerelease(version) || (wish && !range_contains(&wish->spec.range, version)))
             continue;
         int order = version_compare(version, &(newest ? newest->build : decision->chosen)->version);
         if (order > 0 || (order == 0 && newest && is_for_other_platform(newest)))
-            newest = verdict;
+            newest = rejection;
     }
     if (!newest)
         return NULL;
@@ -262,14 +263,14 @@ static const char *newer_version_note(Arena *arena, const Wish *wish, const Deci
                        build_title(arena, newest->build), newest->reason);
 }
 
-static const Verdict *nearest_cuda_build(Arena *arena, const Host *host, const Decision *decision)
+static const Rejection *nearest_cuda_build(Arena *arena, const Host *host, const Decision *decision)
 {
-    const Verdict *first = NULL;
-    FOR_EACH (const Verdict, verdict, decision->rejected) {
-        if (spare_gpu_remedy(arena, host, verdict))
-            return verdict;
-        if (!first && build_cuda(verdict->build) && !is_for_other_platform(verdict))
-            first = verdict;
+    const Rejection *first = NULL;
+    FOR_EACH (const Rejection, rejection, decision->rejected) {
+        if (spare_gpu_remedy(arena, host, rejection))
+            return rejection;
+        if (!first && build_cuda(rejection->build) && !is_for_other_platform(rejection))
+            first = rejection;
     }
     return first;
 }
@@ -277,7 +278,7 @@ static const Verdict *nearest_cuda_build(Arena *arena, const Host *host, const D
 static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision *decision)
 {
     const char *name = decision->name;
-    const Verdict *best = nearest_cuda_build(arena, host, decision);
+    const Rejection *best = nearest_cuda_build(arena, host, decision);
     if (host_uses_rocm(host))
         return text_format(
             arena,

@@ -12,183 +12,185 @@ typedef struct Rule Rule;
 struct Rule {
     const char *key;
     RequirementShape shape;
-    const char *(*check)(const Fitting *fitting, const Rule *rule, const Requirement *need);
+    const char *(*check)(const FitChecker *checker, const Rule *rule, const Requirement *need);
     const char *title; /* of the thing that is needed */
     size_t fact;       /* where Host has it, for the checks that serve several rules */
 };
 
-Fitting fitting_make(Arena *arena, const Host *host)
+FitChecker fit_checker_make(Arena *arena, const Host *host)
 {
-    Fitting fitting = {.arena = arena, .host = host};
+    FitChecker checker = {.arena = arena, .host = host};
     Error unreadable;
-    fitting.has_torch =
-        host->torch && version_parse(arena, host->torch, &fitting.torch, &unreadable);
-    fitting.has_python = python_abi_parse(host->python_abi, &fitting.python);
-    return fitting;
+    checker.has_torch =
+        host->torch && version_parse(arena, host->torch, &checker.torch, &unreadable);
+    checker.has_python = python_abi_parse(host->python_abi, &checker.python);
+    return checker;
 }
 
-static const char *fact_of(const Fitting *fitting, const Rule *rule)
+static const char *fact_of(const FitChecker *checker, const Rule *rule)
 {
-    return *(const Text *)(const void *)((const char *)fitting->host + rule->fact);
+    return *(const Text *)(const void *)((const char *)checker->host + rule->fact);
 }
 
-static const char *needs_but_has(const Fitting *fitting, const Rule *rule, const char *needed,
+static const char *needs_but_has(const FitChecker *checker, const Rule *rule, const char *needed,
                                  const char *place)
 {
-    const char *had = fact_of(fitting, rule);
-    return text_format(fitting->arena, "needs %s %s; this %s has %s", rule->title, needed, place,
+    const char *had = fact_of(checker, rule);
+    return text_format(checker->arena, "needs %s %s; this %s has %s", rule->title, needed, place,
                        had ? had : "none");
 }
 
-static const char *check_platform(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_platform(const FitChecker *checker, const Rule *rule,
+                                  const Requirement *need)
 {
-    const char *had = fact_of(fitting, rule);
+    const char *had = fact_of(checker, rule);
     if (text_equal(had, need->text))
         return NULL;
-    return text_format(fitting->arena, "is for %s; this environment is %s", need->text,
+    return text_format(checker->arena, "is for %s; this environment is %s", need->text,
                        had ? had : "not");
 }
 
-static const char *check_floor(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_floor(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
-    const char *had = fact_of(fitting, rule);
+    const char *had = fact_of(checker, rule);
     if (had && numbers_compare(had, need->text) >= 0)
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "machine");
+    return needs_but_has(checker, rule, need->text, "machine");
 }
 
-static const char *check_cpu(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_cpu(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
     TextList lacking = {0};
     FOR_EACH (Text, feature, need->list)
-        if (!text_list_has(fitting->host->cpu, *feature))
-            LIST_PUSH(fitting->arena, &lacking, *feature);
+        if (!text_list_has(checker->host->cpu, *feature))
+            LIST_PUSH(checker->arena, &lacking, *feature);
     if (lacking.count == 0)
         return NULL;
-    return text_format(fitting->arena, "needs %s, which this %s lacks",
-                       text_join(fitting->arena, lacking, ", "), rule->title);
+    return text_format(checker->arena, "needs %s, which this %s lacks",
+                       text_join(checker->arena, lacking, ", "), rule->title);
 }
 
-static bool is_windows_debug_python(const Fitting *fitting)
+static bool is_windows_debug_python(const FitChecker *checker)
 {
-    return fitting->python.debug && text_equal(fitting->host->os, "windows");
+    return checker->python.debug && text_equal(checker->host->os, "windows");
 }
 
-static const char *check_python_abi(const Fitting *fitting, const Rule *rule,
+static const char *check_python_abi(const FitChecker *checker, const Rule *rule,
                                     const Requirement *need)
 {
-    const PythonAbi *had = &fitting->python;
+    const PythonAbi *had = &checker->python;
     PythonAbi abi;
-    bool is_release_twin = fitting->has_python && python_abi_parse(need->text, &abi) &&
+    bool is_release_twin = checker->has_python && python_abi_parse(need->text, &abi) &&
                            abi.major == had->major && abi.minor == had->minor && abi.minor >= 8 &&
                            abi.free_threaded == had->free_threaded && !abi.debug;
-    if (text_equal(need->text, fitting->host->python_abi) ||
-        (is_release_twin && !is_windows_debug_python(fitting)))
+    if (text_equal(need->text, checker->host->python_abi) ||
+        (is_release_twin && !is_windows_debug_python(checker)))
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "environment");
+    return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_abi3(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_abi3(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
-    const PythonAbi *had = &fitting->python;
-    if (!fitting->has_python || had->major != numbers_part(need->text, 0) ||
+    const PythonAbi *had = &checker->python;
+    if (!checker->has_python || had->major != numbers_part(need->text, 0) ||
         had->minor < numbers_part(need->text, 1))
-        return needs_but_has(fitting, rule, need->text, "environment");
-    if (!had->free_threaded && !is_windows_debug_python(fitting))
+        return needs_but_has(checker, rule, need->text, "environment");
+    if (!had->free_threaded && !is_windows_debug_python(checker))
         return NULL;
-    return text_format(fitting->arena, "uses Python's stable ABI, which a %s cannot load",
+    return text_format(checker->arena, "uses Python's stable ABI, which a %s cannot load",
                        had->free_threaded ? "free-threaded Python" : "debug Python on Windows");
 }
 
-static const char *check_torch(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_torch(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
-    const Version *had = &fitting->torch;
-    if (!fitting->has_torch || had->release[0] != numbers_part(need->text, 0) ||
+    const Version *had = &checker->torch;
+    if (!checker->has_torch || had->release[0] != numbers_part(need->text, 0) ||
         had->release[1] != numbers_part(need->text, 1))
-        return needs_but_has(fitting, rule, need->text, "environment");
+        return needs_but_has(checker, rule, need->text, "environment");
     if (!version_is_prerelease(had))
         return NULL;
-    return text_format(fitting->arena,
+    return text_format(checker->arena,
                        "needs a release of torch %s; this environment has %s, whose symbols differ",
-                       need->text, fitting->host->torch);
+                       need->text, checker->host->torch);
 }
 
-static const char *check_torch_exact(const Fitting *fitting, const Rule *rule,
+static const char *check_torch_exact(const FitChecker *checker, const Rule *rule,
                                      const Requirement *need)
 {
     Version needed;
     Error unreadable;
-    if (fitting->has_torch && version_parse(fitting->arena, need->text, &needed, &unreadable) &&
-        version_compare(&fitting->torch, &needed) == 0)
+    if (checker->has_torch && version_parse(checker->arena, need->text, &needed, &unreadable) &&
+        version_compare(&checker->torch, &needed) == 0)
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "environment");
+    return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_torch_stable(const Fitting *fitting, const Rule *rule,
+static const char *check_torch_stable(const FitChecker *checker, const Rule *rule,
                                       const Requirement *need)
 {
     Version least;
     Error unreadable;
-    if (fitting->has_torch && version_parse(fitting->arena, need->text, &least, &unreadable) &&
-        version_compare(&fitting->torch, &least) >= 0)
+    if (checker->has_torch && version_parse(checker->arena, need->text, &least, &unreadable) &&
+        version_compare(&checker->torch, &least) >= 0)
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "environment");
+    return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_torch_debug(const Fitting *fitting, const Rule *rule,
+static const char *check_torch_debug(const FitChecker *checker, const Rule *rule,
                                      const Requirement *need)
 {
-    if (need->flag == (fitting->host->torch_debug == FLAG_TRUE))
+    if (need->flag == (checker->host->torch_debug == FLAG_TRUE))
         return NULL;
-    return text_format(fitting->arena, "needs a %s build of %s; this environment's is %s",
+    return text_format(checker->arena, "needs a %s build of %s; this environment's is %s",
                        need->flag ? "debug" : "release", rule->title,
                        need->flag ? "not one" : "a debug build");
 }
 
-static const char *check_nif(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_nif(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
-    const char *had = fitting->host->nif;
+    const char *had = checker->host->nif;
     if (had && numbers_part(had, 0) == numbers_part(need->text, 0) &&
         numbers_compare(had, need->text) >= 0)
         return NULL;
-    return needs_but_has(fitting, rule, need->text, "environment");
+    return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_cxx_abi(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_cxx_abi(const FitChecker *checker, const Rule *rule,
+                                 const Requirement *need)
 {
-    Flag had = fitting->host->torch_cxx11_abi;
+    Flag had = checker->host->torch_cxx11_abi;
     if (had == (need->flag ? FLAG_TRUE : FLAG_FALSE))
         return NULL;
-    return text_format(fitting->arena, "needs a %s with the %s ABI; this environment has %s",
+    return text_format(checker->arena, "needs a %s with the %s ABI; this environment has %s",
                        rule->title, need->flag ? "C++11" : "pre-C++11",
                        had == FLAG_UNKNOWN ? "none" : "the other");
 }
 
-static const char *check_torch_cuda(const Fitting *fitting, const Rule *rule,
+static const char *check_torch_cuda(const FitChecker *checker, const Rule *rule,
                                     const Requirement *need)
 {
-    const char *had = fitting->host->torch_cuda;
+    const char *had = checker->host->torch_cuda;
     if (had && numbers_part(had, 0) == numbers_part(need->text, 0))
         return NULL;
-    return text_format(fitting->arena, "needs a %s for CUDA %s; this environment has %s%s",
+    return text_format(checker->arena, "needs a %s for CUDA %s; this environment has %s%s",
                        rule->title, need->text,
                        had                             ? "one for CUDA "
-                       : host_uses_rocm(fitting->host) ? "one for ROCm"
-                       : fitting->host->torch          ? "one without CUDA"
+                       : host_uses_rocm(checker->host) ? "one for ROCm"
+                       : checker->host->torch          ? "one without CUDA"
                                                        : "none",
                        had ? had : "");
 }
 
-static const char *check_gpu(const Fitting *fitting, const CudaCode *code, const char *gpu)
+static const char *check_gpu(const FitChecker *checker, const CudaCode *code, const char *gpu)
 {
-    Arena *arena = fitting->arena;
-    Cover cover = gpu_cover(fitting->host, code, gpu);
+    Arena *arena = checker->arena;
+    Cover cover = gpu_cover(checker->host, code, gpu);
     if (cover == COVER_PTX_TOO_NEW)
         return text_format(arena,
                            "has only PTX for a GPU of capability %s, which needs a CUDA %s "
                            "driver; this machine has %s",
-                           gpu, code->toolkit, fitting->host->cuda_driver);
-    bool is_jetson = fitting->host->tegra == FLAG_TRUE || capability_is_jetson(capability_of(gpu));
+                           gpu, code->toolkit, checker->host->cuda_driver);
+    bool is_jetson = checker->host->tegra == FLAG_TRUE || capability_is_jetson(capability_of(gpu));
     if (cover == COVER_NONE)
         return text_format(arena, "has no code for a %sGPU of capability %s, only for sm_%s",
                            is_jetson ? "Jetson " : "", gpu,
@@ -196,23 +198,23 @@ static const char *check_gpu(const Fitting *fitting, const CudaCode *code, const
     return NULL;
 }
 
-static const char *check_cuda(const Fitting *fitting, const Rule *rule, const Requirement *need)
+static const char *check_cuda(const FitChecker *checker, const Rule *rule, const Requirement *need)
 {
-    const Host *host = fitting->host;
-    if (host->gpus.count == 0 && (need->cuda.optional || fitting->gpu_promised))
+    const Host *host = checker->host;
+    if (host->gpus.count == 0 && (need->cuda.optional || checker->gpu_promised))
         return NULL;
     if (host->gpus.count == 0 && host->cuda_error)
-        return text_format(fitting->arena, "needs a GPU; this machine's driver is broken: %s",
+        return text_format(checker->arena, "needs a GPU; this machine's driver is broken: %s",
                            host->cuda_error);
     if (host->gpus.count == 0)
         return "needs a GPU; this machine has none";
     int64_t major = numbers_part(need->cuda.toolkit, 0);
     if (!host->cuda_driver || numbers_part(host->cuda_driver, 0) < major)
-        return needs_but_has(fitting, rule, text_format(fitting->arena, "%" PRId64, major),
+        return needs_but_has(checker, rule, text_format(checker->arena, "%" PRId64, major),
                              "machine");
     const char *reason = NULL;
     FOR_EACH (Text, gpu, host->gpus)
-        reason = reason ? reason : check_gpu(fitting, &need->cuda, *gpu);
+        reason = reason ? reason : check_gpu(checker, &need->cuda, *gpu);
     return reason;
 }
 
@@ -247,7 +249,7 @@ static const Rule *rule_for(const Requirement *need)
     return NULL;
 }
 
-Mismatch fit_check(const Fitting *fitting, const Build *build)
+Mismatch fit_check(const FitChecker *checker, const Build *build)
 {
     Mismatch first = {0};
     size_t first_place = SIZE_MAX, misses = 0;
@@ -257,8 +259,8 @@ Mismatch fit_check(const Fitting *fitting, const Build *build)
         if (misses > 1 && place > first_place)
             continue;
         const char *reason =
-            rule ? rule->check(fitting, rule, need)
-                 : text_format(fitting->arena, "needs a newer qpkg, which knows `%s`", need->key);
+            rule ? rule->check(checker, rule, need)
+                 : text_format(checker->arena, "needs a newer qpkg, which knows `%s`", need->key);
         misses += reason != NULL;
         if (reason && place < first_place) {
             first = (Mismatch){.fact = need->key, .reason = reason};

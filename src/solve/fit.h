@@ -12,9 +12,9 @@ typedef struct {
     Version torch;
     PythonAbi python;
     bool gpu_promised; /* `--backend cuda`: there will be a GPU, though none is here */
-} Fitting;
+} FitChecker;
 
-Fitting fitting_make(Arena *arena, const Host *host);
+FitChecker fit_checker_make(Arena *arena, const Host *host);
 
 typedef struct {
     const char *fact;   /* the `requires` key that failed; NULL when the build fits */
@@ -22,7 +22,7 @@ typedef struct {
     bool is_only_miss;  /* all else fits */
 } Mismatch;
 
-Mismatch fit_check(const Fitting *fitting, const Build *build);
+Mismatch fit_check(const FitChecker *checker, const Build *build);
 
 /* What may stand in `requires`, in the order in which it is checked. */
 TextList fit_keys(Arena *arena);

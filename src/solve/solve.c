@@ -15,13 +15,13 @@ enum { SHARED_BIT = 63 };
 typedef struct {
     bool is_ready;
     Builds ranked;
-    Verdicts unfit;
+    Rejections unfit;
 } Shortlist;
 
 typedef struct {
     Arena *arena;
     const SolverInput *input;
-    Fitting fitting;
+    FitChecker checker;
     Shortlist *shortlists; /* one for each offer */
     Constraints constraints;
     Builds chosen; /* by depth */
@@ -86,7 +86,7 @@ typedef struct {
 
 /* What holds for all builds of one offer. */
 typedef struct {
-    Fitting fitting;
+    FitChecker checker;
     Backend backend;
     bool is_backend_own, has_backend; /* asked for this very package; some build is of that kind */
     Check *checks;
@@ -96,35 +96,35 @@ typedef struct {
 static Terms terms_of(const Search *search, const Candidates *candidates)
 {
     const Wish *wish = wishes_find(search->input->wishes, candidates->name);
-    Terms terms = {search->fitting, backend_asked(search->arena, search->input, candidates->name),
+    Terms terms = {search->checker, backend_asked(search->arena, search->input, candidates->name),
                    .is_backend_own = wish && wish->backend != BACKEND_ANY};
     terms.check_count = candidates->builds.count < CHECKS_REMEMBERED ? 1 : CHECKS_REMEMBERED;
     terms.checks = arena_alloc(search->arena, terms.check_count, sizeof(Check));
-    terms.fitting.gpu_promised = terms.backend == BACKEND_CUDA;
+    terms.checker.gpu_promised = terms.backend == BACKEND_CUDA;
     FOR_EACH (BuildRef, build, candidates->builds)
         terms.has_backend = terms.has_backend || !backend_differs(terms.backend, *build);
     return terms;
 }
 
-static Verdict judge_alone(const Search *search, const Terms *terms, const Build *build)
+static Rejection judge_alone(const Search *search, const Terms *terms, const Build *build)
 {
     Check *check = &terms->checks[(uintptr_t)build->needs.items % terms->check_count];
     if (check->needs != build->needs.items)
-        *check = (Check){build->needs.items, fit_check(&terms->fitting, build)};
+        *check = (Check){build->needs.items, fit_check(&terms->checker, build)};
     Mismatch mismatch = check->mismatch;
     if (mismatch.fact)
-        return (Verdict){build, mismatch.fact, mismatch.reason, mismatch.is_only_miss, NULL};
+        return (Rejection){build, mismatch.fact, mismatch.reason, mismatch.is_only_miss, NULL};
     /* A package that has only one kind of build may be a mere link to the one that was meant. */
     bool is_bound = terms->has_backend || (terms->is_backend_own && build->depends.count == 0);
     if (is_bound && backend_differs(terms->backend, build))
-        return (Verdict){.build = build,
-                         .fact = "backend",
-                         .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
-                                                     : "is a CPU build; you asked for CUDA"};
-    FOR_EACH (const Verdict, ban, search->input->banned)
+        return (Rejection){.build = build,
+                           .fact = "backend",
+                           .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
+                                                       : "is a CPU build; you asked for CUDA"};
+    FOR_EACH (const Rejection, ban, search->input->banned)
         if (ban->build == build)
             return *ban;
-    return (Verdict){0};
+    return (Rejection){0};
 }
 
 static const Shortlist *shortlist_of(Search *search, const Candidates *candidates)
@@ -138,9 +138,9 @@ static const Shortlist *shortlist_of(Search *search, const Candidates *candidate
     rank_sort(search->arena, search->input->host, &all);
     Terms terms = terms_of(search, candidates);
     FOR_EACH (BuildRef, build, all) {
-        Verdict verdict = judge_alone(search, &terms, *build);
-        if (verdict.fact)
-            LIST_PUSH(search->arena, &list->unfit, verdict);
+        Rejection rejection = judge_alone(search, &terms, *build);
+        if (rejection.fact)
+            LIST_PUSH(search->arena, &list->unfit, rejection);
         else
             LIST_PUSH(search->arena, &list->ranked, *build);
     }
@@ -151,7 +151,7 @@ static const Shortlist *shortlist_of(Search *search, const Candidates *candidate
 /* ---- Verdicts that follow from other choices ---- */
 
 /* A pre-release or a yanked build must be named by one of the demands, or be installed already. */
-static Verdict judge_by_naming(const Search *search, const Decision *decision, const Build *build)
+static Rejection judge_by_naming(const Search *search, const Decision *decision, const Build *build)
 {
     const Candidates *candidates = candidates_find(search, build->name);
     bool may_be_early = candidates->kept == build, may_be_yanked = candidates->kept == build;
@@ -160,64 +160,65 @@ static Verdict judge_by_naming(const Search *search, const Decision *decision, c
         may_be_yanked = may_be_yanked || range_is_pin(&constraint->spec.range);
     }
     if (version_is_prerelease(&build->version) && !may_be_early)
-        return (Verdict){build, "version",
-                         .reason = "is a pre-release, which is taken only when you name one"};
+        return (Rejection){build, "version",
+                           .reason = "is a pre-release, which is taken only when you name one"};
     if (build->yanked && !may_be_yanked)
-        return (Verdict){build, "yanked",
-                         .reason = text_format(search->arena, "was yanked: %s", build->yanked)};
-    return (Verdict){0};
+        return (Rejection){build, "yanked",
+                           .reason = text_format(search->arena, "was yanked: %s", build->yanked)};
+    return (Rejection){0};
 }
 
-static Verdict judge_by_rival(const Search *search, const Build *rival, const Build *build)
+static Rejection judge_by_rival(const Search *search, const Build *rival, const Build *build)
 {
-    Verdict verdict = {.build = build, .fact = "depends"};
+    Rejection rejection = {.build = build, .fact = "depends"};
     const char *shared = provides_overlap(&rival->provides, &build->provides);
     if (shared) {
-        verdict.reason = text_format(search->arena, "provides `%s`, as does %s %s", shared,
-                                     rival->name, rival->version.text);
-        return verdict;
+        rejection.reason = text_format(search->arena, "provides `%s`, as does %s %s", shared,
+                                       rival->name, rival->version.text);
+        return rejection;
     }
     FOR_EACH (const Spec, spec, build->depends) {
         if (text_equal(spec->name, rival->name) && !range_contains(&spec->range, &rival->version)) {
-            verdict.reason =
+            rejection.reason =
                 text_format(search->arena, "needs %s, not %s %s", spec_text(search->arena, spec),
                             rival->name, rival->version.text);
-            return verdict;
+            return rejection;
         }
     }
-    return (Verdict){0};
+    return (Rejection){0};
 }
 
-static Verdict judge_in_company(const Search *search, const Decision *decision, const Build *build,
-                                Culprits *culprits)
+static Rejection judge_in_company(const Search *search, const Decision *decision,
+                                  const Build *build, Culprits *culprits)
 {
     FOR_EACH (const Constraint, constraint, decision->constraints) {
         if (!range_contains(&constraint->spec.range, &build->version)) {
             *culprits |= bit_of(search, constraint->by);
-            return (Verdict){build, "version",
-                             .reason = text_format(search->arena, "is ruled out: %s",
-                                                   constraint_sentence(search->arena, constraint))};
+            return (Rejection){build, "version",
+                               .reason =
+                                   text_format(search->arena, "is ruled out: %s",
+                                               constraint_sentence(search->arena, constraint))};
         }
     }
-    Verdict unnamed = judge_by_naming(search, decision, build);
+    Rejection unnamed = judge_by_naming(search, decision, build);
     if (unnamed.fact) {
         FOR_EACH (const Constraint, constraint, decision->constraints)
             *culprits |= bit_of(search, constraint->by);
         return unnamed;
     }
     FOR_EACH (BuildRef, rival, search->chosen) {
-        Verdict verdict = judge_by_rival(search, *rival, build);
-        if (verdict.fact) {
+        Rejection rejection = judge_by_rival(search, *rival, build);
+        if (rejection.fact) {
             *culprits |= bit_of(search, *rival);
-            return verdict;
+            return rejection;
         }
     }
-    return (Verdict){0};
+    return (Rejection){0};
 }
 
 /* ---- The search ---- */
 
-static void search_end(Search *search, Outcome outcome)
+static void search_end(Search *search, SolverOutcome outcome)
 {
     search->has_ended = true;
     search->solution.outcome = outcome;
@@ -233,8 +234,8 @@ static bool candidate_try(Search *search, Decision *decision, const Build *build
         search_end(search, TOO_HARD);
         return false;
     }
-    Verdict verdict = judge_in_company(search, decision, build, &failure->culprits);
-    if (!verdict.fact) {
+    Rejection rejection = judge_in_company(search, decision, build, &failure->culprits);
+    if (!rejection.fact) {
         size_t depth = search->chosen.count, constraint_count = search->constraints.count;
         LIST_PUSH(search->arena, &search->chosen, build);
         FOR_EACH (const Spec, spec, build->depends)
@@ -250,24 +251,24 @@ static bool candidate_try(Search *search, Decision *decision, const Build *build
         failure->culprits |= depth < SHARED_BIT ? below.culprits & ~bit_at(depth) : below.culprits;
         const char *reason =
             text_format(search->arena, "leaves no build of `%s` to choose", below.decision->name);
-        verdict = (Verdict){build, "depends", reason, false, below.decision};
+        rejection = (Rejection){build, "depends", reason, false, below.decision};
     }
-    LIST_PUSH(search->arena, &decision->rejected, verdict);
+    LIST_PUSH(search->arena, &decision->rejected, rejection);
     return true;
 }
 
 static void runner_up_record(Search *search, Decision *decision, const Build *build)
 {
     Culprits unused = 0;
-    Verdict verdict = judge_in_company(search, decision, build, &unused);
-    if (!verdict.fact) {
+    Rejection rejection = judge_in_company(search, decision, build, &unused);
+    if (!rejection.fact) {
         const Build *winner = decision->chosen;
-        verdict = (Verdict){.build = build, .fact = "outranked"};
-        verdict.reason =
+        rejection = (Rejection){.build = build, .fact = "outranked"};
+        rejection.reason =
             text_format(search->arena, "fits, but %s %s has %s", winner->version.text,
                         winner->label, rank_advantage(search->input->host, winner, build));
     }
-    LIST_PUSH(search->arena, &decision->rejected, verdict);
+    LIST_PUSH(search->arena, &decision->rejected, rejection);
 }
 
 static void shortlist_try(Search *search, Decision *decision, const Shortlist *list,
@@ -280,8 +281,8 @@ static void shortlist_try(Search *search, Decision *decision, const Shortlist *l
         else if (search->has_ended && search->solution.outcome == SOLVED)
             runner_up_record(search, decision, *build);
     }
-    FOR_EACH (const Verdict, verdict, list->unfit)
-        LIST_PUSH(search->arena, &decision->rejected, *verdict);
+    FOR_EACH (const Rejection, rejection, list->unfit)
+        LIST_PUSH(search->arena, &decision->rejected, *rejection);
 }
 
 /* The first package that is in demand and not yet chosen, or NULL. */
@@ -325,7 +326,7 @@ static DeadEnd search_on(Search *search)
             shortlist_try(search, decision, shortlist_of(search, candidates), &failure);
         } else {
             search->solution.unlisted = decision->name;
-            search_end(search, NEEDS_LISTING);
+            search_end(search, NEEDS_CANDIDATES);
         }
     }
     if (search->has_ended && search->solution.outcome == SOLVED)
@@ -338,7 +339,7 @@ Solution solve(Arena *arena, const SolverInput *input)
     Search search = {
         .arena = arena,
         .input = input,
-        .fitting = fitting_make(arena, input->host),
+        .checker = fit_checker_make(arena, input->host),
         .shortlists = arena_alloc(arena, input->packages.count, sizeof(Shortlist)),
         .solution = {.outcome = UNSOLVABLE},
     };

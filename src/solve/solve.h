@@ -23,15 +23,15 @@ typedef struct {
     const char *reason;
     bool is_only_miss;     /* for a `requires` key: all others fit */
     const Decision *cause; /* for `depends`: what could not be had along with it */
-} Verdict;
+} Rejection;
 
-typedef LIST(Verdict) Verdicts;
+typedef LIST(Rejection) Rejections;
 
 typedef struct {
     const Host *host;
     Wishes wishes; /* earlier ones get their way first */
     LIST(Candidates) packages;
-    Verdicts banned; /* builds found wanting after an earlier solution */
+    Rejections banned; /* builds found wanting after an earlier solution */
 } SolverInput;
 
 /* The offer of that name, added if it is new. The pointer lasts until the next call. */
@@ -48,16 +48,16 @@ struct Decision {
     const char *name;
     Constraints constraints;
     const Build *chosen; /* NULL at a dead end */
-    Verdicts rejected;   /* best first; empty when a kept build stayed unchallenged */
+    Rejections rejected; /* best first; empty when a kept build stayed unchallenged */
 };
 
-typedef enum { SOLVED, UNSOLVABLE, NEEDS_LISTING, TOO_HARD } Outcome;
+typedef enum { SOLVED, UNSOLVABLE, NEEDS_CANDIDATES, TOO_HARD } SolverOutcome;
 
 typedef struct {
-    Outcome outcome;
+    SolverOutcome outcome;
     LIST(Decision) decisions; /* SOLVED: one for each package, the first wish's first */
     const Decision *dead_end; /* UNSOLVABLE */
-    const char *unlisted;     /* NEEDS_LISTING: list this offer, and solve again */
+    const char *unlisted;     /* NEEDS_CANDIDATES: list this offer, and solve again */
 } Solution;
 
 Solution solve(Arena *arena, const SolverInput *input);

@@ -153,7 +153,7 @@ static Solution universe_solve(const Universe *universe)
             solver_candidates(&arena, &input, kept->name)->kept = kept;
     }
     Solution solution;
-    while ((solution = solve(&arena, &input)).outcome == NEEDS_LISTING) {
+    while ((solution = solve(&arena, &input)).outcome == NEEDS_CANDIDATES) {
         Candidates *listed = solver_candidates(&arena, &input, solution.unlisted);
         const Candidate *candidates = universe->candidates[solution.unlisted[1] - '0'];
         listed->is_listed = true;
@@ -190,7 +190,7 @@ static bool seed_check(uint64_t number)
     universe_draw(&universe);
     int best = best_merit(&universe);
     Solution solution = universe_solve(&universe);
-    Outcome expected = best < 0 ? UNSOLVABLE : SOLVED;
+    SolverOutcome expected = best < 0 ? UNSOLVABLE : SOLVED;
     if (EXPECT(solution.outcome == expected, seed) && best >= 0) {
         solution_check(&universe, &solution, best, seed);
     } else if (solution.outcome == UNSOLVABLE) {

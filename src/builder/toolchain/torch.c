@@ -41,8 +41,8 @@ static Mismatch torch_mismatch(const BuildJob *job)
     FOR_EACH (const Requirement, need, all)
         if (text_starts_with(need->key, "torch") || text_starts_with(need->key, "python"))
             LIST_PUSH(job->arena, &ties.needs, *need);
-    Fitting fitting = fitting_make(job->arena, job->host);
-    return fit_check(&fitting, &ties);
+    FitChecker checker = fit_checker_make(job->arena, job->host);
+    return fit_check(&checker, &ties);
 }
 
 bool torch_prepare(BuildJob *job, Error *err)

@@ -26,7 +26,7 @@ static void builds_solve(Arena *arena, const Index *index, const Host *host)
     SolverInput problem = {.host = host};
     LIST_PUSH(arena, &problem.wishes, (Wish){.spec = {index->name, {.text = ""}}});
     Solution solution;
-    while ((solution = solve(arena, &problem)).outcome == NEEDS_LISTING &&
+    while ((solution = solve(arena, &problem)).outcome == NEEDS_CANDIDATES &&
            problem.packages.count < 4) {
         Candidates *candidates = solver_candidates(arena, &problem, solution.unlisted);
         candidates->is_listed = true;

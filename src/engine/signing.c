@@ -1,0 +1,54 @@
+#include "engine/signing.h"
+
+#include "base/path.h"
+#include "builder/output.h"
+#include "registry/signed_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *test_note_path(Arena *arena, const char *archive)
+{
+    return text_format(arena, "%s" TESTED_SUFFIX, archive);
+}
+
+bool signing_note_test(Arena *arena, const char *archive, bool has_passed, Error *err)
+{
+    const char *path = test_note_path(arena, archive);
+    ArchiveSeal seal;
+    Prehash prehash;
+    if (!has_passed)
+        return output_remove(arena, path, OUTPUT_TEST_NOTE, err);
+    return output_check(arena, path, OUTPUT_TEST_NOTE, err) &&
+           seal_file(arena, archive, &seal, &prehash, err) &&
+           os_replace_file(path, bytes_of(seal.digest), err);
+}
+
+static bool has_passed_test(Arena *arena, const char *archive, const ArchiveSeal *seal)
+{
+    Bytes note;
+    Error ignored;
+    return os_read_file(arena, test_note_path(arena, archive), KIB, &note, &ignored) &&
+           text_equal(note.data, seal->digest);
+}
+
+/* The archive is not opened: nothing that a recipe made is parsed next to a key. */
+bool signing_sign_archive(Arena *arena, const char *path, const SecretKey *key, Error *err)
+{
+    ArchiveSeal seal;
+    Prehash prehash;
+    const char *name = path_name(os_absolute_path(arena, path));
+    if (!text_ends_with(path, ".qpkg") || strpbrk(name, "\t\r\n")) {
+        error_set(err, ERROR_USAGE, "`%s` is not named as an archive is", path);
+        return fail_with_hint(err, "give the `.qpkg` files that `qpkg build` made");
+    }
+    const char *beside = text_format(arena, "%s" SIGNATURE_SUFFIX, path);
+    if (!output_check(arena, beside, OUTPUT_SIGNATURE, err) ||
+        !seal_file(arena, path, &seal, &prehash, err))
+        return false;
+    const char *comment =
+        text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(), name,
+                    has_passed_test(arena, path, &seal) ? "passed" : "not-run");
+    Signature signature = signature_make(arena, key, &prehash, comment);
+    return os_replace_file(beside, signature_print(arena, &signature), err);
+}
