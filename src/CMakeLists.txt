@@ -5,11 +5,12 @@ else()
 endif()
 
 set(rooms base os os/${platform} wrap model solve binary format net tuf probe registry store
-    publish mirror audit builder builder/sources builder/toolchain builder/kinds scaffold engine ops)
+    publish mirror audit builder builder/sources builder/toolchain builder/kinds scaffold engine ops
+    ops/doctor ops/lock_write ops/mirror)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB posix_sources os/posix/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c cli/commands/*.c)
 file(GLOB loader_modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/loader
      loader/qpkg_loader/*.py)
 

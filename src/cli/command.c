@@ -2,7 +2,7 @@
 
 const Option option_table[OPTION_COUNT] = {
 #define OPTION(id, ...) [OPTION_##id] = {__VA_ARGS__},
-#include "cli/options.h"
+#include "cli/option_table.h"
 #undef OPTION
 };
 

@@ -6,7 +6,7 @@
 
 typedef enum {
 #define OPTION(id, ...) OPTION_##id,
-#include "cli/options.h"
+#include "cli/option_table.h"
 #undef OPTION
     OPTION_COUNT
 } OptionId;

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "model/name.h"
 #include "probe/probe.h"
 

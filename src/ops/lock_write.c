@@ -5,7 +5,7 @@
 #include "engine/owner.h"
 #include "format/profile.h"
 #include "model/implied.h"
-#include "ops/lock_internal.h"
+#include "ops/lock_write/lock_internal.h"
 #include "os/user_file.h"
 #include "solve/explain.h"
 #include "store/store.h"

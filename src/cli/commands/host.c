@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "format/profile.h"
 #include "format/reader.h"
 

@@ -2,7 +2,7 @@
 #include "base/date.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored)
 {

@@ -2,7 +2,7 @@
 #include "engine/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "engine/yank_status.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* How a lock names its registries, so that it reads the same whichever mirror was asked. */
-#include "ops/lock_internal.h"
+#include "ops/lock_write/lock_internal.h"
 
 #include "base/path.h"
 #include "base/url.h"

@@ -1,7 +1,7 @@
 #include "ops/doctor.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "engine/change.h"
 
 static bool repair(Invocation *invocation, Error *err)

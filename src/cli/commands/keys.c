@@ -2,7 +2,7 @@
 #include "ops/keys.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "registry/signed_file.h"
 
 static bool run_keygen(Invocation *invocation, Error *err)

@@ -1,6 +1,6 @@
 /* The manual page, in roff, from the command table. */
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 /* No text of the table can start a request or an escape. */
 static const char *escaped(Arena *arena, const char *text)

@@ -1,7 +1,7 @@
 #include "ops/build.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "engine/keys.h"
 #include "ops/matrix.h"
 #include "ops/new.h"

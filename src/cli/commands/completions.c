@@ -1,6 +1,6 @@
 /* Shell completions, from the command table. All that a script holds is the table's own words. */
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 #include <string.h>
 

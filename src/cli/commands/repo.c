@@ -1,8 +1,8 @@
 /* repo renew, rotate, yank, check */
 #include "base/date.h"
+#include "cli/commands/repo_options.h"
 #include "cli/describe.h"
-#include "cli/repo_options.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "registry/cache_clean.h"
 
 static bool run_clean(Invocation *invocation, Error *err)

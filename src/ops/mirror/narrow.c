@@ -1,4 +1,4 @@
-#include "ops/narrow.h"
+#include "ops/mirror/narrow.h"
 
 #include "engine/lockfile.h"
 #include "engine/operand.h"

@@ -2,7 +2,7 @@
 #include "ops/installed.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "engine/yank_status.h"
 
 static bool run_list(Invocation *invocation, Error *err)

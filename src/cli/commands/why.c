@@ -1,7 +1,7 @@
 #include "ops/why.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 static Json *identity_json(Arena *arena, const Build *build)
 {

@@ -1,7 +1,7 @@
 /* registry add, list, remove */
 #include "ops/registry.h"
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 static Json *registry_json(Arena *arena, const RegistryConfig *source)
 {

@@ -1,5 +1,5 @@
 #include "engine/operand.h"
-#include "ops/lock_internal.h"
+#include "ops/lock_write/lock_internal.h"
 
 #include <string.h>
 

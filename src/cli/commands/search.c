@@ -1,7 +1,7 @@
 /* search, info */
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "engine/find.h"
 #include "format/entry.h"
 #include "ops/info.h"

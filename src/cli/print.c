@@ -1,4 +1,4 @@
-#include "cli/say.h"
+#include "cli/print.h"
 
 #include "base/url.h"
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "ops/lock_write.h"
 
 static Json *locked_json(Arena *arena, const Lock *lock, Registries registries, bool is_changed)

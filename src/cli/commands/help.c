@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/say.h"
+#include "cli/print.h"
 
 const char *help_usage(Arena *arena, const Command *command)
 {

@@ -1,9 +1,9 @@
 /* repo init, publish */
 #include "base/date.h"
 #include "base/path.h"
+#include "cli/commands/repo_options.h"
 #include "cli/describe.h"
-#include "cli/repo_options.h"
-#include "cli/say.h"
+#include "cli/print.h"
 #include "model/name.h"
 
 #include <inttypes.h>
