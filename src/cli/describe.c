@@ -15,7 +15,7 @@ Json *describe_build(Arena *arena, const Build *build)
     json_set(arena, object, "revision", json_number(arena, build->revision));
     json_set(arena, object, "registry", json_text(arena, build->registry));
     json_set(arena, object, "registry_fingerprint", json_text(arena, build->registry_fingerprint));
-    json_set(arena, object, "digest", json_text(arena, build->seal.digest));
+    json_set(arena, object, "digest", json_text(arena, build->hashes.digest));
     json_set(arena, object, "yanked", json_text(arena, build->yanked));
     return object;
 }
@@ -49,6 +49,6 @@ Json *describe_lock_registries(Arena *arena, Registries registries)
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (RegistryRef, registry, registries)
         if ((*registry)->is_from_lock)
-            json_add(arena, list, NULL, registry_config_json(arena, &(*registry)->source));
+            json_add(arena, list, NULL, registry_config_json(arena, &(*registry)->config));
     return list;
 }

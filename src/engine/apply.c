@@ -147,7 +147,8 @@ static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver,
     FOR_EACH (BuildRef, build, plan->goal.builds) {
         Manifest manifest;
         if (must_unpack(resolver->context, edit, *build) &&
-            !obtain_archive(resolver, *build, (ArchiveUser){stage_into, store, .reads_alone = true},
+            !obtain_archive(resolver, *build,
+                            (ArchiveConsumer){stage_into, store, .allows_read_ahead = true},
                             &manifest, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
     }

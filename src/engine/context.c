@@ -5,7 +5,7 @@
 
 void context_close(Context *context)
 {
-    registries_close(context->registries);
+    registry_list_close(context->registries);
 }
 
 bool context_need_environment(Context *context, Error *err)
@@ -113,7 +113,7 @@ bool context_need_registries(Context *context, Error *err)
 {
     RegistryEnv env = context_registry_env(context);
     context->has_registries =
-        context->has_registries || registries_load(&env, &context->registries, err);
+        context->has_registries || registry_list_load(&env, &context->registries, err);
     return context->has_registries;
 }
 
@@ -121,7 +121,7 @@ bool context_find_registry(Context *context, const char *name, Registry **regist
 {
     if (!context_need_registries(context, err))
         return false;
-    *registry = registries_find(context->registries, name);
+    *registry = registry_list_find(context->registries, name);
     return *registry || fail(err, "you have no registry `%s`", name);
 }
 

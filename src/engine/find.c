@@ -11,7 +11,7 @@
 static void shadows_tell(Context *context, const char *name, Registries asked, size_t owner)
 {
     for (size_t i = owner + 1; i < asked.count; i++) {
-        const char *later = asked.items[i]->source.name;
+        const char *later = asked.items[i]->config.name;
         bool has = false;
         Error err;
         if (!registry_has(asked.items[i], name, &has, &err))
@@ -21,7 +21,7 @@ static void shadows_tell(Context *context, const char *name, Registries asked, s
         else if (has)
             event_emit(&context->events, EVENT_NOTE,
                        "`%s` comes from registry `%s`, which shadows the one in `%s`", name,
-                       asked.items[owner]->source.name, later);
+                       asked.items[owner]->config.name, later);
     }
 }
 
@@ -45,7 +45,7 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
     return true;
 }
 
-static bool listing_matches(Arena *arena, const Listing *listing, TextList words)
+static bool listing_matches(Arena *arena, const CatalogueEntry *listing, TextList words)
 {
     const char *all =
         name_fold(arena, text_format(arena, "%s %s %s", listing->name, listing->summary,
@@ -80,8 +80,8 @@ bool find_matches(Context *context, TextList words, RegistryListings *found, Err
         RegistryListings earlier = owned;
         if (!registry_catalogue(*registry, &catalogue, err))
             return false;
-        FOR_EACH (const Listing, listing, catalogue) {
-            RegistryListing item = {*listing, (*registry)->source.name};
+        FOR_EACH (const CatalogueEntry, listing, catalogue) {
+            RegistryListing item = {*listing, (*registry)->config.name};
             if (!is_among(earlier, &item))
                 LIST_PUSH(arena, &owned, item);
         }
@@ -103,7 +103,7 @@ void find_explain_absence(Context *context, const char *name, Error *err)
     find_matches(context, (TextList){0}, &all, &ignored);
     context_registries_asked(context, &asked, &ignored);
     FOR_EACH (RegistryRef, registry, asked)
-        LIST_PUSH(arena, &registries, (*registry)->source.name);
+        LIST_PUSH(arena, &registries, (*registry)->config.name);
     error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));

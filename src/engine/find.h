@@ -11,7 +11,7 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
 void find_explain_absence(Context *context, const char *name, Error *err);
 
 typedef struct {
-    Listing listing;
+    CatalogueEntry listing;
     const char *registry;
 } RegistryListing;
 

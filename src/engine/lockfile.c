@@ -25,8 +25,8 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *er
 static bool has_fingerprint(Registry *registry, const char *fingerprint)
 {
     Error ignored;
-    if (registry->source.fingerprint)
-        return text_equal(registry->source.fingerprint, fingerprint);
+    if (registry->config.fingerprint)
+        return text_equal(registry->config.fingerprint, fingerprint);
     return registry_refresh(registry, &ignored) &&
            text_equal(trust_fingerprint(registry->arena, &registry->trust), fingerprint);
 }
@@ -34,7 +34,7 @@ static bool has_fingerprint(Registry *registry, const char *fingerprint)
 static Registry *local_find(const Context *context, const char *fingerprint)
 {
     Registry *named = context->only_registry
-                          ? registries_find(context->registries, context->only_registry)
+                          ? registry_list_find(context->registries, context->only_registry)
                           : NULL;
     if (named && has_fingerprint(named, fingerprint))
         return named;
@@ -60,40 +60,40 @@ static bool location_place(Arena *arena, const Lockfile *lockfile, const char **
 }
 
 static void lock_registry_announce(const Context *context, const char *name,
-                                   const RegistryConfig *source)
+                                   const RegistryConfig *config)
 {
     TextList locations = {0};
-    for (size_t i = 0; registry_config_location(source, i); i++)
-        LIST_PUSH(context->arena, &locations, registry_config_location(source, i));
+    for (size_t i = 0; registry_config_location(config, i); i++)
+        LIST_PUSH(context->arena, &locations, registry_config_location(config, i));
     event_emit(&context->events, EVENT_WARNING,
                "the lock brings registry `%s`, which you have not added: %s, fingerprint %s", name,
-               text_join(context->arena, locations, " or "), source->fingerprint);
+               text_join(context->arena, locations, " or "), config->fingerprint);
 }
 
 static bool lock_registry_add(Context *context, const Lockfile *lockfile,
                               const RegistryConfig *listed, Registry **added, Error *err)
 {
     Arena *arena = context->arena;
-    RegistryConfig source = {listed->name, listed->location, .fingerprint = listed->fingerprint,
+    RegistryConfig config = {listed->name, listed->location, .fingerprint = listed->fingerprint,
                              .urls_with_ats = listed->urls_with_ats};
-    if (registries_find(context->registries, source.name))
-        source.name = text_format(arena, "%s-%.8s", source.name, source.fingerprint);
-    bool ok = location_place(arena, lockfile, &source.location, err);
+    if (registry_list_find(context->registries, config.name))
+        config.name = text_format(arena, "%s-%.8s", config.name, config.fingerprint);
+    bool ok = location_place(arena, lockfile, &config.location, err);
     FOR_EACH (Text, fallback, listed->fallbacks) {
-        LIST_PUSH(arena, &source.fallbacks, *fallback);
+        LIST_PUSH(arena, &config.fallbacks, *fallback);
         ok = ok && location_place(arena, lockfile,
-                                  &source.fallbacks.items[source.fallbacks.count - 1], err);
+                                  &config.fallbacks.items[config.fallbacks.count - 1], err);
     }
     if (!ok)
         return false;
-    lock_registry_announce(context, listed->name, &source);
+    lock_registry_announce(context, listed->name, &config);
     RegistryEnv env = context_registry_env(context);
-    *added = registry_new(&env, source);
+    *added = registry_new(&env, config);
     (*added)->is_from_lock = true;
     /* After the user's own, and before the built-in one. */
     Registries *all = &context->registries;
     LIST_PUSH(arena, all, *added);
-    if (all->count > 1 && !all->items[all->count - 2]->source.fingerprint) {
+    if (all->count > 1 && !all->items[all->count - 2]->config.fingerprint) {
         all->items[all->count - 1] = all->items[all->count - 2];
         all->items[all->count - 2] = *added;
     }
@@ -106,17 +106,17 @@ bool lockfile_adopt(Context *context, Lockfile *lockfile, Error *err)
     Registries unused;
     if (!context_need_registries(context, err))
         return false;
-    FOR_EACH (const RegistryConfig, source, listed) {
-        Registry *local = local_find(context, source->fingerprint);
-        if (!local && !lock_registry_add(context, lockfile, source, &local, err))
+    FOR_EACH (const RegistryConfig, config, listed) {
+        Registry *local = local_find(context, config->fingerprint);
+        if (!local && !lock_registry_add(context, lockfile, config, &local, err))
             return false;
         LIST_PUSH(context->arena, &lockfile->locals, local);
     }
     FOR_EACH (LockProfile, profile, lockfile->lock.profiles) {
         FOR_EACH (BuildRef, build, profile->builds) {
-            const RegistryConfig *source = registry_configs_find(listed, (*build)->registry);
-            if (source)
-                *build = registry_own_build(lockfile->locals.items[source - listed.items], *build);
+            const RegistryConfig *config = registry_configs_find(listed, (*build)->registry);
+            if (config)
+                *build = registry_own_build(lockfile->locals.items[config - listed.items], *build);
         }
     }
     return context_registries_asked(context, &unused, err);

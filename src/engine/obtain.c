@@ -19,18 +19,18 @@ static bool entry_find(const Resolver *resolver, Registry *registry, const Build
                        const Build **entry, Error *err)
 {
     *entry = build;
-    if (build->seal.chunks.count)
+    if (build->hashes.chunks.count)
         return true;
     if (!obtain_entry(registry, build, entry, err))
         return false;
     if (*entry)
         return true;
-    error_set(err, ERROR_NO_BUILD, "registry `%s` does not list this build", registry->source.name);
+    error_set(err, ERROR_NO_BUILD, "registry `%s` does not list this build", registry->config.name);
     if (resolver->lock_path)
         error_hint(err,
                    "if %s is a mirror, it may lag behind; `qpkg lock --upgrade` picks a build that "
                    "it has",
-                   registry->source.location);
+                   registry->config.location);
     return fail_with_hint(err, "`qpkg upgrade %s` picks one that it has", build->name);
 }
 
@@ -46,22 +46,22 @@ static const char *narrowing_options(const Resolver *resolver, const Build *buil
 }
 
 /* A narrowed mirror lists every build, so that the lack of one shows and no lesser one is taken. */
-static void absence_explain(const Resolver *resolver, const RegistryConfig *source,
+static void absence_explain(const Resolver *resolver, const RegistryConfig *config,
                             const Build *build, Error *err)
 {
     Arena *arena = resolver->context->arena;
     bool is_web =
-        location_is_remote(source->location) && !text_starts_with(source->location, "s3:");
-    error_wrap(err, "registry `%s` lists this build, but lacks its archive", source->name);
+        location_is_remote(config->location) && !text_starts_with(config->location, "s3:");
+    error_wrap(err, "registry `%s` lists this build, but lacks its archive", config->name);
     if (err->hint[0])
         error_detail(err, "%s", err->hint);
     err->hint[0] = '\0';
-    if (source->fingerprint)
+    if (config->fingerprint)
         error_hint(err,
                    "if it is a narrowed mirror, %sadd the build where its origin can be reached: "
                    "`qpkg mirror ORIGIN %s --fingerprint %s %s`",
                    resolver->lock_path ? "" : "run `qpkg host -o host.json` here, and ",
-                   is_web ? "MIRROR" : os_quote_word(arena, source->location), source->fingerprint,
+                   is_web ? "MIRROR" : os_quote_word(arena, config->location), config->fingerprint,
                    narrowing_options(resolver, build));
 }
 
@@ -102,28 +102,29 @@ static bool registry_ask(const Resolver *resolver, ArchiveRequest *request, Erro
     if (!supplier_find(resolver, build, &registry, &entry, err))
         return false;
     /* The built-in registry is at hand for as long as this qpkg is. */
-    if (!registry->source.fingerprint && !resolver->lock_path)
+    if (!registry->config.fingerprint && !resolver->lock_path)
         request->cache = NULL;
-    Origin origin = registry_origin(registry, entry);
-    if (cache_fetch(request, &origin, err))
+    ArchiveAddress address = registry_archive_address(registry, entry);
+    if (cache_fetch(request, &address, err))
         return true;
     if (err->kind == ERROR_NOT_SERVED)
-        absence_explain(resolver, &registry->source, build, err);
+        absence_explain(resolver, &registry->config, build, err);
     return false;
 }
 
-bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveUser user,
+bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveConsumer consumer,
                     Manifest *manifest, Error *err)
 {
     Context *context = resolver->context;
     FOR_EACH (const LocalBuild, file, resolver->files)
-        if (text_equal(file->build->seal.digest, build->seal.digest))
-            return archive_read_verified(context->arena, &file->origin, build, user, manifest, err);
+        if (text_equal(file->build->hashes.digest, build->hashes.digest))
+            return archive_read_verified(context->arena, &file->address, build, consumer, manifest,
+                                         err);
     if (!build->registry) {
         error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
         return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
     }
-    ArchiveRequest request = {context->arena, context->home.cache, build, user, manifest};
+    ArchiveRequest request = {context->arena, context->home.cache, build, consumer, manifest};
     bool is_cached;
     return cache_read(&request, &is_cached, err) &&
            (is_cached || registry_ask(resolver, &request, err));

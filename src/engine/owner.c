@@ -3,16 +3,17 @@
 const Build *index_entry_of(const Index *index, const Build *build)
 {
     FOR_EACH (BuildRef, listed, index->builds)
-        if (text_equal((*listed)->seal.digest, build->seal.digest))
+        if (text_equal((*listed)->hashes.digest, build->hashes.digest))
             return *listed;
     return NULL;
 }
 
-static bool is_remembered_to_list(const RegistryEnv *env, const Holder *holder, const Build *build)
+static bool is_remembered_to_list(const RegistryEnv *env, const NameHistoryEntry *holder,
+                                  const Build *build)
 {
-    RegistryConfig source = {build->registry, .fingerprint = holder->fingerprint};
+    RegistryConfig config = {build->registry, .fingerprint = holder->fingerprint};
     Index index;
-    return registry_cached_index(registry_new(env, source), build->name, &index) &&
+    return registry_cached_index(registry_new(env, config), build->name, &index) &&
            index_entry_of(&index, build);
 }
 
@@ -23,12 +24,12 @@ bool owner_fingerprint(Context *context, const Build *build, const char **finger
     if (*fingerprint || text_equal(build->registry, BUILTIN_REGISTRY))
         return true;
     RegistryEnv env = context_registry_env(context);
-    const Registry *namesake = registries_find(context->registries, build->registry);
-    Holders holders;
-    if (!registries_holders(&env, build->registry, namesake ? namesake->source.fingerprint : NULL,
-                            &holders, err))
+    const Registry *namesake = registry_list_find(context->registries, build->registry);
+    NameHistory history;
+    if (!registry_list_name_history(&env, build->registry,
+                                    namesake ? namesake->config.fingerprint : NULL, &history, err))
         return false;
-    FOR_EACH (const Holder, holder, holders)
+    FOR_EACH (const NameHistoryEntry, holder, history)
         if (!*fingerprint && (holder->is_removed || is_remembered_to_list(&env, holder, build)))
             *fingerprint = holder->fingerprint;
     return true;
@@ -38,12 +39,12 @@ Registry *owner_with_fingerprint(const Context *context, const char *fingerprint
 {
     const char *preferred[] = {context->only_registry, name};
     for (size_t i = 0; i < COUNT_OF(preferred); i++) {
-        Registry *registry = registries_find(context->registries, preferred[i]);
-        if (registry && text_equal(registry->source.fingerprint, fingerprint))
+        Registry *registry = registry_list_find(context->registries, preferred[i]);
+        if (registry && text_equal(registry->config.fingerprint, fingerprint))
             return registry;
     }
     FOR_EACH (RegistryRef, registry, context->registries)
-        if (text_equal((*registry)->source.fingerprint, fingerprint))
+        if (text_equal((*registry)->config.fingerprint, fingerprint))
             return *registry;
     return NULL;
 }
@@ -62,11 +63,11 @@ static bool claim_check(Registry *registry, const Build *build, Registry **owner
 /* The registry of the recorded name is asked first, and is not skipped when it cannot be read. */
 static bool owner_find_by_digest(Context *context, const Build *build, Registry **owner, Error *err)
 {
-    Registry *namesake = registries_find(context->registries, build->registry);
+    Registry *namesake = registry_list_find(context->registries, build->registry);
     if (namesake && !claim_check(namesake, build, owner, err))
         return false;
     FOR_EACH (RegistryRef, registry, context->registries)
-        if (!*owner && *registry != namesake && (*registry)->source.fingerprint &&
+        if (!*owner && *registry != namesake && (*registry)->config.fingerprint &&
             !claim_check(*registry, build, owner, err))
             return false;
     return true;
@@ -76,13 +77,13 @@ static void absence_explain(const Context *context, const Build *build, const ch
                             Error *err)
 {
     Arena *arena = context->arena;
-    const Registry *namesake = registries_find(context->registries, build->registry);
+    const Registry *namesake = registry_list_find(context->registries, build->registry);
     if (!namesake)
         error_set(err, ERROR_OTHER, "you do not have that registry");
     else if (fingerprint)
         error_set(err, ERROR_UNTRUSTED,
                   "your registry `%s` is another one, with the fingerprint %s", build->registry,
-                  namesake->source.fingerprint);
+                  namesake->config.fingerprint);
     else
         error_set(err, ERROR_UNTRUSTED,
                   "your registry `%s` does not list %s, so it is another one or lags behind",
@@ -110,7 +111,7 @@ bool owner_find(Context *context, const Build *build, Registry **owner, Error *e
     if (build->registry_fingerprint)
         *owner = holder;
     else if (text_equal(build->registry, BUILTIN_REGISTRY))
-        *owner = registries_find(context->registries, BUILTIN_REGISTRY);
+        *owner = registry_list_find(context->registries, BUILTIN_REGISTRY);
     else if (holder)
         ok = claim_check(holder, build, owner, err);
     else if (!fingerprint)
@@ -125,5 +126,5 @@ bool owner_is_named(Context *context, const Build *build)
     Registry *owner;
     Error ignored;
     return build->registry && owner_find(context, build, &owner, &ignored) &&
-           text_equal(owner->source.name, context->only_registry);
+           text_equal(owner->config.name, context->only_registry);
 }

@@ -26,7 +26,7 @@ bool location_parse(Arena *arena, const char *text, const char **location, Error
     return true;
 }
 
-static bool locations_parse(Arena *arena, TextList texts, RegistryConfig *source, Error *err)
+static bool locations_parse(Arena *arena, TextList texts, RegistryConfig *config, Error *err)
 {
     if (texts.count > LOCATION_LIMIT)
         return fail_as(err, ERROR_USAGE, "a registry may have at most %d URLs", LOCATION_LIMIT);
@@ -35,14 +35,14 @@ static bool locations_parse(Arena *arena, TextList texts, RegistryConfig *source
         if (!location_parse(arena, *text, &location, err))
             return false;
         if (text == texts.items)
-            source->location = location;
+            config->location = location;
         else
-            LIST_PUSH(arena, &source->fallbacks, location);
+            LIST_PUSH(arena, &config->fallbacks, location);
     }
     return true;
 }
 
-static bool token_variable_take(Context *context, const char *variable, RegistryConfig *source,
+static bool token_variable_take(Context *context, const char *variable, RegistryConfig *config,
                                 Error *err)
 {
     /* It is not shown, since it may be the token itself. */
@@ -50,35 +50,35 @@ static bool token_variable_take(Context *context, const char *variable, Registry
         error_set(err, ERROR_USAGE, "`--token-env` names no variable that is set");
         return fail_with_hint(err, "put the token in a variable, and give its name with no `$`");
     }
-    source->token_variable = variable;
-    if (text_starts_with(source->location, "http://"))
+    config->token_variable = variable;
+    if (text_starts_with(config->location, "http://"))
         event_emit(&context->events, EVENT_WARNING,
                    "over plain HTTP, anyone on the way can read the token");
     return true;
 }
 
-bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *config,
                              Error *err)
 {
     const char *days = setup->max_stale, *ca_file = setup->ca_file;
-    if (days && !(text_to_number(days, &source->max_stale_days) &&
-                  source->max_stale_days <= STALE_LIMIT_DAYS))
+    if (days && !(text_to_number(days, &config->max_stale_days) &&
+                  config->max_stale_days <= STALE_LIMIT_DAYS))
         return fail_as(err, ERROR_USAGE, "`--max-stale` takes 0 to %d days, not `%s`",
                        STALE_LIMIT_DAYS, days);
     if (ca_file) {
-        source->ca_file = os_absolute_path(context->arena, ca_file);
-        if (!os_is_file(ca_file) || !text_is_printable(source->ca_file))
+        config->ca_file = os_absolute_path(context->arena, ca_file);
+        if (!os_is_file(ca_file) || !text_is_printable(config->ca_file))
             return fail_as(err, ERROR_USAGE,
                            "`--ca` takes a file of certificates, and `%s` is none", ca_file);
     }
     return !setup->token_variable ||
-           token_variable_take(context, setup->token_variable, source, err);
+           token_variable_take(context, setup->token_variable, config, err);
 }
 
-static bool first_root_fetch(Context *context, const RegistryConfig *source, Trust *trust,
+static bool first_root_fetch(Context *context, const RegistryConfig *config, Trust *trust,
                              Error *err)
 {
-    Fetcher fetcher = fetcher_of(context->arena, source, &context->events, context->is_offline);
+    Fetcher fetcher = fetcher_of(context->arena, config, &context->events, context->is_offline);
     bool ok;
     do
         ok = trust_start_from_first_root(&fetcher, trust, err);
@@ -86,7 +86,7 @@ static bool first_root_fetch(Context *context, const RegistryConfig *source, Tru
     fetcher_close(&fetcher);
     if (!ok && err->kind == ERROR_NOT_SERVED)
         error_hint(err, "give the folder, or the URL, that holds `metadata/`");
-    return ok || fail_while(err, "could not read a registry at %s", source->location);
+    return ok || fail_while(err, "could not read a registry at %s", config->location);
 }
 
 static bool root_read(Arena *arena, const char *path, Trust *trust, Error *err)
@@ -125,18 +125,18 @@ static bool fingerprint_accept(Context *context, const RegistrySetup *setup, con
                           "pass `--fingerprint HEX` or `--root FILE`, as its publisher gave them");
 }
 
-bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *config,
                            Trust *trust, Error *err)
 {
     Arena *arena = context->arena;
     if (setup->fingerprint && !name_is_digest(text_lower(arena, setup->fingerprint)))
         return fail_as(err, ERROR_USAGE, "a fingerprint is 64 hex digits, and `%s` is not",
                        setup->fingerprint);
-    if (!locations_parse(arena, setup->locations, source, err) ||
-        !registry_setup_settings(context, setup, source, err) ||
+    if (!locations_parse(arena, setup->locations, config, err) ||
+        !registry_setup_settings(context, setup, config, err) ||
         !(setup->root_file ? root_read(arena, setup->root_file, trust, err)
-                           : first_root_fetch(context, source, trust, err)))
+                           : first_root_fetch(context, config, trust, err)))
         return false;
-    source->fingerprint = trust_fingerprint(arena, trust);
-    return fingerprint_accept(context, setup, source->fingerprint, err);
+    config->fingerprint = trust_fingerprint(arena, trust);
+    return fingerprint_accept(context, setup, config->fingerprint, err);
 }

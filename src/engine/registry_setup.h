@@ -12,9 +12,9 @@ typedef struct {
 
 /* A URL stays as it is, and a path becomes absolute. */
 bool location_parse(Arena *arena, const char *text, const char **location, Error *err);
-/* Puts the CA, the token's variable and the staleness that were given into `source`. */
-bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+/* Puts the CA, the token's variable and the staleness that were given into `config`. */
+bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *config,
                              Error *err);
-/* Fills in all of `source` but its name. `trust` then holds the root. */
-bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *source,
+/* Fills in all of `config` but its name. `trust` then holds the root. */
+bool registry_setup_accept(Context *context, const RegistrySetup *setup, RegistryConfig *config,
                            Trust *trust, Error *err);

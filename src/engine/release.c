@@ -55,8 +55,8 @@ static const Build *labelled(const Release *release, const char *label)
 static bool manifest_fetch(const Release *release, const Build *build, Manifest *manifest,
                            Error *err)
 {
-    Origin origin = registry_origin(release->registry, build);
-    return archive_read_verified(release->registry->arena, &origin, build, (ArchiveUser){0},
+    ArchiveAddress address = registry_archive_address(release->registry, build);
+    return archive_read_verified(release->registry->arena, &address, build, (ArchiveConsumer){0},
                                  manifest, err);
 }
 

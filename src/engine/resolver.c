@@ -66,7 +66,7 @@ static bool manifest_get(const Resolver *resolver, const Build *build, Manifest 
     if (context->environment->store &&
         store_read_manifest(context->arena, context->environment, build, manifest, err))
         return true;
-    return obtain_archive(resolver, build, (ArchiveUser){0}, manifest, err) ||
+    return obtain_archive(resolver, build, (ArchiveConsumer){0}, manifest, err) ||
            fail_while(err, "could not read %s", build_title(context->arena, build));
 }
 

@@ -8,7 +8,7 @@
 /* A build that came as a file, verified already. */
 typedef struct {
     const Build *build;
-    Origin origin;
+    ArchiveAddress address;
 } LocalBuild;
 
 typedef struct {

@@ -15,27 +15,27 @@ static const char *test_note_path(Arena *arena, const char *archive)
 bool signing_note_test(Arena *arena, const char *archive, bool has_passed, Error *err)
 {
     const char *path = test_note_path(arena, archive);
-    ArchiveSeal seal;
+    ArchiveHashes hashes;
     Prehash prehash;
     if (!has_passed)
         return output_remove(arena, path, OUTPUT_TEST_NOTE, err);
     return output_check(arena, path, OUTPUT_TEST_NOTE, err) &&
-           seal_file(arena, archive, &seal, &prehash, err) &&
-           os_replace_file(path, bytes_of(seal.digest), err);
+           signed_file_hash(arena, archive, &hashes, &prehash, err) &&
+           os_replace_file(path, bytes_of(hashes.digest), err);
 }
 
-static bool has_passed_test(Arena *arena, const char *archive, const ArchiveSeal *seal)
+static bool has_passed_test(Arena *arena, const char *archive, const ArchiveHashes *hashes)
 {
     Bytes note;
     Error ignored;
     return os_read_file(arena, test_note_path(arena, archive), KIB, &note, &ignored) &&
-           text_equal(note.data, seal->digest);
+           text_equal(note.data, hashes->digest);
 }
 
 /* The archive is not opened: nothing that a recipe made is parsed next to a key. */
 bool signing_sign_archive(Arena *arena, const char *path, const SecretKey *key, Error *err)
 {
-    ArchiveSeal seal;
+    ArchiveHashes hashes;
     Prehash prehash;
     const char *name = path_name(os_absolute_path(arena, path));
     if (!text_ends_with(path, ".qpkg") || strpbrk(name, "\t\r\n")) {
@@ -44,11 +44,11 @@ bool signing_sign_archive(Arena *arena, const char *path, const SecretKey *key, 
     }
     const char *beside = text_format(arena, "%s" SIGNATURE_SUFFIX, path);
     if (!output_check(arena, beside, OUTPUT_SIGNATURE, err) ||
-        !seal_file(arena, path, &seal, &prehash, err))
+        !signed_file_hash(arena, path, &hashes, &prehash, err))
         return false;
     const char *comment =
         text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(), name,
-                    has_passed_test(arena, path, &seal) ? "passed" : "not-run");
+                    has_passed_test(arena, path, &hashes) ? "passed" : "not-run");
     Signature signature = signature_make(arena, key, &prehash, comment);
     return os_replace_file(beside, signature_print(arena, &signature), err);
 }

@@ -44,8 +44,8 @@ static const char *name_now(const Context *context, const Build *build, const ch
                             const Registry *owner)
 {
     if (owner)
-        return owner->source.name;
-    return registries_find(context->registries, build->registry)
+        return owner->config.name;
+    return registry_list_find(context->registries, build->registry)
                ? text_format(context->arena, "%s-%.8s", build->registry, fingerprint)
                : build->registry;
 }
@@ -53,7 +53,7 @@ static const char *name_now(const Context *context, const Build *build, const ch
 const Build *yank_status_cached(Context *context, const Build *build)
 {
     Error ignored;
-    bool is_fresh_from_index = build->registry && build->seal.chunks.count > 0;
+    bool is_fresh_from_index = build->registry && build->hashes.chunks.count > 0;
     const char *fingerprint = NULL;
     if (is_fresh_from_index || !may_be_yanked(build) ||
         !context_need_registries(context, &ignored) ||
@@ -80,7 +80,7 @@ static bool index_refresh(Context *context, const Build *build, Error *err)
     Index unused;
     if (owner_find(context, build, &owner, err))
         return (context->only_registry &&
-                !text_equal(context->only_registry, owner->source.name)) ||
+                !text_equal(context->only_registry, owner->config.name)) ||
                registry_index(owner, build->name, &unused, err);
     if (!build->registry_url || !build->registry_fingerprint || context->only_registry)
         return false;

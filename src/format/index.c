@@ -28,26 +28,26 @@ const Version *index_newest(const Index *index)
     return &best->version;
 }
 
-const char *seal_problem(const ArchiveSeal *seal)
+const char *archive_hashes_problem(const ArchiveHashes *hashes)
 {
-    if (seal->chunk_size == 0 || seal->chunk_size > CHUNK_SIZE_LIMIT)
+    if (hashes->chunk_size == 0 || hashes->chunk_size > CHUNK_SIZE_LIMIT)
         return "needs a `chunk_size` of at most 16 MiB";
-    if (seal->size == 0 || seal->chunks.count != (seal->size - 1) / seal->chunk_size + 1)
+    if (hashes->size == 0 || hashes->chunks.count != (hashes->size - 1) / hashes->chunk_size + 1)
         return "does not have one digest for each chunk";
     return NULL;
 }
 
-static ArchiveSeal seal_read(Reader *reader, const Json *entry)
+static ArchiveHashes hashes_read(Reader *reader, const Json *entry)
 {
-    ArchiveSeal seal = {.digest = read_digest(reader, entry, "digest")};
-    seal.size = (uint64_t)read_number(reader, entry, "size", REQUIRED);
-    seal.chunk_size = (size_t)read_number(reader, entry, "chunk_size", REQUIRED);
-    seal.chunks = read_texts(reader, entry, "chunks", REQUIRED);
+    ArchiveHashes hashes = {.digest = read_digest(reader, entry, "digest")};
+    hashes.size = (uint64_t)read_number(reader, entry, "size", REQUIRED);
+    hashes.chunk_size = (size_t)read_number(reader, entry, "chunk_size", REQUIRED);
+    hashes.chunks = read_texts(reader, entry, "chunks", REQUIRED);
     if (json_get(entry, "signature_digest"))
-        seal.signature_digest = read_digest(reader, entry, "signature_digest");
-    if (seal_problem(&seal))
-        reader_fail(reader, entry, "%s", seal_problem(&seal));
-    return seal;
+        hashes.signature_digest = read_digest(reader, entry, "signature_digest");
+    if (archive_hashes_problem(&hashes))
+        reader_fail(reader, entry, "%s", archive_hashes_problem(&hashes));
+    return hashes;
 }
 
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err)
@@ -64,7 +64,7 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
         entry_read(&reader, entry, build);
         build->yanked = read_text(&reader, entry, "yanked", OPTIONAL);
         if (registry)
-            build->seal = seal_read(&reader, entry);
+            build->hashes = hashes_read(&reader, entry);
         if (!reader.ok)
             break;
         LIST_PUSH(arena, &index->builds, build);
@@ -76,11 +76,11 @@ static Json *entry_json(Arena *arena, const Build *build)
 {
     Json *entry = json_new(arena, JSON_OBJECT);
     entry_write(arena, entry, build);
-    json_set(arena, entry, "size", json_number(arena, (int64_t)build->seal.size));
-    json_set(arena, entry, "digest", json_text(arena, build->seal.digest));
-    json_set(arena, entry, "chunk_size", json_number(arena, (int64_t)build->seal.chunk_size));
-    json_set(arena, entry, "chunks", json_texts(arena, build->seal.chunks));
-    json_set(arena, entry, "signature_digest", json_text(arena, build->seal.signature_digest));
+    json_set(arena, entry, "size", json_number(arena, (int64_t)build->hashes.size));
+    json_set(arena, entry, "digest", json_text(arena, build->hashes.digest));
+    json_set(arena, entry, "chunk_size", json_number(arena, (int64_t)build->hashes.chunk_size));
+    json_set(arena, entry, "chunks", json_texts(arena, build->hashes.chunks));
+    json_set(arena, entry, "signature_digest", json_text(arena, build->hashes.signature_digest));
     return entry;
 }
 
@@ -131,7 +131,7 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
     const Json *packages = read_member(&reader, reader.root, "packages", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, packages->members) {
         const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
-        Listing listing = {.name = read_name(&reader, object, "name")};
+        CatalogueEntry listing = {.name = read_name(&reader, object, "name")};
         listing.version = read_text(&reader, object, "version", REQUIRED);
         listing.summary = read_text(&reader, object, "summary", REQUIRED);
         listing.speeds_up = read_texts(&reader, object, "speeds_up", OPTIONAL);
@@ -145,14 +145,14 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
 
 static int compare_listings(const void *a, const void *b)
 {
-    return strcmp(((const Listing *)a)->name, ((const Listing *)b)->name);
+    return strcmp(((const CatalogueEntry *)a)->name, ((const CatalogueEntry *)b)->name);
 }
 
 Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
 {
     Json *root = document_new(arena), *packages = json_new(arena, JSON_ARRAY);
     LIST_SORT(catalogue, compare_listings);
-    FOR_EACH (const Listing, listing, *catalogue) {
+    FOR_EACH (const CatalogueEntry, listing, *catalogue) {
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, listing->name));
         json_set(arena, object, "version", json_text(arena, listing->version));

@@ -22,7 +22,7 @@ typedef LIST(Index) Indexes;
 const Version *index_newest(const Index *index);
 
 /* Why its sizes and chunks do not add up, or NULL. */
-const char *seal_problem(const ArchiveSeal *seal);
+const char *archive_hashes_problem(const ArchiveHashes *hashes);
 
 /* Each build is marked as coming from `registry`, and must then say where its archive is. With a
  * NULL registry, as for a file that is only asked about, it need not. */
@@ -40,9 +40,9 @@ bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, 
 typedef struct {
     const char *name, *version, *summary;
     TextList speeds_up; /* Python packages that would otherwise compile at import */
-} Listing;
+} CatalogueEntry;
 
-typedef LIST(Listing) Catalogue;
+typedef LIST(CatalogueEntry) Catalogue;
 
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err);
 /* Sorts it by name. */

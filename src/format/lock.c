@@ -12,11 +12,11 @@ static void registry_read(Reader *reader, const Json *object, Lock *lock)
         lock->builtin_version = read_text(reader, object, "qpkg", REQUIRED);
         return;
     }
-    RegistryConfig source = registry_config_read_address(reader, object);
-    if (registry_configs_find(lock->registries, source.name) ||
-        text_equal(source.name, BUILTIN_REGISTRY))
-        reader_fail(reader, object, "repeats the name `%s`", source.name);
-    LIST_PUSH(reader->arena, &lock->registries, source);
+    RegistryConfig config = registry_config_read_address(reader, object);
+    if (registry_configs_find(lock->registries, config.name) ||
+        text_equal(config.name, BUILTIN_REGISTRY))
+        reader_fail(reader, object, "repeats the name `%s`", config.name);
+    LIST_PUSH(reader->arena, &lock->registries, config);
 }
 
 static void constraint_check(Reader *reader, const Json *object, Builds builds, const Spec *spec)
@@ -80,8 +80,8 @@ bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
 static Json *registries_json(Arena *arena, const Lock *lock)
 {
     Json *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const RegistryConfig, source, lock->registries)
-        json_add(arena, list, NULL, registry_config_json(arena, source));
+    FOR_EACH (const RegistryConfig, config, lock->registries)
+        json_add(arena, list, NULL, registry_config_json(arena, config));
     if (lock->builtin_version) {
         Json *builtin = registry_config_json(arena, &(RegistryConfig){.name = BUILTIN_REGISTRY});
         json_set(arena, builtin, "qpkg", json_text(arena, lock->builtin_version));

@@ -179,10 +179,10 @@ static void build_pass(Packer *packer, Build *build, const Build *previous)
     texts_pass(packer, &build->borrows);
     build->imports_from_host = number_pass(packer, build->imports_from_host);
     optional_text_pass(packer, &build->yanked);
-    build->seal.size = number_pass(packer, build->seal.size);
-    build->seal.chunk_size = (size_t)number_pass(packer, build->seal.chunk_size);
-    text_pass(packer, &build->seal.digest);
-    texts_pass(packer, &build->seal.chunks);
+    build->hashes.size = number_pass(packer, build->hashes.size);
+    build->hashes.chunk_size = (size_t)number_pass(packer, build->hashes.chunk_size);
+    text_pass(packer, &build->hashes.digest);
+    texts_pass(packer, &build->hashes.chunks);
 }
 
 /* Gives the number of builds, which follow. */
@@ -217,7 +217,7 @@ bool index_unpack(Arena *arena, Bytes bytes, const char *registry, Index *index)
         Build *build = ARENA_NEW(arena, Build);
         *build = (Build){.name = index->name, .registry = registry};
         build_pass(&packer, build, previous);
-        packer.is_damaged = packer.is_damaged || seal_problem(&build->seal);
+        packer.is_damaged = packer.is_damaged || archive_hashes_problem(&build->hashes);
         LIST_PUSH(arena, &index->builds, previous = build);
     }
     return !packer.is_damaged && packer.rest.size == 0;

@@ -21,16 +21,16 @@ typedef struct {
 } RegistryConfig;
 
 /* The location, and then each fallback. NULL after the last. */
-const char *registry_config_location(const RegistryConfig *source, size_t place);
+const char *registry_config_location(const RegistryConfig *config, size_t place);
 /* What to ask for one of those locations. It may hold a password. */
-const char *registry_config_url(Arena *arena, const RegistryConfig *source, const char *location);
+const char *registry_config_url(Arena *arena, const RegistryConfig *config, const char *location);
 /* `name`, `url`, `fallbacks` and `fingerprint`, which a lock has too. */
 RegistryConfig registry_config_read_address(Reader *reader, const Json *object);
-Json *registry_config_json(Arena *arena, const RegistryConfig *source);
+Json *registry_config_json(Arena *arena, const RegistryConfig *config);
 
 typedef LIST(RegistryConfig) RegistryConfigs;
 
-RegistryConfig *registry_configs_find(RegistryConfigs sources, const char *name);
+RegistryConfig *registry_configs_find(RegistryConfigs configs, const char *name);
 
-bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *sources, Error *err);
-Bytes registry_configs_print(Arena *arena, RegistryConfigs sources);
+bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *configs, Error *err);
+Bytes registry_configs_print(Arena *arena, RegistryConfigs configs);

@@ -21,7 +21,7 @@ static const Build *build_read(Reader *reader, const Json *object)
     if (json_get(object, "registry_fingerprint"))
         build->registry_fingerprint = read_digest(reader, object, "registry_fingerprint");
     build->registry_url = read_text(reader, object, "registry_url", OPTIONAL);
-    build->seal.digest = read_digest(reader, object, "digest");
+    build->hashes.digest = read_digest(reader, object, "digest");
     entry_read(reader, object, build);
     return build;
 }
@@ -68,7 +68,7 @@ Json *resolved_builds_json(Arena *arena, Builds builds)
         json_set(arena, object, "registry_fingerprint",
                  json_text(arena, (*build)->registry_fingerprint));
         json_set(arena, object, "registry_url", json_text(arena, (*build)->registry_url));
-        json_set(arena, object, "digest", json_text(arena, (*build)->seal.digest));
+        json_set(arena, object, "digest", json_text(arena, (*build)->hashes.digest));
         entry_write(arena, object, *build);
         json_add(arena, list, NULL, object);
     }

@@ -13,7 +13,7 @@ enum { DIGEST_DIGITS = 16, LENDERS_DIGITS = 12 };
 
 const char *view_package_folder(Arena *arena, const Build *build)
 {
-    return text_format(arena, "packages/%s-%.*s", build->name, DIGEST_DIGITS, build->seal.digest);
+    return text_format(arena, "packages/%s-%.*s", build->name, DIGEST_DIGITS, build->hashes.digest);
 }
 
 const char *view_folder_in_use(Arena *arena, Builds builds, const Build *build)
@@ -22,9 +22,9 @@ const char *view_folder_in_use(Arena *arena, Builds builds, const Build *build)
         return view_package_folder(arena, build);
     Builds lenders = builds_needed_by(arena, builds, build);
     Buffer digests = {.arena = arena};
-    buffer_add_text(&digests, build->seal.digest);
+    buffer_add_text(&digests, build->hashes.digest);
     FOR_EACH (BuildRef, lender, lenders)
-        buffer_add_text(&digests, (*lender)->seal.digest);
+        buffer_add_text(&digests, (*lender)->hashes.digest);
     return text_format(arena, "%s-%.*s", view_package_folder(arena, build), LENDERS_DIGITS,
                        crypto_digest(arena, buffer_bytes(&digests)));
 }

@@ -14,31 +14,31 @@
 
 static int compare_holdings(const void *a, const void *b)
 {
-    return strcmp(((const Holding *)a)->path, ((const Holding *)b)->path);
+    return strcmp(((const RemoteFile *)a)->path, ((const RemoteFile *)b)->path);
 }
 
-const Holding *destination_find(const Destination *destination, const char *path)
+const RemoteFile *destination_find(const Destination *destination, const char *path)
 {
-    return destination->holdings.count
-               ? bsearch(&(Holding){.path = path}, destination->holdings.items,
-                         destination->holdings.count, sizeof(Holding), compare_holdings)
+    return destination->files.count
+               ? bsearch(&(RemoteFile){.path = path}, destination->files.items,
+                         destination->files.count, sizeof(RemoteFile), compare_holdings)
                : NULL;
 }
 
-void destination_note(Destination *destination, Holding holding)
+void destination_note(Destination *destination, RemoteFile holding)
 {
-    Holding *before = (Holding *)destination_find(destination, holding.path);
+    RemoteFile *before = (RemoteFile *)destination_find(destination, holding.path);
     if (before)
         *before = holding;
     else
-        LIST_PUSH(destination->arena, &destination->holdings, holding);
-    LIST_SORT(&destination->holdings, compare_holdings);
+        LIST_PUSH(destination->arena, &destination->files, holding);
+    LIST_SORT(&destination->files, compare_holdings);
 }
 
 bool destination_read(Arena *arena, Destination *destination, const char *path, Bytes *bytes,
                       Error *err)
 {
-    const Holding *held = destination_find(destination, path);
+    const RemoteFile *held = destination_find(destination, path);
     *bytes = bytes_of("");
     return !held || held->size > INDEX_SIZE_LIMIT ||
            fetch_whole_into(arena, &destination->fetcher, path, INDEX_SIZE_LIMIT, bytes, err);
@@ -85,7 +85,7 @@ static bool holdings_read(Destination *destination, Error *err)
     Bytes etags;
     if (!destination->kind->list(destination, err))
         return false;
-    LIST_SORT(&destination->holdings, compare_holdings);
+    LIST_SORT(&destination->files, compare_holdings);
     if (!destination_read(destination->arena, destination, ETAGS_NAME, &etags, err))
         return false;
     etags_apply(destination, etags);

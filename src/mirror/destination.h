@@ -13,28 +13,28 @@ typedef struct {
     uint64_t size;
     const char *etag; /* in a bucket, without its quotes; or NULL */
     bool is_verified; /* by an earlier run, and unchanged since */
-} Holding;
+} RemoteFile;
 
 /* What a run has done to a destination, or is about to. */
 typedef struct {
-    TextList taken, dropped; /* sorted */
-    LIST(Holding) verified;  /* those with an ETag that it has written or read back */
-} Changes;
+    TextList written, removed; /* sorted */
+    LIST(RemoteFile) verified; /* those with an ETag that it has written or read back */
+} DestinationChanges;
 
 typedef struct Destination Destination;
 
 typedef struct {
-    /* Fills in `holdings`, in any order. */
+    /* Fills in `files`, in any order. */
     bool (*list)(Destination *destination, Error *err);
     /* No run that has opened it earlier can replace the timestamp after this, and this one must.
      * NULL where the lock sees to that. */
     bool (*claim)(Destination *destination, Error *err);
     /* From any thread, with that thread's fetcher for the destination. Fills in any ETag. */
-    bool (*take)(const Destination *destination, Fetcher *fetcher, Holding *file, Error *err);
+    bool (*put)(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err);
     /* What was taken so far survives a power cut. NULL where that is so already. */
-    bool (*settle)(const Destination *destination, TextList taken, Error *err);
+    bool (*settle)(const Destination *destination, TextList written, Error *err);
     /* Drops files from the last to the first, so that a target goes before what names it. */
-    bool (*finish)(Destination *destination, const Changes *changes, Error *err);
+    bool (*finish)(Destination *destination, const DestinationChanges *changes, Error *err);
 } DestinationKind;
 
 extern const DestinationKind folder_destination, tar_destination, bucket_destination;
@@ -44,7 +44,7 @@ struct Destination {
     const Events *events;
     const char *location, *drafts;
     const DestinationKind *kind;
-    LIST(Holding) holdings; /* as it was when it was opened; sorted */
+    LIST(RemoteFile) files; /* as it was when it was opened; sorted */
     Fetcher fetcher;        /* for the thread that opened it */
     OsLock lock;
     bool is_locked;
@@ -55,9 +55,9 @@ bool destination_open(Arena *arena, const char *location, const Home *home, bool
                       const Events *events, Destination *destination, Error *err);
 void destination_close(Destination *destination);
 
-const Holding *destination_find(const Destination *destination, const char *path);
+const RemoteFile *destination_find(const Destination *destination, const char *path);
 /* In place of any holding of that path. Not while other threads use the destination. */
-void destination_note(Destination *destination, Holding holding);
+void destination_note(Destination *destination, RemoteFile holding);
 /* Unverified. Empty when it holds no such file, or one too large to be a registry's. */
 bool destination_read(Arena *arena, Destination *destination, const char *path, Bytes *bytes,
                       Error *err);

@@ -44,9 +44,9 @@ static void page_read(Destination *destination, Arena *scratch, const char *page
         const char *etag = markup_take(scratch, &(const char *){page}, "ETag");
         int64_t size;
         if (text_starts_with(key, prefix) && size_text && text_to_number(size_text, &size))
-            LIST_PUSH(arena, &destination->holdings,
-                      (Holding){text_copy(arena, key + strlen(prefix)), (uint64_t)size,
-                                .etag = etag_parse(arena, etag)});
+            LIST_PUSH(arena, &destination->files,
+                      (RemoteFile){text_copy(arena, key + strlen(prefix)), (uint64_t)size,
+                                   .etag = etag_parse(arena, etag)});
     }
 }
 
@@ -119,7 +119,7 @@ static bool checksum_add(Arena *arena, OsFile *body, TextList *headers, Error *e
     return true;
 }
 
-static bool condition_add(Arena *arena, const Holding *listed, TextList *headers, Error *err)
+static bool condition_add(Arena *arena, const RemoteFile *listed, TextList *headers, Error *err)
 {
     if (listed && !listed->etag)
         return fail(err, "the bucket gave `%s` no ETag, so it cannot be replaced safely",
@@ -144,7 +144,7 @@ static bool fail_upload(const HttpTransfer *transfer, Error *err)
 }
 
 static bool object_put(Arena *arena, const Destination *destination, Fetcher *fetcher,
-                       Holding *object, OsFile *body, Error *err)
+                       RemoteFile *object, OsFile *body, Error *err)
 {
     Bucket bucket;
     HttpTransfer transfer;
@@ -180,7 +180,7 @@ static bool object_delete(Fetcher *fetcher, const char *path, Error *err)
     return ok;
 }
 
-static bool take(const Destination *destination, Fetcher *fetcher, Holding *object, Error *err)
+static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *object, Error *err)
 {
     Arena scratch = {0};
     const char *draft = destination_draft(&scratch, destination, object->path);
@@ -198,18 +198,18 @@ static bool take(const Destination *destination, Fetcher *fetcher, Holding *obje
     return ok;
 }
 
-static bool bytes_put(Destination *destination, Holding *object, Bytes contents, Error *err)
+static bool bytes_put(Destination *destination, RemoteFile *object, Bytes contents, Error *err)
 {
     const char *draft = destination_draft(destination->arena, destination, object->path);
     return os_remove(draft, err) && os_create_file(draft, contents, OS_SHARED, err) &&
-           take(destination, &destination->fetcher, object, err);
+           put(destination, &destination->fetcher, object, err);
 }
 
 /* One more line end gives the timestamp another ETag, and leaves its signatures valid. */
 static bool claim(Destination *destination, Error *err)
 {
     Buffer longer = {.arena = destination->arena};
-    Holding timestamp = {.path = TIMESTAMP_PATH};
+    RemoteFile timestamp = {.path = TIMESTAMP_PATH};
     Bytes bytes;
     if (!destination_read(destination->arena, destination, TIMESTAMP_PATH, &bytes, err))
         return false;
@@ -222,14 +222,14 @@ static bool claim(Destination *destination, Error *err)
     return true;
 }
 
-static bool finish(Destination *destination, const Changes *changes, Error *err)
+static bool finish(Destination *destination, const DestinationChanges *changes, Error *err)
 {
     Bytes record;
-    for (size_t i = changes->dropped.count; i--;)
-        if (!object_delete(&destination->fetcher, changes->dropped.items[i], err))
+    for (size_t i = changes->removed.count; i--;)
+        if (!object_delete(&destination->fetcher, changes->removed.items[i], err))
             return false;
     return !etags_print(destination, changes, &record) ||
-           bytes_put(destination, &(Holding){.path = ETAGS_NAME}, record, err);
+           bytes_put(destination, &(RemoteFile){.path = ETAGS_NAME}, record, err);
 }
 
-const DestinationKind bucket_destination = {list, claim, take, NULL, finish};
+const DestinationKind bucket_destination = {list, claim, put, NULL, finish};

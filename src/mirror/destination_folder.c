@@ -22,7 +22,7 @@ static bool folder_list(Destination *destination, const char *folder, int depth,
         const char *path = depth ? path_join(arena, folder, *name) : *name;
         OsEntry entry = os_look(path_join(arena, destination->location, path));
         if (entry.kind == OS_FILE)
-            LIST_PUSH(arena, &destination->holdings, (Holding){path, .size = entry.size});
+            LIST_PUSH(arena, &destination->files, (RemoteFile){path, .size = entry.size});
         if (entry.kind == OS_FOLDER && is_worth_entering(path, depth) &&
             !folder_list(destination, path, depth + 1, err))
             return false;
@@ -35,7 +35,7 @@ static bool list(Destination *destination, Error *err)
     return folder_list(destination, ".", 0, err);
 }
 
-static bool take(const Destination *destination, Fetcher *fetcher, Holding *file, Error *err)
+static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err)
 {
     (void)fetcher;
     Arena scratch = {0};
@@ -47,11 +47,11 @@ static bool take(const Destination *destination, Fetcher *fetcher, Holding *file
     return ok;
 }
 
-static bool settle(const Destination *destination, TextList taken, Error *err)
+static bool settle(const Destination *destination, TextList written, Error *err)
 {
     Arena *arena = destination->arena;
     TextList folders = {0};
-    FOR_EACH (Text, path, taken)
+    FOR_EACH (Text, path, written)
         for (const char *at = *path; !text_equal(at, ".");)
             text_list_add_once(arena, &folders, at = path_parent(arena, at));
     FOR_EACH (Text, folder, folders)
@@ -60,14 +60,14 @@ static bool settle(const Destination *destination, TextList taken, Error *err)
     return true;
 }
 
-static bool finish(Destination *destination, const Changes *changes, Error *err)
+static bool finish(Destination *destination, const DestinationChanges *changes, Error *err)
 {
-    for (size_t i = changes->dropped.count; i--;)
+    for (size_t i = changes->removed.count; i--;)
         if (!os_remove(
-                path_join(destination->arena, destination->location, changes->dropped.items[i]),
+                path_join(destination->arena, destination->location, changes->removed.items[i]),
                 err))
             return false;
     return true;
 }
 
-const DestinationKind folder_destination = {list, NULL, take, settle, finish};
+const DestinationKind folder_destination = {list, NULL, put, settle, finish};

@@ -23,8 +23,8 @@ static bool list(Destination *destination, Error *err)
         return fail_with_hint(err, "it was left as it is; delete it, or choose another name");
     }
     FOR_EACH (const TarMember, member, bundle.members) {
-        LIST_PUSH(destination->arena, &destination->holdings,
-                  (Holding){member->path, .size = member->size});
+        LIST_PUSH(destination->arena, &destination->files,
+                  (RemoteFile){member->path, .size = member->size});
         bundle.other_file = is_ours(member->path) ? bundle.other_file : member->path;
     }
     tar_source_close(&bundle);
@@ -35,7 +35,7 @@ static bool list(Destination *destination, Error *err)
     return fail_with_hint(err, "it was left as it is; unpack it, or choose another name");
 }
 
-static bool take(const Destination *destination, Fetcher *fetcher, Holding *file, Error *err)
+static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err)
 {
     (void)destination;
     (void)fetcher;
@@ -46,7 +46,7 @@ static bool take(const Destination *destination, Fetcher *fetcher, Holding *file
 
 typedef struct {
     const Destination *destination;
-    TextList taken;
+    TextList written;
     Fetcher old, drafts;
     TarWriter *writer;
 } Packing;
@@ -55,13 +55,13 @@ static bool member_pack(Packing *packing, const char *path, Error *err)
 {
     const Destination *destination = packing->destination;
     const char *draft = destination_draft(destination->arena, destination, path);
-    bool is_new = text_list_has_sorted(packing->taken, path);
+    bool is_new = text_list_has_sorted(packing->written, path);
     uint64_t size = is_new ? os_look(draft).size : destination_find(destination, path)->size,
-             poured;
+             copied;
     return tar_add_header(packing->writer, path, size, err) &&
-           fetch_pour(is_new ? &packing->drafts : &packing->old, is_new ? path_name(draft) : path,
-                      sink_into_tar(packing->writer), size, &poured, err) &&
-           (poured == size || fail(err, "`%s` changed while it was packed", path));
+           fetch_stream(is_new ? &packing->drafts : &packing->old, is_new ? path_name(draft) : path,
+                        sink_into_tar(packing->writer), size, &copied, err) &&
+           (copied == size || fail(err, "`%s` changed while it was packed", path));
 }
 
 /* With the timestamp last, a tar that was cut short is no registry at all. */
@@ -77,12 +77,12 @@ static bool members_pack(Packing *packing, TextList paths, Error *err)
     return member_pack(packing, TIMESTAMP_PATH, err) && tar_writer_finish(packing->writer, err);
 }
 
-static bool tar_write(Destination *destination, TextList paths, TextList taken, OsFile *file,
+static bool tar_write(Destination *destination, TextList paths, TextList written, OsFile *file,
                       Error *err)
 {
     Arena *arena = destination->arena;
     Packing packing = {destination,
-                       taken,
+                       written,
                        {.arena = arena, .location = destination->location},
                        .drafts = {.arena = arena, .location = destination->drafts}};
     if (!tar_writer_open_plain(arena, sink_into_file(file), os_now(), &packing.writer, err))
@@ -94,25 +94,26 @@ static bool tar_write(Destination *destination, TextList paths, TextList taken, 
     return ok;
 }
 
-static bool finish(Destination *destination, const Changes *changes, Error *err)
+static bool finish(Destination *destination, const DestinationChanges *changes, Error *err)
 {
     Arena *arena = destination->arena;
-    TextList taken = changes->taken, dropped = changes->dropped;
-    if (taken.count == 0 && dropped.count == 0)
+    TextList written = changes->written, removed = changes->removed;
+    if (written.count == 0 && removed.count == 0)
         return true;
     TextList paths = {0};
-    FOR_EACH (Text, path, taken)
+    FOR_EACH (Text, path, written)
         LIST_PUSH(arena, &paths, *path);
-    FOR_EACH (const Holding, held, destination->holdings)
-        if (!text_list_has_sorted(taken, held->path) && !text_list_has_sorted(dropped, held->path))
-            LIST_PUSH(arena, &paths, held->path);
+    FOR_EACH (const RemoteFile, existing, destination->files)
+        if (!text_list_has_sorted(written, existing->path) &&
+            !text_list_has_sorted(removed, existing->path))
+            LIST_PUSH(arena, &paths, existing->path);
     text_list_sort(&paths);
     OsFile file;
     if (!os_open_to_extend(path_join(arena, destination->drafts, "whole.tar"), 0, &file, err))
         return false;
     const char *tar = destination_tar_path(destination);
     os_copy_permissions(tar, &file);
-    bool ok = tar_write(destination, paths, taken, &file, err);
+    bool ok = tar_write(destination, paths, written, &file, err);
     os_close(&file);
     if (!ok)
         os_discard(file.path);
@@ -122,4 +123,4 @@ static bool finish(Destination *destination, const Changes *changes, Error *err)
     return ok && os_rename(file.path, tar, err) && os_flush_folder(path_parent(arena, tar), err);
 }
 
-const DestinationKind tar_destination = {list, NULL, take, NULL, finish};
+const DestinationKind tar_destination = {list, NULL, put, NULL, finish};

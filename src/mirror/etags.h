@@ -9,4 +9,4 @@
 /* Sets `is_verified` of the holdings that have a line. A damaged line matches none. */
 void etags_apply(Destination *destination, Bytes record);
 /* The record after these changes. False when it would be the same. */
-bool etags_print(const Destination *destination, const Changes *changes, Bytes *record);
+bool etags_print(const Destination *destination, const DestinationChanges *changes, Bytes *record);

@@ -78,7 +78,7 @@ static Listed listed_collect(const Mirror *mirror)
     Listed listed = {0};
     FOR_EACH (const Index, index, mirror->indexes) {
         FOR_EACH (BuildRef, build, index->builds) {
-            const char *path = registry_archive_path(mirror->arena, &(*build)->seal);
+            const char *path = registry_archive_path(mirror->arena, &(*build)->hashes);
             LIST_PUSH(mirror->arena, &listed.all, path);
             if ((*build)->yanked)
                 LIST_PUSH(mirror->arena, &listed.yanked, path);
@@ -92,7 +92,7 @@ static Listed listed_collect(const Mirror *mirror)
 /* Where damage hides what was published, every archive counts as published. */
 static bool archives_check(const Mirror *mirror, const Listed *listed, Error *err)
 {
-    FOR_EACH (const Holding, file, mirror->destination.holdings) {
+    FOR_EACH (const RemoteFile, file, mirror->destination.files) {
         if (!layout_is_signed_file(file->path) || !text_matches(file->path, "archives/*.qpkg") ||
             text_list_has_sorted(listed->all, file->path))
             continue;
@@ -112,7 +112,7 @@ static bool builds_check(const Mirror *mirror, const Index *index, const Listed 
                          bool is_ancestor, Error *err)
 {
     FOR_EACH (BuildRef, build, index->builds) {
-        const char *path = registry_archive_path(mirror->arena, &(*build)->seal);
+        const char *path = registry_archive_path(mirror->arena, &(*build)->hashes);
         bool needs_yank = (*build)->yanked && !is_ancestor;
         if (text_list_has_sorted(needs_yank ? listed->yanked : listed->all, path))
             continue;

@@ -8,7 +8,7 @@
 
 uint64_t cargo_size(const Cargo *cargo)
 {
-    return cargo->kind == CARGO_ARCHIVE  ? cargo->build->seal.size
+    return cargo->kind == CARGO_ARCHIVE  ? cargo->build->hashes.size
            : cargo->kind == CARGO_TARGET ? (uint64_t)cargo->target->length
                                          : cargo->bytes.size;
 }
@@ -16,7 +16,7 @@ uint64_t cargo_size(const Cargo *cargo)
 static uint64_t size_kept(const Cargo *cargo)
 {
     uint64_t size =
-        cargo->chunks_kept ? (uint64_t)cargo->chunks_kept * cargo->build->seal.chunk_size : 0;
+        cargo->chunks_kept ? (uint64_t)cargo->chunks_kept * cargo->build->hashes.chunk_size : 0;
     return size < cargo_size(cargo) ? size : cargo_size(cargo);
 }
 
@@ -36,8 +36,9 @@ static bool whole_fetch(Arena *arena, Fetcher *fetcher, const Cargo *cargo, Byte
     if (!fetch_whole_into(arena, fetcher, cargo->path,
                           is_signature ? SIGNATURE_SIZE_LIMIT : cargo->bytes.size, bytes, err))
         return false;
-    if (is_signature ? text_equal(crypto_digest(arena, *bytes), cargo->build->seal.signature_digest)
-                     : bytes_equal(*bytes, cargo->bytes))
+    if (is_signature
+            ? text_equal(crypto_digest(arena, *bytes), cargo->build->hashes.signature_digest)
+            : bytes_equal(*bytes, cargo->bytes))
         return true;
     error_set(err, ERROR_UNTRUSTED,
               "`%s` does not match its signed digest: it was changed or damaged", cargo->path);
@@ -67,7 +68,8 @@ static size_t chunks_count(Hand *hand, Fetcher *fetcher, const char *path, const
 {
     VerifiedStream stream;
     Error ignored;
-    verified_stream_open(&(Origin){fetcher, path, .seal = cargo->build->seal}, 0, &stream);
+    verified_stream_open(&(ArchiveAddress){fetcher, path, .hashes = cargo->build->hashes}, 0,
+                         &stream);
     for (Bytes chunk; verified_stream_next(&stream, &chunk, &ignored) && chunk.size;)
         crew_advance(hand->crew, chunk.size, &ignored);
     verified_stream_close(&stream);
@@ -77,7 +79,7 @@ static size_t chunks_count(Hand *hand, Fetcher *fetcher, const char *path, const
 static bool is_held(Arena *scratch, Hand *hand, const Cargo *cargo)
 {
     const Destination *destination = hand->crew->destination;
-    const Holding *holding = destination_find(destination, cargo->path);
+    const RemoteFile *holding = destination_find(destination, cargo->path);
     Bytes bytes;
     Error ignored;
     if (!holding || (cargo->kind != CARGO_SIGNATURE && holding->size != cargo_size(cargo)))
@@ -86,7 +88,7 @@ static bool is_held(Arena *scratch, Hand *hand, const Cargo *cargo)
         return true;
     if (cargo->kind == CARGO_ARCHIVE)
         return chunks_count(hand, &hand->destination, cargo->path, cargo) ==
-               cargo->build->seal.chunks.count;
+               cargo->build->hashes.chunks.count;
     return whole_fetch(scratch, &hand->destination, cargo, &bytes, &ignored);
 }
 
@@ -113,8 +115,9 @@ bool cargo_survey(Hand *hand, Cargo *cargo, Error *err)
 static bool archive_draft(Hand *hand, const Cargo *cargo, OsFile *draft, Error *err)
 {
     VerifiedStream stream;
-    verified_stream_open(&(Origin){&hand->origin, cargo->path, .seal = cargo->build->seal},
-                         cargo->chunks_kept, &stream);
+    verified_stream_open(
+        &(ArchiveAddress){&hand->origin, cargo->path, .hashes = cargo->build->hashes},
+        cargo->chunks_kept, &stream);
     bool ok = true;
     for (Bytes chunk = {.size = 1}; ok && chunk.size;)
         ok = verified_stream_next(&stream, &chunk, err) && os_write(draft, chunk, err) &&
@@ -159,10 +162,10 @@ bool cargo_carry(Hand *hand, Cargo *cargo, CargoSteps steps, Error *err)
     const Destination *destination = hand->crew->destination;
     Arena scratch = {0};
     const char *title = cargo_title(&scratch, cargo);
-    Holding file = {.path = cargo->path};
+    RemoteFile file = {.path = cargo->path};
     bool ok =
         (!steps.drafts || draft_write(&scratch, hand, cargo, steps.flushes, err)) &&
-        (!steps.hands_over || destination->kind->take(destination, &hand->destination, &file, err));
+        (!steps.hands_over || destination->kind->put(destination, &hand->destination, &file, err));
     cargo->etag = file.etag;
     if (!ok)
         error_wrap(err, "could not copy %s", title);

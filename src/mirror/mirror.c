@@ -17,7 +17,7 @@ static bool vacancy_check(const Destination *destination, Error *err)
         return fail_as(err, ERROR_UNTRUSTED,
                        "its `" FIRST_ROOT_PATH
                        "` does not verify, and nothing else shows that it holds this registry");
-    FOR_EACH (const Holding, held, destination->holdings) {
+    FOR_EACH (const RemoteFile, held, destination->files) {
         if (text_starts_with(held->path, "metadata/") ||
             text_starts_with(held->path, "archives/") || text_starts_with(held->path, "targets/") ||
             layout_is_page(held->path))
@@ -112,21 +112,21 @@ static bool expectation_check(Mirror *mirror, Bytes expected, Error *err)
 
 /* ---- The origin's metadata ---- */
 
-static bool trust_gather(Mirror *mirror, const MirrorRoute *route, Error *err)
+static bool trust_gather(Mirror *mirror, const MirrorSetup *setup, Error *err)
 {
     Arena *arena = mirror->arena;
     Trust *trust = &mirror->trust;
     if (!trust_start_from_first_root(&mirror->origin, trust, err))
         return false;
     mirror->fingerprint = trust_fingerprint(arena, trust);
-    if (!trust_update(trust, &mirror->origin, stale_clock(route->source), err)) {
+    if (!trust_update(trust, &mirror->origin, stale_clock(setup->config), err)) {
         if (trust->expired)
-            stale_hint(arena, route->source, trust->expired, err);
+            stale_hint(arena, setup->config, trust->expired, err);
         return false;
     }
     /* A later root vouches for the first only through the targets. */
     const char *named = trust->roles[ROLE_TARGETS].fingerprint;
-    return trust_check_succeeds(arena, trust, route->seen, err) &&
+    return trust_check_succeeds(arena, trust, setup->seen, err) &&
            (!named || text_equal(named, mirror->fingerprint) ||
             fail_as(err, ERROR_UNTRUSTED,
                     "its `1.root.json` is not the one that its targets name"));
@@ -140,34 +140,34 @@ static bool fail_in_destination(const Mirror *mirror, Error *err)
 }
 
 /* From the first of the origin's locations that verifies, and is not behind the destination. */
-static bool origin_choose(Mirror *mirror, const MirrorRoute *route, const Trust *held,
+static bool origin_choose(Mirror *mirror, const MirrorSetup *setup, const Trust *held,
                           const char *held_fingerprint, Error *err)
 {
     for (;;) {
-        bool is_verified = trust_gather(mirror, route, err);
+        bool is_verified = trust_gather(mirror, setup, err);
         if (is_verified && (!text_equal(held_fingerprint, mirror->fingerprint) ||
                             fork_check_versions(mirror, held, err)))
             return true;
         if (!failover_move_on(&mirror->origin, err))
             return is_verified ? fail_in_destination(mirror, err)
-                               : fail_while(err, "could not mirror %s", route->source->location);
+                               : fail_while(err, "could not mirror %s", setup->config->location);
     }
 }
 
-static bool metadata_gather(Mirror *mirror, const MirrorRoute *route, Trust *held, Error *err)
+static bool metadata_gather(Mirror *mirror, const MirrorSetup *setup, Trust *held, Error *err)
 {
     const char *held_fingerprint;
     if (!held_trust_read(mirror, held, &held_fingerprint, err) ||
         !held_narrowing_check(&mirror->destination, err))
         return fail_in_destination(mirror, err);
-    if (!origin_choose(mirror, route, held, held_fingerprint, err))
+    if (!origin_choose(mirror, setup, held, held_fingerprint, err))
         return false;
     if (!identity_check(mirror, held, held_fingerprint, err) ||
-        (route->expected_timestamp.data &&
-         !expectation_check(mirror, route->expected_timestamp, err)))
+        (setup->expected_timestamp.data &&
+         !expectation_check(mirror, setup->expected_timestamp, err)))
         return fail_in_destination(mirror, err);
-    if (!route->source->name)
-        stale_tell(mirror->arena, route->source, &mirror->trust, route->events);
+    if (!setup->config->name)
+        stale_tell(mirror->arena, setup->config, &mirror->trust, setup->events);
     return true;
 }
 
@@ -190,11 +190,11 @@ static bool narrowing_add(Mirror *mirror, Fetcher *fetcher, Error *err)
 static bool narrowing_read(Mirror *mirror, Error *err)
 {
     const Fetcher *origin = &mirror->origin;
-    Fetcher other = fetcher_of(mirror->arena, origin->source, origin->events, origin->is_offline);
+    Fetcher other = fetcher_of(mirror->arena, origin->config, origin->events, origin->is_offline);
     bool ok = narrowing_add(mirror, &mirror->origin, err);
-    for (size_t i = 0; mirror->is_origin_narrowed && registry_config_location(origin->source, i);
+    for (size_t i = 0; mirror->is_origin_narrowed && registry_config_location(origin->config, i);
          i++) {
-        other.location = registry_config_location(origin->source, i);
+        other.location = registry_config_location(origin->config, i);
         if (i != origin->failover.at)
             narrowing_add(mirror, &other, err);
     }
@@ -206,7 +206,7 @@ static bool narrowing_read(Mirror *mirror, Error *err)
 bool mirror_origin_has(const Mirror *mirror, const Build *build)
 {
     return !mirror->is_origin_narrowed ||
-           text_list_has_sorted(mirror->origin_archives, build->seal.digest);
+           text_list_has_sorted(mirror->origin_archives, build->hashes.digest);
 }
 
 /* ---- The origin's indexes ---- */
@@ -232,13 +232,13 @@ static int compare_indexes(const void *a, const void *b)
 
 static bool indexes_parse(Mirror *mirror, Error *err)
 {
-    const RegistryConfig *source = mirror->origin.source;
+    const RegistryConfig *config = mirror->origin.config;
     FOR_EACH (const Cargo, cargo, mirror->targets) {
         Index index;
         if (!is_index(cargo->target))
             continue;
         if (!index_parse(mirror->arena, cargo->bytes,
-                         source->name ? source->name : source->location, &index, err))
+                         config->name ? config->name : config->location, &index, err))
             return fail_while(err, "could not read `%s`", cargo->target->name);
         if (!text_equal(index_target(mirror->arena, index.name), cargo->target->name))
             return fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", cargo->target->name,
@@ -272,14 +272,14 @@ const Index *mirror_index(const Mirror *mirror, const char *name)
                                  : NULL;
 }
 
-bool mirror_open(Arena *arena, const MirrorRoute *route, Mirror *mirror, Error *err)
+bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *err)
 {
     *mirror = (Mirror){
-        arena, .origin = fetcher_of(arena, route->source, route->events, route->is_offline)};
+        arena, .origin = fetcher_of(arena, setup->config, setup->events, setup->is_offline)};
     Trust held = {0};
-    return destination_open(arena, route->destination, route->home, route->is_dry_run,
-                            route->events, &mirror->destination, err) &&
-           metadata_gather(mirror, route, &held, err) && narrowing_read(mirror, err) &&
+    return destination_open(arena, setup->destination, setup->home, setup->is_dry_run,
+                            setup->events, &mirror->destination, err) &&
+           metadata_gather(mirror, setup, &held, err) && narrowing_read(mirror, err) &&
            targets_gather(mirror, err) &&
            (fork_check_contents(mirror, &held, err) || fail_in_destination(mirror, err));
 }

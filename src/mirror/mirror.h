@@ -23,17 +23,17 @@ typedef struct {
 } Mirror;
 
 typedef struct {
-    const RegistryConfig *source;
+    const RegistryConfig *config;
     const Trust *seen; /* what vouches for the origin, which may not fall behind it */
     const char *destination;
     const Home *home;
     const Events *events;
     bool is_offline, is_dry_run;
     Bytes expected_timestamp; /* that the destination must still have; zeroed for any */
-} MirrorRoute;
+} MirrorSetup;
 
 /* Verifies the origin's metadata and reads its indexes. Close it even when this fails. */
-bool mirror_open(Arena *arena, const MirrorRoute *route, Mirror *mirror, Error *err);
+bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *err);
 void mirror_close(Mirror *mirror);
 
 /* NULL when the origin has no such package. */
@@ -46,7 +46,7 @@ typedef struct {
     bool is_whole;   /* with the recipes' sources */
     bool is_lenient; /* what a narrowed origin lacks is left out */
     bool prunes;
-} Selection;
+} MirrorSelection;
 
 typedef struct {
     size_t archives, archives_listed; /* chosen, and in all indexes */
@@ -56,4 +56,5 @@ typedef struct {
 } MirrorReport;
 
 /* In mirror/transfer.c. A dry run stops at the report. */
-bool mirror_deliver(Mirror *mirror, const Selection *selection, MirrorReport *report, Error *err);
+bool mirror_copy(Mirror *mirror, const MirrorSelection *selection, MirrorReport *report,
+                 Error *err);

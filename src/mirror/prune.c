@@ -7,7 +7,7 @@ static void targets_add(const Mirror *mirror, const Metadata *targets, TextList 
 {
     Arena scratch = {0};
     FOR_EACH (const TufFile, target, targets->files) {
-        const Holding *held =
+        const RemoteFile *held =
             destination_find(&mirror->destination, trust_target_path(&scratch, target));
         if (held)
             LIST_PUSH(mirror->arena, paths, held->path);
@@ -34,7 +34,7 @@ static void archives_add(const Mirror *mirror, TextList *paths)
     Arena *arena = mirror->arena;
     FOR_EACH (const Index, index, mirror->indexes) {
         FOR_EACH (BuildRef, build, index->builds) {
-            const char *path = registry_archive_path(arena, &(*build)->seal);
+            const char *path = registry_archive_path(arena, &(*build)->hashes);
             LIST_PUSH(arena, paths, path);
             LIST_PUSH(arena, paths, text_format(arena, "%s" SIGNATURE_SUFFIX, path));
         }
@@ -46,7 +46,7 @@ bool pruning_candidates(Mirror *mirror, TextList *paths, Error *err)
     *paths = (TextList){0};
     archives_add(mirror, paths);
     targets_add(mirror, &mirror->trust.roles[ROLE_TARGETS], paths);
-    FOR_EACH (const Holding, held, mirror->destination.holdings) {
+    FOR_EACH (const RemoteFile, held, mirror->destination.files) {
         Role role;
         int64_t version;
         if (!layout_parse_numbered(held->path, &role, &version) ||

@@ -14,7 +14,7 @@
 
 typedef struct {
     Mirror *mirror;
-    const Selection *selection;
+    const MirrorSelection *selection;
     /* The first root, which claims the place; then the bulk, in any order; then from `ending` on
      * one by one: the timestamp, and after it what only the winner of a race may write. */
     Load load;
@@ -47,7 +47,7 @@ static void metadata_add(Delivery *delivery, const Metadata *metadata)
 
 static int compare_digests(const void *a, const void *b)
 {
-    return strcmp((*(const BuildRef *)a)->seal.digest, (*(const BuildRef *)b)->seal.digest);
+    return strcmp((*(const BuildRef *)a)->hashes.digest, (*(const BuildRef *)b)->hashes.digest);
 }
 
 /* Gives the digests of those that are carried, sorted. */
@@ -59,18 +59,18 @@ static TextList archives_add(Delivery *delivery)
     size_t lacking = 0;
     LIST_SORT(&builds, compare_digests);
     FOR_EACH (BuildRef, each, builds) {
-        const ArchiveSeal *seal = &(*each)->seal;
+        const ArchiveHashes *hashes = &(*each)->hashes;
         if (each > builds.items && compare_digests(each - 1, each) == 0)
             continue;
-        const char *path = registry_archive_path(mirror->arena, seal);
+        const char *path = registry_archive_path(mirror->arena, hashes);
         bool is_to_be_had = !delivery->selection->is_lenient || mirror_origin_has(mirror, *each);
         cargo_add(delivery, (Cargo){CARGO_ARCHIVE, path, .build = *each}, is_to_be_had);
         cargo_add(delivery,
                   (Cargo){CARGO_SIGNATURE, text_format(mirror->arena, "%s" SIGNATURE_SUFFIX, path),
                           .build = *each},
-                  is_to_be_had && seal->signature_digest);
+                  is_to_be_had && hashes->signature_digest);
         if (is_to_be_had)
-            LIST_PUSH(mirror->arena, &carried, seal->digest);
+            LIST_PUSH(mirror->arena, &carried, hashes->digest);
         lacking += !is_to_be_had;
     }
     if (lacking)
@@ -103,7 +103,7 @@ static bool page_find_damage(Destination *destination, const char *page, Bytes s
                              bool *is_damaged, Error *err)
 {
     const char *pattern = text_format(destination->arena, "targets/" SITE_PREFIX "*.%s", page);
-    FOR_EACH (const Holding, held, destination->holdings) {
+    FOR_EACH (const RemoteFile, held, destination->files) {
         Bytes written;
         if (*is_damaged || held->size != shown.size || !text_matches(held->path, pattern))
             continue;
@@ -146,12 +146,12 @@ static void narrowing_add(Delivery *delivery, TextList carried, bool has_all_tar
     text_list_sort(&delivery->kept);
     FOR_EACH (const Index, index, mirror->indexes) {
         FOR_EACH (BuildRef, build, index->builds) {
-            const char *path = registry_archive_path(mirror->arena, &(*build)->seal);
+            const char *path = registry_archive_path(mirror->arena, &(*build)->hashes);
             bool stays =
                 destination_find(&mirror->destination, path) &&
                 (!delivery->selection->prunes || text_list_has_sorted(delivery->kept, path));
-            if (stays || text_list_has_sorted(carried, (*build)->seal.digest))
-                LIST_PUSH(mirror->arena, &present, (*build)->seal.digest);
+            if (stays || text_list_has_sorted(carried, (*build)->hashes.digest))
+                LIST_PUSH(mirror->arena, &present, (*build)->hashes.digest);
         }
         report->archives_listed += index->builds.count;
     }
@@ -187,7 +187,7 @@ static bool unwanted_list(const Delivery *delivery, TextList *unwanted, Error *e
     TextList prunable = {0};
     if (delivery->selection->prunes && !pruning_candidates(delivery->mirror, &prunable, err))
         return false;
-    FOR_EACH (const Holding, held, delivery->mirror->destination.holdings)
+    FOR_EACH (const RemoteFile, held, delivery->mirror->destination.files)
         if (!text_list_has_sorted(delivery->kept, held->path) &&
             (text_equal(held->path, NARROWED_NAME) || text_list_has_sorted(prunable, held->path)))
             LIST_PUSH(delivery->mirror->arena, unwanted, held->path);
@@ -240,7 +240,7 @@ static bool heap_carry(Crew *crew, Cargo *first, size_t count, OsFile *disk, Err
 }
 
 /* Carries `count` cargoes at once, and settles them before any other follows. */
-static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *taken, Error *err)
+static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *written, Error *err)
 {
     const Destination *destination = &mirror->destination;
     TextList paths = {0};
@@ -248,7 +248,7 @@ static bool stage_carry(Mirror *mirror, Cargo *first, size_t count, TextList *ta
         if (cargo->is_held)
             continue;
         LIST_PUSH(mirror->arena, &paths, cargo->path);
-        LIST_PUSH(mirror->arena, taken, cargo->path);
+        LIST_PUSH(mirror->arena, written, cargo->path);
     }
     /* Where there is nothing to settle, the draft is copied once more, and a rerun verifies it. */
     bool settles = destination->kind->settle, ok;
@@ -282,18 +282,18 @@ static bool leftovers_claim(Delivery *delivery, Error *err)
     return true;
 }
 
-static void verified_list(const Delivery *delivery, Changes *changes)
+static void verified_list(const Delivery *delivery, DestinationChanges *changes)
 {
     FOR_EACH (const Cargo, cargo, delivery->load) {
-        const Holding *held = destination_find(&delivery->mirror->destination, cargo->path);
+        const RemoteFile *held = destination_find(&delivery->mirror->destination, cargo->path);
         const char *etag = !cargo->is_held ? cargo->etag : held->is_verified ? NULL : held->etag;
         if (etag && cargo->kind != CARGO_BYTES)
             LIST_PUSH(delivery->mirror->arena, &changes->verified,
-                      (Holding){cargo->path, .etag = etag});
+                      (RemoteFile){cargo->path, .etag = etag});
     }
 }
 
-static bool load_carry(Delivery *delivery, Changes *changes, Error *err)
+static bool load_carry(Delivery *delivery, DestinationChanges *changes, Error *err)
 {
     Mirror *mirror = delivery->mirror;
     Destination *destination = &mirror->destination;
@@ -302,12 +302,12 @@ static bool load_carry(Delivery *delivery, Changes *changes, Error *err)
         return false;
     for (size_t at = 0, count; at < delivery->load.count; at += count) {
         count = at && at < delivery->ending ? delivery->ending - at : 1;
-        if (!stage_carry(mirror, &delivery->load.items[at], count, &changes->taken, err))
+        if (!stage_carry(mirror, &delivery->load.items[at], count, &changes->written, err))
             return fail_with_hint(err,
                                   "what was copied is kept, and the next run goes on from there");
     }
     crew_dismiss(&mirror->crew);
-    text_list_sort(&changes->taken);
+    text_list_sort(&changes->written);
     verified_list(delivery, changes);
     if (!destination->kind->finish(destination, changes, err))
         return false;
@@ -315,7 +315,7 @@ static bool load_carry(Delivery *delivery, Changes *changes, Error *err)
     return true;
 }
 
-bool mirror_deliver(Mirror *mirror, const Selection *selection, MirrorReport *report, Error *err)
+bool mirror_copy(Mirror *mirror, const MirrorSelection *selection, MirrorReport *report, Error *err)
 {
     Delivery delivery = {mirror, .selection = selection};
     *report = (MirrorReport){0};
@@ -324,10 +324,10 @@ bool mirror_deliver(Mirror *mirror, const Selection *selection, MirrorReport *re
                   mirror->destination.location);
         return fail_with_hint(err, "if it is a copy, delete the file `" ORIGINAL_MARK "` in it");
     }
-    Changes changes = {0};
-    if (!load_list(&delivery, report, err) || !unwanted_list(&delivery, &changes.dropped, err))
+    DestinationChanges changes = {0};
+    if (!load_list(&delivery, report, err) || !unwanted_list(&delivery, &changes.removed, err))
         return false;
-    report->files_pruned = changes.dropped.count - text_list_has(changes.dropped, NARROWED_NAME);
+    report->files_pruned = changes.removed.count - text_list_has(changes.removed, NARROWED_NAME);
     if (!load_survey(&delivery, report, err))
         return false;
     /* New files are as open as the old, or a stricter umask would hide them from the readers. */

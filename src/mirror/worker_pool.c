@@ -16,7 +16,7 @@ void crew_start(Crew *crew, const Fetcher *origin, const Destination *destinatio
         .destination = destination, .events = {event_pass, crew}, .outer_events = origin->events};
     for (Hand *hand = crew->hands; hand < crew->hands + CREW_SIZE; hand++) {
         hand->crew = crew;
-        hand->origin = fetcher_of(&hand->arena, origin->source, &crew->events, origin->is_offline);
+        hand->origin = fetcher_of(&hand->arena, origin->config, &crew->events, origin->is_offline);
         hand->origin.failover = (Failover){.are_down = origin->failover.are_down,
                                            .outage = origin->failover.outage,
                                            .outage_line = origin->failover.outage_line};

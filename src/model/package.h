@@ -44,7 +44,7 @@ typedef struct {
     size_t chunk_size;
     TextList chunks;
     const char *signature_digest; /* of its builder's signature, for mirrors; may be NULL */
-} ArchiveSeal;
+} ArchiveHashes;
 
 typedef struct {
     const char *name;
@@ -59,7 +59,7 @@ typedef struct {
 
     /* Known from an index entry or the environment, not from the manifest: */
     const char *yanked; /* why, or NULL */
-    ArchiveSeal seal;
+    ArchiveHashes hashes;
     const char *registry; /* its name; NULL for a build that came as a file */
     /* NULL for the built-in registry, and in the views of qpkg 0.1.0, which have the name alone. */
     const char *registry_fingerprint;

@@ -56,7 +56,7 @@ static int compare_builds(const void *a, const void *b)
 
 static void build_plan(Arena *arena, Plan *plan, const Build *before, const Build *after)
 {
-    if (!before || !text_equal(before->seal.digest, after->seal.digest) ||
+    if (!before || !text_equal(before->hashes.digest, after->hashes.digest) ||
         !builds_share_registry(before, after))
         LIST_PUSH(arena, &plan->changes, (Change){before, after});
     else if (!after->registry_fingerprint && before->registry_fingerprint)

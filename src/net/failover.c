@@ -6,7 +6,7 @@ static bool location_take(Fetcher *fetcher, size_t place)
     while (fetcher->failover.are_down >> place & 1)
         place++;
     const char *location =
-        fetcher->source ? registry_config_location(fetcher->source, place) : NULL;
+        fetcher->config ? registry_config_location(fetcher->config, place) : NULL;
     if (!location)
         return false;
     fetch_stop(fetcher);
@@ -56,7 +56,7 @@ static void failure_keep(Fetcher *fetcher, const Error *err)
 bool failover_move_on(Fetcher *fetcher, Error *err)
 {
     Failover *failover = &fetcher->failover;
-    if (!fetcher->source || fetcher->source->fallbacks.count == 0 || gravity_of(err) == 0)
+    if (!fetcher->config || fetcher->config->fallbacks.count == 0 || gravity_of(err) == 0)
         return false;
     failure_keep(fetcher, err);
     if (location_take(fetcher, failover->at + 1)) {

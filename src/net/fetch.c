@@ -19,10 +19,10 @@ bool location_is_tar(const char *location)
            !os_is_folder(location);
 }
 
-Fetcher fetcher_of(Arena *arena, const RegistryConfig *source, const Events *events,
+Fetcher fetcher_of(Arena *arena, const RegistryConfig *config, const Events *events,
                    bool is_offline)
 {
-    return (Fetcher){arena, source->location, source, events, .is_offline = is_offline};
+    return (Fetcher){arena, config->location, config, events, .is_offline = is_offline};
 }
 
 static void tar_source_drop(Fetcher *fetcher)
@@ -76,13 +76,13 @@ static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Er
 }
 
 /* A source's token is for the server of its first URL, and not for its fallbacks' servers. */
-static bool is_token_due(Arena *arena, const RegistryConfig *source, const char *location)
+static bool is_token_due(Arena *arena, const RegistryConfig *config, const char *location)
 {
     const char *first = NULL;
     for (size_t i = 0;
-         source && source->token_variable && !first && registry_config_location(source, i); i++)
-        first = url_is_http(registry_config_location(source, i))
-                    ? registry_config_location(source, i)
+         config && config->token_variable && !first && registry_config_location(config, i); i++)
+        first = url_is_http(registry_config_location(config, i))
+                    ? registry_config_location(config, i)
                     : NULL;
     return first && text_equal(url_origin(arena, first), url_origin(arena, location));
 }
@@ -90,13 +90,13 @@ static bool is_token_due(Arena *arena, const RegistryConfig *source, const char 
 static bool credentials_give(Fetcher *fetcher, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
-    if (!is_token_due(arena, fetcher->source, fetcher->location)) {
+    if (!is_token_due(arena, fetcher->config, fetcher->location)) {
         transfer->request.uses_netrc = true;
         transfer->credentials_hint = "if it needs a login, put that in ~/.netrc, or name the "
                                      "variable that holds a token with `--token-env VAR`";
         return true;
     }
-    const char *variable = fetcher->source->token_variable, *token = os_variable(arena, variable);
+    const char *variable = fetcher->config->token_variable, *token = os_variable(arena, variable);
     transfer->credentials_hint =
         text_format(arena, token ? "check the token in %s" : "set %s to your token", variable);
     token = token ? text_trim(arena, token) : NULL;
@@ -112,8 +112,8 @@ static bool request_address(Fetcher *fetcher, const char *path, HttpTransfer *tr
 {
     Arena *arena = &fetcher->scratch;
     if (url_is_http(fetcher->location)) {
-        const char *url = fetcher->source
-                              ? registry_config_url(arena, fetcher->source, fetcher->location)
+        const char *url = fetcher->config
+                              ? registry_config_url(arena, fetcher->config, fetcher->location)
                               : fetcher->location;
         transfer->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
         return credentials_give(fetcher, transfer, err);
@@ -138,7 +138,7 @@ static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uin
         return false;
     HttpTransfer *transfer = &fetcher->transfer;
     *transfer = (HttpTransfer){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
-    transfer->request.ca_file = fetcher->source ? fetcher->source->ca_file : NULL;
+    transfer->request.ca_file = fetcher->config ? fetcher->config->ca_file : NULL;
     fetcher->reading = READING_REPLY;
     return request_address(fetcher, path, transfer, err) &&
            http_transfer_start(&fetcher->scratch, transfer, err);
@@ -179,8 +179,8 @@ void fetch_stop(Fetcher *fetcher)
     fetcher->reading = READING_NOTHING;
 }
 
-bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
-                Error *err)
+bool fetch_stream(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
+                  Error *err)
 {
     char block[BLOCK_SIZE];
     *size = 0;
@@ -197,7 +197,7 @@ bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t l
 {
     Buffer whole = {.arena = arena};
     uint64_t size;
-    bool ok = fetch_pour(fetcher, path, sink_into_buffer(&whole), limit, &size, err);
+    bool ok = fetch_stream(fetcher, path, sink_into_buffer(&whole), limit, &size, err);
     *bytes = buffer_bytes(&whole);
     if (!ok || size <= limit)
         return ok;
@@ -239,7 +239,7 @@ bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, con
         return fail(err, "`%s` is no http(s) URL", url_shown(arena, url));
     Fetcher fetcher = {.arena = arena, .location = url, .events = events};
     uint64_t size;
-    bool ok = fetch_pour(&fetcher, NULL, sink, limit, &size, err);
+    bool ok = fetch_stream(&fetcher, NULL, sink, limit, &size, err);
     fetcher_close(&fetcher);
     return ok && (size <= limit || fail(err, "%s is larger than the limit of %s",
                                         url_shown(arena, url), text_size(arena, limit)));

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const char *location;
-    const RegistryConfig *source; /* with further locations, and credentials; may be NULL */
+    const RegistryConfig *config; /* with further locations, and credentials; may be NULL */
     const Events *events;
     bool is_offline; /* opens no socket */
 
@@ -42,7 +42,7 @@ bool location_is_remote(const char *location);
 /* A local one that ends in `.tar` and is no folder. */
 bool location_is_tar(const char *location);
 
-Fetcher fetcher_of(Arena *arena, const RegistryConfig *source, const Events *events,
+Fetcher fetcher_of(Arena *arena, const RegistryConfig *config, const Events *events,
                    bool is_offline);
 void fetcher_close(Fetcher *fetcher);
 
@@ -54,8 +54,8 @@ bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error 
 void fetch_stop(Fetcher *fetcher);
 
 /* Stops once it has poured more than `limit` bytes, and gives their number. */
-bool fetch_pour(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
-                Error *err);
+bool fetch_stream(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
+                  Error *err);
 /* A file of more than `limit` bytes is ERROR_UNTRUSTED, as soon as that shows. */
 bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err);
 bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,

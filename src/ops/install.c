@@ -23,12 +23,12 @@ static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *sp
     if (!keys_load_public(arena, request->signer, &signer, err) ||
         !signed_file_read(arena, path, &resolver->context->events, &file, err) ||
         !signed_file_verify(arena, &file, &signer, err) ||
-        !archive_read_verified(arena, &file.origin, NULL, (ArchiveUser){0}, manifest, err))
+        !archive_read_verified(arena, &file.address, NULL, (ArchiveConsumer){0}, manifest, err))
         return false;
     const Build *build = &manifest->build;
     Builds only = {0};
     LIST_PUSH(arena, &only, build);
-    LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.origin});
+    LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.address});
     apply_mend(edit, resolver->context, build);
     resolver_reconsider(resolver, build->name);
     resolver_set_candidates(resolver, build->name, only);

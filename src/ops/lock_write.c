@@ -22,15 +22,15 @@ static bool may_stay(const LockWriter *writer, const Build *build)
     const Build *entry;
     Error ignored;
     if (writer->options->upgrades || !owner_find(context, build, &registry, &ignored) ||
-        !text_equal(registry->source.fingerprint, build->registry_fingerprint) ||
-        (context->only_registry && !text_equal(context->only_registry, registry->source.name)))
+        !text_equal(registry->config.fingerprint, build->registry_fingerprint) ||
+        (context->only_registry && !text_equal(context->only_registry, registry->config.name)))
         return false;
     bool is_listed = obtain_entry(registry, build, &entry, &ignored) && entry;
     if (is_listed && entry->yanked)
         event_emit(&context->events, EVENT_WARNING,
                    "%s stays, but has been yanked: %s; `qpkg lock --upgrade` picks again",
                    build_title(context->arena, build), entry->yanked);
-    return is_listed || registry->source.fingerprint;
+    return is_listed || registry->config.fingerprint;
 }
 
 static int compare_builds(const void *a, const void *b)
@@ -54,7 +54,7 @@ static void choices_tell(const Resolver *resolver, const char *profile)
 static bool ties_to_registry(const Context *context, const Build *build)
 {
     return text_equal(build->registry, BUILTIN_REGISTRY)
-               ? registries_find(context->registries, BUILTIN_REGISTRY) != NULL
+               ? registry_list_find(context->registries, BUILTIN_REGISTRY) != NULL
                : build->registry != NULL;
 }
 
@@ -188,7 +188,7 @@ static bool own_profile_add(LockWriter *writer, Error *err)
 static bool builds_equal(Builds a, Builds b)
 {
     for (size_t i = 0; i < a.count && i < b.count; i++)
-        if (!text_equal(a.items[i]->seal.digest, b.items[i]->seal.digest))
+        if (!text_equal(a.items[i]->hashes.digest, b.items[i]->hashes.digest))
             return false;
     return a.count == b.count;
 }

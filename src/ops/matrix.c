@@ -11,7 +11,7 @@ static bool registry_choose(Context *context, const char *name, Registry **regis
     Arena *arena = context->arena;
     if (!context_need_registries(context, err))
         return false;
-    if ((*registry = registries_find(context->registries, name)))
+    if ((*registry = registry_list_find(context->registries, name)))
         return true;
     if (!os_is_folder(path_join(arena, name, "metadata"))) {
         error_set(err, ERROR_USAGE, "`%s` is neither a registry of yours nor a registry's folder",
@@ -23,7 +23,7 @@ static bool registry_choose(Context *context, const char *name, Registry **regis
     *registry = ARENA_NEW(arena, Registry);
     **registry = (Registry){.arena = arena,
                             .events = &context->events,
-                            .source = {.name = name, .location = folder},
+                            .config = {.name = name, .location = folder},
                             .fetcher = {.arena = arena, .location = folder}};
     return true;
 }

@@ -4,17 +4,17 @@
 #include "model/name.h"
 
 /* `seen` is what vouches for it: the root that the user gave, or all that they have verified. */
-static bool origin_find(Context *context, const RegistrySetup *from, RegistryConfig *source,
+static bool origin_find(Context *context, const RegistrySetup *from, RegistryConfig *config,
                         Trust *seen, Error *err)
 {
     if (!context_need_registries(context, err))
         return false;
     const char *text = from->locations.items[0];
-    Registry *known = registries_find(context->registries, name_fold(context->arena, text));
+    Registry *known = registry_list_find(context->registries, name_fold(context->arena, text));
     bool is_vouched_for = from->root_file || from->fingerprint;
-    *source = (RegistryConfig){0};
+    *config = (RegistryConfig){0};
     if (!known || (is_vouched_for && os_look(text).kind != OS_NOTHING))
-        return registry_setup_accept(context, from, source, seen, err) ||
+        return registry_setup_accept(context, from, config, seen, err) ||
                (os_is_bare_name(text) && os_look(text).kind == OS_NOTHING &&
                 fail_with_hint(
                     err, "nor have you a registry `%s`; `qpkg registry list` shows yours", text));
@@ -22,10 +22,10 @@ static bool origin_find(Context *context, const RegistrySetup *from, RegistryCon
         return fail_as(err, ERROR_USAGE,
                        "registry `%s` is trusted already: leave out `--root` and `--fingerprint`",
                        text);
-    if (!registry_setup_settings(context, from, &known->source, err) ||
+    if (!registry_setup_settings(context, from, &known->config, err) ||
         !registry_refresh(known, err))
         return false;
-    *source = known->source;
+    *config = known->config;
     *seen = known->trust;
     return true;
 }
@@ -61,30 +61,30 @@ static bool is_same_place(Arena *arena, const char *a, const char *b)
 static bool mirror_make(Context *context, const MirrorOptions *options, Mirror *mirror,
                         Mirrored *mirrored, Error *err)
 {
-    Selection selection;
+    MirrorSelection selection;
     if (!narrow_select(context, mirror, &options->narrowing, &selection, err))
         return false;
     selection.prunes = options->prunes;
     mirrored->fingerprint = mirror->fingerprint;
     mirrored->expires = trust_expiry(&mirror->trust);
-    return mirror_deliver(mirror, &selection, &mirrored->report, err);
+    return mirror_copy(mirror, &selection, &mirrored->report, err);
 }
 
 bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrored, Error *err)
 {
-    RegistryConfig source;
+    RegistryConfig config;
     Trust seen;
     *mirrored = (Mirrored){0};
     if (options->narrowing.backend != BACKEND_ANY && options->narrowing.host_files.count == 0)
         return fail_as(err, ERROR_USAGE,
                        "`--backend` picks for a machine, so it needs `--host FILE`");
     if (!destination_parse(context, options->to, &mirrored->location, err) ||
-        !origin_find(context, &options->from, &source, &seen, err))
+        !origin_find(context, &options->from, &config, &seen, err))
         return false;
-    if (is_same_place(context->arena, source.location, mirrored->location))
-        return fail_as(err, ERROR_USAGE, "%s cannot be mirrored onto itself", source.location);
-    mirrored->name = source.fingerprint ? source.name : NULL;
-    MirrorRoute route = {&source,
+    if (is_same_place(context->arena, config.location, mirrored->location))
+        return fail_as(err, ERROR_USAGE, "%s cannot be mirrored onto itself", config.location);
+    mirrored->name = config.fingerprint ? config.name : NULL;
+    MirrorSetup setup = {&config,
                          &seen,
                          mirrored->location,
                          &context->home,
@@ -92,10 +92,10 @@ bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrore
                          context->is_offline,
                          .is_dry_run = options->is_dry_run};
     if (options->expected_timestamp && !os_read_file(context->arena, options->expected_timestamp,
-                                                     MIB, &route.expected_timestamp, err))
+                                                     MIB, &setup.expected_timestamp, err))
         return false;
     Mirror *mirror = ARENA_NEW(context->arena, Mirror);
-    bool ok = mirror_open(context->arena, &route, mirror, err) &&
+    bool ok = mirror_open(context->arena, &setup, mirror, err) &&
               mirror_make(context, options, mirror, mirrored, err);
     mirror_close(mirror);
     return ok;

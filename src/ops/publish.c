@@ -184,7 +184,8 @@ bool op_repo_rotate(Context *context, const PublishOptions *options, Repository 
 bool op_repo_check(Context *context, const PublishOptions *options, int64_t days,
                    Repository *repository, CheckReport *report, Error *err)
 {
-    if (!repository_view(context->arena, options->folder, options->fingerprint, repository, err))
+    if (!repository_open_read_only(context->arena, options->folder, options->fingerprint,
+                                   repository, err))
         return false;
     *report = repository_check(repository, days, &context->events);
     return true;

@@ -15,29 +15,29 @@ static bool known_root_offer(Context *context, const char *name, RegistrySetup *
 {
     if (!context_need_registries(context, err))
         return false;
-    const Registry *known = registries_find(context->registries, name);
+    const Registry *known = registry_list_find(context->registries, name);
     if (!known || setup->root_file)
         return true;
     if (!setup->fingerprint)
-        setup->fingerprint = known->source.fingerprint;
-    if (text_equal(setup->fingerprint, known->source.fingerprint) && os_is_file(known->root_path))
+        setup->fingerprint = known->config.fingerprint;
+    if (text_equal(setup->fingerprint, known->config.fingerprint) && os_is_file(known->root_path))
         setup->root_file = known->root_path;
     return true;
 }
 
-bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *source, Error *err)
+bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *config, Error *err)
 {
     RegistryEnv env = context_registry_env(context);
     Trust trust;
-    return own_name_parse(context->arena, &source->name, err) &&
-           known_root_offer(context, source->name, &setup, err) &&
-           registry_setup_accept(context, &setup, source, &trust, err) &&
-           registries_add(&env, *source, trust.roles[ROLE_ROOT].bytes, err);
+    return own_name_parse(context->arena, &config->name, err) &&
+           known_root_offer(context, config->name, &setup, err) &&
+           registry_setup_accept(context, &setup, config, &trust, err) &&
+           registry_list_add(&env, *config, trust.roles[ROLE_ROOT].bytes, err);
 }
 
-bool op_registry_remove(Context *context, RegistryConfig *source, Error *err)
+bool op_registry_remove(Context *context, RegistryConfig *config, Error *err)
 {
     RegistryEnv env = context_registry_env(context);
-    return own_name_parse(context->arena, &source->name, err) &&
-           registries_remove(&env, *source, err);
+    return own_name_parse(context->arena, &config->name, err) &&
+           registry_list_remove(&env, *config, err);
 }

@@ -3,6 +3,6 @@
 
 #include "engine/registry_setup.h"
 
-/* `source` comes with its `name` as typed, and `is_system`. */
-bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *source, Error *err);
-bool op_registry_remove(Context *context, RegistryConfig *source, Error *err);
+/* `config` comes with its `name` as typed, and `is_system`. */
+bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *config, Error *err);
+bool op_registry_remove(Context *context, RegistryConfig *config, Error *err);

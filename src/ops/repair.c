@@ -17,7 +17,7 @@ static bool memories_mend(Context *context, Error *err)
         event_emit(&context->events, EVENT_WARNING,
                    "what was remembered of registry `%s` was damaged, so trust starts again from "
                    "the root that it was added with",
-                   (*registry)->source.name);
+                   (*registry)->config.name);
     }
     return true;
 }

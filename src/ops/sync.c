@@ -7,7 +7,7 @@ static bool imports_check(const Resolver *resolver, const Build *build, Error *e
     const Context *context = resolver->context;
     const Build *installed = builds_find(resolver->current.builds, build->name);
     const char *missing = NULL;
-    if (!(installed && text_equal(installed->seal.digest, build->seal.digest)) &&
+    if (!(installed && text_equal(installed->hashes.digest, build->hashes.digest)) &&
         !resolver_check_imports(resolver, build, &missing, err))
         return false;
     if (!missing)

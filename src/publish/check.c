@@ -88,22 +88,22 @@ static bool files_check(void *arena, Archive *archive, Error *err)
 static bool build_check(Arena *arena, const Checker *checker, const Build *build, Error *err)
 {
     const Repository *repository = checker->repository;
-    const ArchiveSeal *seal = &build->seal;
-    const char *path = path_join(arena, repository->folder, registry_archive_path(arena, seal));
+    const ArchiveHashes *hashes = &build->hashes;
+    const char *path = path_join(arena, repository->folder, registry_archive_path(arena, hashes));
     SignedFile file;
     Manifest manifest;
     if (!signed_file_read(arena, path, checker->events, &file, err))
         return false;
-    if (!text_equal(file.origin.seal.digest, seal->digest))
+    if (!text_equal(file.address.hashes.digest, hashes->digest))
         return fail_as(err, ERROR_UNTRUSTED, "`%s` was changed or damaged", path);
-    if (seal->signature_digest &&
-        !text_equal(file.origin.seal.signature_digest, seal->signature_digest))
+    if (hashes->signature_digest &&
+        !text_equal(file.address.hashes.signature_digest, hashes->signature_digest))
         return fail_as(err, ERROR_UNTRUSTED,
                        "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
-    file.origin.seal = *seal;
+    file.address.hashes = *hashes;
     return builder_check(arena, &repository->targets, build, &file, err) &&
-           archive_read_verified(arena, &file.origin, build,
-                                 (ArchiveUser){files_check, .state = arena}, &manifest, err);
+           archive_read_verified(arena, &file.address, build,
+                                 (ArchiveConsumer){files_check, .state = arena}, &manifest, err);
 }
 
 static void builds_check(const Checker *checker, const Index *index)
@@ -131,7 +131,7 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
     checker->found->packages++;
     builds_check(checker, &index);
-    FOR_EACH (const Listing, listing, checker->catalogue)
+    FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
         if (text_equal(listing->name, index.name))
             return true;
     return !checker->has_catalogue ||
@@ -170,7 +170,7 @@ static bool catalogue_check(Checker *checker, Error *err)
         !catalogue_parse(reader.arena, bytes, &checker->catalogue, err))
         return false;
     checker->has_catalogue = true;
-    FOR_EACH (const Listing, listing, checker->catalogue)
+    FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
         if (!tuf_files_find(reader.targets.files, index_target(reader.arena, listing->name)))
             return fail(err, "it lists `%s`, which has no index", listing->name);
     return true;

@@ -111,9 +111,9 @@ static bool submission_vet(Repository *repository, const char *path, const Event
     return signed_file_read(arena, path, events, file, err) &&
            builder_find(repository, file, &builder, err) &&
            signed_file_verify(arena, file, &builder->key, err) &&
-           archive_read_verified(arena, &file->origin, NULL,
-                                 (ArchiveUser){files_check, .state = arena}, &submission->manifest,
-                                 err) &&
+           archive_read_verified(arena, &file->address, NULL,
+                                 (ArchiveConsumer){files_check, .state = arena},
+                                 &submission->manifest, err) &&
            name_check(arena, builder, submission->manifest.build.name, err) &&
            sources_vet(repository, path, submission, err);
 }
@@ -156,7 +156,7 @@ static bool draft_add(Arena *arena, Draft *draft, const Manifest *manifest, bool
     bool is_newest = true;
     *is_new = false;
     FOR_EACH (BuildRef, other, draft->index.builds) {
-        if (text_equal(build->seal.digest, (*other)->seal.digest))
+        if (text_equal(build->hashes.digest, (*other)->hashes.digest))
             return true;
         if (has_same_identity(build, *other)) {
             error_set(err, ERROR_OTHER, "another archive is published as %s",
@@ -176,9 +176,10 @@ static bool draft_add(Arena *arena, Draft *draft, const Manifest *manifest, bool
 static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest *newest)
 {
     const Build *build = &newest->build;
-    Listing fresh = {build->name, build->version.text, newest->summary ? newest->summary : "",
-                     provides_speeds_up(arena, &build->provides)};
-    FOR_EACH (Listing, listing, *catalogue) {
+    CatalogueEntry fresh = {build->name, build->version.text,
+                            newest->summary ? newest->summary : "",
+                            provides_speeds_up(arena, &build->provides)};
+    FOR_EACH (CatalogueEntry, listing, *catalogue) {
         if (text_equal(listing->name, build->name)) {
             *listing = fresh;
             return;
@@ -217,11 +218,11 @@ static bool stream_save(VerifiedStream *stream, const char *path, Error *err)
 }
 
 /* An archive that was signed anew keeps the signature that the index names. */
-static bool is_listed_signature(Drafts drafts, const ArchiveSeal *seal)
+static bool is_listed_signature(Drafts drafts, const ArchiveHashes *hashes)
 {
     FOR_EACH (const Draft, draft, drafts)
         FOR_EACH (BuildRef, listed, draft->index.builds)
-            if (text_equal((*listed)->seal.signature_digest, seal->signature_digest))
+            if (text_equal((*listed)->hashes.signature_digest, hashes->signature_digest))
                 return true;
     return false;
 }
@@ -231,18 +232,18 @@ static bool archive_store(const Repository *repository, Drafts drafts, const Sig
 {
     Arena *arena = repository->arena;
     const char *path =
-        path_join(arena, repository->folder, registry_archive_path(arena, &file->origin.seal));
+        path_join(arena, repository->folder, registry_archive_path(arena, &file->address.hashes));
     const char *draft = text_format(arena, "%s.draft", path);
     VerifiedStream stream;
     if (!os_make_lasting_folders(path_parent(arena, path), err))
         return false;
-    verified_stream_open(&file->origin, 0, &stream);
+    verified_stream_open(&file->address, 0, &stream);
     bool ok = stream_save(&stream, draft, err);
     verified_stream_close(&stream);
     if (!ok)
         os_discard(draft);
     return ok && os_rename(draft, path, err) &&
-           (!is_listed_signature(drafts, &file->origin.seal) ||
+           (!is_listed_signature(drafts, &file->address.hashes) ||
             os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path), file->signature_bytes,
                             err));
 }

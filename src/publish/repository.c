@@ -88,7 +88,7 @@ static bool summaries_write(Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
     Indexes indexes = {0};
-    FOR_EACH (Listing, listing, repository->catalogue) {
+    FOR_EACH (CatalogueEntry, listing, repository->catalogue) {
         Bytes bytes;
         Index index;
         if (!repository_read_index(repository, listing->name, &bytes, &index, err))

@@ -49,8 +49,8 @@ void repository_close(Repository *repository);
 
 /* Verifies the metadata, but for its expiry, to read it alone: there is no lock, and nothing to
  * close. `fingerprint` may be NULL. */
-bool repository_view(Arena *arena, const char *folder, const char *fingerprint,
-                     Repository *repository, Error *err);
+bool repository_open_read_only(Arena *arena, const char *folder, const char *fingerprint,
+                               Repository *repository, Error *err);
 
 /* ---- Targets ---- */
 

@@ -240,7 +240,7 @@ static bool indexes_verify(Repository *repository, Error *err)
     if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
         (bytes.size && !catalogue_parse(repository->arena, bytes, &repository->catalogue, err)))
         return false;
-    FOR_EACH (const Listing, listing, repository->catalogue)
+    FOR_EACH (const CatalogueEntry, listing, repository->catalogue)
         if (!repository_read_target(repository, index_target(repository->arena, listing->name),
                                     &bytes, err))
             return false;
@@ -275,8 +275,8 @@ bool repository_open(Arena *arena, const char *folder, const Credentials *creden
     return fail_while(err, "will not sign the registry in `%s`", folder);
 }
 
-bool repository_view(Arena *arena, const char *folder, const char *fingerprint,
-                     Repository *repository, Error *err)
+bool repository_open_read_only(Arena *arena, const char *folder, const char *fingerprint,
+                               Repository *repository, Error *err)
 {
     Ownership ownership;
     *repository = repository_at(arena, folder, &(Credentials){.fingerprint = fingerprint});

@@ -14,7 +14,7 @@ static bool is_named(const Yank *yank, const Build *build)
 static bool fail_no_package(const Repository *repository, const char *name, Error *err)
 {
     TextList names = {0};
-    FOR_EACH (const Listing, listing, repository->catalogue)
+    FOR_EACH (const CatalogueEntry, listing, repository->catalogue)
         LIST_PUSH(repository->arena, &names, listing->name);
     error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", name);
     const char *nearest = text_nearest(name, names);

@@ -9,7 +9,7 @@ enum { DRAFT_MARK_SIZE = 8, DRAFT_NAME_LENGTH = 2 * DRAFT_MARK_SIZE };
 static const char *cached_path(const ArchiveRequest *request)
 {
     return text_format(request->arena, "%s/archives/%s.qpkg", request->cache,
-                       request->build->seal.digest);
+                       request->build->hashes.digest);
 }
 
 static bool rest_give(void *rest, Bytes *piece, Error *err)
@@ -27,9 +27,10 @@ bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err)
     Bytes bytes;
     *is_held = request->cache &&
                os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
-               text_equal(crypto_digest(&scratch, bytes), build->seal.digest);
-    bool ok = !*is_held || archive_read(request->arena, (ByteSource){rest_give, &bytes},
-                                        &build->seal, build, request->user, request->manifest, err);
+               text_equal(crypto_digest(&scratch, bytes), build->hashes.digest);
+    bool ok =
+        !*is_held || archive_read(request->arena, (ByteSource){rest_give, &bytes}, &build->hashes,
+                                  build, request->consumer, request->manifest, err);
     arena_release(&scratch);
     return ok;
 }
@@ -74,7 +75,7 @@ static void copy_begin(CacheTee *tee)
     const ArchiveRequest *request = tee->request;
     Error ignored;
     uint8_t mark[DRAFT_MARK_SIZE];
-    if (!request->cache || tee->stream.origin.seal.size >= CACHED_SIZE_LIMIT)
+    if (!request->cache || tee->stream.address.hashes.size >= CACHED_SIZE_LIMIT)
         return;
     crypto_random(mark, sizeof mark);
     const char *drafts = path_join(request->arena, request->cache, "drafts");
@@ -90,7 +91,7 @@ static bool chunk_pass(void *state, Bytes *piece, Error *err)
 {
     CacheTee *tee = state;
     VerifiedStream *stream = &tee->stream;
-    const ArchiveSeal *wanted = &tee->request->build->seal;
+    const ArchiveHashes *wanted = &tee->request->build->hashes;
     Error ignored;
     if (!verified_stream_next(stream, piece, err))
         return false;
@@ -98,7 +99,7 @@ static bool chunk_pass(void *state, Bytes *piece, Error *err)
         copy_end(tee, false);
     if (wanted->chunks.count == 0 && piece->size)
         hasher_add(&tee->whole, *piece);
-    if (piece->size == 0 || stream->chunks_read < stream->origin.seal.chunks.count)
+    if (piece->size == 0 || stream->chunks_read < stream->address.hashes.chunks.count)
         return true;
     if (wanted->chunks.count == 0 &&
         !text_equal(hasher_finish_hex(tee->request->arena, &tee->whole), wanted->digest))
@@ -108,14 +109,14 @@ static bool chunk_pass(void *state, Bytes *piece, Error *err)
     return true;
 }
 
-bool cache_fetch(const ArchiveRequest *request, const Origin *origin, Error *err)
+bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, Error *err)
 {
     CacheTee tee = {.request = request};
     hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);
-    verified_stream_open(origin, 0, &tee.stream);
+    verified_stream_open(address, 0, &tee.stream);
     copy_begin(&tee);
-    bool ok = archive_read(request->arena, (ByteSource){chunk_pass, &tee}, &origin->seal,
-                           request->build, request->user, request->manifest, err);
+    bool ok = archive_read(request->arena, (ByteSource){chunk_pass, &tee}, &address->hashes,
+                           request->build, request->consumer, request->manifest, err);
     copy_end(&tee, false);
     verified_stream_close(&tee.stream);
     return ok;

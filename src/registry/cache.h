@@ -11,7 +11,7 @@ typedef struct {
     Arena *arena;
     const char *cache; /* the user's cache folder, or NULL to keep nothing */
     const Build *build;
-    ArchiveUser user;
+    ArchiveConsumer consumer;
     Manifest *manifest;
 } ArchiveRequest;
 
@@ -19,4 +19,4 @@ typedef struct {
 bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err);
 /* Reads it from its origin, and keeps it if it is small. A build that is known by its digest alone
  * is held against that too, since the registry could list the digest with other chunks. */
-bool cache_fetch(const ArchiveRequest *request, const Origin *origin, Error *err);
+bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);

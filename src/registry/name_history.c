@@ -9,37 +9,37 @@ static const char *record_path(Arena *arena, const char *folder, const char *nam
     return text_format(arena, "%s/holders/%s.json", folder, name);
 }
 
-static void holder_add(Arena *arena, Holders *holders, Holder holder)
+static void entry_add(Arena *arena, NameHistory *history, NameHistoryEntry entry)
 {
-    FOR_EACH (Holder, known, *holders) {
-        if (text_equal(known->fingerprint, holder.fingerprint)) {
-            known->is_removed = known->is_removed || holder.is_removed;
+    FOR_EACH (NameHistoryEntry, known, *history) {
+        if (text_equal(known->fingerprint, entry.fingerprint)) {
+            known->is_removed = known->is_removed || entry.is_removed;
             return;
         }
     }
-    LIST_PUSH(arena, holders, holder);
+    LIST_PUSH(arena, history, entry);
 }
 
-static bool record_parse(Arena *arena, Bytes bytes, Holders *holders, Error *err)
+static bool record_parse(Arena *arena, Bytes bytes, NameHistory *history, Error *err)
 {
     Reader reader = reader_open_saved(arena, bytes, err);
     const Json *list = read_short_list(&reader, reader.root, "holders", JSON_ARRAY, REQUIRED);
     FOR_EACH (const JsonMember, item, list->members) {
         const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
-        Holder holder = {.fingerprint = read_digest(&reader, object, "fingerprint")};
-        holder.is_removed = read_member(&reader, object, "removed", JSON_FLAG, REQUIRED)->flag;
-        holder_add(arena, holders, holder);
+        NameHistoryEntry entry = {.fingerprint = read_digest(&reader, object, "fingerprint")};
+        entry.is_removed = read_member(&reader, object, "removed", JSON_FLAG, REQUIRED)->flag;
+        entry_add(arena, history, entry);
     }
     return reader.ok;
 }
 
-static Bytes record_print(Arena *arena, Holders holders)
+static Bytes record_print(Arena *arena, NameHistory history)
 {
     Json *root = document_new(arena), *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Holder, holder, holders) {
+    FOR_EACH (const NameHistoryEntry, entry, history) {
         Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "fingerprint", json_text(arena, holder->fingerprint));
-        json_set(arena, object, "removed", json_flag(arena, holder->is_removed));
+        json_set(arena, object, "fingerprint", json_text(arena, entry->fingerprint));
+        json_set(arena, object, "removed", json_flag(arena, entry->is_removed));
         json_add(arena, list, NULL, object);
     }
     json_set(arena, root, "holders", list);
@@ -59,7 +59,7 @@ static int compare_roots(const void *a, const void *b)
 
 /* A registry that a lock brings leaves its root, and is on no list. */
 static void roots_add(Arena *arena, const char *folder, const char *name, const char *present,
-                      Holders *holders)
+                      NameHistory *history)
 {
     LIST(KeptRoot) roots = {0};
     TextList files = {0};
@@ -79,33 +79,33 @@ static void roots_add(Arena *arena, const char *folder, const char *name, const 
     }
     LIST_SORT(&roots, compare_roots);
     FOR_EACH (const KeptRoot, root, roots)
-        holder_add(arena, holders, (Holder){.fingerprint = root->fingerprint});
+        entry_add(arena, history, (NameHistoryEntry){.fingerprint = root->fingerprint});
 }
 
-bool holders_add(Arena *arena, const char *folder, const char *name, const char *present,
-                 Holders *holders, Error *err)
+bool name_history_load(Arena *arena, const char *folder, const char *name, const char *present,
+                       NameHistory *history, Error *err)
 {
     const char *path = record_path(arena, folder, name);
     Bytes bytes;
     if (os_is_file(path) && !(os_read_file(arena, path, MIB, &bytes, err) &&
-                              record_parse(arena, bytes, holders, err))) {
+                              record_parse(arena, bytes, history, err))) {
         error_hint(err, "mend it, or delete it to forget which registries have had that name");
         return fail_while(err, "could not read `%s`", path);
     }
-    roots_add(arena, folder, name, present, holders);
+    roots_add(arena, folder, name, present, history);
     return true;
 }
 
-bool holders_record_removal(Arena *arena, const char *folder, const char *name,
-                            const char *fingerprint, Holders earlier, Error *err)
+bool name_history_record_removal(Arena *arena, const char *folder, const char *name,
+                                 const char *fingerprint, NameHistory earlier, Error *err)
 {
     const char *path = record_path(arena, folder, name);
-    Holders holders = {0};
-    if (!holders_add(arena, folder, name, fingerprint, &holders, err))
+    NameHistory history = {0};
+    if (!name_history_load(arena, folder, name, fingerprint, &history, err))
         return false;
-    FOR_EACH (const Holder, holder, earlier)
-        holder_add(arena, &holders, *holder);
-    holder_add(arena, &holders, (Holder){fingerprint, .is_removed = true});
+    FOR_EACH (const NameHistoryEntry, entry, earlier)
+        entry_add(arena, &history, *entry);
+    entry_add(arena, &history, (NameHistoryEntry){fingerprint, .is_removed = true});
     return os_make_lasting_folders(path_parent(arena, path), err) &&
-           os_replace_file(path, record_print(arena, holders), err);
+           os_replace_file(path, record_print(arena, history), err);
 }

@@ -7,14 +7,14 @@
 typedef struct {
     const char *fingerprint;
     bool is_removed; /* and with it all that was remembered of its packages */
-} Holder;
+} NameHistoryEntry;
 
-typedef LIST(Holder) Holders;
+typedef LIST(NameHistoryEntry) NameHistory;
 
 /* `folder` is a user's configuration or the system's. Adds those that it has recorded, and then
  * those that have a root in it, but for `present`, which may be NULL. */
-bool holders_add(Arena *arena, const char *folder, const char *name, const char *present,
-                 Holders *holders, Error *err);
+bool name_history_load(Arena *arena, const char *folder, const char *name, const char *present,
+                       NameHistory *history, Error *err);
 /* For just before the registry's root is deleted. `earlier` are holders that the folder lacks. */
-bool holders_record_removal(Arena *arena, const char *folder, const char *name,
-                            const char *fingerprint, Holders earlier, Error *err);
+bool name_history_record_removal(Arena *arena, const char *folder, const char *name,
+                                 const char *fingerprint, NameHistory earlier, Error *err);

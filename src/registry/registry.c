@@ -6,14 +6,14 @@
 #include "registry/trust_db.h"
 #include "tuf/stale.h"
 
-const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal)
+const char *registry_archive_path(Arena *arena, const ArchiveHashes *hashes)
 {
-    return text_format(arena, "archives/%s.qpkg", seal->digest);
+    return text_format(arena, "archives/%s.qpkg", hashes->digest);
 }
 
 static bool fail_in(const Registry *registry, Error *err)
 {
-    const RegistryConfig *source = &registry->source;
+    const RegistryConfig *config = &registry->config;
     if (registry->is_from_lock && err->kind == ERROR_DAMAGED) {
         err->hint[0] = '\0';
         error_hint(err, "delete that file, and trust starts again from the lock's fingerprint");
@@ -21,14 +21,14 @@ static bool fail_in(const Registry *registry, Error *err)
         error_detail(err,
                      "that address is the lock's; for another, or for a token or an authority, run "
                      "`qpkg registry add %s URL --fingerprint %s`",
-                     source->name, source->fingerprint);
+                     config->name, config->fingerprint);
     }
-    if (err->kind == ERROR_UNREACHABLE && location_is_remote(source->location))
+    if (err->kind == ERROR_UNREACHABLE && location_is_remote(config->location))
         error_hint(err, "check the network, or pass `--registry NAME` to ask another one alone");
     return fail_while(err,
                       err->kind == ERROR_UNTRUSTED ? "registry `%s` (%s) is not trusted"
                                                    : "could not read registry `%s` (%s)",
-                      source->name, source->location);
+                      config->name, config->location);
 }
 
 /* Whoever added the registry with `--root` may have started from a later root than the first. */
@@ -38,13 +38,13 @@ static bool root_find(Registry *registry, Bytes *root, Error *err)
     if (!trust_start_from_first_root(&registry->fetcher, &trust, err))
         return false;
     Error ignored;
-    if (!trust_find_root(registry->arena, &trust, registry->source.fingerprint))
+    if (!trust_find_root(registry->arena, &trust, registry->config.fingerprint))
         trust_update(&trust, &registry->fetcher, IGNORE_EXPIRY, &ignored);
-    const Metadata *found = trust_find_root(registry->arena, &trust, registry->source.fingerprint);
+    const Metadata *found = trust_find_root(registry->arena, &trust, registry->config.fingerprint);
     if (found)
         *root = found->bytes;
     return found || fail_as(err, ERROR_UNTRUSTED, "its root does not have the fingerprint %s",
-                            registry->source.fingerprint);
+                            registry->config.fingerprint);
 }
 
 /* A registry that only a lock names has no root on disk until it is first asked. */
@@ -67,12 +67,12 @@ static bool first_root_load(Registry *registry, Error *err)
 {
     Arena *arena = registry->arena;
     Bytes root;
-    if (!registry->source.fingerprint)
+    if (!registry->config.fingerprint)
         return trust_start_from_first_root(&registry->fetcher, &registry->trust, err);
     if (!root_get(registry, &root, err))
         return false;
     if (trust_start(arena, root, &registry->trust, err) &&
-        text_equal(trust_fingerprint(arena, &registry->trust), registry->source.fingerprint))
+        text_equal(trust_fingerprint(arena, &registry->trust), registry->config.fingerprint))
         return true;
     error_set(err, ERROR_UNTRUSTED, "`%s` is not the root that has the registry's fingerprint",
               registry->root_path);
@@ -82,9 +82,9 @@ static bool first_root_load(Registry *registry, Error *err)
 /* Offline, a fallback on disk may know more than is remembered of the URLs before it. */
 static void local_fallbacks_consult(Registry *registry, int64_t now)
 {
-    Fetcher local = fetcher_of(registry->arena, &registry->source, registry->events, true);
+    Fetcher local = fetcher_of(registry->arena, &registry->config, registry->events, true);
     Error told_later;
-    FOR_EACH (Text, fallback, registry->source.fallbacks) {
+    FOR_EACH (Text, fallback, registry->config.fallbacks) {
         Trust trust = registry->trust;
         local.location = *fallback;
         if (!location_is_remote(*fallback) && trust_update(&trust, &local, now, &told_later))
@@ -97,19 +97,19 @@ static bool trust_advance(Registry *registry, Error *err)
 {
     Trust *trust = &registry->trust;
     Fetcher *fetcher = &registry->fetcher;
-    int64_t now = stale_clock(&registry->source);
-    if (fetcher->is_offline && location_is_remote(registry->source.location))
+    int64_t now = stale_clock(&registry->config);
+    if (fetcher->is_offline && location_is_remote(registry->config.location))
         local_fallbacks_consult(registry, now);
     failover_rewind(fetcher);
     while (!(fetcher->is_offline && location_is_remote(fetcher->location)
                  ? trust_check_held
                  : trust_update)(trust, fetcher, now, err)) {
         if (trust->expired)
-            stale_hint(registry->arena, &registry->source, trust->expired, err);
+            stale_hint(registry->arena, &registry->config, trust->expired, err);
         if (!failover_move_on(fetcher, err))
             return false;
     }
-    stale_tell(registry->arena, &registry->source, trust, registry->events);
+    stale_tell(registry->arena, &registry->config, trust, registry->events);
     return true;
 }
 
@@ -117,7 +117,7 @@ static bool refresh_remembered(Registry *registry, TrustDb *db, Error *err)
 {
     Trust *trust = &registry->trust;
     bool cannot_fetch =
-        registry->fetcher.is_offline && location_is_remote(registry->source.location);
+        registry->fetcher.is_offline && location_is_remote(registry->config.location);
     if (!trust_db_load_trust(db, cannot_fetch, trust, err))
         return false;
     if (registry->has_damaged_targets)
@@ -147,14 +147,14 @@ bool registry_refresh(Registry *registry, Error *err)
 {
     if (registry->is_refreshed)
         return true;
-    event_emit(registry->events, EVENT_STEP, "Checking registry `%s` at %s", registry->source.name,
-               registry->source.location);
+    event_emit(registry->events, EVENT_STEP, "Checking registry `%s` at %s", registry->config.name,
+               registry->config.location);
     registry->is_refreshed = refresh(registry, err);
     if (registry->trust.saw_duplicate_version)
         event_emit(registry->events, EVENT_WARNING,
                    "registry `%s` has signed two timestamps of one version, as after a restore "
                    "from a backup; the first stands until it publishes again",
-                   registry->source.name);
+                   registry->config.name);
     return registry->is_refreshed || fail_in(registry, err);
 }
 
@@ -292,7 +292,7 @@ bool registry_has(Registry *registry, const char *name, bool *has, Error *err)
 static bool index_take(const Target *target, void *result, Error *err)
 {
     Arena *arena = target->registry->arena;
-    const char *registry = target->registry->source.name;
+    const char *registry = target->registry->config.name;
     Index *index = result;
     Bytes bytes;
     if (!form_recall(target, PACKED_FORM, &bytes, err))
@@ -315,9 +315,9 @@ const Build *registry_own_build(const Registry *registry, const Build *build)
 {
     Build *copy = ARENA_NEW(registry->arena, Build);
     *copy = *build;
-    copy->registry = registry->source.name;
-    copy->registry_fingerprint = registry->source.fingerprint;
-    copy->registry_url = registry->is_from_lock ? registry->source.location : NULL;
+    copy->registry = registry->config.name;
+    copy->registry_fingerprint = registry->config.fingerprint;
+    copy->registry_url = registry->is_from_lock ? registry->config.location : NULL;
     return copy;
 }
 
@@ -340,9 +340,9 @@ static bool last_index_read(Registry *registry, TrustDb *db, const char *name, I
     if (!trust_db_load_last_read(db, index_target(arena, name), &file, &ignored) || !file.sha256)
         return false;
     if (trust_db_load_contents(db, &file, PACKED_FORM, &bytes, &ignored) && bytes.data)
-        return index_unpack(arena, bytes, registry->source.name, index);
+        return index_unpack(arena, bytes, registry->config.name, index);
     return trust_db_load_contents(db, &file, SERVED_FORM, &bytes, &ignored) && bytes.data &&
-           index_parse(arena, bytes, registry->source.name, index, &ignored);
+           index_parse(arena, bytes, registry->config.name, index, &ignored);
 }
 
 bool registry_cached_index(Registry *registry, const char *name, Index *index)
@@ -371,8 +371,9 @@ bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err)
     return target_visit(registry, CATALOGUE_TARGET, catalogue_take, catalogue, err);
 }
 
-Origin registry_origin(Registry *registry, const Build *build)
+ArchiveAddress registry_archive_address(Registry *registry, const Build *build)
 {
-    return (Origin){&registry->fetcher, registry_archive_path(registry->arena, &build->seal),
-                    build->seal, build->name, registry->events};
+    return (ArchiveAddress){&registry->fetcher,
+                            registry_archive_path(registry->arena, &build->hashes), build->hashes,
+                            build->name, registry->events};
 }

@@ -9,7 +9,7 @@
 typedef struct {
     Arena *arena;
     const Events *events;
-    RegistryConfig source;
+    RegistryConfig config;
     bool is_from_lock; /* a lock names it, and the user has not added it */
     /* Both are NULL for the built-in registry, which has no fingerprint and is trusted as the
      * program is, and for a user with no home. */
@@ -23,7 +23,7 @@ typedef struct {
 } Registry;
 
 /* `archives/DIGEST.qpkg` */
-const char *registry_archive_path(Arena *arena, const ArchiveSeal *seal);
+const char *registry_archive_path(Arena *arena, const ArchiveHashes *hashes);
 
 /* Brings the metadata up to date, once in a process. The functions below do so themselves. */
 bool registry_refresh(Registry *registry, Error *err);
@@ -43,4 +43,4 @@ bool registry_check_trust_db(Registry *registry, Error *err);
 /* A copy of the build that names this registry. */
 const Build *registry_own_build(const Registry *registry, const Build *build);
 /* For a build out of one of its indexes. */
-Origin registry_origin(Registry *registry, const Build *build);
+ArchiveAddress registry_archive_address(Registry *registry, const Build *build);

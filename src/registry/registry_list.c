@@ -14,87 +14,87 @@ static const char *list_path(const RegistryEnv *env, bool is_system)
     return path_join(env->arena, list_folder(env->home, is_system), "registries.json");
 }
 
-static bool list_read(const RegistryEnv *env, bool is_system, RegistryConfigs *sources, Error *err)
+static bool list_read(const RegistryEnv *env, bool is_system, RegistryConfigs *configs, Error *err)
 {
-    *sources = (RegistryConfigs){0};
+    *configs = (RegistryConfigs){0};
     if (!list_folder(env->home, is_system))
         return true;
     const char *path = list_path(env, is_system);
     Bytes bytes;
     if (!os_read_file(env->arena, path, MIB, &bytes, err))
         return err->kind == ERROR_NO_FILE;
-    if (!registry_configs_parse(env->arena, bytes, sources, err))
+    if (!registry_configs_parse(env->arena, bytes, configs, err))
         return fail_while(err, "could not read `%s`", path);
-    FOR_EACH (RegistryConfig, source, *sources)
-        source->is_system = is_system;
+    FOR_EACH (RegistryConfig, config, *configs)
+        config->is_system = is_system;
     return true;
 }
 
-static bool list_write(const RegistryEnv *env, bool is_system, RegistryConfigs sources, Error *err)
+static bool list_write(const RegistryEnv *env, bool is_system, RegistryConfigs configs, Error *err)
 {
     return os_replace_user_file(env->arena, list_path(env, is_system),
-                                registry_configs_print(env->arena, sources), err);
+                                registry_configs_print(env->arena, configs), err);
 }
 
-Registry *registry_new(const RegistryEnv *env, RegistryConfig source)
+Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
 {
     Arena *arena = env->arena;
-    const char *folder = list_folder(env->home, source.is_system), *state = env->home->state;
+    const char *folder = list_folder(env->home, config.is_system), *state = env->home->state;
     Registry *registry = ARENA_NEW(arena, Registry);
-    *registry = (Registry){.arena = arena, .events = env->events, .source = source};
-    registry->fetcher = fetcher_of(arena, &registry->source, env->events, env->is_offline);
-    if (source.fingerprint) {
-        const char *stem = text_format(arena, "%s-%.16s", source.name, source.fingerprint);
+    *registry = (Registry){.arena = arena, .events = env->events, .config = config};
+    registry->fetcher = fetcher_of(arena, &registry->config, env->events, env->is_offline);
+    if (config.fingerprint) {
+        const char *stem = text_format(arena, "%s-%.16s", config.name, config.fingerprint);
         registry->root_path = folder ? text_format(arena, "%s/roots/%s.json", folder, stem) : NULL;
         registry->trust_db_path = state ? text_format(arena, "%s/%s.db", state, stem) : NULL;
     }
     return registry;
 }
 
-bool registries_load(const RegistryEnv *env, Registries *registries, Error *err)
+bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err)
 {
     Arena *arena = env->arena;
-    RegistryConfigs sources, for_everyone;
+    RegistryConfigs configs, for_everyone;
     const char *program;
     *registries = (Registries){0};
-    if (!list_read(env, false, &sources, err) || !list_read(env, true, &for_everyone, err) ||
+    if (!list_read(env, false, &configs, err) || !list_read(env, true, &for_everyone, err) ||
         !os_own_program(arena, &program, err))
         return false;
-    FOR_EACH (const RegistryConfig, source, for_everyone)
-        if (!registry_configs_find(sources, source->name))
-            LIST_PUSH(arena, &sources, *source);
+    FOR_EACH (const RegistryConfig, config, for_everyone)
+        if (!registry_configs_find(configs, config->name))
+            LIST_PUSH(arena, &configs, *config);
     const char *prefix = path_parent(arena, path_parent(arena, program));
     RegistryConfig builtin = {.name = BUILTIN_REGISTRY,
                               .location = path_join(arena, prefix, "share/qpkg/registry")};
     if (os_is_folder(builtin.location))
-        LIST_PUSH(arena, &sources, builtin);
-    FOR_EACH (const RegistryConfig, source, sources)
-        LIST_PUSH(arena, registries, registry_new(env, *source));
+        LIST_PUSH(arena, &configs, builtin);
+    FOR_EACH (const RegistryConfig, config, configs)
+        LIST_PUSH(arena, registries, registry_new(env, *config));
     return true;
 }
 
-Registry *registries_find(Registries registries, const char *name)
+Registry *registry_list_find(Registries registries, const char *name)
 {
     FOR_EACH (RegistryRef, registry, registries)
-        if (text_equal((*registry)->source.name, name))
+        if (text_equal((*registry)->config.name, name))
             return *registry;
     return NULL;
 }
 
-bool registries_holders(const RegistryEnv *env, const char *name, const char *present,
-                        Holders *holders, Error *err)
+bool registry_list_name_history(const RegistryEnv *env, const char *name, const char *present,
+                                NameHistory *history, Error *err)
 {
     const char *folders[] = {list_folder(env->home, true), list_folder(env->home, false)};
-    *holders = (Holders){0};
+    *history = (NameHistory){0};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folders[i] && !holders_add(env->arena, folders[i], name, present, holders, err))
+        if (folders[i] && !name_history_load(env->arena, folders[i], name, present, history, err))
             return false;
     if (present)
-        LIST_PUSH(env->arena, holders, (Holder){.fingerprint = present});
+        LIST_PUSH(env->arena, history, (NameHistoryEntry){.fingerprint = present});
     return true;
 }
 
-void registries_close(Registries registries)
+void registry_list_close(Registries registries)
 {
     FOR_EACH (RegistryRef, registry, registries)
         fetcher_close(&(*registry)->fetcher);
@@ -122,11 +122,11 @@ static void registry_forget(const Registry *registry)
 
 static bool add_locked(const RegistryEnv *env, Registry *registry, Bytes root, Error *err)
 {
-    const RegistryConfig *added = &registry->source;
-    RegistryConfigs sources;
-    if (!list_read(env, added->is_system, &sources, err))
+    const RegistryConfig *added = &registry->config;
+    RegistryConfigs configs;
+    if (!list_read(env, added->is_system, &configs, err))
         return false;
-    RegistryConfig *known = registry_configs_find(sources, added->name);
+    RegistryConfig *known = registry_configs_find(configs, added->name);
     if (known && !text_equal(known->fingerprint, added->fingerprint)) {
         error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root", known->name);
         return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s%s`",
@@ -135,23 +135,23 @@ static bool add_locked(const RegistryEnv *env, Registry *registry, Bytes root, E
     if (known)
         *known = *added;
     else
-        LIST_PUSH(env->arena, &sources, *added);
+        LIST_PUSH(env->arena, &configs, *added);
     bool was_met = registry->trust_db_path && os_is_file(registry->trust_db_path);
     bool ok = os_replace_file(registry->root_path, root, err) && registry_refresh(registry, err) &&
-              list_write(env, added->is_system, sources, err);
+              list_write(env, added->is_system, configs, err);
     if (!ok && !known && !was_met)
         registry_forget(registry);
     return ok;
 }
 
-bool registries_add(const RegistryEnv *env, RegistryConfig source, Bytes root, Error *err)
+bool registry_list_add(const RegistryEnv *env, RegistryConfig config, Bytes root, Error *err)
 {
     OsLock lock;
-    if (!list_lock(env, source.is_system, &lock, err))
+    if (!list_lock(env, config.is_system, &lock, err))
         return false;
-    Registry *registry = registry_new(env, source);
+    Registry *registry = registry_new(env, config);
     /* Under sudo, the home may be that of a user who could not open the administrator's files. */
-    if (source.is_system)
+    if (config.is_system)
         registry->trust_db_path = NULL;
     bool ok = add_locked(env, registry, root, err);
     fetcher_close(&registry->fetcher);
@@ -163,22 +163,22 @@ bool registries_add(const RegistryEnv *env, RegistryConfig source, Bytes root, E
 static bool removal_record(const RegistryEnv *env, const RegistryConfig *removed, Error *err)
 {
     RegistryConfigs for_everyone = {0};
-    Holders earlier = {0};
+    NameHistory earlier = {0};
     if (!removed->is_system && !list_read(env, true, &for_everyone, err))
         return false;
     const RegistryConfig *hidden = registry_configs_find(for_everyone, removed->name);
     if (hidden && os_is_file(registry_new(env, *hidden)->trust_db_path))
-        LIST_PUSH(env->arena, &earlier, (Holder){.fingerprint = hidden->fingerprint});
-    return holders_record_removal(env->arena, list_folder(env->home, removed->is_system),
-                                  removed->name, removed->fingerprint, earlier, err);
+        LIST_PUSH(env->arena, &earlier, (NameHistoryEntry){.fingerprint = hidden->fingerprint});
+    return name_history_record_removal(env->arena, list_folder(env->home, removed->is_system),
+                                       removed->name, removed->fingerprint, earlier, err);
 }
 
 static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *err)
 {
-    RegistryConfigs sources, others, rest = {0};
-    if (!list_read(env, named.is_system, &sources, err))
+    RegistryConfigs configs, others, rest = {0};
+    if (!list_read(env, named.is_system, &configs, err))
         return false;
-    const RegistryConfig *known = registry_configs_find(sources, named.name);
+    const RegistryConfig *known = registry_configs_find(configs, named.name);
     if (!known) {
         bool is_other = list_read(env, !named.is_system, &others, err) &&
                         registry_configs_find(others, named.name);
@@ -193,21 +193,21 @@ static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *e
                            : "it is every user's: an administrator removes it with `--system`");
         return fail_with_hint(err, "`qpkg registry list` shows those that you have");
     }
-    FOR_EACH (const RegistryConfig, source, sources)
-        if (source != known)
-            LIST_PUSH(env->arena, &rest, *source);
+    FOR_EACH (const RegistryConfig, config, configs)
+        if (config != known)
+            LIST_PUSH(env->arena, &rest, *config);
     if (!removal_record(env, known, err) || !list_write(env, named.is_system, rest, err))
         return false;
     registry_forget(registry_new(env, *known));
     return true;
 }
 
-bool registries_remove(const RegistryEnv *env, RegistryConfig source, Error *err)
+bool registry_list_remove(const RegistryEnv *env, RegistryConfig config, Error *err)
 {
     OsLock lock;
-    if (!list_lock(env, source.is_system, &lock, err))
+    if (!list_lock(env, config.is_system, &lock, err))
         return false;
-    bool ok = remove_locked(env, source, err);
+    bool ok = remove_locked(env, config, err);
     os_unlock(&lock);
     return ok;
 }

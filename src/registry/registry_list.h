@@ -17,19 +17,19 @@ typedef struct {
 } RegistryEnv;
 
 /* The user's own, then those for every user, then the built-in one. Nothing is fetched yet. */
-bool registries_load(const RegistryEnv *env, Registries *registries, Error *err);
-Registry *registries_find(Registries registries, const char *name);
-void registries_close(Registries registries);
+bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err);
+Registry *registry_list_find(Registries registries, const char *name);
+void registry_list_close(Registries registries);
 /* One that is on no list, as a lock's. What is verified of it is remembered all the same. */
-Registry *registry_new(const RegistryEnv *env, RegistryConfig source);
+Registry *registry_new(const RegistryEnv *env, RegistryConfig config);
 
 /* All that have had the name, earliest first. `present` is the fingerprint of the one that has it
  * now, or NULL. */
-bool registries_holders(const RegistryEnv *env, const char *name, const char *present,
-                        Holders *holders, Error *err);
+bool registry_list_name_history(const RegistryEnv *env, const char *name, const char *present,
+                                NameHistory *history, Error *err);
 
 /* Adds it last, once its metadata has been verified from `root`. One of that name and fingerprint
  * gets the new locations and settings, and keeps its place and all that was verified. */
-bool registries_add(const RegistryEnv *env, RegistryConfig source, Bytes root, Error *err);
+bool registry_list_add(const RegistryEnv *env, RegistryConfig config, Bytes root, Error *err);
 /* By its `name` and `is_system`. */
-bool registries_remove(const RegistryEnv *env, RegistryConfig source, Error *err);
+bool registry_list_remove(const RegistryEnv *env, RegistryConfig config, Error *err);

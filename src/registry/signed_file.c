@@ -23,11 +23,11 @@ bool signed_file_read(Arena *arena, const char *path, const Events *events, Sign
     const char *absolute = os_absolute_path(arena, path), *name = path_name(absolute);
     *fetcher = (Fetcher){.arena = arena, .location = path_parent(arena, absolute)};
     *file = (SignedFile){.path = path};
-    file->origin = (Origin){fetcher, name, .title = name, .events = events};
-    if (!seal_file(arena, path, &file->origin.seal, &file->prehash, err) ||
+    file->address = (ArchiveAddress){fetcher, name, .title = name, .events = events};
+    if (!signed_file_hash(arena, path, &file->address.hashes, &file->prehash, err) ||
         !signature_read(arena, file, err))
         return false;
-    file->origin.seal.signature_digest = crypto_digest(arena, file->signature_bytes);
+    file->address.hashes.signature_digest = crypto_digest(arena, file->signature_bytes);
     return true;
 }
 

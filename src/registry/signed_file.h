@@ -9,7 +9,7 @@ typedef struct {
     const char *path;
     /* Every later read goes through this, so what is read is what was verified, whoever changes
      * the file meanwhile. */
-    Origin origin;
+    ArchiveAddress address;
     Prehash prehash;
     Signature signature;
     Bytes signature_bytes;

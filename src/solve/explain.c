@@ -45,8 +45,8 @@ static bool has_same_build(Rejections rejections, const Rejection *rejection)
 {
     /* An installed build is judged once as kept, and once more as listed. */
     const Build *first = rejections.count ? rejections.items[0].build : NULL;
-    return first && first->seal.digest &&
-           text_equal(first->seal.digest, rejection->build->seal.digest);
+    return first && first->hashes.digest &&
+           text_equal(first->hashes.digest, rejection->build->hashes.digest);
 }
 
 static Triage triage(Arena *arena, const Decision *decision)

@@ -160,7 +160,7 @@ static bool is_same_state(Arena *arena, const Generation *one, const Generation 
     Plan plan = plan_make(arena, one, other->wishes, other->builds);
     FOR_EACH (const Change, change, plan.changes)
         if (!change->before || !change->after ||
-            !text_equal(change->before->seal.digest, change->after->seal.digest))
+            !text_equal(change->before->hashes.digest, change->after->hashes.digest))
             return false;
     return !plan.wishes_differ && one->previous == other->previous;
 }

@@ -7,9 +7,9 @@
 /* So that the command in the hint holds for a while. */
 enum { SPARE_DAYS = 30 };
 
-int64_t stale_clock(const RegistryConfig *source)
+int64_t stale_clock(const RegistryConfig *config)
 {
-    return source->fingerprint ? os_now() - source->max_stale_days * SECONDS_PER_DAY
+    return config->fingerprint ? os_now() - config->max_stale_days * SECONDS_PER_DAY
                                : IGNORE_EXPIRY;
 }
 
@@ -18,37 +18,37 @@ static int64_t days_since(int64_t time)
     return (os_now() - time) / SECONDS_PER_DAY;
 }
 
-void stale_tell(Arena *arena, const RegistryConfig *source, const Trust *trust,
+void stale_tell(Arena *arena, const RegistryConfig *config, const Trust *trust,
                 const Events *events)
 {
     int64_t expiry = trust_expiry(trust), days = days_since(expiry);
-    if (source->fingerprint && expiry <= os_now())
+    if (config->fingerprint && expiry <= os_now())
         event_emit(events, EVENT_WARNING,
                    "the data of registry `%s` is stale: it expired on %.10s, %" PRId64
                    " day%s ago, and `--max-stale` allows %" PRId64,
-                   source->name ? source->name : source->location, date_format(arena, expiry), days,
-                   days == 1 ? "" : "s", source->max_stale_days);
+                   config->name ? config->name : config->location, date_format(arena, expiry), days,
+                   days == 1 ? "" : "s", config->max_stale_days);
 }
 
-static const char *adding_command(Arena *arena, const RegistryConfig *source)
+static const char *adding_command(Arena *arena, const RegistryConfig *config)
 {
     Buffer command = {.arena = arena};
-    buffer_format(&command, "qpkg registry add %s", source->name);
-    for (size_t i = 0; registry_config_location(source, i); i++)
-        buffer_format(&command, " %s", os_quote_word(arena, registry_config_location(source, i)));
-    buffer_format(&command, " --fingerprint %s", source->fingerprint);
-    if (source->ca_file)
-        buffer_format(&command, " --ca %s", os_quote_word(arena, source->ca_file));
-    if (source->token_variable)
-        buffer_format(&command, " --token-env %s", source->token_variable);
-    buffer_add_text(&command, source->is_system ? " --system" : "");
+    buffer_format(&command, "qpkg registry add %s", config->name);
+    for (size_t i = 0; registry_config_location(config, i); i++)
+        buffer_format(&command, " %s", os_quote_word(arena, registry_config_location(config, i)));
+    buffer_format(&command, " --fingerprint %s", config->fingerprint);
+    if (config->ca_file)
+        buffer_format(&command, " --ca %s", os_quote_word(arena, config->ca_file));
+    if (config->token_variable)
+        buffer_format(&command, " --token-env %s", config->token_variable);
+    buffer_add_text(&command, config->is_system ? " --system" : "");
     return buffer_text(&command);
 }
 
-void stale_hint(Arena *arena, const RegistryConfig *source, int64_t expired, Error *err)
+void stale_hint(Arena *arena, const RegistryConfig *config, int64_t expired, Error *err)
 {
     const char *command =
-        source->name ? text_format(arena, "run `%s ", adding_command(arena, source)) : "add `";
+        config->name ? text_format(arena, "run `%s ", adding_command(arena, config)) : "add `";
     error_detail(err, "this machine's clock says %s; if that is wrong, the clock is the cause",
                  date_format(arena, os_now()));
     error_hint(

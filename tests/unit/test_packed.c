@@ -28,9 +28,11 @@ static void builds_compare(Arena *arena, const Build *a, const Build *b)
 {
     EXPECT(entries_agree(arena, a, b) && version_compare(&a->version, &b->version) == 0, a->label);
     EXPECT(text_equal(a->yanked, b->yanked) && text_equal(a->registry, b->registry), a->label);
-    EXPECT(a->seal.size == b->seal.size && a->seal.chunk_size == b->seal.chunk_size, a->label);
-    EXPECT(text_equal(a->seal.digest, b->seal.digest), a->label);
-    EXPECT(text_equal(text_join(arena, a->seal.chunks, ","), text_join(arena, b->seal.chunks, ",")),
+    EXPECT(a->hashes.size == b->hashes.size && a->hashes.chunk_size == b->hashes.chunk_size,
+           a->label);
+    EXPECT(text_equal(a->hashes.digest, b->hashes.digest), a->label);
+    EXPECT(text_equal(text_join(arena, a->hashes.chunks, ","),
+                      text_join(arena, b->hashes.chunks, ",")),
            a->label);
     for (size_t i = 0; i < a->depends.count && i < b->depends.count; i++)
         EXPECT(a->depends.items[i].range.clauses.count == b->depends.items[i].range.clauses.count,

@@ -3,15 +3,15 @@
 #include "cli/command.h"
 #include "cli/print.h"
 
-static Json *registry_json(Arena *arena, const RegistryConfig *source)
+static Json *registry_json(Arena *arena, const RegistryConfig *config)
 {
-    Json *object = registry_config_json(arena, source);
-    if (source->is_system)
+    Json *object = registry_config_json(arena, config);
+    if (config->is_system)
         json_set(arena, object, "system", json_flag(arena, true));
     return object;
 }
 
-static RegistryConfig source_named(const Invocation *invocation)
+static RegistryConfig config_named(const Invocation *invocation)
 {
     return (RegistryConfig){.name = invocation->operands.items[0],
                             .is_system = option_given(invocation, OPTION_SYSTEM)};
@@ -21,32 +21,32 @@ static bool run_add(Invocation *invocation, Error *err)
 {
     TextList operands = invocation->operands;
     TextList locations = {operands.items + 1, operands.count - 1, operands.count - 1};
-    RegistryConfig source = source_named(invocation);
+    RegistryConfig config = config_named(invocation);
     if (!op_registry_add(&invocation->context, option_registry_setup(invocation, locations),
-                         &source, err))
+                         &config, err))
         return false;
-    say_line("Added registry `%s` at %s%s", source.name, source.location,
-             source.is_system ? ", for every user" : "");
+    say_line("Added registry `%s` at %s%s", config.name, config.location,
+             config.is_system ? ", for every user" : "");
     if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, registry_json(invocation->arena, &source));
+        print_json(invocation->arena, registry_json(invocation->arena, &config));
     return true;
 }
 
-static void source_rows_add(Table *table, const RegistryConfig *source)
+static void config_rows_add(Table *table, const RegistryConfig *config)
 {
     Arena *arena = table->arena;
-    TABLE_ROW(table, source->name, source->location,
-              source->fingerprint ? source->fingerprint : "");
-    FOR_EACH (Text, fallback, source->fallbacks)
+    TABLE_ROW(table, config->name, config->location,
+              config->fingerprint ? config->fingerprint : "");
+    FOR_EACH (Text, fallback, config->fallbacks)
         TABLE_ROW(table, "", *fallback);
-    if (source->is_system)
+    if (config->is_system)
         TABLE_ROW(table, "", "--system");
-    if (source->max_stale_days)
-        TABLE_ROW(table, "", text_format(arena, "--max-stale %d", (int)source->max_stale_days));
-    if (source->ca_file)
-        TABLE_ROW(table, "", text_format(arena, "--ca %s", source->ca_file));
-    if (source->token_variable)
-        TABLE_ROW(table, "", text_format(arena, "--token-env %s", source->token_variable));
+    if (config->max_stale_days)
+        TABLE_ROW(table, "", text_format(arena, "--max-stale %d", (int)config->max_stale_days));
+    if (config->ca_file)
+        TABLE_ROW(table, "", text_format(arena, "--ca %s", config->ca_file));
+    if (config->token_variable)
+        TABLE_ROW(table, "", text_format(arena, "--token-env %s", config->token_variable));
 }
 
 static bool run_list(Invocation *invocation, Error *err)
@@ -57,9 +57,9 @@ static bool run_list(Invocation *invocation, Error *err)
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
     FOR_EACH (RegistryRef, registry, invocation->context.registries) {
-        const RegistryConfig *source = &(*registry)->source;
-        json_add(arena, list, NULL, registry_json(arena, source));
-        source_rows_add(&table, source);
+        const RegistryConfig *config = &(*registry)->config;
+        json_add(arena, list, NULL, registry_json(arena, config));
+        config_rows_add(&table, config);
     }
     if (option_given(invocation, OPTION_JSON))
         print_json(arena, list);
@@ -70,12 +70,12 @@ static bool run_list(Invocation *invocation, Error *err)
 
 static bool run_remove(Invocation *invocation, Error *err)
 {
-    RegistryConfig source = source_named(invocation);
-    if (!op_registry_remove(&invocation->context, &source, err))
+    RegistryConfig config = config_named(invocation);
+    if (!op_registry_remove(&invocation->context, &config, err))
         return false;
-    say_line("Removed registry `%s`; what was installed from it stays", source.name);
+    say_line("Removed registry `%s`; what was installed from it stays", config.name);
     if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, registry_json(invocation->arena, &source));
+        print_json(invocation->arena, registry_json(invocation->arena, &config));
     return true;
 }
 

@@ -15,7 +15,7 @@ static bool run_search(Invocation *invocation, Error *err)
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
     FOR_EACH (const RegistryListing, found, matches) {
-        const Listing *listing = &found->listing;
+        const CatalogueEntry *listing = &found->listing;
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, listing->name));
         json_set(arena, object, "version", json_text(arena, listing->version));
@@ -42,7 +42,7 @@ static Json *info_json(Arena *arena, const Info *info)
         Json *item = describe_build(arena, build);
         entry_write(arena, item, build);
         json_set(arena, item, "size",
-                 build->seal.size ? json_number(arena, (int64_t)build->seal.size) : NULL);
+                 build->hashes.size ? json_number(arena, (int64_t)build->hashes.size) : NULL);
         json_set(arena, item, "yanked", json_text(arena, build->yanked));
         json_set(arena, item, "fits", json_flag(arena, info->fits[i]));
         json_add(arena, builds, NULL, item);
@@ -94,7 +94,7 @@ static bool run_info(Invocation *invocation, Error *err)
         const Build *build = info.index.builds.items[i];
         TABLE_ROW(&table, text_format(arena, "  %s", build->version.text),
                   describe_label(arena, build),
-                  build->seal.size ? text_size(arena, build->seal.size) : "",
+                  build->hashes.size ? text_size(arena, build->hashes.size) : "",
                   build->yanked  ? "yanked"
                   : info.fits[i] ? "fits"
                                  : "");

@@ -20,7 +20,7 @@ static const char *location_written(Arena *arena, const Lockfile *old, const cha
 static RegistryConfig entry_for(Context *context, const Lockfile *old, const Registry *registry)
 {
     Arena *arena = context->arena;
-    const RegistryConfig *local = &registry->source;
+    const RegistryConfig *local = &registry->config;
     const RegistryConfig *known = NULL;
     FOR_EACH (const RegistryConfig, listed, old->lock.registries)
         known = text_equal(listed->fingerprint, local->fingerprint) ? listed : known;
@@ -42,12 +42,12 @@ static const char *registry_list(Context *context, const Lockfile *old, Lock *lo
 {
     const Registry *registry =
         owner_with_fingerprint(context, build->registry_fingerprint, build->registry);
-    if (!registry->source.fingerprint) {
+    if (!registry->config.fingerprint) {
         lock->builtin_version = QPKG_VERSION;
         return BUILTIN_REGISTRY;
     }
     FOR_EACH (const RegistryConfig, listed, lock->registries)
-        if (text_equal(listed->fingerprint, registry->source.fingerprint))
+        if (text_equal(listed->fingerprint, registry->config.fingerprint))
             return listed->name;
     RegistryConfig entry = entry_for(context, old, registry);
     LIST_PUSH(context->arena, &lock->registries, entry);
@@ -70,14 +70,14 @@ static const Build *build_as_locked(Arena *arena, const Build *build, const char
 }
 
 /* Where the end of a login is not certain, a location is masked, and leads nowhere. */
-static bool locations_check(const RegistryConfig *source, Error *err)
+static bool locations_check(const RegistryConfig *config, Error *err)
 {
-    for (size_t i = 0; registry_config_location(source, i); i++) {
-        if (!url_is_masked(registry_config_location(source, i)))
+    for (size_t i = 0; registry_config_location(config, i); i++) {
+        if (!url_is_masked(registry_config_location(config, i)))
             continue;
         error_set(err, ERROR_OTHER,
                   "qpkg cannot tell the login from the rest in a URL of registry `%s`",
-                  source->name);
+                  config->name);
         return fail_with_hint(err, "put the login in ~/.netrc, and add the registry again without "
                                    "it; an `@` in the URL's path is written `%%40`");
     }
@@ -94,8 +94,8 @@ bool lock_list_registries(const LockWriter *writer, Error *err)
             *build =
                 build_as_locked(context->arena, *build, registry_list(context, old, lock, *build));
     LIST_SORT(&lock->registries, compare_sources);
-    FOR_EACH (const RegistryConfig, source, lock->registries)
-        if (!locations_check(source, err))
+    FOR_EACH (const RegistryConfig, config, lock->registries)
+        if (!locations_check(config, err))
             return false;
     return true;
 }

@@ -34,7 +34,7 @@ static const Build *entry_of(const Narrower *narrower, const Build *build)
 {
     const Index *index = mirror_index(narrower->mirror, build->name);
     for (size_t i = 0; index && i < index->builds.count; i++)
-        if (text_equal(index->builds.items[i]->seal.digest, build->seal.digest))
+        if (text_equal(index->builds.items[i]->hashes.digest, build->hashes.digest))
             return index->builds.items[i];
     return NULL;
 }
@@ -210,14 +210,14 @@ static bool profile_choose(Narrower *narrower, const Lock *lock, const LockProfi
 {
     const Mirror *mirror = narrower->mirror;
     FOR_EACH (BuildRef, build, profile->builds) {
-        const RegistryConfig *source = registry_configs_find(lock->registries, (*build)->registry);
+        const RegistryConfig *config = registry_configs_find(lock->registries, (*build)->registry);
         bool is_origin =
-            source ? trust_find_root(mirror->arena, &mirror->trust, source->fingerprint) != NULL
-                   : !mirror->origin.source->fingerprint;
+            config ? trust_find_root(mirror->arena, &mirror->trust, config->fingerprint) != NULL
+                   : !mirror->origin.config->fingerprint;
         if (is_origin && !entry_of(narrower, *build)) {
             error_set(err, ERROR_NO_BUILD, "the registry does not list %s, which the lock has",
                       build_title(mirror->arena, *build));
-            if (!source)
+            if (!config)
                 error_hint(err,
                            "it is of the built-in registry of qpkg %s; run this with that qpkg",
                            lock->builtin_version);
@@ -284,13 +284,14 @@ static bool narrowing_read(Narrower *narrower, const Narrowing *narrowing, Error
 }
 
 bool narrow_select(Context *context, const Mirror *mirror, const Narrowing *narrowing,
-                   Selection *selection, Error *err)
+                   MirrorSelection *selection, Error *err)
 {
     Narrower narrower = {context, mirror, .chosen = &selection->builds};
     bool names_packages = narrowing->specs.count || narrowing->lock_path;
-    *selection = (Selection){.is_whole = !names_packages && narrowing->host_files.count == 0,
-                             .is_lenient = !narrowing->lock_path && !(narrowing->specs.count &&
-                                                                      narrowing->host_files.count)};
+    *selection =
+        (MirrorSelection){.is_whole = !names_packages && narrowing->host_files.count == 0,
+                          .is_lenient = !narrowing->lock_path &&
+                                        !(narrowing->specs.count && narrowing->host_files.count)};
     if (selection->is_whole) {
         FOR_EACH (const Index, index, mirror->indexes)
             FOR_EACH (BuildRef, build, index->builds)

@@ -13,4 +13,4 @@ typedef struct {
 } Narrowing;
 
 bool narrow_select(Context *context, const Mirror *mirror, const Narrowing *narrowing,
-                   Selection *selection, Error *err);
+                   MirrorSelection *selection, Error *err);
