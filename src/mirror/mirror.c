@@ -1,10 +1,10 @@
 #include "mirror/mirror.h"
 
 #include "format/narrowed.h"
-#include "mirror/fork.h"
+#include "mirror/overwrite.h"
 #include "model/name.h"
 #include "net/failover.h"
-#include "tuf/stale.h"
+#include "registry/stale.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -55,6 +55,6 @@ typedef struct {
     uint64_t size_copied;
 } MirrorReport;
 
-/* In mirror/transfer.c. A dry run stops at the report. */
+/* In mirror/copy.c. A dry run stops at the report. */
 bool mirror_copy(Mirror *mirror, const MirrorSelection *selection, MirrorReport *report,
                  Error *err);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/context.h"
-#include "publish/check.h"
 #include "publish/publish.h"
+#include "publish/repository_check.h"
 #include "publish/yank.h"
 
 /* Keys are given by their sources, as engine/keys.h takes them. */

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "format/packed.h"
 #include "net/failover.h"
+#include "registry/stale.h"
 #include "registry/trust_db.h"
-#include "tuf/stale.h"
 
 const char *registry_archive_path(Arena *arena, const ArchiveHashes *hashes)
 {

@@ -1,4 +1,4 @@
-#include "tuf/stale.h"
+#include "registry/stale.h"
 
 #include "base/date.h"
 

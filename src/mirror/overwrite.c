@@ -1,4 +1,4 @@
-#include "mirror/fork.h"
+#include "mirror/overwrite.h"
 
 #include "registry/registry.h"
 

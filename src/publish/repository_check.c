@@ -1,4 +1,4 @@
-#include "publish/check.h"
+#include "publish/repository_check.h"
 
 #include "base/date.h"
 #include "base/path.h"
