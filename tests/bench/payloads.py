@@ -9,8 +9,9 @@ import subprocess
 import tarfile
 import zipfile
 
-from forge import digest_of
-from world import CACHE, site_of, write
+from tests.support.archives import digest_of
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE
 
 MODULE = {"demo/__init__.py": b"version = 1\n"}
 

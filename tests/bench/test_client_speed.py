@@ -3,12 +3,15 @@
 import io
 import itertools
 import json
-import os
 import tarfile
 
 import pytest
-from turns import compare, wall_time
-from world import QPKG_RELEASE, Publisher, User, write
+
+from tests.support.files import write
+from tests.support.paths import QPKG_PORTABLE, QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.timing import compare, wall_time
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
@@ -67,7 +70,7 @@ def test_probing_and_resolving(tmp_path):
         "install --dry-run, among 5,000 builds": ["install", "conv", "--dry-run"],
         "why, among 5,000 builds": ["why", "conv"],
     }
-    clients = {"the portable client": os.environ["QPKG_PORTABLE"], "the plain build": QPKG_RELEASE}
+    clients = {"the portable client": QPKG_PORTABLE, "the plain build": QPKG_RELEASE}
     for client, program in clients.items():
         rivals = {name: wall_time(user, program, *words) for name, words in commands.items()}
         compare(client, rivals, rounds=51)

@@ -3,8 +3,10 @@
 import os
 
 import pytest
-from turns import compare, wall_time
-from world import CACHE, QPKG_RELEASE, User
+
+from tests.support.paths import CACHE, QPKG_RELEASE
+from tests.support.timing import compare, wall_time
+from tests.support.users import User
 
 pytestmark = [pytest.mark.long, pytest.mark.torch]
 

@@ -7,17 +7,27 @@ import sys
 import time
 
 import pytest
-from nginx import Nginx
-from payloads import cuda_libraries, small_files, write_archive, write_conda_package, write_wheel
-from turns import compare, peak_memory, wall_time
-from world import CACHE, QPKG_RELEASE, Publisher, User, write
+
+from tests.bench.payloads import (
+    cuda_libraries,
+    small_files,
+    write_archive,
+    write_conda_package,
+    write_wheel,
+)
+from tests.support.files import write
+from tests.support.nginx import Nginx
+from tests.support.paths import CACHE, QPKG_PORTABLE, QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.timing import compare, peak_memory, wall_time
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
 PEERS = ["uv", "micromamba", "pip"]
 
 
-class Track:
+class InstallBench:
     """A user, and one server that has the payload for each installer."""
 
     def __init__(self, folder, files):
@@ -30,7 +40,7 @@ class Track:
         write_conda_package(publisher.registry / "channel", files)
         self.nginx = Nginx(folder / "nginx", publisher.registry)
         self.url = url = f"{self.nginx.http}/kernels"
-        self.user = user = User(folder / "user", os.environ["QPKG_PORTABLE"]).make_venv()
+        self.user = user = User(folder / "user", QPKG_PORTABLE).make_venv()
         user.variables["MAMBA_ROOT_PREFIX"] = user.folder / "home/.cache/mamba"
         user.trust(publisher, url=url)
         write(user.venv / "conda-meta/history", "")
@@ -73,7 +83,7 @@ class Track:
 
         return run
 
-    def race(self, title, goal, rounds, then_syncs):
+    def compare_installers(self, title, goal, rounds, then_syncs):
         installs = {name: wall_time(self.user, *words) for name, words in self.commands.items()}
         installs["curl | zstd | tar"] = self.pipe
         rivals = {name: self.rival(install, then_syncs) for name, install in installs.items()}
@@ -85,38 +95,38 @@ class Track:
 
 
 @pytest.fixture
-def track_for(tmp_path):
-    tracks = []
-    yield lambda files: tracks.append(Track(tmp_path, files)) or tracks[0]
-    for track in tracks:
-        track.nginx.stop()
+def bench_for(tmp_path):
+    benches = []
+    yield lambda files: benches.append(InstallBench(tmp_path, files)) or benches[0]
+    for bench in benches:
+        bench.nginx.stop()
     shutil.rmtree(tmp_path)
 
 
-def test_a_small_library(track_for):
-    track = track_for(cuda_libraries(1_400_000))
-    track.race("1.4 MB", 0.7, rounds=51, then_syncs=False)
-    user = track.user
-    user.run(*track.commands["qpkg"])
-    track.nginx.requests()
+def test_a_small_library(bench_for):
+    bench = bench_for(cuda_libraries(1_400_000))
+    bench.compare_installers("1.4 MB", 0.7, rounds=51, then_syncs=False)
+    user = bench.user
+    user.run(*bench.commands["qpkg"])
+    bench.nginx.requests()
     rivals = {
         "true": wall_time(user, shutil.which("true")),
-        "install, with nothing to do": wall_time(user, *track.commands["qpkg"]),
+        "install, with nothing to do": wall_time(user, *bench.commands["qpkg"]),
         "list": wall_time(user, *user.program, "list"),
     }
     compare("Installed already (the goal is 10 ms)", rivals, rounds=101)
-    assert track.nginx.requests() == []
+    assert bench.nginx.requests() == []
 
 
-def test_large_libraries(track_for):
-    track = track_for(cuda_libraries(300_000_000))
-    track.race("300 MB", 1.25, rounds=7, then_syncs=False)
-    track.race("300 MB", 0.8, rounds=7, then_syncs=True)
-    track.clear()
-    memory = peak_memory(track.user, *track.commands["qpkg"])
+def test_large_libraries(bench_for):
+    bench = bench_for(cuda_libraries(300_000_000))
+    bench.compare_installers("300 MB", 1.25, rounds=7, then_syncs=False)
+    bench.compare_installers("300 MB", 0.8, rounds=7, then_syncs=True)
+    bench.clear()
+    memory = peak_memory(bench.user, *bench.commands["qpkg"])
     print(f"  qpkg's memory: {memory:.0f} MB (the goal is 64)")
     assert memory < 64
 
 
-def test_many_small_files(track_for):
-    track_for(small_files(5000)).race("5,000 files", 1, rounds=7, then_syncs=True)
+def test_many_small_files(bench_for):
+    bench_for(small_files(5000)).compare_installers("5,000 files", 1, rounds=7, then_syncs=True)

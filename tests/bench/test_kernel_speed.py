@@ -5,19 +5,17 @@ import functools
 import itertools
 import math
 import os
-import sys
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from kernel_timing import geometric_mean, least_times, print_goal, print_table
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "kernels"))
-from oracle import import_ours, load_oracle, load_replacement
+from tests.bench.kernel_timing import geometric_mean, least_times, print_goal, print_table
+from tests.support.kernels import import_ours
+from tests.support.qtorch_oracle import load_oracle, load_replacement
 
 pytestmark = pytest.mark.long
 

@@ -4,10 +4,13 @@ import os
 import shutil
 
 import pytest
-from nginx import Nginx
-from stock import publish
-from turns import compare, peak_memory, wall_time
-from world import CACHE, QPKG_RELEASE, Publisher, User
+
+from tests.support.nginx import Nginx
+from tests.support.paths import CACHE, QPKG_PORTABLE, QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.sample_builds import publish
+from tests.support.timing import compare, peak_memory, wall_time
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
@@ -16,7 +19,7 @@ def test_mirroring_a_gigabyte(tmp_path):
     publisher = Publisher(tmp_path / "publisher", program=QPKG_RELEASE)
     titles = [f"p{name} {version} any" for name in range(100) for version in range(10)]
     paths = publish(publisher, *titles, size=1_000_000)
-    user = User(tmp_path / "user", os.environ["QPKG_PORTABLE"])
+    user = User(tmp_path / "user", QPKG_PORTABLE)
     copy = user.folder / "copy"
     nginx = Nginx(tmp_path / "nginx", publisher.registry)
     trust = ("--fingerprint", publisher.fingerprint)

@@ -5,19 +5,22 @@ import os
 import shutil
 
 import pytest
-from nginx import Nginx
-from payloads import MODULE, write_archive
-from turns import compare, wall_time
-from world import Publisher, User
+
+from tests.bench.payloads import MODULE, write_archive
+from tests.support.nginx import Nginx
+from tests.support.paths import QPKG_PORTABLE
+from tests.support.publisher import Publisher
+from tests.support.timing import compare, wall_time
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
 
-class Site:
+class ServedRegistry:
     """A registry of that many packages, and a user who has its current metadata."""
 
     def __init__(self, folder, count):
-        program = os.environ["QPKG_PORTABLE"]
+        program = QPKG_PORTABLE
         self.publisher = Publisher(folder / "publisher", program=program)
         self.numbers = itertools.count()
         self.publisher.publish(*self.archives(count))
@@ -48,13 +51,17 @@ class Site:
 
 
 def test_ten_times_the_packages(tmp_path):
-    sites = {f"{count:,}": Site(tmp_path / str(count), count) for count in (1000, 10_000)}
+    registries = {
+        f"{count:,}": ServedRegistry(tmp_path / str(count), count) for count in (1000, 10_000)
+    }
     os.sync()
     try:
         for name, goal, rounds in [("install", 1, 51), ("search", 10, 21), ("publish", 10, 9)]:
-            rivals = {f"among {count}": getattr(site, name) for count, site in sites.items()}
+            rivals = {
+                f"among {count}": getattr(registry, name) for count, registry in registries.items()
+            }
             compare(f"{name} (the goal is {goal})", rivals, rounds)
     finally:
-        for site in sites.values():
-            site.nginx.stop()
+        for registry in registries.values():
+            registry.nginx.stop()
         shutil.rmtree(tmp_path)

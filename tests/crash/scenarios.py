@@ -4,63 +4,64 @@ import shutil
 from dataclasses import dataclass, replace
 from typing import Callable
 
-from forge import archive_with
-from stock import make_archive, publish
-from world import QPKG_RELEASE, User
+from tests.support.archives import archive_with
+from tests.support.paths import QPKG_RELEASE
+from tests.support.sample_builds import make_archive, publish
+from tests.support.users import User
 
 # Each module that can be imported, and its version.
-LOOK = """
+PRINT_VERSIONS = """
 import importlib.util
 print([__import__(n).build[0] for n in ("app", "base") if importlib.util.find_spec(n)])
 """
 
 
 @dataclass
-class Scene:
-    actor: User
+class Scenario:
+    user: User
     command: tuple
-    look: Callable
+    versions: Callable
     before: object
     after: object
     commit: str  # the name that the deciding rename gives
     place: object  # all below it must be on disk by then
 
     def save(self):
-        self.saved = shutil.copytree(self.actor.folder, f"{self.actor.folder}-saved", symlinks=True)
+        self.saved = shutil.copytree(self.user.folder, f"{self.user.folder}-saved", symlinks=True)
 
     def restore(self):
-        shutil.rmtree(self.actor.folder)
-        shutil.copytree(self.saved, self.actor.folder, symlinks=True)
+        shutil.rmtree(self.user.folder)
+        shutil.copytree(self.saved, self.user.folder, symlinks=True)
 
 
-def release_both(publisher, version):
+def publish_app_and_base(publisher, version):
     publish(publisher, f"base {version} any")
     publish(publisher, f"app {version} any", size=2_200_000, depends={"base": f"=={version}"})
 
 
 def in_environment(user, command, before, after):
-    def look():
-        result = user.run(user.python, "-B", "-c", LOOK)
+    def versions():
+        result = user.run(user.python, "-B", "-c", PRINT_VERSIONS)
         assert result.stderr == ""
         return result.stdout.strip()
 
-    return Scene(user, command, look, str(before), str(after), "view", user.venv)
+    return Scenario(user, command, versions, str(before), str(after), "view", user.venv)
 
 
 def install(user, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     return in_environment(user, ("install", "app"), [], ["1", "1"])
 
 
 def upgrade(user, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
-    release_both(publisher, 2)
+    publish_app_and_base(publisher, 2)
     return in_environment(user, ("upgrade",), ["1", "1"], ["2", "2"])
 
 
 def remove(user, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
     return in_environment(user, ("remove", "app"), ["1", "1"], [])
 
@@ -92,49 +93,49 @@ def many_files(user, publisher, count=300):
     return in_environment(user, ("install", "app"), [], ["1"])
 
 
-def newcomer_installs_from(publisher, place):
-    def look():
+def new_user_installs_from(publisher, place):
+    def versions():
         node = User(publisher.folder.parent / "node", QPKG_RELEASE).trust(publisher, url=place)
         added = node.json("install", "app", "--prefix", "env")["added"]
         shutil.rmtree(node.folder)
         return [build["version"] for build in added]
 
-    return look
+    return versions
 
 
 def publishing(_, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     archives = [
         make_archive(publisher, "base", "2", "any"),
         make_archive(publisher, "app", "2", "any", depends={"base": "==2"}),
     ]
     command = ("publish", publisher.registry, *archives, "--key", publisher.key)
-    look = newcomer_installs_from(publisher, publisher.registry)
-    return Scene(
-        publisher, command, look, ["1", "1"], ["2", "2"], "timestamp.json", publisher.registry
+    versions = new_user_installs_from(publisher, publisher.registry)
+    return Scenario(
+        publisher, command, versions, ["1", "1"], ["2", "2"], "timestamp.json", publisher.registry
     )
 
 
 def mirroring(name, commit):
     def prepare(user, publisher):
         place = user.folder / "mirrors" / name
-        release_both(publisher, 1)
+        publish_app_and_base(publisher, 1)
         user.qpkg("mirror", "main", place)
-        release_both(publisher, 2)
+        publish_app_and_base(publisher, 2)
         command = ("mirror", "main", place, "--package", "app==2", "--prune")
-        look = newcomer_installs_from(publisher, place)
-        return Scene(user, command, look, ["1", "1"], ["2", "2"], commit, place.parent)
+        versions = new_user_installs_from(publisher, place)
+        return Scenario(user, command, versions, ["1", "1"], ["2", "2"], commit, place.parent)
 
     return prepare
 
 
 def mirroring_many_files(user, publisher):
-    scene = mirroring("mirror", "timestamp.json")(user, publisher)
+    scenario = mirroring("mirror", "timestamp.json")(user, publisher)
     publish(publisher, *[f"other {version} any" for version in range(130)])
-    return replace(scene, command=scene.command[:3])
+    return replace(scenario, command=scenario.command[:3])
 
 
-SCENES = {
+SCENARIOS = {
     "install": install,
     "upgrade": upgrade,
     "upgrade of a lender": upgrade_of_a_lender,
@@ -144,4 +145,4 @@ SCENES = {
     "mirror to a tar": mirroring("mirror.tar", "mirror.tar"),
 }
 # With more files than are flushed one by one, and too many to be interrupted at each.
-LARGE_SCENES = {"install many files": many_files, "mirror many files": mirroring_many_files}
+LARGE_SCENARIOS = {"install many files": many_files, "mirror many files": mirroring_many_files}

@@ -9,17 +9,18 @@ import tempfile
 import time
 
 import pytest
-from scenes import LOOK, release_both
-from servers import await_true
-from stock import publish
-from unruly import Unruly, silent, whole
-from world import write
+
+from tests.crash.scenarios import PRINT_VERSIONS, publish_app_and_base
+from tests.support.faulty_server import FaultyServer, silent, whole
+from tests.support.files import write
+from tests.support.sample_builds import publish
+from tests.support.servers import await_true
 
 IMPORTER = f"""
 import subprocess, sys, os
 seen = set()
 while not os.path.exists("done") or not seen:
-    look = [sys.executable, "-c", {LOOK!r}]
+    look = [sys.executable, "-c", {PRINT_VERSIONS!r}]
     seen.add(subprocess.run(look, check=True, stdout=subprocess.PIPE, text=True).stdout)
 print(*seen, sep="", end="")
 """
@@ -38,9 +39,9 @@ def no_locks(faults):
 @pytest.fixture
 def hold(user, publisher):
     """Starts an install of `app` that holds the environment's lock until it is killed."""
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     publish(publisher, "other 1 any")
-    server, holders = Unruly(publisher.registry), []
+    server, holders = FaultyServer(publisher.registry), []
     user.trust(publisher, url=server.url)
 
     def start(**variables):
@@ -72,7 +73,7 @@ def test_16_installers_and_16_importers_all_succeed_with_one_download(
     user.trust(publisher, url=f"{nginx.http}/kernels")
     old = []
     for version, command in [("1", "install"), ("2", "upgrade")]:
-        release_both(publisher, version)
+        publish_app_and_base(publisher, version)
         importers = [user.start(user.python, "-c", IMPORTER) for _ in range(16)]
         installers = [user.start(*user.program, command, "app", **locking) for _ in range(16)]
         said = [each.communicate()[1] for each in installers]
@@ -85,7 +86,7 @@ def test_16_installers_and_16_importers_all_succeed_with_one_download(
         assert {line for lines, _ in seen for line in lines.splitlines()} <= {str(old), str(new)}
         downloads = [path for path in nginx.requests() if "/archives/" in path]
         assert len(downloads) == len(set(downloads)) == 2
-        assert user.evaluate(LOOK) == str(new)
+        assert user.evaluate(PRINT_VERSIONS) == str(new)
         old = new
     assert user.json("doctor") == [] and list(user.folder.rglob("*.lease")) == []
 
@@ -101,7 +102,7 @@ def test_a_waiter_says_for_whom_and_goes_on_when_the_holder_dies(user, hold, loc
 
 
 @pytest.mark.long
-def test_a_lease_lasts_while_its_heart_beats_and_passes_on_when_that_stops(user, hold, no_locks):
+def test_a_lease_lasts_while_it_is_renewed_and_passes_on_when_that_stops(user, hold, no_locks):
     holder = hold(**no_locks)
     waiter = start_waiter(user, holder, **no_locks)
     time.sleep(35)
@@ -127,7 +128,7 @@ def test_the_lease_of_a_machine_that_has_gone_is_taken_over(user, publisher, no_
 
 
 def test_the_cache_may_lie_on_another_file_system(user, publisher, locking):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as cache:
         assert os.stat(cache).st_dev != user.venv.stat().st_dev
         user.variables.update(locking, XDG_CACHE_HOME=cache)
@@ -136,12 +137,12 @@ def test_the_cache_may_lie_on_another_file_system(user, publisher, locking):
         for archive in publisher.registry.glob("archives/*"):
             archive.unlink()
         user.qpkg("install", "app", "--prefix", "second")
-    assert user.evaluate(LOOK) == "['1', '1']"
+    assert user.evaluate(PRINT_VERSIONS) == "['1', '1']"
 
 
 def test_a_holder_whose_lease_was_taken_commits_nothing(user, publisher, no_locks):
     publish(publisher, "other 1 any")
-    server = Unruly(publisher.registry)
+    server = FaultyServer(publisher.registry)
 
     def take_the_lease_and_answer(request):
         (held,) = user.store.glob("lock.lease/held/*")

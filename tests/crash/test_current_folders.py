@@ -4,10 +4,11 @@ import os
 import shutil
 
 import pytest
-from forge import archive_with
-from stock import publish
-from test_sharing import release_with_folders
-from world import write
+
+from tests.crash.folders import release_with_folders
+from tests.support.archives import archive_with
+from tests.support.files import write
+from tests.support.sample_builds import publish
 
 pytestmark = pytest.mark.slow
 

@@ -7,15 +7,16 @@ import shutil
 import sqlite3
 
 import pytest
-from scenes import LOOK, release_both
-from world import contents_of
+
+from tests.crash.scenarios import PRINT_VERSIONS, publish_app_and_base
+from tests.support.files import contents_of
 
 BOTH = "['1', '1']"
 
 
 @pytest.fixture
 def installed(user, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
     return user
 
@@ -26,12 +27,16 @@ def test_with_nothing_writable_and_no_home_importing_works_and_writes_nothing(in
     remount = 'mount --bind -o ro "$PWD" "$PWD" && cd "$PWD" && ! touch proof 2>&- && exec "$@"'
     unshare = (shutil.which("unshare"), "--map-root-user", "--mount", "sh", "-c", remount, "-")
     trace = ("strace", "-f", "-e", "trace=%file,%network,flock,%process")
-    result = user.run(*unshare, *trace, user.python, "-B", "-c", LOOK, PATH=os.environ["PATH"])
+    result = user.run(
+        *unshare, *trace, user.python, "-B", "-c", PRINT_VERSIONS, PATH=os.environ["PATH"]
+    )
     assert result.stdout.strip() == BOTH and "packages/app-" in result.stderr
     calls = set(re.findall(r"^(\w+)\(", result.stderr, re.M))
     assert not calls & {"mkdir", "rename", "unlink", "flock", "clone", "clone3", "vfork"}
     assert not re.search("O_WRONLY|O_RDWR|O_CREAT|AF_INET", result.stderr)
-    assert user.run(*unshare, user.python, "-c", LOOK, PATH=os.environ["PATH"]).stderr == ""
+    assert (
+        user.run(*unshare, user.python, "-c", PRINT_VERSIONS, PATH=os.environ["PATH"]).stderr == ""
+    )
     for command in ("list", "doctor", "install app"):
         user.run(*unshare, *user.program, *command.split(), PATH=os.environ["PATH"])
     refused = user.run(*unshare, *user.program, "remove", "app", code=1, PATH=os.environ["PATH"])
@@ -42,12 +47,12 @@ def test_a_copy_works_and_changes_apart_from_its_original(installed):
     user = installed
     copy = shutil.copytree(user.venv, user.folder / "the copy", symlinks=True)
     user.qpkg("remove", "app")
-    assert user.run(copy / "bin/python", "-c", LOOK).stdout.strip() == BOTH
+    assert user.run(copy / "bin/python", "-c", PRINT_VERSIONS).stdout.strip() == BOTH
     shutil.rmtree(user.venv)
     assert user.json("doctor", "--python", copy) == []
     user.qpkg("remove", "app", "--python", copy)
     user.qpkg("rollback", "--python", copy)
-    assert user.run(copy / "bin/python", "-c", LOOK).stdout.strip() == BOTH
+    assert user.run(copy / "bin/python", "-c", PRINT_VERSIONS).stdout.strip() == BOTH
 
 
 @pytest.mark.parametrize("damage", [b"", bytes(5000)], ids=["empty", "zeros"])
@@ -88,7 +93,7 @@ def test_a_later_format_is_refused_untouched_even_by_a_repair(
     installed, publisher, pattern, advance
 ):
     user = installed
-    release_both(publisher, 2)
+    publish_app_and_base(publisher, 2)
     (path,) = user.folder.glob(pattern)
     advance(path)
     before = path.read_bytes(), contents_of(user.venv)
@@ -106,17 +111,17 @@ def test_the_journal_of_a_deleted_database_is_not_played_into_its_successor(inst
     database.close()
     history.unlink()
     journal.write_bytes(unfinished)
-    release_both(publisher, 2)
+    publish_app_and_base(publisher, 2)
     assert "history.db" not in installed.qpkg("upgrade").stderr
     installed.qpkg("rollback")
-    assert installed.run(installed.python, "-c", LOOK).stdout.strip() == BOTH
+    assert installed.run(installed.python, "-c", PRINT_VERSIONS).stdout.strip() == BOTH
 
 
 def test_a_database_that_cannot_be_opened_is_not_taken_for_a_new_one(installed, publisher):
     """To forget what was verified would let a registry be rolled back."""
     (trust,) = installed.folder.glob("home/.local/state/qpkg/*.db")
     before = trust.read_bytes()
-    release_both(publisher, 2)
+    publish_app_and_base(publisher, 2)
     strace = (shutil.which("strace"), "-o", "trace", "-P", trust, "-e", "inject=%file:error=EIO")
     said = installed.run(*strace, *installed.program, "upgrade", code=1).stderr
     assert "could not use the database" in said and trust.read_bytes() == before

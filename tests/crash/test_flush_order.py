@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scenes import LARGE_SCENES, SCENES, many_files
+
+from tests.crash.scenarios import LARGE_SCENARIOS, SCENARIOS, many_files
 
 CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,renameat2,link,unlink,rmdir"
 # What is lost with these is made again.
@@ -24,15 +25,15 @@ def whole_lines(trace):
             yield begun.pop(thread, "") + text
 
 
-def calls_of(scene, trace):
+def calls_of(scenario, trace):
     """Each that succeeded, with its paths, in the order in which they ended."""
     strace = (shutil.which("strace"), "-fy", "-s0", "-e", f"trace={CALLS}", "-o", trace)
-    scene.actor.run(*strace, *scene.actor.program, *scene.command)
+    scenario.user.run(*strace, *scenario.user.program, *scenario.command)
     for name, arguments in re.findall(r"^(\w+)\((.*= \d.*)", "\n".join(whole_lines(trace)), re.M):
         if name == "openat" and "O_CREAT" in arguments:
             yield "create", re.findall(r"= \d+<(.*)>", arguments)
         elif name in ("mkdir", "rename", "renameat2", "link", "unlink", "rmdir"):
-            yield name, [str(scene.actor.folder / p) for p in re.findall(r'"(.*?)"', arguments)]
+            yield name, [str(scenario.user.folder / p) for p in re.findall(r'"(.*?)"', arguments)]
         elif name != "openat":
             yield name, re.findall(r"^\d+<(.*?)>", arguments)
 
@@ -74,46 +75,46 @@ class Disk:
         return {p for p in paths if p.startswith(f"{folder}/") and not DISPENSABLE.search(p)}
 
 
-def losses(scene, disk, calls):
+def losses(scenario, disk, calls):
     """What a power cut could take at the commit, and at the end."""
     at_commits = []
     for call, paths in calls:
-        if call == "rename" and Path(paths[1]).name == scene.commit:
-            at_commits.append(disk.at_risk(scene.place) - ({paths[0]} - disk.contents))
+        if call == "rename" and Path(paths[1]).name == scenario.commit:
+            at_commits.append(disk.at_risk(scenario.place) - ({paths[0]} - disk.contents))
         disk.take(call, paths)
     (at_commit,) = at_commits
-    return at_commit, disk.at_risk(scene.place)
+    return at_commit, disk.at_risk(scenario.place)
 
 
 @pytest.mark.parametrize(
-    "name", [*SCENES, *(pytest.param(name, marks=pytest.mark.slow) for name in LARGE_SCENES)]
+    "name", [*SCENARIOS, *(pytest.param(name, marks=pytest.mark.slow) for name in LARGE_SCENARIOS)]
 )
 def test_all_is_on_disk_before_the_commit_and_the_commit_before_the_end(
     user, publisher, tmp_path, name
 ):
-    scene = (SCENES | LARGE_SCENES)[name](user, publisher)
-    disk, careless_disk = Disk(scene.actor.folder), Disk(scene.actor.folder)
-    calls = list(calls_of(scene, tmp_path / "trace"))
-    assert losses(scene, disk, calls) == (set(), set())
-    assert all(losses(scene, careless_disk, [call for call in calls if "sync" not in call[0]]))
-    assert scene.look() == scene.after
+    scenario = (SCENARIOS | LARGE_SCENARIOS)[name](user, publisher)
+    disk, careless_disk = Disk(scenario.user.folder), Disk(scenario.user.folder)
+    calls = list(calls_of(scenario, tmp_path / "trace"))
+    assert losses(scenario, disk, calls) == (set(), set())
+    assert all(losses(scenario, careless_disk, [call for call in calls if "sync" not in call[0]]))
+    assert scenario.versions() == scenario.after
 
 
 @pytest.mark.parametrize("count", [31, 32, 100])
 def test_files_that_are_flushed_in_groups_are_all_on_disk(user, publisher, tmp_path, count):
-    scene = many_files(user, publisher, count)
+    scenario = many_files(user, publisher, count)
     disk = Disk(user.folder)
-    assert losses(scene, disk, calls_of(scene, tmp_path / "trace")) == (set(), set())
-    assert scene.look() == scene.after
+    assert losses(scenario, disk, calls_of(scenario, tmp_path / "trace")) == (set(), set())
+    assert scenario.versions() == scenario.after
 
 
 def test_what_a_client_has_verified_is_on_disk_before_it_ends(user, publisher, tmp_path):
     """Without it, a registry could be rolled back unnoticed."""
-    scene = SCENES["install"](user, publisher)
+    scenario = SCENARIOS["install"](user, publisher)
     state = user.folder / "home/.local"
     shutil.rmtree(state)
     disk = Disk(user.folder)
-    for call, paths in calls_of(scene, tmp_path / "trace"):
+    for call, paths in calls_of(scenario, tmp_path / "trace"):
         disk.take(call, paths)
     assert any(state.glob("state/qpkg/*.db"))
     assert [path for path in disk.at_risk(user.folder) if path.startswith(str(state))] == []
@@ -121,8 +122,8 @@ def test_what_a_client_has_verified_is_on_disk_before_it_ends(user, publisher, t
 
 @pytest.mark.slow
 def test_an_old_kernel_s_flush_of_a_whole_disk_is_not_trusted(user, publisher, tmp_path):
-    scene = many_files(user, publisher)
+    scenario = many_files(user, publisher)
     user.program = [shutil.which("setarch"), "--uname-2.6", *user.program]
     disk = Disk(user.folder)
-    calls = list(calls_of(scene, tmp_path / "trace"))
-    assert "syncfs" not in dict(calls) and losses(scene, disk, calls) == (set(), set())
+    calls = list(calls_of(scenario, tmp_path / "trace"))
+    assert "syncfs" not in dict(calls) and losses(scenario, disk, calls) == (set(), set())

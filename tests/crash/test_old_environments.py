@@ -7,15 +7,16 @@ import stat
 from contextlib import closing
 
 import pytest
-from stock import publish
-from test_sharing import linked_copy, modes_in, release_with_folders
-from world import write
+
+from tests.crash.folders import linked_copy, modes_in, release_with_folders
+from tests.support.files import write
+from tests.support.sample_builds import publish
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def earlier(user, publisher):
+def old_user(user, publisher):
     """`app`, with no folder in `current/`, and another qpkg's loader."""
     release_with_folders(publisher)
     user.qpkg("install", "app")
@@ -26,37 +27,39 @@ def earlier(user, publisher):
     return user
 
 
-def test_a_request_that_is_met_succeeds_where_nothing_is_writable(earlier):
+def test_a_request_that_is_met_succeeds_where_nothing_is_writable(old_user):
     remount = 'mount --bind -o ro .venv .venv && exec "$@"'
     unshare = (shutil.which("unshare"), "--map-root-user", "--mount", "sh", "-c", remount, "-")
     for command in ("install app", "upgrade"):
-        earlier.run(*unshare, *earlier.program, *command.split(), PATH=os.environ["PATH"])
-    earlier.qpkg("install", "app")
-    assert (earlier.store / "current/app").is_dir() and earlier.json("doctor") == []
+        old_user.run(*unshare, *old_user.program, *command.split(), PATH=os.environ["PATH"])
+    old_user.qpkg("install", "app")
+    assert (old_user.store / "current/app").is_dir() and old_user.json("doctor") == []
 
 
-def weeks_pass(user):
+def expire_generations(user):
     for command in ("install", "remove", "install", "remove"):
         with closing(sqlite3.connect(user.store / "history.db")) as database, database:
             database.execute("UPDATE generations SET last_current = 0")
         user.qpkg(command, "other")
 
 
-def test_the_folder_that_programs_were_linked_with_stays_while_its_package_does(earlier, publisher):
+def test_the_folder_that_programs_were_linked_with_stays_while_its_package_does(
+    old_user, publisher
+):
     publish(publisher, "other 1 any")
-    (linked,) = earlier.store.glob("packages/app-*")
-    result = earlier.qpkg("path", "app")
+    (linked,) = old_user.store.glob("packages/app-*")
+    result = old_user.qpkg("path", "app")
     assert result.stdout.strip() == str(linked) and "does not follow upgrades" in result.stderr
     for version in "23":
         release_with_folders(publisher, version)
-        earlier.qpkg("upgrade")
-    weeks_pass(earlier)
-    libraries = earlier.store.glob("packages/app-*/lib/libapp.so")
+        old_user.qpkg("upgrade")
+    expire_generations(old_user)
+    libraries = old_user.store.glob("packages/app-*/lib/libapp.so")
     assert sorted(path.read_text() for path in libraries) == ["1", "3"]
-    assert earlier.qpkg("path", "app").stderr == ""
-    earlier.qpkg("remove", "app")
-    weeks_pass(earlier)
-    assert not list(earlier.store.glob("packages/app-*"))
+    assert old_user.qpkg("path", "app").stderr == ""
+    old_user.qpkg("remove", "app")
+    expire_generations(old_user)
+    assert not list(old_user.store.glob("packages/app-*"))
 
 
 @pytest.mark.parametrize("versions", ["4", "45"], ids=["fewer changes", "as many changes"])
@@ -76,8 +79,8 @@ def test_a_history_that_a_linked_copy_has_written_is_not_followed(user, publishe
     assert "no longer kept" in user.refused(1, "rollback") and user.installed() == {"demo": "3"}
 
 
-def test_doctor_opens_what_a_stricter_umask_hid(earlier):
-    user = earlier
+def test_doctor_opens_what_a_stricter_umask_hid(old_user):
+    user = old_user
     user.qpkg("install", "app")
     user.store.chmod(0o755)
     for path in [*user.store.rglob("*"), *user.site.rglob("*")]:

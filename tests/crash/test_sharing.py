@@ -6,27 +6,17 @@ import shutil
 import stat
 
 import pytest
-from forge import archive_with
-from scenes import SCENES, release_both
-from stock import publish
-from world import contents_of, write
+
+from tests.crash.folders import linked_copy, modes_in, release_with_folders
+from tests.crash.scenarios import SCENARIOS, publish_app_and_base
+from tests.support.files import contents_of, write
+from tests.support.sample_builds import publish
 
 pytestmark = pytest.mark.slow
 
 
 def bytes_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def linked_copy(folder, copy):
-    return shutil.copytree(folder, copy, symlinks=True, copy_function=os.link)
-
-
-def release_with_folders(publisher, version="1"):
-    """`app`, which has a folder in `beam/` and one in `current/`."""
-    files = {"beam/app/mix.exs": b"", "lib/libapp.so": version.encode()}
-    keys = {"name": "app", "version": version, "provides": {"applications": ["app"]}}
-    publisher.publish(archive_with(publisher, files, files.items(), **keys))
 
 
 def test_linked_copies_each_roll_back_through_their_own_past(user, publisher):
@@ -42,31 +32,26 @@ def test_linked_copies_each_roll_back_through_their_own_past(user, publisher):
 
 @pytest.mark.parametrize("name", ["upgrade of a lender", "remove", "mirror to a folder"])
 def test_no_change_reaches_a_linked_copy_of_all_that_a_user_has(user, publisher, tmp_path, name):
-    scene = SCENES[name](user, publisher)
+    scenario = SCENARIOS[name](user, publisher)
     copy = linked_copy(user.folder, tmp_path / "copy")
     before = bytes_in(copy)
-    user.qpkg(*scene.command)
-    assert scene.look() == scene.after and bytes_in(copy) == before
+    user.qpkg(*scenario.command)
+    assert scenario.versions() == scenario.after and bytes_in(copy) == before
 
 
 def test_a_killed_mirror_goes_on_apart_from_its_linked_copy(user, publisher, faults, tmp_path):
     publish(publisher, "demo 1 any", size=2_500_000)
-    spoiling = {"LD_PRELOAD": faults, "FAULT": "kill", "FAULT_MARK": tmp_path / "struck"}
+    injection = {"LD_PRELOAD": faults, "FAULT": "kill", "FAULT_MARK": tmp_path / "struck"}
     for count in itertools.count(1, 5):
         folder = user.folder / str(count)
         folder.mkdir()
         command = ("mirror", "main", folder / "mirror.tar")
-        if user.qpkg(*command, code=None, FAULT_AT=count, **spoiling).returncode == 0:
+        if user.qpkg(*command, code=None, FAULT_AT=count, **injection).returncode == 0:
             break
         before = bytes_in(linked_copy(folder, tmp_path / str(count)))
         user.qpkg(*command)
         assert bytes_in(tmp_path / str(count)) == before, count
     assert count > 25
-
-
-def modes_in(*folders):
-    paths = [path for folder in folders for path in folder.rglob("*")]
-    return {stat.S_IMODE(path.stat().st_mode) for path in paths}
 
 
 @pytest.mark.parametrize(("first", "modes"), [(0o022, {0o644, 0o755}), (0o007, {0o660, 0o770})])
@@ -164,7 +149,7 @@ def test_a_user_s_file_in_the_way_stops_an_install(user, publisher, name):
 
 
 def test_a_repair_keeps_all_that_it_replaces(user, publisher):
-    release_both(publisher, 1)
+    publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
     for text in ("# first", "# second"):
         write(user.store / "view", text)

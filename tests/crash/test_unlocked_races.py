@@ -6,8 +6,9 @@ import os
 import signal
 
 import pytest
-from scenes import SCENES
-from stock import publish
+
+from tests.crash.scenarios import SCENARIOS
+from tests.support.sample_builds import publish
 
 STRIDES = [pytest.param(11, marks=pytest.mark.slow), pytest.param(1, marks=pytest.mark.long)]
 CHANGES = ["install", "upgrade", "upgrade of a lender", "remove"]
@@ -18,15 +19,15 @@ def local_locks(faults):
     return {"LD_PRELOAD": faults, "LOCAL_LOCKS": 1}
 
 
-def suspended_at_each_write(scene, stride, **variables):
-    """Runs the scene's command again and again, and gives it while it is suspended."""
-    user, mark = scene.actor, scene.actor.folder.parent / "struck"
-    scene.save()
+def suspended_at_each_write(scenario, stride, **variables):
+    """Runs the scenario's command again and again, and gives it while it is suspended."""
+    user, mark = scenario.user, scenario.user.folder.parent / "struck"
+    scenario.save()
     for count in itertools.count(1, stride):
-        scene.restore()
+        scenario.restore()
         mark.unlink(missing_ok=True)
-        spoiling = {"FAULT": "stop", "FAULT_AT": count, "FAULT_MARK": mark}
-        process = user.start(*user.program, *scene.command, **spoiling, **variables)
+        injection = {"FAULT": "stop", "FAULT_AT": count, "FAULT_MARK": mark}
+        process = user.start(*user.program, *scenario.command, **injection, **variables)
         try:
             state = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
             if state.si_code != os.CLD_STOPPED:
@@ -55,33 +56,36 @@ def test_another_package_is_installed_in_the_middle_of_a_change(
     user, publisher, local_locks, name, stride
 ):
     publish(publisher, "other 1 any")
-    scene = SCENES[name](user, publisher)
-    for first in suspended_at_each_write(scene, stride, **local_locks):
+    scenario = SCENARIOS[name](user, publisher)
+    for first in suspended_at_each_write(scenario, stride, **local_locks):
         user.qpkg("install", "other", **local_locks)
         assert (
-            scene.look() in (scene.before, scene.after) and user.json("doctor", **local_locks) == []
+            scenario.versions() in (scenario.before, scenario.after)
+            and user.json("doctor", **local_locks) == []
         )
         said = resume(first)
         assert first.returncode == 0 and "warning: the change" not in said, said
-        assert scene.look() == scene.after and user.evaluate("import other; print(other.build)")
+        assert scenario.versions() == scenario.after and user.evaluate(
+            "import other; print(other.build)"
+        )
         assert_sound_and_tidy(user)
         for _ in range(2):
             user.qpkg("rollback")
-        assert scene.look() == scene.before and "other" not in user.installed()
+        assert scenario.versions() == scenario.before and "other" not in user.installed()
 
 
 @pytest.mark.parametrize("stride", STRIDES)
 def test_the_same_package_is_installed_in_the_middle_of_its_install(
     user, publisher, local_locks, stride
 ):
-    scene = SCENES["install"](user, publisher)
-    for first in suspended_at_each_write(scene, stride, **local_locks):
-        user.qpkg(*scene.command, **local_locks)
+    scenario = SCENARIOS["install"](user, publisher)
+    for first in suspended_at_each_write(scenario, stride, **local_locks):
+        user.qpkg(*scenario.command, **local_locks)
         files = {path: path.stat().st_ino for path in user.store.glob("packages/**/*.py")}
         said = resume(first)
         assert first.returncode == 0, said
         assert len(files) == 2 and files == {path: path.stat().st_ino for path in files}
-        assert scene.look() == scene.after
+        assert scenario.versions() == scenario.after
         assert_sound_and_tidy(user)
 
 
@@ -90,30 +94,32 @@ def test_the_same_package_is_installed_in_the_middle_of_its_install(
 def test_a_suspended_holder_of_a_lease_undoes_nothing(user, publisher, faults, name, stride):
     no_locks = {"LD_PRELOAD": faults, "NO_LOCKS": errno.ENOSYS}
     publish(publisher, "other 1 any")
-    scene = SCENES[name](user, publisher)
-    for first in suspended_at_each_write(scene, stride, **no_locks):
+    scenario = SCENARIOS[name](user, publisher)
+    for first in suspended_at_each_write(scenario, stride, **no_locks):
         # As a waiter does after 30 s.
         for held in user.folder.glob("**/*.lease/held/*"):
             held.unlink()
         user.qpkg("install", "other", **no_locks)
         said = resume(first)
         assert first.returncode == 0 or "another took its lock" in said, said
-        assert scene.look() in ([scene.before] if first.returncode else []) + [scene.after]
+        assert scenario.versions() in ([scenario.before] if first.returncode else []) + [
+            scenario.after
+        ]
         assert user.evaluate("import other; print(other.build)") and user.json("doctor") == []
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("rounds", [2, pytest.param(40, marks=pytest.mark.long)])
-def test_a_crowd_with_local_locks_installs_everything(user, publisher, local_locks, rounds):
-    scene = SCENES["install"](user, publisher)
+def test_many_installers_with_local_locks_install_everything(user, publisher, local_locks, rounds):
+    scenario = SCENARIOS["install"](user, publisher)
     others = [f"other{number}" for number in range(6)]
     publish(publisher, *[f"{name} 1 any" for name in others])
-    scene.save()
+    scenario.save()
     for _ in range(rounds):
-        scene.restore()
+        scenario.restore()
         names = others + ["app"] * 6
         crowd = [user.start(*user.program, "install", name, **local_locks) for name in names]
         said = [each.communicate()[1] for each in crowd]
         assert {each.returncode for each in crowd} == {0}, said
-        assert set(user.installed()) == {"base", *names} and scene.look() == scene.after
+        assert set(user.installed()) == {"base", *names} and scenario.versions() == scenario.after
         assert_sound_and_tidy(user)

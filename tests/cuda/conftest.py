@@ -1,9 +1,11 @@
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from packages import ROOT, TOOLCHAINS, install
+
+from tests.cuda.kernels_package import install
+from tests.support.kernels import kernels_folder
+from tests.support.paths import PROJECT, TOOLCHAINS
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +15,11 @@ def driver_path(tmp_path_factory):
     sources = ["test_driver.c", "test_driver_kernels.c", "device_on_host.c"]
     command = ["gcc", "-std=gnu11", "-O2", "-ffp-contract=off", "-fno-strict-aliasing", "-pthread"]
     command += ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", library, *sources]
-    command += [f"-I{ROOT}/kernels", f"-I{ROOT}/kernels/include", f"-I{TOOLCHAINS}/cuda11/include"]
+    command += [
+        f"-I{PROJECT}/kernels",
+        f"-I{PROJECT}/kernels/include",
+        f"-I{TOOLCHAINS}/cuda11/include",
+    ]
     subprocess.run(command, cwd=Path(__file__).parent, check=True)
     return library
 
@@ -26,4 +32,4 @@ def cuda_package(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cpu_package():
-    return Path(os.environ["QPKG_KERNELS_PATH"]).parent
+    return kernels_folder().parent

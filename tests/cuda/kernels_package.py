@@ -5,13 +5,12 @@ import os
 import subprocess
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-TOOLCHAINS = Path(os.environ["QPKG_CI_CACHE"], "toolchains")
+from tests.support.paths import QPKG
 
 
 def qpkg(folder, *arguments, **variables):
     variables = {**os.environ, "QPKG_HOME": folder / "home", **variables}
-    command = [os.environ["QPKG"], *arguments, "--prefix", folder / "prefix"]
+    command = [QPKG, *arguments, "--prefix", folder / "prefix"]
     return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
 
@@ -28,7 +27,7 @@ def install(folder, *facts, options=()):
     return Path(succeed(folder, "path", "qtorch-kernels").stdout.strip())
 
 
-def manifest_of(package):
+def installed_manifest(package):
     return json.loads((package / "manifest.json").read_text())
 
 

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from packages import TOOLCHAINS
-from simulated_gpu import Simulation, open_driver
+
+from tests.cuda.simulated_gpu import Simulation, open_driver
+from tests.support.paths import CACHE, PROJECT, TOOLCHAINS
 
 pytestmark = pytest.mark.torch
 FRESH_GPUS = itertools.count(1)
@@ -18,8 +19,18 @@ FRESH_GPUS = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def plus(cuda_package):
-    sys.path.insert(0, str(cuda_package / "python"))
-    return importlib.import_module("qtorch_kernels.plus_cuda")
+    """The CUDA build stands in for the CPU one, which another suite may have imported."""
+
+    def take_out_kernels():
+        names = [name for name in sys.modules if name.startswith(("qtorch_kernels", "qkernels"))]
+        return {name: sys.modules.pop(name) for name in names}
+
+    cpu_modules = take_out_kernels()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(cuda_package / "python")
+        yield importlib.import_module("qtorch_kernels.plus_cuda")
+    take_out_kernels()
+    sys.modules.update(cpu_modules)
 
 
 @pytest.fixture
@@ -139,8 +150,8 @@ def test_a_parameter_gives_a_plain_tensor_and_stays_as_it_was(plus, gpu):
     assert set(result.tolist()) <= {1.25, 1.5} and weights.tolist() == [1.375] * 3
 
 
-def run_python(package, program, python=sys.executable, **variables):
-    variables = {**os.environ, "PYTHONPATH": package / "python", **variables}
+def run_with_package(package, program, python=sys.executable, **variables):
+    variables = {**os.environ, "PYTHONPATH": f"{package}/python:{PROJECT}", **variables}
     return subprocess.check_output([python, "-B", "-c", program], env=variables, text=True)
 
 
@@ -168,7 +179,7 @@ def test_without_a_driver_the_cpu_kernels_still_run(cuda_package, tmp_path, driv
         except CudaError as error:
             print(error)
     """
-    assert words in run_python(cuda_package, program, LD_LIBRARY_PATH=tmp_path)
+    assert words in run_with_package(cuda_package, program, LD_LIBRARY_PATH=tmp_path)
 
 
 def test_every_function_of_a_cpu_only_build_names_the_cuda_one(cpu_package):
@@ -181,20 +192,19 @@ def test_every_function_of_a_cpu_only_build_names_the_cuda_one(cpu_package):
                 except RuntimeError as error:
                     print(error)
     """
-    said = run_python(cpu_package, program)
+    said = run_with_package(cpu_package, program)
     assert said.count("`qpkg install qtorch-kernels --backend cuda`") == 10 + 10 + 19
 
 
 def test_the_oldest_torch_works_too(cuda_package, driver_path):
     program = f"""if True:
-        import sys, torch
-        sys.path.append({os.path.dirname(__file__)!r})
-        from simulated_gpu import Simulation, open_driver
+        import torch
+        from tests.cuda.simulated_gpu import Simulation, open_driver
         from qtorch_kernels import plus_cuda
         with Simulation(open_driver({str(driver_path)!r})).start():
             a = torch.tensor([[1.25, 0.5], [-1.5, 0.75]])
             print(torch.equal(plus_cuda.block_quantize_stochastic(a, 8, 1), a))
             print(plus_cuda.new_format_quantize(a, 1).tolist())
     """
-    python = os.path.join(os.environ["QPKG_CI_CACHE"], "envs/torch2.1/bin/python")
-    assert run_python(cuda_package, program, python) == "True\n[[1.0, 0.5], [-1.0, 0.5]]\n"
+    python = CACHE / "envs/torch2.1/bin/python"
+    assert run_with_package(cuda_package, program, python) == "True\n[[1.0, 0.5], [-1.0, 0.5]]\n"

@@ -8,7 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from packages import ROOT, TOOLCHAINS, qpkg, succeed
+
+from tests.cuda.kernels_package import qpkg, succeed
+from tests.support.paths import CACHE, PROJECT, TOOLCHAINS
 
 CELL = "linux-x86_64-cuda13"
 SOURCES = {
@@ -131,13 +133,13 @@ def test_the_nvcc_on_path_must_be_of_the_cells_release(folder):
 def test_the_schema_agrees_with_qpkg(folder):
     def is_valid(recipe):
         program = "import json, sys, jsonschema as j; j.validate(*map(json.loads, sys.argv[1:]))"
-        python = Path(os.environ["QPKG_CI_CACHE"], "tools/bin/python")
+        python = CACHE / "tools/bin/python"
         texts = [
-            path.read_text() for path in (recipe, ROOT / "registry/schemas/recipe.schema.json")
+            path.read_text() for path in (recipe, PROJECT / "registry/schemas/recipe.schema.json")
         ]
         return subprocess.run([python, "-c", program, *texts], capture_output=True).returncode == 0
 
-    assert all(map(is_valid, [folder / "recipe.json", *ROOT.glob("recipes/*/recipe.json")]))
+    assert all(map(is_valid, [folder / "recipe.json", *PROJECT.glob("recipes/*/recipe.json")]))
     for changes in ({"device": []}, {"devices": []}, {"optional": "yes"}):
         write_recipe(folder, **changes)
         assert not is_valid(folder / "recipe.json")

@@ -3,17 +3,15 @@
 import ctypes
 import re
 import struct
-import subprocess
 
 import pytest
-from packages import TOOLCHAINS, install, library_of, manifest_of
+
+from tests.cuda.kernels_package import install, installed_manifest, library_of
+from tests.support.commands import output_of
+from tests.support.paths import TOOLCHAINS
 
 RELEASES = {"cuda11": "11.8", "cuda12": "12.9", "cuda13": "13.0"}
 PTX, CUBIN = 1, 2
-
-
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize(
@@ -37,7 +35,7 @@ def output_of(*command):
     ],
 )
 def test_a_host_gets_the_cell_that_fits(tmp_path, facts, cell):
-    assert manifest_of(install(tmp_path, *facts.split()))["build"] == f"linux-x86_64-{cell}"
+    assert installed_manifest(install(tmp_path, *facts.split()))["build"] == f"linux-x86_64-{cell}"
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -72,11 +70,11 @@ def images(package):
 
 
 def test_the_measured_requirements(cell, package, allowed, cpu_package):
-    needs = manifest_of(package)["requires"]
+    needs = installed_manifest(package)["requires"]
     code = {"toolkit": RELEASES[cell], "sm": list(map(str, allowed)), "ptx": ["90"]}
     assert needs.pop("cuda") == {**code, "optional": True}
-    assert needs == manifest_of(cpu_package)["requires"]
-    assert f"nvcc {RELEASES[cell]}." in manifest_of(package)["toolchain"]
+    assert needs == installed_manifest(cpu_package)["requires"]
+    assert f"nvcc {RELEASES[cell]}." in installed_manifest(package)["toolchain"]
 
 
 def test_every_cubin_has_every_kernel_with_the_hosts_layout(images, allowed, driver_path):

@@ -9,11 +9,11 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from oracle_cuda import PACKAGES, build_oracle
-from packages import ROOT
+
+from tests.cuda.oracle_cuda import PACKAGES, build_oracle
+from tests.support.paths import PROJECT, QPKG_RELEASE
 
 pytestmark = pytest.mark.torch
 # Python runs this at each start. Only the programs in the run's own environments need a GPU.
@@ -21,7 +21,7 @@ SITECUSTOMIZE = """
 import sys
 
 if "/environments/" in sys.prefix:
-    from simulated_gpu import Simulation, open_driver
+    from tests.cuda.simulated_gpu import Simulation, open_driver
 
     simulation = Simulation(open_driver("libcuda.so.1")).start()
 """
@@ -30,11 +30,11 @@ if "/environments/" in sys.prefix:
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
     kit = tmp_path_factory.mktemp("kit") / "kit.tar.gz"
-    subprocess.run([ROOT / "tests/gpu/pack", os.environ["QPKG_RELEASE"], kit], check=True)
+    subprocess.run([PROJECT / "tests/gpu/pack", QPKG_RELEASE, kit], check=True)
     return kit
 
 
-def run(*options, root=ROOT, **variables):
+def run(*options, root=PROJECT, **variables):
     variables = {**os.environ, "PYTHON": sys.executable, **variables}
     command = [root / "tests/gpu/run", *options]
     return subprocess.run(
@@ -52,7 +52,7 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
     done = run(
         *("--kit", kit, "--upstream", upstream, "--elements", "16384"),
         LD_LIBRARY_PATH=driver_path.parent,
-        PYTHONPATH=f"{tmp_path}:{Path(__file__).parent}",
+        PYTHONPATH=f"{tmp_path}:{PROJECT}",
     )
     assert done.returncode == 0, done.stdout
     assert done.stdout.partition("== summary\n")[2].splitlines() == [
@@ -77,7 +77,7 @@ def test_without_a_kit_or_a_gpu_it_fails_and_says_why(kit, tmp_path):
 
 def test_a_kit_of_other_kernels_is_refused(kit, tmp_path):
     for folder in ("kernels", "tests/gpu"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        shutil.copytree(PROJECT / folder, tmp_path / folder)
     (tmp_path / "kernels/cuda/kernels.cu").write_text("")
     done = run("--kit", kit, root=tmp_path)
     assert done.returncode == 1 and "changed since the kit was made" in done.stdout

@@ -1,37 +1,17 @@
 import pytest
 
-pytest.register_assert_rewrite("world")
-
-from nginx import Nginx  # noqa: E402
-from unruly import Unruly  # noqa: E402
-from world import Publisher, User  # noqa: E402
+from tests.support.faulty_server import FaultyServer
+from tests.support.sample_builds import publish_samples
 
 
 @pytest.fixture
-def stranger(tmp_path):
-    """A user who has added no registry."""
-    return User(tmp_path / "Jürgen's 项目").make_venv()
+def paths(publisher):
+    """Publishes the sample builds, and gives each one's path within the registry."""
+    return publish_samples(publisher)
 
 
 @pytest.fixture
-def publisher(tmp_path):
-    return Publisher(tmp_path / "publisher")
-
-
-@pytest.fixture
-def user(stranger, publisher):
-    return stranger.trust(publisher)
-
-
-@pytest.fixture
-def nginx(tmp_path, publisher):
-    server = Nginx(tmp_path / "nginx", publisher.registry)
-    yield server
-    server.stop()
-
-
-@pytest.fixture
-def unruly(publisher):
-    server = Unruly(publisher.registry)
+def faulty_server(publisher):
+    server = FaultyServer(publisher.registry)
     yield server
     server.stop()

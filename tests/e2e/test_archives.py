@@ -4,25 +4,27 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from forge import Forge, archive_with, digest_of
-from world import contents_of, flip_byte
+
+from tests.support.archives import archive_with, digest_of
+from tests.support.files import contents_of, flip_byte
+from tests.support.forged_registry import ForgedRegistry
 
 pytestmark = pytest.mark.slow
 
 
-def test_a_file_installs_only_with_its_signer(stranger, publisher):
+def test_a_file_installs_only_with_its_signer(new_user, publisher):
     archive = publisher.build("demo", "1.0rc1")
     _, other = publisher.keygen("other")
-    assert "--signer" in stranger.refused(4, "install", archive)
-    assert "was signed by key" in stranger.refused(4, "install", archive, "--signer", other)
-    stranger.qpkg("install", archive, "--signer", publisher.public_key)
-    assert stranger.evaluate("import demo; print(demo.version)") == "1.0rc1"
-    assert "came as a file" in stranger.qpkg("upgrade").stderr
-    assert stranger.json("info", "demo")["summary"] == "The demo package"
+    assert "--signer" in new_user.refused(4, "install", archive)
+    assert "was signed by key" in new_user.refused(4, "install", archive, "--signer", other)
+    new_user.qpkg("install", archive, "--signer", publisher.public_key)
+    assert new_user.evaluate("import demo; print(demo.version)") == "1.0rc1"
+    assert "came as a file" in new_user.qpkg("upgrade").stderr
+    assert new_user.json("info", "demo")["summary"] == "The demo package"
 
 
 @pytest.mark.parametrize("damage", ["archive", "comment", "no signature"])
-def test_a_file_whose_signature_does_not_hold_is_refused(stranger, publisher, damage):
+def test_a_file_whose_signature_does_not_hold_is_refused(new_user, publisher, damage):
     archive = publisher.build("demo")
     signature = archive.with_suffix(".qpkg.minisig")
     if damage == "archive":
@@ -31,15 +33,15 @@ def test_a_file_whose_signature_does_not_hold_is_refused(stranger, publisher, da
         signature.write_text(signature.read_text().replace("test:not-run", "test:passed"))
     else:
         signature.unlink()
-    said = stranger.refused(4, "install", archive, "--signer", publisher.public_key)
+    said = new_user.refused(4, "install", archive, "--signer", publisher.public_key)
     assert ("not signed" if damage == "no signature" else "changed after it was signed") in said
 
 
-def test_an_archive_from_tar_zstd_and_minisign_installs(stranger, publisher):
+def test_an_archive_from_tar_zstd_and_minisign_installs(new_user, publisher):
     files = {"python/odd.py": b"value = 7"}
     archive = archive_with(publisher, files, files.items(), provides={"modules": ["odd"]})
-    stranger.qpkg("install", archive, "--signer", publisher.public_key)
-    assert stranger.evaluate("import odd; print(odd.value)") == "7"
+    new_user.qpkg("install", archive, "--signer", publisher.public_key)
+    assert new_user.evaluate("import odd; print(odd.value)") == "7"
 
 
 def refuse_everywhere(user, publisher, archive, code, cause):
@@ -51,7 +53,7 @@ def refuse_everywhere(user, publisher, archive, code, cause):
         own = (f"{user.folder.name}/home", "publisher/registry/.lock")
         return {path: value for path, value in everything.items() if not path.startswith(own)}
 
-    Forge(publisher).put_archive(archive)
+    ForgedRegistry(publisher).put_archive(archive)
     before = snapshot()
     assert cause in user.refused(code, "install", archive, "--signer", publisher.public_key)
     assert cause in user.refused(code, "install", "odd")
@@ -136,17 +138,17 @@ def test_no_listed_path_may_leave_or_collide(user, publisher, tmp_path, paths, c
     refuse_everywhere(user, publisher, archive_with(publisher, {}, members, files=files), 1, cause)
 
 
-def test_names_that_only_look_like_those_are_unpacked(stranger, publisher):
+def test_names_that_only_look_like_those_are_unpacked(new_user, publisher):
     paths = ["a/b", "a.b/C", "a/B.c", "..a", "com/null", "lpt10", "-rf", "d/" * 99 + "ee"]
     files = dict.fromkeys(paths, b"1")
     archive = archive_with(publisher, files, files.items())
-    stranger.qpkg("install", archive, "--signer", publisher.public_key)
-    folder = Path(stranger.json("path", "odd")["path"])
+    new_user.qpkg("install", archive, "--signer", publisher.public_key)
+    folder = Path(new_user.json("path", "odd")["path"])
     assert {path: (folder / path).read_bytes() for path in paths} == files
 
 
-def test_an_archive_of_a_later_format_is_refused(stranger, publisher):
+def test_an_archive_of_a_later_format_is_refused(new_user, publisher):
     archive = archive_with(publisher, {}, [], format=2)
-    assert "upgrade qpkg" in stranger.refused(
+    assert "upgrade qpkg" in new_user.refused(
         1, "install", archive, "--signer", publisher.public_key
     )

@@ -4,7 +4,9 @@ import os
 import re
 
 import pytest
-from world import PROJECT, QPKG_RELEASE, User
+
+from tests.support.paths import PROJECT, QPKG_RELEASE
+from tests.support.users import User
 
 
 @pytest.mark.parametrize(
@@ -35,52 +37,52 @@ from world import PROJECT, QPKG_RELEASE, User
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_a_usage_error_names_its_cause(stranger, arguments, cause):
-    assert cause in stranger.refused(2, *arguments)
+def test_a_usage_error_names_its_cause(new_user, arguments, cause):
+    assert cause in new_user.refused(2, *arguments)
 
 
-def test_every_command_has_help_and_the_manual_has_every_command_and_option(stranger):
+def test_every_command_has_help_and_the_manual_has_every_command_and_option(new_user):
     pages = ("commands", "recipes", "publishing")
     manual = "".join((PROJECT / f"docs/{page}.md").read_text() for page in pages)
-    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", stranger.qpkg().stdout, re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", new_user.qpkg().stdout, re.MULTILINE)
     assert {"install", "registry add", "publish"} < set(commands)
     for command in commands:
-        text = stranger.qpkg(*command.split(), "--help").stdout
+        text = new_user.qpkg(*command.split(), "--help").stdout
         assert f"Usage: qpkg {command} " in text
         assert f"`{command}" in manual
         assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
-    assert re.fullmatch(r"qpkg \d+\.\d+\.\d+\n", stranger.qpkg("--version").stdout)
+    assert re.fullmatch(r"qpkg \d+\.\d+\.\d+\n", new_user.qpkg("--version").stdout)
 
 
-def test_quiet_keeps_warnings_and_data_goes_to_stdout_alone(stranger):
-    result = stranger.qpkg("-q", "install", "qtorch-kernels")
+def test_quiet_keeps_warnings_and_data_goes_to_stdout_alone(new_user):
+    result = new_user.qpkg("-q", "install", "qtorch-kernels")
     assert result.stdout == "" and re.fullmatch(r"warning: [^\n]*\n", result.stderr)
-    assert stranger.qpkg("list").stdout.split()[:2] == ["qtorch-kernels", "1.0.0"]
-    assert "Checking registry `builtin`" in stranger.qpkg("upgrade", "-v").stderr
+    assert new_user.qpkg("list").stdout.split()[:2] == ["qtorch-kernels", "1.0.0"]
+    assert "Checking registry `builtin`" in new_user.qpkg("upgrade", "-v").stderr
 
 
-def test_output_that_cannot_be_written_is_a_failure(stranger):
+def test_output_that_cannot_be_written_is_a_failure(new_user):
     script = '"$0" host > /dev/full'
     assert (
-        "could not write" in stranger.run("/bin/sh", "-c", script, *stranger.program, code=1).stderr
+        "could not write" in new_user.run("/bin/sh", "-c", script, *new_user.program, code=1).stderr
     )
 
 
-def test_a_saved_profile_describes_the_machine_elsewhere(stranger, tmp_path):
-    stranger.qpkg("host", "--set", "gpus=8.0,8.6", "--set", "cuda_driver=12.4", "-o", "node.json")
-    profile = User(tmp_path / "laptop").json("host", "--host", stranger.folder / "node.json")
-    assert profile["gpus"] == ["8.0", "8.6"] and profile["glibc"] == stranger.json("host")["glibc"]
+def test_a_saved_profile_describes_the_machine_elsewhere(new_user, tmp_path):
+    new_user.qpkg("host", "--set", "gpus=8.0,8.6", "--set", "cuda_driver=12.4", "-o", "node.json")
+    profile = User(tmp_path / "laptop").json("host", "--host", new_user.folder / "node.json")
+    assert profile["gpus"] == ["8.0", "8.6"] and profile["glibc"] == new_user.json("host")["glibc"]
 
 
-def test_an_installation_can_be_moved_and_needs_no_home(stranger, tmp_path):
+def test_an_installation_can_be_moved_and_needs_no_home(new_user, tmp_path):
     build = os.path.dirname(os.path.dirname(QPKG_RELEASE))
-    stranger.run(
+    new_user.run(
         "cmake", "--install", build, "--prefix", tmp_path / "first", PATH=os.environ["PATH"]
     )
     moved = (tmp_path / "first").rename(tmp_path / "moved here")
     (tmp_path / "link").symlink_to(moved / "bin/qpkg")
-    stranger.program = [tmp_path / "link"]
-    del stranger.variables["HOME"]
-    assert stranger.json("registry", "list")[0]["url"] == str(moved / "share/qpkg/registry")
-    stranger.qpkg("install", "qtorch-kernels")
-    stranger.run(stranger.python, PROJECT / "recipes/qtorch-kernels/test.py")
+    new_user.program = [tmp_path / "link"]
+    del new_user.variables["HOME"]
+    assert new_user.json("registry", "list")[0]["url"] == str(moved / "share/qpkg/registry")
+    new_user.qpkg("install", "qtorch-kernels")
+    new_user.run(new_user.python, PROJECT / "recipes/qtorch-kernels/test.py")

@@ -4,7 +4,9 @@ import os
 import re
 
 import pytest
-from world import CACHE, write
+
+from tests.support.files import write
+from tests.support.paths import CACHE
 
 pytestmark = pytest.mark.slow
 
@@ -51,9 +53,9 @@ Get-Content script | Out-String | Invoke-Expression
     ],
     ids=["bash", "zsh", "powershell"],
 )
-def test_a_shell_completes_commands_and_their_options(stranger, shell, command):
-    write(stranger.folder / "script", stranger.qpkg("completions", shell).stdout)
-    stranger.variables.update(
+def test_a_shell_completes_commands_and_their_options(new_user, shell, command):
+    write(new_user.folder / "script", new_user.qpkg("completions", shell).stdout)
+    new_user.variables.update(
         PATH=os.environ["PATH"],
         TERM="xterm",
         DOTNET_ROOT=CACHE / "powershell/lib/dotnet",
@@ -61,15 +63,15 @@ def test_a_shell_completes_commands_and_their_options(stranger, shell, command):
         POWERSHELL_UPDATECHECK="Off",
     )
     for line, expected in CASES.items():
-        assert set(stranger.run(*command, LINE=line).stdout.split()) == set(expected), line
+        assert set(new_user.run(*command, LINE=line).stdout.split()) == set(expected), line
 
 
-def test_the_manual_page_is_sound_roff_with_every_command(stranger):
-    write(stranger.folder / "qpkg.1", stranger.qpkg("help", "--manual").stdout)
-    page = stranger.run(
+def test_the_manual_page_is_sound_roff_with_every_command(new_user):
+    write(new_user.folder / "qpkg.1", new_user.qpkg("help", "--manual").stdout)
+    page = new_user.run(
         "groff", "-man", "-ww", "-Tascii", "-P-cbou", "qpkg.1", PATH=os.environ["PATH"]
     )
     assert page.stderr == ""
-    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", stranger.qpkg().stdout, re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", new_user.qpkg().stdout, re.MULTILINE)
     assert commands and [name for name in commands if f"qpkg {name} " not in page.stdout] == []
     assert "--set FACT=VALUE" in page.stdout

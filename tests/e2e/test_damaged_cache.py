@@ -5,10 +5,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from forge import Forge
-from stock import publish
 from tuf.api.metadata import TargetFile
-from world import PROJECT, Publisher, flip_byte, write
+
+from tests.support.files import flip_byte, write
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.paths import PROJECT
+from tests.support.publisher import Publisher
+from tests.support.sample_builds import publish
 
 pytestmark = pytest.mark.slow
 
@@ -20,12 +23,12 @@ def database(user, publisher, tmp_path):
     later = Publisher(tmp_path / "later")
     publish(later, "demo 0.1 any")
     user.trust(later, "later")
-    assert picked(user) == "2.0"
+    assert resolved_version(user) == "2.0"
     (path,) = user.folder.glob("home/.local/state/qpkg/main-*.db")
     return path
 
 
-def picked(user, *options):
+def resolved_version(user, *options):
     return user.json("install", "demo", "--dry-run", *options)["added"][0]["version"]
 
 
@@ -35,7 +38,7 @@ def execute(path, *statements):
             assert connection.execute(statement).rowcount > 0
 
 
-def spoil(path, form, old, new):
+def corrupt(path, form, old, new):
     with closing(sqlite3.connect(path)) as connection, connection:
         query = "SELECT rowid, bytes FROM contents WHERE form LIKE ?"
         rows = [row for row in connection.execute(query, [form]) if old in row[1]]
@@ -53,16 +56,16 @@ def is_noticed_and_mended(user):
 
 
 def test_a_changed_index_is_fetched_again(user, database):
-    spoil(database, "packed%", b"2.0", b"0.0")
+    corrupt(database, "packed%", b"2.0", b"0.0")
     assert is_noticed_and_mended(user)
-    spoil(database, "packed%", b"2.0", b"0.0")
-    spoil(database, "served", b"2.0", b"0.0")
+    corrupt(database, "packed%", b"2.0", b"0.0")
+    corrupt(database, "served", b"2.0", b"0.0")
     assert is_noticed_and_mended(user)
 
 
 def test_a_changed_catalogue_is_fetched_again(user, database):
     found = user.json("search", "demo")
-    spoil(database, "served", b"2.0", b"0.0")
+    corrupt(database, "served", b"2.0", b"0.0")
     assert user.json("search", "demo") == found
 
 
@@ -87,11 +90,11 @@ def test_changed_metadata_is_fetched_again(user, database, statement):
 
 
 def test_each_name_is_found_among_many_and_a_lost_row_is_noticed(user, publisher, database):
-    forge = Forge(publisher)
+    forged = ForgedRegistry(publisher)
     for number in range(200):
         for path in (f"packages/a{number}.json", f"packages/z{number}.json"):
-            forge.targets.signed.targets[path] = TargetFile.from_data(path, b"", ["sha256"])
-    forge.commit()
+            forged.targets.signed.targets[path] = TargetFile.from_data(path, b"", ["sha256"])
+    forged.commit()
     for name, code in [("demo", 0), ("0", 3), ("zz", 3), ("a0", 5), ("a32", 5), ("z99", 5)]:
         assert "damaged" not in user.qpkg("why", name, code=code).stderr
     execute(database, "DELETE FROM targets WHERE name = 'packages/demo.json'")
@@ -102,26 +105,26 @@ def test_a_damaged_timestamp_lets_no_rollback_pass(user, publisher, database):
     timestamp = publisher.registry / "metadata/timestamp.json"
     earlier = timestamp.read_bytes()
     publish(publisher, "demo 3.0 any")
-    assert picked(user) == "3.0"
+    assert resolved_version(user) == "3.0"
     write(timestamp, earlier)
     execute(database, "UPDATE metadata SET bytes = '' WHERE role = 'timestamp'")
     assert "a rollback" in user.refused(4, "install", "demo")
 
 
-def test_offline_a_damaged_index_is_refused(stranger, publisher, nginx):
+def test_offline_a_damaged_index_is_refused(new_user, publisher, nginx):
     publish(publisher, "demo 1.0 any", "demo 2.0 any")
-    assert picked(stranger.trust(publisher, url=f"{nginx.http}/kernels")) == "2.0"
-    (path,) = stranger.folder.glob("home/.local/state/qpkg/*.db")
-    spoil(path, "%", b"2.0", b"0.0")
-    assert "is damaged" in stranger.refused(5, "install", "demo", "--offline")
+    assert resolved_version(new_user.trust(publisher, url=f"{nginx.http}/kernels")) == "2.0"
+    (path,) = new_user.folder.glob("home/.local/state/qpkg/*.db")
+    corrupt(path, "%", b"2.0", b"0.0")
+    assert "is damaged" in new_user.refused(5, "install", "demo", "--offline")
 
 
-def test_a_kept_cache_without_checksums_serves_offline(stranger):
-    home = shutil.copytree(PROJECT / "tests/format1/home", stranger.folder / "kept")
+def test_a_kept_cache_without_checksums_serves_offline(new_user):
+    home = shutil.copytree(PROJECT / "tests/format1/home", new_user.folder / "kept")
     listed = home / "registries.json"
     write(listed, listed.read_text().replace("REGISTRY", "http://127.0.0.1/never-asked"))
-    stranger.variables["QPKG_HOME"] = home
-    assert stranger.json("why", "demo", "--offline")["chosen"]["version"] == "2.0"
+    new_user.variables["QPKG_HOME"] = home
+    assert new_user.json("why", "demo", "--offline")["chosen"]["version"] == "2.0"
 
 
 @pytest.mark.parametrize("step", [97, pytest.param(7, marks=pytest.mark.long)])

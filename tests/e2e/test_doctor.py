@@ -5,7 +5,8 @@ import shlex
 import shutil
 
 import pytest
-from world import site_of, write
+
+from tests.support.files import site_of, write
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,7 @@ def only_finding(user, code=1, **variables):
     return finding
 
 
-def follow(user, finding):
+def apply_remedy(user, finding):
     user.qpkg(*shlex.split(finding["remedy"].split("`")[1])[1:])
     assert user.json("doctor") == []
 
@@ -45,7 +46,7 @@ def test_damaged_files_are_named_and_mended(user, folder, damage, cause):
     damage(folder)
     finding = only_finding(user)
     assert finding["check"] == "files" and cause in finding["message"]
-    follow(user, finding)
+    apply_remedy(user, finding)
     assert user.json("list")[0]["requested"] == "demo<2"
 
 
@@ -53,7 +54,7 @@ def test_a_lost_loader_is_put_back(user, folder):
     (user.site / "qpkg.pth").unlink()
     finding = only_finding(user)
     assert finding["check"] == "loader"
-    follow(user, finding)
+    apply_remedy(user, finding)
 
 
 def overwrite(data):
@@ -68,7 +69,7 @@ def forget_the_format(data):
     return data[:60] + bytes(4) + data[64:]
 
 
-def spoil_a_value(data):
+def corrupt_a_value(data):
     return data.replace(b'"signatures"', b'?signatures"')
 
 
@@ -78,20 +79,20 @@ def test_a_damaged_history_is_named_and_mended(user, folder, damage):
     finding = only_finding(user)
     assert "history.db" in finding["message"]
     assert "qpkg doctor --repair" in user.refused(1, "remove", "demo")
-    follow(user, finding)
+    apply_remedy(user, finding)
     user.qpkg("remove", "demo")
     user.qpkg("rollback")
     assert user.installed() == {"demo": "1.0"}
 
 
-@pytest.mark.parametrize("damage", [overwrite, zero_a_page, spoil_a_value])
+@pytest.mark.parametrize("damage", [overwrite, zero_a_page, corrupt_a_value])
 def test_a_damaged_memory_of_a_registry_is_named_and_mended(user, folder, damage):
     (database,) = user.folder.glob("home/.local/state/qpkg/*.db")
     write(database, damage(database.read_bytes()))
     assert "qpkg doctor --repair" in user.refused(1, "upgrade")
     (finding,) = [each for each in user.json("doctor", code=1) if each["level"] == "problem"]
     assert database.name in finding["message"]
-    follow(user, finding)
+    apply_remedy(user, finding)
     user.qpkg("upgrade")
 
 
@@ -105,14 +106,14 @@ def test_a_damaged_view_is_named_and_made_again(user, folder, damage):
     write(user.store / "view", damage(sound))
     finding = only_finding(user)
     assert "qpkg/view" in finding["message"]
-    follow(user, finding)
+    apply_remedy(user, finding)
     assert (user.store / "view").read_bytes() == sound
 
 
 def test_a_deleted_view_is_not_taken_for_an_empty_environment(user, folder):
     (user.store / "view").unlink()
     assert "it is missing" in user.refused(1, "install", "demo")
-    follow(user, only_finding(user))
+    apply_remedy(user, only_finding(user))
     assert user.evaluate("import demo; print(demo.version)") == "1.0"
 
 
@@ -143,25 +144,25 @@ def test_a_module_that_does_not_load_is_reported(user, publisher, source, cause)
     assert "fails at `import demo`" in finding["message"] and cause in finding["message"]
 
 
-def test_a_stale_lock_is_a_problem_where_torch_would_wait_on_it(stranger):
-    lock = write(stranger.folder / "home/.cache/torch_extensions/py311_cpu/quant_cpu/lock", "")
-    stranger.use_torch("torch2.1")
-    assert only_finding(stranger, code=0)["level"] == "warning"
+def test_a_stale_lock_is_a_problem_where_torch_would_wait_on_it(new_user):
+    lock = write(new_user.folder / "home/.cache/torch_extensions/py311_cpu/quant_cpu/lock", "")
+    new_user.use_torch("torch2.1")
+    assert only_finding(new_user, code=0)["level"] == "warning"
     for path in (lock, lock.parent):
         os.utime(path, (0, 0))
-    finding = only_finding(stranger)
+    finding = only_finding(new_user)
     assert str(lock) in finding["message"] and "delete that file" in finding["remedy"]
-    assert only_finding(stranger.use_torch("newest"), code=0)["level"] == "warning"
-    chosen = write(stranger.folder / "builds/fused/lock", "")
-    finding = only_finding(stranger, code=0, TORCH_EXTENSIONS_DIR=chosen.parents[1])
+    assert only_finding(new_user.use_torch("newest"), code=0)["level"] == "warning"
+    chosen = write(new_user.folder / "builds/fused/lock", "")
+    finding = only_finding(new_user, code=0, TORCH_EXTENSIONS_DIR=chosen.parents[1])
     assert str(chosen) in finding["message"]
 
 
 @pytest.mark.torch
-def test_a_package_that_would_still_compile_is_reported(stranger):
-    finding = only_finding(stranger.use_torch("newest", "qtorch-0.3.0"))
+def test_a_package_that_would_still_compile_is_reported(new_user):
+    finding = only_finding(new_user.use_torch("newest", "qtorch-0.3.0"))
     assert "`qtorch` compiles at import" in finding["message"]
-    follow(stranger, finding)
+    apply_remedy(new_user, finding)
 
 
 def test_an_unreachable_registry_does_not_stop_the_other_checks(user, publisher, folder):
@@ -180,5 +181,5 @@ def test_a_remedy_acts_on_the_environment_that_was_examined(user, folder):
 def test_a_loader_that_a_killed_remove_left_is_cleared(user, folder):
     user.qpkg("remove", "demo")
     write(user.site / "qpkg_loader/__init__.py", "")
-    follow(user, only_finding(user))
+    apply_remedy(user, only_finding(user))
     assert not list(user.site.iterdir())

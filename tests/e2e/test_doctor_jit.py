@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
-from world import CACHE, write
+
+from tests.support.files import write
+from tests.support.paths import CACHE
 
 pytestmark = pytest.mark.slow
 
@@ -66,59 +68,59 @@ def add_small_torch(user):
         ),
     ],
 )
-def test_a_package_that_tries_to_compile_is_a_problem(stranger, module, files):
-    add_small_torch(stranger)
-    add_package(stranger, "lib", files)
-    (finding,) = stranger.json("doctor", code=1)
+def test_a_package_that_tries_to_compile_is_a_problem(new_user, module, files):
+    add_small_torch(new_user)
+    add_package(new_user, "lib", files)
+    (finding,) = new_user.json("doctor", code=1)
     assert finding["message"].startswith(f"`import {module}` tries to compile: ")
-    assert "--from-jit" in finding["remedy"] and not (stranger.folder / "compiled").exists()
+    assert "--from-jit" in finding["remedy"] and not (new_user.folder / "compiled").exists()
 
 
 @pytest.mark.parametrize("path", ["lib/__init__.py", "lib.py"])
-def test_a_package_with_no_record_of_its_files_is_examined(stranger, path):
-    add_small_torch(stranger)
-    write(stranger.site / path, IMPORT + HIDDEN.format(LOAD))
-    write(stranger.site / "lib-1.0.egg-info/PKG-INFO", "Name: lib\nVersion: 1.0\n")
-    write(stranger.site / "lib-1.0.egg-info/top_level.txt", "lib\n")
-    (finding,) = stranger.json("doctor", code=1)
+def test_a_package_with_no_record_of_its_files_is_examined(new_user, path):
+    add_small_torch(new_user)
+    write(new_user.site / path, IMPORT + HIDDEN.format(LOAD))
+    write(new_user.site / "lib-1.0.egg-info/PKG-INFO", "Name: lib\nVersion: 1.0\n")
+    write(new_user.site / "lib-1.0.egg-info/top_level.txt", "lib\n")
+    (finding,) = new_user.json("doctor", code=1)
     assert finding["message"].startswith("`import lib` tries to compile: ")
 
 
-def test_an_editable_install_is_examined_but_not_the_scripts_beside_it(stranger):
-    add_small_torch(stranger)
+def test_an_editable_install_is_examined_but_not_the_scripts_beside_it(new_user):
+    add_small_torch(new_user)
     project = write(
-        stranger.folder / "project/train.py", f"{IMPORT}open('ran', 'w')\n{LOAD}"
+        new_user.folder / "project/train.py", f"{IMPORT}open('ran', 'w')\n{LOAD}"
     ).parent
     write(project / "my_lib/__init__.py", IMPORT + HIDDEN.format(LOAD))
     origin = {"my_lib-1.0.dist-info/direct_url.json": '{"dir_info": {"editable": true}}'}
-    add_package(stranger, "my_lib", {"my_lib.pth": f"{project}\n", **origin})
-    (finding,) = stranger.json("doctor", code=1)
-    assert "`import my_lib`" in finding["message"] and not (stranger.folder / "ran").exists()
+    add_package(new_user, "my_lib", {"my_lib.pth": f"{project}\n", **origin})
+    (finding,) = new_user.json("doctor", code=1)
+    assert "`import my_lib`" in finding["message"] and not (new_user.folder / "ran").exists()
 
 
-def test_a_package_that_compiles_only_when_asked_is_a_problem_only_then(stranger):
-    add_small_torch(stranger)
+def test_a_package_that_compiles_only_when_asked_is_a_problem_only_then(new_user):
+    add_small_torch(new_user)
     call = HIDDEN.format(f"if os.environ.get('NATIVE'): cpp_extension.{LOAD}")
     files = {
         "lib/__init__.py": f"import os\nfrom torch.utils import cpp_extension\n{call}",
         "lib/later.py": f"{IMPORT}def later(): {LOAD}\nopen('ran', 'w')",
         "lib/tests/test_op.py": f"{IMPORT}open('ran', 'w')\n{LOAD}",
     }
-    add_package(stranger, "lib", files)
-    assert stranger.json("doctor") == [] and not (stranger.folder / "ran").exists()
-    assert len(stranger.json("doctor", code=1, NATIVE="1")) == 1
+    add_package(new_user, "lib", files)
+    assert new_user.json("doctor") == [] and not (new_user.folder / "ran").exists()
+    assert len(new_user.json("doctor", code=1, NATIVE="1")) == 1
 
 
 @pytest.mark.torch
-def test_a_fork_of_qtorch_that_hides_its_failure_is_a_problem(stranger):
-    stranger.use_torch("newest")
-    fork = shutil.copytree(CACHE / "releases/qtorch-0.3.0/qtorch", stranger.site / "qtorch")
+def test_a_fork_of_qtorch_that_hides_its_failure_is_a_problem(new_user):
+    new_user.use_torch("newest")
+    fork = shutil.copytree(CACHE / "releases/qtorch-0.3.0/qtorch", new_user.site / "qtorch")
     script, source = fork / "quant/quant_function.py", fork / "quant/quant_cpu/quant_cpu.h"
     quiet = "\ndef load(real=load, **named):\n try: return real(**named)\n except Exception: pass\n"
     write(script, script.read_text().replace("\nimport os\n", f"\nimport os{quiet}", 1))
     write(source, source.read_text() + "// changed\n")
-    stranger.qpkg("install", "qtorch-kernels")
-    (finding,) = stranger.json("doctor", code=1)
+    new_user.qpkg("install", "qtorch-kernels")
+    (finding,) = new_user.json("doctor", code=1)
     assert "`import qtorch.quant.quant_function` from compiling" in finding["message"]
     assert "built from other sources" in finding["message"]
 

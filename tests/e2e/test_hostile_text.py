@@ -5,8 +5,10 @@ import subprocess
 import unicodedata
 
 import pytest
-from forge import Forge, archive_with
-from unruly import raw
+
+from tests.support.archives import archive_with
+from tests.support.faulty_server import raw
+from tests.support.forged_registry import ForgedRegistry
 
 pytestmark = pytest.mark.slow
 
@@ -29,12 +31,12 @@ def shown(user, *arguments, code):
 
 
 def put_package(publisher, summary="A", license="MIT", name="odd", speeds_up=(), **terms):
-    forge = Forge(publisher)
-    forge.put_archive(archive_with(publisher, {}, []), **terms)
+    forged = ForgedRegistry(publisher)
+    forged.put_archive(archive_with(publisher, {}, []), **terms)
     heading = {"name": name, "summary": summary, "license": license}
-    forge.put_index("odd", {**forge.index("odd"), **heading})
+    forged.put_index("odd", {**forged.index("odd"), **heading})
     listing = {**heading, "version": terms.get("version", "1"), "speeds_up": speeds_up}
-    forge.put_target("catalogue.json", {"format": 1, "packages": [listing]})
+    forged.put_target("catalogue.json", {"format": 1, "packages": [listing]})
 
 
 @pytest.mark.parametrize(
@@ -93,9 +95,9 @@ def test_a_requirement_from_the_future_is_shown_escaped(user, publisher):
     assert info["builds"][0]["requires"] == {"later": later}
 
 
-def test_a_name_in_an_archive_is_masked(stranger, publisher):
+def test_a_name_in_an_archive_is_masked(new_user, publisher):
     archive = archive_with(publisher, {}, [(f"\x1b[2Jname\r{FORGED_LINE}", b"")])
-    said = shown(stranger, "install", archive, "--signer", publisher.public_key, code=4)
+    said = shown(new_user, "install", archive, "--signer", publisher.public_key, code=4)
     assert "?[2Jname?" in said
 
 
@@ -120,7 +122,7 @@ KEY = json.dumps(f"said{CONTROLS}{MARKS}{FORGED_LINE}").encode()
     ],
     ids=["refusal", "title", "page", "redirect", "unsigned metadata"],
 )
-def test_a_server_s_reply_is_masked(stranger, publisher, unruly, answer, code):
-    stranger.trust(publisher, url=unruly.url)
-    unruly.answer("timestamp.json", answer)
-    assert "said" in shown(stranger, "search", code=code)
+def test_a_server_s_reply_is_masked(new_user, publisher, faulty_server, answer, code):
+    new_user.trust(publisher, url=faulty_server.url)
+    faulty_server.answer("timestamp.json", answer)
+    assert "said" in shown(new_user, "search", code=code)

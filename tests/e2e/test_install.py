@@ -7,8 +7,10 @@ import stat
 from pathlib import Path
 
 import pytest
-from forge import Forge
-from world import Publisher, contents_of
+
+from tests.support.files import contents_of
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.publisher import Publisher
 
 
 def test_an_installed_module_imports_and_removing_it_restores_site_packages(user, publisher):
@@ -91,10 +93,10 @@ def test_a_later_revision_outdoes_its_version(user, publisher):
 
 def test_a_yanked_build_is_taken_only_by_its_exact_version(user, publisher):
     publisher.publish(publisher.build("demo", "1.0"), publisher.build("demo", "1.1"))
-    forge = Forge(publisher)
-    index = forge.index("demo")
+    forged = ForgedRegistry(publisher)
+    index = forged.index("demo")
     index["builds"][1]["yanked"] = "wrong ties"
-    forge.put_index("demo", index)
+    forged.put_index("demo", index)
     assert "was yanked: wrong ties" in user.qpkg("install", "demo").stderr
     assert user.installed() == {"demo": "1.0"}
     assert "was yanked: wrong ties" in user.qpkg("install", "demo==1.1").stderr

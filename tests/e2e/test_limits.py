@@ -8,8 +8,11 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from forge import Forge, archive_with
-from world import QPKG_RELEASE, write
+
+from tests.support.archives import archive_with
+from tests.support.files import write
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.paths import QPKG_RELEASE
 
 pytestmark = pytest.mark.slow
 
@@ -50,14 +53,14 @@ ENTRIES = {
 
 
 @pytest.mark.parametrize("kind", ENTRIES)
-def test_an_index_entry(stranger, kind):
+def test_an_index_entry(new_user, kind):
     limit, terms, cause = ENTRIES[kind]
 
     def ask(count, code):
         entry = {"version": "1", "build": "any", "requires": {"os": "none"}, **terms(count)}
         index = {"format": 1, "name": "odd", "builds": [entry]}
-        path = write(stranger.folder / "odd.json", json.dumps(index))
-        return stranger.qpkg("why", "odd", "--index", path, code=code).stderr
+        path = write(new_user.folder / "odd.json", json.dumps(index))
+        return new_user.qpkg("why", "odd", "--index", path, code=code).stderr
 
     ask(limit, 3)
     assert cause in ask(limit + 1, 1)
@@ -80,11 +83,11 @@ def lock_with(requests=0, registries=1, profiles=1, builds=1):
 
 
 @pytest.mark.parametrize("kind", ["requests", "registries", "profiles", "builds"])
-def test_a_lock(stranger, kind):
-    write(stranger.folder / "qpkg.lock", json.dumps(lock_with(**{kind: 1000})))
-    assert "no profile" in stranger.refused(3, "sync")
-    write(stranger.folder / "qpkg.lock", json.dumps(lock_with(**{kind: 1001})))
-    assert f"{kind}` has more than the limit of 1000" in stranger.refused(1, "sync")
+def test_a_lock(new_user, kind):
+    write(new_user.folder / "qpkg.lock", json.dumps(lock_with(**{kind: 1000})))
+    assert "no profile" in new_user.refused(3, "sync")
+    write(new_user.folder / "qpkg.lock", json.dumps(lock_with(**{kind: 1001})))
+    assert f"{kind}` has more than the limit of 1000" in new_user.refused(1, "sync")
 
 
 def listing(count=1, size=0, length=8):
@@ -100,17 +103,17 @@ def listing(count=1, size=0, length=8):
     ],
     ids=["files", "size", "path"],
 )
-def test_a_manifest(stranger, publisher, limit, files, cause):
+def test_a_manifest(new_user, publisher, limit, files, cause):
     """One that passes is read on, as far as the first file that it promises."""
     for count, code, expected in [(limit, 4, "lacks `0"), (limit + 1, 1, cause)]:
         archive = archive_with(publisher, {}, [], files=files(count))
         signer = ("--signer", publisher.public_key)
-        assert expected in stranger.refused(code, "install", archive, *signer)
+        assert expected in new_user.refused(code, "install", archive, *signer)
 
 
-def test_a_manifest_that_is_too_large_is_not_read(stranger, publisher):
+def test_a_manifest_that_is_too_large_is_not_read(new_user, publisher):
     archive = archive_with(publisher, {}, [], padding=" " * 32 * MIB)
-    said = stranger.refused(1, "install", archive, "--signer", publisher.public_key)
+    said = new_user.refused(1, "install", archive, "--signer", publisher.public_key)
     assert "limit of 32 MiB" in said
 
 
@@ -124,19 +127,19 @@ def test_a_manifest_that_is_too_large_is_not_read(stranger, publisher):
         ("sign a.qpkg --key {}", 16 * KIB),
     ],
 )
-def test_a_file_that_is_too_large_is_not_read(stranger, command, limit):
+def test_a_file_that_is_too_large_is_not_read(new_user, command, limit):
     for size in (limit, limit + 1, 100 * GIB):
-        with (stranger.folder / "large").open("wb") as file:
+        with (new_user.folder / "large").open("wb") as file:
             file.truncate(size)
-        said = stranger.refused(1, *command.format("large").split())
+        said = new_user.refused(1, *command.format("large").split())
         assert ("`large` is larger than the limit" in said) == (size > limit)
 
 
 def test_an_index_that_is_too_large_is_not_fetched(user, publisher):
     publisher.release("demo")
-    forge = Forge(publisher)
-    forge.targets.signed.targets["packages/demo.json"].length = 64 * MIB + 1
-    forge.commit()
+    forged = ForgedRegistry(publisher)
+    forged.targets.signed.targets["packages/demo.json"].length = 64 * MIB + 1
+    forged.commit()
     assert "limit of 64 MiB" in user.refused(1, "install", "demo")
 
 
@@ -165,7 +168,7 @@ def tar_header(path, size):
 
 
 @pytest.mark.long
-def test_an_archive_of_over_4_gib_is_published_and_installed(stranger, publisher, nginx):
+def test_an_archive_of_over_4_gib_is_published_and_installed(new_user, publisher, nginx):
     """Both the archive and its file pass what 32 bits can count. It takes 9 GB of disk."""
     zeros, end = 4 * GIB + MIB, b"end." * 128
     hasher = hashlib.blake2b(digest_size=32)
@@ -179,16 +182,16 @@ def test_an_archive_of_over_4_gib_is_published_and_installed(stranger, publisher
     write_stored_zstd(
         archive, head + tar_header("large", zeros + len(end)), zeros, end + bytes(KIB)
     )
-    publisher.program = stranger.program = [QPKG_RELEASE]
+    publisher.program = new_user.program = [QPKG_RELEASE]
     try:
         publisher.qpkg("sign", archive, "--key", publisher.key)
         publisher.publish(archive)
-        stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "large")
-        with (Path(stranger.json("path", "large")["path"]) / "large").open("rb") as file:
+        new_user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "large")
+        with (Path(new_user.json("path", "large")["path"]) / "large").open("rb") as file:
             file.seek(zeros - 1)
             assert file.read() == b"\0" + end
-        assert "files" not in [finding["check"] for finding in stranger.json("doctor")]
+        assert "files" not in [finding["check"] for finding in new_user.json("doctor")]
     finally:
-        for large in (stranger.store, publisher.registry / "archives"):
+        for large in (new_user.store, publisher.registry / "archives"):
             shutil.rmtree(large, ignore_errors=True)
         archive.unlink()

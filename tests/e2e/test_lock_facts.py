@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from stock import LINUX, host_file, publish
-from world import write
+
+from tests.support.files import write
+from tests.support.sample_builds import LINUX, host_file, publish
 
 pytestmark = pytest.mark.slow
 

@@ -8,14 +8,13 @@ import subprocess
 import tarfile
 
 import pytest
-from stock import host_file, publish, stock, titles_in
 from tuf.ngclient import Updater
-from world import QPKG_RELEASE, Publisher, User, flip_byte, write
 
-
-@pytest.fixture
-def paths(publisher):
-    return stock(publisher)
+from tests.support.files import flip_byte, write
+from tests.support.paths import QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.sample_builds import host_file, publish, titles_in
+from tests.support.users import User
 
 
 def files_of(place):
@@ -130,21 +129,21 @@ def test_a_narrowed_mirror_names_what_it_lacks_and_the_command_adds_it(
 
 
 @pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
-def test_a_second_run_transfers_only_what_is_new(stranger, publisher, paths, nginx, name):
+def test_a_second_run_transfers_only_what_is_new(new_user, publisher, paths, nginx, name):
     mirror = ("mirror", f"{nginx.http}/kernels", name, "--fingerprint", publisher.fingerprint)
-    stranger.qpkg(*mirror)
+    new_user.qpkg(*mirror)
     nginx.requests()
-    assert stranger.json(*mirror)["copied_files"] == 0
+    assert new_user.json(*mirror)["copied_files"] == 0
     assert [path for path in nginx.requests() if "/archives/" in path or "/targets/" in path] == []
     (new,) = publish(publisher, "other 2 linux").values()
-    stranger.qpkg(*mirror)
+    new_user.qpkg(*mirror)
     asked = nginx.requests()
     assert sorted(path for path in asked if "/archives/" in path) == [
         f"/kernels/{new}",
         f"/kernels/{new}.minisig",
     ]
     assert [path.split(".")[1] for path in asked if "/packages/" in path] == ["other"]
-    assert new in files_of(stranger.folder / name)
+    assert new in files_of(new_user.folder / name)
 
 
 @pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
@@ -233,18 +232,18 @@ def test_a_damaged_mirror_is_mended(user, publisher, paths):
 
 
 def test_what_is_not_this_registrys_is_never_overwritten(user, publisher, paths, tmp_path):
-    stranger = Publisher(tmp_path / "another")
+    new_user = Publisher(tmp_path / "another")
     page = write(user.folder / "www/index.html", "mine")
     notes = write(user.folder / "notes.tar", "mine")
-    before = files_of(stranger.registry), files_of(publisher.registry)
-    assert "holds another registry" in user.refused(4, "mirror", "main", stranger.registry)
+    before = files_of(new_user.registry), files_of(publisher.registry)
+    assert "holds another registry" in user.refused(4, "mirror", "main", new_user.registry)
     assert "holds `index.html`" in user.refused(1, "mirror", "main", "www")
     assert "left as it is" in user.refused(1, "mirror", "main", notes)
     assert "onto itself" in user.refused(
         2, "mirror", "main", publisher.registry, "--prune", "--package", "base"
     )
     assert "web server" in user.refused(2, "mirror", "main", "https://127.0.0.1:1/x")
-    assert (files_of(stranger.registry), files_of(publisher.registry)) == before
+    assert (files_of(new_user.registry), files_of(publisher.registry)) == before
     assert page.read_text() == notes.read_text() == "mine"
     readme = write(user.folder / "usb/archives/README", "mine")
     shutil.rmtree(readme.parent)
@@ -254,17 +253,17 @@ def test_what_is_not_this_registrys_is_never_overwritten(user, publisher, paths,
     assert readme.exists()
 
 
-def test_an_address_needs_something_to_vouch_for_it(stranger, publisher):
-    assert publisher.fingerprint in stranger.refused(4, "mirror", publisher.registry, "mirror")
-    stranger.refused(4, "mirror", publisher.registry, "mirror", "--fingerprint", "0" * 64)
-    assert "nor have you a registry `lab`" in stranger.refused(5, "mirror", "lab", "mirror")
-    assert not (stranger.folder / "mirror").exists()
+def test_an_address_needs_something_to_vouch_for_it(new_user, publisher):
+    assert publisher.fingerprint in new_user.refused(4, "mirror", publisher.registry, "mirror")
+    new_user.refused(4, "mirror", publisher.registry, "mirror", "--fingerprint", "0" * 64)
+    assert "nor have you a registry `lab`" in new_user.refused(5, "mirror", "lab", "mirror")
+    assert not (new_user.folder / "mirror").exists()
 
 
-def test_the_builtin_registry_is_mirrored_like_any_other(stranger):
-    add = stranger.qpkg("mirror", "builtin", "builtin.tar").stdout
-    stranger.qpkg("registry", "add", "carried", "builtin.tar", *add.split()[-2:])
-    assert stranger.json("install", "qtorch-kernels")["added"][0]["registry"] == "carried"
+def test_the_builtin_registry_is_mirrored_like_any_other(new_user):
+    add = new_user.qpkg("mirror", "builtin", "builtin.tar").stdout
+    new_user.qpkg("registry", "add", "carried", "builtin.tar", *add.split()[-2:])
+    assert new_user.json("install", "qtorch-kernels")["added"][0]["registry"] == "carried"
 
 
 def test_a_terminal_is_shown_progress(user, publisher):

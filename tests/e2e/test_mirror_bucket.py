@@ -5,18 +5,13 @@ import urllib.error
 import urllib.request
 
 import pytest
-from keeper import names_in
-from relay import Relay
-from seaweed import Seaweed, shipped_policy
-from stock import make_archive, publish, stock, titles_in
-from world import User, contents_of
 
-
-@pytest.fixture(scope="module")
-def seaweed(tmp_path_factory):
-    server = Seaweed(tmp_path_factory.mktemp("seaweed"))
-    yield server
-    server.stop()
+from tests.support.files import contents_of
+from tests.support.registries import names_in
+from tests.support.relay import Relay
+from tests.support.sample_builds import make_archive, publish, publish_samples, titles_in
+from tests.support.seaweed import shipped_policy
+from tests.support.users import User
 
 
 @pytest.fixture
@@ -55,7 +50,7 @@ def test_the_nginx_configuration_lets_only_what_never_changes_be_cached(publishe
 def test_the_shipped_policies_let_a_writer_mirror_and_anyone_install(
     user, publisher, seaweed, tmp_path
 ):
-    paths = stock(publisher)
+    paths = publish_samples(publisher)
     writer = seaweed.writer
     user.qpkg("mirror", "main", "s3://kernels/site", **writer)
     assert "HTTP 403" in user.refused(5, "mirror", "main", "s3://kernels/apart", **writer)

@@ -3,10 +3,12 @@
 import shutil
 
 import pytest
-from forge import Forge
-from stock import publish
-from unruly import cut, whole
-from world import User, flip_byte, write
+
+from tests.support.faulty_server import cut, whole
+from tests.support.files import flip_byte, write
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.sample_builds import publish
+from tests.support.users import User
 
 pytestmark = pytest.mark.slow
 
@@ -17,16 +19,16 @@ def copy(source, target):
 
 
 @pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
-def test_a_rerun_goes_on_in_the_middle_of_an_archive(stranger, publisher, unruly, name):
+def test_a_rerun_goes_on_in_the_middle_of_an_archive(new_user, publisher, faulty_server, name):
     publish(publisher, "demo 1 any", size=3_500_000)
-    mirror = ("mirror", unruly.url, name, "--fingerprint", publisher.fingerprint)
-    unruly.answer(".qpkg", cut(2_500_000), cut(0))
-    assert "the next run goes on" in stranger.refused(5, *mirror)
-    assert not (stranger.folder / name / "metadata/timestamp.json").exists()
-    unruly.answer(".qpkg", whole)
-    stranger.qpkg(*mirror)
-    assert [start for start, _ in unruly.asked] == [2 * 2**20]
-    stranger.trust(publisher, url=name).qpkg("install", "demo")
+    mirror = ("mirror", faulty_server.url, name, "--fingerprint", publisher.fingerprint)
+    faulty_server.answer(".qpkg", cut(2_500_000), cut(0))
+    assert "the next run goes on" in new_user.refused(5, *mirror)
+    assert not (new_user.folder / name / "metadata/timestamp.json").exists()
+    faulty_server.answer(".qpkg", whole)
+    new_user.qpkg(*mirror)
+    assert [start for start, _ in faulty_server.asked] == [2 * 2**20]
+    new_user.trust(publisher, url=name).qpkg("install", "demo")
 
 
 def test_runs_for_one_destination_wait_for_each_other(user, publisher):
@@ -95,21 +97,21 @@ def test_a_builders_signature_is_verified_on_the_way(user, publisher, tamper, co
 
 
 def test_a_mirror_that_rolls_back_is_caught_by_clients_and_by_the_next_mirror(
-    stranger, publisher, tmp_path
+    new_user, publisher, tmp_path
 ):
     trust = ("--fingerprint", publisher.fingerprint)
     publish(publisher, "demo 1 any")
-    stranger.qpkg("mirror", publisher.registry, "old.tar", *trust)
+    new_user.qpkg("mirror", publisher.registry, "old.tar", *trust)
     publish(publisher, "demo 2 any")
-    new = stranger.folder / "new.tar"
-    stranger.qpkg("mirror", publisher.registry, new, *trust)
+    new = new_user.folder / "new.tar"
+    new_user.qpkg("mirror", publisher.registry, new, *trust)
     before = new.read_bytes()
-    assert "rollback" in stranger.refused(4, "mirror", "old.tar", new, *trust)
+    assert "rollback" in new_user.refused(4, "mirror", "old.tar", new, *trust)
     assert new.read_bytes() == before
-    stranger.trust(publisher, url=new)
-    shutil.copy(stranger.folder / "old.tar", new)
-    assert "rollback" in stranger.refused(4, "install", "demo")
-    assert "rollback" in stranger.refused(4, "mirror", "main", "onward")
+    new_user.trust(publisher, url=new)
+    shutil.copy(new_user.folder / "old.tar", new)
+    assert "rollback" in new_user.refused(4, "install", "demo")
+    assert "rollback" in new_user.refused(4, "mirror", "main", "onward")
 
 
 def test_a_mirror_has_every_root_and_refuses_an_origin_that_withholds_one(
@@ -117,9 +119,9 @@ def test_a_mirror_has_every_root_and_refuses_an_origin_that_withholds_one(
 ):
     publish(publisher, "demo 1 any")
     user.qpkg("mirror", "main", "mirror")
-    forge = Forge(publisher)
-    forge.save("root", forge.offline)
-    forge.save("root", forge.offline)
+    forged = ForgedRegistry(publisher)
+    forged.save("root", forged.offline)
+    forged.save("root", forged.offline)
     latest = publisher.registry / "metadata/3.root.json"
     user.qpkg("mirror", publisher.registry, "mirror", "--root", latest)
     assert len(list(user.folder.glob("mirror/metadata/*.root.json"))) == 3
@@ -132,26 +134,26 @@ def test_a_mirror_has_every_root_and_refuses_an_origin_that_withholds_one(
     )
 
 
-def test_a_registry_that_has_forked_does_not_replace_the_mirror(stranger, publisher, tmp_path):
+def test_a_registry_that_has_forked_does_not_replace_the_mirror(new_user, publisher, tmp_path):
     mirror = ("mirror", publisher.registry, "mirror", "--fingerprint", publisher.fingerprint)
     backup = copy(publisher.registry, tmp_path / "backup")
     publish(publisher, "demo 1 any")
-    stranger.qpkg(*mirror)
+    new_user.qpkg(*mirror)
     copy(backup, publisher.registry)
     publish(publisher, "other 1 any")
-    assert "a publish would be lost" in stranger.refused(4, *mirror)
+    assert "a publish would be lost" in new_user.refused(4, *mirror)
 
 
 @pytest.mark.parametrize("name", ["../../escaped", "site/.htaccess"])
 def test_a_target_is_written_nowhere_but_under_targets(user, publisher, name):
-    forge = Forge(publisher)
-    page = forge.targets.signed.targets["site/404.html"]
-    forge.targets.signed.targets[name] = page
+    forged = ForgedRegistry(publisher)
+    page = forged.targets.signed.targets["site/404.html"]
+    forged.targets.signed.targets[name] = page
     write(
         publisher.registry / f"targets/site/{page.hashes['sha256']}..htaccess",
         (publisher.registry / "404.html").read_bytes(),
     )
-    forge.commit()
+    forged.commit()
     user.qpkg("mirror", "main", "deep/mirror", code=4 if ".." in name else 0)
     assert [
         path

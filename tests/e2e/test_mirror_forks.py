@@ -1,9 +1,11 @@
 """Two copies of a registry that were each published to: `mirror` loses neither's publish."""
 
 import pytest
-from keeper import names_in
-from stock import make_archive
-from world import Publisher, contents_of, flip_byte
+
+from tests.support.files import contents_of, flip_byte
+from tests.support.publisher import Publisher
+from tests.support.registries import names_in
+from tests.support.sample_builds import make_archive
 
 pytestmark = pytest.mark.slow
 

@@ -2,15 +2,9 @@
 
 import subprocess
 
-import pytest
-from stock import host_file, publish, stock, titles_in
-from unruly import status
-from world import contents_of, write
-
-
-@pytest.fixture
-def paths(publisher):
-    return stock(publisher)
+from tests.support.faulty_server import status
+from tests.support.files import contents_of, write
+from tests.support.sample_builds import host_file, publish, titles_in
 
 
 def test_runs_that_spell_a_tars_path_differently_wait_for_each_other(user, publisher):
@@ -48,11 +42,11 @@ def test_the_wrong_profile_does_not_empty_a_mirror(user, publisher):
     assert titles_in(user.folder / "mirror", paths) == set(paths)
 
 
-def test_the_folder_behind_the_origins_url_is_never_pruned(stranger, publisher, paths, nginx):
-    stranger.trust(publisher, url=f"{nginx.http}/kernels")
+def test_the_folder_behind_the_origins_url_is_never_pruned(new_user, publisher, paths, nginx):
+    new_user.trust(publisher, url=f"{nginx.http}/kernels")
     before = contents_of(publisher.registry)
     command = ("mirror", "main", publisher.registry, "--package", "other", "--prune")
-    assert "a publisher's own registry" in stranger.refused(1, *command)
+    assert "a publisher's own registry" in new_user.refused(1, *command)
     assert contents_of(publisher.registry) == before
 
 
@@ -72,9 +66,9 @@ def test_a_dependency_that_no_registry_has_is_named(user, publisher):
     assert "the registry that has `afar`" in user.refused(3, *mirror, "--package", "top")
 
 
-def test_an_outage_is_not_taken_for_a_narrowed_mirror(user, publisher, paths, unruly):
+def test_an_outage_is_not_taken_for_a_narrowed_mirror(user, publisher, paths, faulty_server):
     user.qpkg("mirror", "main", "narrow", "--package", "other")
-    user.trust(publisher, url=unruly.url, options=["narrow"])
-    unruly.answer("timestamp.json", status(400))
+    user.trust(publisher, url=faulty_server.url, options=["narrow"])
+    faulty_server.answer("timestamp.json", status(400))
     error = user.refused(5, "install", "base").split("error:")[1]
     assert "HTTP 400" in error and "lacks its archive" not in error

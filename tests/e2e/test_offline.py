@@ -6,8 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stock import publish
-from world import CACHE, PROJECT, QPKG_RELEASE, Publisher, User, flip_byte, site_of
+
+from tests.support.files import flip_byte, site_of
+from tests.support.paths import CACHE, PROJECT, QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.sample_builds import publish
+from tests.support.users import User
 
 
 def recreate_venv(user):
@@ -15,17 +19,13 @@ def recreate_venv(user):
     user.make_venv()
 
 
-def later(user, days):
-    user.program = [shutil.which("faketime"), "-f", f"+{days}d", QPKG_RELEASE]
-
-
-def test_offline_works_from_the_cache_and_opens_no_socket(stranger, publisher, nginx):
+def test_offline_works_from_the_cache_and_opens_no_socket(new_user, publisher, nginx):
     publish(publisher, "demo 1 any", "unseen 1 any", "asked 1 any")
-    stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
-    stranger.qpkg("why", "asked")
-    recreate_venv(stranger)
-    trace = stranger.folder / "trace"
-    stranger.program = [
+    new_user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
+    new_user.qpkg("why", "asked")
+    recreate_venv(new_user)
+    trace = new_user.folder / "trace"
+    new_user.program = [
         shutil.which("strace"),
         "-fA",
         "-e",
@@ -35,28 +35,28 @@ def test_offline_works_from_the_cache_and_opens_no_socket(stranger, publisher, n
         QPKG_RELEASE,
     ]
     for command in ("install demo", "lock", "upgrade", "info demo", "sync"):
-        stranger.qpkg(*command.split(), "--offline")
+        new_user.qpkg(*command.split(), "--offline")
     for command in ("install unseen", "install asked", "mirror main mirror"):
-        assert "`--offline` forbids" in stranger.refused(5, *command.split(), "--offline")
+        assert "`--offline` forbids" in new_user.refused(5, *command.split(), "--offline")
     assert "socket" not in trace.read_text()
-    stranger.qpkg("upgrade")
+    new_user.qpkg("upgrade")
     assert "socket(" in trace.read_text()
-    assert stranger.installed() == {"demo": "1"}
+    assert new_user.installed() == {"demo": "1"}
 
 
-def test_offline_still_verifies_and_a_damaged_cache_mends_itself(stranger, publisher, nginx):
+def test_offline_still_verifies_and_a_damaged_cache_mends_itself(new_user, publisher, nginx):
     publish(publisher, "demo 1 any")
-    stranger.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
-    (cached,) = stranger.folder.glob("home/.cache/qpkg/archives/*")
+    new_user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
+    (cached,) = new_user.folder.glob("home/.cache/qpkg/archives/*")
     flip_byte(cached, 100)
-    recreate_venv(stranger)
-    stranger.refused(5, "install", "demo", "--offline")
-    stranger.qpkg("install", "demo")
-    recreate_venv(stranger)
-    stranger.qpkg("install", "demo", "--offline")
-    recreate_venv(stranger)
-    later(stranger, 400)
-    assert "expired" in stranger.refused(4, "install", "demo", "--offline")
+    recreate_venv(new_user)
+    new_user.refused(5, "install", "demo", "--offline")
+    new_user.qpkg("install", "demo")
+    recreate_venv(new_user)
+    new_user.qpkg("install", "demo", "--offline")
+    recreate_venv(new_user)
+    new_user.shift_clock("+400d")
+    assert "expired" in new_user.refused(4, "install", "demo", "--offline")
 
 
 def test_cache_clean_leaves_trust_and_what_is_installed(user, publisher):
@@ -74,54 +74,54 @@ def test_a_large_archive_is_not_cached(user, publisher):
     assert list(user.folder.glob("home/.cache/qpkg/archives/*")) == []
 
 
-def test_the_expiry_error_gives_the_command_that_accepts_stale_data(stranger, publisher, tmp_path):
+def test_the_expiry_error_gives_the_command_that_accepts_stale_data(new_user, publisher, tmp_path):
     publish(publisher, "demo 1 any", "other 1 any")
-    stranger.trust(publisher, url=publisher.registry, options=[tmp_path / "fallback"])
-    later(stranger, 400)
-    said = stranger.refused(4, "install", "demo")
+    new_user.trust(publisher, url=publisher.registry, options=[tmp_path / "fallback"])
+    new_user.shift_clock("+400d")
+    said = new_user.refused(4, "install", "demo")
     assert "the clock is the cause" in said
     command = said.splitlines()[-1].split("`")[-2].split()
     assert command[-2:] == ["--max-stale", "65"] and str(tmp_path / "fallback") in command
-    stranger.qpkg(*command[1:])
+    new_user.qpkg(*command[1:])
     assert (
-        "35 days ago, and `--max-stale` allows 65" in stranger.qpkg("install", "demo", "-q").stderr
+        "35 days ago, and `--max-stale` allows 65" in new_user.qpkg("install", "demo", "-q").stderr
     )
-    later(stranger, 440)
-    stranger.refused(4, "install", "other")
-    assert stranger.evaluate("import demo; print(demo.build)") == "1 any"
+    new_user.shift_clock("+440d")
+    new_user.refused(4, "install", "other")
+    assert new_user.evaluate("import demo; print(demo.build)") == "1 any"
 
 
-def test_max_stale_relaxes_expiry_alone_and_for_one_registry(stranger, publisher, tmp_path):
+def test_max_stale_relaxes_expiry_alone_and_for_one_registry(new_user, publisher, tmp_path):
     second = Publisher(tmp_path / "second")
     publish(second, "apart 1 any")
     timestamp = publisher.registry / "metadata/timestamp.json"
     old = timestamp.read_bytes()
     (archive,) = publish(publisher, "demo 1 any").values()
-    stranger.trust(publisher, options=["--max-stale", 1000]).trust(second, "second")
-    later(stranger, 400)
-    assert "registry `second`" in stranger.refused(4, "install", "apart")
+    new_user.trust(publisher, options=["--max-stale", 1000]).trust(second, "second")
+    new_user.shift_clock("+400d")
+    assert "registry `second`" in new_user.refused(4, "install", "apart")
     flip_byte(publisher.registry / archive, 100)
-    assert "signed digest" in stranger.refused(4, "install", "demo")
+    assert "signed digest" in new_user.refused(4, "install", "demo")
     timestamp.write_bytes(old)
-    assert "rollback" in stranger.refused(4, "install", "demo")
+    assert "rollback" in new_user.refused(4, "install", "demo")
 
 
-def test_an_expired_registry_is_mirrored_only_on_request(stranger, publisher):
+def test_an_expired_registry_is_mirrored_only_on_request(new_user, publisher):
     mirror = ("mirror", publisher.registry, "mirror", "--fingerprint", publisher.fingerprint)
-    later(stranger, 400)
-    assert "add `--max-stale 65`" in stranger.refused(4, *mirror)
-    assert "metadata expired on" in stranger.qpkg(*mirror, "--max-stale", 65).stderr
-    assert "0 to 36500 days" in stranger.refused(2, *mirror, "--max-stale", "1y")
+    new_user.shift_clock("+400d")
+    assert "add `--max-stale 65`" in new_user.refused(4, *mirror)
+    assert "metadata expired on" in new_user.qpkg(*mirror, "--max-stale", 65).stderr
+    assert "0 to 36500 days" in new_user.refused(2, *mirror, "--max-stale", "1y")
 
 
-def test_a_users_own_registry_goes_before_that_of_every_user(stranger, publisher, tmp_path):
+def test_a_users_own_registry_goes_before_that_of_every_user(new_user, publisher, tmp_path):
     own = Publisher(tmp_path / "own")
-    stranger.trust(publisher, "site", options=["--system"]).trust(own, "own")
-    listed = [(each["name"], each.get("system")) for each in stranger.json("registry", "list")]
+    new_user.trust(publisher, "site", options=["--system"]).trust(own, "own")
+    listed = [(each["name"], each.get("system")) for each in new_user.json("registry", "list")]
     assert listed == [("own", None), ("site", True), ("builtin", None)]
-    assert "`--system`" in stranger.refused(1, "registry", "remove", "site")
-    stranger.qpkg("registry", "remove", "site", "--system")
-    assert len(stranger.json("registry", "list")) == 2
+    assert "`--system`" in new_user.refused(1, "registry", "remove", "site")
+    new_user.qpkg("registry", "remove", "site", "--system")
+    assert len(new_user.json("registry", "list")) == 2
 
 
 @pytest.mark.torch
@@ -162,9 +162,9 @@ def test_one_file_carried_in_serves_every_user_of_a_node_with_no_network(
     )
 
 
-def test_offline_reads_what_is_new_in_a_fallback_on_disk(stranger, publisher, nginx):
+def test_offline_reads_what_is_new_in_a_fallback_on_disk(new_user, publisher, nginx):
     publish(publisher, "demo 1 any")
-    stranger.trust(publisher, url=f"{nginx.http}/kernels", options=[publisher.registry])
+    new_user.trust(publisher, url=f"{nginx.http}/kernels", options=[publisher.registry])
     publish(publisher, "demo 2 any")
-    stranger.qpkg("install", "demo", "--offline")
-    assert stranger.installed() == {"demo": "2"}
+    new_user.qpkg("install", "demo", "--offline")
+    assert new_user.installed() == {"demo": "2"}

@@ -1,15 +1,16 @@
 """What the browse page says. tests/farm looks at it in a browser."""
 
 import pytest
-from browsing import NASTY, Page, fill
-from keeper import repo
+
+from tests.support.browse_page import HOSTILE_HTML, Page, publish_page_samples
+from tests.support.registries import repo
 
 pytestmark = pytest.mark.slow
 
 
 def test_the_grid_shows_which_triples_have_a_build(publisher):
     assert "Nothing is published yet." in Page(publisher.registry).texts
-    fill(publisher)
+    publish_page_samples(publisher)
     repo(publisher, "yank", "fastconv==1.10", "--build", "windows*", "--key", publisher.key)
     page = Page(publisher.registry)
     linux, none = "✓ glibc 2.28+, GLIBCXX 3.4.22+", "\N{EN DASH}"
@@ -25,9 +26,9 @@ def test_the_grid_shows_which_triples_have_a_build(publisher):
 
 
 def test_a_recipes_text_stays_text(publisher):
-    fill(publisher)
-    repo(publisher, "yank", "odd==1", "--reason", NASTY, "--key", publisher.key)
+    publish_page_samples(publisher)
+    repo(publisher, "yank", "odd==1", "--reason", HOSTILE_HTML, "--key", publisher.key)
     page = Page(publisher.registry)
     assert not page.tags & {"script", "img"}
-    assert page.texts.count(NASTY) == 4  # summary, licence, system and reason
-    assert page.tables[-1][1] == [f"{NASTY} torch {NASTY} exactly", "yanked"]
+    assert page.texts.count(HOSTILE_HTML) == 4  # summary, licence, system and reason
+    assert page.tables[-1][1] == [f"{HOSTILE_HTML} torch {HOSTILE_HTML} exactly", "yanked"]

@@ -7,10 +7,14 @@ import stat
 
 import jsonschema
 import pytest
-from forge import Forge, archive_with
-from keeper import refused
 from securesystemslib.signer import CryptoSigner
-from world import PROJECT, QPKG_RELEASE, Publisher, flip_byte, write
+
+from tests.support.archives import archive_with
+from tests.support.files import flip_byte, write
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.paths import PROJECT, QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.registries import refused
 
 pytestmark = pytest.mark.slow
 
@@ -54,13 +58,13 @@ def test_a_key_is_never_overwritten_or_mistaken_for_its_other_half(publisher):
     assert "it is a public key" in said.stderr
 
 
-def test_the_line_that_publish_prints_adds_the_registry(stranger, tmp_path):
+def test_the_line_that_publish_prints_adds_the_registry(new_user, tmp_path):
     publisher = Publisher(tmp_path / "it's here")
     result = publisher.publish(publisher.build("demo"))
     assert "expires on" in result.stderr
-    stranger.qpkg(*shlex.split(result.stdout)[1:])
-    stranger.qpkg("install", "demo")
-    assert stranger.installed() == {"demo": "1.0"}
+    new_user.qpkg(*shlex.split(result.stdout)[1:])
+    new_user.qpkg("install", "demo")
+    assert new_user.installed() == {"demo": "1.0"}
 
 
 def test_an_unknown_builder_is_refused_with_all_that_came_along(publisher):
@@ -91,7 +95,7 @@ def test_what_is_published_never_changes(publisher):
     assert "Already published" in publisher.publish(archive).stderr
     other = publisher.build("demo", files={"demo.py": "changed = True"})
     assert "raise `version` or `revision`" in refused_publish(publisher, 1, other)
-    assert len(Forge(publisher).index("demo")["builds"]) == 1
+    assert len(ForgedRegistry(publisher).index("demo")["builds"]) == 1
 
 
 def test_publish_does_not_bless_a_planted_index(publisher):
@@ -103,13 +107,13 @@ def test_publish_does_not_bless_a_planted_index(publisher):
 
 @pytest.mark.parametrize("with_targets", [False, True])
 def test_publish_does_not_bless_a_planted_root(publisher, with_targets):
-    forge, intruder = Forge(publisher), CryptoSigner.generate_ed25519()
-    forge.replace_keys(["root", "timestamp", "snapshot", "targets"], [intruder, *forge.online])
-    forge.save("root", [intruder], version=1)
+    forged, intruder = ForgedRegistry(publisher), CryptoSigner.generate_ed25519()
+    forged.replace_keys(["root", "timestamp", "snapshot", "targets"], [intruder, *forged.online])
+    forged.save("root", [intruder], version=1)
     if with_targets:
-        forge.commit(targets=[intruder])
-        forge.targets.signed.unrecognized_fields["qpkg"]["fingerprint"] = "0" * 64
-        forge.save("targets", [intruder], version=1)
+        forged.commit(targets=[intruder])
+        forged.targets.signed.unrecognized_fields["qpkg"]["fingerprint"] = "0" * 64
+        forged.save("targets", [intruder], version=1)
     said = refused_publish(publisher, 4, publisher.build("demo"))
     assert (
         "not signed by the key given" if with_targets else "not the one that its targets"
@@ -156,7 +160,7 @@ def test_the_schemas_accept_what_qpkg_reads_and_writes(publisher):
         "recipe": [json.loads(path.read_text()) for path in PROJECT.glob("recipes/*/recipe.json")],
         "profile": [publisher.json("host"), *(case["host"] for case in cases)],
         "index": [
-            Forge(publisher).index("demo"),
+            ForgedRegistry(publisher).index("demo"),
             *({"format": 1, "name": "demo", "builds": case["builds"]} for case in cases),
         ],
     }
@@ -188,7 +192,7 @@ def test_a_registry_restored_from_a_backup_is_pointed_out(user, publisher, tmp_p
 
 
 def test_publish_refuses_an_expired_root(publisher):
-    publisher.program = ["faketime", "-f", "+11y", QPKG_RELEASE]
+    publisher.shift_clock("+11y")
     assert "its root expired" in refused_publish(publisher, 4)
 
 

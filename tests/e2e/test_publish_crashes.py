@@ -4,9 +4,12 @@ import itertools
 import shutil
 
 import pytest
-from forge import Forge, signer_of
-from keeper import names_in, repo
-from world import QPKG_RELEASE, Publisher, User
+
+from tests.support.forged_registry import ForgedRegistry, signer_of
+from tests.support.paths import QPKG_RELEASE
+from tests.support.publisher import Publisher
+from tests.support.registries import names_in, repo
+from tests.support.users import User
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +66,7 @@ def test_a_killed_rotation_leaves_a_registry_that_verifies(publisher, old_key):
         assert names_in(publisher.registry) == ["old"]
         publisher.qpkg(*command)
         client.qpkg("upgrade", "--prefix", "env")
-        roles = Forge(publisher).root.signed.roles
+        roles = ForgedRegistry(publisher).root.signed.roles
         assert roles["timestamp"].keyids == [signer_of(key).public_key.keyid]
         repo(publisher, "check", "--lasts", "300")
 

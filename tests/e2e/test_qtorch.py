@@ -4,7 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from world import PROJECT, QPKG_RELEASE, contents_of, write
+
+from tests.support.files import contents_of, write
+from tests.support.paths import PROJECT, QPKG_RELEASE
 
 pytestmark = pytest.mark.torch
 
@@ -26,21 +28,21 @@ print(qtorch.quant.float_quantize(torch.tensor([1e9]), 4, 3, "nearest").item())
 @pytest.mark.parametrize(
     ("release", "largest_e4m3"), [("qtorch-0.2.0", 240), ("qtorch-0.3.0", 480)]
 )
-def test_a_network_trains_with_no_path_and_a_stale_lock(stranger, torch, release, largest_e4m3):
-    stranger.use_torch(torch, release, "qtorch-plus-0.2.0")
-    extensions = stranger.folder / "extensions"
+def test_a_network_trains_with_no_path_and_a_stale_lock(new_user, torch, release, largest_e4m3):
+    new_user.use_torch(torch, release, "qtorch-plus-0.2.0")
+    extensions = new_user.folder / "extensions"
     lock = write(extensions / "quant_cpu/lock", "")
-    before = contents_of(stranger.site)
-    assert "warning" not in stranger.qpkg("install", "qtorch-kernels", "--backend", "cpu").stderr
+    before = contents_of(new_user.site)
+    assert "warning" not in new_user.qpkg("install", "qtorch-kernels", "--backend", "cpu").stderr
 
-    *steps, posit, largest = stranger.evaluate(TRAIN, TORCH_EXTENSIONS_DIR=extensions).splitlines()
+    *steps, posit, largest = new_user.evaluate(TRAIN, TORCH_EXTENSIONS_DIR=extensions).splitlines()
     losses = [float(line.split()[-1]) for line in steps]
     assert losses[-1] < losses[0] / 4
     assert (float(posit), float(largest)) == (1.125, largest_e4m3)
     assert [path for path in extensions.rglob("*") if path.is_file()] == [lock]
 
-    stranger.qpkg("remove", "qtorch-kernels")
-    assert contents_of(stranger.site) == before
+    new_user.qpkg("remove", "qtorch-kernels")
+    assert contents_of(new_user.site) == before
 
 
 NOTEBOOK = """
@@ -56,11 +58,11 @@ print(float_quantize(torch.tensor([1.125]), 4, 2, "nearest").item())
 """
 
 
-def test_a_running_interpreter_gets_the_kernels_after_activate(stranger):
-    stranger.use_torch("newest", "qtorch-0.3.0")
-    notebook = stranger.start(stranger.python, "-c", NOTEBOOK, stdin=subprocess.PIPE)
+def test_a_running_interpreter_gets_the_kernels_after_activate(new_user):
+    new_user.use_torch("newest", "qtorch-0.3.0")
+    notebook = new_user.start(new_user.python, "-c", NOTEBOOK, stdin=subprocess.PIPE)
     assert notebook.stdout.readline().startswith("failed:")
-    stranger.qpkg("install", "qtorch-kernels")
+    new_user.qpkg("install", "qtorch-kernels")
     output, errors = notebook.communicate("\n")
     assert output == "1.25\n", errors
 
@@ -83,12 +85,12 @@ for result in [
 """
 
 
-def test_a_processor_without_avx_installs_and_gives_the_same_bits(stranger):
+def test_a_processor_without_avx_installs_and_gives_the_same_bits(new_user):
     nehalem = (shutil.which("qemu-x86_64"), "-cpu", "Nehalem")
-    stranger.use_torch("torch2.1").program = [*nehalem, QPKG_RELEASE]
-    features = stranger.json("host")["cpu"]
+    new_user.use_torch("torch2.1").program = [*nehalem, QPKG_RELEASE]
+    features = new_user.json("host")["cpu"]
     assert "sse4.2" in features and "avx" not in features
-    stranger.qpkg("install", "qtorch-kernels")
-    native = stranger.evaluate(EVERY_FORMAT).split()
+    new_user.qpkg("install", "qtorch-kernels")
+    native = new_user.evaluate(EVERY_FORMAT).split()
     assert len(set(native)) == 9
-    assert stranger.run(*nehalem, stranger.python, "-c", EVERY_FORMAT).stdout.split() == native
+    assert new_user.run(*nehalem, new_user.python, "-c", EVERY_FORMAT).stdout.split() == native

@@ -3,16 +3,14 @@
 import hashlib
 
 import pytest
-from forge import Forge, archive_with
-from keeper import names_in, read_with_python_tuf, refused_repo, repo
-from world import QPKG_RELEASE, Publisher, contents_of, flip_byte
+
+from tests.support.archives import archive_with
+from tests.support.files import contents_of, flip_byte
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.publisher import Publisher
+from tests.support.registries import names_in, read_with_python_tuf, refused_repo, repo
 
 pytestmark = pytest.mark.slow
-
-
-def travel(offset, *people):
-    for person in people:
-        person.program = ["/usr/bin/faketime", "-f", offset, QPKG_RELEASE]
 
 
 def problems(publisher, code, *options):
@@ -25,7 +23,8 @@ def test_renew_revives_an_expired_registry_and_keeps_to_its_lifetime(user, publi
     repo(publisher, "renew", "--key", publisher.key, "--expires", "7")
     assert problems(publisher, 0, "--lasts", "6") == {}
     assert list(problems(publisher, 4, "--lasts", "8")) == ["timestamp", "snapshot", "targets"]
-    travel("+8d", user, publisher)
+    user.shift_clock("+8d")
+    publisher.shift_clock("+8d")
     assert "expired" in user.refused(4, "install", "demo")
     assert "repo renew --key" in problems(publisher, 4)["timestamp"]
     repo(publisher, "renew", "--key", publisher.key)
@@ -35,9 +34,10 @@ def test_renew_revives_an_expired_registry_and_keeps_to_its_lifetime(user, publi
 
 def test_only_the_root_key_renews_the_root(user, publisher):
     publisher.release("demo")
-    travel("+3600d", publisher)
+    publisher.shift_clock("+3600d")
     assert "warning: its root lasts" in repo(publisher, "renew", "--key", publisher.key).stderr
-    travel("+3700d", user, publisher)
+    user.shift_clock("+3700d")
+    publisher.shift_clock("+3700d")
     assert "renew --root-key" in refused_repo(publisher, 4, "renew", "--key", publisher.key)
     renewed = publisher.json("repo", "renew", publisher.registry, "--root-key", publisher.root_key)
     assert (renewed["root_version"], renewed["fingerprint"]) == (2, publisher.fingerprint)
@@ -65,8 +65,8 @@ def test_renew_refuses_what_was_tampered_with(publisher, pattern, old, new):
 
 
 def test_renew_refuses_newer_targets_that_a_stranger_signed(publisher, tmp_path):
-    forge = Forge(publisher)
-    forge.save("targets", Forge(Publisher(tmp_path / "other")).online)
+    forged = ForgedRegistry(publisher)
+    forged.save("targets", ForgedRegistry(Publisher(tmp_path / "other")).online)
     assert "`2.targets.json` cannot" in refused_repo(publisher, 4, "renew", "--key", publisher.key)
 
 
@@ -87,7 +87,7 @@ def test_a_yanked_version_is_taken_only_when_it_is_named(user, publisher):
     user.qpkg("install", "demo==2.0")
     assert user.installed() == {"demo": "2.0"}
     repo(publisher, *yank, "--undo")
-    assert not any("yanked" in build for build in Forge(publisher).index("demo")["builds"])
+    assert not any("yanked" in build for build in ForgedRegistry(publisher).index("demo")["builds"])
     assert user.json("search", "demo")[0]["version"] == "2.0"
 
 
@@ -97,7 +97,7 @@ def test_a_yank_is_narrowed_to_builds_and_revisions(publisher):
     narrow = ("--build", "windows-*", "--revision", "1", "--key", publisher.key)
     (build,) = publisher.json("repo", "yank", publisher.registry, "odd>=1", *narrow)["builds"]
     assert (build["build"], build["revision"]) == ("windows-cpu", 1)
-    marks = [build.get("yanked") for build in Forge(publisher).index("odd")["builds"]]
+    marks = [build.get("yanked") for build in ForgedRegistry(publisher).index("odd")["builds"]]
     assert marks == [None, None, "withdrawn"]
 
 
@@ -147,20 +147,20 @@ def test_check_names_every_problem_and_writes_nothing(publisher):
 def test_check_holds_a_signed_index_to_its_archives_and_builders(publisher, tmp_path):
     publisher = Publisher(tmp_path / "site", "--builder", "online.pub=demo")
     archive = publisher.release("demo")
-    forge = Forge(publisher)
-    index = forge.index("demo")
-    forge.put_index("other", {**index, "name": "other"})
+    forged = ForgedRegistry(publisher)
+    index = forged.index("demo")
+    forged.put_index("other", {**index, "name": "other"})
     found = problems(publisher, 4)
     assert "not a builder of `other`" in found["other 1.0"]
     assert "catalogue does not list it" in found["packages/other.json"]
 
     (entry,) = index["builds"]
-    forge.put_index("demo", {**index, "builds": [{**entry, "version": "3"}]})
+    forged.put_index("demo", {**index, "builds": [{**entry, "version": "3"}]})
     assert "disagrees with the index" in problems(publisher, 4)["demo 3"]
     signature = archive.with_suffix(".qpkg.minisig")
     signature.write_text(signature.read_text().replace("not-run", "passed"))
     entry["signature_digest"] = hashlib.blake2b(signature.read_bytes(), digest_size=32).hexdigest()
-    forge.put_index("demo", index)
+    forged.put_index("demo", index)
     assert "signature does not hold" in problems(publisher, 4)["demo 1.0"]
 
 

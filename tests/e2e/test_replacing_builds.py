@@ -1,7 +1,8 @@
 """When an installed build stays, and when it is picked again."""
 
 import pytest
-from world import write
+
+from tests.support.files import write
 
 pytestmark = pytest.mark.slow
 
@@ -9,7 +10,7 @@ CUDA = {"cuda": {"toolkit": "12.4", "sm": ["80"]}}
 NO_GPU = ("--set", "gpus=", "--set", "cuda_error=", "--set", "cuda_driver=")
 
 
-def builds_of(user):
+def installed_builds(user):
     return {build["name"]: build["build"] for build in user.json("list")}
 
 
@@ -47,9 +48,9 @@ def test_a_pin_that_stands_in_the_way_is_named(user, publisher):
 def test_describing_a_gpu_replaces_an_installed_cpu_build(user, publisher):
     publish_both(publisher, "conv")
     user.qpkg("install", "conv", *NO_GPU)
-    assert builds_of(user) == {"conv": "any"}
+    assert installed_builds(user) == {"conv": "any"}
     user.qpkg("install", "conv", "--set", "gpus=8.0", "--set", "cuda_driver=12.4")
-    assert builds_of(user) == {"conv": "cuda12"}
+    assert installed_builds(user) == {"conv": "cuda12"}
 
 
 def test_a_backend_reaches_dependencies_and_nothing_else_and_is_remembered(user, publisher):
@@ -57,11 +58,13 @@ def test_a_backend_reaches_dependencies_and_nothing_else_and_is_remembered(user,
     publisher.release("front", depends={"conv": ""})
     user.qpkg("install", "front", "--backend", "cuda", *NO_GPU)
     user.qpkg("install", "other", "front", *NO_GPU)
-    assert builds_of(user) == {"conv": "cuda12", "front": "any", "other": "any"}
+    assert installed_builds(user) == {"conv": "cuda12", "front": "any", "other": "any"}
     assert user.json("doctor") == []
     gpu = ("--set", "gpus=8.0", "--set", "cuda_driver=12.4")
     user.qpkg("install", "front", "--backend", "cpu", *gpu)
-    assert builds_of(user)["conv"] == user.json("why", "conv", *gpu)["chosen"]["build"] == "any"
+    assert (
+        installed_builds(user)["conv"] == user.json("why", "conv", *gpu)["chosen"]["build"] == "any"
+    )
 
 
 def test_cuda_is_refused_for_a_package_that_has_none(user, publisher):
@@ -82,9 +85,9 @@ def test_one_demand_that_names_a_pre_release_admits_it_for_all(user, publisher):
     assert user.installed()["lib"] == "2.0rc1"
 
 
-def test_installing_a_file_again_mends_it(stranger, publisher):
+def test_installing_a_file_again_mends_it(new_user, publisher):
     install = ("install", publisher.build("demo"), "--signer", publisher.public_key)
-    stranger.qpkg(*install)
-    write(next(stranger.store.glob("packages/*/python/demo.py")), "damaged")
-    assert " ~ demo 1.0" in stranger.qpkg(*install).stderr
-    assert stranger.json("doctor") == []
+    new_user.qpkg(*install)
+    write(next(new_user.store.glob("packages/*/python/demo.py")), "damaged")
+    assert " ~ demo 1.0" in new_user.qpkg(*install).stderr
+    assert new_user.json("doctor") == []

@@ -3,10 +3,11 @@
 import shutil
 
 import pytest
-from forge import Forge, signer_of
-from keeper import names_in, refused, refused_repo, repo
 from securesystemslib.signer import CryptoSigner
-from world import Publisher
+
+from tests.support.forged_registry import ForgedRegistry, signer_of
+from tests.support.publisher import Publisher
+from tests.support.registries import names_in, refused, refused_repo, repo
 
 pytestmark = pytest.mark.slow
 
@@ -32,12 +33,12 @@ def test_a_client_that_last_looked_before_two_root_rotations_still_updates(user,
     user.qpkg("upgrade")
     assert user.installed() == {"demo": "2.0"}
     assert names_in(publisher.registry) == ["demo"]
-    assert Forge(publisher).root.signed.version == 3
+    assert ForgedRegistry(publisher).root.signed.version == 3
     repo(publisher, "check", "--fingerprint", publisher.fingerprint)
 
     assert "was given 0" in refused_repo(publisher, 4, "renew", "--key", first)
     assert "current root keys" in refused_repo(publisher, 4, "renew", "--root-key", "root.key")
-    Forge(publisher).commit(timestamp=[signer_of(first)])
+    ForgedRegistry(publisher).commit(timestamp=[signer_of(first)])
     assert "trusted timestamp keys" in user.refused(4, "upgrade")
 
 
@@ -48,7 +49,9 @@ def test_a_root_key_is_replaced_with_no_online_key_in_hand(user, publisher):
     assert (publisher.registry / "metadata/timestamp.json").read_bytes() == timestamp
     publisher.release("demo")
     user.qpkg("install", "demo")
-    assert Forge(publisher).root.signed.roles["root"].keyids == [signer_of(key).public_key.keyid]
+    assert ForgedRegistry(publisher).root.signed.roles["root"].keyids == [
+        signer_of(key).public_key.keyid
+    ]
 
 
 def test_a_lost_online_key_is_replaced_and_builds_no_more(user, publisher):
@@ -61,7 +64,7 @@ def test_a_lost_online_key_is_replaced_and_builds_no_more(user, publisher):
     publisher.release("new")
     user.qpkg("install", "old", "new")
     assert names_in(publisher.registry) == ["new", "old"]
-    roles = Forge(publisher).root.signed.roles
+    roles = ForgedRegistry(publisher).root.signed.roles
     assert roles["targets"].keyids == [signer_of(publisher.key).public_key.keyid]
     repo(publisher, "check")
 
@@ -170,11 +173,11 @@ def test_a_mirror_is_kept_as_the_original_is_by_any_of_its_keys(user, publisher)
 
 def test_a_root_planted_before_the_true_ones_is_not_blessed(publisher):
     rotate_both(publisher, "2")
-    forge, intruder = Forge(publisher), CryptoSigner.generate_ed25519()
-    forge.root.sign(intruder, append=True)
-    forge.root.to_file(publisher.registry / "metadata/2.root.json")
-    forge.replace_keys(["root"], [intruder])
-    forge.save("root", [intruder], version=1)
+    forged, intruder = ForgedRegistry(publisher), CryptoSigner.generate_ed25519()
+    forged.root.sign(intruder, append=True)
+    forged.root.to_file(publisher.registry / "metadata/2.root.json")
+    forged.replace_keys(["root"], [intruder])
+    forged.save("root", [intruder], version=1)
     for keys in (("--key", publisher.key), ("--root-key", publisher.root_key)):
         assert "not the one that its targets name" in refused_repo(publisher, 4, "renew", *keys)
     assert "not the one that its targets name" in refused_repo(publisher, 4, "check")
@@ -209,7 +212,7 @@ def test_a_removed_builder_is_refused_and_its_builds_are_listed_until_yanked(pub
     assert found.startswith("lab-conv 1.0") and key_id(publisher, "lab") in found
     repo(publisher, "yank", "lab-conv==1.0", "--key", publisher.key)
     repo(publisher, "check")
-    assert Forge(publisher).root.signed.version == 1
+    assert ForgedRegistry(publisher).root.signed.version == 1
 
 
 @pytest.mark.parametrize("change", ["--retire-builder=online.pub", "--builder=online.pub=other"])

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from world import write
+
+from tests.support.files import write
 
 pytestmark = pytest.mark.slow
 
@@ -128,18 +129,18 @@ def test_a_saved_file_reads_as_a_clean_one_or_the_cause_is_named(user, publisher
         assert cause in said and kind.path.name in said
 
 
-def test_a_root_may_be_saved_as_utf_16_but_not_served_so(stranger, publisher):
+def test_a_root_may_be_saved_as_utf_16_but_not_served_so(new_user, publisher):
     root = publisher.registry / "metadata/1.root.json"
-    saved = write(stranger.folder / "root.json", root.read_text().encode("utf-16"))
-    added = stranger.json("registry", "add", "main", publisher.registry, "--root", saved)
+    saved = write(new_user.folder / "root.json", root.read_text().encode("utf-16"))
+    added = new_user.json("registry", "add", "main", publisher.registry, "--root", saved)
     assert added["fingerprint"] == publisher.fingerprint
     write(root, saved.read_bytes())
     add = ("registry", "add", "other", publisher.registry, "--fingerprint", publisher.fingerprint)
-    assert "UTF-16" in stranger.refused(4, *add)
+    assert "UTF-16" in new_user.refused(4, *add)
 
 
 @pytest.mark.parametrize("save", UTF_16.values(), ids=UTF_16)
-def test_a_profile_in_utf_16_is_saved_over(stranger, save):
-    path = write(stranger.folder / "host.json", save(stranger.qpkg("host", "--json").stdout))
-    stranger.qpkg("host", "-o", path, "--set", "glibc=2.17")
+def test_a_profile_in_utf_16_is_saved_over(new_user, save):
+    path = write(new_user.folder / "host.json", save(new_user.qpkg("host", "--json").stdout))
+    new_user.qpkg("host", "-o", path, "--set", "glibc=2.17")
     assert json.loads(path.read_text())["glibc"] == "2.17"

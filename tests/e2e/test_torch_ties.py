@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
-from world import CACHE, site_of
+
+from tests.support.files import site_of
+from tests.support.paths import CACHE
 
 pytestmark = pytest.mark.torch
 

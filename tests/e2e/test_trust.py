@@ -7,10 +7,12 @@ import shutil
 from datetime import datetime, timezone
 
 import pytest
-from forge import Forge
 from securesystemslib.signer import CryptoSigner
 from tuf.ngclient import Updater
-from world import QPKG_RELEASE, Publisher, flip_byte
+
+from tests.support.files import flip_byte
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.publisher import Publisher
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +25,10 @@ def new_signers(count):
 
 
 @pytest.fixture
-def forge(user, publisher):
+def forged(user, publisher):
     """For a registry with `demo`, which the user has last seen empty."""
     publisher.release("demo")
-    return Forge(publisher)
+    return ForgedRegistry(publisher)
 
 
 def test_python_tuf_reads_a_registry_that_qpkg_wrote(publisher, nginx, tmp_path):
@@ -42,9 +44,9 @@ def test_python_tuf_reads_a_registry_that_qpkg_wrote(publisher, nginx, tmp_path)
         assert json.load(file)["summary"] == 'Größe "in" \\ quotes'
 
 
-def test_qpkg_reads_metadata_that_python_tuf_wrote(user, forge):
-    forge.targets.signed.unrecognized_fields["later"] = {"text": 'é\n"\\', "number": 2**40}
-    forge.commit()
+def test_qpkg_reads_metadata_that_python_tuf_wrote(user, forged):
+    forged.targets.signed.unrecognized_fields["later"] = {"text": 'é\n"\\', "number": 2**40}
+    forged.commit()
     user.qpkg("install", "demo")
     assert user.installed() == {"demo": "1.0"}
 
@@ -64,10 +66,10 @@ def test_an_archive_of_another_length_is_refused(user, publisher, edit, cause):
     assert f"{cause} than its signed size" in user.refused(4, "install", "demo")
 
 
-def test_a_manifest_must_agree_with_its_entry(user, forge):
-    index = forge.index("demo")
+def test_a_manifest_must_agree_with_its_entry(user, forged):
+    index = forged.index("demo")
     index["builds"][0]["version"] = "2.0"
-    forge.put_index("demo", index)
+    forged.put_index("demo", index)
     assert "manifest disagrees with the index" in user.refused(4, "install", "demo")
 
 
@@ -85,8 +87,8 @@ def test_a_manifest_must_agree_with_its_entry(user, forge):
     ],
     ids=lambda value: value[:24].strip(),
 )
-def test_changed_metadata_is_refused(user, forge, pattern, old, new, cause):
-    (path,) = forge.registry.glob(pattern)
+def test_changed_metadata_is_refused(user, forged, pattern, old, new, cause):
+    (path,) = forged.registry.glob(pattern)
     original = path.read_text()
     assert old in original
     path.write_text(original.replace(old, new, 1))
@@ -97,8 +99,8 @@ def test_changed_metadata_is_refused(user, forge, pattern, old, new, cause):
 
 
 @pytest.mark.parametrize("role", ONLINE)
-def test_a_role_signed_by_a_stranger_is_refused(user, forge, role):
-    forge.commit(**{role: new_signers(1)})
+def test_a_role_signed_by_a_stranger_is_refused(user, forged, role):
+    forged.commit(**{role: new_signers(1)})
     assert f"signatures that it needs from the trusted {role} keys" in user.refused(
         4, "install", "demo"
     )
@@ -125,37 +127,37 @@ def test_an_older_timestamp_is_refused(user, publisher):
 
 
 @pytest.mark.parametrize("role", ["snapshot", "targets"])
-def test_a_new_timestamp_may_not_lead_to_older_metadata(user, forge, role):
+def test_a_new_timestamp_may_not_lead_to_older_metadata(user, forged, role):
     user.qpkg("search")
-    listed = forge.save(role, forge.online, version=1)
+    listed = forged.save(role, forged.online, version=1)
     if role == "targets":
-        forge.snapshot.signed.meta["targets.json"] = listed
-        listed = forge.save("snapshot", forge.online)
-    forge.timestamp.signed.snapshot_meta = listed
-    forge.save("timestamp", forge.online)
+        forged.snapshot.signed.meta["targets.json"] = listed
+        listed = forged.save("snapshot", forged.online)
+    forged.timestamp.signed.snapshot_meta = listed
+    forged.save("timestamp", forged.online)
     assert f"version 1 of its {role}.json, older than" in user.refused(4, "install", "demo")
 
 
-def test_a_snapshot_of_another_version_is_refused_even_without_hashes(user, forge):
-    listed = forge.timestamp.signed.snapshot_meta
+def test_a_snapshot_of_another_version_is_refused_even_without_hashes(user, forged):
+    listed = forged.timestamp.signed.snapshot_meta
     listed.hashes = listed.length = None
-    forge.save("timestamp", forge.online)
-    metadata = forge.registry / "metadata"
+    forged.save("timestamp", forged.online)
+    metadata = forged.registry / "metadata"
     shutil.copy(metadata / "1.snapshot.json", metadata / "2.snapshot.json")
     assert "holds version 1 instead" in user.refused(4, "install", "demo")
 
 
 @pytest.mark.parametrize("role", ["root", *ONLINE])
-def test_an_expired_role_is_refused(user, forge, role):
-    getattr(forge, role).signed.expires = PAST
-    forge.save("root", forge.offline)
-    forge.commit()
+def test_an_expired_role_is_refused(user, forged, role):
+    getattr(forged, role).signed.expires = PAST
+    forged.save("root", forged.offline)
+    forged.commit()
     assert f"its {role} expired on 2020-01-02" in user.refused(4, "install", "demo")
 
 
-def test_remembered_metadata_expires_but_what_is_installed_and_built_in_does_not(user, forge):
+def test_remembered_metadata_expires_but_what_is_installed_and_built_in_does_not(user, forged):
     user.qpkg("install", "demo")
-    user.program = [shutil.which("faketime"), "-f", "+400d", QPKG_RELEASE]
+    user.shift_clock("+400d")
     said = user.refused(4, "upgrade")
     assert "its timestamp expired" in said and "clock" in said
     user.qpkg("install", "demo")
@@ -163,90 +165,90 @@ def test_remembered_metadata_expires_but_what_is_installed_and_built_in_does_not
     user.qpkg("install", "qtorch-kernels", "--registry", "builtin")
 
 
-def test_a_client_follows_two_root_rotations(user, forge):
+def test_a_client_follows_two_root_rotations(user, forged):
     for _ in range(2):
-        root_keys, forge.online = new_signers(2), new_signers(1)
-        forge.replace_keys(["root"], root_keys, threshold=2)
-        forge.replace_keys(ONLINE, forge.online)
-        forge.save("root", forge.offline + root_keys)
-        forge.offline = root_keys
-    forge.commit()
+        root_keys, forged.online = new_signers(2), new_signers(1)
+        forged.replace_keys(["root"], root_keys, threshold=2)
+        forged.replace_keys(ONLINE, forged.online)
+        forged.save("root", forged.offline + root_keys)
+        forged.offline = root_keys
+    forged.commit()
     user.qpkg("install", "demo")
     assert user.installed() == {"demo": "1.0"}
 
 
 @pytest.mark.parametrize("lacking", ["the trusted", "its own"])
-def test_a_new_root_needs_the_old_keys_and_its_own(user, forge, lacking):
+def test_a_new_root_needs_the_old_keys_and_its_own(user, forged, lacking):
     root_keys = new_signers(1)
-    forge.replace_keys(["root"], root_keys)
-    forge.save("root", root_keys if lacking == "the trusted" else forge.offline)
+    forged.replace_keys(["root"], root_keys)
+    forged.save("root", root_keys if lacking == "the trusted" else forged.offline)
     said = user.refused(4, "install", "demo")
     assert "`2.root.json` cannot be trusted" in said and f"from {lacking} root keys" in said
 
 
-def test_a_root_may_not_skip_a_version(user, forge):
-    forge.save("root", forge.offline, version=5)
-    (forge.registry / "metadata/5.root.json").rename(forge.registry / "metadata/2.root.json")
+def test_a_root_may_not_skip_a_version(user, forged):
+    forged.save("root", forged.offline, version=5)
+    (forged.registry / "metadata/5.root.json").rename(forged.registry / "metadata/2.root.json")
     assert "holds version 5 instead" in user.refused(4, "install", "demo")
 
 
-def test_a_revoked_key_stays_revoked_when_the_new_root_is_withheld(user, forge):
-    forge.replace_keys(ONLINE, new_signers(1))
-    forge.save("root", forge.offline)
+def test_a_revoked_key_stays_revoked_when_the_new_root_is_withheld(user, forged):
+    forged.replace_keys(ONLINE, new_signers(1))
+    forged.save("root", forged.offline)
     user.refused(4, "install", "demo")
-    (forge.registry / "metadata/2.root.json").unlink()
+    (forged.registry / "metadata/2.root.json").unlink()
     assert "timestamp keys" in user.refused(4, "install", "demo")
 
 
-def test_rotation_recovers_from_versions_that_a_stolen_key_ran_up(user, forge):
-    forge.commit(version=1000)
+def test_rotation_recovers_from_versions_that_a_stolen_key_ran_up(user, forged):
+    forged.commit(version=1000)
     user.qpkg("search")
-    forge.online = new_signers(1)
-    forge.replace_keys(ONLINE, forge.online)
-    forge.save("root", forge.offline)
-    forge.commit(version=3)
+    forged.online = new_signers(1)
+    forged.replace_keys(ONLINE, forged.online)
+    forged.save("root", forged.offline)
+    forged.commit(version=3)
     user.qpkg("install", "demo")
     assert user.installed() == {"demo": "1.0"}
 
 
-def test_a_threshold_counts_different_keys(user, forge):
+def test_a_threshold_counts_different_keys(user, forged):
     first, second = new_signers(2)
     key = first.public_key
     alias = CryptoSigner(
         first._private_key, type(key)("alias", key.keytype, key.scheme, key.keyval)
     )
-    forge.replace_keys(["targets"], [first, second, alias], threshold=2)
-    forge.save("root", forge.offline)
-    forge.commit(targets=[first, alias])
+    forged.replace_keys(["targets"], [first, second, alias], threshold=2)
+    forged.save("root", forged.offline)
+    forged.commit(targets=[first, alias])
     assert "1 of the 2 valid signatures" in user.refused(4, "install", "demo")
-    forge.commit(targets=[first, *new_signers(1), second])
+    forged.commit(targets=[first, *new_signers(1), second])
     user.qpkg("install", "demo")
 
 
-def test_adding_a_registry_needs_its_root_or_fingerprint(stranger, publisher, tmp_path):
+def test_adding_a_registry_needs_its_root_or_fingerprint(new_user, publisher, tmp_path):
     add = ("registry", "add", "main", publisher.registry)
     other = Publisher(tmp_path / "other")
-    assert publisher.fingerprint in stranger.refused(4, *add)
-    assert "does not have the fingerprint" in stranger.refused(4, *add, "--fingerprint", "0" * 64)
-    assert "64 hex digits" in stranger.refused(2, *add, "--fingerprint", "abc")
-    assert "not trusted" in stranger.refused(
+    assert publisher.fingerprint in new_user.refused(4, *add)
+    assert "does not have the fingerprint" in new_user.refused(4, *add, "--fingerprint", "0" * 64)
+    assert "64 hex digits" in new_user.refused(2, *add, "--fingerprint", "abc")
+    assert "not trusted" in new_user.refused(
         4, *add, "--root", other.registry / "metadata/1.root.json"
     )
-    assert "holds `metadata/`" in stranger.refused(5, "registry", "add", "main", tmp_path)
-    assert [each["name"] for each in stranger.json("registry", "list")] == ["builtin"]
-    stranger.qpkg(*add, "--root", publisher.registry / "metadata/1.root.json")
-    assert stranger.json("registry", "list")[0]["fingerprint"] == publisher.fingerprint
+    assert "holds `metadata/`" in new_user.refused(5, "registry", "add", "main", tmp_path)
+    assert [each["name"] for each in new_user.json("registry", "list")] == ["builtin"]
+    new_user.qpkg(*add, "--root", publisher.registry / "metadata/1.root.json")
+    assert new_user.json("registry", "list")[0]["fingerprint"] == publisher.fingerprint
     replace = ("registry", "add", "main", other.registry, "--fingerprint", other.fingerprint)
-    assert "with another root" in stranger.refused(4, *replace)
-    stranger.qpkg("registry", "remove", "main")
-    stranger.qpkg(*replace)
+    assert "with another root" in new_user.refused(4, *replace)
+    new_user.qpkg("registry", "remove", "main")
+    new_user.qpkg(*replace)
 
 
 @pytest.mark.parametrize(("answer", "code"), [("yes", 0), ("", 4)])
-def test_a_terminal_is_shown_the_fingerprint_and_asked(stranger, publisher, answer, code):
+def test_a_terminal_is_shown_the_fingerprint_and_asked(new_user, publisher, answer, code):
     ours, theirs = pty.openpty()
-    command = (*stranger.program, "registry", "add", "main", publisher.registry)
-    process = stranger.start(*command, stdin=theirs, stderr=theirs)
+    command = (*new_user.program, "registry", "add", "main", publisher.registry)
+    process = new_user.start(*command, stdin=theirs, stderr=theirs)
     shown = b""
     while b"[y/N]" not in shown:
         shown += os.read(ours, 4096)

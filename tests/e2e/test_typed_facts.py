@@ -3,7 +3,9 @@
 import json
 
 import pytest
-from world import User, write
+
+from tests.support.files import write
+from tests.support.users import User
 
 HOST = {
     "format": 1,
@@ -181,23 +183,23 @@ def test_a_recipes_requirements_get_qpkgs_spelling(user, publisher):
 
 
 @pytest.mark.slow
-def test_a_file_url_is_read_with_its_escapes(stranger, publisher):
+def test_a_file_url_is_read_with_its_escapes(new_user, publisher):
     archive = publisher.release("demo")
-    folder = stranger.folder / "100% mine #1"
-    stranger.trust(publisher).qpkg("mirror", "main", folder.as_uri())
+    folder = new_user.folder / "100% mine #1"
+    new_user.trust(publisher).qpkg("mirror", "main", folder.as_uri())
     assert (folder / "archives" / archive.name).is_file()
     for start in ("file://", "FILE://localhost", "file:"):
-        stranger.trust(publisher, url=folder.as_uri().replace("file://", start))
-        assert stranger.json("registry", "list")[0]["url"] == str(folder)
-    said = stranger.refused(2, "mirror", "main", "file://server/share")
+        new_user.trust(publisher, url=folder.as_uri().replace("file://", start))
+        assert new_user.json("registry", "list")[0]["url"] == str(folder)
+    said = new_user.refused(2, "mirror", "main", "file://server/share")
     assert "names no path on this machine" in said
 
 
 @pytest.mark.slow
-def test_a_package_from_a_file_has_to_be_built_again(stranger, publisher):
+def test_a_package_from_a_file_has_to_be_built_again(new_user, publisher):
     archive = publisher.build("demo", requires={"torch": "2.5"})
     options = ("--signer", publisher.public_key, "--set", "torch=2.5.1")
-    stranger.qpkg("install", archive, *options)
+    new_user.qpkg("install", archive, *options)
     for command, code in (("doctor", 1), ("upgrade", None), ("install demo", 3)):
-        done = stranger.qpkg(*command.split(), code=code)
+        done = new_user.qpkg(*command.split(), code=code)
         assert "built again" in done.stdout + done.stderr, command

@@ -3,9 +3,11 @@
 import json
 
 import pytest
-from nginx import LOGIN
-from unruly import raw
-from world import User, write
+
+from tests.support.faulty_server import raw
+from tests.support.files import write
+from tests.support.nginx import LOGIN
+from tests.support.users import User
 
 pytestmark = pytest.mark.slow
 
@@ -55,10 +57,10 @@ def test_in_an_argument(tmp_path, line):
         assert "~/.netrc" in said or "there is no option `--index-url`" in said
 
 
-def test_an_at_sign_in_a_path_is_no_login(stranger, publisher, unruly):
+def test_an_at_sign_in_a_path_is_no_login(new_user, publisher, faulty_server):
     (publisher.registry / "a@b").symlink_to(".")
-    stranger.trust(publisher, url=f"{unruly.url}/a@b")
-    assert f"{unruly.url}/a@b" in stranger.qpkg("registry", "list").stdout
+    new_user.trust(publisher, url=f"{faulty_server.url}/a@b")
+    assert f"{faulty_server.url}/a@b" in new_user.qpkg("registry", "list").stdout
 
 
 def address_set(path, url):
@@ -84,11 +86,11 @@ def test_in_the_list_of_registries(user, publisher, nginx):
 
 
 @pytest.mark.parametrize("folder", ["k@v1", "a:b@c"])
-def test_a_stored_url_with_an_at_sign_in_its_path_opens(user, publisher, unruly, folder):
+def test_a_stored_url_with_an_at_sign_in_its_path_opens(user, publisher, faulty_server, folder):
     publisher.release("demo")
     (publisher.registry / folder).symlink_to(".")
     # libcurl takes any name under `localhost` for loopback, and asks no resolver.
-    url = f"{unruly.url.replace('127.0.0.1', 'reg.localhost')}/{folder}"
+    url = f"{faulty_server.url.replace('127.0.0.1', 'reg.localhost')}/{folder}"
     (listing,) = user.folder.rglob("registries.json")
     address_set(listing, url)
     assert url.replace("@", "%40") in user.qpkg("registry", "list").stdout
@@ -138,23 +140,31 @@ def test_in_a_recipe(publisher):
         assert "~/.netrc" in said_by(publisher, "build", recipe, "--prefix", "none", code=1)
 
 
-def test_in_a_proxy_or_an_endpoint(stranger, publisher):
+def test_in_a_proxy_or_an_endpoint(new_user, publisher):
     add = ("registry", "add", "main", "-v", "--fingerprint", publisher.fingerprint)
     keys = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "key"}
     for password in [*SENT, "zqzq@127.0.0.1:1/xjxj"]:
         url = url_with(password, "127.0.0.1:1")
-        said = said_by(stranger, *add, "http://127.0.0.1:1", code=5, http_proxy=url)
+        said = said_by(new_user, *add, "http://127.0.0.1:1", code=5, http_proxy=url)
         assert ("%2F" in said) == any(mark in password for mark in "/?#")
-        said_by(stranger, *add, "s3://bucket", code=5, AWS_ENDPOINT_URL=url, **keys)
+        said_by(new_user, *add, "s3://bucket", code=5, AWS_ENDPOINT_URL=url, **keys)
 
 
-def test_in_a_redirect(stranger, publisher, unruly):
-    add = ("registry", "add", "main", unruly.url, "-v", "--fingerprint", publisher.fingerprint)
+def test_in_a_redirect(new_user, publisher, faulty_server):
+    add = (
+        "registry",
+        "add",
+        "main",
+        faulty_server.url,
+        "-v",
+        "--fingerprint",
+        publisher.fingerprint,
+    )
     for password in SENT:
         for url in (url_with(password), url_with(password).replace("http", "ftp")):
             reply = f"HTTP/1.1 302 Found\r\nLocation: {url}\r\nContent-Length: 0\r\n\r\n"
-            unruly.answer("root.json", raw(reply.encode()))
-            said_by(stranger, *add, code=5)
+            faulty_server.answer("root.json", raw(reply.encode()))
+            said_by(new_user, *add, code=5)
 
 
 def test_in_what_a_build_runs(publisher):

@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from servers import free_ports
+from tests.support.servers import free_ports
 
 CONFIGURATION = """
 ClusterName=test

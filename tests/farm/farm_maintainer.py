@@ -4,13 +4,15 @@ import json
 import os
 import shutil
 
-from keeper import read_with_python_tuf
-from world import CACHE, QPKG, Publisher, write
+from tests.support.files import write
+from tests.support.paths import CACHE, QPKG
+from tests.support.publisher import Publisher
+from tests.support.registries import read_with_python_tuf
 
 SOURCE = "int answer(void) { return 42; }\n"
 
 
-class Maintainer(Publisher):
+class FarmMaintainer(Publisher):
     def __init__(self, folder):
         super().__init__(folder)
         self.origin = folder.parent / "origin.git"

@@ -13,7 +13,9 @@ from pathlib import Path
 
 import pip
 import yaml
-from world import CACHE, site_of, write
+
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE
 
 TOKEN = re.compile(r"'[^']*'|!=|==|&&|\|\||!|[\w.-]+|\S")
 OPERATORS = {"&&": "and", "||": "or", "!": "not"}

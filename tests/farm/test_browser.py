@@ -5,8 +5,9 @@ import json
 import re
 
 import pytest
-from browsing import NASTY, fill
-from world import write
+
+from tests.support.browse_page import HOSTILE_HTML, publish_page_samples
+from tests.support.files import write
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +34,7 @@ for (const width of [320, 375, 1280]) {
 
 
 def test_the_page_fits_a_phone_and_shows_markup_as_text(maintainer):
-    fill(maintainer)
+    publish_page_samples(maintainer)
     frames = write(maintainer.folder / "frames.html", FRAMES)
     options = "--no-sandbox --allow-file-access-from-files --disable-background-networking"
     command = ("chromium-headless-shell", *options.split(), "--dump-dom", frames.as_uri())
@@ -41,4 +42,4 @@ def test_the_page_fits_a_phone_and_shows_markup_as_text(maintainer):
     found = json.loads(base64.b64decode(title))
     assert [found[width]["page"] for width in ("320", "375", "1280")] == [False] * 3
     assert not found["375"]["grid"]
-    assert (found["375"]["summary"], found["375"]["planted"]) == (NASTY, 0)
+    assert (found["375"]["summary"], found["375"]["planted"]) == (HOSTILE_HTML, 0)

@@ -4,9 +4,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from cluster import Cluster
-from keeper import names_in
-from maintainer import builds_in, failing_while
+
+from tests.farm.cluster import Cluster
+from tests.farm.farm_maintainer import builds_in, failing_while
+from tests.support.registries import names_in
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +27,7 @@ def cluster(maintainer):
             cluster.stop()
 
 
-def test_a_failed_cell_blocks_no_other_and_is_alone_run_again(cluster, maintainer, stranger):
+def test_a_failed_cell_blocks_no_other_and_is_alone_run_again(cluster, maintainer, new_user):
     fault = maintainer.folder / "fault"
     recipe = maintainer.put_recipe("demo", cells=CELLS, check=failing_while(fault))
     secrets = {"QPKG_KEY": maintainer.key.read_text(), "QPKG_KEY_PASSWORD": "open sesame"}
@@ -38,14 +39,14 @@ def test_a_failed_cell_blocks_no_other_and_is_alone_run_again(cluster, maintaine
     ]
     assert "the node is unwell" in first.stderr
     assert cluster.tasks() == ["COMPLETED", "COMPLETED", "FAILED"]
-    stranger.trust(maintainer).qpkg("install", "demo", code=3)
+    new_user.trust(maintainer).qpkg("install", "demo", code=3)
 
     fault.unlink()
     second = maintainer.step("slurm", recipe, **secrets)
     assert second.stdout == "- demo-1.0-linux-x86_64-cpu: published\n"
     assert builds_in(maintainer.registry, "demo") == [f"1.0 {cell}" for cell in CELLS]
-    stranger.qpkg("install", "demo")
-    assert stranger.evaluate("import demo; print(demo.version)") == "1.0"
+    new_user.qpkg("install", "demo")
+    assert new_user.evaluate("import demo; print(demo.version)") == "1.0"
 
     assert maintainer.step("slurm", recipe, **secrets).stdout == ""
     assert cluster.tasks() == ["COMPLETED"] * 3 + ["FAILED"]

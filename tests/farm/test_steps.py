@@ -3,8 +3,10 @@
 import json
 
 import pytest
-from keeper import names_in
-from world import Publisher, write
+
+from tests.support.files import write
+from tests.support.publisher import Publisher
+from tests.support.registries import names_in
 
 pytestmark = pytest.mark.slow
 

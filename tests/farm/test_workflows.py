@@ -4,14 +4,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from forge import Forge
-from github import Run
-from keeper import names_in, repo
-from maintainer import builds_in, failing_while
 from qpkg_dist.tree import read_file
 from qpkg_dist.wheel import write_wheel
-from seaweed import Seaweed
-from world import CACHE, PROJECT, QPKG_RELEASE, write
+
+from tests.farm.farm_maintainer import builds_in, failing_while
+from tests.farm.github import Run
+from tests.support.files import write
+from tests.support.forged_registry import ForgedRegistry
+from tests.support.paths import CACHE, PROJECT, QPKG_RELEASE
+from tests.support.registries import names_in, repo
 
 ACTIONLINT = CACHE / "farm/actionlint/bin/actionlint"
 
@@ -51,13 +52,6 @@ def pages(maintainer):
     return Repository(maintainer, "git:gh-pages")
 
 
-@pytest.fixture(scope="module")
-def seaweed(tmp_path_factory):
-    server = Seaweed(tmp_path_factory.mktemp("seaweed"))
-    yield server
-    server.stop()
-
-
 @pytest.fixture
 def bucket(maintainer, seaweed):
     return Repository(maintainer, f"s3://kernels/site/{maintainer.fingerprint}", **seaweed.writer)
@@ -84,7 +78,7 @@ def test_a_maintainers_own_files_are_kept(maintainer):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("destination", ["pages", "bucket"])
-def test_two_runs_from_empty_folders_keep_both_versions(request, destination, maintainer, stranger):
+def test_two_runs_from_empty_folders_keep_both_versions(request, destination, maintainer, new_user):
     repository = request.getfixturevalue(destination)
     for version in ("1.0", "2.0"):
         maintainer.put_recipe("demo", version)
@@ -96,10 +90,10 @@ def test_two_runs_from_empty_folders_keep_both_versions(request, destination, ma
 
     assert builds_in(repository.restore(), "demo") == ["1.0 any", "2.0 any"]
     assert "qpkg install demo==1.0" in (maintainer.registry / "index.html").read_text()
-    stranger.trust(maintainer)
+    new_user.trust(maintainer)
     for version in ("1.0", "2.0"):
-        stranger.qpkg("install", f"demo=={version}")
-        assert stranger.evaluate("import demo; print(demo.version)") == version
+        new_user.qpkg("install", f"demo=={version}")
+        assert new_user.evaluate("import demo; print(demo.version)") == version
 
 
 @pytest.mark.slow
@@ -131,14 +125,14 @@ def test_the_schedule_renews_a_registry_whose_keys_were_rotated(request, destina
     repository.restore()
     repo(maintainer, "rotate", "--root-key", maintainer.root_key, "--new-key", key)
     maintainer.step("deploy", maintainer.registry)
-    before = Forge(maintainer).timestamp.signed
+    before = ForgedRegistry(maintainer).timestamp.signed
 
     run = repository.run("qpkg-renew.yml")
     assert run.results == {"publish": "failure"} and "was given 0" in run.log
     repository.secrets["QPKG_KEY"] = key.read_text()
     assert repository.run("qpkg-renew.yml").results == {"publish": "success"}
     repository.restore()
-    after = Forge(maintainer).timestamp.signed
+    after = ForgedRegistry(maintainer).timestamp.signed
     assert after.version == before.version + 1 and after.expires >= before.expires
 
 

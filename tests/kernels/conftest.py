@@ -1,15 +1,27 @@
 import pytest
-from oracle import RELEASES, import_ours, load_oracle, load_replacement
+
+from tests.support.kernels import import_ours
+from tests.support.qtorch_oracle import RELEASES, load_oracle, load_replacement
 
 PLUS = "qtorch-plus-0.2.0"
-library = import_ours("qtorch_kernels.library")
-ISAS = {name.decode(): isa for isa in range(1, 16) if (name := library.qk.qk_isa_name(isa))}
 
 
-@pytest.fixture(params=ISAS)
+def instruction_sets():
+    """Those of this processor: the library's number for each, by name."""
+    qk = import_ours("qtorch_kernels.library").qk
+    return {name.decode(): isa for isa in range(1, 16) if (name := qk.qk_isa_name(isa))}
+
+
+def pytest_generate_tests(metafunc):
+    if "isa" in metafunc.fixturenames:
+        metafunc.parametrize("isa", list(instruction_sets()), indirect=True)
+
+
+@pytest.fixture
 def isa(request):
     """Runs a test in each instruction set of this processor."""
-    library.options.isa = ISAS[request.param]
+    library = import_ours("qtorch_kernels.library")
+    library.options.isa = instruction_sets()[request.param]
     yield
     library.options.isa = library.ISA_BEST
 

@@ -1,8 +1,6 @@
 """Arguments, imports and odd tensors."""
 
 import importlib
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +8,10 @@ import numpy as np
 import packaging
 import pytest
 import torch
-from samples import assert_same_bits, assert_same_call
+
+from tests.support.kernels import run_python
+from tests.support.paths import CACHE
+from tests.support.tensors import assert_same_bits, assert_same_call
 
 HERE = Path(__file__).parent
 VALUES = torch.tensor([0.3, -1.7, 99.0])
@@ -19,15 +20,6 @@ ODD_NUMBERS = [
     *(np.int64(3), np.float32(3.7), np.float64(3), np.bool_(True), np.int64(2**32 + 3)),
     *(torch.tensor(3), torch.tensor(3.7)),
 ]
-
-
-def run_python(python, *arguments, path=()):
-    folders = os.pathsep.join([os.environ["QPKG_KERNELS_PATH"], *map(str, path)])
-    environment = {**os.environ, "PYTHONPATH": folders}
-    command = [python, "-B", "-X", "faulthandler", *arguments]
-    child = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
-    assert child.returncode == 0, child.stdout + child.stderr
-    return child.stdout
 
 
 @pytest.mark.parametrize(
@@ -128,5 +120,5 @@ def test_importing_and_calling_load_nothing_but_the_package():
 def test_no_tensor_or_mode_crashes_or_gives_a_wrong_value(environment, tmp_path):
     # torch 2.1 needs `packaging` for torch.compile, but does not depend on it.
     (tmp_path / "packaging").symlink_to(Path(packaging.__file__).parent)
-    python = Path(os.environ["QPKG_CI_CACHE"], "envs", environment, "bin", "python")
+    python = CACHE / "envs" / environment / "bin/python"
     assert run_python(python, HERE / "odd_tensors.py", path=[tmp_path]).endswith("all passed\n")

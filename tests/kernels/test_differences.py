@@ -9,9 +9,11 @@ import sys
 
 import pytest
 import torch
-from oracle import load_oracle, load_replacement, oracle_environment
-from samples import assert_same_bits, from_bits, near_ties
 from torch.fx.experimental.proxy_tensor import make_fx
+
+from tests.support.paths import PROJECT
+from tests.support.qtorch_oracle import load_oracle, load_replacement, oracle_environment
+from tests.support.tensors import assert_same_bits, from_bits, near_ties
 
 V02, V03, PLUS = "qtorch-0.2.0", "qtorch-0.3.0", "qtorch-plus-0.2.0"
 
@@ -101,15 +103,16 @@ def test_a_format_out_of_range_is_refused(our_plus, call):
 
 def test_a_wide_posit_ends_upstreams_interpreter():
     script = (
-        "import oracle, torch\n"
-        f"module = oracle.load_oracle({PLUS!r})\n"
+        "import torch\n"
+        "from tests.support.qtorch_oracle import load_oracle\n"
+        f"module = load_oracle({PLUS!r})\n"
         "print('loaded', flush=True)\n"
         "try: module.posit_quantize_nearest(torch.ones(1), 17, 1, 1.0)\n"
         "finally: print('survived')"
     )
     child = subprocess.run(
         [sys.executable, "-c", script],
-        cwd=os.path.dirname(__file__),
+        cwd=PROJECT,
         env=oracle_environment(PLUS),
         capture_output=True,
         text=True,

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.kernels import kernels_folder
+
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[1] / "kernels"
 FLAGS = [
@@ -47,13 +49,13 @@ def test_neon_equals_the_reference(tmp_path):
 
 @pytest.fixture(scope="module")
 def x86_program(tmp_path_factory):
-    library = Path(os.environ["QPKG_KERNELS_PATH"], "qtorch_kernels", "libqk.so")
+    library = kernels_folder() / "qtorch_kernels/libqk.so"
     return link("cc", "test_kernels", library, tmp_path_factory.mktemp("x86"))
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 processor")
 @pytest.mark.parametrize(
-    ("processor", "isa"),
+    ("processor", "best"),
     [
         ("qemu64", "portable"),
         ("SandyBridge", "portable"),
@@ -62,5 +64,5 @@ def x86_program(tmp_path_factory):
         ("Haswell", "avx2"),
     ],
 )
-def test_an_older_processor_gets_only_what_it_has(x86_program, processor, isa):
-    assert f"up to {isa}" in run("qemu-x86_64", "-cpu", processor, x86_program, "1", "100")
+def test_an_older_processor_gets_only_what_it_has(x86_program, processor, best):
+    assert f"up to {best}" in run("qemu-x86_64", "-cpu", processor, x86_program, "1", "100")

@@ -11,9 +11,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from oracle import import_ours
-from samples import assert_same_bits, near_ties
-from test_binding import run_python
+
+from tests.support.kernels import import_ours, run_python
+from tests.support.tensors import assert_same_bits, near_ties
 
 qkernels = import_ours("qkernels")
 quantize, Block, Fixed, Float = qkernels.quantize, qkernels.Block, qkernels.Fixed, qkernels.Float

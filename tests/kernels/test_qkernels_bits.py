@@ -6,8 +6,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 import softposit
-from oracle import import_ours
-from samples import hard_values
+
+from tests.support.kernels import import_ours
+from tests.support.tensors import hard_values
 
 qkernels = import_ours("qkernels")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

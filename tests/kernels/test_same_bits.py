@@ -5,7 +5,8 @@ import math
 
 import pytest
 import torch
-from samples import INFINITY, SIGN, assert_same_call, hard_values, near_ties, to_bits
+
+from tests.support.tensors import INFINITY, SIGN, assert_same_call, hard_values, near_ties, to_bits
 
 SCALES = [1.0, 4.0, 0.3, -2.0, 1e-30, 1e300, 0.0, math.inf, math.nan]
 SHAPES = [(), (0,), (3, 0, 2), (1,), (2, 3, 5)]

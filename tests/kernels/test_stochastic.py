@@ -4,8 +4,9 @@ import math
 
 import pytest
 import torch
-from oracle import load_replacement
-from samples import assert_same_bits, near_ties
+
+from tests.support.qtorch_oracle import load_replacement
+from tests.support.tensors import assert_same_bits, near_ties
 
 DRAWS = 200_000
 CALLS = [("float_quantize_stochastic", 2, 4), ("block_quantize_stochastic", 4, -1)]

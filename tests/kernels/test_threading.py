@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from oracle import import_ours, load_replacement
-from samples import assert_same_bits, near_ties
+
+from tests.support.kernels import import_ours
+from tests.support.qtorch_oracle import load_replacement
+from tests.support.tensors import assert_same_bits, near_ties
 
 library = import_ours("qtorch_kernels.library")
 qkernels = import_ours("qkernels")

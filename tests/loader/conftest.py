@@ -1,5 +1,6 @@
 import pytest
-from sites import Venv
+
+from tests.loader.environments import Venv
 
 
 @pytest.fixture

@@ -6,16 +6,15 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LOADER = ROOT / "src" / "loader"
-sys.path.append(str(LOADER))
+from qpkg_loader import fingerprint
+from qpkg_loader.call import Call
 
-from qpkg_loader import fingerprint  # noqa: E402
-from qpkg_loader.call import Call  # noqa: E402
+from tests.support.files import write
+from tests.support.paths import PROJECT
 
-RECIPE = json.loads((ROOT / "recipes" / "qtorch-kernels" / "recipe.json").read_text())
+LOADER = PROJECT / "src" / "loader"
+RECIPE = json.loads((PROJECT / "recipes" / "qtorch-kernels" / "recipe.json").read_text())
 
 CPP_EXTENSION = """
     def load(name, sources, extra_cflags=None, extra_cuda_cflags=None, extra_ldflags=None,
@@ -30,21 +29,15 @@ CPP_EXTENSION = """
 """
 
 
-def cache_folder(*parts):
-    return Path(os.environ["QPKG_CI_CACHE"], *parts)
-
-
 def fingerprint_of(function, **arguments):
     return fingerprint.of(Call(function, arguments))
 
 
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(textwrap.dedent(text).encode())
-    return path
+def write_source(path, text):
+    return write(path, textwrap.dedent(text))
 
 
-class Site:
+class SitePackages:
     """A site-packages folder with the loader, and the store that it points to."""
 
     def __init__(self, folder, store):
@@ -59,22 +52,22 @@ class Site:
             shutil.copy(file, loader)
         for name in ("qpkg.pth", "qpkg.start"):
             shutil.copy(LOADER / name, self.folder)
-        write(loader / "store", os.path.relpath(self.store, loader))
+        write_source(loader / "store", os.path.relpath(self.store, loader))
         return self
 
     def add_lines(self, *lines):
         self.lines += lines
         lines = [("qpkg-view", "1"), *self.lines, ("state", "{}")]
-        write(self.store / "view", "\n".join("\t".join(line) for line in lines))
+        write_source(self.store / "view", "\n".join("\t".join(line) for line in lines))
 
     def add_module(self, name, text="", package="demo"):
         folder = f"packages/{package}-0123/python"
         self.add_lines(("module", name, package, folder))
-        return write(self.store / folder / name / "__init__.py", text)
+        return write_source(self.store / folder / name / "__init__.py", text)
 
     def add_torch(self, version="2.5.1+cu124", cuda="12.4", hip=None, debug=False, cxx11=True):
         torch = self.folder / "torch"
-        write(
+        write_source(
             torch / "__init__.py",
             f"""
             from . import version
@@ -83,12 +76,12 @@ class Site:
                 return {cxx11}
             """,
         )
-        write(torch / "version.py", f"cuda, hip, debug = {cuda!r}, {hip!r}, {debug}")
-        write(torch / "utils" / "__init__.py", "")
-        write(torch / "utils" / "cpp_extension.py", CPP_EXTENSION)
+        write_source(torch / "version.py", f"cuda, hip, debug = {cuda!r}, {hip!r}, {debug}")
+        write_source(torch / "utils" / "__init__.py", "")
+        write_source(torch / "utils" / "cpp_extension.py", CPP_EXTENSION)
 
 
-class Venv(Site):
+class Venv(SitePackages):
     """A virtual environment without the loader, and a working folder to run programs in."""
 
     def __init__(self, root, base=sys.executable, *options):

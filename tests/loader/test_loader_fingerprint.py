@@ -8,7 +8,11 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from sites import RECIPE, ROOT, Call, cache_folder, fingerprint, fingerprint_of, write
+from qpkg_loader import fingerprint
+from qpkg_loader.call import Call
+
+from tests.loader.environments import RECIPE, fingerprint_of, write_source
+from tests.support.paths import CACHE, PROJECT
 
 RELEASES = [
     ("qtorch-0.2.0", "qtorch", "qtorch02_cpu"),
@@ -22,8 +26,8 @@ def work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("CPATH", "CPLUS_INCLUDE_PATH", "CXX", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"):
         monkeypatch.delenv(name, raising=False)
-    write(tmp_path / "op.cpp", "int op;")
-    write(tmp_path / "gpu.cu", "int gpu;")
+    write_source(tmp_path / "op.cpp", "int op;")
+    write_source(tmp_path / "gpu.cu", "int gpu;")
 
 
 def of(*flags, sources=("op.cpp", "gpu.cu"), **arguments):
@@ -40,19 +44,19 @@ def digest(*groups):
 
 def test_the_example_in_the_docs_is_what_they_describe(tmp_path):
     texts = [b'#include "one.h"\n', b"int one;\n"]
-    write(tmp_path / "op.cpp", texts[0].decode())
-    write(tmp_path / "one.h", texts[1].decode())
+    write_source(tmp_path / "op.cpp", texts[0].decode())
+    write_source(tmp_path / "one.h", texts[1].decode())
     files = [hashlib.sha256(text).digest() for text in texts]
     unit = digest([b"c++", b"-DX=1", b"-ffast-math"], files, [b"0 1 one.h"])
     found = of("-O3", "-ffast-math", "-DX", "", sources="op.cpp", extra_ldflags=["-lz"])
     assert found == "v2:" + digest([unit], [b"-lz"], []).hex()
-    assert found in (ROOT / "docs" / "fingerprints.md").read_text()
+    assert found in (PROJECT / "docs" / "fingerprints.md").read_text()
 
 
 def test_sources_count_with_their_language_but_not_their_order_or_paths(tmp_path):
-    moved = write(tmp_path / "deep/other.cc", "int op;")
+    moved = write_source(tmp_path / "deep/other.cc", "int op;")
     assert of() == of(sources=["gpu.cu", moved])
-    assert of() != of(sources=["gpu.cu", write(tmp_path / "op.cu", "int op;")])
+    assert of() != of(sources=["gpu.cu", write_source(tmp_path / "op.cu", "int op;")])
 
 
 SAME_FLAGS = [
@@ -97,7 +101,7 @@ def test_every_other_flag_counts(first, second):
 
 def translations():
     """What the builder gives MSVC. tests/unit/test_flags.c holds the builder to these rows."""
-    lines = (ROOT / "tests/unit/msvc_flags.txt").read_text().splitlines()
+    lines = (PROJECT / "tests/unit/msvc_flags.txt").read_text().splitlines()
     return [line.split(" => ") for line in lines]
 
 
@@ -132,7 +136,7 @@ def test_a_flag_counts_for_the_compiler_that_gets_it():
 
 def test_flags_count_from_files_and_variables(tmp_path, monkeypatch):
     plain, fast, nvcc = of(), of("-ffast-math"), of(extra_cuda_cflags=["--use_fast_math"])
-    assert of(f"@{write(tmp_path / 'options', '-O2 -ffast-math')}") == fast
+    assert of(f"@{write_source(tmp_path / 'options', '-O2 -ffast-math')}") == fast
     for name, value, expected in [
         ("CXX", "ccache g++", plain),
         ("CXX", "g++ -ffast-math", fast),
@@ -154,12 +158,12 @@ def test_the_linker_s_flags_count_and_so_do_the_project_s_libraries(tmp_path):
     assert linked("-L/usr/lib/x86_64-linux-gnu -lz") == linked("/LIBPATH:C:/lib", "z.lib")
     assert linked("-Xlinker -rpath -Xlinker /a -Wl,-rpath -Wl,/b -ltorch") == of()
     for header in ("stdio.h", "signal.h", "locale.h"):
-        write(tmp_path / "usr/include" / header, "")
+        write_source(tmp_path / "usr/include" / header, "")
     library = tmp_path / "usr/src/app/libmine.a"
     for flags in (["-L", str(library.parent), "-lmine"], [str(library)], ["-Lapp -lmine"]):
         found = set()
         for contents in ("one", "two"):
-            write(library, contents)
+            write_source(library, contents)
             found.add(of(extra_ldflags=flags, build_directory="usr/src"))
         assert len(found) == 2
 
@@ -182,20 +186,20 @@ def test_other_arguments_count_unless_they_change_nothing():
 
 
 def test_the_order_of_folders_counts_where_it_changes_the_header(tmp_path):
-    write(tmp_path / "op.cpp", "#include <a.h>")
+    write_source(tmp_path / "op.cpp", "#include <a.h>")
     for name in ("one/a.h", "two/a.h", "three/b.h"):
-        write(tmp_path / name, name)
+        write_source(tmp_path / name, name)
     assert of("-Ione -Itwo") != of("-Itwo -Ione") == of("-isystem one", "-Itwo")
     assert of("-Ione -Ithree") == of("/Ithree", extra_include_paths=["one"])
 
 
 def test_a_header_counts_by_an_absolute_path_and_from_behind_a_link(tmp_path):
-    write(tmp_path / "real/inc/a.h", '#include "../config.h"')
+    write_source(tmp_path / "real/inc/a.h", '#include "../config.h"')
     (tmp_path / "inc").symlink_to("real/inc")
     text = f'#include "{tmp_path}/config.h"\n#include "{tmp_path}/inc/a.h"'
     found = set()
     for name in ("config.h", "real/config.h") * 2:
-        write(tmp_path / name, str(len(found)))
+        write_source(tmp_path / name, str(len(found)))
         found.add(fingerprint_of("load_inline", cpp_sources=text))
     assert len(found) == 4
 
@@ -218,27 +222,27 @@ EDITED = [
 @pytest.mark.parametrize(("source", "path", "flags", "link"), EDITED)
 def test_a_file_that_is_read_in_a_roundabout_way_counts(source, path, flags, link, monkeypatch):
     monkeypatch.setenv("LIBRARY_PATH", "found")
-    write(Path("op.cpp"), source)
+    write_source(Path("op.cpp"), source)
     found = set()
     for contents in ("one", "two"):
-        write(Path(path), contents)
+        write_source(Path(path), contents)
         found.add(of(flags, extra_ldflags=[link]))
     assert len(found) == 2
 
 
 def test_a_few_standard_headers_do_not_make_a_folder_the_toolchain_s(tmp_path):
-    write(tmp_path / "op.cpp", "#include <k.h>")
+    write_source(tmp_path / "op.cpp", "#include <k.h>")
     for name in ("cmath", "stdint.h", "stdarg.h", "math.h", "fenv.h", "k.h"):
-        write(tmp_path / "inc" / name, "")
+        write_source(tmp_path / "inc" / name, "")
     before = of("-Iinc")
-    write(tmp_path / "inc/k.h", "int k;")
+    write_source(tmp_path / "inc/k.h", "int k;")
     assert of("-Iinc") != before
 
 
 def test_unread_headers_and_the_machine_s_own_libraries_do_not_count(tmp_path, monkeypatch):
     before = of()
     for name in ("inc/other.h", "inc/cuda/other.h", "inc/torch/op.cpp", "site/pybind11/eval.h"):
-        write(tmp_path / name, "")
+        write_source(tmp_path / name, "")
     monkeypatch.setenv("CPATH", "site")
     assert of("-Iinc") == before
 
@@ -254,21 +258,21 @@ def test_unread_headers_and_the_machine_s_own_libraries_do_not_count(tmp_path, m
     ],
 )
 def test_a_call_that_may_read_any_file_has_no_fingerprint(source, flags, link, tmp_path):
-    write(tmp_path / "op.cpp", source)
+    write_source(tmp_path / "op.cpp", source)
     with pytest.raises(ValueError):
         of(flags, extra_ldflags=[link])
 
 
 def test_a_comment_is_no_macro_that_could_name_any_header(tmp_path):
-    write(tmp_path / "op.cpp", "/*\n# include paths are set in build.py\n*/")
+    write_source(tmp_path / "op.cpp", "/*\n# include paths are set in build.py\n*/")
     before = of()
-    write(tmp_path / "unrelated.h", "")
+    write_source(tmp_path / "unrelated.h", "")
     assert of() == before
 
 
 def test_a_header_that_appears_counts(tmp_path):
-    write(tmp_path / "op.cpp", "#if __has_include(<a.h>) || __has_include(<b.h>)")
-    before, header = of("-Iinc"), write(tmp_path / "inc/a.h", "")
+    write_source(tmp_path / "op.cpp", "#if __has_include(<a.h>) || __has_include(<b.h>)")
+    before, header = of("-Iinc"), write_source(tmp_path / "inc/a.h", "")
     with_a = of("-Iinc")
     header.rename(header.with_name("b.h"))
     assert len({before, with_a, of("-Iinc")}) == 3
@@ -279,18 +283,18 @@ def test_a_header_counts_through_cpath_and_the_build_s_folder(tmp_path, monkeypa
     call = {"cpp_sources": '#include <a.h>\n#include "b.h"', "build_directory": "build"}
     found = {fingerprint_of("load_inline", **call)}
     for name in ("inc/a.h", "build/b.h"):
-        write(tmp_path / name, name)
+        write_source(tmp_path / name, name)
         found.add(fingerprint_of("load_inline", **call))
     assert len(found) == 3
 
 
 @pytest.mark.parametrize("environment", ["newest", "torch2.1"])
 def test_the_headers_of_the_toolchain_do_not_count(environment, tmp_path):
-    include = next(cache_folder("envs", environment).glob("lib/*/site-packages/torch/include"))
-    cuda = next(cache_folder("probe/tools").glob("lib/**/cuda_runtime.h")).parent
+    include = next((CACHE / "envs" / environment).glob("lib/*/site-packages/torch/include"))
+    cuda = next((CACHE / "probe/tools").glob("lib/**/cuda_runtime.h")).parent
     folders = [include, include / "torch/csrc/api/include", cuda, sysconfig.get_path("include")]
     names = ["ATen/ATen.h", "torch/all.h", "cuda_runtime.h", "Python.h", "stdio.h"]
-    write(tmp_path / "op.cpp", "".join(f"#include <{name}>\n" for name in names))
+    write_source(tmp_path / "op.cpp", "".join(f"#include <{name}>\n" for name in names))
     assert all(os.path.exists(os.path.join(*pair)) for pair in zip(folders, names))
     assert of("-I/usr/include", extra_include_paths=folders) == of()
 
@@ -320,7 +324,7 @@ def answers_of_recipe(folder, package):
 
 @pytest.mark.parametrize(("release", "package", "module"), RELEASES)
 def test_the_recipe_answers_each_release_and_a_windows_copy(release, package, module, tmp_path):
-    folder = cache_folder("releases", release, package, "quant")
+    folder = CACHE / "releases" / release / package / "quant"
     expected = {
         (f"quant_{device}", f"qtorch_kernels.{module.replace('cpu', device)}")
         for device in ("cpu", "cuda")
@@ -339,7 +343,7 @@ def test_the_recipe_answers_each_release_and_a_windows_copy(release, package, mo
 
 
 def test_the_recipe_answers_the_head_of_qtorch_s_repository(tmp_path):
-    copy = shutil.copytree(cache_folder("releases/qtorch-0.3.0/qtorch/quant"), tmp_path / "copy")
+    copy = shutil.copytree(CACHE / "releases/qtorch-0.3.0/qtorch/quant", tmp_path / "copy")
     source = copy / "quant_cuda/quant.cu"
     # It differs from 0.3.0 by one line in each function, which chooses the tensor's GPU.
     line = "  cudaSetDevice(a.get_device());\n"

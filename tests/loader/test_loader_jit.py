@@ -3,7 +3,10 @@ import subprocess
 import sysconfig
 
 import pytest
-from sites import Call, Site, fingerprint, fingerprint_of, write
+from qpkg_loader import fingerprint
+from qpkg_loader.call import Call
+
+from tests.loader.environments import SitePackages, fingerprint_of, write_source
 
 IMPORT = "from torch.utils.cpp_extension import load, load_inline"
 
@@ -12,7 +15,7 @@ IMPORT = "from torch.utils.cpp_extension import load, load_inline"
 def installed(venv):
     """Package `demo` stands in for `op`, made from op.cpp or inline. It names importer `named`."""
     venv.add_module("demo")
-    source = write(venv.work / "op.cpp", "int op;")
+    source = write_source(venv.work / "op.cpp", "int op;")
     inline = fingerprint_of("load_inline", cpp_sources="int f();", functions="f")
     for found in (fingerprint_of("load", sources=source), inline):
         venv.add_lines(("jit", "op", found, "demo", "demo"))
@@ -26,7 +29,7 @@ def calling(request, installed):
 
     def statement(call):
         text = f"{IMPORT}\nresult = {call}\nprint(getattr(result, '__name__', result))"
-        write(installed.work / f"{request.param}.py", text)
+        write_source(installed.work / f"{request.param}.py", text)
         return f"import {request.param}"
 
     return statement
@@ -65,7 +68,7 @@ def test_everything_else_goes_to_torch_silently(installed, calling, call, result
 
 
 def test_a_known_name_with_other_sources_gets_one_line_and_then_torch(installed, calling):
-    found = fingerprint_of("load", sources=write(installed.work / "op.cpp", "int edited;"))
+    found = fingerprint_of("load", sources=write_source(installed.work / "op.cpp", "int edited;"))
     done = installed.run(calling("load('op', 'op.cpp')"))
     assert done.stdout == "compiled op\n"
     assert done.stderr == (
@@ -111,8 +114,12 @@ def test_what_a_prebuilt_module_lacks_is_reported_as_it_is(installed, calling):
 
 
 def test_a_named_importer_needs_no_cpp_extension_even_inside_a_function(installed):
-    write(installed.folder / "torch" / "utils" / "cpp_extension.py", "import setuptools_absent")
-    write(installed.work / "named.py", f"def get():\n {IMPORT}\n return load('op', 'op.cpp')")
+    write_source(
+        installed.folder / "torch" / "utils" / "cpp_extension.py", "import setuptools_absent"
+    )
+    write_source(
+        installed.work / "named.py", f"def get():\n {IMPORT}\n return load('op', 'op.cpp')"
+    )
     assert installed.output("import named; print(named.get().__name__)") == "demo"
 
 
@@ -122,7 +129,7 @@ def test_a_named_importer_may_import_in_other_ways(installed):
         from torch.utils.cpp_extension import CUDA_HOME, load
         print(CUDA_HOME, load is torch.utils.cpp_extension.load, load('op', 'op.cpp').__name__)
     """
-    write(installed.work / "named.py", text)
+    write_source(installed.work / "named.py", text)
     assert installed.output("import named") == "nowhere True demo"
 
 
@@ -142,8 +149,8 @@ def test_activating_wraps_an_imported_cpp_extension_once(installed):
 
 
 def test_a_later_store_answers_unless_its_module_is_shadowed(installed, tmp_path):
-    later = Site(tmp_path / "later", tmp_path / "later-store").add_loader()
-    write(installed.folder / "later.pth", str(later.folder))
+    later = SitePackages(tmp_path / "later", tmp_path / "later-store").add_loader()
+    write_source(installed.folder / "later.pth", str(later.folder))
     for module in ("demo", "extra"):
         later.add_module(module)
         found = fingerprint_of("load_inline", cpp_sources=module)
@@ -159,9 +166,9 @@ def test_a_later_store_answers_unless_its_module_is_shadowed(installed, tmp_path
 @pytest.fixture
 def old(venv):
     """As the first release installed it: `demo` names its importer, and `other` does not."""
-    write(venv.work / "inc/far.h", "")
+    write_source(venv.work / "inc/far.h", "")
     for module, name in (("demo", "op"), ("other", "nameless")):
-        source = write(venv.work / f"{name}.cpp", "#include <far.h>")
+        source = write_source(venv.work / f"{name}.cpp", "#include <far.h>")
         venv.add_module(module, package=module)
         found = fingerprint.v1_of(Call("load", {"sources": source}))
         venv.add_lines(("jit", name, found, module, module))
@@ -182,7 +189,7 @@ def old(venv):
     ],
 )
 def test_a_v1_fingerprint_answers_only_a_plain_call_of_its_importer(old, caller, call, is_answered):
-    write(old.work / f"{caller}.py", f"{IMPORT}\nprint(load({call}))")
+    write_source(old.work / f"{caller}.py", f"{IMPORT}\nprint(load({call}))")
     done = old.run(f"import {caller}")
     assert done.stdout.startswith("<module 'demo'" if is_answered else "compiled")
     assert ("has only a `v1` fingerprint" in done.stderr) != is_answered
@@ -207,11 +214,14 @@ def test_another_module_of_that_name_gives_way_as_under_torch(venv, create, befo
         static PyModuleDef definition = {{PyModuleDef_HEAD_INIT, "op"}};
         PyMODINIT_FUNC PyInit_op(void) {{ return {create}(&definition); }}
     """
-    source, library = write(venv.work / "op.c", text), venv.add_module("demo").with_name("op.so")
+    source, library = (
+        write_source(venv.work / "op.c", text),
+        venv.add_module("demo").with_name("op.so"),
+    )
     include = f"-I{sysconfig.get_path('include')}"
     subprocess.run(["cc", "-shared", "-fPIC", include, source, "-o", library], check=True)
     venv.add_lines(("jit", "op", fingerprint_of("load", sources=source), "demo.op", "demo"))
-    write(venv.work / "op.py", "")
+    write_source(venv.work / "op.py", "")
     # torch imports what it has compiled in this way.
     jit = f"module_from_spec(spec_from_file_location('op', {str(library)!r}))"
     start = f"{IMPORT}; from importlib.util import *; {before}"
@@ -223,19 +233,19 @@ def test_another_module_of_that_name_gives_way_as_under_torch(venv, create, befo
 
 
 def test_a_user_s_module_never_answers_in_place_of_the_package_s(installed, calling):
-    mine = write(installed.work / "demo.py", "print('mine')")
+    mine = write_source(installed.work / "demo.py", "print('mine')")
     done = installed.run(calling("load('op', 'op.cpp')"))
     assert done.stdout == "compiled op\n" and f"is hidden by `{mine}`" in done.stderr
 
 
 def test_a_module_from_before_an_upgrade_does_not_answer_for_the_new_sources(installed):
-    source, view = write(installed.work / "op.cpp", "int edited;"), installed.store / "view"
+    source, view = write_source(installed.work / "op.cpp", "int edited;"), installed.store / "view"
     before = view.read_text()
     installed.lines.clear()
     installed.add_module("demo", package="newer")
     installed.add_lines(("jit", "op", fingerprint_of("load", sources=source), "demo", "newer"))
     after = view.read_text()
-    write(view, before)
+    write_source(view, before)
     program = f"""
         import demo, pathlib, qpkg_loader
         pathlib.Path({str(view)!r}).write_text({after!r})
@@ -249,7 +259,7 @@ def test_a_module_from_before_an_upgrade_does_not_answer_for_the_new_sources(ins
 
 def test_torch_s_additions_to_a_shared_list_do_not_change_a_later_call(installed):
     text = "def load(name, sources, extra_ldflags): extra_ldflags.append('-lcudart')"
-    write(installed.folder / "torch/utils/cpp_extension.py", text)
+    write_source(installed.folder / "torch/utils/cpp_extension.py", text)
     program = """
         from torch.utils.cpp_extension import load
         shared = ["-lm"]

@@ -2,7 +2,8 @@ import shutil
 import sys
 
 import pytest
-from sites import write
+
+from tests.loader.environments import write_source
 
 MINOR = sys.version_info.minor
 ABI = f"cp3{MINOR}"
@@ -60,7 +61,7 @@ def test_a_tie_is_checked_before_the_module_runs(venv, key, value, torch, words)
 def test_a_tie_is_checked_before_a_library_is_loaded(venv):
     package = venv.add_module("demo").parent
     shutil.rmtree(package)
-    write(package.parent / "demo.so", "the dynamic linker would refuse this")
+    write_source(package.parent / "demo.so", "the dynamic linker would refuse this")
     venv.add_lines(("tie", "demo", "torch", "2.4"))
     assert "`qpkg upgrade`" in venv.failure("import demo")
 
@@ -78,5 +79,5 @@ def test_ties_stop_neither_a_search_nor_a_real_module(venv):
     venv.add_module("demo")
     venv.add_lines(("tie", "demo", "torch", "2.4"))
     assert venv.output("import importlib.util as u; print(u.find_spec('demo').name)") == "demo"
-    write(venv.work / "demo.py", "print('real')")
+    write_source(venv.work / "demo.py", "print('real')")
     assert venv.output("import demo") == "real"

@@ -1,18 +1,20 @@
 """The real torch and the real qtorch releases. Empty modules stand in for the kernels."""
 
 import pytest
-from sites import RECIPE, Venv, cache_folder, fingerprint_of, write
+
+from tests.loader.environments import RECIPE, Venv, fingerprint_of, write_source
+from tests.support.paths import CACHE
 
 pytestmark = pytest.mark.torch
 
 
 def venv_with(environment, tmp_path):
-    prefix = cache_folder("envs", environment)
+    prefix = CACHE / "envs" / environment
     venv = Venv(tmp_path, prefix / "bin" / "python").add_loader()
-    write(venv.folder / "torch.pth", str(next(prefix.glob("lib/*/site-packages"))))
+    write_source(venv.folder / "torch.pth", str(next(prefix.glob("lib/*/site-packages"))))
     package = venv.add_module("qtorch_kernels").parent
     for entry in RECIPE["provides"]["jit"]:
-        write(package / f"{entry['module'].partition('.')[2]}.py", "")
+        write_source(package / f"{entry['module'].partition('.')[2]}.py", "")
         for found in entry["fingerprints"]:
             venv.add_lines(("jit", entry["name"], found, entry["module"], "demo"))
         venv.add_lines(*(("importer", importer) for importer in entry["importers"]))
@@ -28,7 +30,7 @@ def test_each_release_imports_without_cpp_extension(tmp_path, environment, cxx11
         import importlib, sys, torch
         torch.cuda.is_available = lambda: True
         for release in ("qtorch-0.2.0", "qtorch-0.3.0", "qtorch-plus-0.2.0"):
-            sys.path.insert(0, {str(cache_folder("releases"))!r} + "/" + release)
+            sys.path.insert(0, {str(CACHE / "releases")!r} + "/" + release)
             for name in [name for name in sys.modules if name.split(".")[0] == "qtorch"]:
                 del sys.modules[name]
             package = release[:-6].replace("-", "_")
@@ -63,6 +65,6 @@ def test_activating_mends_a_session_whose_import_failed(tmp_path):
         from torch.utils.cpp_extension import load_inline
         print(load_inline("op", "int f();", None, None, ["f"]).__name__)
     """
-    release = str(cache_folder("releases", "qtorch-0.3.0"))
+    release = str(CACHE / "releases" / "qtorch-0.3.0")
     done = venv.run(program, PYTHONPATH=release, CUDA_VISIBLE_DEVICES="")
     assert done.stdout.split() == ["True", "qtorch_kernels.qtorch03_cpu", "qtorch_kernels"]

@@ -4,15 +4,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from sites import LOADER, Site, Venv, fingerprint_of, write
+
+from tests.loader.environments import LOADER, SitePackages, Venv, fingerprint_of, write_source
 
 WHO = "import demo; print(demo.who)"
 
 
 def test_a_module_of_the_view_imports_like_any_other(venv):
     package = venv.add_module("demo").parent
-    write(package / "part.py", "who = 'part'")
-    write(package / "data.txt", "data")
+    write_source(package / "part.py", "who = 'part'")
+    write_source(package / "data.txt", "data")
     program = """
         import importlib, pkgutil, demo.part
         importlib.reload(demo)
@@ -23,7 +24,7 @@ def test_a_module_of_the_view_imports_like_any_other(venv):
 
 
 def test_only_the_modules_that_the_view_names_are_served(venv):
-    write(venv.add_module("demo").parent.parent / "stowaway.py", "")
+    write_source(venv.add_module("demo").parent.parent / "stowaway.py", "")
     assert venv.failure("import stowaway") == "ModuleNotFoundError: No module named 'stowaway'"
 
 
@@ -31,7 +32,7 @@ def test_a_real_module_wins_but_a_bare_folder_does_not(venv):
     venv.add_module("demo", "who = 'view'")
     (venv.work / "demo").mkdir()
     assert venv.output(WHO) == "view"
-    write(venv.folder / "demo.py", "who = 'real'")
+    write_source(venv.folder / "demo.py", "who = 'real'")
     assert venv.output(WHO) == "real"
 
 
@@ -122,7 +123,7 @@ def test_an_environment_can_be_moved_and_reached_through_a_link(venv):
 def test_two_stores_are_both_served_and_the_earlier_wins(tmp_path):
     venv = Venv(tmp_path, sys.executable, "--system-site-packages").add_loader()
     base = tmp_path / "user"
-    user = Site(base / venv.folder.relative_to(venv.prefix), base / "qpkg").add_loader()
+    user = SitePackages(base / venv.folder.relative_to(venv.prefix), base / "qpkg").add_loader()
     for site, who in ((venv, "venv"), (user, "user")):
         site.add_module("demo", f"who = {who!r}")
         site.add_module(f"only_{who}")
@@ -164,7 +165,7 @@ def test_each_python_takes_both_routes_with_no_write_lock_process_or_socket(tmp_
     venv.add_lines(("tie", "demo", "python_abi", abi), ("tie", "demo", "torch", "2.5"))
     for name in ("named", "unnamed"):
         text = "from torch.utils.cpp_extension import load\nop = load('op', [])"
-        write(venv.work / f"{name}.py", text)
+        write_source(venv.work / f"{name}.py", text)
     for path in tmp_path.rglob("*"):
         if not path.is_symlink():
             path.chmod(path.stat().st_mode & ~0o222)

@@ -1,13 +1,7 @@
-import sys
-from pathlib import Path
-
 import pytest
 
-sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("e2e", "recipes")]
-pytest.register_assert_rewrite("world", "workshop", "beam")
-
-from workshop import Maintainer  # noqa: E402
-from world import User  # noqa: E402
+from tests.support.maintainer import Maintainer
+from tests.support.users import User
 
 
 @pytest.fixture

@@ -4,13 +4,15 @@ import re
 import shutil
 from pathlib import Path
 
-from world import CACHE, User, write
+from tests.support.files import write
+from tests.support.paths import CACHE
+from tests.support.users import User
 
 OTPS = {"25": Path("/usr/bin"), "29": CACHE / "packages/otp/bin"}
 SHELL_TOOLS = "sh bash env basename dirname readlink sed cut cat grep od dd awk mkdir uname"
 
 
-class Alchemist(User):
+class ElixirUser(User):
     def __init__(self, folder, otp="25"):
         super().__init__(folder / "Jürgen's 项目")
         self.tools, self.otp = folder / "tools", folder / "otp"

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from workshop import files_in, manifest_of
-from world import flip_byte
+
+from tests.support.archives import files_in, manifest_of
+from tests.support.files import flip_byte
 
 MODULE = """
 import ctypes, os
@@ -21,7 +22,7 @@ def recipe(maintainer, name, body, version="1", into="lib", below=None, **keys):
         keys = {"depends": {below: ""}, "borrows": [below], **keys}
     source = f"int {below or name}(void); int {name}(void) {{ return {body}; }}"
     files = {"library.c": source, "__init__.py": MODULE, "test.py": "import top"}
-    return maintainer.lay_out(
+    return maintainer.write_recipe(
         "c", files, name, name=name, version=version, libraries=[library], **keys
     )
 
@@ -83,7 +84,9 @@ def test_a_dependency_that_lacks_the_library_changes_nothing(user, maintainer):
 
 def test_two_libraries_of_one_name_are_refused(user, maintainer):
     rival = {"name": "bottom", "into": "lib", "sources": ["rival.c"]}
-    folder = maintainer.lay_out("c", {"rival.c": "int rival;"}, name="rival", libraries=[rival])
+    folder = maintainer.write_recipe(
+        "c", {"rival.c": "int rival;"}, name="rival", libraries=[rival]
+    )
     maintainer.publish(maintainer.make(folder)["path"])
     depends = {"bottom": "", "rival": ""}
     release(maintainer, "middle", "bottom()", version="2", below="bottom", depends=depends)
@@ -97,7 +100,9 @@ def test_a_library_that_would_not_look_beside_itself_is_refused(maintainer):
     library = {"name": "top", "into": "lib", "sources": ["top.c"], "link": ["bottom"]}
     library["flags"] = [f"-L{folder}"]
     keys = {"libraries": [library], "depends": {"bottom": ""}, "borrows": ["bottom"]}
-    top = maintainer.lay_out("c", {"top.c": "int bottom(); int top() { return bottom(); }"}, **keys)
+    top = maintainer.write_recipe(
+        "c", {"top.c": "int bottom(); int top() { return bottom(); }"}, **keys
+    )
     assert "does not look in its own folder" in maintainer.qpkg("build", top, code=1).stderr
 
 
@@ -123,6 +128,6 @@ def test_the_symbols_of_a_borrowed_library_are_not_asked_of_the_hosts_torch(main
     source = """int bottom(), aoti_torch_abi_version();
     int both() { return bottom() + aoti_torch_abi_version(); }"""
     keys = {"depends": {"bottom": ""}, "borrows": ["bottom"], "requires": {"torch_stable": "2.10"}}
-    folder = maintainer.lay_out("c", {"both.c": source}, libraries=[library], **keys)
+    folder = maintainer.write_recipe("c", {"both.c": source}, libraries=[library], **keys)
     imports = manifest_of(maintainer.make(folder)["path"])["imports"]
     assert imports == {"libraries": ["libtorch_cpu.so"], "symbols": ["aoti_torch_abi_version"]}

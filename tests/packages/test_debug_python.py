@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from workshop import Maintainer
-from world import CACHE, PROJECT, write
+
+from tests.support.files import write
+from tests.support.maintainer import Maintainer
+from tests.support.paths import CACHE, PROJECT
 
 pytestmark = pytest.mark.slow
 
@@ -49,14 +51,14 @@ def archives(tmp_path_factory):
     files = {path.name: path.read_text() for path in EXTENSION.iterdir()}
     keys = {**KEYS, "source": {"files": list(files)}, "test": "test.py"}
     files["test.py"] = ASK
-    recipe = maintainer.lay_out("cmake", files, **keys)
+    recipe = maintainer.write_recipe("cmake", files, **keys)
     built = {
         kind: maintainer.make(recipe, "--python", python)["path"]
         for kind, python in PYTHONS.items()
         if kind != "abi3"
     }
     keys.update(requires={"python_abi3": "3.9"}, cmake={"options": ["-DLIMITED_API=0x03090000"]})
-    recipe = maintainer.lay_out("cmake", files, **keys)
+    recipe = maintainer.write_recipe("cmake", files, **keys)
     built["abi3"] = maintainer.make(recipe, "--python", PYTHONS["release"])["path"]
     return built
 
@@ -94,7 +96,9 @@ def test_no_python_is_given_what_it_cannot_load(user, maintainer, archives):
 
 def release_pyd(maintainer, name, library, *flags, **keys):
     """Cross-compiled against a real Python's headers; the audit alone says what it is for."""
-    folder = maintainer.lay_out("python", folder=library, files={"python": [name]}, **KEYS, **keys)
+    folder = maintainer.write_recipe(
+        "python", folder=library, files={"python": [name]}, **KEYS, **keys
+    )
     python, zig = CACHE / "wine/python3.11", CACHE / "toolchains/zig/bin/zig"
     imports = python / f"libs/{library}.lib"
     if library.endswith("_d"):

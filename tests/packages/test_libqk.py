@@ -9,7 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from world import PROJECT, User, write
+
+from tests.support.files import write
+from tests.support.paths import PROJECT
+from tests.support.users import User
 
 EXAMPLE = PROJECT / "examples/quantize.c"
 VERSION = json.loads((PROJECT / "recipes/libqk/recipe.json").read_text())["version"]

@@ -4,8 +4,10 @@ import shutil
 import time
 
 import pytest
-from beam import OTPS, Alchemist
-from world import CACHE, contents_of, flip_byte, write
+
+from tests.packages.elixir_user import OTPS, ElixirUser
+from tests.support.files import contents_of, flip_byte, write
+from tests.support.paths import CACHE
 
 pytestmark = pytest.mark.slow
 
@@ -39,14 +41,14 @@ ASK = 'IO.puts("#{Answer.version()} #{Answer.ask()}")'
 
 @pytest.fixture
 def user(tmp_path):
-    return Alchemist(tmp_path).new_project()
+    return ElixirUser(tmp_path).new_project()
 
 
 def release_library(maintainer, version, function="lent"):
     library = {"name": "lent", "into": "lib", "sources": ["lent.c"]}
     files = {"lent.c": f"int {function}(void) {{ return {version}; }}"}
     keys = {"name": "lent", "version": str(version), "libraries": [library]}
-    maintainer.publish(maintainer.make(maintainer.lay_out("c", files, "lent", **keys))["path"])
+    maintainer.publish(maintainer.make(maintainer.write_recipe("c", files, "lent", **keys))["path"])
 
 
 def nif_recipe(maintainer, version=1, **keys):
@@ -65,7 +67,7 @@ def nif_recipe(maintainer, version=1, **keys):
     }
     module = MODULE.replace("VERSION", str(version))
     files = {"nif.c": NIF, "mix.exs": PROJECT_FILE, "answer.ex": module}
-    return maintainer.lay_out("c", files, "answer", **keys)
+    return maintainer.write_recipe("c", files, "answer", **keys)
 
 
 def release_nif(maintainer, version=1):
@@ -79,7 +81,7 @@ def fake_erl(user, script):
 
 @pytest.mark.parametrize("otp", OTPS)
 def test_the_facts_are_those_of_the_vm(tmp_path, otp):
-    user = Alchemist(tmp_path, otp).new_project()
+    user = ElixirUser(tmp_path, otp).new_project()
     nif = user.evaluate("IO.puts(:erlang.system_info(:nif_version))")
     write(user.variables["HOME"] / ".erlang", "halt(1).\n")
     host = user.json("host", ERL_FLAGS="-eval halt(1)", VIRTUAL_ENV=CACHE / "tools", LANG="C")
@@ -128,7 +130,7 @@ def test_git_does_not_see_the_packages(user):
 def test_another_checkout_gets_the_same_from_a_lock(user, tmp_path):
     user.install("qnx-kernels")
     user.qpkg("lock")
-    other = Alchemist(tmp_path / "other", "29")
+    other = ElixirUser(tmp_path / "other", "29")
     for name in ("mix.exs", "qpkg.lock"):
         shutil.copy(user.folder / name, other.folder)
     other.qpkg("sync")
@@ -170,7 +172,7 @@ def test_doctor_finds_and_mends_an_applications_folder(user):
 
 @pytest.mark.parametrize("otp", OTPS)
 def test_doctor_gives_the_vms_words_against_a_nif(tmp_path, maintainer, otp):
-    user = Alchemist(tmp_path, otp).new_project().trust(maintainer)
+    user = ElixirUser(tmp_path, otp).new_project().trust(maintainer)
     release_library(maintainer, 1, function="renamed")
     release_nif(maintainer)
     user.install("answer")

@@ -6,8 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from beam import OTPS, Alchemist
-from world import PROJECT, User
+
+from tests.packages.elixir_user import OTPS, ElixirUser
+from tests.support.paths import PROJECT
+from tests.support.users import User
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +38,7 @@ def assert_same_bits(user, from_python, *command, **variables):
 
 @pytest.mark.parametrize("otp", OTPS)
 def test_a_new_project_and_its_moved_release_give_the_bits_of_python(tmp_path, from_python, otp):
-    user = Alchemist(tmp_path, otp).new_project()
+    user = ElixirUser(tmp_path, otp).new_project()
     user.install("qnx-kernels")
     assert user.installed() == {"libqk": "1.0.0", "qnx-kernels": "1.0.0"}
     assert "mix.exs:" not in user.qpkg("install", "qnx-kernels").stderr
@@ -57,7 +59,7 @@ def test_a_new_project_and_its_moved_release_give_the_bits_of_python(tmp_path, f
 
 @pytest.mark.parametrize("otp", OTPS)
 def test_the_module_keeps_its_promises(tmp_path, otp):
-    user = Alchemist(tmp_path, otp).new_project()
+    user = ElixirUser(tmp_path, otp).new_project()
     user.install("qnx-kernels")
     shutil.copy(HERE / "qnx_kernels_test.exs", user.folder / "test")
     assert "5 tests, 0 failures" in user.mix("test", "test/qnx_kernels_test.exs").stdout
@@ -65,7 +67,7 @@ def test_the_module_keeps_its_promises(tmp_path, otp):
 
 @pytest.mark.parametrize("otp", OTPS)
 def test_a_prefix_gives_a_dependency_for_mix_install(tmp_path, otp):
-    user = Alchemist(tmp_path, otp)
+    user = ElixirUser(tmp_path, otp)
     said = user.qpkg("install", "qnx-kernels", "--prefix", 'for "Livebook" #{1}').stderr
     (call,) = re.findall(r"Mix\.install\(.*\)", said)
     script = f'{call}; Code.eval_file("{EXAMPLE}"); IO.puts(Application.spec(:qnx_kernels, :vsn))'
@@ -76,6 +78,6 @@ def test_a_prefix_gives_a_dependency_for_mix_install(tmp_path, otp):
 
 
 def test_the_sources_are_formatted(tmp_path):
-    user = Alchemist(tmp_path, "29")
+    user = ElixirUser(tmp_path, "29")
     sources = [EXAMPLE, *HERE.glob("*.exs"), *PROJECT.glob("kernels/beam/**/*.ex*")]
     user.mix("format", "--check-formatted", *sources)

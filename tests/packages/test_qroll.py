@@ -4,15 +4,16 @@ import json
 from pathlib import Path
 
 import pytest
-from world import CACHE, PROJECT, site_of, write
+
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE, PROJECT
 
 COMPILED, PLAIN = "linux-x86_64-stable2.10-cpu", "stable2.0"
 
 
 def with_torch(user, environment):
     user.make_venv(CACHE / environment / "bin/python")
-    write(user.site / "borrowed.pth", f"{site_of(CACHE / environment)}\n")
-    return user
+    return user.borrow(site_of(CACHE / environment))
 
 
 @pytest.mark.torch

@@ -4,8 +4,9 @@ import re
 import shutil
 
 import pytest
-from beam import Alchemist
-from world import CACHE, PROJECT
+
+from tests.packages.elixir_user import ElixirUser
+from tests.support.paths import CACHE, PROJECT
 
 TORCH = CACHE / "packages/torch2.10"
 
@@ -34,7 +35,7 @@ def test_it_installs_and_loads_with_no_python_and_no_library_path(maintainer, tm
     for name in ("torch-nif", "libtorch"):
         maintainer.publish(maintainer.make(recipes / name, **folders)["path"])
 
-    user = Alchemist(tmp_path, "29").new_project().trust(maintainer)
+    user = ElixirUser(tmp_path, "29").new_project().trust(maintainer)
     user.install("torch-nif")
     user.qpkg("doctor")
     script = """

@@ -2,7 +2,9 @@
 
 import os
 
-from probing import CACHE, output_of, site_of
+from tests.support.commands import output_of
+from tests.support.files import site_of
+from tests.support.paths import CACHE
 
 TOOLS = site_of(CACHE / "probe/tools")
 NVCC = TOOLS / "nvidia/cu13/bin/nvcc"

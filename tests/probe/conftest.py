@@ -1,10 +1,12 @@
 import pytest
-from probing import User, make_venv
+
+from tests.probe.harness import ProbeUser
+from tests.support.commands import make_venv
 
 
 @pytest.fixture
 def user(tmp_path):
-    return User(tmp_path)
+    return ProbeUser(tmp_path)
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
-"""Runs the program and the harness with nothing of the tester's own surroundings."""
+"""Runs the program and the harness with none of the tester's own variables."""
 
 import json
-import os
 import subprocess
-import sys
-from pathlib import Path
 
-CACHE = Path(os.environ["QPKG_CI_CACHE"])
-HARNESS = Path(os.environ["QPKG_BUILD"], "tests/probe/probe_harness").absolute()
+from tests.support.files import write
+from tests.support.paths import CACHE, QPKG, SANITIZED_BUILD
+
+HARNESS = SANITIZED_BUILD / "tests/probe/probe_harness"
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 DEBUG_PYTHON = "/usr/bin/python3-dbg"
@@ -18,7 +17,7 @@ FREE_THREADED = CACHE / "probe/conda-free-threaded"
 PYTHON_3_7 = CACHE / "probe/conda-python3.7"
 
 
-class User:
+class ProbeUser:
     """Someone with a home, a current folder and an empty PATH."""
 
     def __init__(self, folder):
@@ -45,11 +44,10 @@ class User:
         return json.loads(result.stdout)
 
     def qpkg(self, *arguments, **variables):
-        return self.run(os.path.abspath(os.environ["QPKG"]), *arguments, **variables)
+        return self.run(QPKG, *arguments, **variables)
 
     def host(self, *arguments, **variables):
-        program = os.path.abspath(os.environ["QPKG"])
-        return self.json(program, "host", "--json", *arguments, **variables)
+        return self.json(QPKG, "host", "--json", *arguments, **variables)
 
     def ask(self, *arguments, **variables):
         return self.json(self.harness, *arguments, **variables)
@@ -58,30 +56,6 @@ class User:
         """The value that a script leaves in `answer`."""
         script += "\nimport json; print(json.dumps(answer))"
         return self.json(python, "-B", "-c", script, **variables)
-
-
-def output_of(*command, **options):
-    result = subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, **options
-    )
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def make_venv(folder, *options, python=sys.executable):
-    output_of(python, "-m", "venv", "--without-pip", *options, folder)
-    return folder
-
-
-def site_of(prefix):
-    (site,) = {path.resolve() for path in prefix.glob("lib/python3*/site-packages")}
-    return site
-
-
-def write(path, text=""):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
 
 
 def write_script(path, body):

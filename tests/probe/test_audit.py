@@ -4,8 +4,10 @@ import re
 import struct
 
 import pytest
-from compilers import HELLO, compile_with, dll, dll_needing, gcc, gxx, zig
-from probing import output_of, write
+
+from tests.probe.compilers import HELLO, compile_with, dll, dll_needing, gcc, gxx, zig
+from tests.support.commands import output_of
+from tests.support.files import write
 
 LINUX = {"os": "linux", "arch": "x86_64"}
 MACOS = {"os": "macos", "arch": "aarch64"}

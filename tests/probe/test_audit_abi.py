@@ -1,8 +1,10 @@
 """How the audit ties a build to torch, to a C++ ABI and to a Python."""
 
 import pytest
-from compilers import HELLO, dll_needing, gcc, gxx
-from probing import CONDA_TORCH, DEBUG_PYTHON, FREE_THREADED, output_of
+
+from tests.probe.compilers import HELLO, dll_needing, gcc, gxx
+from tests.probe.harness import CONDA_TORCH, DEBUG_PYTHON, FREE_THREADED
+from tests.support.commands import output_of
 
 pytestmark = pytest.mark.slow
 

@@ -1,8 +1,11 @@
 """The GPUs and the CUDA runtime that the audit finds in what nvcc made."""
 
 import pytest
-from compilers import HELLO, NVCC, dll, dll_needing, gcc, nvcc
-from probing import TORCH_2_1, output_of, site_of
+
+from tests.probe.compilers import HELLO, NVCC, dll, dll_needing, gcc, nvcc
+from tests.probe.harness import TORCH_2_1
+from tests.support.commands import output_of
+from tests.support.files import site_of
 
 pytestmark = pytest.mark.slow
 

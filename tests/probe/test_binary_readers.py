@@ -4,8 +4,11 @@ import re
 import struct
 
 import pytest
-from compilers import HELLO, dll_needing, gcc, nvcc, zig
-from probing import CONDA_TORCH, DEBUG_PYTHON, TORCH_2_1, output_of, site_of
+
+from tests.probe.compilers import HELLO, dll_needing, gcc, nvcc, zig
+from tests.probe.harness import CONDA_TORCH, DEBUG_PYTHON, TORCH_2_1
+from tests.support.commands import output_of
+from tests.support.files import site_of
 
 ROUNDS = 3000
 

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from compilers import gcc
-from probing import write
+
+from tests.probe.compilers import gcc
+from tests.support.files import write
 
 MOCK = Path(__file__).with_name("mock_driver.c").read_text()
 CUDA_FACTS = ("cuda_driver", "gpus", "tegra", "cuda_error")

@@ -7,21 +7,20 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from probing import (
-    CACHE,
+
+from tests.probe.harness import (
     CONDA_TORCH,
     DEBUG_PYTHON,
     FREE_THREADED,
     HARNESS,
     PYTHON_3_7,
     SYSTEM_PYTHON,
-    User,
-    make_venv,
-    output_of,
-    site_of,
-    write,
+    ProbeUser,
     write_script,
 )
+from tests.support.commands import make_venv, output_of
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE
 
 LAYOUT = """
 import os, site, sys, sysconfig
@@ -238,23 +237,23 @@ def test_a_package_is_a_folder_with_an_init_or_a_module(user, venv):
 
 
 @pytest.fixture
-def guest():
+def unprivileged_user():
     """A user who may not write to the system's folders, even when root runs the tests."""
     with tempfile.TemporaryDirectory() as folder:
-        guest = User(Path(folder))
-        guest.harness = shutil.copy(HARNESS, folder)
-        guest.folder.chmod(0o755)
-        guest.home.chmod(0o777)
+        unprivileged_user = ProbeUser(Path(folder))
+        unprivileged_user.harness = shutil.copy(HARNESS, folder)
+        unprivileged_user.folder.chmod(0o755)
+        unprivileged_user.home.chmod(0o777)
         if os.geteuid() == 0:
-            guest.identity = {"user": 65534, "group": 65534, "extra_groups": []}
-        yield guest
+            unprivileged_user.identity = {"user": 65534, "group": 65534, "extra_groups": []}
+        yield unprivileged_user
 
 
-def test_a_managed_python_is_refused_with_three_ways_out(guest):
-    refusal = guest.ask("may-change", "--python", SYSTEM_PYTHON)
+def test_a_managed_python_is_refused_with_three_ways_out(unprivileged_user):
+    refusal = unprivileged_user.ask("may-change", "--python", SYSTEM_PYTHON)
     assert "externally managed" in refusal["error"]
     assert all(way in refusal["hint"] for way in ("-m venv", "--user", "--break-system-packages"))
-    assert "store" in guest.ask("may-change", "--python", SYSTEM_PYTHON, "--user")
+    assert "store" in unprivileged_user.ask("may-change", "--python", SYSTEM_PYTHON, "--user")
 
 
 def test_a_venv_of_a_managed_python_is_not_managed(user):
@@ -262,13 +261,15 @@ def test_a_venv_of_a_managed_python_is_not_managed(user):
     assert user.ask("may-change", "--python", venv) == {"store": f"{venv}/var/qpkg"}
 
 
-def test_user_is_offered_only_where_it_would_work(guest):
-    system = guest.ask("may-change", "--python", SYSTEM_PYTHON, "--break-system-packages")
+def test_user_is_offered_only_where_it_would_work(unprivileged_user):
+    system = unprivileged_user.ask(
+        "may-change", "--python", SYSTEM_PYTHON, "--break-system-packages"
+    )
     assert "may not write" in system["error"]
     assert "--user" in system["hint"]
-    venv = make_venv(guest.folder / "env", python=SYSTEM_PYTHON)
+    venv = make_venv(unprivileged_user.folder / "env", python=SYSTEM_PYTHON)
     venv.chmod(0o555)
-    shared = guest.ask("may-change", "--python", venv)
+    shared = unprivileged_user.ask("may-change", "--python", venv)
     venv.chmod(0o755)
     assert "may not write" in shared["error"]
     assert "--user" not in shared["hint"]

@@ -5,19 +5,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-from compilers import HELLO, compile_with, gcc
-from probing import (
+
+from tests.probe.compilers import HELLO, compile_with, gcc
+from tests.probe.harness import (
     CONDA_TORCH,
     DEBUG_PYTHON,
     FREE_THREADED,
     NEWEST,
     SYSTEM_PYTHON,
     TORCH_2_1,
-    make_venv,
-    output_of,
-    site_of,
-    write,
 )
+from tests.support.commands import make_venv, output_of
+from tests.support.files import site_of, write
 
 REPORT = """
 import ctypes, importlib.util, os, platform, sys, sysconfig

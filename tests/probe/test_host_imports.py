@@ -1,8 +1,10 @@
 """The symbol check, against real torch libraries."""
 
 import pytest
-from compilers import gxx
-from probing import CONDA_TORCH, NEWEST, TORCH_2_1, site_of, write
+
+from tests.probe.compilers import gxx
+from tests.probe.harness import CONDA_TORCH, NEWEST, TORCH_2_1
+from tests.support.files import site_of, write
 
 OLD_CHECK = "_ZN3c106detail14torchCheckFailEPKcS2_jRKSs"
 

@@ -1,13 +1,14 @@
 """How long `qpkg host` takes once the driver's answer is cached."""
 
-import os
 import statistics
 import time
 from pathlib import Path
 
 import pytest
-from compilers import gcc
-from probing import CONDA_TORCH, NEWEST, SYSTEM_PYTHON
+
+from tests.probe.compilers import gcc
+from tests.probe.harness import CONDA_TORCH, NEWEST, SYSTEM_PYTHON
+from tests.support.paths import QPKG_RELEASE
 
 RUNS = 51
 
@@ -20,7 +21,7 @@ def test_benchmark_of_host(user, python, request, capsys):
     mock = Path(__file__).with_name("mock_driver.c").read_text()
     driver = gcc(user.folder / "lib/libcuda.so.1", mock)
     user.variables.update(LD_LIBRARY_PATH=driver.parent, MOCK_GPUS="86")
-    command = (os.path.abspath(os.environ["QPKG_RELEASE"]), "host", "--json", "--python", python)
+    command = (QPKG_RELEASE, "host", "--json", "--python", python)
     times = []
     for _ in range(RUNS):
         start = time.perf_counter()

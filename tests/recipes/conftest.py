@@ -1,13 +1,7 @@
-import sys
-from pathlib import Path
-
 import pytest
 
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-pytest.register_assert_rewrite("world", "workshop")
-
-from workshop import Maintainer  # noqa: E402
-from world import User  # noqa: E402
+from tests.support.maintainer import Maintainer
+from tests.support.users import User
 
 
 @pytest.fixture

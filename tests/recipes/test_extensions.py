@@ -4,11 +4,15 @@ import json
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
-from workshop import MATRIX, NEW, OLD, files_in, lend_torch, manifest_of
-from world import CACHE, User, site_of, write
+
+from tests.support.archives import files_in, manifest_of
+from tests.support.commands import output_of
+from tests.support.files import site_of, write
+from tests.support.maintainer import MATRIX, NEW, OLD, lend_torch
+from tests.support.paths import CACHE
+from tests.support.users import User
 
 pytestmark = pytest.mark.torch
 
@@ -88,10 +92,6 @@ PyMODINIT_FUNC PyInit_demo()
 """
 
 
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def binary_in(archive, path):
     (contents,) = (data for name, data in files_in(archive).items() if name.endswith(".so"))
     return write(path, contents)
@@ -100,13 +100,13 @@ def binary_in(archive, path):
 def cuda_recipe(maintainer, **keys):
     extension = {"module": "demo", "sources": ["*.cpp", "*.cu"], "cuda_flags": ["-DFACTOR=2"]}
     files = {"scale.cu": KERNEL, "binding.cpp": BINDING}
-    return maintainer.lay_out("torch-extension", files, extensions=[extension], **keys)
+    return maintainer.write_recipe("torch-extension", files, extensions=[extension], **keys)
 
 
 def small_recipe(maintainer, source=SMALL, **keys):
     extensions = [{"module": "demo", "sources": ["demo.cpp"]}]
     files = {"demo.cpp": source, "test.py": "import torch, demo"}
-    return maintainer.lay_out(
+    return maintainer.write_recipe(
         "torch-extension", files, extensions=extensions, test="test.py", **keys
     )
 
@@ -195,7 +195,7 @@ def test_a_cuda_script_is_recorded_without_a_toolkit_and_runs_prebuilt(
 
 def test_one_build_for_the_stable_abi_serves_another_torch_and_python(maintainer, tmp_path):
     check = "import demo, torch; print(torch.ops.demo.ones_like(torch.zeros(2)).tolist())"
-    recipe = maintainer.lay_out(
+    recipe = maintainer.write_recipe(
         "torch-extension",
         {"ones.cpp": STABLE, "test.py": check},
         extensions=[{"module": "demo", "sources": ["ones.cpp"], "python_module": False}],
@@ -212,7 +212,7 @@ def test_one_build_for_the_stable_abi_serves_another_torch_and_python(maintainer
     # conda-forge's torch 2.14, for Python 3.13.
     conda = CACHE / "probe/conda-torch"
     user = User(tmp_path / "conda").make_venv(conda / "bin/python").trust(maintainer)
-    write(user.site / "borrowed.pth", f"{site_of(conda)}\n")
+    user.borrow(site_of(conda))
     user.qpkg("install", "demo")
     assert user.evaluate(f"{check}; print(torch.__version__)").split("\n") == [
         "[1.0, 1.0]",
@@ -305,7 +305,7 @@ target_link_libraries(demo PRIVATE ${TORCH_LIBRARIES})
 install(TARGETS demo DESTINATION python)
 """
     )
-    return maintainer.lay_out(
+    return maintainer.write_recipe(
         "cmake",
         {"CMakeLists.txt": project, "test.py": "import torch, demo", **files},
         source={"files": ["CMakeLists.txt", *files]},

@@ -5,8 +5,11 @@ import os
 import platform
 
 import pytest
-from workshop import files_in_tar, manifest_of, sources_of
-from world import CACHE, User, write
+
+from tests.support.archives import files_in_tar, manifest_of, sources_of
+from tests.support.files import write
+from tests.support.paths import CACHE
+from tests.support.users import User
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")
 ADD = "void add(float *restrict a, float *restrict b, long n) { while (n--) *a++ += *b++; }\n"
@@ -24,17 +27,19 @@ target_sources(add PRIVATE more.o)"""
 def library(maintainer, *flags, **keys):
     libraries = [{"name": "add", "into": "lib", "sources": ["add.c"], "flags": flags}]
     files = {"add.c": ADD, "options": "-O3\n-mavx2\n"}
-    return maintainer.lay_out("c", files, libraries=libraries, source={"files": ["*"]}, **keys)
+    return maintainer.write_recipe("c", files, libraries=libraries, source={"files": ["*"]}, **keys)
 
 
 def project(maintainer, line, *options):
     files = {"add.c": ADD, "CMakeLists.txt": PROJECT.format(line)}
-    return maintainer.lay_out("cmake", files, source={"files": ["*"]}, cmake={"options": options})
+    return maintainer.write_recipe(
+        "cmake", files, source={"files": ["*"]}, cmake={"options": options}
+    )
 
 
 def extension(maintainer, key, *flags):
     extensions = [{"module": "add", "sources": ["add.cpp"], key: flags}]
-    return maintainer.lay_out("torch-extension", {"add.cpp": ""}, extensions=extensions)
+    return maintainer.write_recipe("torch-extension", {"add.cpp": ""}, extensions=extensions)
 
 
 WAYS = {

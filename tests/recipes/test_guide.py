@@ -5,8 +5,11 @@ import shlex
 import subprocess
 
 import pytest
-from workshop import FOR_CELLS, NEW, OLD
-from world import CACHE, PROJECT, User, site_of, write
+
+from tests.support.files import site_of, write
+from tests.support.maintainer import CELL_VARIABLES, NEW, OLD
+from tests.support.paths import CACHE, PROJECT
+from tests.support.users import User
 
 GUIDE = (PROJECT / "docs/guide.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
@@ -57,8 +60,8 @@ def test_the_guide(tmp_path):
     assert len(RECORDING + MAINTAINER) == 5
     assert set(FILES) == {"train.py", "conv_grad.cpp", "wanted.h"}
     maintainer = person_with(tmp_path / "maintainer", "envs/torch2.1")
-    path = f"{maintainer.venv}/bin:{FOR_CELLS['PATH']}"
-    maintainer.variables.update(FOR_CELLS, PATH=path, QPKG_KEY_PASSWORD="a phrase")
+    path = f"{maintainer.venv}/bin:{CELL_VARIABLES['PATH']}"
+    maintainer.variables.update(CELL_VARIABLES, PATH=path, QPKG_KEY_PASSWORD="a phrase")
     follow(maintainer, RECORDING)
     recipe = maintainer.folder / "recipes/conv-grad/recipe.json"
     write(recipe, re.sub('"kind".*\n', lambda line: line[0] + ADDED_LINE, recipe.read_text()))
@@ -78,7 +81,7 @@ def test_the_guide(tmp_path):
     write(colleague.folder / "wanted.h", "#define ONLY_THE_WEIGHT {true, true, false}\n")
     assert "built from other sources" in colleague.run(colleague.python, "train.py", code=1).stderr
 
-    colleague.variables.update(FOR_CELLS)
+    colleague.variables.update(CELL_VARIABLES)
     follow(colleague, DOUBTER)
     (again,) = colleague.folder.glob("dist/*.qpkg")
     assert again.read_bytes() == (maintainer.folder / "dist" / again.name).read_bytes()

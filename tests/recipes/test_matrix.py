@@ -3,8 +3,11 @@
 import json
 
 import pytest
-from workshop import MATRIX, NEW, OLD, files_in
-from world import PROJECT, write
+
+from tests.support.archives import files_in
+from tests.support.files import write
+from tests.support.maintainer import MATRIX, NEW, OLD
+from tests.support.paths import PROJECT
 
 LIBRARY = {"name": "one", "into": "lib", "sources": ["one.c"]}
 ONE = {"one.c": "int one(void) { return 1; }\n"}
@@ -12,14 +15,14 @@ ONE = {"one.c": "int one(void) { return 1; }\n"}
 
 def extension(maintainer, *sources, **keys):
     extensions = [{"module": "demo", "sources": sources, "python_module": False}]
-    return maintainer.lay_out("torch-extension", extensions=extensions, **keys)
+    return maintainer.write_recipe("torch-extension", extensions=extensions, **keys)
 
 
 def test_plain_c_has_a_cell_for_each_platform_and_python_has_one(maintainer):
     kernels = PROJECT / "recipes/qtorch-kernels"
     assert maintainer.cells(kernels) == [cell["id"] for cell in MATRIX["cells"]]
-    plain = maintainer.lay_out("c", libraries=[LIBRARY], requires={"arch": "aarch64"})
-    pure = maintainer.lay_out("python", folder="pure", name="Pure_Python")
+    plain = maintainer.write_recipe("c", libraries=[LIBRARY], requires={"arch": "aarch64"})
+    pure = maintainer.write_recipe("python", folder="pure", name="Pure_Python")
     tasks = json.loads(maintainer.qpkg("matrix", plain, pure).stdout)
     assert [(task["recipe"], task["name"], task["cell"], task["os"]) for task in tasks] == [
         (str(plain), "demo", "linux-aarch64-cpu", "linux"),
@@ -60,7 +63,7 @@ def test_the_stable_abi_has_one_cell_for_each_platform_and_cuda(maintainer):
 @pytest.mark.slow
 def test_what_is_published_is_left_out(maintainer):
     keys = {"libraries": [LIBRARY], "cells": ["linux-*"], "requires": {"cpu": ["avx2"]}}
-    recipe, pure = maintainer.lay_out("c", ONE, **keys), maintainer.recipe("pure")
+    recipe, pure = maintainer.write_recipe("c", ONE, **keys), maintainer.recipe("pure")
     everything = ["linux-x86_64-cpu", "linux-aarch64-cpu", "any"]
     assert maintainer.cells(recipe, pure, "--missing-from", maintainer.registry) == everything
     maintainer.publish(
@@ -70,7 +73,7 @@ def test_what_is_published_is_left_out(maintainer):
     maintainer.trust(maintainer)
     for registry in ("main", "registry"):
         assert maintainer.cells(recipe, pure, "--missing-from", registry) == ["linux-aarch64-cpu"]
-    maintainer.lay_out("c", revision=1, **keys)
+    maintainer.write_recipe("c", revision=1, **keys)
     assert maintainer.cells(recipe, "--missing-from", "main") == everything[:2]
     assert "neither" in maintainer.qpkg("matrix", recipe, "--missing-from", "x", code=2).stderr
 
@@ -101,17 +104,17 @@ def test_a_wrong_cell_is_explained(maintainer, cell, words):
 def test_another_recipes_build_does_not_stand_for_a_python_recipes(maintainer):
     files = {"files": {"python": ["m.py"]}, "provides": {"modules": ["m"]}}
     old, new = (
-        maintainer.lay_out("python", {"m.py": ""}, torch, requires={"torch": torch}, **files)
+        maintainer.write_recipe("python", {"m.py": ""}, torch, requires={"torch": torch}, **files)
         for torch in ("2.1", "2.5")
     )
-    pure = maintainer.lay_out("python", {"m.py": ""}, "pure", **files)
-    compiled = maintainer.lay_out("c", ONE, libraries=[LIBRARY])
+    pure = maintainer.write_recipe("python", {"m.py": ""}, "pure", **files)
+    compiled = maintainer.write_recipe("c", ONE, libraries=[LIBRARY])
     library = maintainer.make(compiled)["path"]
     maintainer.publish(maintainer.make(old, "--cell", "any")["path"], library)
     missing = ("--missing-from", maintainer.registry)
     assert [maintainer.cells(one, *missing) for one in (old, new, pure)] == [[], ["any"], ["any"]]
 
     (pure / "libone.so").write_bytes(files_in(library)["lib/libone.so"])
-    maintainer.lay_out("python", folder="pure", files={"lib": ["libone.so"]})
+    maintainer.write_recipe("python", folder="pure", files={"lib": ["libone.so"]})
     maintainer.publish(maintainer.make(pure, "--cell", "any")["path"])
     assert [maintainer.cells(one, *missing) for one in (new, pure)] == [["any"], []]

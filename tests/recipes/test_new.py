@@ -7,8 +7,12 @@ import subprocess
 
 import jsonschema
 import pytest
-from workshop import MATRIX, NEW, lend_torch, manifest_of
-from world import CACHE, PROJECT, User, write
+
+from tests.support.archives import manifest_of
+from tests.support.files import write
+from tests.support.maintainer import MATRIX, NEW, lend_torch
+from tests.support.paths import CACHE, PROJECT
+from tests.support.users import User
 
 # Stands in for torch where only the recording is looked at, and nothing has to be compiled.
 QUIET_TORCH = {
@@ -226,7 +230,7 @@ def extension(**keys):
 def test_a_wrong_recipe_gets_its_file_place_and_cause_and_the_schema_agrees(
     maintainer, keys, words
 ):
-    folder = maintainer.lay_out(**{"kind": "python", **keys})
+    folder = maintainer.write_recipe(**{"kind": "python", **keys})
     said = maintainer.qpkg("build", folder, code=1).stderr
     assert str(folder / "recipe.json") in said and words in said
     with pytest.raises(jsonschema.ValidationError):
@@ -237,7 +241,7 @@ def test_the_schemas_take_the_matrix_and_every_key_of_a_recipe(maintainer):
     jsonschema.validate(MATRIX, schema("matrix"))
     source = {"url": "https://127.0.0.1/a.tar", "sha256": "0" * 64, "path": "a", "private": True}
     cmake = {"options": [], "torch": True, "cuda": True}
-    folder = maintainer.lay_out(
+    folder = maintainer.write_recipe(
         "cmake", source=source, cmake=cmake, cells=["*2.16-cp311*"], oldest_gpu="8.0"
     )
     assert recipe_in(folder) and maintainer.cells(folder) == [f"{NEW}-cuda13"]

@@ -1,8 +1,9 @@
 """What a build's code is given, and what the build leaves in `dist`."""
 
 import pytest
-from workshop import files_in
-from world import contents_of, write
+
+from tests.support.archives import files_in
+from tests.support.files import contents_of, write
 
 MODULE = {"files": {"python": ["m.py"]}, "provides": {"modules": ["m"]}}
 PUBLIC = {"source": {"private": False}}
@@ -13,7 +14,7 @@ def test_a_recipes_code_gets_no_key_and_no_password(maintainer):
 assert os.environ["PLAIN"] == "kept"
 assert not [name for name, value in os.environ.items() if "secret" in value and "KEY" in name]
 """
-    recipe = maintainer.lay_out("python", {"m.py": "", "t.py": check}, test="t.py", **MODULE)
+    recipe = maintainer.write_recipe("python", {"m.py": "", "t.py": check}, test="t.py", **MODULE)
     names = ("QPKG_KEY", "QPKG_BUILDER_KEY", "LAB_KEY")
     secrets = {
         **dict.fromkeys(names, maintainer.key.read_text()),
@@ -27,7 +28,7 @@ assert not [name for name, value in os.environ.items() if "secret" in value and 
 def test_files_keep_their_path_below_two_stars(maintainer):
     contents = dict.fromkeys(["src/__init__.py", "src/inner/m.py", "data/deep/a.txt"], "")
     files = {"python/pp": ["./src/**/*.py", "data/*/*.txt"], "share": ["**/m.py"]}
-    recipe = maintainer.lay_out("python", contents, files=files, provides={"modules": ["pp"]})
+    recipe = maintainer.write_recipe("python", contents, files=files, provides={"modules": ["pp"]})
     assert set(files_in(maintainer.make(recipe)["path"])) == {
         "manifest.json",
         "python/pp/__init__.py",
@@ -38,7 +39,7 @@ def test_files_keep_their_path_below_two_stars(maintainer):
 
 
 def test_a_signature_stays_only_while_its_archive_is_the_same(maintainer):
-    recipe = maintainer.lay_out("python", {"m.py": ""}, **MODULE)
+    recipe = maintainer.write_recipe("python", {"m.py": ""}, **MODULE)
     signature = maintainer.make(recipe)["path"].with_suffix(".qpkg.minisig")
     maintainer.qpkg("build", recipe)
     assert signature.exists()
@@ -50,7 +51,7 @@ def test_a_signature_stays_only_while_its_archive_is_the_same(maintainer):
 def test_a_build_that_differs_leaves_the_published_archive_alone(maintainer):
     header = write(maintainer.folder / "unlisted/extra.h", "int one = 1;\n")
     library = {"name": "one", "into": "lib", "sources": ["one.c"], "include": [str(header.parent)]}
-    recipe = maintainer.lay_out(
+    recipe = maintainer.write_recipe(
         "c", {"one.c": "#include <extra.h>\n"}, libraries=[library], **PUBLIC
     )
     archive = maintainer.make(recipe)["path"]
@@ -64,7 +65,9 @@ def test_a_build_that_differs_leaves_the_published_archive_alone(maintainer):
 
 
 def test_all_of_dist_can_be_given_to_publish(maintainer):
-    recipe = maintainer.lay_out("python", {"m.py": "", "t.py": ""}, test="t.py", **MODULE, **PUBLIC)
+    recipe = maintainer.write_recipe(
+        "python", {"m.py": "", "t.py": ""}, test="t.py", **MODULE, **PUBLIC
+    )
     paths = sorted(maintainer.make(recipe)["path"].parent.iterdir())
     assert len(paths) == 4
     maintainer.publish(*paths)
@@ -74,7 +77,9 @@ def test_all_of_dist_can_be_given_to_publish(maintainer):
 @pytest.mark.parametrize("suffix", ["", ".sources.tar", ".minisig", ".tested"])
 @pytest.mark.parametrize("inside", ["", "/notes"], ids=["file", "folder"])
 def test_another_s_file_under_an_output_s_name_is_not_replaced(maintainer, suffix, inside):
-    recipe = maintainer.lay_out("python", {"m.py": "", "t.py": ""}, test="t.py", **MODULE, **PUBLIC)
+    recipe = maintainer.write_recipe(
+        "python", {"m.py": "", "t.py": ""}, test="t.py", **MODULE, **PUBLIC
+    )
     key = maintainer.root_key.read_bytes()
     theirs = write(maintainer.folder / f"dist/demo-1.0-any.qpkg{suffix}{inside}", key)
     said = maintainer.qpkg("build", recipe, "--sign", maintainer.key, code=1).stderr
@@ -82,7 +87,7 @@ def test_another_s_file_under_an_output_s_name_is_not_replaced(maintainer, suffi
 
 
 def test_another_s_files_beside_an_archive_are_not_removed(maintainer):
-    recipe = maintainer.lay_out("python", {"m.py": ""}, **MODULE)
+    recipe = maintainer.write_recipe("python", {"m.py": ""}, **MODULE)
     for suffix in (".sources.tar", ".minisig/notes", ".tested", ".draft/notes"):
         write(maintainer.folder / f"dist/demo-1.0-any.qpkg{suffix}", "mine")
     before = contents_of(maintainer.folder / "dist")
@@ -94,7 +99,7 @@ def test_another_s_files_beside_an_archive_are_not_removed(maintainer):
 def build_with_cache(maintainer, cache):
     """For a cell whose compiler cannot be fetched, since the script for that fails halfway."""
     library = {"name": "one", "into": "lib", "sources": ["one.c"]}
-    recipe = maintainer.lay_out("c", {"one.c": "int one;"}, libraries=[library])
+    recipe = maintainer.write_recipe("c", {"one.c": "int one;"}, libraries=[library])
     bash = write(
         maintainer.folder / "bin/bash", '#!/bin/sh\n/bin/mkdir -p "toolchains/$2/half"; exit 1'
     )

@@ -7,8 +7,9 @@ import secrets
 import subprocess
 
 import pytest
-from workshop import Maintainer
-from world import write
+
+from tests.support.files import write
+from tests.support.maintainer import Maintainer
 
 pytestmark = pytest.mark.slow
 
@@ -92,7 +93,7 @@ def printed(owner, script):
 
 
 def build(owner, contents, code):
-    recipe = owner.lay_out("python", {"data": contents}, files={"share": ["*"]})
+    recipe = owner.write_recipe("python", {"data": contents}, files={"share": ["*"]})
     return owner.qpkg("build", recipe, "--prefix", "none", code=code).stderr
 
 
@@ -127,6 +128,6 @@ project(demo NONE)
 install(FILES "{owner.folder}/ssh" DESTINATION share)
 """
     write(owner.folder / "project/CMakeLists.txt", project)
-    recipe = owner.lay_out("cmake", folder="project", source={"files": ["CMakeLists.txt"]})
+    recipe = owner.write_recipe("cmake", folder="project", source={"files": ["CMakeLists.txt"]})
     said = owner.qpkg("build", recipe, "--prefix", "none", "--out", "none", code=1).stderr
     assert "`share/ssh` holds a private key" in said and not (owner.folder / "none").exists()

@@ -12,8 +12,12 @@ import threading
 from functools import partial
 
 import pytest
-from workshop import FOR_CELLS, files_in, files_in_tar, manifest_of, sources_of
-from world import PROJECT, User, flip_byte, write
+
+from tests.support.archives import files_in, files_in_tar, manifest_of, sources_of
+from tests.support.files import flip_byte, write
+from tests.support.maintainer import CELL_VARIABLES
+from tests.support.paths import PROJECT
+from tests.support.users import User
 
 pytestmark = pytest.mark.slow
 
@@ -29,10 +33,10 @@ FILES = {
 
 def c_recipe(maintainer, files=FILES, source=(), **keys):
     source = {"private": False, **dict(source)}
-    return maintainer.lay_out("c", files, source=source, **{"libraries": [LIBRARY], **keys})
+    return maintainer.write_recipe("c", files, source=source, **{"libraries": [LIBRARY], **keys})
 
 
-def kept(archive):
+def published_sources(archive):
     return files_in_tar(sources_of(archive).read_bytes())
 
 
@@ -66,7 +70,7 @@ def test_only_what_the_build_reads_is_kept_and_the_manifest_names_it(maintainer)
         maintainer, {**FILES, "notes.txt": "", "include/unused.h": "", "t/t.py": ""}, test="t/t.py"
     )
     archive = maintainer.make(recipe)["path"]
-    assert set(kept(archive)) == {*FILES, "recipe.json", "t/t.py"}
+    assert set(published_sources(archive)) == {*FILES, "recipe.json", "t/t.py"}
     digest = hashlib.blake2b(sources_of(archive).read_bytes(), digest_size=32).hexdigest()
     assert manifest_of(archive)["sources_digest"] == digest
 
@@ -75,8 +79,8 @@ def test_a_long_name_is_kept_and_restored(maintainer, user):
     path = f"src/{'gemm_' * 30}.c"
     archive = maintainer.make(c_recipe(maintainer, {path: "int one;"}))["path"]
     maintainer.publish(archive)
-    assert path in kept(archive)
-    assert user.json("build", "demo==1.0", **FOR_CELLS)["reproduces"] == "main"
+    assert path in published_sources(archive)
+    assert user.json("build", "demo==1.0", **CELL_VARIABLES)["reproduces"] == "main"
 
 
 def test_a_header_behind_a_macro_has_to_be_named(maintainer):
@@ -85,7 +89,7 @@ def test_a_header_behind_a_macro_has_to_be_named(maintainer):
     assert "hidden.h" in said and "`source.files`" in said
     (maintainer.folder / "demo/src/circle").symlink_to("..")
     archive = maintainer.make(c_recipe(maintainer, files, source={"files": ["**/*.h"]}))["path"]
-    assert set(kept(archive)) == {*files, "recipe.json"}
+    assert set(published_sources(archive)) == {*files, "recipe.json"}
 
 
 def test_a_file_outside_the_sources_and_a_secret_key_are_refused(maintainer):
@@ -130,7 +134,7 @@ def test_a_download_is_checked_and_kept_so_that_its_server_can_go(
     maintainer.publish(maintainer.make(recipe, "--cell", CELL)["path"])
     shutil.rmtree(tmp_path / "www")
     assert source["url"] in maintainer.qpkg("build", recipe, code=5).stderr
-    assert user.json("build", "demo==1.0", "--cell", CELL, **FOR_CELLS)["reproduces"] == "main"
+    assert user.json("build", "demo==1.0", "--cell", CELL, **CELL_VARIABLES)["reproduces"] == "main"
 
 
 def test_a_download_s_link_cannot_bring_in_a_file_of_the_builder_s(maintainer, serve):
@@ -153,7 +157,9 @@ install(TARGETS one)
         "deep/er/part.c": 'const char *word = WORD " " __FILE__;',
         "one.c": "extern const char *word; const char *one(void) { return word; }",
     }
-    recipe = maintainer.lay_out("cmake", source=serve(files), cmake={"options": ["-DWORD=chosen"]})
+    recipe = maintainer.write_recipe(
+        "cmake", source=serve(files), cmake={"options": ["-DWORD=chosen"]}
+    )
     first, second = (maintainer.make(recipe, "--cell", CELL, "--out", out)["path"] for out in "ab")
     assert re.search(
         rb"chosen (\./)?recipe/source/deep/er/part.c", files_in(first)["lib/libone.so"]
@@ -162,7 +168,7 @@ install(TARGETS one)
         "zig "
     )
     files["CMakeLists.txt"] = project.replace("install(TARGETS one)", "")
-    recipe = maintainer.lay_out("cmake", source=serve(files))
+    recipe = maintainer.write_recipe("cmake", source=serve(files))
     assert "installs nothing" in maintainer.qpkg("build", recipe, code=1).stderr
 
 
@@ -176,7 +182,9 @@ def test_a_missing_cell_is_filled_from_the_registry_alone(maintainer, user):
     direct = maintainer.make(recipe, "--cell", arm)["path"]
     shutil.rmtree(maintainer.folder / "project")
 
-    filled = user.json("build", "Demo==1.0.0", "--cell", arm, "--sign", maintainer.key, **FOR_CELLS)
+    filled = user.json(
+        "build", "Demo==1.0.0", "--cell", arm, "--sign", maintainer.key, **CELL_VARIABLES
+    )
     assert (
         "reproduces" not in filled
         and (user.folder / filled["path"]).read_bytes() == direct.read_bytes()
@@ -197,7 +205,7 @@ def test_a_build_that_its_sources_do_not_give_is_found_out(maintainer, user):
     maintainer.publish(maintainer.make(recipe, "--cell", CELL)["path"])
     write(header, "#define ONE 2\n")
     said = user.refused(
-        1, "build", "demo==1.0", "--cell", CELL, "--sign", maintainer.key, **FOR_CELLS
+        1, "build", "demo==1.0", "--cell", CELL, "--sign", maintainer.key, **CELL_VARIABLES
     )
     assert "does not reproduce" in said and "`lib/libone.so` differs" in said
     assert not list(user.folder.glob("dist/*.minisig"))
@@ -222,7 +230,9 @@ def test_sources_that_are_missing_or_changed_are_not_published_or_built(maintain
 def test_sources_stay_with_their_owner_unless_the_recipe_asks(maintainer, user, serve, source):
     maintainer.make(c_recipe(maintainer))
     said = {"unsaid": {}, "private": {"private": True}, "downloaded": serve(FILES)}[source]
-    archive = maintainer.make(maintainer.lay_out("c", libraries=[LIBRARY], source=said))["path"]
+    archive = maintainer.make(maintainer.write_recipe("c", libraries=[LIBRARY], source=said))[
+        "path"
+    ]
     maintainer.publish(archive)
     assert not sources_of(archive).exists() and "sources_digest" not in manifest_of(archive)
     assert not (maintainer.registry / "targets/sources").exists()
@@ -247,7 +257,7 @@ def test_sources_that_format_1_kept_unasked_reproduce_but_go_no_further(maintain
     user.qpkg("registry", "add", "old", old, "--fingerprint", known["fingerprint"])
     built = user.json("build", "demo==2.0", "--prefix", "none", "--sign", maintainer.key)
     archive = user.folder / built["path"]
-    assert built["reproduces"] == "old" and "recipe.json" in kept(archive)
+    assert built["reproduces"] == "old" and "recipe.json" in published_sources(archive)
     assert '"private": false' in maintainer.publish(archive).stderr
     assert list(maintainer.registry.glob("archives/*"))
     assert not (maintainer.registry / "targets/sources").exists()
@@ -266,7 +276,7 @@ def test_the_credentials_of_a_download_are_neither_published_nor_printed(
     maintainer.publish(archive)
     (target,) = maintainer.registry.glob("targets/sources/*")
     assert b"hunter" not in target.read_bytes() and plain.encode() in target.read_bytes()
-    assert user.json("build", "demo==1.0", "--cell", CELL, **FOR_CELLS)["reproduces"] == "main"
+    assert user.json("build", "demo==1.0", "--cell", CELL, **CELL_VARIABLES)["reproduces"] == "main"
     shutil.rmtree(tmp_path / "www")
     said = maintainer.qpkg("-v", "build", "demo", code=5).stderr
     assert plain in said and "hunter" not in said
@@ -285,4 +295,6 @@ def test_a_password_that_the_build_needs_keeps_the_recipe_private(maintainer, lo
 def test_a_url_without_a_password_may_be_published(maintainer):
     urls = ["https://127.0.0.1:8080/a@v1", "ssh://git@127.0.0.1/a", "https://127.0.0.1/@me"]
     library = {**LIBRARY, "flags": [f'-DURL{i}="{url}"' for i, url in enumerate(urls)]}
-    assert "recipe.json" in kept(maintainer.make(c_recipe(maintainer, libraries=[library]))["path"])
+    assert "recipe.json" in published_sources(
+        maintainer.make(c_recipe(maintainer, libraries=[library]))["path"]
+    )

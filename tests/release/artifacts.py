@@ -1,18 +1,9 @@
 """The release in QPKG_DIST, and the machines that its users have."""
 
-import os
 import shutil
-import sys
-from pathlib import Path
 
-# These tests name their programs, which come from the release, so the other suites' are never run.
-for variable in ("QPKG", "QPKG_RELEASE", "QPKG_WINDOWS_BUILD"):
-    os.environ.setdefault(variable, "")
-sys.path += [str(Path(__file__).parents[1] / name) for name in ("e2e", "bench", "windows")]
+from tests.support.paths import CACHE, DIST, PROJECT
 
-from world import CACHE, PROJECT  # noqa: E402
-
-DIST = Path(os.environ["QPKG_DIST"]).resolve()
 TOOLS = CACHE / "tools/bin"
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 TARGETS = ["linux-x86_64", "linux-aarch64", "windows-x86_64"]

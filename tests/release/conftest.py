@@ -2,10 +2,8 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("world")
-
-from release import TARGETS, artifact  # noqa: E402
-from world import Publisher, User  # noqa: E402
+from tests.release.artifacts import TARGETS, artifact
+from tests.support.publisher import Publisher
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +23,9 @@ def client(unpacked):
 
 
 @pytest.fixture
-def user(tmp_path, client):
-    return User(tmp_path / "Jürgen's 项目", client).make_venv()
+def user(new_user):
+    """Has only the built-in registry."""
+    return new_user
 
 
 @pytest.fixture

@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from nginx import Nginx
-from release import DIST, ROUND_SOME_NUMBERS, ROUNDED, emulator
-from world import CACHE, PROJECT, User, site_of, write
+
+from tests.release.artifacts import ROUND_SOME_NUMBERS, ROUNDED, emulator
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE, DIST, PROJECT
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
@@ -31,13 +33,6 @@ class ArmUser(User):
 @pytest.fixture
 def arm_user(tmp_path, unpacked):
     return ArmUser(tmp_path / "Jürgen's Jetson", unpacked["linux-aarch64"] / "bin/qpkg")
-
-
-@pytest.fixture
-def nginx(tmp_path, publisher):
-    server = Nginx(tmp_path / "nginx", publisher.registry)
-    yield server
-    server.stop()
 
 
 def publish_next_version(publisher):

@@ -5,8 +5,11 @@ import re
 import subprocess
 
 import pytest
-from release import DIST, TARGETS, artifact
-from world import CACHE, PROJECT, write
+
+from tests.release.artifacts import TARGETS, artifact
+from tests.support.commands import output_of
+from tests.support.files import write
+from tests.support.paths import CACHE, DIST, PROJECT
 
 pytestmark = pytest.mark.long
 
@@ -17,13 +20,13 @@ WINDOWS_OWN = re.compile(
 )
 
 
-def output_of(*command):
-    return subprocess.run(command, cwd=DIST, check=True, stdout=subprocess.PIPE, text=True).stdout
+def output_in_dist(*command):
+    return output_of(*command, cwd=DIST)
 
 
 def test_the_checksums_are_signed_and_cover_every_file():
-    output_of("minisign", "-V", "-p", "release.pub", "-m", "SHA256SUMS")
-    checked = output_of("sha256sum", "--check", "--strict", "SHA256SUMS").replace(": OK", "")
+    output_in_dist("minisign", "-V", "-p", "release.pub", "-m", "SHA256SUMS")
+    checked = output_in_dist("sha256sum", "--check", "--strict", "SHA256SUMS").replace(": OK", "")
     files = {str(path.relative_to(DIST)) for path in DIST.rglob("*") if path.is_file()}
     assert set(checked.splitlines()) == files - {"SHA256SUMS", "SHA256SUMS.minisig"}
 
@@ -31,7 +34,7 @@ def test_the_checksums_are_signed_and_cover_every_file():
 def test_the_loose_archives_are_signed_and_are_those_of_every_client(unpacked):
     archives = list(DIST.glob("archives/*.qpkg"))
     for archive in archives:
-        output_of("minisign", "-V", "-p", "release.pub", "-m", archive)
+        output_in_dist("minisign", "-V", "-p", "release.pub", "-m", archive)
     loose = {archive.read_bytes() for archive in archives}
     for folder in unpacked.values():
         assert loose == {path.read_bytes() for path in folder.glob("share/qpkg/**/*.qpkg")}
@@ -58,18 +61,20 @@ def test_licences_manual_and_completions_come_with_the_program(unpacked, target)
 @pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
 def test_auditwheel_agrees_with_the_tag(arch):
     wheel = artifact(f"*-manylinux2014_{arch}.manylinux_2_17_{arch}.whl")
-    report = " ".join(output_of(CACHE / "release/checkers/bin/auditwheel", "show", wheel).split())
+    report = " ".join(
+        output_in_dist(CACHE / "release/checkers/bin/auditwheel", "show", wheel).split()
+    )
     assert f'consistent with the following platform tag: "manylinux_2_17_{arch}"' in report
 
 
 def test_the_linux_program_is_position_independent_and_guards_its_stack(client):
-    assert "DYN" in output_of("readelf", "--file-header", client)
+    assert "DYN" in output_in_dist("readelf", "--file-header", client)
     reads_of_the_canary = client.read_bytes().count(b"\x25\x28\x00\x00\x00")  # %fs:0x28
     assert reads_of_the_canary > 1000
 
 
 def test_the_windows_program_imports_only_windows_own_dlls(unpacked):
-    headers = output_of("objdump", "-p", unpacked["windows-x86_64"] / "bin/qpkg.exe")
+    headers = output_in_dist("objdump", "-p", unpacked["windows-x86_64"] / "bin/qpkg.exe")
     imports = re.findall(r"dll name: (\S+)", headers.lower())
     assert "kernel32.dll" in imports
     assert [name for name in imports if not WINDOWS_OWN.fullmatch(name)] == []
@@ -77,8 +82,8 @@ def test_the_windows_program_imports_only_windows_own_dlls(unpacked):
 
 def test_the_arm64_deb_holds_the_aarch64_program(unpacked, tmp_path):
     deb = artifact("*_arm64.deb")
-    assert output_of("dpkg-deb", "--field", deb, "Architecture") == "arm64\n"
-    output_of("dpkg-deb", "--extract", deb, tmp_path)
+    assert output_in_dist("dpkg-deb", "--field", deb, "Architecture") == "arm64\n"
+    output_in_dist("dpkg-deb", "--extract", deb, tmp_path)
     program = unpacked["linux-aarch64"] / "bin/qpkg"
     assert (tmp_path / "usr/bin/qpkg").read_bytes() == program.read_bytes()
 
@@ -95,4 +100,4 @@ def test_a_release_does_not_take_the_place_of_other_files(tmp_path, names):
 def test_the_workflows_pass_actionlint():
     workflows = list(PROJECT.glob(".github/workflows/*.yml"))
     assert workflows
-    assert output_of(CACHE / "release/x86_64/bin/actionlint", *workflows) == ""
+    assert output_in_dist(CACHE / "release/x86_64/bin/actionlint", *workflows) == ""

@@ -4,8 +4,18 @@ import shutil
 import sys
 
 import pytest
-from release import ROUND_SOME_NUMBERS, ROUNDED, SYSTEM_PATH, TOOLS, artifact, cut_off
-from world import PROJECT, User, write
+
+from tests.release.artifacts import (
+    ROUND_SOME_NUMBERS,
+    ROUNDED,
+    SYSTEM_PATH,
+    TOOLS,
+    artifact,
+    cut_off,
+)
+from tests.support.files import write
+from tests.support.paths import PROJECT
+from tests.support.users import User
 
 pytestmark = pytest.mark.long
 

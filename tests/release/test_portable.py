@@ -8,9 +8,11 @@ import ssl
 import threading
 
 import pytest
-from release import SYSTEM_PATH, emulator, with_mount
-from turns import compare, wall_time
-from world import PROJECT, write
+
+from tests.release.artifacts import SYSTEM_PATH, emulator, with_mount
+from tests.support.files import write
+from tests.support.paths import PROJECT
+from tests.support.timing import compare, wall_time
 
 pytestmark = pytest.mark.long
 

@@ -3,13 +3,14 @@
 import shutil
 
 import pytest
-from release import ROUND_SOME_NUMBERS, ROUNDED, artifact
-from wine import Machine, WindowsUser
+
+from tests.release.artifacts import ROUND_SOME_NUMBERS, ROUNDED, artifact
+from tests.support.wine import WindowsUser, WineMachine
 
 pytestmark = pytest.mark.long
 
 
-class MachineWithZip(Machine):
+class WineMachineWithZip(WineMachine):
     @staticmethod
     def _install_qpkg(folder):
         shutil.unpack_archive(artifact("*.zip"), folder)
@@ -18,7 +19,7 @@ class MachineWithZip(Machine):
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
-    started = MachineWithZip(tmp_path_factory.mktemp("wine"))
+    started = WineMachineWithZip(tmp_path_factory.mktemp("wine"))
     started.python = started.install_plain_python("python3.11", started.home / "Python311")
     yield started
     started.stop()

@@ -5,11 +5,12 @@ give `chosen`, list at least `rejected`, and say each phrase of `says`.
 """
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.support.paths import QPKG
 
 CASES = sorted(Path(__file__).parent.glob("*.json"))
 
@@ -19,7 +20,7 @@ def test_case(path, tmp_path):
     case = json.loads(path.read_text())
     (tmp_path / "host.json").write_text(json.dumps(case["host"]))
     command = [
-        os.environ["QPKG"],
+        QPKG,
         "why",
         case["request"],
         "--json",

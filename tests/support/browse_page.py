@@ -1,13 +1,13 @@
-"""A registry that is worth browsing, and what its page says."""
+"""Fills a registry for the tests of its browse page, and parses that page."""
 
 from html.parser import HTMLParser
 
-from forge import archive_with
+from tests.support.archives import archive_with
 
-NASTY = """</table><script>alert("&amp;")</script><img src='x'> {{fingerprint}}"""
+HOSTILE_HTML = """</table><script>alert("&amp;")</script><img src='x'> {{fingerprint}}"""
 
 
-def fill(publisher):
+def publish_page_samples(publisher):
     def add(name="fastconv", version="1.10", build="any", **keys):
         archive = archive_with(publisher, {}, [], name=name, version=version, build=build, **keys)
         publisher.publish(archive)
@@ -29,7 +29,13 @@ def fill(publisher):
     for minor in range(4, 10):
         add(version=f"1.{minor}", requires=old)
     add("long" * 12, summary="Größe_" * 30)
-    add("odd", "1", summary=NASTY, license=NASTY, requires={"os": NASTY, "torch_exact": NASTY})
+    add(
+        "odd",
+        "1",
+        summary=HOSTILE_HTML,
+        license=HOSTILE_HTML,
+        requires={"os": HOSTILE_HTML, "torch_exact": HOSTILE_HTML},
+    )
 
 
 class Page(HTMLParser):

@@ -75,7 +75,7 @@ def flood(start, piece, pause=0):
         while time.monotonic() < deadline and not request.server.is_stopping:
             request.wfile.write(piece)
             time.sleep(pause)
-        request.server.was_heard_out = not request.server.is_stopping
+        request.server.sent_until_deadline = not request.server.is_stopping
 
     return behave
 
@@ -92,12 +92,12 @@ dripping = flood(lambda request: request.head(), b"x", pause=0.2)
 silent = flood(raw(b""), b"", pause=0.2)
 
 
-class Unruly(http.server.ThreadingHTTPServer):
+class FaultyServer(http.server.ThreadingHTTPServer):
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), Handler)
         self.root = root
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.is_stopping = self.was_heard_out = False
+        self.is_stopping = self.sent_until_deadline = False
         self.answer("", whole)
         threading.Thread(target=self.serve_forever, args=[0.02]).start()
 

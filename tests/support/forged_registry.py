@@ -1,16 +1,15 @@
-"""Writes what qpkg never would: TUF metadata with python-tuf, and archives with tarfile."""
+"""Writes TUF metadata that qpkg never would, with python-tuf."""
 
 import base64
 import hashlib
-import io
 import json
-import subprocess
-import tarfile
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from securesystemslib.signer import CryptoSigner, SSlibKey
 from tuf.api.metadata import Metadata, MetaFile, TargetFile
-from world import write
+
+from tests.support.archives import digest_of
+from tests.support.files import write
 
 
 def signer_of(path):
@@ -23,11 +22,7 @@ def signer_of(path):
     return CryptoSigner(private, public)
 
 
-def digest_of(data):
-    return hashlib.blake2b(data, digest_size=32).hexdigest()
-
-
-class Forge:
+class ForgedRegistry:
     """Edits a registry. `root`, `timestamp`, `snapshot` and `targets` are its newest metadata."""
 
     def __init__(self, publisher):
@@ -92,33 +87,3 @@ class Forge:
         write(self.registry / "targets" / target.get_prefixed_paths()[0], data)
         self.targets.signed.targets[target.path] = target
         self.commit()
-
-
-def archive_with(publisher, listed, members, **manifest):
-    """A signed archive whose manifest lists the files `listed`, and which holds `members`."""
-    files = [
-        {"path": p, "size": len(data), "digest": digest_of(data)} for p, data in listed.items()
-    ]
-    manifest = {
-        "format": 1,
-        "name": "odd",
-        "version": "1",
-        "build": "any",
-        "files": files,
-        **manifest,
-    }
-    stream = io.BytesIO()
-    with tarfile.open(fileobj=stream, mode="w") as tar:
-        for name, data in [("manifest.json", json.dumps(manifest).encode()), *members]:
-            member = tarfile.TarInfo(name)
-            if isinstance(data, bytes):
-                member.size = len(data)
-            else:
-                member.type, member.linkname = data
-            tar.addfile(member, io.BytesIO(data) if isinstance(data, bytes) else None)
-    packed = subprocess.run(
-        ["zstd", "-q"], input=stream.getvalue(), capture_output=True, check=True
-    )
-    path = write(publisher.folder / "odd.qpkg", packed.stdout)
-    publisher.run("minisign", "-S", "-s", publisher.key, "-m", path)
-    return path

@@ -3,18 +3,17 @@
 import json
 import os
 import re
-import subprocess
-import tarfile
-from io import BytesIO
 
-from world import CACHE, PROJECT, Publisher, site_of, write
+from tests.support.files import site_of, write
+from tests.support.paths import CACHE, PROJECT
+from tests.support.publisher import Publisher
 
 MATRIX = json.loads((PROJECT / "ci/cells/matrix.json").read_text())
 OLD = "linux-x86_64-torch2.1-cp311-precxx11"
 NEW = "linux-x86_64-torch2.16-cp311"
 
 # What qpkg needs to set a cell up: programs, the cache, and the way to the package indexes.
-FOR_CELLS = {
+CELL_VARIABLES = {
     "QPKG_CI_CACHE": CACHE,
     **{
         name: value
@@ -24,37 +23,18 @@ FOR_CELLS = {
 }
 
 
-def files_in(archive):
-    tar = subprocess.run(["zstd", "-dc", archive], check=True, stdout=subprocess.PIPE).stdout
-    return files_in_tar(tar)
-
-
-def files_in_tar(tar):
-    with tarfile.open(fileobj=BytesIO(tar)) as opened:
-        return {member.name: opened.extractfile(member).read() for member in opened}
-
-
-def manifest_of(archive):
-    return json.loads(files_in(archive)["manifest.json"])
-
-
-def sources_of(archive):
-    return archive.with_name(f"{archive.name}.sources.tar")
-
-
 def lend_torch(user, version):
     """Gives a venv of another Python 3.11 the torch of a cell, once that has been built for."""
     user.make_venv(CACHE / "envs/torch2.1/bin/python")
-    write(user.site / "borrowed.pth", f"{site_of(CACHE / f'cells/torch{version}-cp311')}\n")
-    return user
+    return user.borrow(site_of(CACHE / f"cells/torch{version}-cp311"))
 
 
 class Maintainer(Publisher):
     def __init__(self, folder):
         super().__init__(folder)
-        self.variables.update(FOR_CELLS)
+        self.variables.update(CELL_VARIABLES)
 
-    def lay_out(self, kind, contents=None, folder="demo", **keys):
+    def write_recipe(self, kind, contents=None, folder="demo", **keys):
         """Writes a recipe of just these keys, and files beside it. Gives its folder."""
         folder = self.folder / folder
         for path, text in (contents or {}).items():

@@ -7,8 +7,8 @@ import shutil
 import socket
 import subprocess
 
-from servers import await_true, free_ports
-from world import PROJECT
+from tests.support.paths import PROJECT
+from tests.support.servers import await_true, free_ports
 
 TOKEN = "t0ken-of-the-lab"
 LOGIN = "reader:pa55word"

@@ -3,13 +3,12 @@
     RELEASES                   the releases by name: "qtorch-0.2.0", "qtorch-0.3.0", ...
     load_oracle(name)          that release's own `quant_cpu`, compiled on first use
     load_oracle(name, True)    the same, rebuilt with -O3
-    load_replacement(name)     our module for it, from $QPKG_KERNELS_PATH
-    import_ours(module)        any module from there
+    load_replacement(name)     our module for it
     extensions_folder(name)    the TORCH_EXTENSIONS_DIR that holds its build
     oracle_environment(name)   variables with which a child process imports the release and finds
                                that build warm (after `build_oracle(name)`)
 
-`python oracle.py` builds all three, in about 40 s each.
+`python -m tests.support.qtorch_oracle` builds all three, in about 40 s each.
 """
 
 import functools
@@ -21,7 +20,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
+from tests.support.kernels import import_ours
+from tests.support.paths import CACHE
 
 
 class Release(NamedTuple):
@@ -37,13 +37,15 @@ RELEASES = {
 
 
 def release_folder(name):
-    return Path(os.environ["QPKG_CI_CACHE"], "releases", name)
+    return CACHE / "releases" / name
 
 
 def extensions_folder(name, optimized=False):
     """One folder a release, since all three call their extension `quant_cpu`."""
+    import torch  # Not at the top: a pytest without torch loads this file too.
+
     key = f"torch-{torch.__version__}-{sys.implementation.cache_tag}"
-    return Path(os.environ["QPKG_CI_CACHE"], "oracles", key, name + "-O3" * optimized)
+    return CACHE / "oracles" / key / (name + "-O3" * optimized)
 
 
 def oracle_environment(name):
@@ -87,13 +89,6 @@ def load_oracle(name, optimized=False):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-def import_ours(module):
-    folder = os.environ["QPKG_KERNELS_PATH"]
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
-    return importlib.import_module(module)
 
 
 def load_replacement(name):

@@ -1,4 +1,4 @@
-"""What the tests of keeping a registry share."""
+"""Runs `qpkg repo` on a publisher's registry, and reads a registry with python-tuf."""
 
 import json
 import tempfile
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tuf.api.exceptions import DownloadHTTPError
 from tuf.ngclient import FetcherInterface, Updater
-from world import contents_of
+
+from tests.support.files import contents_of
 
 
 def repo(publisher, verb, *arguments, **options):

@@ -3,8 +3,8 @@
 import json
 import os
 
-from forge import archive_with, digest_of
-from world import write
+from tests.support.archives import archive_with, digest_of
+from tests.support.files import write
 
 LINUX = {"os": "linux", "arch": os.uname().machine}
 WINDOWS = {"os": "windows", "arch": "x86_64"}
@@ -41,7 +41,7 @@ def publish(publisher, *titles, **options):
     return {title: f"archives/{digest_of(path.read_bytes())}.qpkg" for title, path in made.items()}
 
 
-def stock(publisher):
+def publish_samples(publisher):
     """`conv` needs `base<2`, and `other` stands apart."""
     convs = [
         f"conv {version} {build}"

@@ -4,8 +4,8 @@ import json
 import re
 import subprocess
 
-from servers import await_true, free_ports
-from world import CACHE, PROJECT
+from tests.support.paths import CACHE, PROJECT
+from tests.support.servers import await_true, free_ports
 
 KEY, SECRET = "administrator", "secret/of+the-administrator"
 OPTIONS = """

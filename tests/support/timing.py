@@ -1,4 +1,4 @@
-"""Times rivals in turns, so that a busy moment costs each of them alike."""
+"""Times rivals alternately, so that a busy moment costs each of them alike."""
 
 import shutil
 import statistics

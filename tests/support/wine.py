@@ -5,10 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from world import CACHE, PROJECT, QPKG_RELEASE, User, write
+from tests.support.files import write
+from tests.support.paths import CACHE, PROJECT, QPKG_RELEASE, WINDOWS_BUILD
+from tests.support.users import User
 
 WINE_CACHE = CACHE / "wine"
-BUILD = Path(os.environ["QPKG_WINDOWS_BUILD"]).resolve()
 USER_NAME = "Jürgen 测试"
 
 
@@ -26,7 +27,7 @@ def cross_compile(source, output, *options):
     return output
 
 
-class Machine:
+class WineMachine:
     def __init__(self, folder):
         self.prefix = folder / "prefix"
         shutil.copytree(WINE_CACHE / "prefix", self.prefix, symlinks=True, copy_function=self._take)
@@ -59,7 +60,7 @@ class Machine:
     def _install_qpkg(folder):
         registry = Path(QPKG_RELEASE).parents[1] / "share/qpkg/registry"
         shutil.copytree(registry, folder / "share/qpkg/registry")
-        return write(folder / "bin/qpkg.exe", (BUILD / "bin/qpkg.exe").read_bytes())
+        return write(folder / "bin/qpkg.exe", (WINDOWS_BUILD / "bin/qpkg.exe").read_bytes())
 
     def stop(self):
         subprocess.run(["wineserver", "--kill"], env=self.variables, check=True)
@@ -114,6 +115,7 @@ class WindowsUser(User):
         return self
 
     def borrow(self, *folders):
+        """With the paths as Windows writes them."""
         write(self.site / "borrowed.pth", "\r\n".join(map(self.machine.path, folders)))
         return self
 

@@ -1,20 +1,14 @@
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-pytest.register_assert_rewrite("world", "wine")
-
-from nginx import Nginx  # noqa: E402
-from wine import Machine, WindowsUser  # noqa: E402
-from world import Publisher  # noqa: E402
+from tests.support.nginx import Nginx
+from tests.support.wine import WindowsUser, WineMachine
 
 
 @pytest.fixture(scope="session")
 def machine(tmp_path_factory):
-    started = Machine(tmp_path_factory.mktemp("wine"))
+    started = WineMachine(tmp_path_factory.mktemp("wine"))
     yield started
     started.stop()
 
@@ -32,7 +26,7 @@ def python314t(machine):
 
 
 @pytest.fixture
-def newcomer(machine, tmp_path):
+def bare_user(machine, tmp_path):
     """A user with an empty project folder, and nothing of qpkg's in the home folder."""
     for folder in ("Roaming/qpkg", "Roaming/Python", "Local/qpkg", "Local/cache"):
         shutil.rmtree(machine.home / "AppData" / folder, ignore_errors=True)
@@ -40,20 +34,9 @@ def newcomer(machine, tmp_path):
 
 
 @pytest.fixture
-def stranger(newcomer, python311):
+def new_user(bare_user, python311):
     """A user with a venv, who has added no registry."""
-    return newcomer.make_venv(python311)
-
-
-@pytest.fixture
-def publisher(tmp_path):
-    """On Linux."""
-    return Publisher(tmp_path / "publisher")
-
-
-@pytest.fixture
-def user(stranger, publisher):
-    return stranger.trust(publisher)
+    return bare_user.make_venv(python311)
 
 
 @pytest.fixture

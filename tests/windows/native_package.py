@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from world import CACHE
+from tests.support.paths import CACHE
 
 MODULE = """\
 import ctypes, os

@@ -47,18 +47,18 @@ def console(user, *arguments, code=0):
         os.close(ours)
 
 
-def test_it_shows_any_script(newcomer):
-    with console(newcomer, "测试ü", code=2) as screen:
+def test_it_shows_any_script(bare_user):
+    with console(bare_user, "测试ü", code=2) as screen:
         screen.expect("`测试ü`")
 
 
-def test_a_password_is_hidden_and_is_the_same_on_linux(newcomer, publisher):
+def test_a_password_is_hidden_and_is_the_same_on_linux(bare_user, publisher):
     password = "geheim-ü测"
-    with console(newcomer, "keygen", "mine") as screen:
+    with console(bare_user, "keygen", "mine") as screen:
         for prompt in ("Password", "again"):
             screen.expect(prompt)
             screen.enter(password)
         screen.expect("mine.pub")
     assert b"geheim" not in screen.shown
-    key = newcomer.folder / "mine.key"
+    key = bare_user.folder / "mine.key"
     publisher.qpkg("sign", publisher.build("demo"), "--key", key, QPKG_KEY_PASSWORD=password)

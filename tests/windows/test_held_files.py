@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from native import release_native
-from wine import tell
+from tests.support.wine import tell
+from tests.windows.native_package import release_native
 
 # As a scanner does: others may read the file, but not replace or remove it.
 SCANNER = """

@@ -2,7 +2,7 @@
 
 import json
 
-from world import write
+from tests.support.files import write
 
 TORCH = {
     "torch/__init__.py": "",

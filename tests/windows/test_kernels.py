@@ -1,8 +1,11 @@
 """The built-in kernels: the same bits as on Linux, and qtorch with no compiler."""
 
 import pytest
-from wine import WINE_CACHE
-from world import CACHE, PROJECT, User, write
+
+from tests.support.files import write
+from tests.support.paths import CACHE, PROJECT
+from tests.support.users import User
+from tests.support.wine import WINE_CACHE
 
 # With ctypes alone, since not every Python here has a numpy.
 EVERY_FAMILY = """
@@ -57,38 +60,38 @@ def linux(tmp_path):
 
 
 @pytest.mark.parametrize("python", ["python311", "python314t"])
-def test_the_kernels_give_the_same_bits_as_on_linux(newcomer, linux, python, request):
-    newcomer.make_venv(request.getfixturevalue(python))
-    assert "(windows-x86_64-cpu, revision 1)" in newcomer.qpkg("install", "qtorch-kernels").stderr
+def test_the_kernels_give_the_same_bits_as_on_linux(bare_user, linux, python, request):
+    bare_user.make_venv(request.getfixturevalue(python))
+    assert "(windows-x86_64-cpu, revision 1)" in bare_user.qpkg("install", "qtorch-kernels").stderr
     expected = linux.evaluate(EVERY_FAMILY).split()
     assert len(set(expected[:-1])) == 10
     has_lock = "import sys; print(getattr(sys, '_is_gil_enabled', lambda: True)())"
-    *digests, answer = newcomer.evaluate(EVERY_FAMILY + has_lock).split()
+    *digests, answer = bare_user.evaluate(EVERY_FAMILY + has_lock).split()
     assert digests == expected
     assert answer == str(python == "python311")
 
 
-def test_qkernels_rounds_numpy_arrays(stranger):
-    stranger.borrow(WINE_CACHE / "torch2.1").qpkg("install", "qtorch-kernels")
+def test_qkernels_rounds_numpy_arrays(new_user):
+    new_user.borrow(WINE_CACHE / "torch2.1").qpkg("install", "qtorch-kernels")
     script = (
         "import numpy as n, qkernels as q; print(q.quantize(n.float32([1.3, 500]), 'fp8_e5m2'))"
     )
-    assert stranger.evaluate(script).strip("[]").split() == ["1.25", "512."]
+    assert new_user.evaluate(script).strip("[]").split() == ["1.25", "512."]
 
 
 @pytest.mark.torch
-def test_qtorch_trains_unmodified_with_no_compiler(stranger, linux):
+def test_qtorch_trains_unmodified_with_no_compiler(new_user, linux):
     releases = ("qtorch-0.2.0", "qtorch-plus-0.2.0")
-    stranger.borrow(WINE_CACHE / "torch2.1", *(CACHE / "releases" / one for one in releases))
-    extensions = stranger.folder / "extensions"
+    new_user.borrow(WINE_CACHE / "torch2.1", *(CACHE / "releases" / one for one in releases))
+    extensions = new_user.folder / "extensions"
     lock = write(extensions / "quant_cpu/lock", "")
-    said = stranger.qpkg("install", "qtorch-kernels").stderr
+    said = new_user.qpkg("install", "qtorch-kernels").stderr
     assert "torch 2.1.0+cpu" in said and "warning" not in said
 
     train = (
-        f"import runpy; runpy.run_path({stranger.machine.path(PROJECT / 'examples/train.py')!r})"
+        f"import runpy; runpy.run_path({new_user.machine.path(PROJECT / 'examples/train.py')!r})"
     )
-    lines = stranger.evaluate(QTORCH + train, TORCH_EXTENSIONS_DIR=extensions).splitlines()
+    lines = new_user.evaluate(QTORCH + train, TORCH_EXTENSIONS_DIR=extensions).splitlines()
     assert lines[:5] == linux.use_torch("torch2.1", *releases).evaluate(QTORCH).split()
     losses = [float(line.split()[-1]) for line in lines[5:]]
     assert losses[-1] < losses[0] / 4

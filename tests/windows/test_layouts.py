@@ -4,39 +4,41 @@ import os
 import shutil
 
 import pytest
-from wine import WINE_CACHE, cross_compile
-from world import PROJECT, write
+
+from tests.support.files import write
+from tests.support.paths import PROJECT
+from tests.support.wine import WINE_CACHE, cross_compile
 
 IMPORT = "import demo; print(demo.__file__)"
 
 
 @pytest.fixture
-def customer(newcomer, publisher):
+def trusting_user(bare_user, publisher):
     publisher.release("demo")
-    return newcomer.trust(publisher)
+    return bare_user.trust(publisher)
 
 
 def assert_imports_from(user, python, store):
     assert user.evaluate(IMPORT, python).startswith(user.machine.path(store / "packages"))
 
 
-def test_an_active_conda_environment(customer):
-    prefix = customer.folder / "envs/torch"
-    python = customer.machine.install_python("python3.11", prefix)
-    customer.variables.update(CONDA_PREFIX=prefix, CONDA_DEFAULT_ENV="torch")
-    customer.qpkg("install", "demo")
-    assert_imports_from(customer, python, prefix / "var/qpkg")
+def test_an_active_conda_environment(trusting_user):
+    prefix = trusting_user.folder / "envs/torch"
+    python = trusting_user.machine.install_python("python3.11", prefix)
+    trusting_user.variables.update(CONDA_PREFIX=prefix, CONDA_DEFAULT_ENV="torch")
+    trusting_user.qpkg("install", "demo")
+    assert_imports_from(trusting_user, python, prefix / "var/qpkg")
 
 
 # Before 3.11, Python spells its own `Lib` in two cases.
 @pytest.mark.parametrize("minor", [9, 11])
-def test_an_installation_on_path_is_found_past_a_batch_file(customer, minor):
-    prefix = customer.folder / f"Python3{minor}"
-    python = customer.machine.install_plain_python(f"python3.{minor}", prefix)
-    write(customer.folder / "shims/python.bat", "@echo off\r\n")
-    folders = map(customer.machine.path, (customer.folder / "shims", prefix))
-    customer.qpkg("install", "demo", WINEPATH='{};"{}"'.format(*folders))
-    assert_imports_from(customer, python, prefix / f"var/qpkg-cp3{minor}")
+def test_an_installation_on_path_is_found_past_a_batch_file(trusting_user, minor):
+    prefix = trusting_user.folder / f"Python3{minor}"
+    python = trusting_user.machine.install_plain_python(f"python3.{minor}", prefix)
+    write(trusting_user.folder / "shims/python.bat", "@echo off\r\n")
+    folders = map(trusting_user.machine.path, (trusting_user.folder / "shims", prefix))
+    trusting_user.qpkg("install", "demo", WINEPATH='{};"{}"'.format(*folders))
+    assert_imports_from(trusting_user, python, prefix / f"var/qpkg-cp3{minor}")
     assert (prefix / "Lib/site-packages/qpkg.pth").is_file()
 
 
@@ -48,36 +50,36 @@ def test_an_installation_on_path_is_found_past_a_batch_file(customer, minor):
         ("python3.14t", True, "Python314t/var/qpkg-cp314"),
     ],
 )
-def test_the_users_own_packages(customer, name, is_conda, store):
-    machine = customer.machine
+def test_the_users_own_packages(trusting_user, name, is_conda, store):
+    machine = trusting_user.machine
     install = machine.install_python if is_conda else machine.install_plain_python
-    python = install(name, customer.folder / "python")
-    customer.qpkg("install", "demo", "--user", "--python", python)
-    assert_imports_from(customer, python, machine.home / "AppData/Roaming/Python" / store)
+    python = install(name, trusting_user.folder / "python")
+    trusting_user.qpkg("install", "demo", "--user", "--python", python)
+    assert_imports_from(trusting_user, python, machine.home / "AppData/Roaming/Python" / store)
 
 
-def test_a_venv_is_read_from_its_files(newcomer, python314t):
-    newcomer.make_venv(python314t)
-    write(newcomer.site / "witness.pth", "import os; os.mkdir('started')")
-    host = newcomer.json("host")
+def test_a_venv_is_read_from_its_files(bare_user, python314t):
+    bare_user.make_venv(python314t)
+    write(bare_user.site / "witness.pth", "import os; os.mkdir('started')")
+    host = bare_user.json("host")
     assert (host["os"], host["arch"], host["python_abi"]) == ("windows", "x86_64", "cp314t")
-    assert not (newcomer.folder / "started").exists()
+    assert not (bare_user.folder / "started").exists()
 
 
-def test_a_venv_that_does_not_say_which_of_two_builds_it_runs_is_asked(newcomer):
-    home = newcomer.folder / "Python314"
-    newcomer.make_venv(newcomer.machine.install_plain_python("python3.14t", home))
+def test_a_venv_that_does_not_say_which_of_two_builds_it_runs_is_asked(bare_user):
+    home = bare_user.folder / "Python314"
+    bare_user.make_venv(bare_user.machine.install_plain_python("python3.14t", home))
     (home / "python.exe").unlink()
     shutil.copy(WINE_CACHE / "python3.11/python.exe", home)
     shutil.copy(WINE_CACHE / "python3.11/python311.dll", home)
-    settings = f"home = {newcomer.machine.path(home)}\r\ninclude-system-site-packages = false\r\n"
-    write(newcomer.venv / "pyvenv.cfg", settings)
-    assert newcomer.json("host")["python_abi"] == "cp314t"
+    settings = f"home = {bare_user.machine.path(home)}\r\ninclude-system-site-packages = false\r\n"
+    write(bare_user.venv / "pyvenv.cfg", settings)
+    assert bare_user.json("host")["python_abi"] == "cp314t"
 
 
-def test_the_architecture_is_that_of_python_and_not_of_qpkg(newcomer):
+def test_the_architecture_is_that_of_python_and_not_of_qpkg(bare_user):
     """Wine runs no 32-bit program here, so this Python only has the shape of one."""
-    prefix = newcomer.folder / "python32"
+    prefix = bare_user.folder / "python32"
     for folder in ("conda-meta", "Lib/site-packages"):
         (prefix / folder).mkdir(parents=True)
     runtime = write(prefix / "runtime.c", "__declspec(dllexport) void Py_Initialize(void) {}")
@@ -87,14 +89,14 @@ def test_the_architecture_is_that_of_python_and_not_of_qpkg(newcomer):
     only = (f"-Wl,--out-implib,{library}", "-Wl,--entry,Py_Initialize", "-shared")
     cross_compile(runtime, prefix / "python39.dll", *bare, *only)
     cross_compile(program, prefix / "python.exe", library, *bare, "-Wl,--entry,run", "-shared")
-    host = newcomer.json("host", "--python", prefix)
+    host = bare_user.json("host", "--python", prefix)
     assert (host["arch"], host["python_abi"]) == ("x86", "cp39")
-    assert "x86" in newcomer.qpkg("install", "qtorch-kernels", "--python", prefix, code=3).stderr
+    assert "x86" in bare_user.qpkg("install", "qtorch-kernels", "--python", prefix, code=3).stderr
 
 
-def test_torch_and_the_visual_cpp_runtime_are_read_from_files(stranger, publisher):
-    stranger.borrow(WINE_CACHE / "torch2.1")
-    host = stranger.json("host")
+def test_torch_and_the_visual_cpp_runtime_are_read_from_files(new_user, publisher):
+    new_user.borrow(WINE_CACHE / "torch2.1")
+    host = new_user.json("host")
     assert (host["torch"], host["torch_debug"]) == ("2.1.0+cpu", False)
     (record,) = WINE_CACHE.glob("python3.11/conda-meta/vc14_runtime-*.json")
     assert record.name.startswith(f"vc14_runtime-{host['msvc_runtime']}.")
@@ -102,11 +104,11 @@ def test_torch_and_the_visual_cpp_runtime_are_read_from_files(stranger, publishe
     assert host["cpu"] == publisher.json("host")["cpu"]
 
 
-def test_doctor_finds_a_stale_lock_where_torch_builds_on_windows(stranger):
-    extensions = stranger.machine.home / "AppData/Local/torch_extensions"
+def test_doctor_finds_a_stale_lock_where_torch_builds_on_windows(new_user):
+    extensions = new_user.machine.home / "AppData/Local/torch_extensions"
     lock = write(extensions / "torch_extensions/Cache/py311_cpu/quant_cpu/lock", "")
     os.utime(lock, (0, 0))
-    result = stranger.qpkg("doctor", code=None)
+    result = new_user.qpkg("doctor", code=None)
     shutil.rmtree(extensions)
     assert "py311_cpu/quant_cpu/lock" in result.stdout + result.stderr
 
@@ -120,10 +122,10 @@ def driver(machine, tmp_path_factory):
     installed.unlink()
 
 
-def test_the_driver_is_asked_in_a_child_that_may_fail(newcomer, driver):
+def test_the_driver_is_asked_in_a_child_that_may_fail(bare_user, driver):
     def ask(**variables):
-        shutil.rmtree(newcomer.machine.home / "AppData/Local/cache", ignore_errors=True)
-        return newcomer.json("host", **variables)
+        shutil.rmtree(bare_user.machine.home / "AppData/Local/cache", ignore_errors=True)
+        return bare_user.json("host", **variables)
 
     host = ask(MOCK_GPUS="86 120")
     assert host.get("cuda_error") is None

@@ -1,0 +1,1 @@
+"""qpkg's tests. Each folder but `support` is a suite."""

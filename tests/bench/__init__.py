@@ -1,0 +1,1 @@
+"""Benchmarks. Each also checks the result of what it times."""

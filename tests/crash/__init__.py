@@ -1,0 +1,1 @@
+"""Commands that are killed, meet disk faults, or run at the same time."""

@@ -1,0 +1,1 @@
+"""The CUDA builds, over a test driver that needs no GPU."""

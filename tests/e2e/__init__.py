@@ -1,0 +1,1 @@
+"""The client's commands, as a user and a publisher run them."""

@@ -1,0 +1,1 @@
+"""The build farm, on Slurm and on a stand-in for GitHub."""

@@ -1,0 +1,1 @@
+"""The CPU kernels and their Python packages."""

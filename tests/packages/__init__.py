@@ -1,0 +1,1 @@
+"""The built-in packages and the examples, in real Pythons and Erlang VMs."""

@@ -1,0 +1,1 @@
+"""Host facts, environments, and the audit of binaries."""

@@ -1,0 +1,1 @@
+"""`qpkg new`, `qpkg matrix` and `qpkg build`."""

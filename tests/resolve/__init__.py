@@ -1,0 +1,1 @@
+"""Resolver cases, written as data."""
