@@ -1,6 +1,6 @@
 #include "engine/apply.h"
-#include "store/hidden.h"
 #include "store/linked_folder.h"
+#include "store/readers.h"
 #include "store/recover.h"
 
 static bool memories_mend(Context *context, Error *err)

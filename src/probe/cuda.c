@@ -7,7 +7,7 @@
 #include "model/gpu.h"
 #include "os/machine.h"
 #include "os/os.h"
-#include "probe/memo.h"
+#include "probe/driver_cache.h"
 #include "probe/probe.h"
 
 #include <inttypes.h>

@@ -5,8 +5,8 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "os/os.h"
+#include "probe/driver_cache.h"
 #include "probe/home.h"
-#include "probe/memo.h"
 
 #include <inttypes.h>
 

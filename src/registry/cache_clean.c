@@ -14,7 +14,7 @@ typedef struct {
 static const CachedKind cached_kinds[] = {
     {"archives", 64, ".qpkg"},  /* registry/cache.c */
     {"drafts", 16, ""},         /* the same */
-    {"probe", 32, ".json"},     /* probe/memo.c */
+    {"probe", 32, ".json"},     /* probe/driver_cache.c */
     {"fatbins", 64, ".fatbin"}, /* builder/kinds/device_code.c */
     {"mirror-*", 32, ""},       /* mirror/destination.c */
 };

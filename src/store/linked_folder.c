@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "format/view.h"
 #include "store/inventory.h"
-#include "store/kept.h"
+#include "store/pinned_folders.h"
 #include "store/unpack.h"
 
 #include <string.h>

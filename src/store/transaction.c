@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "format/view.h"
 #include "store/history.h"
-#include "store/kept.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
+#include "store/pinned_folders.h"
 #include "store/recover.h"
 #include "store/unpack.h"
 

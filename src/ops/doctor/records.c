@@ -2,8 +2,8 @@
  * them. */
 #include "ops/doctor.h"
 
-#include "store/hidden.h"
 #include "store/history.h"
+#include "store/readers.h"
 #include "store/recover.h"
 
 static void failure_note(DoctorReport *report, const char *check, const Error *err)

@@ -1,4 +1,4 @@
-#include "store/kept.h"
+#include "store/pinned_folders.h"
 
 #include "base/path.h"
 #include "format/view.h"

@@ -1,4 +1,4 @@
-#include "probe/memo.h"
+#include "probe/driver_cache.h"
 
 #include "base/date.h"
 #include "base/path.h"

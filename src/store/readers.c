@@ -1,4 +1,4 @@
-#include "store/hidden.h"
+#include "store/readers.h"
 
 #include "base/path.h"
 #include "format/view.h"
