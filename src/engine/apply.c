@@ -4,15 +4,30 @@
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
+#include "store/history.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
 
-void apply_mend(Edit *edit, const Context *context, const Build *build)
+/* One call of apply_change. It holds nothing: the locked Store is passed to what needs it. */
+typedef struct {
+    /* What is asked: */
+    Context *context;
+    const ChangeRequest *request;
+    EditMaker *make_edit;
+    /* What is planned. Each plan replaces both: */
+    Edit edit;
+    ChangeReport *report;
+} Operation;
+
+void edit_verify_build(Edit *edit, const Build *build)
 {
+    const Context *context = edit->resolver.context;
     Manifest manifest;
     if (store_check(context->arena, context->environment, build, &manifest).count)
         LIST_PUSH(context->arena, &edit->unpack_again, build->name);
 }
+
+/* ---- Planning ---- */
 
 /* Of a build that stays without having been picked again. */
 static const char *kept_note(const Resolver *resolver, const Build *build)
@@ -31,8 +46,9 @@ static const char *kept_note(const Resolver *resolver, const Build *build)
     return NULL;
 }
 
-static void choice_note(const Resolver *resolver, const Decision *decision, Edit *edit)
+static void choice_note(Edit *edit, const Decision *decision)
 {
+    const Resolver *resolver = &edit->resolver;
     Arena *arena = resolver->context->arena;
     const Build *chosen = decision->chosen,
                 *before = builds_find(resolver->current.builds, decision->name);
@@ -53,16 +69,47 @@ static void choice_note(const Resolver *resolver, const Decision *decision, Edit
             LIST_PUSH(arena, &edit->notes, *note);
 }
 
-static bool goal_solve(Resolver *resolver, Edit *edit, Plan *plan, Error *err)
+static bool plan_by_solving(Edit *edit, Plan *plan, Error *err)
 {
-    Arena *arena = resolver->context->arena;
+    Resolver *resolver = &edit->resolver;
     Builds builds;
     if (!resolver_pick(resolver, &builds, err))
         return false;
     FOR_EACH (const Decision, decision, resolver->solution.decisions)
-        choice_note(resolver, decision, edit);
-    *plan = plan_make(arena, &resolver->current, resolver->input.wishes, builds);
+        choice_note(edit, decision);
+    *plan = plan_make(resolver->context->arena, &resolver->current, resolver->input.wishes, builds);
     return true;
+}
+
+static bool plan_rollback(const Generation *current, Store *store, Plan *plan, Error *err)
+{
+    Generation previous;
+    if (!history_load(store, current->previous, &previous, err))
+        return false;
+    *plan = plan_make(store->arena, current, previous.wishes, previous.builds);
+    plan->goal.previous = previous.previous; /* a further rollback goes on from there */
+    return true;
+}
+
+/* `locked` is NULL unless this process holds the lock. */
+static bool plan_goal(Edit *edit, Store *locked, Plan *plan, Error *err)
+{
+    Context *context = edit->resolver.context;
+    const Generation *current = &edit->resolver.current, *exact = edit->exact_goal;
+    if (exact) {
+        *plan = plan_make(context->arena, current, exact->wishes, exact->builds);
+        return true;
+    }
+    if (!edit->is_rollback)
+        return plan_by_solving(edit, plan, err);
+    if (locked)
+        return plan_rollback(current, locked, plan, err);
+    Store store;
+    if (!store_open(context->arena, context->environment, &context->events, &store, err))
+        return false;
+    bool ok = plan_rollback(current, &store, plan, err);
+    store_close(&store);
+    return ok;
 }
 
 static bool is_changed(const Plan *plan, const Build *build)
@@ -73,42 +120,35 @@ static bool is_changed(const Plan *plan, const Build *build)
     return false;
 }
 
-static bool must_unpack(const Context *context, const Edit *edit, const Build *build)
+static bool must_unpack(const Edit *edit, const Build *build)
 {
+    const Context *context = edit->resolver.context;
     return text_list_has(edit->unpack_again, build->name) ||
-           !store_holds(context->arena, context->environment, build);
+           !store_has_build(context->arena, context->environment, build);
 }
 
-static bool report_plan(Context *context, const Generation *current, Edit *edit, Resolver *resolver,
-                        Report *report, Error *err)
+static bool operation_plan(Operation *operation, const Generation *current, Store *locked,
+                           Error *err)
 {
-    *edit = (Edit){.request = edit->request,
-                   .prepare = edit->prepare,
-                   .store = edit->store,
-                   .bytecode = edit->bytecode};
-    *resolver = resolver_make(context, current);
-    *report = (Report){0};
-    if (!edit->prepare(edit, resolver, err))
+    Context *context = operation->context;
+    Edit *edit = &operation->edit;
+    Plan plan;
+    *edit = (Edit){.resolver = resolver_make(context, current)};
+    if (!operation->make_edit(operation->request, edit, err) ||
+        !plan_goal(edit, locked, &plan, err))
         return false;
-    const Generation *exact = edit->exact_goal;
-    if (exact) {
-        report->plan = plan_make(context->arena, current, exact->wishes, exact->builds);
-        if (edit->turns_back)
-            report->plan.goal.previous = exact->previous;
-    } else if (!goal_solve(resolver, edit, &report->plan, err)) {
-        return false;
-    }
     /* A folder that was kept from an earlier state may have been damaged since. */
-    FOR_EACH (const Change, change, report->plan.changes)
-        if (change->after && !must_unpack(context, edit, change->after))
-            apply_mend(edit, context, change->after);
-    FOR_EACH (BuildRef, build, report->plan.goal.builds)
-        if (!is_changed(&report->plan, *build) &&
-            (must_unpack(context, edit, *build) ||
-             text_list_has(edit->assemble_again, (*build)->name)))
-            LIST_PUSH(context->arena, &report->restored, *build);
-    report->has_new_loader = report->plan.goal.builds.count && current->builds.count == 0 &&
-                             context->environment->site_packages;
+    FOR_EACH (const Change, change, plan.changes)
+        if (change->after && !must_unpack(edit, change->after))
+            edit_verify_build(edit, change->after);
+    Builds restored = {0};
+    FOR_EACH (BuildRef, build, plan.goal.builds)
+        if (!is_changed(&plan, *build) &&
+            (must_unpack(edit, *build) || text_list_has(edit->link_again, (*build)->name)))
+            LIST_PUSH(context->arena, &restored, *build);
+    bool is_first = plan.goal.builds.count && current->builds.count == 0;
+    *operation->report =
+        (ChangeReport){plan, restored, is_first && context->environment->site_packages};
     return true;
 }
 
@@ -120,114 +160,99 @@ static bool is_outdated_in_form(const Context *context, const Plan *plan)
         if (linked_folders_lack_library(context->arena, context->environment, builds, *build))
             return true;
     return plan->registries_differ ||
-           !loader_suits(context->arena, context->environment, builds.count > 0);
+           !loader_is_current(context->arena, context->environment, builds.count > 0);
 }
 
-static bool has_work(const Context *context, const Edit *edit, const Report *report)
+/* A repair is no new state: a rollback should undo the last real change. */
+static bool is_new_state(const Operation *operation)
 {
-    const Plan *plan = &report->plan;
+    const Plan *plan = &operation->report->plan;
+    return plan->changes.count || plan->wishes_differ || operation->edit.is_rollback;
+}
+
+static bool has_work(const Operation *operation)
+{
+    const Context *context = operation->context;
+    const Plan *plan = &operation->report->plan;
     Error ignored;
-    return plan->changes.count || plan->wishes_differ || report->restored.count ||
-           edit->turns_back ||
-           !linked_folders_suit(context->arena, context->environment, plan->goal.builds) ||
+    return is_new_state(operation) || operation->report->restored.count ||
+           !linked_folders_are_current(context->arena, context->environment, plan->goal.builds) ||
            (plan->goal.builds.count && !loader_is_present(context->arena, context->environment)) ||
            (is_outdated_in_form(context, plan) &&
             probe_may_change(&context->choice, context->environment, &ignored));
 }
+
+/* ---- Applying ---- */
 
 static bool stage_into(void *store, Archive *archive, Error *err)
 {
     return store_stage(store, archive, err);
 }
 
-static bool plan_apply(Store *store, const Edit *edit, const Resolver *resolver, const Plan *plan,
-                       Error *err)
+static bool plan_apply(const Operation *operation, Store *store, Error *err)
 {
-    store->renewed = edit->assemble_again;
-    FOR_EACH (BuildRef, build, plan->goal.builds) {
+    const Edit *edit = &operation->edit;
+    const Generation *goal = &operation->report->plan.goal;
+    ArchiveConsumer stager = {stage_into, store, .allows_read_ahead = true};
+    store->rechecked = edit->link_again;
+    FOR_EACH (BuildRef, build, goal->builds) {
         Manifest manifest;
-        if (must_unpack(resolver->context, edit, *build) &&
-            !obtain_archive(resolver, *build,
-                            (ArchiveConsumer){stage_into, store, .allows_read_ahead = true},
-                            &manifest, err))
+        if (must_unpack(edit, *build) &&
+            !obtain_archive(&edit->resolver, *build, stager, &manifest, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
     }
-    /* A repair is no new state: a rollback should undo the last real change. */
-    bool is_new = plan->changes.count || plan->wishes_differ || edit->turns_back;
     Generation amended = store->current;
-    amended.builds = plan->goal.builds;
-    return store_commit(store, is_new ? &plan->goal : &amended, edit->bytecode, err);
+    amended.builds = goal->builds;
+    return store_commit(store, is_new_state(operation) ? goal : &amended, err);
 }
 
-/* A change that was killed after its commit leaves the next nothing to do, but for its tidying. */
-static bool tidying_finish(Store *store, void *bytecode, Error *err)
+/* A change that was killed after its commit leaves the next nothing to do but its clean-up. */
+static bool cleanup_finish(Store *store, void *unused, Error *err)
 {
+    (void)unused;
     return store_read(store->arena, store->environment, &store->current, err) &&
-           (store->current.number == 0 || store_commit(store, &store->current, bytecode, err));
+           (store->current.number == 0 || store_commit(store, &store->current, err));
 }
-
-typedef struct {
-    Edit *edit;
-    Resolver *resolver;
-    Report *report;
-} Planned;
 
 static bool apply_locked(Store *store, void *state, Error *err)
 {
-    const Planned *planned = state;
-    Edit *edit = planned->edit;
-    Resolver *resolver = planned->resolver;
-    Context *context = resolver->context;
+    Operation *operation = state;
     if (store->is_committed)
-        return tidying_finish(store, edit->bytecode, err);
-    edit->store = store;
+        return cleanup_finish(store, NULL, err);
     if (!store_read(store->arena, store->environment, &store->current, err))
         return false;
-    bool is_outdated = store->current.number != resolver->current.number;
-    if (is_outdated && !report_plan(context, &store->current, edit, resolver, planned->report, err))
+    bool is_outdated = store->current.number != operation->edit.resolver.current.number;
+    if (is_outdated && !operation_plan(operation, &store->current, store, err))
         return false;
-    if (has_work(context, edit, planned->report))
-        return plan_apply(store, edit, resolver, &planned->report->plan, err);
-    return !store->is_untidy || tidying_finish(store, edit->bytecode, err);
+    if (has_work(operation))
+        return plan_apply(operation, store, err);
+    return !store->needs_cleanup || cleanup_finish(store, NULL, err);
 }
 
-/* Planning takes no lock, so a request that is already met writes nothing. */
-static bool plan_and_apply(Context *context, Edit *edit, Report *report, Error *err)
+static bool with_lock(const Context *context, StoreWork *work, void *state, Error *err)
 {
-    Arena *arena = context->arena;
+    return probe_may_change(&context->choice, context->environment, err) &&
+           store_change(context->arena, context->environment, &context->events, work, state, err);
+}
+
+/* Planning needs no lock, so a request that is already met writes nothing. */
+bool apply_change(Context *context, const ChangeRequest *request, EditMaker *make_edit,
+                  ChangeReport *report, Error *err)
+{
+    Operation operation = {context, request, make_edit, .report = report};
     Generation current;
-    Resolver resolver;
+    Error ignored;
     if (!context_need_environment(context, err) || !context_need_host(context, err))
         return false;
-    const Environment *environment = context->environment;
     context_announce_host(context);
-    if (!store_read(arena, environment, &current, err))
+    if (!store_read(context->arena, context->environment, &current, err))
         return false;
-    if (current.builds.count == 0 && !edit->request->is_dry_run)
-        bytecode_begin(edit->bytecode, environment);
-    bool ok = report_plan(context, &current, edit, &resolver, report, err);
-    if (ok && !edit->request->is_dry_run && has_work(context, edit, report)) {
-        ok = probe_may_change(&context->choice, environment, err) &&
-             store_change(arena, environment, &context->events, apply_locked,
-                          &(Planned){edit, &resolver, report}, err);
-        edit->store = NULL;
-    } else if (!edit->request->is_dry_run && workspaces_exist(arena, environment->store)) {
-        Error ignored;
-        if (probe_may_change(&context->choice, environment, &ignored))
-            store_change(arena, environment, &context->events, tidying_finish, edit->bytecode,
-                         &ignored);
-    }
-    for (size_t i = 0; ok && i < edit->notes.count; i++)
-        event_emit(&context->events, EVENT_NOTE, "%s", edit->notes.items[i]);
-    return ok;
-}
-
-bool apply_edit(Context *context, Edit *edit, Report *report, Error *err)
-{
-    Bytecode bytecode = {0};
-    edit->bytecode = &bytecode;
-    bool ok = plan_and_apply(context, edit, report, err);
-    edit->bytecode = NULL;
-    bytecode_release(&bytecode);
+    bool ok = operation_plan(&operation, &current, NULL, err);
+    if (ok && !request->is_dry_run && has_work(&operation))
+        ok = with_lock(context, apply_locked, &operation, err);
+    else if (!request->is_dry_run && workspaces_exist(context->arena, context->environment->store))
+        with_lock(context, cleanup_finish, NULL, &ignored);
+    for (size_t i = 0; ok && i < operation.edit.notes.count; i++)
+        event_emit(&context->events, EVENT_NOTE, "%s", operation.edit.notes.items[i]);
     return ok;
 }

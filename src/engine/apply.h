@@ -1,27 +1,39 @@
-/* The path that the operations of change.h share. */
+/* The one way to change an environment: edit the wishes, solve, and apply the difference. */
 #pragma once
 
-#include "engine/change.h"
 #include "engine/resolver.h"
-#include "store/store.h"
+#include "model/plan.h"
 
-/* An operation, as its edit of what the resolver starts from. */
-typedef struct Edit Edit;
+/* What the user asked for. */
+typedef struct {
+    TextList operands;
+    Backend backend;
+    const char *signer;    /* for operands that are files */
+    const char *lock_path; /* for a sync */
+    bool is_dry_run;
+} ChangeRequest;
 
-struct Edit {
-    const Request *request;
-    /* May be called again, when another process changes the environment meanwhile. */
-    bool (*prepare)(Edit *edit, Resolver *resolver, Error *err);
-    Store *store; /* once the lock is held */
-    Bytecode *bytecode;
+/* What was done, or in a dry run would be. */
+typedef struct {
+    Plan plan;
+    Builds restored;     /* unchanged, but unpacked again */
+    bool has_new_loader; /* running interpreters have not seen it */
+} ChangeReport;
 
-    /* What `prepare` may set: */
-    TextList unpack_again, assemble_again;
-    TextList notes;
-    const Generation *exact_goal; /* in place of solving */
-    bool turns_back;              /* a further rollback goes on from the goal's `previous` */
-};
+/* What an operation makes of a request and of the environment's current state. */
+typedef struct {
+    Resolver resolver; /* starts with the current wishes, and every installed build kept */
+    /* Either of these takes the place of solving: */
+    const Generation *exact_goal;
+    bool is_rollback;
+    TextList unpack_again, link_again; /* the names of damaged packages */
+    TextList notes;                    /* for the user, once the change has succeeded */
+} Edit;
 
-bool apply_edit(Context *context, Edit *edit, Report *report, Error *err);
-/* For `prepare`: has the build unpacked again, unless all of its files match their digests. */
-void apply_mend(Edit *edit, const Context *context, const Build *build);
+/* Called again with a new Edit when another process has changed the environment meanwhile. */
+typedef bool EditMaker(const ChangeRequest *request, Edit *edit, Error *err);
+
+bool apply_change(Context *context, const ChangeRequest *request, EditMaker *make_edit,
+                  ChangeReport *report, Error *err);
+/* Has the build unpacked again, unless all of its files match their digests. */
+void edit_verify_build(Edit *edit, const Build *build);

@@ -109,7 +109,7 @@ static void packages_check(DoctorReport *report)
 {
     Context *context = report->context;
     Builds builds = report->current.builds;
-    bool has_loader = loader_suits(context->arena, context->environment, builds.count > 0);
+    bool has_loader = loader_is_current(context->arena, context->environment, builds.count > 0);
     if (!has_loader)
         doctor_note(
             report,

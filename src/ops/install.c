@@ -1,5 +1,7 @@
+/* `qpkg install`: adds wishes, for names or for signed files. */
+#include "ops/change.h"
+
 #include "base/path.h"
-#include "engine/apply.h"
 #include "engine/keys.h"
 #include "engine/operand.h"
 #include "engine/owner.h"
@@ -9,10 +11,11 @@
 
 #include <string.h>
 
-static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *spec, Error *err)
+static bool file_add(const ChangeRequest *request, Edit *edit, const char *path, Spec *spec,
+                     Error *err)
 {
+    Resolver *resolver = &edit->resolver;
     Arena *arena = resolver->context->arena;
-    const Request *request = edit->request;
     if (!request->signer) {
         error_set(err, ERROR_UNTRUSTED, "a file is installed only with its builder's public key");
         return fail_with_hint(err, "add `--signer NAME.pub`");
@@ -29,7 +32,7 @@ static bool file_take(Edit *edit, Resolver *resolver, const char *path, Spec *sp
     Builds only = {0};
     LIST_PUSH(arena, &only, build);
     LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.address});
-    apply_mend(edit, resolver->context, build);
+    edit_verify_build(edit, build);
     resolver_reconsider(resolver, build->name);
     resolver_set_candidates(resolver, build->name, only);
     return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
@@ -43,17 +46,17 @@ static bool must_pick_again(Context *context, const Build *installed)
            (context->only_registry && !owner_is_named(context, installed));
 }
 
-static bool prepare_install(Edit *edit, Resolver *resolver, Error *err)
+static bool install_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
+    Resolver *resolver = &edit->resolver;
     Context *context = resolver->context;
-    const Request *request = edit->request;
     Wishes requested = {0};
     FOR_EACH (Text, operand, request->operands) {
         Wish wish = {.backend = request->backend};
         if (!text_ends_with(*operand, ".qpkg")) {
             if (!operand_spec(context->arena, *operand, &wish.spec, err))
                 return false;
-        } else if (!file_take(edit, resolver, *operand, &wish.spec, err)) {
+        } else if (!file_add(request, edit, *operand, &wish.spec, err)) {
             return fail_while(err, "could not install `%s`", *operand);
         }
         if (wishes_find(requested, wish.spec.name)) {
@@ -139,10 +142,9 @@ static void application_announce(const Context *context, const char *name)
         event_emit(&context->events, EVENT_NOTE, "add to `deps` in mix.exs: %s", entry);
 }
 
-bool op_install(Context *context, const Request *request, Report *report, Error *err)
+bool op_install(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    Edit edit = {.request = request, .prepare = prepare_install};
-    if (!apply_edit(context, &edit, report, err))
+    if (!apply_change(context, request, install_edit, report, err))
         return false;
     wrong_environment_warn(context, &report->plan);
     python_absence_warn(context, &report->plan);

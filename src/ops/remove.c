@@ -1,11 +1,14 @@
-#include "engine/apply.h"
+/* `qpkg remove`: drops wishes, and with them what only they needed. */
+#include "ops/change.h"
+
 #include "engine/operand.h"
 
-static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
+static bool remove_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
+    Resolver *resolver = &edit->resolver;
     Arena *arena = resolver->context->arena;
     TextList names = {0};
-    FOR_EACH (Text, operand, edit->request->operands) {
+    FOR_EACH (Text, operand, request->operands) {
         const Build *build;
         if (!operand_installed(resolver->context, &resolver->current, *operand, &build, err))
             return false;
@@ -28,7 +31,7 @@ static bool prepare_remove(Edit *edit, Resolver *resolver, Error *err)
     return true;
 }
 
-bool op_remove(Context *context, const Request *request, Report *report, Error *err)
+bool op_remove(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_remove}, report, err);
+    return apply_change(context, request, remove_edit, report, err);
 }

@@ -1,9 +1,11 @@
-#include "engine/apply.h"
+/* `qpkg doctor --repair`: restores what is damaged, and changes no wish. */
+#include "ops/change.h"
+
 #include "store/linked_folder.h"
 #include "store/readers.h"
 #include "store/recover.h"
 
-static bool memories_mend(Context *context, Error *err)
+static bool trust_dbs_repair(Context *context, Error *err)
 {
     Error unreadable;
     if (!context_need_registries(context, &unreadable))
@@ -22,31 +24,31 @@ static bool memories_mend(Context *context, Error *err)
     return true;
 }
 
-static bool records_mend(Context *context, Error *err)
+static bool records_repair(Context *context, Error *err)
 {
-    if (!context_need_environment(context, err) || !memories_mend(context, err))
+    if (!context_need_environment(context, err) || !trust_dbs_repair(context, err))
         return false;
     const Environment *environment = context->environment;
     return !os_can_write(environment->store) ||
-           (hidden_mend(context->arena, environment, err) &&
+           (readers_restore(context->arena, environment, err) &&
             recover_store(context->arena, environment, &context->events, err));
 }
 
-static bool prepare_repair(Edit *edit, Resolver *resolver, Error *err)
+static bool repair_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
+    (void)request;
     (void)err;
-    const Context *context = resolver->context;
-    Builds builds = resolver->current.builds;
+    const Context *context = edit->resolver.context;
+    Builds builds = edit->resolver.current.builds;
     FOR_EACH (BuildRef, build, builds) {
-        apply_mend(edit, context, *build);
+        edit_verify_build(edit, *build);
         if (linked_folders_check(context->arena, context->environment, builds, *build).count)
-            LIST_PUSH(context->arena, &edit->assemble_again, (*build)->name);
+            LIST_PUSH(context->arena, &edit->link_again, (*build)->name);
     }
     return true;
 }
 
-bool op_repair(Context *context, const Request *request, Report *report, Error *err)
+bool op_repair(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    return records_mend(context, err) &&
-           apply_edit(context, &(Edit){.request = request, .prepare = prepare_repair}, report, err);
+    return records_repair(context, err) && apply_change(context, request, repair_edit, report, err);
 }

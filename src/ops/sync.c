@@ -1,4 +1,6 @@
-#include "engine/apply.h"
+/* `qpkg sync`: takes a lock's builds as the goal. */
+#include "ops/change.h"
+
 #include "engine/lockfile.h"
 #include "solve/backend.h"
 
@@ -30,13 +32,14 @@ static void idle_gpu_note(Edit *edit, Arena *arena, const SolverInput *input,
                                   : "its profile has none, and `qpkg lock` adds this machine"));
 }
 
-static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
+static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
+    Resolver *resolver = &edit->resolver;
     Context *context = resolver->context;
     Arena *arena = context->arena;
     Lockfile lockfile;
     const LockProfile *profile;
-    if (!lockfile_read(arena, edit->request->lock_path, &lockfile, err) ||
+    if (!lockfile_read(arena, request->lock_path, &lockfile, err) ||
         !lockfile_adopt(context, &lockfile, err) ||
         !lockfile_need_profile(arena, &lockfile, context->host, &profile, err))
         return false;
@@ -46,7 +49,7 @@ static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
     FOR_EACH (BuildRef, build, profile->builds) {
         if (!imports_check(resolver, *build, err))
             return false;
-        apply_mend(edit, context, *build);
+        edit_verify_build(edit, *build);
         idle_gpu_note(edit, arena, &input, profile, *build);
     }
     if (lockfile.lock.profiles.count > 1)
@@ -58,7 +61,7 @@ static bool prepare_sync(Edit *edit, Resolver *resolver, Error *err)
     return true;
 }
 
-bool op_sync(Context *context, const Request *request, Report *report, Error *err)
+bool op_sync(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    return apply_edit(context, &(Edit){.request = request, .prepare = prepare_sync}, report, err);
+    return apply_change(context, request, sync_edit, report, err);
 }

@@ -1,9 +1,12 @@
-#include "engine/apply.h"
+/* `qpkg upgrade`: lets installed packages be picked afresh. */
+#include "ops/change.h"
+
 #include "engine/operand.h"
 #include "engine/owner.h"
 
-static void build_release(Edit *edit, Resolver *resolver, const Build *build)
+static void build_release(Edit *edit, const Build *build)
 {
+    Resolver *resolver = &edit->resolver;
     Arena *arena = resolver->context->arena;
     const Wish *wish = wishes_find(resolver->current.wishes, build->name);
     if (!build->registry) {
@@ -22,8 +25,9 @@ static void build_release(Edit *edit, Resolver *resolver, const Build *build)
     resolver_reconsider(resolver, build->name);
 }
 
-static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
+static bool upgrade_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
+    Resolver *resolver = &edit->resolver;
     const Generation *current = &resolver->current;
     Wishes requested = {0};
     const char *only = resolver->context->only_registry;
@@ -31,10 +35,9 @@ static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
     if (!context_registries_asked(resolver->context, &unused, err))
         return false;
     FOR_EACH (BuildRef, build, current->builds)
-        if (edit->request->operands.count == 0 &&
-            (!only || owner_is_named(resolver->context, *build)))
-            build_release(edit, resolver, *build);
-    FOR_EACH (Text, operand, edit->request->operands) {
+        if (request->operands.count == 0 && (!only || owner_is_named(resolver->context, *build)))
+            build_release(edit, *build);
+    FOR_EACH (Text, operand, request->operands) {
         const Build *build;
         if (!operand_installed(resolver->context, current, *operand, &build, err))
             return false;
@@ -42,15 +45,15 @@ static bool prepare_upgrade(Edit *edit, Resolver *resolver, Error *err)
         if (wish && !wishes_find(requested, build->name))
             LIST_PUSH(resolver->context->arena, &requested, *wish);
         LIST_PUSH(resolver->context->arena, &resolver->movable, build->name);
-        build_release(edit, resolver, build);
+        build_release(edit, build);
     }
     resolver_add_wishes(resolver, requested);
     return true;
 }
 
-bool op_upgrade(Context *context, const Request *request, Report *report, Error *err)
+bool op_upgrade(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    if (apply_edit(context, &(Edit){.request = request, .prepare = prepare_upgrade}, report, err))
+    if (apply_change(context, request, upgrade_edit, report, err))
         return true;
     if (err->kind == ERROR_NO_BUILD && request->operands.count == 0)
         error_detail(err,

@@ -55,9 +55,10 @@ static const char *trouble_in(Arena *arena, const Json *answer)
     int64_t code = number_at(answer, "code");
     if (code)
         return text_format(arena, "failed with error %" PRId64 ": %s", code, meaning_of(code));
-    if (memo_text(answer, "unloadable"))
-        return text_format(arena, "could not be loaded: %s", memo_text(answer, "unloadable"));
-    return memo_text(answer, "trouble");
+    if (driver_answer_text(answer, "unloadable"))
+        return text_format(arena, "could not be loaded: %s",
+                           driver_answer_text(answer, "unloadable"));
+    return driver_answer_text(answer, "trouble");
 }
 
 static Json *answer_of_trouble(Arena *arena, const char *trouble)
@@ -136,14 +137,15 @@ static const char *answer_key(Arena *arena, const char *driver)
 static const Json *driver_answer(Arena *arena, const char *driver, const char *cache_folder)
 {
     const char *key = answer_key(arena, driver);
-    Json *answer = key ? memo_recall(arena, cache_folder, key) : NULL;
-    if (answer && (memo_text(answer, "version") || memo_text(answer, "trouble")))
+    Json *answer = key ? driver_cache_load(arena, cache_folder, key) : NULL;
+    if (answer && (driver_answer_text(answer, "version") || driver_answer_text(answer, "trouble")))
         return answer;
     bool hung = false;
     answer = ask_child(arena, &hung);
-    bool good = !trouble_in(arena, answer) && memo_texts(arena, answer, "gpus").count > 0;
+    bool good = !trouble_in(arena, answer) && driver_answer_texts(arena, answer, "gpus").count > 0;
     if (key && (good || hung))
-        memo_keep(arena, cache_folder, key, answer, good ? GOOD_ANSWER_SECONDS : HANG_SECONDS);
+        driver_cache_save(arena, cache_folder, key, answer,
+                          good ? GOOD_ANSWER_SECONDS : HANG_SECONDS);
     return answer;
 }
 
@@ -181,7 +183,7 @@ static const char *driver_error(Arena *arena, const OsCudaLayout *layout, const 
 {
     const char *trouble = trouble_in(arena, answer);
     const char *wsl_driver = driver_in(arena, layout, layout->wsl_folder);
-    if (wsl_driver && (trouble || memo_texts(arena, answer, "gpus").count == 0) &&
+    if (wsl_driver && (trouble || driver_answer_texts(arena, answer, "gpus").count == 0) &&
         !text_equal(wsl_driver, os_real_path(arena, driver)))
         return text_format(arena,
                            "the driver `%s` hides WSL's own in `%s`; remove it, or put WSL's "
@@ -221,8 +223,8 @@ void cuda_probe(Arena *arena, const char *cache_folder, Host *host)
     host->cuda_error = driver_error(arena, &layout, driver, answer);
     if (host->cuda_error)
         return;
-    host->cuda_driver = memo_text(answer, "version");
-    host->gpus = memo_texts(arena, answer, "gpus");
+    host->cuda_driver = driver_answer_text(answer, "version");
+    host->gpus = driver_answer_texts(arena, answer, "gpus");
     if (is_jetson(answer, host->gpus))
         host->tegra = FLAG_TRUE;
 }

@@ -7,33 +7,33 @@
 
 #include <string.h>
 
-#define FORGOTTEN_AFTER (30 * SECONDS_PER_DAY)
+#define ENTRY_LIFETIME (30 * SECONDS_PER_DAY)
 
-static const char *memo_path(Arena *arena, const char *folder, const char *key)
+static const char *entry_path(Arena *arena, const char *folder, const char *key)
 {
     return text_format(arena, "%s/probe/%.32s.json", folder, crypto_digest(arena, bytes_of(key)));
 }
 
-Json *memo_recall(Arena *arena, const char *folder, const char *key)
+Json *driver_cache_load(Arena *arena, const char *folder, const char *key)
 {
     Bytes contents;
-    Json *memo;
+    Json *entry;
     Error ignored;
     if (!folder ||
-        !os_read_file(arena, memo_path(arena, folder, key), 64 * KIB, &contents, &ignored) ||
-        !json_parse(arena, contents, &memo, &ignored))
+        !os_read_file(arena, entry_path(arena, folder, key), 64 * KIB, &contents, &ignored) ||
+        !json_parse(arena, contents, &entry, &ignored))
         return NULL;
-    const Json *expires = json_get(memo, "expires");
-    return expires && expires->number > os_now() ? json_get(memo, "value") : NULL;
+    const Json *expires = json_get(entry, "expires");
+    return expires && expires->number > os_now() ? json_get(entry, "value") : NULL;
 }
 
-static bool is_memo_name(const char *name)
+static bool is_entry_name(const char *name)
 {
     return strspn(name, DIGITS "abcdef") == 32 && text_equal(name + 32, ".json");
 }
 
 /* Every restart of every machine makes a new key. The folder may hold a user's files too. */
-static void forget_old(Arena *arena, const char *folder)
+static void old_entries_remove(Arena *arena, const char *folder)
 {
     TextList names;
     Error ignored;
@@ -42,35 +42,36 @@ static void forget_old(Arena *arena, const char *folder)
     FOR_EACH (Text, name, names) {
         const char *path = path_join(arena, folder, *name);
         OsEntry entry = os_look(path);
-        if (entry.kind == OS_FILE && is_memo_name(*name) &&
-            entry.modified < os_now() - FORGOTTEN_AFTER)
+        if (entry.kind == OS_FILE && is_entry_name(*name) &&
+            entry.modified < os_now() - ENTRY_LIFETIME)
             os_discard(path);
     }
 }
 
-void memo_keep(Arena *arena, const char *folder, const char *key, Json *value, int64_t seconds)
+void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *value,
+                       int64_t seconds)
 {
-    const char *path = folder ? memo_path(arena, folder, key) : NULL, *drafts;
+    const char *path = folder ? entry_path(arena, folder, key) : NULL, *scratch;
     Error ignored;
-    if (!path || !os_make_unique_folder(arena, path_parent(arena, path), &drafts, &ignored))
+    if (!path || !os_make_unique_folder(arena, path_parent(arena, path), &scratch, &ignored))
         return;
-    Json *memo = json_new(arena, JSON_OBJECT);
-    json_set(arena, memo, "expires", json_number(arena, os_now() + seconds));
-    json_set(arena, memo, "value", value);
-    const char *draft = path_join(arena, drafts, "memo");
-    if (os_create_file(draft, json_print(arena, memo), OS_SHARED, &ignored))
-        os_rename(draft, path, &ignored);
-    os_discard(drafts);
-    forget_old(arena, path_parent(arena, path));
+    Json *entry = json_new(arena, JSON_OBJECT);
+    json_set(arena, entry, "expires", json_number(arena, os_now() + seconds));
+    json_set(arena, entry, "value", value);
+    const char *temporary = path_join(arena, scratch, "entry");
+    if (os_create_file(temporary, json_print(arena, entry), OS_SHARED, &ignored))
+        os_rename(temporary, path, &ignored);
+    os_discard(scratch);
+    old_entries_remove(arena, path_parent(arena, path));
 }
 
-const char *memo_text(const Json *value, const char *key)
+const char *driver_answer_text(const Json *value, const char *key)
 {
     const Json *member = json_get(value, key);
     return member && member->kind == JSON_TEXT ? member->text : NULL;
 }
 
-TextList memo_texts(Arena *arena, const Json *value, const char *key)
+TextList driver_answer_texts(Arena *arena, const Json *value, const char *key)
 {
     TextList texts = {0};
     const Json *list = json_get(value, key);

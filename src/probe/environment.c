@@ -5,6 +5,7 @@
 #include "os/machine.h"
 #include "os/os.h"
 #include "probe/python.h"
+#include "probe/venv.h"
 
 #include <string.h>
 
@@ -99,7 +100,7 @@ static bool from_python_folder(Arena *arena, const char *folder, bool user,
     const char *program = program_in(arena, folder);
     if (program)
         return from_program(arena, program, user, environment, err);
-    if (!python_prefix_is_venv(arena, folder)) {
+    if (!prefix_is_venv(arena, folder)) {
         error_set(err, ERROR_USAGE, "there is no Python in `%s`", folder);
         return fail_with_hint(err, "`--prefix DIR` takes a folder that has none");
     }
@@ -129,7 +130,7 @@ static bool from_prefix(Arena *arena, const char *folder, Environment *environme
         error_set(err, ERROR_USAGE, "`%s` is not a folder", folder);
         return fail_with_hint(err, "an interpreter is chosen with `--python PATH`");
     }
-    if (program_in(arena, prefix) || python_prefix_is_venv(arena, prefix)) {
+    if (program_in(arena, prefix) || prefix_is_venv(arena, prefix)) {
         if (!from_python_folder(arena, prefix, false, environment, err))
             return false;
         /* A link to a Python that lives elsewhere, as in ~/.local/bin, does not count. */
@@ -146,7 +147,7 @@ static bool from_prefix(Arena *arena, const char *folder, Environment *environme
 static bool from_named_python(Arena *arena, const char *name, bool user, Environment *environment,
                               Error *err)
 {
-    bool is_environment = python_prefix_is_venv(arena, name) || python_prefix_is_conda(arena, name);
+    bool is_environment = prefix_is_venv(arena, name) || prefix_is_conda(arena, name);
     const char *program = is_environment ? NULL : os_find_program(arena, name);
     if (program)
         return from_program(arena, program, user, environment, err);
@@ -174,15 +175,15 @@ static const char *active_conda_prefix(Arena *arena)
 static bool from_variable(Arena *arena, const char *variable, const char *prefix, bool user,
                           Environment *environment, Error *err)
 {
-    if (python_prefix_is_venv(arena, prefix) || program_in(arena, prefix))
+    if (prefix_is_venv(arena, prefix) || program_in(arena, prefix))
         return from_python_folder(arena, prefix, user, environment, err);
-    if (python_prefix_is_conda(arena, prefix) && !user)
+    if (prefix_is_conda(arena, prefix) && !user)
         return from_prefix(arena, prefix, environment, err);
     error_set(err, ERROR_OTHER, "%s names `%s`, where there is no Python", variable, prefix);
     return fail_with_hint(err, "deactivate that environment, or choose one with `--python PATH`");
 }
 
-static bool from_surroundings(Arena *arena, bool user, Environment *environment, Error *err)
+static bool from_defaults(Arena *arena, bool user, Environment *environment, Error *err)
 {
     const char *parent = os_variable(arena, "QPKG_PARENT_PYTHON");
     const char *venv = os_variable(arena, "VIRTUAL_ENV"), *conda = active_conda_prefix(arena);
@@ -195,7 +196,7 @@ static bool from_surroundings(Arena *arena, bool user, Environment *environment,
                              user, environment, err);
     static const char *const folders[] = {".venv", "venv"};
     for (size_t i = 0; i < COUNT_OF(folders) && !user; i++)
-        if (python_prefix_is_venv(arena, folders[i]) || python_prefix_is_conda(arena, folders[i]))
+        if (prefix_is_venv(arena, folders[i]) || prefix_is_conda(arena, folders[i]))
             return from_prefix(arena, folders[i], environment, err);
     TextList names = os_python_names(arena);
     FOR_EACH (Text, name, names) {
@@ -222,7 +223,7 @@ bool probe_environment(Arena *arena, const EnvironmentChoice *choice, Environmen
         return from_named_python(arena, choice->python, choice->user, environment, err);
     if (choice->prefix)
         return from_prefix(arena, choice->prefix, environment, err);
-    return from_surroundings(arena, choice->user, environment, err);
+    return from_defaults(arena, choice->user, environment, err);
 }
 
 static bool check_writable(const Environment *environment, const char *folder, Error *err)

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "os/machine.h"
 #include "os/os.h"
-#include "probe/python.h"
+#include "probe/venv.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static bool read_real(Arena *arena, const char *path, Library *library, Error *e
 /* The program that a launcher starts is the one that loads DLLs, first from its own folder. */
 static void follow_windows_rules(Arena *arena, const char *python, Library *program)
 {
-    const char *behind = python_behind_launcher(arena, python);
+    const char *behind = venv_launcher_target(arena, python);
     Library started;
     Error ignored;
     if (behind && read_real(arena, behind, &started, &ignored))

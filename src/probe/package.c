@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "os/os.h"
-#include "probe/python.h"
+#include "probe/python_ask.h"
 
 #include <string.h>
 

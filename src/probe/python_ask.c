@@ -1,8 +1,8 @@
-/* Runs an interpreter to hear what its files do not settle. */
-#include "probe/python.h"
+#include "probe/python_ask.h"
 
 #include "model/version.h"
 #include "os/os.h"
+#include "probe/venv.h"
 
 #include <string.h>
 
@@ -120,8 +120,12 @@ static void take_layout(Arena *arena, TextList lines, Python *python)
     python->user_site = path_answer(arena, lines, "user-site");
     python->sites = path_answers(arena, lines, "looks-in");
     python->import_path = path_answers(arena, lines, "path");
-    python->kind =
-        python_kind_at(arena, python->prefix, text_equal(answer(arena, lines, "venv"), "True"));
+    if (text_equal(answer(arena, lines, "venv"), "True"))
+        python->kind = PYTHON_VENV;
+    else if (python->prefix && prefix_is_conda(arena, python->prefix))
+        python->kind = PYTHON_CONDA;
+    else
+        python->kind = PYTHON_INSTALLATION;
 }
 
 bool python_ask(Arena *arena, const char *program, Python *python, Error *err)

@@ -5,7 +5,7 @@
 #include "os/machine.h"
 #include "os/os.h"
 #include "probe/probe.h"
-#include "probe/python.h"
+#include "probe/venv.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ TextList torch_library_folders(Arena *arena, const Environment *environment)
         add_nvidia_folders(arena, &folders, *site);
     const char *prefix =
         environment->store ? path_parent(arena, path_parent(arena, environment->store)) : NULL;
-    if (prefix && python_prefix_is_conda(arena, prefix))
+    if (prefix && prefix_is_conda(arena, prefix))
         add_folder(arena, &folders, os_conda_libraries(arena, prefix));
     return folders;
 }

@@ -1,8 +1,44 @@
-/* A Windows venv holds no link to its Python, but a small program that starts it. */
-#include "probe/python.h"
+#include "probe/venv.h"
 
 #include "base/path.h"
+#include "os/machine.h"
 #include "os/os.h"
+
+#include <string.h>
+
+TextList settings_file_lines(Arena *arena, const char *path)
+{
+    Bytes contents;
+    Error ignored;
+    if (!os_read_file(arena, path, MIB, &contents, &ignored))
+        return (TextList){0};
+    return text_split(arena, bytes_skip_bom(contents).data, '\n');
+}
+
+/* Python knows its venv by where it was started from, not by where a link leads. */
+const char *venv_setting(Arena *arena, const char *program, const char *key)
+{
+    TextList lines = settings_file_lines(
+        arena, path_join(arena, os_python_prefix(arena, program), "pyvenv.cfg"));
+    const char *value = NULL;
+    FOR_EACH (Text, line, lines) {
+        size_t length = strcspn(*line, "=");
+        const char *name = text_trim(arena, text_slice(arena, *line, length));
+        if ((*line)[length] && (*line)[length + 1] && text_equal(text_lower(arena, name), key))
+            value = text_trim(arena, *line + length + 1);
+    }
+    return value;
+}
+
+bool prefix_is_venv(Arena *arena, const char *prefix)
+{
+    return os_is_file(path_join(arena, prefix, "pyvenv.cfg"));
+}
+
+bool prefix_is_conda(Arena *arena, const char *prefix)
+{
+    return os_is_folder(path_join(arena, prefix, "conda-meta"));
+}
 
 /* python.org puts the free-threaded build in the same folder as the regular one. */
 static bool has_two_builds(Arena *arena, const char *home)
@@ -16,10 +52,10 @@ static bool has_two_builds(Arena *arena, const char *home)
     return runtimes > 1;
 }
 
-const char *python_behind_launcher(Arena *arena, const char *program)
+const char *venv_launcher_target(Arena *arena, const char *program)
 {
-    const char *home = python_venv_setting(arena, program, "home");
-    const char *made_by = python_venv_setting(arena, program, "executable");
+    const char *home = venv_setting(arena, program, "home");
+    const char *made_by = venv_setting(arena, program, "executable");
     const char *name = text_lower(arena, path_name(program));
     if (!home)
         return NULL;

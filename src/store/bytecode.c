@@ -1,7 +1,6 @@
 #include "store/bytecode.h"
 
 #include "base/path.h"
-#include "store/loader.h"
 #include "wrap/crypto.h"
 
 #include <string.h>
@@ -16,7 +15,7 @@ static const char script[] =
     "code = marshal.dumps(compile(sys.argv[1], '', 'exec'))\n"
     "print(sys.implementation.cache_tag, (MAGIC_NUMBER + bytes(12) + code).hex())\n";
 
-static void python_ask(void *state)
+static void python_run(void *state)
 {
     Bytecode *bytecode = state;
     Error ignored;
@@ -24,21 +23,14 @@ static void python_ask(void *state)
         bytecode->outcome.exit_code = 1;
 }
 
-void bytecode_begin(Bytecode *bytecode, const Environment *environment)
+void bytecode_begin(Bytecode *bytecode, const char *python, Bytes source)
 {
-    if (bytecode->is_begun || !environment->python || !environment->site_packages)
-        return;
-    Bytes source = loader_first_source();
-    const char *const words[] = {environment->python,
-                                 "-I",
-                                 "-S",
-                                 "-c",
-                                 script,
-                                 text_slice(&bytecode->arena, source.data, source.size)};
+    const char *text = text_slice(&bytecode->arena, source.data, source.size);
+    const char *const words[] = {python, "-I", "-S", "-c", script, text};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         LIST_PUSH(&bytecode->arena, &bytecode->command.arguments, words[i]);
     bytecode->command.timeout_ms = 10000;
-    bytecode->thread = (OsThread){python_ask, .state = bytecode};
+    bytecode->thread = (OsThread){python_run, .state = bytecode};
     bytecode->is_begun = true;
     bytecode->is_running = os_start_thread(&bytecode->thread);
 }

@@ -1,9 +1,10 @@
 /* The bytecode of the loader's first file. Where users may not write, as in most images, every
- * start of Python would else compile it again. Starting a Python takes as long as all the rest of
- * a small install, so it runs meanwhile. Failing to make it is no failure. */
+ * start of Python would else compile it again. Failing to make it is no failure.
+ *
+ * Running `py_compile` takes longer than all the rest of a small install. So a bare Python compiles
+ * the text while the packages are unpacked, and qpkg fills in the file's time once it has one. */
 #pragma once
 
-#include "model/environment.h"
 #include "os/os.h"
 
 /* Start with `Bytecode bytecode = {0}`. Must stay where it is until it is released. */
@@ -15,8 +16,7 @@ typedef struct {
     OsOutcome outcome;
 } Bytecode;
 
-/* Does nothing a second time. */
-void bytecode_begin(Bytecode *bytecode, const Environment *environment);
+void bytecode_begin(Bytecode *bytecode, const char *python, Bytes source);
 /* Writes it for the source file at `path`. */
 void bytecode_install(Bytecode *bytecode, const char *path);
 void bytecode_release(Bytecode *bytecode);

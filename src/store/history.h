@@ -6,11 +6,11 @@
 
 const char *history_path(const Store *store);
 /* Makes sure that the current generation is recorded, and no later one. */
-bool history_agree(Store *store, Error *err);
+bool history_catch_up(Store *store, Error *err);
 /* Records `goal`, which has just followed the current generation, and forgets those that are too
  * old to keep. `*folders` are the package folders that the rest use. */
 bool history_advance(Store *store, const Generation *goal, TextList *folders, Error *err);
-/* Fails when that generation has been forgotten. */
+/* Fails when that generation is no longer kept, or the history is another environment's. */
 bool history_load(Store *store, int64_t number, Generation *generation, Error *err);
 /* Generation 0 when there is none. */
 bool history_latest(Store *store, Generation *generation, Error *err);

@@ -23,9 +23,9 @@ typedef LIST(LinkedFolder) LinkedFolders;
 typedef struct {
     PackageFile file;
     const char *source;
-} Part;
+} LinkedFile;
 
-typedef LIST(Part) Parts;
+typedef LIST(LinkedFile) LinkedFiles;
 
 static const char *origin_read(Arena *arena, const Environment *environment, const char *folder)
 {
@@ -49,7 +49,7 @@ static bool has_library(Arena *arena, const Environment *environment, const Buil
            os_is_folder(path_join(arena, store_package_path(arena, environment, build), "lib"));
 }
 
-static LinkedFolder library_assembly(Arena *arena, Builds builds, const Build *build)
+static LinkedFolder library_folder(Arena *arena, Builds builds, const Build *build)
 {
     return (LinkedFolder){path_join(arena, LIBRARIES_FOLDER, build->name), "",
                           .origin = view_folder_in_use(arena, builds, build)};
@@ -58,22 +58,22 @@ static LinkedFolder library_assembly(Arena *arena, Builds builds, const Build *b
 static LinkedFolders linked_folders_of(Arena *arena, const Environment *environment, Builds builds,
                                        const Build *build)
 {
-    LinkedFolders folders_linked = {0};
+    LinkedFolders linked_folders = {0};
     const char *in_use = view_folder_in_use(arena, builds, build);
     if (build->borrows.count)
-        LIST_PUSH(arena, &folders_linked, (LinkedFolder){in_use, .prefix = ""});
+        LIST_PUSH(arena, &linked_folders, (LinkedFolder){in_use, .prefix = ""});
     if (has_library(arena, environment, build))
-        LIST_PUSH(arena, &folders_linked, library_assembly(arena, builds, build));
+        LIST_PUSH(arena, &linked_folders, library_folder(arena, builds, build));
     FOR_EACH (Text, name, build->provides.applications) {
         const char *folder = path_join(arena, APPLICATIONS_FOLDER, *name);
-        LIST_PUSH(arena, &folders_linked,
+        LIST_PUSH(arena, &linked_folders,
                   (LinkedFolder){folder, text_format(arena, "%s/", folder), in_use, true});
     }
-    return folders_linked;
+    return linked_folders;
 }
 
-static bool linked_folder_suits(Arena *arena, const Environment *environment,
-                                const LinkedFolder *linked)
+static bool linked_folder_is_current(Arena *arena, const Environment *environment,
+                                     const LinkedFolder *linked)
 {
     const char *path = path_join(arena, environment->store, linked->folder);
     if (is_library_folder(linked->folder) && !os_is_file(path_join(arena, path, INVENTORY_NAME)))
@@ -86,18 +86,18 @@ static bool linked_folder_suits(Arena *arena, const Environment *environment,
 const char *linked_folders_public_path(Arena *arena, const Environment *environment, Builds builds,
                                        const Build *build)
 {
-    LinkedFolder library = library_assembly(arena, builds, build);
+    LinkedFolder library = library_folder(arena, builds, build);
     return path_join(arena, environment->store,
-                     linked_folder_suits(arena, environment, &library) ? library.folder
-                                                                       : library.origin);
+                     linked_folder_is_current(arena, environment, &library) ? library.folder
+                                                                            : library.origin);
 }
 
 bool linked_folders_lack_library(Arena *arena, const Environment *environment, Builds builds,
                                  const Build *build)
 {
-    LinkedFolder library = library_assembly(arena, builds, build);
+    LinkedFolder library = library_folder(arena, builds, build);
     return has_library(arena, environment, build) &&
-           !linked_folder_suits(arena, environment, &library);
+           !linked_folder_is_current(arena, environment, &library);
 }
 
 /* A user's copy of such a folder names an origin too, but one that has no folder of that name. */
@@ -122,8 +122,8 @@ static TextList left_over_find(Arena *arena, const Environment *environment, Bui
     static const char *const parents[] = {APPLICATIONS_FOLDER, LIBRARIES_FOLDER};
     TextList wanted = {0}, left = {0}, names;
     FOR_EACH (BuildRef, build, builds) {
-        LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, *build);
-        FOR_EACH (const LinkedFolder, linked, folders_linked)
+        LinkedFolders linked_folders = linked_folders_of(arena, environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, linked_folders)
             LIST_PUSH(arena, &wanted, linked->folder);
     }
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
@@ -153,97 +153,98 @@ bool linked_folders_left_over(const Store *store, Builds builds, TextList *folde
 }
 
 /* qpkg 0.1 made no folder in `current/`, and its environments are not damaged for that. */
-static bool is_due(Arena *arena, const Environment *environment, const LinkedFolder *linked)
+static bool is_expected(Arena *arena, const Environment *environment, const LinkedFolder *linked)
 {
     return !is_library_folder(linked->folder) ||
-           os_is_file(path_join(arena, environment->store, KEPT_NAME));
+           os_is_file(path_join(arena, environment->store, PINNED_FOLDERS_NAME));
 }
 
-bool linked_folders_suit(Arena *arena, const Environment *environment, Builds builds)
+bool linked_folders_are_current(Arena *arena, const Environment *environment, Builds builds)
 {
     FOR_EACH (BuildRef, build, builds) {
-        LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, *build);
-        FOR_EACH (const LinkedFolder, linked, folders_linked)
-            if (is_due(arena, environment, linked) &&
-                !linked_folder_suits(arena, environment, linked))
+        LinkedFolders linked_folders = linked_folders_of(arena, environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, linked_folders)
+            if (is_expected(arena, environment, linked) &&
+                !linked_folder_is_current(arena, environment, linked))
                 return false;
     }
     return left_over_find(arena, environment, builds, builds).count == 0;
 }
 
-static const Part *part_find(Parts parts, const char *path)
+static const LinkedFile *file_find(LinkedFiles files, const char *path)
 {
-    FOR_EACH (const Part, part, parts)
-        if (text_equal(part->file.path, path))
-            return part;
+    FOR_EACH (const LinkedFile, entry, files)
+        if (text_equal(entry->file.path, path))
+            return entry;
     return NULL;
 }
 
-static bool files_list(Arena *arena, const Environment *environment, const Build *build,
-                       Parts *parts, Error *err)
+static bool package_files_list(Arena *arena, const Environment *environment, const Build *build,
+                               LinkedFiles *files, Error *err)
 {
     const char *folder = store_package_path(arena, environment, build);
     Manifest manifest;
-    *parts = (Parts){0};
+    *files = (LinkedFiles){0};
     if (!store_read_manifest(arena, environment, build, &manifest, err))
         return false;
     FOR_EACH (const PackageFile, file, manifest.files)
-        LIST_PUSH(arena, parts, (Part){*file, path_join(arena, folder, file->path)});
+        LIST_PUSH(arena, files, (LinkedFile){*file, path_join(arena, folder, file->path)});
     return true;
 }
 
 /* All that a package lends comes along, since its libraries may need each other. */
-static bool loan_add(Arena *arena, const Build *lender, Parts files, const char *folder,
-                     Parts *parts, Error *err)
+static bool lent_files_add(Arena *arena, const Build *lender, LinkedFiles lent, const char *folder,
+                           LinkedFiles *files, Error *err)
 {
-    FOR_EACH (const Part, file, files) {
+    FOR_EACH (const LinkedFile, file, lent) {
         if (!package_file_is_lent(file->file.path))
             continue;
-        Part part = *file;
-        part.file.path = path_join(arena, folder, path_name(file->file.path));
-        const Part *earlier = part_find(*parts, part.file.path);
-        if (earlier && !text_equal(earlier->file.digest, part.file.digest))
-            return fail(err, "it has another `%s` than %s lends it", part.file.path,
+        LinkedFile entry = *file;
+        entry.file.path = path_join(arena, folder, path_name(file->file.path));
+        const LinkedFile *earlier = file_find(*files, entry.file.path);
+        if (earlier && !text_equal(earlier->file.digest, entry.file.digest))
+            return fail(err, "it has another `%s` than %s lends it", entry.file.path,
                         build_title(arena, lender));
         if (!earlier)
-            LIST_PUSH(arena, parts, part);
+            LIST_PUSH(arena, files, entry);
     }
     return true;
 }
 
-static bool loans_add(Arena *arena, const Environment *environment, Builds builds,
-                      const Build *build, Parts *parts, Error *err)
+static bool borrowed_files_add(Arena *arena, const Environment *environment, Builds builds,
+                               const Build *build, LinkedFiles *files, Error *err)
 {
     Builds lenders = builds_needed_by(arena, builds, build);
     FOR_EACH (BuildRef, lender, lenders) {
-        Parts files;
-        if (!files_list(arena, environment, *lender, &files, err))
+        LinkedFiles lent;
+        if (!package_files_list(arena, environment, *lender, &lent, err))
             return false;
         FOR_EACH (Text, path, build->borrows)
-            if (!loan_add(arena, *lender, files, path_parent(arena, *path), parts, err))
+            if (!lent_files_add(arena, *lender, lent, path_parent(arena, *path), files, err))
                 return false;
     }
     FOR_EACH (Text, path, build->borrows)
-        if (!part_find(*parts, *path))
+        if (!file_find(*files, *path))
             return fail(err, "it needs `%s`, and no package that it depends on has that in `lib/`",
                         path_name(*path));
     return true;
 }
 
-/* With paths from the assembly's folder. */
-static bool parts_list(Arena *arena, const Environment *environment, Builds builds,
-                       const Build *build, const LinkedFolder *linked, Parts *parts, Error *err)
+/* With paths from the linked folder. */
+static bool linked_files_list(Arena *arena, const Environment *environment, Builds builds,
+                              const Build *build, const LinkedFolder *linked, LinkedFiles *files,
+                              Error *err)
 {
-    Parts all;
-    *parts = (Parts){0};
-    if (!files_list(arena, environment, build, &all, err))
+    LinkedFiles all;
+    *files = (LinkedFiles){0};
+    if (!package_files_list(arena, environment, build, &all, err))
         return false;
-    if (build->borrows.count && !loans_add(arena, environment, builds, build, &all, err))
+    if (build->borrows.count && !borrowed_files_add(arena, environment, builds, build, &all, err))
         return fail_with_hint(err, "send its publisher this message");
-    FOR_EACH (Part, part, all) {
-        if (text_starts_with(part->file.path, linked->prefix)) {
-            part->file.path += strlen(linked->prefix);
-            LIST_PUSH(arena, parts, *part);
+    FOR_EACH (LinkedFile, entry, all) {
+        if (text_starts_with(entry->file.path, linked->prefix)) {
+            entry->file.path += strlen(linked->prefix);
+            LIST_PUSH(arena, files, *entry);
         }
     }
     return true;
@@ -252,17 +253,17 @@ static bool parts_list(Arena *arena, const Environment *environment, Builds buil
 static void linked_folder_check(Arena *arena, const Environment *environment, Builds builds,
                                 const Build *build, const LinkedFolder *linked, TextList *faults)
 {
-    Parts parts;
+    LinkedFiles files;
     Error err;
-    if (!parts_list(arena, environment, builds, build, linked, &parts, &err))
+    if (!linked_files_list(arena, environment, builds, build, linked, &files, &err))
         LIST_PUSH(arena, faults, text_copy(arena, err.causes[0]));
-    FOR_EACH (Part, part, parts) {
-        part->file.path = path_join(arena, linked->folder, part->file.path);
-        const char *fault = store_file_fault(arena, environment->store, &part->file);
+    FOR_EACH (LinkedFile, entry, files) {
+        entry->file.path = path_join(arena, linked->folder, entry->file.path);
+        const char *fault = store_file_fault(arena, environment->store, &entry->file);
         if (fault)
             LIST_PUSH(arena, faults, fault);
     }
-    if (faults->count == 0 && !linked_folder_suits(arena, environment, linked))
+    if (faults->count == 0 && !linked_folder_is_current(arena, environment, linked))
         LIST_PUSH(arena, faults,
                   text_format(arena, "`%s` lacks qpkg's record of what it holds", linked->folder));
 }
@@ -270,20 +271,20 @@ static void linked_folder_check(Arena *arena, const Environment *environment, Bu
 TextList linked_folders_check(Arena *arena, const Environment *environment, Builds builds,
                               const Build *build)
 {
-    LinkedFolders folders_linked = linked_folders_of(arena, environment, builds, build);
+    LinkedFolders linked_folders = linked_folders_of(arena, environment, builds, build);
     TextList faults = {0};
-    FOR_EACH (const LinkedFolder, linked, folders_linked)
-        if (is_due(arena, environment, linked))
+    FOR_EACH (const LinkedFolder, linked, linked_folders)
+        if (is_expected(arena, environment, linked))
             linked_folder_check(arena, environment, builds, build, linked, &faults);
     return faults;
 }
 
-static TextList paths_of(Arena *arena, Parts parts)
+static TextList paths_of(Arena *arena, LinkedFiles files)
 {
     TextList paths = {0};
     LIST_PUSH(arena, &paths, ORIGIN_NAME);
-    FOR_EACH (const Part, part, parts)
-        LIST_PUSH(arena, &paths, part->file.path);
+    FOR_EACH (const LinkedFile, entry, files)
+        LIST_PUSH(arena, &paths, entry->file.path);
     return paths;
 }
 
@@ -299,16 +300,16 @@ static bool must_copy(const LinkedFolder *linked, const char *path)
     return text_starts_with(path, "include/");
 }
 
-static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, Parts parts,
+static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedFiles files,
                                const char *folder, Error *err)
 {
     TextList folders = {0};
-    FOR_EACH (const Part, part, parts) {
-        const char *path = path_join(arena, folder, part->file.path);
+    FOR_EACH (const LinkedFile, entry, files) {
+        const char *path = path_join(arena, folder, entry->file.path);
         if (!unpack_make_folders(arena, path_parent(arena, path), &folders, err))
             return false;
-        if ((must_copy(linked, part->file.path) || !os_share_file(part->source, path)) &&
-            !os_copy_file(part->source, path, err))
+        if ((must_copy(linked, entry->file.path) || !os_share_file(entry->source, path)) &&
+            !os_copy_file(entry->source, path, err))
             return false;
     }
     bool ok = unpack_make_folders(arena, folder, &folders, err) &&
@@ -316,7 +317,7 @@ static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, Parts p
                                                  bytes_of(linked->origin), OS_SHARED, err));
     if (is_library_folder(linked->folder))
         ok = ok &&
-             inventory_write(arena, folder, path_name(linked->folder), paths_of(arena, parts), err);
+             inventory_write(arena, folder, path_name(linked->folder), paths_of(arena, files), err);
     FOR_EACH (Text, path, folders)
         ok = ok && os_flush_folder(*path, err);
     return ok;
@@ -330,23 +331,23 @@ static void next_second_await(void)
         os_sleep(20);
 }
 
-static bool is_renewed(const Store *store, Builds builds, const Build *build)
+static bool is_rechecked(const Store *store, Builds builds, const Build *build)
 {
     Builds lenders =
         build->borrows.count ? builds_needed_by(store->arena, builds, build) : (Builds){0};
     FOR_EACH (BuildRef, lender, lenders)
-        if (text_list_has(store->renewed, (*lender)->name))
+        if (text_list_has(store->rechecked, (*lender)->name))
             return true;
-    return text_list_has(store->renewed, build->name);
+    return text_list_has(store->rechecked, build->name);
 }
 
 static bool must_make(const Store *store, Builds builds, const Build *build,
                       const LinkedFolder *linked)
 {
     TextList faults = {0};
-    if (!linked_folder_suits(store->arena, store->environment, linked))
+    if (!linked_folder_is_current(store->arena, store->environment, linked))
         return true;
-    if (is_renewed(store, builds, build))
+    if (is_rechecked(store, builds, build))
         linked_folder_check(store->arena, store->environment, builds, build, linked, &faults);
     return faults.count > 0;
 }
@@ -364,7 +365,8 @@ static bool is_link(const Store *store, const char *name)
     return real && parent && !text_equal(real, path_join(store->arena, parent, name));
 }
 
-static bool place_prepare(const Store *store, const LinkedFolder *linked, Parts parts, Error *err)
+static bool place_prepare(const Store *store, const LinkedFolder *linked, LinkedFiles files,
+                          Error *err)
 {
     Arena *arena = store->arena;
     const char *place = store_path(store, linked->folder);
@@ -376,13 +378,13 @@ static bool place_prepare(const Store *store, const LinkedFolder *linked, Parts 
         !is_own_folder(arena, store->environment, store->current.builds, linked->folder))
         return fail_in_the_way(place, err);
     if (!linked->is_application)
-        return inventory_check(arena, place, paths_of(arena, parts), err);
+        return inventory_check(arena, place, paths_of(arena, files), err);
     next_second_await();
     return true;
 }
 
 /* Before an installed package gets its first folder in `current/`. */
-static bool linked_folders_keep(const Store *store, TextList made, Error *err)
+static bool old_folders_pin(const Store *store, TextList made, Error *err)
 {
     Builds installed = store->current.builds;
     TextList linked = {0};
@@ -395,25 +397,26 @@ static bool linked_folders_keep(const Store *store, TextList made, Error *err)
             LIST_PUSH(store->arena, &linked, view_folder_in_use(store->arena, installed, build));
         makes_library = true;
     }
-    return !makes_library || kept_record(store, linked, err);
+    return !makes_library || pinned_folders_record(store, linked, err);
 }
 
 bool linked_folders_stage(const Store *store, Builds builds, TextList *made, Error *err)
 {
     Arena *arena = store->arena;
     FOR_EACH (BuildRef, build, builds) {
-        LinkedFolders folders_linked = linked_folders_of(arena, store->environment, builds, *build);
-        FOR_EACH (const LinkedFolder, linked, folders_linked) {
+        LinkedFolders linked_folders = linked_folders_of(arena, store->environment, builds, *build);
+        FOR_EACH (const LinkedFolder, linked, linked_folders) {
             const char *folder = workspace_path(&store->workspace, linked->folder);
-            Parts parts;
+            LinkedFiles files;
             if (!must_make(store, builds, *build, linked))
                 continue;
-            if (!parts_list(arena, store->environment, builds, *build, linked, &parts, err) ||
-                !place_prepare(store, linked, parts, err) ||
-                !linked_folder_make(arena, linked, parts, folder, err))
+            if (!linked_files_list(arena, store->environment, builds, *build, linked, &files,
+                                   err) ||
+                !place_prepare(store, linked, files, err) ||
+                !linked_folder_make(arena, linked, files, folder, err))
                 return fail_while(err, "could not install %s", build_title(arena, *build));
             LIST_PUSH(arena, made, linked->folder);
         }
     }
-    return linked_folders_keep(store, *made, err);
+    return old_folders_pin(store, *made, err);
 }

@@ -14,7 +14,7 @@
 
 /* Whether each is there and is of these builds, and none is left over. An environment that has
  * never had a folder in `current/` needs none. Reads little. */
-bool linked_folders_suit(Arena *arena, const Environment *environment, Builds builds);
+bool linked_folders_are_current(Arena *arena, const Environment *environment, Builds builds);
 /* A phrase for each file in those of the build that is missing or does not match its digest. */
 TextList linked_folders_check(Arena *arena, const Environment *environment, Builds builds,
                               const Build *build);

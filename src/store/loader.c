@@ -79,7 +79,7 @@ static bool foreign_files_protect(Arena *arena, const Environment *environment, 
     return true;
 }
 
-bool loader_suits(Arena *arena, const Environment *environment, bool is_needed)
+bool loader_is_current(Arena *arena, const Environment *environment, bool is_needed)
 {
     if (!environment->site_packages)
         return true;
@@ -127,25 +127,27 @@ static bool files_install(Arena *arena, const Environment *environment, const ch
     return os_replace_files(outdated.items, outdated.count, err);
 }
 
-Bytes loader_first_source(void)
+void loader_prepare(Store *store)
 {
     FOR_EACH (const EmbeddedFile, file, loader_files)
-        if (text_equal(file->path, FIRST_FILE))
-            return file->contents;
-    return bytes_of("");
+        if (text_equal(file->path, FIRST_FILE) && !store->bytecode.is_begun &&
+            !loader_is_current(store->arena, store->environment, true))
+            bytecode_begin(&store->bytecode, store->environment->python, file->contents);
 }
 
-bool loader_install(Arena *arena, const Environment *environment, Bytecode *bytecode, Error *err)
+bool loader_install(Store *store, Error *err)
 {
-    if (loader_suits(arena, environment, true))
+    Arena *arena = store->arena;
+    const Environment *environment = store->environment;
+    if (loader_is_current(arena, environment, true))
         return true;
-    bytecode_begin(bytecode, environment);
+    loader_prepare(store);
     if (!foreign_files_protect(arena, environment, err) ||
         !os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) ||
         !files_install(arena, environment, LOADER_PACKAGE, err))
         return false;
     /* Before the loader is whole, so that the rerun of a killed install writes this too. */
-    bytecode_install(bytecode, site_path(arena, environment, FIRST_FILE));
+    bytecode_install(&store->bytecode, site_path(arena, environment, FIRST_FILE));
     return files_install(arena, environment, ".", err);
 }
 

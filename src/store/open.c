@@ -12,7 +12,7 @@ const char *store_path(const Store *store, const char *relative)
     return path_join(store->arena, store->environment->store, relative);
 }
 
-OsPermissions store_permit(const Store *store)
+OsPermissions store_share_permissions(const Store *store)
 {
     return os_permit_like(store_path(store, VIEW_NAME));
 }
@@ -26,7 +26,7 @@ bool store_put_file(const Store *store, const char *name, Bytes contents, Error 
 static bool store_lock(Store *store, bool needs_lease, Error *err)
 {
     const char *path = store_path(store, "lock");
-    OsPermissions earlier = store_permit(store);
+    OsPermissions earlier = store_share_permissions(store);
     bool ok = os_make_lasting_folders(store->environment->store, err) &&
               (needs_lease ? os_lock_across_machines(path, store->events, &store->lock, err)
                            : os_lock(path, store->events, &store->lock, err));
@@ -53,29 +53,37 @@ void store_close(Store *store)
 
 static bool attempt_locked(Store *store, StoreWork *work, void *state, bool *is_lost, Error *err)
 {
-    OsPermissions earlier = store_permit(store);
+    OsPermissions earlier = store_share_permissions(store);
     bool ok = workspace_open(store->arena, store->environment->store, &store->workspace, err);
     os_restore_permissions(earlier);
-    store->is_untidy = store->workspace.found_others && os_is_file(store_path(store, VIEW_NAME));
+    store->needs_cleanup =
+        store->workspace.found_others && os_is_file(store_path(store, VIEW_NAME));
     ok = ok && work(store, state, err);
     *is_lost = workspace_is_lost(&store->workspace);
-    workspace_close(&store->workspace, store->is_untidy && !*is_lost);
+    workspace_close(&store->workspace, store->needs_cleanup && !*is_lost);
     return ok;
+}
+
+static bool attempts_run(Store *store, StoreWork *work, void *state, Error *err)
+{
+    for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+        bool is_lost;
+        if (!store_lock(store, attempts > 0, err))
+            return false;
+        bool ok = attempt_locked(store, work, state, &is_lost, err);
+        store_close(store);
+        if (ok || !is_lost)
+            return ok;
+    }
+    error_set(err, ERROR_OTHER, "other processes keep changing `%s`", store->environment->store);
+    return fail_with_hint(err, "run the command again when they have finished");
 }
 
 bool store_change(Arena *arena, const Environment *environment, const Events *events,
                   StoreWork *work, void *state, Error *err)
 {
     Store store = {.arena = arena, .environment = environment, .events = events};
-    for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
-        bool is_lost;
-        if (!store_lock(&store, attempts > 0, err))
-            return false;
-        bool ok = attempt_locked(&store, work, state, &is_lost, err);
-        store_close(&store);
-        if (ok || !is_lost)
-            return ok;
-    }
-    error_set(err, ERROR_OTHER, "other processes keep changing `%s`", environment->store);
-    return fail_with_hint(err, "run the command again when they have finished");
+    bool ok = attempts_run(&store, work, state, err);
+    bytecode_release(&store.bytecode);
+    return ok;
 }

@@ -4,11 +4,11 @@
 #include "format/view.h"
 
 /* Without the folders that have gone. */
-static bool kept_read(const Store *store, TextList *folders, Error *err)
+static bool pinned_folders_read(const Store *store, TextList *folders, Error *err)
 {
     Bytes bytes;
     *folders = (TextList){0};
-    if (!os_read_file(store->arena, store_path(store, KEPT_NAME), MIB, &bytes, err))
+    if (!os_read_file(store->arena, store_path(store, PINNED_FOLDERS_NAME), MIB, &bytes, err))
         return err->kind == ERROR_NO_FILE;
     TextList lines = text_split(store->arena, bytes.data, '\n');
     FOR_EACH (Text, line, lines)
@@ -17,23 +17,24 @@ static bool kept_read(const Store *store, TextList *folders, Error *err)
     return true;
 }
 
-bool kept_record(const Store *store, TextList folders, Error *err)
+bool pinned_folders_record(const Store *store, TextList folders, Error *err)
 {
     TextList all;
-    if (folders.count == 0 && os_is_file(store_path(store, KEPT_NAME)))
+    if (folders.count == 0 && os_is_file(store_path(store, PINNED_FOLDERS_NAME)))
         return true;
-    if (!kept_read(store, &all, err))
+    if (!pinned_folders_read(store, &all, err))
         return false;
     FOR_EACH (Text, folder, folders)
         text_list_add_once(store->arena, &all, *folder);
-    return store_put_file(store, KEPT_NAME, bytes_of(text_join(store->arena, all, "\n")), err);
+    return store_put_file(store, PINNED_FOLDERS_NAME, bytes_of(text_join(store->arena, all, "\n")),
+                          err);
 }
 
-bool kept_add(const Store *store, Builds builds, TextList *folders, Error *err)
+bool pinned_folders_add(const Store *store, Builds builds, TextList *folders, Error *err)
 {
     Arena *arena = store->arena;
     TextList all;
-    if (!kept_read(store, &all, err))
+    if (!pinned_folders_read(store, &all, err))
         return false;
     FOR_EACH (Text, folder, all) {
         const char *unpacked = view_without_lenders(arena, *folder);

@@ -5,9 +5,9 @@
 #include "store/store.h"
 
 /* Lists them. It is there once qpkg has made a folder in `current/`. */
-#define KEPT_NAME ".qpkg-kept"
+#define PINNED_FOLDERS_NAME ".qpkg-kept"
 
 /* Adds those folders, relative to the store, to the list. */
-bool kept_record(const Store *store, TextList folders, Error *err);
+bool pinned_folders_record(const Store *store, TextList folders, Error *err);
 /* Adds to `folders` the listed ones whose packages are among `builds`, in any version. */
-bool kept_add(const Store *store, Builds builds, TextList *folders, Error *err);
+bool pinned_folders_add(const Store *store, Builds builds, TextList *folders, Error *err);

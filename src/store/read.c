@@ -34,7 +34,7 @@ static const char *manifest_path(Arena *arena, const Environment *environment, c
     return path_join(arena, store_package_path(arena, environment, build), MANIFEST_NAME);
 }
 
-bool store_holds(Arena *arena, const Environment *environment, const Build *build)
+bool store_has_build(Arena *arena, const Environment *environment, const Build *build)
 {
     return os_is_file(manifest_path(arena, environment, build));
 }

@@ -30,7 +30,7 @@ static void applications_add(Arena *arena, const Environment *environment, TextL
             LIST_PUSH(arena, paths, path_join(arena, parent, *name));
 }
 
-TextList hidden_find(Arena *arena, const Environment *environment)
+TextList readers_find_shut_out(Arena *arena, const Environment *environment)
 {
     static const char *const names[] = {VIEW_NAME, HISTORY_NAME, PACKAGES_FOLDER,
                                         APPLICATIONS_FOLDER};
@@ -45,10 +45,10 @@ TextList hidden_find(Arena *arena, const Environment *environment)
     return hidden;
 }
 
-bool hidden_mend(Arena *arena, const Environment *environment, Error *err)
+bool readers_restore(Arena *arena, const Environment *environment, Error *err)
 {
     const char *store = environment->store;
-    TextList hidden = hidden_find(arena, environment);
+    TextList hidden = readers_find_shut_out(arena, environment);
     FOR_EACH (Text, path, hidden) {
         /* The store's own folders may hold a user's files. */
         bool is_deep = !text_equal(*path, path_join(arena, store, path_name(*path)));

@@ -4,5 +4,5 @@
 #include "store/store.h"
 
 /* Their paths. A folder stands for all that is in it. */
-TextList hidden_find(Arena *arena, const Environment *environment);
-bool hidden_mend(Arena *arena, const Environment *environment, Error *err);
+TextList readers_find_shut_out(Arena *arena, const Environment *environment);
+bool readers_restore(Arena *arena, const Environment *environment, Error *err);

@@ -28,7 +28,7 @@ static bool file_set_aside(const Store *store, const char *path, Error *err)
                                  workspace_take(&store->workspace, path, err));
 }
 
-static bool history_mend(Store *store, Error *err)
+static bool history_repair(Store *store, Error *err)
 {
     const char *path = history_path(store);
     if (!os_is_file(path) || history_check(store, err))
@@ -76,7 +76,7 @@ static bool recover_locked(Store *store, void *state, Error *err)
         return false;
     /* The view may be what is missing. */
     OsPermissions earlier = os_permit_like(history_path(store));
-    bool ok = history_mend(store, err) &&
+    bool ok = history_repair(store, err) &&
               ((is_read && recover_is_view_sound(arena, store->environment, &store->current)) ||
                view_replace(store, !is_read, err));
     os_restore_permissions(earlier);

@@ -20,7 +20,7 @@
 bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err);
 const char *store_package_path(Arena *arena, const Environment *environment, const Build *build);
 /* Whether the build lies unpacked there, in use or not. */
-bool store_holds(Arena *arena, const Environment *environment, const Build *build);
+bool store_has_build(Arena *arena, const Environment *environment, const Build *build);
 bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
                          Manifest *manifest, Error *err);
 /* Whether the folder is named `NAME-DIGEST`, and has the manifest of a package of that name. */
@@ -42,9 +42,10 @@ typedef struct {
 
     /* During a change: */
     Workspace workspace;
-    bool is_committed; /* in this attempt or an earlier one */
-    bool is_untidy;    /* the workspace then stays, so that the next command tidies up */
-    TextList renewed;  /* packages whose assemblies are checked, as those of the staged are */
+    bool is_committed;  /* in this attempt or an earlier one */
+    bool needs_cleanup; /* the workspace then stays, so that the next command tidies up */
+    Bytecode bytecode;  /* of the loader, which Python compiles meanwhile */
+    TextList rechecked; /* packages whose linked folders are checked, as those of the staged are */
 } Store;
 
 /* For reading the history. */
@@ -60,11 +61,11 @@ bool store_change(Arena *arena, const Environment *environment, const Events *ev
                   StoreWork *work, void *state, Error *err);
 const char *store_path(const Store *store, const char *relative);
 /* Until they are restored, what is created is open to all who can use the environment. */
-OsPermissions store_permit(const Store *store);
+OsPermissions store_share_permissions(const Store *store);
 /* Replaces one of the store's own files, in one step. */
 bool store_put_file(const Store *store, const char *name, Bytes contents, Error *err);
 
 /* Unpacks and flushes it. At the commit it takes the place of a damaged copy. */
 bool store_stage(Store *store, Archive *archive, Error *err);
 /* Each build of `goal` must be held or staged. */
-bool store_commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err);
+bool store_commit(Store *store, const Generation *goal, Error *err);

@@ -1,4 +1,4 @@
-/* The steps of a change. */
+/* The steps of a change: store_stage for each archive, and then store_commit. */
 #include "store/store.h"
 
 #include "base/path.h"
@@ -17,8 +17,9 @@ static const char *staged_path(const Store *store, const Build *build)
 
 bool store_stage(Store *store, Archive *archive, Error *err)
 {
-    LIST_PUSH(store->arena, &store->renewed, archive->manifest.build.name);
-    OsPermissions earlier = store_permit(store);
+    loader_prepare(store);
+    LIST_PUSH(store->arena, &store->rechecked, archive->manifest.build.name);
+    OsPermissions earlier = store_share_permissions(store);
     bool ok = unpack_archive(archive, staged_path(store, &archive->manifest.build), err);
     os_restore_permissions(earlier);
     return ok;
@@ -41,11 +42,11 @@ static bool staged_move_in(const Store *store, Builds builds, Error *err)
 }
 
 /* Those in `packages/` go before the view, and the others follow it. */
-static bool linked_folders_move_in(const Store *store, TextList assembled, bool is_before_view,
+static bool linked_folders_move_in(const Store *store, TextList linked, bool is_before_view,
                                    Error *err)
 {
     bool ok = true;
-    FOR_EACH (Text, folder, assembled) {
+    FOR_EACH (Text, folder, linked) {
         const char *parent = path_parent(store->arena, *folder);
         if (text_equal(parent, PACKAGES_FOLDER) == is_before_view)
             ok = ok &&
@@ -68,10 +69,10 @@ static bool folders_check_free(const Store *store, TextList folders, Error *err)
     return true;
 }
 
-static bool linked_folders_follow(const Store *store, TextList assembled, TextList left_over,
+static bool linked_folders_follow(const Store *store, TextList linked, TextList left_over,
                                   Error *err)
 {
-    bool ok = linked_folders_move_in(store, assembled, false, err);
+    bool ok = linked_folders_move_in(store, linked, false, err);
     FOR_EACH (Text, folder, left_over)
         ok = ok && workspace_take(&store->workspace, store_path(store, *folder), err);
     if (ok)
@@ -94,12 +95,12 @@ static bool view_replace(Store *store, const Generation *goal, Error *err)
     if (!workspace_put_file(&store->workspace, store_path(store, VIEW_NAME),
                             view_print(store->arena, goal), err))
         return false;
-    store->is_committed = store->is_untidy = true;
+    store->is_committed = store->needs_cleanup = true;
     return os_flush_folder(store->environment->store, err);
 }
 
 /* A borrower's folder is known by the package's own. It comes later by name, and goes first. */
-static bool packages_tidy(const Store *store, TextList kept, Error *err)
+static bool unused_packages_remove(const Store *store, TextList kept, Error *err)
 {
     Arena *arena = store->arena;
     TextList present;
@@ -121,48 +122,47 @@ static bool packages_tidy(const Store *store, TextList kept, Error *err)
     return true;
 }
 
-static bool tidy(Store *store, const Generation *goal, Error *err)
+static bool clean_up(Store *store, const Generation *goal, Error *err)
 {
     TextList kept;
     return (goal->builds.count || loader_remove(store, err)) &&
-           history_advance(store, goal, &kept, err) && kept_add(store, goal->builds, &kept, err) &&
-           packages_tidy(store, kept, err);
+           history_advance(store, goal, &kept, err) &&
+           pinned_folders_add(store, goal->builds, &kept, err) &&
+           unused_packages_remove(store, kept, err);
 }
 
-static bool goal_activate(Store *store, const Generation *goal, Bytecode *bytecode, Error *err)
+static bool goal_activate(Store *store, const Generation *goal, Error *err)
 {
-    Arena *arena = store->arena;
-    if (!git_ignore(store, err) || !recover_own_history(store, err) || !history_agree(store, err) ||
-        !staged_move_in(store, goal->builds, err))
+    if (!git_ignore(store, err) || !recover_own_history(store, err) ||
+        !history_catch_up(store, err) || !staged_move_in(store, goal->builds, err))
         return false;
-    TextList assembled = {0}, left_over;
+    TextList linked = {0}, left_over;
     return linked_folders_left_over(store, goal->builds, &left_over, err) &&
-           linked_folders_stage(store, goal->builds, &assembled, err) &&
-           folders_check_free(store, assembled, err) && folders_check_free(store, left_over, err) &&
-           linked_folders_move_in(store, assembled, true, err) &&
-           (goal->builds.count == 0 || loader_install(arena, store->environment, bytecode, err)) &&
-           view_replace(store, goal, err) &&
-           linked_folders_follow(store, assembled, left_over, err);
+           linked_folders_stage(store, goal->builds, &linked, err) &&
+           folders_check_free(store, linked, err) && folders_check_free(store, left_over, err) &&
+           linked_folders_move_in(store, linked, true, err) &&
+           (goal->builds.count == 0 || loader_install(store, err)) &&
+           view_replace(store, goal, err) && linked_folders_follow(store, linked, left_over, err);
 }
 
-static bool commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err)
+static bool commit(Store *store, const Generation *goal, Error *err)
 {
-    if (!goal_activate(store, goal, bytecode, err))
+    if (!goal_activate(store, goal, err))
         return false;
-    store->is_untidy = !tidy(store, goal, err);
-    if (store->is_untidy && workspace_is_lost(&store->workspace))
+    store->needs_cleanup = !clean_up(store, goal, err);
+    if (store->needs_cleanup && workspace_is_lost(&store->workspace))
         return false;
-    if (store->is_untidy)
+    if (store->needs_cleanup)
         event_emit(store->events, EVENT_WARNING, "the change is made, but tidying up failed: %s",
                    err->causes[0]);
     store->current = *goal;
     return true;
 }
 
-bool store_commit(Store *store, const Generation *goal, Bytecode *bytecode, Error *err)
+bool store_commit(Store *store, const Generation *goal, Error *err)
 {
-    OsPermissions earlier = store_permit(store);
-    bool ok = commit(store, goal, bytecode, err);
+    OsPermissions earlier = store_share_permissions(store);
+    bool ok = commit(store, goal, err);
     os_restore_permissions(earlier);
     return ok;
 }

@@ -33,7 +33,7 @@ static bool piece_write(void *state, Bytes piece, Error *err)
 }
 
 /* Closes them all, and flushes them first while `ok` holds. */
-static bool files_settle(Unpacking *unpacking, bool ok, Error *err)
+static bool files_close(Unpacking *unpacking, bool ok, Error *err)
 {
     for (size_t i = 0; i < unpacking->file_count; i++) {
         ok = ok && os_flush(&unpacking->files[i], err);
@@ -46,7 +46,7 @@ static bool files_settle(Unpacking *unpacking, bool ok, Error *err)
 static bool file_unpack(Unpacking *unpacking, const PackageFile *listed, const char *path,
                         Error *err)
 {
-    if (unpacking->file_count == FILES_FLUSHED_TOGETHER && !files_settle(unpacking, true, err))
+    if (unpacking->file_count == FILES_FLUSHED_TOGETHER && !files_close(unpacking, true, err))
         return false;
     OsFile *file = &unpacking->files[unpacking->file_count];
     if (!os_create(path, OS_SHARED, file, err))
@@ -95,7 +95,7 @@ static bool unpack_and_flush(Unpacking *unpacking, Error *err)
     unpacking->flushes_at_end =
         unpacking->archive->manifest.files.count > OS_FILES_FLUSHED_SINGLY &&
         os_open_disk(unpacking->folder, &disk);
-    bool ok = files_settle(unpacking, files_unpack(unpacking, err), err);
+    bool ok = files_close(unpacking, files_unpack(unpacking, err), err);
     if (unpacking->flushes_at_end) {
         ok = ok && os_flush_disk(&disk, err);
         os_close(&disk);

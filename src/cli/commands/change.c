@@ -1,5 +1,5 @@
 /* install, remove, upgrade, rollback, sync */
-#include "engine/change.h"
+#include "ops/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/print.h"
@@ -10,7 +10,8 @@
 #define TAKES_CHANGE (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN))
 
 typedef struct {
-    bool (*operation)(Context *context, const Request *request, Report *report, Error *err);
+    bool (*operation)(Context *context, const ChangeRequest *request, ChangeReport *report,
+                      Error *err);
     const char *done, *would, *nothing;
 } Wording;
 
@@ -22,7 +23,8 @@ static Json *builds_json(Arena *arena, Builds builds)
     return list;
 }
 
-static Json *report_json(Arena *arena, const Request *request, const Report *report, Builds yanked)
+static Json *report_json(Arena *arena, const ChangeRequest *request, const ChangeReport *report,
+                         Builds yanked)
 {
     Json *object = json_new(arena, JSON_OBJECT), *added = json_new(arena, JSON_ARRAY),
          *removed = json_new(arena, JSON_ARRAY);
@@ -47,8 +49,8 @@ static void build_say(Arena *arena, char sign, const Build *build)
                  describe_label(arena, build));
 }
 
-static void report_say(Arena *arena, const Wording *wording, const Request *request,
-                       const Report *report, int64_t milliseconds)
+static void report_say(Arena *arena, const Wording *wording, const ChangeRequest *request,
+                       const ChangeReport *report, int64_t milliseconds)
 {
     size_t count = report->plan.changes.count + report->restored.count;
     const char *packages = describe_count(arena, count, "package");
@@ -71,7 +73,7 @@ static void report_say(Arena *arena, const Wording *wording, const Request *requ
 
 /* Gives the yanked builds of the goal, and marks those that the report lists. The resolver has told
  * of any that it picked knowingly. */
-static Builds yanks_say(Context *context, Report *report, const char *lock_path)
+static Builds yanks_say(Context *context, ChangeReport *report, const char *lock_path)
 {
     const Generation *goal = &report->plan.goal;
     Builds yanked = {0};
@@ -94,13 +96,13 @@ static Builds yanks_say(Context *context, Report *report, const char *lock_path)
 static bool change_run(Invocation *invocation, const Wording *wording, Error *err)
 {
     int64_t start = os_milliseconds();
-    Request request = {
+    ChangeRequest request = {
         .operands = invocation->operands,
         .signer = option_value(invocation, OPTION_SIGNER),
         .lock_path = option_lock_path(invocation),
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
     };
-    Report report;
+    ChangeReport report;
     if (!option_backend(invocation, &request.backend, err) ||
         !wording->operation(&invocation->context, &request, &report, err))
         return false;

@@ -2,12 +2,12 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/print.h"
-#include "engine/change.h"
+#include "ops/change.h"
 
 static bool repair(Invocation *invocation, Error *err)
 {
-    Report report;
-    if (!op_repair(&invocation->context, &(Request){0}, &report, err))
+    ChangeReport report;
+    if (!op_repair(&invocation->context, &(ChangeRequest){0}, &report, err))
         return false;
     FOR_EACH (BuildRef, build, report.restored)
         say_line("Restored %s", build_title(invocation->arena, *build));
