@@ -1,51 +1,8 @@
-/* From the command line to an Invocation. Options may stand anywhere, until a `--`. */
-#include "cli/command.h"
+#include "cli/arguments.h"
 
 #include "base/url.h"
-#include "format/lock.h"
-#include "model/spelling.h"
 
 #include <string.h>
-
-bool option_given(const Invocation *invocation, OptionId option)
-{
-    return invocation->values[option].count > 0;
-}
-
-const char *option_value(const Invocation *invocation, OptionId option)
-{
-    return option_given(invocation, option) ? invocation->values[option].items[0] : NULL;
-}
-
-bool option_backend(const Invocation *invocation, Backend *backend, Error *err)
-{
-    const char *text = option_value(invocation, OPTION_BACKEND);
-    Arena *arena = invocation->arena;
-    if (backend_parse(text ? text_lower(arena, text) : NULL, backend))
-        return true;
-    error_set(err, ERROR_USAGE, "`--backend` takes `cpu` or `cuda`, not `%s`", text);
-    if (spelling_is_rocm(arena, text))
-        error_hint(err, ROCM_NOT_SERVED);
-    return false;
-}
-
-const char *option_lock_path(const Invocation *invocation)
-{
-    return option_given(invocation, OPTION_LOCK) ? option_value(invocation, OPTION_LOCK)
-                                                 : LOCK_NAME;
-}
-
-RegistrySetup option_registry_setup(const Invocation *invocation, TextList locations)
-{
-    return (RegistrySetup){
-        .locations = locations,
-        .root_file = option_value(invocation, OPTION_ROOT),
-        .fingerprint = option_value(invocation, OPTION_FINGERPRINT),
-        .ca_file = option_value(invocation, OPTION_CA),
-        .token_variable = option_value(invocation, OPTION_TOKEN_ENV),
-        .max_stale = option_value(invocation, OPTION_MAX_STALE),
-    };
-}
 
 /* No command takes a URL with a login, and one in the wrong place would be echoed. */
 static bool word_add(Arena *arena, const char *word, TextList *words, Error *err)
@@ -130,9 +87,10 @@ static bool operands_check(const Invocation *invocation, Error *err)
     return !text_list_has(given, "") || fail_as(err, ERROR_USAGE, "an argument is empty");
 }
 
-bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, Error *err)
+bool arguments_parse(TextList arguments, Invocation *invocation, Error *err)
 {
-    *invocation = (Invocation){.arena = arena, .command = &cmd_help};
+    Arena *arena = invocation->arena;
+    invocation->command = &cmd_help;
     TextList words = {0};
     bool takes_options = true;
     for (size_t at = 0; at < arguments.count; at++) {
@@ -153,9 +111,9 @@ bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, E
         return true;
     }
     size_t used;
-    if (!command_find(arena, words, &invocation->command, &used, err))
+    if (!command_find(invocation, words, &invocation->command, &used, err))
         return false;
     invocation->operands = (TextList){words.items + used, words.count - used, words.count - used};
     return (options_check(invocation, err) && operands_check(invocation, err)) ||
-           fail_with_hint(err, "the usage is `%s`", help_usage(arena, invocation->command));
+           fail_with_hint(err, "the usage is `%s`", command_usage(arena, invocation->command));
 }

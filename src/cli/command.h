@@ -1,47 +1,9 @@
-/* Commands and options are data: parsing and help both come from these tables. */
+/* Commands are data: parsing, help, completions and the manual page all read these structs. Each is
+ * defined in cli/commands/, and main.c lists them. */
 #pragma once
 
-#include "engine/registry_setup.h"
-#include "model/plan.h"
-
-typedef enum {
-#define OPTION(id, ...) OPTION_##id,
-#include "cli/option_table.h"
-#undef OPTION
-    OPTION_COUNT
-} OptionId;
-
-typedef struct {
-    const char *name;
-    const char *value; /* as help shows it; NULL for a switch */
-    const char *help;
-    char letter;
-    bool repeats;
-} Option;
-
-extern const Option option_table[OPTION_COUNT];
-
-typedef uint64_t OptionSet;
-_Static_assert(OPTION_COUNT <= 64, "an OptionSet has a bit for each");
-#define TAKES(name) ((OptionSet)1 << OPTION_##name)
-#define TAKES_ALWAYS (TAKES(JSON) | TAKES(QUIET) | TAKES(VERBOSE) | TAKES(HELP))
-#define TAKES_ENVIRONMENT (TAKES(PYTHON) | TAKES(USER) | TAKES(PREFIX))
-#define TAKES_REGISTRIES (TAKES(REGISTRY) | TAKES(OFFLINE))
-#define TAKES_REGISTRY_SETUP                                                                       \
-    (TAKES(ROOT) | TAKES(FINGERPRINT) | TAKES(MAX_STALE) | TAKES(CA) | TAKES(TOKEN_ENV) |          \
-     TAKES(OFFLINE))
-#define TAKES_HOST (TAKES(HOST) | TAKES(SET))
-
-typedef struct Command Command;
-
-typedef struct {
-    Arena *arena;
-    const Command *command;
-    TextList operands;
-    size_t literal_count;          /* how many words followed a `--` */
-    TextList values[OPTION_COUNT]; /* a switch that was given has one empty value */
-    Context context;
-} Invocation;
+#include "cli/options.h"
+#include "cli/print.h"
 
 struct Command {
     const char *name; /* one word or two */
@@ -56,13 +18,11 @@ struct Command {
 
 typedef const Command *CommandRef;
 
-typedef struct {
+/* A list of groups ends with a NULL title. */
+struct CommandGroup {
     const char *title;
     const CommandRef *commands; /* ends with NULL */
-} CommandGroup;
-
-/* Ends with a NULL title. */
-extern const CommandGroup command_groups[];
+};
 
 extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_lock, cmd_sync,
     cmd_mirror, cmd_list, cmd_path, cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor,
@@ -72,22 +32,12 @@ extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_loc
 
 typedef LIST(CommandRef) Commands;
 
-Commands commands_all(Arena *arena);
-bool command_takes(const Command *command, OptionId option);
-
+Commands commands_all(const Invocation *invocation);
 /* The command that the words start with. `*used` is how many of them name it. */
-bool command_find(Arena *arena, TextList words, const Command **command, size_t *used, Error *err);
-bool arguments_parse(Arena *arena, TextList arguments, Invocation *invocation, Error *err);
-
-bool option_given(const Invocation *invocation, OptionId option);
-/* NULL when it was not given. */
-const char *option_value(const Invocation *invocation, OptionId option);
-bool option_backend(const Invocation *invocation, Backend *backend, Error *err);
-const char *option_lock_path(const Invocation *invocation);
-RegistrySetup option_registry_setup(const Invocation *invocation, TextList locations);
-
+bool command_find(const Invocation *invocation, TextList words, const Command **command,
+                  size_t *used, Error *err);
+bool command_takes(const Command *command, OptionId option);
 /* `qpkg install SPEC... [OPTIONS]` */
-const char *help_usage(Arena *arena, const Command *command);
-/* `-o, --output FILE`, with room for the letter where there is none. */
-const char *help_option(Arena *arena, OptionId id);
-void manual_print(Arena *arena);
+const char *command_usage(Arena *arena, const Command *command);
+/* Prints a command's result if `--json` was given, and returns whether it was. */
+bool command_print_json(const Invocation *invocation, const Json *result);

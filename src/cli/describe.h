@@ -1,4 +1,4 @@
-/* What several commands word alike. */
+/* Text and JSON that several commands print alike. */
 #pragma once
 
 #include "engine/context.h"

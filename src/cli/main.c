@@ -1,21 +1,41 @@
-#include "cli/command.h"
-#include "cli/print.h"
+/* Where qpkg starts. It parses the command line, makes a Context, runs the command, and prints any
+ * error. A command, in cli/commands/, reads its options, calls one operation in ops/, and prints
+ * the result. The operations are built from engine/.
+ *
+ * So `qpkg install` goes through cli/commands/change.c, ops/install.c and engine/apply.c, to
+ * store_commit. */
+#include "cli/arguments.h"
 #include "model/name.h"
 #include "probe/probe.h"
+
+static const CommandGroup command_groups[] = {
+    {"Packages",
+     (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback, &cmd_lock,
+                          &cmd_sync, &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
+    {"Finding out",
+     (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
+    {"Registries", (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove,
+                                        &cmd_mirror, &cmd_cache_clean, NULL}},
+    {"Building", (const CommandRef[]){&cmd_new, &cmd_matrix, &cmd_build, NULL}},
+    {"Publishing",
+     (const CommandRef[]){&cmd_keygen, &cmd_sign, &cmd_repo_init, &cmd_publish, &cmd_repo_renew,
+                          &cmd_repo_rotate, &cmd_repo_yank, &cmd_repo_check, NULL}},
+    {0},
+};
 
 static const int exit_codes[] = {
     [ERROR_OTHER] = 1,    [ERROR_NO_FILE] = 1,   [ERROR_DAMAGED] = 1,     [ERROR_USAGE] = 2,
     [ERROR_NO_BUILD] = 3, [ERROR_UNTRUSTED] = 4, [ERROR_UNREACHABLE] = 5, [ERROR_NOT_SERVED] = 5,
 };
 
-static Context context_of(const Invocation *invocation)
+static Context context_make(const Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     const char *registry = option_value(invocation, OPTION_REGISTRY);
     return (Context){
         .arena = arena,
-        .events = {say_event, NULL},
-        .ask = os_is_terminal(OS_INPUT) && os_is_terminal(OS_ERRORS) ? say_question : NULL,
+        .events = {print_event, NULL},
+        .ask = os_is_terminal(OS_INPUT) && os_is_terminal(OS_ERRORS) ? print_prompt : NULL,
         .choice =
             {
                 .python = option_value(invocation, OPTION_PYTHON),
@@ -33,13 +53,13 @@ static Context context_of(const Invocation *invocation)
 
 static bool command_run(Arena *arena, TextList arguments, Error *err)
 {
-    Invocation invocation;
-    if (!arguments_parse(arena, arguments, &invocation, err))
+    Invocation invocation = {arena, .groups = command_groups};
+    if (!arguments_parse(arguments, &invocation, err))
         return false;
-    say_set_voice(option_given(&invocation, OPTION_QUIET)     ? VOICE_QUIET
-                  : option_given(&invocation, OPTION_VERBOSE) ? VOICE_VERBOSE
-                                                              : VOICE_NORMAL);
-    invocation.context = context_of(&invocation);
+    print_set_verbosity(option_given(&invocation, OPTION_QUIET)     ? VERBOSITY_QUIET
+                        : option_given(&invocation, OPTION_VERBOSE) ? VERBOSITY_VERBOSE
+                                                                    : VERBOSITY_NORMAL);
+    invocation.context = context_make(&invocation);
     bool ok = invocation.command->run(&invocation, err);
     context_close(&invocation.context);
     return ok;
@@ -63,7 +83,7 @@ int main(int argc, char **argv)
     Error err;
     bool ok = run(&arena, os_start(&arena, argc, argv), &err);
     if (!ok)
-        say_error(&err);
+        print_error(&err);
     arena_release(&arena);
     return ok ? 0 : exit_codes[err.kind];
 }

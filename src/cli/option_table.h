@@ -1,5 +1,5 @@
 /* Every option, in the order in which help shows them: its id, and then the fields of an Option.
- * command.h makes an enum of these rows, and command.c a table. */
+ * options.h makes an enum of these rows, and options.c a table. */
 
 OPTION(BACKEND, "backend", "cpu|cuda", "Take only a build of that kind")
 OPTION(PACKAGE, "package", "SPEC", "Only this package, and what it needs", .repeats = true)

@@ -13,17 +13,17 @@
 enum { BAR_WIDTH = 30, BAR_INTERVAL_MS = 100 };
 
 static struct {
-    Voice voice;
+    Verbosity verbosity;
     int bar_length; /* of the progress bar that is showing */
     int64_t bar_drawn;
-} speaker = {.voice = VOICE_NORMAL};
+} console = {.verbosity = VERBOSITY_NORMAL};
 
-void say_set_voice(Voice voice)
+void print_set_verbosity(Verbosity verbosity)
 {
-    speaker.voice = voice;
+    console.verbosity = verbosity;
 }
 
-static void harmless_add(Buffer *line, const char *text, const char *line_break)
+static void sanitized_add(Buffer *line, const char *text, const char *line_break)
 {
     for (Bytes rest = bytes_of(urls_hide_logins(line->arena, text)); rest.size;) {
         size_t length = text_character_length(rest);
@@ -39,10 +39,10 @@ static void harmless_add(Buffer *line, const char *text, const char *line_break)
 static void bar_clear(void)
 {
     Arena scratch = {0};
-    if (speaker.bar_length)
-        os_print(OS_ERRORS, text_format(&scratch, "\r%*s\r", speaker.bar_length, ""));
+    if (console.bar_length)
+        os_print(OS_ERRORS, text_format(&scratch, "\r%*s\r", console.bar_length, ""));
     arena_release(&scratch);
-    speaker.bar_length = 0;
+    console.bar_length = 0;
 }
 
 /* In one write, so that the lines of processes that share a terminal do not mix. */
@@ -54,7 +54,7 @@ static void line_write(OsStream stream, const char *colour, const char *label, c
                        !text_equal(os_variable(&scratch, "TERM"), "dumb");
     buffer_format(&line, "%s%s%s", is_coloured ? colour : "", label, is_coloured ? PLAIN : "");
     /* Indented, what a server wrote cannot pass for a hint of ours. */
-    harmless_add(&line, text, label[0] ? "\n    " : "\n");
+    sanitized_add(&line, text, label[0] ? "\n    " : "\n");
     buffer_add_text(&line, "\n");
     bar_clear();
     os_print(stream, buffer_text(&line));
@@ -68,11 +68,11 @@ static void line_format(OsStream stream, const char *format, va_list arguments)
     arena_release(&scratch);
 }
 
-void say_line(const char *format, ...)
+void print_status(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (speaker.voice != VOICE_QUIET)
+    if (console.verbosity != VERBOSITY_QUIET)
         line_format(OS_ERRORS, format, arguments);
     va_end(arguments);
 }
@@ -92,37 +92,37 @@ static void bar_draw(const Event *event)
         bar_clear();
         return;
     }
-    if (os_milliseconds() - speaker.bar_drawn < BAR_INTERVAL_MS || !os_is_terminal(OS_ERRORS))
+    if (os_milliseconds() - console.bar_drawn < BAR_INTERVAL_MS || !os_is_terminal(OS_ERRORS))
         return;
     Arena scratch = {0};
     Buffer bar = {.arena = &scratch};
-    harmless_add(&bar,
-                 text_format(&scratch, "%.20s [%-*.*s] %s of %s", event->text, BAR_WIDTH,
-                             (int)(event->done * BAR_WIDTH / event->total), full,
-                             text_size(&scratch, event->done), text_size(&scratch, event->total)),
-                 "?");
+    sanitized_add(&bar,
+                  text_format(&scratch, "%.20s [%-*.*s] %s of %s", event->text, BAR_WIDTH,
+                              (int)(event->done * BAR_WIDTH / event->total), full,
+                              text_size(&scratch, event->done), text_size(&scratch, event->total)),
+                  "?");
     bar_clear();
     os_print(OS_ERRORS, buffer_text(&bar));
-    speaker.bar_length = (int)bar.size;
-    speaker.bar_drawn = os_milliseconds();
+    console.bar_length = (int)bar.size;
+    console.bar_drawn = os_milliseconds();
     arena_release(&scratch);
 }
 
-void say_event(void *listener, const Event *event)
+void print_event(void *listener, const Event *event)
 {
     static const struct {
-        Voice least;
+        Verbosity least;
         const char *colour, *label;
     } kinds[] = {
-        [EVENT_WARNING] = {VOICE_QUIET, YELLOW, "warning: "},
-        [EVENT_NOTE] = {VOICE_NORMAL, CYAN, "note: "},
-        [EVENT_STEP] = {VOICE_VERBOSE, NULL, ""},
-        [EVENT_HOST] = {VOICE_NORMAL, BOLD, "Host  "},
-        [EVENT_WAITING] = {VOICE_NORMAL, NULL, "Waiting for "},
-        [EVENT_PROGRESS] = {VOICE_NORMAL, NULL, ""},
+        [EVENT_WARNING] = {VERBOSITY_QUIET, YELLOW, "warning: "},
+        [EVENT_NOTE] = {VERBOSITY_NORMAL, CYAN, "note: "},
+        [EVENT_STEP] = {VERBOSITY_VERBOSE, NULL, ""},
+        [EVENT_HOST] = {VERBOSITY_NORMAL, BOLD, "Host  "},
+        [EVENT_WAITING] = {VERBOSITY_NORMAL, NULL, "Waiting for "},
+        [EVENT_PROGRESS] = {VERBOSITY_NORMAL, NULL, ""},
     };
     (void)listener;
-    if (speaker.voice < kinds[event->kind].least)
+    if (console.verbosity < kinds[event->kind].least)
         return;
     if (event->kind == EVENT_PROGRESS)
         bar_draw(event);
@@ -130,7 +130,7 @@ void say_event(void *listener, const Event *event)
         line_write(OS_ERRORS, kinds[event->kind].colour, kinds[event->kind].label, event->text);
 }
 
-void say_error(const Error *err)
+void print_error(const Error *err)
 {
     line_write(OS_ERRORS, RED, "error: ", err->causes[err->depth - 1]);
     for (int i = err->depth - 2; i >= 0; i--)
@@ -146,10 +146,10 @@ void say_error(const Error *err)
         line_write(OS_ERRORS, CYAN, "hint: ", err->hint);
 }
 
-char *say_question(Arena *arena, const char *question, OsEcho echo)
+char *print_prompt(Arena *arena, const char *question, OsEcho echo)
 {
     Buffer line = {.arena = arena};
-    harmless_add(&line, question, "\n");
+    sanitized_add(&line, question, "\n");
     os_print(OS_ERRORS, buffer_text(&line));
     return os_read_line(arena, echo);
 }
@@ -175,7 +175,7 @@ void table_add(Table *table, const Text *cells, size_t count)
 }
 
 /* A row's last cell is not padded, and does not widen its column. */
-void table_print(const Table *table)
+void print_table(const Table *table)
 {
     LIST(size_t) widths = {0};
     FOR_EACH (const TextList, row, table->rows) {

@@ -1,21 +1,22 @@
-/* The only voice. Data goes to stdout, all else to stderr, and no text from a registry or a file
- * can steer the terminal. No line shows the login of a URL. */
+/* All that qpkg prints. Data goes to stdout, all else to stderr, and no text from a registry or a
+ * file can steer the terminal. No line shows the login of a URL. */
 #pragma once
 
 #include "base/event.h"
 #include "os/os.h"
 #include "wrap/json.h"
 
-typedef enum { VOICE_QUIET, VOICE_NORMAL, VOICE_VERBOSE } Voice;
+typedef enum { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE } Verbosity;
 
-void say_set_voice(Voice voice);
+void print_set_verbosity(Verbosity verbosity);
 
 /* ---- stderr ---- */
 
-void say_line(const char *format, ...) PRINTF_LIKE(1);
-void say_event(void *listener, const Event *event);
-void say_error(const Error *err);
-char *say_question(Arena *arena, const char *question, OsEcho echo);
+/* Left out under `--quiet`. */
+void print_status(const char *format, ...) PRINTF_LIKE(1);
+void print_event(void *listener, const Event *event);
+void print_error(const Error *err);
+char *print_prompt(Arena *arena, const char *question, OsEcho echo);
 
 /* ---- stdout ---- */
 
@@ -35,4 +36,4 @@ typedef struct {
               sizeof((const Text[]){__VA_ARGS__}) / sizeof(Text))
 
 void table_add(Table *table, const Text *cells, size_t count);
-void table_print(const Table *table);
+void print_table(const Table *table);

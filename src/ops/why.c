@@ -31,12 +31,12 @@ static bool current_read(Context *context, const WhyOptions *options, Generation
            store_read(context->arena, context->environment, current, err);
 }
 
-bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error *err)
+bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err)
 {
     Arena *arena = context->arena;
     Wish wish = {.backend = options->backend};
     Generation current;
-    *answer = (Decision){0};
+    *decision = (Decision){0};
     if (!operand_spec(arena, options->spec, &wish.spec, err) || !context_need_host(context, err) ||
         !current_read(context, options, &current, err))
         return false;
@@ -49,14 +49,14 @@ bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error
         return false;
     const Solution *solution = &resolver.solution;
     if (solution->outcome == SOLVED) {
-        *answer = solution->decisions.items[0];
-        TextList notes = explain_choice(arena, &resolver.input, answer);
+        *decision = solution->decisions.items[0];
+        TextList notes = explain_choice(arena, &resolver.input, decision);
         FOR_EACH (Text, note, notes)
             event_emit(&context->events, EVENT_NOTE, "%s", *note);
         return true;
     }
     if (text_equal(solution->dead_end->name, wish.spec.name))
-        *answer = *solution->dead_end;
+        *decision = *solution->dead_end;
     resolver_explain(&resolver, err);
     return false;
 }

@@ -11,4 +11,4 @@ typedef struct {
 } WhyOptions;
 
 /* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the verdicts. */
-bool op_why(Context *context, const WhyOptions *options, Decision *answer, Error *err);
+bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err);

@@ -1,7 +1,7 @@
+/* `qpkg new`, `build` and `matrix`: the commands for recipes. */
 #include "ops/build.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "engine/keys.h"
 #include "ops/matrix.h"
 #include "ops/new.h"
@@ -39,10 +39,8 @@ static bool run_new(Invocation *invocation, Error *err)
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "recipe", json_text(arena, folder));
     if (folder)
-        say_line("Wrote a recipe; `qpkg build %s` builds it", folder);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
-    else if (folder)
+        print_status("Wrote a recipe; `qpkg build %s` builds it", folder);
+    if (!command_print_json(invocation, object) && folder)
         print_line("%s", folder);
     return true;
 }
@@ -58,13 +56,13 @@ const Command cmd_new = {
     .run = run_new,
 };
 
-static Json *built_tell(const Invocation *invocation, const Built *built)
+static Json *built_report(const Invocation *invocation, const Built *built)
 {
     Arena *arena = invocation->arena;
-    say_line("Built %s%s", build_title(arena, &built->build),
-             built->is_tested ? ", and its test passed" : "");
+    print_status("Built %s%s", build_title(arena, &built->build),
+                 built->is_tested ? ", and its test passed" : "");
     if (built->reproduces)
-        say_line("It is the same, file for file, as in registry `%s`", built->reproduces);
+        print_status("It is the same, file for file, as in registry `%s`", built->reproduces);
     if (!option_given(invocation, OPTION_JSON))
         print_line("%s", built->path);
     Json *object = describe_build(arena, &built->build);
@@ -95,10 +93,9 @@ static bool run_build(Invocation *invocation, Error *err)
         options.cell = *cell;
         if (!op_build(&invocation->context, &options, &built, err))
             return false;
-        json_add(arena, list, NULL, built_tell(invocation, &built));
+        json_add(arena, list, NULL, built_report(invocation, &built));
     }
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, cells.count > 1 ? list : list->members.items[0].value);
+    command_print_json(invocation, cells.count > 1 ? list : list->members.items[0].value);
     return true;
 }
 

@@ -1,5 +1,5 @@
+/* `qpkg cache clean`. */
 #include "cli/command.h"
-#include "cli/print.h"
 #include "registry/cache_clean.h"
 
 static bool run_clean(Invocation *invocation, Error *err)
@@ -10,13 +10,13 @@ static bool run_clean(Invocation *invocation, Error *err)
     if (!cache_clean(arena, context->home.cache, option_given(invocation, OPTION_TOOLCHAINS),
                      &context->events, &cleaning, err))
         return false;
-    say_line("Removed %s from the cache", text_size(arena, cleaning.size));
+    print_status("Removed %s from the cache", text_size(arena, cleaning.size));
     if (cleaning.has_kept_toolchains)
-        say_line("Kept the toolchains that builds have fetched; `--toolchains` removes them too");
+        print_status(
+            "Kept the toolchains that builds have fetched; `--toolchains` removes them too");
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "size", json_number(arena, (int64_t)cleaning.size));
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
+    command_print_json(invocation, object);
     return true;
 }
 

@@ -1,8 +1,9 @@
-/* install, remove, upgrade, rollback, sync */
+/* `qpkg install`, `remove`, `upgrade`, `rollback` and `sync`: the commands that change an
+ * environment. Each calls its operation, as op_install in ops/install.c, and prints what changed.
+ */
 #include "ops/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "engine/yank_status.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ typedef struct {
     bool (*operation)(Context *context, const ChangeRequest *request, ChangeReport *report,
                       Error *err);
     const char *done, *would, *nothing;
-} Wording;
+} ChangeCommand;
 
 static Json *builds_json(Arena *arena, Builds builds)
 {
@@ -42,38 +43,38 @@ static Json *report_json(Arena *arena, const ChangeRequest *request, const Chang
     return object;
 }
 
-static void build_say(Arena *arena, char sign, const Build *build)
+static void build_print(Arena *arena, char sign, const Build *build)
 {
     if (build)
-        say_line(" %c %s %s (%s)", sign, build->name, build->version.text,
-                 describe_label(arena, build));
+        print_status(" %c %s %s (%s)", sign, build->name, build->version.text,
+                     describe_label(arena, build));
 }
 
-static void report_say(Arena *arena, const Wording *wording, const ChangeRequest *request,
-                       const ChangeReport *report, int64_t milliseconds)
+static void report_print(Arena *arena, const ChangeCommand *command, const ChangeRequest *request,
+                         const ChangeReport *report, int64_t milliseconds)
 {
     size_t count = report->plan.changes.count + report->restored.count;
     const char *packages = describe_count(arena, count, "package");
     if (count == 0)
-        say_line("%s", wording->nothing);
+        print_status("%s", command->nothing);
     else if (request->is_dry_run)
-        say_line("Would %s %s", wording->would, packages);
+        print_status("Would %s %s", command->would, packages);
     else
-        say_line("%s %s in %" PRId64 " ms", wording->done, packages, milliseconds);
+        print_status("%s %s in %" PRId64 " ms", command->done, packages, milliseconds);
     FOR_EACH (const Change, change, report->plan.changes) {
-        build_say(arena, '-', change->before);
-        build_say(arena, '+', change->after);
+        build_print(arena, '-', change->before);
+        build_print(arena, '+', change->after);
     }
     FOR_EACH (BuildRef, build, report->restored)
-        build_say(arena, '~', *build);
+        build_print(arena, '~', *build);
     if (report->has_new_loader && !request->is_dry_run)
-        say_line(
+        print_status(
             "In a notebook that is already running: import qpkg_loader; qpkg_loader.activate()");
 }
 
 /* Gives the yanked builds of the goal, and marks those that the report lists. The resolver has told
  * of any that it picked knowingly. */
-static Builds yanks_say(Context *context, ChangeReport *report, const char *lock_path)
+static Builds yanks_print(Context *context, ChangeReport *report, const char *lock_path)
 {
     const Generation *goal = &report->plan.goal;
     Builds yanked = {0};
@@ -93,7 +94,7 @@ static Builds yanks_say(Context *context, ChangeReport *report, const char *lock
     return yanked;
 }
 
-static bool change_run(Invocation *invocation, const Wording *wording, Error *err)
+static bool change_run(Invocation *invocation, const ChangeCommand *command, Error *err)
 {
     int64_t start = os_milliseconds();
     ChangeRequest request = {
@@ -104,16 +105,16 @@ static bool change_run(Invocation *invocation, const Wording *wording, Error *er
     };
     ChangeReport report;
     if (!option_backend(invocation, &request.backend, err) ||
-        !wording->operation(&invocation->context, &request, &report, err))
+        !command->operation(&invocation->context, &request, &report, err))
         return false;
-    Builds yanked = yanks_say(&invocation->context, &report,
-                              wording->operation == op_sync ? request.lock_path : NULL);
-    report_say(invocation->arena, wording, &request, &report, os_milliseconds() - start);
+    Builds yanked = yanks_print(&invocation->context, &report,
+                                command->operation == op_sync ? request.lock_path : NULL);
+    report_print(invocation->arena, command, &request, &report, os_milliseconds() - start);
     if (!option_given(invocation, OPTION_JSON))
         return true;
     Arena *arena = invocation->arena;
     Json *object = report_json(arena, &request, &report, yanked);
-    if (wording->operation == op_sync)
+    if (command->operation == op_sync)
         json_set(arena, object, "lock_registries",
                  describe_lock_registries(arena, invocation->context.registries));
     print_json(arena, object);
@@ -122,33 +123,35 @@ static bool change_run(Invocation *invocation, const Wording *wording, Error *er
 
 static bool run_install(Invocation *invocation, Error *err)
 {
-    return change_run(invocation,
-                      &(Wording){op_install, "Installed", "install", "Already installed"}, err);
+    return change_run(
+        invocation, &(ChangeCommand){op_install, "Installed", "install", "Already installed"}, err);
 }
 
 static bool run_remove(Invocation *invocation, Error *err)
 {
-    return change_run(invocation, &(Wording){op_remove, "Removed", "remove", "Nothing to remove"},
-                      err);
+    return change_run(invocation,
+                      &(ChangeCommand){op_remove, "Removed", "remove", "Nothing to remove"}, err);
 }
 
 static bool run_upgrade(Invocation *invocation, Error *err)
 {
-    return change_run(invocation,
-                      &(Wording){op_upgrade, "Upgraded", "upgrade", "Nothing to upgrade"}, err);
+    return change_run(
+        invocation, &(ChangeCommand){op_upgrade, "Upgraded", "upgrade", "Nothing to upgrade"}, err);
 }
 
 static bool run_rollback(Invocation *invocation, Error *err)
 {
-    return change_run(invocation,
-                      &(Wording){op_rollback, "Rolled back", "roll back",
-                                 "The last change was only to what you asked for; the builds stay"},
-                      err);
+    return change_run(
+        invocation,
+        &(ChangeCommand){op_rollback, "Rolled back", "roll back",
+                         "The last change was only to what you asked for; the builds stay"},
+        err);
 }
 
 static bool run_sync(Invocation *invocation, Error *err)
 {
-    return change_run(invocation, &(Wording){op_sync, "Synced", "sync", "Already in sync"}, err);
+    return change_run(invocation, &(ChangeCommand){op_sync, "Synced", "sync", "Already in sync"},
+                      err);
 }
 
 const Command cmd_install = {

@@ -1,6 +1,6 @@
-/* Shell completions, from the command table. All that a script holds is the table's own words. */
+/* `qpkg completions`: a script for the shell. All that it holds is the command table's own words.
+ */
 #include "cli/command.h"
-#include "cli/print.h"
 
 #include <string.h>
 
@@ -22,10 +22,11 @@ static TextList *suggestions_after(Arena *arena, Suggestions *all, const char *t
 }
 
 /* A shorter `typed` comes before any that starts with it. */
-static Suggestions suggestions_make(Arena *arena)
+static Suggestions suggestions_make(const Invocation *invocation)
 {
+    Arena *arena = invocation->arena;
     Suggestions all = {0};
-    Commands commands = commands_all(arena);
+    Commands commands = commands_all(invocation);
     FOR_EACH (CommandRef, command, commands) {
         TextList words = text_split(arena, (*command)->name, ' ');
         for (size_t i = 0; i < words.count; i++) {
@@ -73,7 +74,8 @@ static const struct {
      "}"},
 };
 
-static const char *mark_fill(Arena *arena, const char *text, const char *mark, const char *value)
+static const char *placeholder_fill(Arena *arena, const char *text, const char *mark,
+                                    const char *value)
 {
     const char *at = strstr(text, mark);
     return text_format(arena, "%.*s%s%s", (int)(at - text), text, value, at + strlen(mark));
@@ -86,14 +88,14 @@ static bool run_completions(Invocation *invocation, Error *err)
     for (size_t i = 0; i < COUNT_OF(shells); i++) {
         if (!text_equal(shells[i].name, shell))
             continue;
-        Suggestions all = suggestions_make(arena);
+        Suggestions all = suggestions_make(invocation);
         print_line("%s", shells[i].head);
         FOR_EACH (const Suggestion, suggestion, all) {
             const char *typed =
                 text_format(arena, "%s%s", suggestion->typed[0] ? " " : "", suggestion->typed);
-            const char *line = mark_fill(arena, shells[i].line, "@TYPED", typed);
-            print_line("%s",
-                       mark_fill(arena, line, "@NEXT", text_join(arena, suggestion->next, " ")));
+            const char *line = placeholder_fill(arena, shells[i].line, "@TYPED", typed);
+            print_line("%s", placeholder_fill(arena, line, "@NEXT",
+                                              text_join(arena, suggestion->next, " ")));
         }
         print_line("%s", shells[i].tail);
         return true;

@@ -1,7 +1,7 @@
+/* `qpkg doctor`. */
 #include "ops/doctor.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "ops/change.h"
 
 static bool repair(Invocation *invocation, Error *err)
@@ -10,7 +10,7 @@ static bool repair(Invocation *invocation, Error *err)
     if (!op_repair(&invocation->context, &(ChangeRequest){0}, &report, err))
         return false;
     FOR_EACH (BuildRef, build, report.restored)
-        say_line("Restored %s", build_title(invocation->arena, *build));
+        print_status("Restored %s", build_title(invocation->arena, *build));
     return true;
 }
 
@@ -21,7 +21,6 @@ static bool run_doctor(Invocation *invocation, Error *err)
     if ((option_given(invocation, OPTION_REPAIR) && !repair(invocation, err)) ||
         !op_doctor(&invocation->context, &report, err))
         return false;
-    bool as_json = option_given(invocation, OPTION_JSON);
     Json *findings = json_new(arena, JSON_ARRAY);
     size_t problems = 0;
     FOR_EACH (const Finding, finding, report.findings) {
@@ -32,16 +31,15 @@ static bool run_doctor(Invocation *invocation, Error *err)
         json_set(arena, object, "message", json_text(arena, finding->text));
         json_set(arena, object, "remedy", json_text(arena, finding->remedy));
         json_add(arena, findings, NULL, object);
-        if (!as_json)
+        if (!option_given(invocation, OPTION_JSON))
             print_line("%s: %s\n  %s", level, finding->text, finding->remedy);
         problems += finding->is_problem;
     }
-    if (as_json)
-        print_json(arena, findings);
+    command_print_json(invocation, findings);
     if (problems)
         return fail(err, "found %s", describe_count(arena, problems, "problem"));
-    say_line("Checked %s, and found no problem",
-             describe_count(arena, report.current.builds.count, "package"));
+    print_status("Checked %s, and found no problem",
+                 describe_count(arena, report.current.builds.count, "package"));
     return true;
 }
 

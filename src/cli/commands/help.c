@@ -1,45 +1,91 @@
+/* `qpkg help`: the list of commands, the options of one, or the manual page. */
 #include "cli/command.h"
-#include "cli/print.h"
 
-const char *help_usage(Arena *arena, const Command *command)
+/* ---- The manual page, in roff ---- */
+
+/* No text of the table can start a request or an escape. */
+static const char *roff_escape(Arena *arena, const char *text)
 {
-    Buffer usage = {.arena = arena};
-    buffer_format(&usage, "qpkg %s%s%s", command->name, command->operands[0] ? " " : "",
-                  command->operands);
+    Buffer roff = {.arena = arena};
+    buffer_add_text(&roff, "\\&");
+    for (; *text; text++) {
+        const char *special = *text == '-'    ? "\\-"
+                              : *text == '\\' ? "\\e"
+                              : *text == '\'' ? "\\(aq"
+                              : *text == '`'  ? "\\(ga"
+                              : *text == '\n' ? "\n.br\n\\&"
+                                              : NULL;
+        buffer_add_text(&roff, special ? special : (char[]){*text, '\0'});
+    }
+    return buffer_text(&roff);
+}
+
+static void item_print(Arena *arena, const char *term, const char *text)
+{
+    print_line(".TP\n\\fB%s\\fR\n%s.", roff_escape(arena, term), roff_escape(arena, text));
+}
+
+static void command_item_print(Arena *arena, const Command *command)
+{
+    TextList flags = {0};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (command->needs >> id & 1)
-            buffer_format(&usage, " --%s %s", option_table[id].name, option_table[id].value);
-    buffer_add_text(&usage, " [OPTIONS]");
-    return buffer_text(&usage);
+        if (command_takes(command, id) && !(TAKES_ALWAYS >> id & 1))
+            LIST_PUSH(arena, &flags, text_format(arena, "--%s", option_table[id].name));
+    item_print(arena, command_usage(arena, command), command->summary);
+    if (command->details)
+        print_line(".br\n%s", roff_escape(arena, command->details));
+    if (flags.count)
+        print_line(".br\nOptions: %s", roff_escape(arena, text_join(arena, flags, " ")));
 }
 
-const char *help_option(Arena *arena, OptionId id)
+static void manual_print(Arena *arena, const CommandGroup *groups)
 {
-    const Option *option = &option_table[id];
-    const char *letter = option->letter ? text_format(arena, "-%c,", option->letter) : "";
-    return text_format(arena, "%3s --%s %s", letter, option->name,
-                       option->value ? option->value : "");
+    static const char *const exits[][2] = {
+        {"0", "Done"},
+        {"1", "Another failure"},
+        {"2", "Wrong usage"},
+        {"3", "No such package, or no build fits"},
+        {"4", "Not trusted: a signature, a digest, expiry or a rollback"},
+        {"5", "The registry is unreachable or lacks the file"},
+    };
+    print_line(".TH QPKG 1 \"\" \"qpkg " QPKG_VERSION "\"\n.nh\n.ad l\n"
+               ".SH NAME\nqpkg \\- install prebuilt, signed kernel modules\n"
+               ".SH SYNOPSIS\n\\fBqpkg\\fR COMMAND [OPTIONS]\n.SH COMMANDS");
+    for (const CommandGroup *group = groups; group->title; group++) {
+        print_line(".SS %s", group->title);
+        for (const CommandRef *each = group->commands; *each; each++)
+            command_item_print(arena, *each);
+    }
+    print_line(".SH OPTIONS");
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        item_print(arena, text_trim(arena, option_synopsis(arena, id)), option_table[id].help);
+    print_line(".SH EXIT STATUS");
+    for (size_t i = 0; i < COUNT_OF(exits); i++)
+        item_print(arena, exits[i][0], exits[i][1]);
 }
 
-static void command_show(Arena *arena, const Command *command)
+/* ---- For the terminal ---- */
+
+static void command_help_print(Arena *arena, const Command *command)
 {
-    print_line("%s\n\nUsage: %s\n", command->summary, help_usage(arena, command));
+    print_line("%s\n\nUsage: %s\n", command->summary, command_usage(arena, command));
     if (command->details)
         print_line("%s\n", command->details);
     Table table = {.arena = arena};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (command_takes(command, id))
-            TABLE_ROW(&table, text_format(arena, "  %s", help_option(arena, id)),
+            TABLE_ROW(&table, text_format(arena, "  %s", option_synopsis(arena, id)),
                       option_table[id].help);
     print_line("Options:");
-    table_print(&table);
+    print_table(&table);
 }
 
 /* With a `family`, only the commands that start with that word. False when there are none. */
-static bool overview_show(Arena *arena, const char *family)
+static bool overview_print(const Invocation *invocation, const char *family)
 {
+    Arena *arena = invocation->arena;
     Table table = {.arena = arena};
-    for (const CommandGroup *group = command_groups; group->title; group++) {
+    for (const CommandGroup *group = invocation->groups; group->title; group++) {
         if (!family) {
             TABLE_ROW(&table, "");
             TABLE_ROW(&table, text_format(arena, "%s:", group->title));
@@ -48,7 +94,7 @@ static bool overview_show(Arena *arena, const char *family)
             if (!family || text_starts_with((*each)->name, text_format(arena, "%s ", family)))
                 TABLE_ROW(&table, text_format(arena, "  %s", (*each)->name), (*each)->summary);
     }
-    table_print(&table);
+    print_table(&table);
     return table.rows.count > 0;
 }
 
@@ -59,20 +105,20 @@ static bool run_help(Invocation *invocation, Error *err)
     const Command *command;
     size_t used;
     if (option_given(invocation, OPTION_MANUAL)) {
-        manual_print(arena);
+        manual_print(arena, invocation->groups);
         return true;
     }
     if (words.count == 0) {
         print_line("qpkg installs prebuilt, signed kernel modules, so that you never compile.\n\n"
                    "Usage: qpkg COMMAND [OPTIONS]");
-        overview_show(arena, NULL);
+        overview_print(invocation, NULL);
         print_line(
             "\n`qpkg help COMMAND` shows a command's options, `qpkg --version` the version.");
         return true;
     }
-    if (!command_find(arena, words, &command, &used, err))
-        return overview_show(arena, words.items[0]);
-    command_show(arena, command);
+    if (!command_find(invocation, words, &command, &used, err))
+        return overview_print(invocation, words.items[0]);
+    command_help_print(arena, command);
     return true;
 }
 

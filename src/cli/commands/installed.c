@@ -1,8 +1,7 @@
-/* list, path */
+/* `qpkg list` and `path`: what an environment holds. */
 #include "ops/installed.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "engine/yank_status.h"
 
 static bool run_list(Invocation *invocation, Error *err)
@@ -30,12 +29,10 @@ static bool run_list(Invocation *invocation, Error *err)
                   build->yanked ? text_trim(arena, text_format(arena, "%s (yanked)", request))
                                 : request);
     }
-    say_line("%s in %s", describe_count(arena, current.builds.count, "package"),
-             invocation->context.environment->label);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, list);
-    else
-        table_print(&table);
+    print_status("%s in %s", describe_count(arena, current.builds.count, "package"),
+                 invocation->context.environment->label);
+    if (!command_print_json(invocation, list))
+        print_table(&table);
     return true;
 }
 
@@ -47,9 +44,7 @@ static bool run_path(Invocation *invocation, Error *err)
         return false;
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "path", json_text(arena, path));
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
-    else
+    if (!command_print_json(invocation, object))
         print_line("%s", path);
     return true;
 }

@@ -1,8 +1,7 @@
-/* keygen, sign */
+/* `qpkg keygen` and `sign`. */
 #include "ops/keys.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "registry/signed_file.h"
 
 static bool run_keygen(Invocation *invocation, Error *err)
@@ -13,13 +12,12 @@ static bool run_keygen(Invocation *invocation, Error *err)
     if (!op_keygen(&invocation->context, stem, !option_given(invocation, OPTION_NO_PASSWORD), &key,
                    err))
         return false;
-    say_line("Made key %s: keep %s.key secret, and hand out %s.pub", key_id_text(arena, key.id),
-             stem, stem);
+    print_status("Made key %s: keep %s.key secret, and hand out %s.pub", key_id_text(arena, key.id),
+                 stem, stem);
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "id", json_text(arena, key_id_text(arena, key.id)));
     json_set(arena, object, "public_key", json_text(arena, public_key_line(arena, &key)));
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
+    command_print_json(invocation, object);
     return true;
 }
 
@@ -33,13 +31,13 @@ static bool run_sign(Invocation *invocation, Error *err)
     if (!op_sign(&invocation->context, invocation->operands, option_value(invocation, OPTION_KEY),
                  &key, err))
         return false;
-    say_line("Signed %s with key %s", describe_count(arena, invocation->operands.count, "archive"),
-             key_id_text(arena, key.id));
+    print_status("Signed %s with key %s",
+                 describe_count(arena, invocation->operands.count, "archive"),
+                 key_id_text(arena, key.id));
     TextList signatures = {0};
     FOR_EACH (Text, archive, invocation->operands)
         LIST_PUSH(arena, &signatures, text_format(arena, "%s" SIGNATURE_SUFFIX, *archive));
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, json_texts(arena, signatures));
+    command_print_json(invocation, json_texts(arena, signatures));
     return true;
 }
 

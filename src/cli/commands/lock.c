@@ -1,9 +1,9 @@
+/* `qpkg lock`. */
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "ops/lock_write.h"
 
-static Json *locked_json(Arena *arena, const Lock *lock, Registries registries, bool is_changed)
+static Json *lock_json(Arena *arena, const Lock *lock, Registries registries, bool is_changed)
 {
     Json *object = json_new(arena, JSON_OBJECT), *profiles = json_new(arena, JSON_ARRAY);
     FOR_EACH (const LockProfile, profile, lock->profiles) {
@@ -35,18 +35,18 @@ static bool run_lock(Invocation *invocation, Error *err)
     if (!option_backend(invocation, &options.backend, err) ||
         !op_lock(&invocation->context, &options, &lock, &is_changed, err))
         return false;
-    say_line(!is_changed          ? "%s is up to date"
-             : options.is_dry_run ? "Would write %s"
-                                  : "Wrote %s",
-             options.path);
+    print_status(!is_changed          ? "%s is up to date"
+                 : options.is_dry_run ? "Would write %s"
+                                      : "Wrote %s",
+                 options.path);
     FOR_EACH (const LockProfile, profile, lock.profiles) {
-        say_line("%s  %s", profile->name, host_triple(arena, &profile->host));
+        print_status("%s  %s", profile->name, host_triple(arena, &profile->host));
         FOR_EACH (BuildRef, build, profile->builds)
-            say_line("   %s %s (%s)", (*build)->name, (*build)->version.text,
-                     describe_label(arena, *build));
+            print_status("   %s %s (%s)", (*build)->name, (*build)->version.text,
+                         describe_label(arena, *build));
     }
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, locked_json(arena, &lock, invocation->context.registries, is_changed));
+    command_print_json(invocation,
+                       lock_json(arena, &lock, invocation->context.registries, is_changed));
     return true;
 }
 

@@ -1,8 +1,8 @@
+/* `qpkg mirror`. */
 #include "ops/mirror.h"
 #include "base/date.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 
 static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored)
 {
@@ -19,26 +19,26 @@ static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mir
     return object;
 }
 
-static void mirrored_say(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored,
-                         int64_t milliseconds)
+static void mirrored_print(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored,
+                           int64_t milliseconds)
 {
     const MirrorReport *report = &mirrored->report;
     const char *files = describe_count(arena, report->files_copied, "file"),
                *size = text_size(arena, report->size_copied);
-    say_line("%s %zu of %s to %s: %s", options->is_dry_run ? "Would mirror" : "Mirrored",
-             report->archives, describe_count(arena, report->archives_listed, "archive"),
-             options->to, text_size(arena, report->size));
+    print_status("%s %zu of %s to %s: %s", options->is_dry_run ? "Would mirror" : "Mirrored",
+                 report->archives, describe_count(arena, report->archives_listed, "archive"),
+                 options->to, text_size(arena, report->size));
     if (report->files_copied == 0)
-        say_line("Nothing is new");
+        print_status("Nothing is new");
     else if (options->is_dry_run)
-        say_line("Would copy %s, %s", files, size);
+        print_status("Would copy %s, %s", files, size);
     else
-        say_line("Copied %s, %s, in %.1f s", files, size, (double)milliseconds / 1000);
+        print_status("Copied %s, %s, in %.1f s", files, size, (double)milliseconds / 1000);
     if (report->files_pruned)
-        say_line("%s %s", options->is_dry_run ? "Would prune" : "Pruned",
-                 describe_count(arena, report->files_pruned, "file"));
-    say_line("Its metadata %s on %.10s", mirrored->expires > os_now() ? "expires" : "expired",
-             date_format(arena, mirrored->expires));
+        print_status("%s %s", options->is_dry_run ? "Would prune" : "Pruned",
+                     describe_count(arena, report->files_pruned, "file"));
+    print_status("Its metadata %s on %.10s", mirrored->expires > os_now() ? "expires" : "expired",
+                 date_format(arena, mirrored->expires));
 }
 
 static bool run_mirror(Invocation *invocation, Error *err)
@@ -58,11 +58,10 @@ static bool run_mirror(Invocation *invocation, Error *err)
     if (!option_backend(invocation, &options.narrowing.backend, err) ||
         !op_mirror(&invocation->context, &options, &mirrored, err))
         return false;
-    mirrored_say(arena, &options, &mirrored, os_milliseconds() - start);
-    if (option_given(invocation, OPTION_JSON)) {
-        print_json(arena, mirrored_json(arena, &options, &mirrored));
-    } else if (!options.is_dry_run) {
-        say_line("Add it with this line, with the path or URL that it has there:");
+    mirrored_print(arena, &options, &mirrored, os_milliseconds() - start);
+    if (!command_print_json(invocation, mirrored_json(arena, &options, &mirrored)) &&
+        !options.is_dry_run) {
+        print_status("Add it with this line, with the path or URL that it has there:");
         print_line("qpkg registry add %s %s --fingerprint %s",
                    mirrored.name ? mirrored.name : "mirror",
                    os_quote_word(arena, mirrored.location), mirrored.fingerprint);

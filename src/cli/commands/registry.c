@@ -1,7 +1,6 @@
-/* registry add, list, remove */
+/* `qpkg registry add`, `list` and `remove`: the registries that a user trusts. */
 #include "ops/registry.h"
 #include "cli/command.h"
-#include "cli/print.h"
 
 static Json *registry_json(Arena *arena, const RegistryConfig *config)
 {
@@ -25,10 +24,9 @@ static bool run_add(Invocation *invocation, Error *err)
     if (!op_registry_add(&invocation->context, option_registry_setup(invocation, locations),
                          &config, err))
         return false;
-    say_line("Added registry `%s` at %s%s", config.name, config.location,
-             config.is_system ? ", for every user" : "");
-    if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, registry_json(invocation->arena, &config));
+    print_status("Added registry `%s` at %s%s", config.name, config.location,
+                 config.is_system ? ", for every user" : "");
+    command_print_json(invocation, registry_json(invocation->arena, &config));
     return true;
 }
 
@@ -61,10 +59,8 @@ static bool run_list(Invocation *invocation, Error *err)
         json_add(arena, list, NULL, registry_json(arena, config));
         config_rows_add(&table, config);
     }
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, list);
-    else
-        table_print(&table);
+    if (!command_print_json(invocation, list))
+        print_table(&table);
     return true;
 }
 
@@ -73,9 +69,8 @@ static bool run_remove(Invocation *invocation, Error *err)
     RegistryConfig config = config_named(invocation);
     if (!op_registry_remove(&invocation->context, &config, err))
         return false;
-    say_line("Removed registry `%s`; what was installed from it stays", config.name);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, registry_json(invocation->arena, &config));
+    print_status("Removed registry `%s`; what was installed from it stays", config.name);
+    command_print_json(invocation, registry_json(invocation->arena, &config));
     return true;
 }
 

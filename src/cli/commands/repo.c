@@ -1,8 +1,7 @@
-/* repo renew, rotate, yank, check */
+/* `qpkg repo renew`, `rotate`, `yank` and `check`: maintaining a registry. */
 #include "base/date.h"
 #include "cli/commands/repo_options.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,7 +12,7 @@ enum { REASON_LIMIT = 500 };
     (TAKES(NEW_KEY) | TAKES(NEW_ROOT_KEY) | TAKES(THRESHOLD) | TAKES(ROOT_THRESHOLD))
 #define TAKES_BUILDER_CHANGES (TAKES(BUILDER) | TAKES(RETIRE_BUILDER) | TAKES(REMOVE_BUILDER))
 
-static bool any_given(const Invocation *invocation, OptionSet set)
+static bool options_any_given(const Invocation *invocation, OptionSet set)
 {
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if ((set >> id & 1) && option_given(invocation, id))
@@ -23,36 +22,36 @@ static bool any_given(const Invocation *invocation, OptionSet set)
 
 /* ---- Who may sign ---- */
 
-static Json *signers_tell(Arena *arena, const char *title, const Signers *signers)
+static Json *signers_report(Arena *arena, const char *title, const Signers *signers)
 {
     TextList keys = {0};
     FOR_EACH (const TufKey, key, signers->keys)
         LIST_PUSH(arena, &keys, hex_encode(arena, key->key, sizeof key->key));
-    say_line("%s: %" PRId64 " of %zu must sign", title, signers->threshold, keys.count);
+    print_status("%s: %" PRId64 " of %zu must sign", title, signers->threshold, keys.count);
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "threshold", json_number(arena, signers->threshold));
     json_set(arena, object, "keys", json_texts(arena, keys));
     return object;
 }
 
-static Json *builders_tell(Arena *arena, const char *verb, Builders builders)
+static Json *builders_report(Arena *arena, const char *verb, Builders builders)
 {
     FOR_EACH (const Builder, builder, builders)
-        say_line("Builder %s %s %s", key_id_text(arena, builder->key.id), verb,
-                 text_join(arena, builder->packages, ", "));
+        print_status("Builder %s %s %s", key_id_text(arena, builder->key.id), verb,
+                     text_join(arena, builder->packages, ", "));
     return builders_json(arena, builders);
 }
 
-static Json *repository_tell(Arena *arena, const Repository *repository)
+static Json *repository_report(Arena *arena, const Repository *repository)
 {
     const Signers *signers = repository->trust.roles[ROLE_ROOT].signers;
     const Metadata *targets = &repository->targets;
-    Json *root = signers_tell(arena, "Root keys", &signers[ROLE_ROOT]);
-    Json *online = signers_tell(arena, "Online keys", &signers[ROLE_TARGETS]);
-    Json *builders = builders_tell(arena, "may publish", targets->builders);
-    Json *retired = builders_tell(arena, "could once publish", targets->retired_builders);
+    Json *root = signers_report(arena, "Root keys", &signers[ROLE_ROOT]);
+    Json *online = signers_report(arena, "Online keys", &signers[ROLE_TARGETS]);
+    Json *builders = builders_report(arena, "may publish", targets->builders);
+    Json *retired = builders_report(arena, "could once publish", targets->retired_builders);
     Publication publication = repository_publication(repository);
-    Json *object = publication_tell(arena, &publication);
+    Json *object = repo_report_publication(arena, &publication);
     json_set(arena, object, "root", root);
     json_set(arena, object, "online", online);
     json_set(arena, object, "builders", builders);
@@ -64,11 +63,11 @@ static Json *repository_tell(Arena *arena, const Repository *repository)
 
 static bool keys_check(const Invocation *invocation, Error *err)
 {
-    bool has_online = any_given(invocation, TAKES(KEY) | TAKES(NEW_KEY));
-    if (!any_given(invocation, TAKES(KEY) | TAKES(ROOT_KEY)))
+    bool has_online = options_any_given(invocation, TAKES(KEY) | TAKES(NEW_KEY));
+    if (!options_any_given(invocation, TAKES(KEY) | TAKES(ROOT_KEY)))
         return fail_as(err, ERROR_USAGE, "`%s` needs `--key KEY`, `--root-key KEY` or both",
                        invocation->command->name);
-    return has_online || !any_given(invocation, TAKES_BUILDER_CHANGES | TAKES(EXPIRES)) ||
+    return has_online || !options_any_given(invocation, TAKES_BUILDER_CHANGES | TAKES(EXPIRES)) ||
            fail_as(err, ERROR_USAGE,
                    "the online keys sign the builders and the lifetime, so that needs `--key KEY`");
 }
@@ -81,8 +80,9 @@ static bool rotation_run(Invocation *invocation, Repository *after, Error *err)
         return false;
     const Metadata *root = &after->trust.roles[ROLE_ROOT];
     if (after->next_root)
-        say_line("Signed root %" PRId64 ", which lasts until %.10s; the fingerprint stays the same",
-                 root->version, date_format(invocation->arena, root->expires));
+        print_status("Signed root %" PRId64
+                     ", which lasts until %.10s; the fingerprint stays the same",
+                     root->version, date_format(invocation->arena, root->expires));
     return true;
 }
 
@@ -92,27 +92,25 @@ static bool run_renew(Invocation *invocation, Error *err)
     if (!rotation_run(invocation, &after, err))
         return false;
     Publication publication = repository_publication(&after);
-    Json *object = publication_tell(invocation->arena, &publication);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, object);
+    Json *object = repo_report_publication(invocation->arena, &publication);
+    command_print_json(invocation, object);
     return true;
 }
 
 static bool run_rotate(Invocation *invocation, Error *err)
 {
     Repository after;
-    if (!any_given(invocation, TAKES_KEY_CHANGES | TAKES_BUILDER_CHANGES)) {
+    if (!options_any_given(invocation, TAKES_KEY_CHANGES | TAKES_BUILDER_CHANGES)) {
         error_set(err, ERROR_USAGE, "`repo rotate` was not told what to change");
         return fail_with_hint(err, "give `--new-key`, `--new-root-key` or `--builder`; "
                                    "`qpkg help repo rotate` has the rest");
     }
     if (!rotation_run(invocation, &after, err))
         return false;
-    Json *object = repository_tell(invocation->arena, &after);
+    Json *object = repository_report(invocation->arena, &after);
     if (option_given(invocation, OPTION_REMOVE_BUILDER))
-        say_line("`qpkg repo check` lists what a removed builder built, until it is yanked");
-    if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, object);
+        print_status("`qpkg repo check` lists what a removed builder built, until it is yanked");
+    command_print_json(invocation, object);
     return true;
 }
 
@@ -158,21 +156,21 @@ static bool run_yank(Invocation *invocation, Error *err)
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (BuildRef, build, builds) {
-        say_line("%s %s", yank.reason ? "Yanked" : "No longer yanked:", build_title(arena, *build));
+        print_status("%s %s",
+                     yank.reason ? "Yanked" : "No longer yanked:", build_title(arena, *build));
         Build unmarked = **build;
         unmarked.registry = NULL;
         json_add(arena, list, NULL, describe_build(arena, &unmarked));
     }
-    Json *object = publication_tell(arena, &publication);
+    Json *object = repo_report_publication(arena, &publication);
     json_set(arena, object, "builds", list);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
+    command_print_json(invocation, object);
     return true;
 }
 
 /* ---- check ---- */
 
-static void check_report_show(const Invocation *invocation, const CheckReport *found, Json *object)
+static void check_report_print(const Invocation *invocation, const CheckReport *found, Json *object)
 {
     Arena *arena = invocation->arena;
     Json *failures = json_new(arena, JSON_ARRAY);
@@ -188,17 +186,16 @@ static void check_report_show(const Invocation *invocation, const CheckReport *f
     json_set(arena, object, "builds", json_number(arena, (int64_t)found->builds));
     json_set(arena, object, "yanked", json_number(arena, (int64_t)found->yanked));
     json_set(arena, object, "problems", failures);
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, object);
+    command_print_json(invocation, object);
 }
 
-static bool verdict_give(Arena *arena, const CheckReport *found, Error *err)
+static bool check_conclude(Arena *arena, const CheckReport *found, Error *err)
 {
     const char *builds = describe_count(arena, found->builds, "build");
     const char *packages = describe_count(arena, found->packages, "package");
     if (found->failures.count == 0) {
-        say_line("Checked %s of %s, %zu yanked: all is as it was signed", builds, packages,
-                 found->yanked);
+        print_status("Checked %s of %s, %zu yanked: all is as it was signed", builds, packages,
+                     found->yanked);
         return true;
     }
     ErrorKind kind = ERROR_NOT_SERVED;
@@ -223,10 +220,10 @@ static bool run_check(Invocation *invocation, Error *err)
         !option_number(invocation, OPTION_LASTS, 0, LIFETIME_LIMIT_DAYS, &days, err) ||
         !op_repo_check(&invocation->context, &options, days, &repository, &found, err))
         return false;
-    say_line("Fingerprint: %s%s", repository.targets.fingerprint,
-             options.fingerprint ? "" : " (`--fingerprint` would check that it is yours)");
-    check_report_show(invocation, &found, repository_tell(invocation->arena, &repository));
-    return verdict_give(invocation->arena, &found, err);
+    print_status("Fingerprint: %s%s", repository.targets.fingerprint,
+                 options.fingerprint ? "" : " (`--fingerprint` would check that it is yours)");
+    check_report_print(invocation, &found, repository_report(invocation->arena, &repository));
+    return check_conclude(invocation->arena, &found, err);
 }
 
 const Command cmd_repo_renew = {

@@ -1,7 +1,6 @@
-/* search, info */
+/* `qpkg search` and `info`: what the registries have. */
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 #include "engine/find.h"
 #include "format/entry.h"
 #include "ops/info.h"
@@ -26,11 +25,9 @@ static bool run_search(Invocation *invocation, Error *err)
         TABLE_ROW(&table, listing->name, listing->version, found->registry, listing->summary);
     }
     if (matches.count == 0)
-        say_line("No package matches");
-    if (option_given(invocation, OPTION_JSON))
-        print_json(arena, list);
-    else
-        table_print(&table);
+        print_status("No package matches");
+    if (!command_print_json(invocation, list))
+        print_table(&table);
     return true;
 }
 
@@ -76,7 +73,7 @@ static void facts_print(Arena *arena, const Info *info)
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i][1] && facts[i][1][0])
             TABLE_ROW(&table, facts[i][0], facts[i][1]);
-    table_print(&table);
+    print_table(&table);
 }
 
 static bool run_info(Invocation *invocation, Error *err)
@@ -101,7 +98,7 @@ static bool run_info(Invocation *invocation, Error *err)
     }
     facts_print(arena, &info);
     print_line("Builds");
-    table_print(&table);
+    print_table(&table);
     return true;
 }
 

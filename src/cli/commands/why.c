@@ -1,7 +1,7 @@
+/* `qpkg why`. */
 #include "ops/why.h"
 #include "cli/command.h"
 #include "cli/describe.h"
-#include "cli/print.h"
 
 static Json *identity_json(Arena *arena, const Build *build)
 {
@@ -15,47 +15,45 @@ static Json *identity_json(Arena *arena, const Build *build)
     return object;
 }
 
-static Json *answer_json(Arena *arena, const Decision *answer)
+static Json *decision_json(Arena *arena, const Decision *decision)
 {
     Json *object = json_new(arena, JSON_OBJECT), *rejected = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Rejection, rejection, answer->rejected) {
+    FOR_EACH (const Rejection, rejection, decision->rejected) {
         Json *item = identity_json(arena, rejection->build);
         json_set(arena, item, "fact", json_text(arena, rejection->fact));
         json_set(arena, item, "reason", json_text(arena, rejection->reason));
         json_add(arena, rejected, NULL, item);
     }
-    json_set(arena, object, "chosen", identity_json(arena, answer->chosen));
+    json_set(arena, object, "chosen", identity_json(arena, decision->chosen));
     json_set(arena, object, "rejected", rejected);
     return object;
 }
 
-static void answer_print(Arena *arena, const Decision *answer)
+static void decision_print(Arena *arena, const Decision *decision)
 {
     Table table = {.arena = arena};
-    const Build *chosen = answer->chosen;
+    const Build *chosen = decision->chosen;
     if (chosen)
         TABLE_ROW(&table, text_format(arena, " + %s", chosen->version.text),
                   describe_label(arena, chosen), "is taken");
-    FOR_EACH (const Rejection, rejection, answer->rejected)
+    FOR_EACH (const Rejection, rejection, decision->rejected)
         TABLE_ROW(&table, text_format(arena, "   %s", rejection->build->version.text),
                   describe_label(arena, rejection->build), rejection->reason);
-    table_print(&table);
+    print_table(&table);
 }
 
 static bool run_why(Invocation *invocation, Error *err)
 {
     WhyOptions options = {invocation->operands.items[0],
                           .index_files = invocation->values[OPTION_INDEX]};
-    Decision answer;
+    Decision decision;
     if (!option_backend(invocation, &options.backend, err))
         return false;
-    bool ok = op_why(&invocation->context, &options, &answer, err);
+    bool ok = op_why(&invocation->context, &options, &decision, err);
     if (!ok && err->kind != ERROR_NO_BUILD)
         return false;
-    if (option_given(invocation, OPTION_JSON))
-        print_json(invocation->arena, answer_json(invocation->arena, &answer));
-    else
-        answer_print(invocation->arena, &answer);
+    if (!command_print_json(invocation, decision_json(invocation->arena, &decision)))
+        decision_print(invocation->arena, &decision);
     return ok;
 }
 

@@ -1,0 +1,38 @@
+#include "ops/host.h"
+
+#include "format/profile.h"
+#include "format/reader.h"
+
+/* Also one with facts that this qpkg would refuse, and the empty file that `mktemp` makes. */
+static bool is_saved_profile(Arena *arena, const char *path)
+{
+    Bytes bytes;
+    Json *saved;
+    Error ignored;
+    return os_read_file(arena, path, 64 * KIB, &bytes, &ignored) &&
+           (bytes.size == 0 ||
+            (saved_text_decode(arena, &bytes, &ignored) &&
+             json_parse(arena, bytes, &saved, &ignored) && json_get(saved, "format") &&
+             json_get(saved, "os") && json_get(saved, "arch")));
+}
+
+static bool profile_save(Arena *arena, const char *path, const Json *profile, Error *err)
+{
+    OsKind kind = os_look(path).kind;
+    if (kind != OS_NOTHING && kind != OS_FILE)
+        return fail(err, "`%s` is not a regular file; `--json` prints the profile", path);
+    if (kind == OS_FILE && !is_saved_profile(arena, path)) {
+        error_set(err, ERROR_OTHER, "`%s` exists and is not a profile", path);
+        return fail_with_hint(err, "it was left as it is; choose another name, or delete it");
+    }
+    const char *real = os_real_path(arena, path);
+    return os_replace_file(real ? real : path, json_print(arena, profile), err);
+}
+
+bool op_host(Context *context, const char *path, const Json **profile, Error *err)
+{
+    if (!context_need_host(context, err))
+        return false;
+    *profile = profile_json(context->arena, context->host);
+    return !path || profile_save(context->arena, path, *profile, err);
+}
