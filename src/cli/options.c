@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "format/lock.h"
-#include "model/spelling.h"
+#include "model/normalise.h"
 
 #include <inttypes.h>
 

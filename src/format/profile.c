@@ -3,7 +3,7 @@
 #include "format/reader.h"
 #include "model/gpu.h"
 #include "model/implied.h"
-#include "model/spelling.h"
+#include "model/normalise.h"
 
 #include <string.h>
 

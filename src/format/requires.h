@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/reader.h"
+#include "model/normalise.h"
 #include "model/requirement.h"
-#include "model/spelling.h"
 
 /* Gives each value of `needs`, which were read from `object`, qpkg's own spelling. A value that no
  * machine has is a fault. */

@@ -1,6 +1,6 @@
 #include "model/implied.h"
 
-#include "model/spelling.h"
+#include "model/normalise.h"
 #include "model/version.h"
 
 #include <string.h>

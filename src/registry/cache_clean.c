@@ -15,7 +15,7 @@ static const CachedKind cached_kinds[] = {
     {"archives", 64, ".qpkg"},  /* registry/cache.c */
     {"drafts", 16, ""},         /* the same */
     {"probe", 32, ".json"},     /* probe/driver_cache.c */
-    {"fatbins", 64, ".fatbin"}, /* builder/kinds/device_code.c */
+    {"fatbins", 64, ".fatbin"}, /* builder/toolchain/device_code.c */
     {"mirror-*", 32, ""},       /* mirror/destination.c */
 };
 

@@ -2,7 +2,7 @@
 
 #include "model/gpu.h"
 #include "model/implied.h"
-#include "model/spelling.h"
+#include "model/normalise.h"
 #include "solve/gpu_cover.h"
 #include "solve/rank.h"
 

@@ -2,9 +2,9 @@
 #include "builder/steps.h"
 
 #include "base/path.h"
-#include "builder/kinds/device_code.h"
-#include "builder/kinds/stub.h"
 #include "builder/toolchain/cpu.h"
+#include "builder/toolchain/device_code.h"
+#include "builder/toolchain/stub.h"
 
 typedef struct {
     Cc cc;

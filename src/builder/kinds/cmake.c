@@ -5,7 +5,7 @@
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags.h"
 #include "builder/toolchain/setup.h"
-#include "format/cmake_target.h"
+#include "format/cmake.h"
 
 #include <string.h>
 

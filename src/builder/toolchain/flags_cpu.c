@@ -1,6 +1,6 @@
 #include "builder/toolchain/flags.h"
 
-#include "model/spelling.h"
+#include "model/normalise.h"
 
 #include <string.h>
 

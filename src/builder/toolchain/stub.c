@@ -1,4 +1,4 @@
-#include "builder/kinds/stub.h"
+#include "builder/toolchain/stub.h"
 
 #include "base/path.h"
 

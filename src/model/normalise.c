@@ -1,4 +1,4 @@
-#include "model/spelling.h"
+#include "model/normalise.h"
 
 #include "model/gpu.h"
 #include "model/host.h"

@@ -1,4 +1,4 @@
-#include "builder/kinds/device_code.h"
+#include "builder/toolchain/device_code.h"
 
 #include "base/path.h"
 #include "binary/fatbin.h"

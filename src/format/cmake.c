@@ -1,4 +1,4 @@
-#include "format/cmake_target.h"
+#include "format/cmake.h"
 
 #include "format/reader.h"
 
