@@ -21,7 +21,7 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool is_inside(const char *path, const char *folder)
+bool path_is_within(const char *path, const char *folder)
 {
     if (!text_starts_with(path, folder))
         return false;
@@ -39,7 +39,7 @@ static bool is_root(const char *path)
 const char *path_between(Arena *arena, const char *from, const char *to)
 {
     Buffer way = {.arena = arena};
-    for (; !is_inside(to, from); from = path_parent(arena, from)) {
+    for (; !path_is_within(to, from); from = path_parent(arena, from)) {
         if (is_root(from))
             return to; /* on another drive or share */
         buffer_add_text(&way, "../");
@@ -48,4 +48,18 @@ const char *path_between(Arena *arena, const char *from, const char *to)
     rest += strspn(rest, "/");
     buffer_add_text(&way, *rest ? rest : ".");
     return buffer_text(&way);
+}
+
+const char *path_inside(Arena *arena, const char *path)
+{
+    TextList parts = text_split(arena, path, '/'), kept = {0};
+    if (path[0] == '/' || strpbrk(path, ":\\"))
+        return NULL;
+    FOR_EACH (Text, part, parts) {
+        if (text_equal(*part, "..") && kept.count-- == 0)
+            return NULL;
+        if (!text_equal(*part, "..") && !text_equal(*part, "."))
+            LIST_PUSH(arena, &kept, *part);
+    }
+    return kept.count ? text_join(arena, kept, "/") : ".";
 }

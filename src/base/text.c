@@ -191,6 +191,15 @@ bool text_matches(const char *text, const char *pattern)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+bool text_matches_any(Arena *arena, const char *text, const char *patterns)
+{
+    TextList list = text_split(arena, patterns, ' ');
+    FOR_EACH (Text, pattern, list)
+        if (text_matches(text, *pattern))
+            return true;
+    return false;
+}
+
 uint32_t text_character_code(const char *character, size_t length)
 {
     const unsigned char *at = (const unsigned char *)character;
@@ -290,6 +299,18 @@ void text_list_add_once(Arena *arena, TextList *list, const char *text)
 {
     if (!text_list_has(*list, text))
         LIST_PUSH(arena, list, text);
+}
+
+void text_list_add_all(Arena *arena, TextList *list, TextList more)
+{
+    FOR_EACH (Text, text, more)
+        LIST_PUSH(arena, list, *text);
+}
+
+void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, TextList more)
+{
+    FOR_EACH (Text, text, more)
+        LIST_PUSH(arena, list, text_format(arena, "%s%s", prefix, *text));
 }
 
 static int compare_texts(const void *a, const void *b)

@@ -68,6 +68,8 @@ bool text_is_made_of(const char *text, const char *characters);
 bool text_to_number(const char *text, int64_t *number);
 /* `*` in the pattern stands for any run of characters. */
 bool text_matches(const char *text, const char *pattern);
+/* Whether it matches one of the patterns, which have spaces between them. */
+bool text_matches_any(Arena *arena, const char *text, const char *patterns);
 /* The length of the well-formed UTF-8 character at `bytes`, or 0. */
 size_t text_character_length(Bytes bytes);
 /* The same, but also 0 for a control character, which could steer a terminal. */
@@ -89,6 +91,13 @@ TextList text_words(Arena *arena, const char *text);
 const char *text_join(Arena *arena, TextList list, const char *separator);
 bool text_list_has(TextList list, const char *text);
 void text_list_add_once(Arena *arena, TextList *list, const char *text);
+void text_list_add_all(Arena *arena, TextList *list, TextList more);
+/* The same, with `prefix` before each. */
+void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, TextList more);
+#define TEXT_LIST_ADD(arena, list, ...)                                                            \
+    text_list_add_all(                                                                             \
+        (arena), (list),                                                                           \
+        (TextList){(Text[]){__VA_ARGS__}, sizeof((Text[]){__VA_ARGS__}) / sizeof(Text), 0})
 void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
 /* The candidate that `text` is most likely a misspelling of, or NULL. */

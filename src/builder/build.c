@@ -87,20 +87,19 @@ static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
     return true;
 }
 
-static bool manifest_make(const BuildJob *job, Product *product, Error *err)
+static bool manifest_make(const BuildJob *job, BuildResult *result, Error *err)
 {
     static Compile *const compilers[] = {[RECIPE_C] = compile_libraries,
                                          [RECIPE_EXTENSION] = compile_extensions,
                                          [RECIPE_CMAKE] = compile_with_cmake};
     Arena *arena = job->arena;
     const Recipe *recipe = &job->recipe;
-    const char *folder = product->folder;
-    Manifest *manifest = &product->manifest;
+    const char *folder = result->folder;
+    Manifest *manifest = &result->manifest;
     Build *build = &manifest->build;
     *manifest = (Manifest){recipe->build, recipe->summary, recipe->license,
                            .recipe_digest = recipe->digest};
-    manifest->sources_digest =
-        product->sources.size ? crypto_digest(arena, product->sources) : NULL;
+    manifest->sources_digest = result->sources.size ? crypto_digest(arena, result->sources) : NULL;
     build->borrows = recipe->borrows;
     build->needs = job->cell ? requirements_for_cell(arena, recipe, job->cell)
                              : requirements_for_host(arena, recipe, job->host);
@@ -119,13 +118,13 @@ static bool manifest_make(const BuildJob *job, Product *product, Error *err)
 }
 
 /* On a copy of the package, so that a test cannot change what is packed. */
-static bool test_run(const BuildJob *job, Product *product, Error *err)
+static bool test_run(const BuildJob *job, BuildResult *result, Error *err)
 {
     Arena *arena = job->arena;
     const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
     FitChecker checker = fit_checker_make(arena, job->host);
-    Mismatch mismatch = fit_check(&checker, &product->manifest.build);
-    if (product->manifest.build.borrows.count)
+    Mismatch mismatch = fit_check(&checker, &result->manifest.build);
+    if (result->manifest.build.borrows.count)
         mismatch =
             (Mismatch){"depends", .reason = "borrows libraries, which only an install brings"};
     if (!python || mismatch.fact) {
@@ -134,30 +133,30 @@ static bool test_run(const BuildJob *job, Product *product, Error *err)
                    mismatch.fact ? mismatch.reason : "");
         return true;
     }
-    FOR_EACH (const PackageFile, file, product->manifest.files)
-        if (!step_copy_file(arena, path_join(arena, product->folder, file->path),
-                            path_join(arena, copy, file->path), err))
+    FOR_EACH (const PackageFile, file, result->manifest.files)
+        if (!os_copy_file_with_folders(arena, path_join(arena, result->folder, file->path),
+                                       path_join(arena, copy, file->path), err))
             return false;
     OsCommand command = {0};
     OsOutcome outcome;
-    STEP_ADD(arena, &command.arguments, python, "-B",
-             path_join(arena, job->recipe_folder, job->recipe.test));
+    TEXT_LIST_ADD(arena, &command.arguments, python, "-B",
+                  path_join(arena, job->recipe_folder, job->recipe.test));
     LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
     step_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
-    return product->is_tested = step_run(job, &command, "the recipe's test", &outcome, err);
+    return result->is_tested = step_run(job, &command, "the recipe's test", &outcome, err);
 }
 
-bool build_run(BuildJob job, Product *product, Error *err)
+bool build_run(BuildJob job, BuildResult *result, Error *err)
 {
-    *product = (Product){.folder = path_join(job.arena, job.work, "package")};
+    *result = (BuildResult){.folder = path_join(job.arena, job.work, "package")};
     const char *unanswered = provides_unanswered(&job.recipe.build.provides);
     if (unanswered)
         event_emit(job.events, EVENT_WARNING,
                    "`%s` has only a `v1` fingerprint, which answers no call; record the script "
                    "again with `qpkg new --from-jit`",
                    unanswered);
-    return step_prepare(&job, err) && clean_copy_make(&job, &product->sources, err) &&
+    return step_prepare(&job, err) && clean_copy_make(&job, &result->sources, err) &&
            cpu_check_recipe(&job, err) && (!job.cell || setup_cell(&job, err)) &&
            (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
-           manifest_make(&job, product, err) && (!job.recipe.test || test_run(&job, product, err));
+           manifest_make(&job, result, err) && (!job.recipe.test || test_run(&job, result, err));
 }

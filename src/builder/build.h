@@ -31,8 +31,8 @@ typedef struct {
     const char *folder; /* the package, in the job's `work` */
     Bytes sources;      /* a tar of the recipe and its sources; empty when they are not kept */
     bool is_tested;
-} Product;
+} BuildResult;
 
-bool build_run(BuildJob job, Product *product, Error *err);
+bool build_run(BuildJob job, BuildResult *result, Error *err);
 /* Writes the archive, and its sources beside it. After a crash, each is old or new, and whole. */
-bool build_pack(Arena *arena, const Product *product, const char *path, Error *err);
+bool build_pack(Arena *arena, const BuildResult *result, const char *path, Error *err);

@@ -30,28 +30,28 @@ static bool archive_write(Arena *arena, const char *folder, const Manifest *mani
     return ok;
 }
 
-static bool draft_write(Arena *arena, const Product *product, const char *path, Error *err)
+static bool draft_write(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     OsFile file;
     if (!os_create(path, OS_SHARED, &file, err))
         return false;
-    bool ok = archive_write(arena, product->folder, &product->manifest, &file, err) &&
-              os_flush(&file, err);
+    bool ok =
+        archive_write(arena, result->folder, &result->manifest, &file, err) && os_flush(&file, err);
     os_close(&file);
     return ok;
 }
 
-bool build_pack(Arena *arena, const Product *product, const char *path, Error *err)
+bool build_pack(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     const char *sources = text_format(arena, "%s" SOURCES_SUFFIX, path), *own;
     if (!output_check(arena, path, OUTPUT_ARCHIVE, err) ||
-        (product->sources.size && !output_check(arena, sources, OUTPUT_SOURCES, err)) ||
+        (result->sources.size && !output_check(arena, sources, OUTPUT_SOURCES, err)) ||
         !os_make_unique_folder(arena, path_parent(arena, path), &own, err))
         return false;
     const char *draft = path_join(arena, own, "draft.qpkg");
-    bool ok = draft_write(arena, product, draft, err) &&
-              (product->sources.size ? os_replace_file(sources, product->sources, err)
-                                     : output_remove(arena, sources, OUTPUT_SOURCES, err)) &&
+    bool ok = draft_write(arena, result, draft, err) &&
+              (result->sources.size ? os_replace_file(sources, result->sources, err)
+                                    : output_remove(arena, sources, OUTPUT_SOURCES, err)) &&
               os_rename(draft, path, err);
     os_discard(own);
     return ok;

@@ -15,12 +15,6 @@ static const char *last_lines(const char *text)
     return line ? line + 1 : text;
 }
 
-void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextList words)
-{
-    FOR_EACH (Text, word, words)
-        LIST_PUSH(arena, arguments, text_format(arena, "%s%s", prefix, *word));
-}
-
 const char *step_words_shown(Arena *arena, TextList words)
 {
     TextList shown = {0};
@@ -42,7 +36,7 @@ static void secrets_blank(BuildJob *job)
 {
     Arena *arena = job->arena;
     TextList names = text_split(arena, "QPKG_KEY QPKG_BUILDER_KEY", ' ');
-    step_add_words(arena, &names, "", job->secrets);
+    text_list_add_all(arena, &names, job->secrets);
     FOR_EACH (Text, name, names) {
         text_list_add_once(arena, &job->variables, text_format(arena, "%s=", *name));
         text_list_add_once(arena, &job->variables, text_format(arena, "%s_PASSWORD=", *name));
@@ -54,8 +48,9 @@ bool step_prepare(BuildJob *job, Error *err)
     Arena *arena = job->arena;
     const char *temporary = path_join(arena, job->work, "tmp");
     /* 1980, for `__DATE__` and its like. */
-    STEP_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
-             text_format(arena, "TMPDIR=%s", temporary), text_format(arena, "TMP=%s", temporary));
+    TEXT_LIST_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
+                  text_format(arena, "TMPDIR=%s", temporary),
+                  text_format(arena, "TMP=%s", temporary));
     secrets_blank(job);
     step_pass_variables(arena, &job->variables,
                         "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
@@ -85,8 +80,8 @@ bool step_run(const BuildJob *job, const OsCommand *command, const char *what, O
 {
     OsCommand whole = {command->arguments, command->folder ? command->folder : job->work,
                        .is_isolated = job->cell != NULL};
-    step_add_words(job->arena, &whole.variables, "", job->variables);
-    step_add_words(job->arena, &whole.variables, "", command->variables);
+    text_list_add_all(job->arena, &whole.variables, job->variables);
+    text_list_add_all(job->arena, &whole.variables, command->variables);
     return step_run_outside(job, &whole, what, outcome, err);
 }
 
@@ -105,7 +100,7 @@ bool step_ask_version(const BuildJob *job, TextList program, const char *questio
 {
     OsCommand command = {0};
     OsOutcome outcome;
-    step_add_words(job->arena, &command.arguments, "", program);
+    text_list_add_all(job->arena, &command.arguments, program);
     if (question)
         LIST_PUSH(job->arena, &command.arguments, question);
     LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
@@ -114,24 +109,5 @@ bool step_ask_version(const BuildJob *job, TextList program, const char *questio
     /* MSVC tells it on stderr. */
     const char *said = question ? outcome.output : outcome.errors;
     *line = text_slice(job->arena, said, strcspn(said, "\t\r\n"));
-    return true;
-}
-
-bool step_write_file(Arena *arena, const char *path, Bytes contents, Error *err)
-{
-    return os_make_folders(path_parent(arena, path), err) &&
-           os_create_file(path, contents, OS_SHARED, err);
-}
-
-bool step_copy_file(Arena *arena, const char *from, const char *to, Error *err)
-{
-    return os_make_folders(path_parent(arena, to), err) && os_copy_file(from, to, err);
-}
-
-bool step_write_embedded(Arena *arena, const char *folder, EmbeddedFiles files, Error *err)
-{
-    FOR_EACH (const EmbeddedFile, file, files)
-        if (!step_write_file(arena, path_join(arena, folder, file->path), file->contents, err))
-            return false;
     return true;
 }

@@ -27,13 +27,6 @@ Compile compile_libraries, compile_extensions, compile_with_cmake;
 
 /* ---- step.c ---- */
 
-/* Adds each word, with `prefix` before it. */
-void step_add_words(Arena *arena, TextList *arguments, const char *prefix, TextList words);
-#define STEP_ADD(arena, arguments, ...)                                                            \
-    step_add_words(                                                                                \
-        (arena), (arguments), "",                                                                  \
-        (TextList){(Text[]){__VA_ARGS__}, sizeof((Text[]){__VA_ARGS__}) / sizeof(Text), 0})
-
 /* On one line, without the passwords of URLs. */
 const char *step_words_shown(Arena *arena, TextList words);
 
@@ -53,8 +46,3 @@ bool step_run_outside(const BuildJob *job, const OsCommand *command, const char 
 /* The first line that the program prints when it is given `question`, or for NULL, nothing. */
 bool step_ask_version(const BuildJob *job, TextList program, const char *question,
                       const char **line, Error *err);
-
-/* Makes its folder too. */
-bool step_write_file(Arena *arena, const char *path, Bytes contents, Error *err);
-bool step_copy_file(Arena *arena, const char *from, const char *to, Error *err);
-bool step_write_embedded(Arena *arena, const char *folder, EmbeddedFiles files, Error *err);

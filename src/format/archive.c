@@ -3,7 +3,7 @@
 #include "format/manifest.h"
 #include "wrap/crypto.h"
 
-static bool pour(TarReader *tar, const char *path, uint64_t size, ByteSink sink, Error *err)
+static bool entry_copy(TarReader *tar, const char *path, uint64_t size, ByteSink sink, Error *err)
 {
     for (uint64_t left = size;;) {
         Bytes piece;
@@ -29,7 +29,7 @@ static bool manifest_take(Arena *arena, Archive *archive, Error *err)
     if (entry.size > MANIFEST_SIZE_LIMIT)
         return fail(err, "its manifest is larger than the limit of 32 MiB");
     Buffer bytes = {.arena = arena};
-    if (!pour(archive->tar, MANIFEST_NAME, entry.size, sink_into_buffer(&bytes), err))
+    if (!entry_copy(archive->tar, MANIFEST_NAME, entry.size, sink_into_buffer(&bytes), err))
         return false;
     archive->manifest_bytes = buffer_bytes(&bytes);
     return manifest_parse(arena, archive->manifest_bytes, &archive->manifest, err);
@@ -82,9 +82,9 @@ bool archive_next_file(Archive *archive, const PackageFile **file, Error *err)
     return true;
 }
 
-bool archive_pour_file(Archive *archive, const PackageFile *file, ByteSink sink, Error *err)
+bool archive_copy_file(Archive *archive, const PackageFile *file, ByteSink sink, Error *err)
 {
-    return pour(archive->tar, file->path, file->size, sink, err);
+    return entry_copy(archive->tar, file->path, file->size, sink, err);
 }
 
 static bool put_in_hasher(void *hasher, Bytes piece, Error *err)
@@ -101,7 +101,7 @@ bool archive_check_files(Arena *arena, Archive *archive, Error *err)
             return true;
         Hasher hasher;
         hasher_start(&hasher, CRYPTO_DIGEST_SIZE);
-        if (!archive_pour_file(archive, file, (ByteSink){put_in_hasher, &hasher}, err))
+        if (!archive_copy_file(archive, file, (ByteSink){put_in_hasher, &hasher}, err))
             return false;
         if (!text_equal(hasher_finish_hex(arena, &hasher), file->digest))
             return fail_as(err, ERROR_UNTRUSTED, "`%s` in it does not match its digest",

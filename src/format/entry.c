@@ -159,7 +159,7 @@ static void provides_read(Reader *reader, const Json *object, Provides *provides
     }
 }
 
-void entry_read_terms(Reader *reader, const Json *object, Build *build)
+void entry_read_declared(Reader *reader, const Json *object, Build *build)
 {
     build->version = read_version(reader, object, "version");
     build->revision = read_number(reader, object, "revision", OPTIONAL);
@@ -176,7 +176,7 @@ void entry_read_terms(Reader *reader, const Json *object, Build *build)
 
 void entry_read(Reader *reader, const Json *object, Build *build)
 {
-    entry_read_terms(reader, object, build);
+    entry_read_declared(reader, object, build);
     build->label = read_text(reader, object, "build", REQUIRED);
     if (!name_is_build_label(build->label))
         reader_fail(reader, json_get(object, "build"), "should be a name as `linux-x86_64-cpu`");

@@ -9,7 +9,7 @@ const char *read_name(Reader *reader, const Json *object, const char *key);
 Version read_version(Reader *reader, const Json *object, const char *key);
 
 /* `version`, `revision`, `requires`, `depends` and `provides`. `build->name` is set already. */
-void entry_read_terms(Reader *reader, const Json *object, Build *build);
+void entry_read_declared(Reader *reader, const Json *object, Build *build);
 /* The terms, `build` and `imports_from_host`. */
 void entry_read(Reader *reader, const Json *object, Build *build);
 void entry_write(Arena *arena, Json *object, const Build *build);

@@ -41,8 +41,8 @@ static const Toolchain *toolchain_read(Reader *reader, const char *name, Presenc
     toolchain->code.toolkit = read_text(reader, object, "cuda", cuda);
     toolchain->code.sm = read_texts(reader, object, "sm", cuda);
     toolchain->code.ptx = read_texts(reader, object, "ptx", cuda);
-    targets_respell(reader, json_get(object, "sm"), toolchain->code.sm);
-    targets_respell(reader, json_get(object, "ptx"), toolchain->code.ptx);
+    requires_normalise_targets(reader, json_get(object, "sm"), toolchain->code.sm);
+    requires_normalise_targets(reader, json_get(object, "ptx"), toolchain->code.ptx);
     toolchain->flags = read_texts(reader, object, "flags", OPTIONAL);
     return toolchain;
 }
@@ -70,8 +70,8 @@ static Cell plain_cell_read(Reader *reader, const Json *object)
 {
     reader_allow_words(reader, object, "id os arch target toolchain");
     Cell cell = {.id = read_label(reader, object, "id")};
-    cell.os = read_spelt(reader, object, "os", spell_os, "linux");
-    cell.arch = read_spelt(reader, object, "arch", spell_arch, "x86_64");
+    cell.os = requires_read_fact(reader, object, "os", normalise_os, "linux");
+    cell.arch = requires_read_fact(reader, object, "arch", normalise_arch, "x86_64");
     cell.target = read_text(reader, object, "target", REQUIRED);
     cell.compiler = toolchain_read(reader, "zig", OPTIONAL);
     cell.cuda = cuda_read(reader, object);

@@ -3,22 +3,22 @@
 
 #include <string.h>
 
-/* Bounds the search for a part that is alike. */
-enum { PART_LIMIT = 2000 };
+/* Bounds the search for a field that is alike. */
+enum { SHARED_FIELD_LIMIT = 2000 };
 
 typedef struct {
     const Build *build; /* the first to have it */
     Bytes bytes;        /* known only when packing */
-} Part;
+} SharedField;
 
-typedef LIST(Part) Parts;
+typedef LIST(SharedField) SharedFields;
 
 typedef struct {
     Arena *arena;
     Buffer *packed; /* NULL when unpacking */
     Bytes rest;
     bool is_damaged;
-    Parts needs, provides;
+    SharedFields needs, provides;
 } Packer;
 
 /* Seven bits to a byte, the lowest first. */
@@ -141,26 +141,26 @@ static void provides_pass(Packer *packer, Build *build)
     texts_pass(packer, &build->provides.applications);
 }
 
-/* A part that many builds have alike is kept once. Gives the earlier build to take it from, or NULL
- * when it has been passed in full. */
-static const Build *shared_pass(Packer *packer, Parts *parts, Build *build,
-                                void (*part_pass)(Packer *, Build *))
+/* A field that many builds have alike is kept once. Gives the earlier build to take it from, or
+ * NULL when it has been passed in full. */
+static const Build *shared_pass(Packer *packer, SharedFields *fields, Build *build,
+                                void (*field_pass)(Packer *, Build *))
 {
-    Part part = {.build = build};
+    SharedField field = {.build = build};
     size_t place = 0;
     if (packer->packed) {
         Buffer bytes = {.arena = packer->arena};
-        part_pass(&(Packer){.arena = packer->arena, .packed = &bytes}, build);
-        part.bytes = buffer_bytes(&bytes);
-        while (place < parts->count && !bytes_equal(parts->items[place].bytes, part.bytes))
+        field_pass(&(Packer){.arena = packer->arena, .packed = &bytes}, build);
+        field.bytes = buffer_bytes(&bytes);
+        while (place < fields->count && !bytes_equal(fields->items[place].bytes, field.bytes))
             place++;
     }
     place = (size_t)number_pass(packer, place);
-    if (place < parts->count)
-        return parts->items[place].build;
-    part_pass(packer, build);
-    if (parts->count < PART_LIMIT)
-        LIST_PUSH(packer->arena, parts, part);
+    if (place < fields->count)
+        return fields->items[place].build;
+    field_pass(packer, build);
+    if (fields->count < SHARED_FIELD_LIMIT)
+        LIST_PUSH(packer->arena, fields, field);
     return NULL;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *key;
     JsonKind kind; /* text, flag, or an array of texts */
     size_t offset;
-    Speller *spell;
+    Normaliser *normalise;
     const char *example;
 } Fact;
 
@@ -19,7 +19,7 @@ typedef struct {
  * stands, so that a correction counts as a change. */
 typedef enum { FROM_PERSON, FROM_LOCK, FROM_LOCK_TO_CORRECT } Provenance;
 
-static const char *spell_sentence(Arena *arena, const char *text)
+static const char *normalise_sentence(Arena *arena, const char *text)
 {
     (void)arena;
     return text[0] ? text : NULL;
@@ -28,25 +28,25 @@ static const char *spell_sentence(Arena *arena, const char *text)
 #define FACT(key, kind) #key, kind, offsetof(Host, key)
 
 static const Fact facts[] = {
-    {FACT(os, JSON_TEXT), spell_os, "linux"},
-    {FACT(arch, JSON_TEXT), spell_arch, "x86_64"},
-    {FACT(cpu, JSON_ARRAY), spell_cpu_feature, "avx2"},
-    {FACT(python_abi, JSON_TEXT), spell_python_abi, "cp312"},
-    {FACT(torch, JSON_TEXT), spell_torch, "2.5.1+cu124"},
-    {FACT(torch_debug, JSON_FLAG), spell_flag, "true"},
-    {FACT(nif, JSON_TEXT), spell_nif, "2.16"},
-    {FACT(glibc, JSON_TEXT), spell_glibc, "2.35"},
-    {FACT(musl, JSON_TEXT), spell_musl, "1.2"},
-    {FACT(macos, JSON_TEXT), spell_macos, "14.0"},
-    {FACT(glibcxx, JSON_TEXT), spell_glibcxx, "3.4.30"},
-    {FACT(msvc_runtime, JSON_TEXT), spell_msvc_runtime, "14.38"},
-    {FACT(torch_cxx11_abi, JSON_FLAG), spell_flag, "true"},
-    {FACT(torch_cuda, JSON_TEXT), spell_cuda, "12.4"},
-    {FACT(torch_rocm, JSON_FLAG), spell_flag, "true"},
-    {FACT(cuda_driver, JSON_TEXT), spell_cuda_driver, "12.4"},
-    {FACT(gpus, JSON_ARRAY), spell_gpu, "8.6"},
-    {FACT(tegra, JSON_FLAG), spell_flag, "true"},
-    {FACT(cuda_error, JSON_TEXT), spell_sentence, "the driver did not answer"},
+    {FACT(os, JSON_TEXT), normalise_os, "linux"},
+    {FACT(arch, JSON_TEXT), normalise_arch, "x86_64"},
+    {FACT(cpu, JSON_ARRAY), normalise_cpu_feature, "avx2"},
+    {FACT(python_abi, JSON_TEXT), normalise_python_abi, "cp312"},
+    {FACT(torch, JSON_TEXT), normalise_torch, "2.5.1+cu124"},
+    {FACT(torch_debug, JSON_FLAG), normalise_flag, "true"},
+    {FACT(nif, JSON_TEXT), normalise_nif, "2.16"},
+    {FACT(glibc, JSON_TEXT), normalise_glibc, "2.35"},
+    {FACT(musl, JSON_TEXT), normalise_musl, "1.2"},
+    {FACT(macos, JSON_TEXT), normalise_macos, "14.0"},
+    {FACT(glibcxx, JSON_TEXT), normalise_glibcxx, "3.4.30"},
+    {FACT(msvc_runtime, JSON_TEXT), normalise_msvc_runtime, "14.38"},
+    {FACT(torch_cxx11_abi, JSON_FLAG), normalise_flag, "true"},
+    {FACT(torch_cuda, JSON_TEXT), normalise_cuda, "12.4"},
+    {FACT(torch_rocm, JSON_FLAG), normalise_flag, "true"},
+    {FACT(cuda_driver, JSON_TEXT), normalise_cuda_driver, "12.4"},
+    {FACT(gpus, JSON_ARRAY), normalise_gpu, "8.6"},
+    {FACT(tegra, JSON_FLAG), normalise_flag, "true"},
+    {FACT(cuda_error, JSON_TEXT), normalise_sentence, "the driver did not answer"},
 };
 
 static TextList fact_keys(Arena *arena)
@@ -61,28 +61,28 @@ static bool fail_value(Arena *arena, const Fact *fact, const char *word, Error *
 {
     error_set(err, ERROR_OTHER, "`%s` is no value for `%s`, which looks like `%s`", word, fact->key,
               fact->example);
-    if (spelling_is_rocm(arena, word) && fact->spell != spell_arch)
+    if (spelling_is_rocm(arena, word) && fact->normalise != normalise_arch)
         error_hint(err, ROCM_NOT_SERVED);
-    if (fact->spell == spell_cpu_feature)
+    if (fact->normalise == normalise_cpu_feature)
         error_hint(err, "the features that this qpkg knows are %s",
                    text_join(arena, cpu_features_known(arena), ", "));
-    if (fact->spell == spell_cuda_driver)
+    if (fact->normalise == normalise_cuda_driver)
         error_hint(err, "give the `CUDA Version` that `nvidia-smi` shows");
-    if (fact->spell == spell_gpu)
+    if (fact->normalise == normalise_gpu)
         error_hint(err, "`nvidia-smi --query-gpu=compute_cap --format=csv` shows each GPU's");
     return false;
 }
 
-static bool words_respell(Arena *arena, const Fact *fact, Provenance from, TextList words,
-                          Error *err)
+static bool words_normalise(Arena *arena, const Fact *fact, Provenance from, TextList words,
+                            Error *err)
 {
     FOR_EACH (Text, word, words) {
-        const char *spelt = fact->spell(arena, *word);
+        const char *normalised = fact->normalise(arena, *word);
         bool may_stay = from != FROM_PERSON && text_is_made_of(*word, LETTERS DIGITS "._-") &&
                         strlen(*word) <= 16;
-        if (!spelt && !may_stay)
+        if (!normalised && !may_stay)
             return fail_value(arena, fact, *word, err);
-        *word = spelt && from != FROM_LOCK ? spelt : *word;
+        *word = normalised && from != FROM_LOCK ? normalised : *word;
     }
     return true;
 }
@@ -90,9 +90,9 @@ static bool words_respell(Arena *arena, const Fact *fact, Provenance from, TextL
 /* The words of what stands after the `=` of a setting, or in a profile. */
 static TextList words_of(Arena *arena, const Fact *fact, const char *text)
 {
-    return fact->spell == spell_gpu   ? gpu_list_split(arena, text)
-           : fact->kind == JSON_ARRAY ? text_words(arena, text)
-                                      : text_split(arena, text, '\0');
+    return fact->normalise == normalise_gpu ? gpu_list_split(arena, text)
+           : fact->kind == JSON_ARRAY       ? text_words(arena, text)
+                                            : text_split(arena, text, '\0');
 }
 
 /* Every kind of fact is stored from a list of words; an empty one clears it. */
@@ -100,7 +100,7 @@ static bool fact_store(Arena *arena, const Fact *fact, Provenance from, const ch
                        Host *host, Error *err)
 {
     TextList words = words_of(arena, fact, text);
-    if (!words_respell(arena, fact, from, words, err))
+    if (!words_normalise(arena, fact, from, words, err))
         return false;
     void *place = (char *)host + fact->offset;
     const char *first = words.count ? words.items[0] : NULL;

@@ -166,7 +166,8 @@ static void narrowing_read(Reader *reader, Recipe *recipe)
         read_member(reader, reader->root, "cpu_dispatch", JSON_FLAG, OPTIONAL)->flag;
     recipe->cells = read_texts(reader, reader->root, "cells", OPTIONAL);
     if (json_get(reader->root, "oldest_gpu"))
-        recipe->oldest_gpu = read_spelt(reader, reader->root, "oldest_gpu", spell_gpu, "7.5");
+        recipe->oldest_gpu =
+            requires_read_fact(reader, reader->root, "oldest_gpu", normalise_gpu, "7.5");
 }
 
 static void contents_read(Reader *reader, Recipe *recipe)
@@ -217,12 +218,12 @@ static void terms_read(Reader *reader, Build *build)
     FOR_EACH (const JsonMember, item, jit->members)
         reader_allow_words(reader, reader_expect(reader, item->value, JSON_OBJECT),
                            "name module fingerprints importers");
-    entry_read_terms(reader, reader->root, build);
+    entry_read_declared(reader, reader->root, build);
     FOR_EACH (const Requirement, need, build->needs)
         if (!fit_understands(need))
             reader_fail(reader, json_get(needs, need->key),
                         "has the wrong kind of value; versions go in quotes, as \"2.5\"");
-    requires_respell(reader, needs, build->needs);
+    requires_normalise(reader, needs, build->needs);
 }
 
 bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)

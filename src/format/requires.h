@@ -7,9 +7,9 @@
 
 /* Gives each value of `needs`, which were read from `object`, qpkg's own spelling. A value that no
  * machine has is a fault. */
-void requires_respell(Reader *reader, const Json *object, Requirements needs);
+void requires_normalise(Reader *reader, const Json *object, Requirements needs);
 /* The same for a list of nvcc's targets, read from `at`. */
-void targets_respell(Reader *reader, const Json *at, TextList targets);
+void requires_normalise_targets(Reader *reader, const Json *at, TextList targets);
 /* The same for a text that `object` must have. */
-const char *read_spelt(Reader *reader, const Json *object, const char *key, Speller *spell,
-                       const char *example);
+const char *requires_read_fact(Reader *reader, const Json *object, const char *key,
+                               Normaliser *normalise, const char *example);

@@ -88,7 +88,7 @@ static const char *prefix_skip(const char *text)
     return text;
 }
 
-const char *gpu_target_spell(Arena *arena, const char *text)
+const char *gpu_target_normalise(Arena *arena, const char *text)
 {
     const char *start = prefix_skip(text_lower(arena, text));
     size_t digits = strspn(start, DIGITS), length = strspn(start, DIGITS ".");

@@ -19,7 +19,7 @@ bool cubin_runs_on(const char *target, int64_t capability);
 bool ptx_runs_on(const char *target, int64_t capability);
 
 /* `8.6`, `86`, `sm_86`, `compute_90a` or `8.6+PTX` as a target. NULL when no GPU has it. */
-const char *gpu_target_spell(Arena *arena, const char *text);
+const char *gpu_target_normalise(Arena *arena, const char *text);
 /* The items of a list such as TORCH_CUDA_ARCH_LIST or torch's `get_arch_list()`, in lower case.
  * The name of an architecture, as `Ampere`, gives what it stands for in torch. */
 TextList gpu_list_split(Arena *arena, const char *list);

@@ -19,11 +19,11 @@ static Label cuda_label_of(Arena *arena, const char *rest)
     if (length == 0)
         return (Label){.is_mistyped = !rest[0] || (strchr("._-", rest[0]) && rest[1] &&
                                                    strchr(DIGITS, rest[1]))};
-    const char *number = text_slice(arena, rest, length), *cuda = spell_cuda(arena, number);
+    const char *number = text_slice(arena, rest, length), *cuda = normalise_cuda(arena, number);
     size_t minor = strspn(rest + length, "._-") == 1 ? strspn(rest + length + 1, DIGITS) : 0;
     if (minor && text_equal(cuda, number))
-        cuda =
-            spell_cuda(arena, text_format(arena, "%s.%.*s", number, (int)minor, rest + length + 1));
+        cuda = normalise_cuda(arena,
+                              text_format(arena, "%s.%.*s", number, (int)minor, rest + length + 1));
     return (Label){cuda != NULL, cuda, .is_mistyped = !cuda};
 }
 

@@ -32,14 +32,14 @@ static const char *word_find(Arena *arena, const char *text, const char *table)
     return NULL;
 }
 
-const char *spell_os(Arena *arena, const char *text)
+const char *normalise_os(Arena *arena, const char *text)
 {
     return word_find(arena, text,
                      "linux=gnu/linux=wsl=wsl2 windows=win=win32=win64=nt=windows_nt "
                      "macos=darwin=mac=macosx=osx");
 }
 
-const char *spell_arch(Arena *arena, const char *text)
+const char *normalise_arch(Arena *arena, const char *text)
 {
     /* What qpkg itself calls a processor for which it has no name. */
     if (text_matches(text, "*-machine-*") && text_is_made_of(text, LETTERS DIGITS "-"))
@@ -55,7 +55,7 @@ static const char cpu_features[] =
     "avx512vbmi2 avx512bitalg avx512vpopcntdq avx512fp16 amx-tile amx-int8 amx-bf16 "
     "neon=asimd fp16=asimdhp dotprod=asimddp i8mm bf16 sve sve2";
 
-const char *spell_cpu_feature(Arena *arena, const char *text)
+const char *normalise_cpu_feature(Arena *arena, const char *text)
 {
     return word_find(arena, text, cpu_features);
 }
@@ -68,7 +68,7 @@ TextList cpu_features_known(Arena *arena)
     return features;
 }
 
-const char *spell_flag(Arena *arena, const char *text)
+const char *normalise_flag(Arena *arena, const char *text)
 {
     return word_find(arena, text, "true=yes=on=1 false=no=off=0");
 }
@@ -102,40 +102,40 @@ static const char *numbers_within(const char *text, int64_t least, int64_t most)
     return is_numbers && major >= least && major <= most ? text : NULL;
 }
 
-const char *spell_nif(Arena *arena, const char *text)
+const char *normalise_nif(Arena *arena, const char *text)
 {
     return numbers_within(prefix_drop(arena, text, "nif"), 1, 3);
 }
 
-const char *spell_glibc(Arena *arena, const char *text)
+const char *normalise_glibc(Arena *arena, const char *text)
 {
     return numbers_within(prefix_drop(arena, text, "glibc"), 2, 2);
 }
 
-const char *spell_musl(Arena *arena, const char *text)
+const char *normalise_musl(Arena *arena, const char *text)
 {
     return numbers_within(prefix_drop(arena, text, "musl"), 1, 1);
 }
 
-const char *spell_macos(Arena *arena, const char *text)
+const char *normalise_macos(Arena *arena, const char *text)
 {
     return numbers_within(prefix_drop(arena, text, "macos"), 10, 99);
 }
 
-const char *spell_glibcxx(Arena *arena, const char *text)
+const char *normalise_glibcxx(Arena *arena, const char *text)
 {
     text = numbers_within(prefix_drop(arena, text, "glibcxx"), 3, 3);
     return text && numbers_part(text, 1) == 4 ? text : NULL;
 }
 
-const char *spell_msvc_runtime(Arena *arena, const char *text)
+const char *normalise_msvc_runtime(Arena *arena, const char *text)
 {
     return numbers_within(prefix_drop(arena, text, "v"), 14, 15);
 }
 
 /* ---- Python and torch ---- */
 
-const char *spell_python_abi(Arena *arena, const char *text)
+const char *normalise_python_abi(Arena *arena, const char *text)
 {
     text = prefix_drop(arena, text, "cpython python cp py");
     if (text[0] != '3')
@@ -148,15 +148,16 @@ const char *spell_python_abi(Arena *arena, const char *text)
     return python_abi_parse(abi, &parsed) && parsed.minor > 1 ? abi : NULL;
 }
 
-const char *spell_python_version(Arena *arena, const char *text)
+const char *normalise_python_version(Arena *arena, const char *text)
 {
     PythonAbi abi;
-    if (!python_abi_parse(spell_python_abi(arena, text), &abi) || abi.debug || abi.free_threaded)
+    if (!python_abi_parse(normalise_python_abi(arena, text), &abi) || abi.debug ||
+        abi.free_threaded)
         return NULL;
     return text_format(arena, "%d.%d", abi.major, abi.minor);
 }
 
-const char *spell_torch(Arena *arena, const char *text)
+const char *normalise_torch(Arena *arena, const char *text)
 {
     Version version;
     Error unreadable;
@@ -168,7 +169,7 @@ const char *spell_torch(Arena *arena, const char *text)
 
 /* ---- CUDA ---- */
 
-const char *spell_cuda(Arena *arena, const char *text)
+const char *normalise_cuda(Arena *arena, const char *text)
 {
     text = prefix_drop(arena, text, "cuda cu");
     int64_t digits;
@@ -178,7 +179,7 @@ const char *spell_cuda(Arena *arena, const char *text)
     return numbers_within(text, 8, 19) && numbers_part(text, 1) < 20 ? text : NULL;
 }
 
-const char *spell_cuda_driver(Arena *arena, const char *text)
+const char *normalise_cuda_driver(Arena *arena, const char *text)
 {
     /* A number between two rows has at least the CUDA of the lower. */
     static const struct {
@@ -194,14 +195,14 @@ const char *spell_cuda_driver(Arena *arena, const char *text)
     };
     const char *number = numbers_within(prefix_drop(arena, text, "r"), 200, 999), *cuda = NULL;
     if (!number)
-        return spell_cuda(arena, text);
+        return normalise_cuda(arena, text);
     for (size_t i = 0; i < COUNT_OF(branches); i++)
         cuda = branches[i].branch <= numbers_part(number, 0) ? branches[i].cuda : cuda;
     return cuda;
 }
 
-const char *spell_gpu(Arena *arena, const char *text)
+const char *normalise_gpu(Arena *arena, const char *text)
 {
-    const char *target = gpu_target_spell(arena, text);
+    const char *target = gpu_target_normalise(arena, text);
     return target ? capability_text(arena, numbers_part(target, 0)) : NULL;
 }

@@ -4,19 +4,20 @@
 
 #include "base/text.h"
 
-typedef const char *Speller(Arena *arena, const char *text);
+typedef const char *Normaliser(Arena *arena, const char *text);
 
-Speller spell_os, spell_arch, spell_cpu_feature, spell_flag;
+Normaliser normalise_os, normalise_arch, normalise_cpu_feature, normalise_flag;
 /* `cp312` from `3.12` or `cpython-312`, and `3.12` from the same. */
-Speller spell_python_abi, spell_python_version;
-Speller spell_torch;
-Speller spell_nif, spell_glibc, spell_musl, spell_macos, spell_glibcxx, spell_msvc_runtime;
+Normaliser normalise_python_abi, normalise_python_version;
+Normaliser normalise_torch;
+Normaliser normalise_nif, normalise_glibc, normalise_musl, normalise_macos, normalise_glibcxx,
+    normalise_msvc_runtime;
 /* `12.1` from `cu121`. */
-Speller spell_cuda;
+Normaliser normalise_cuda;
 /* The same, and from a driver's own number, as `535.104.05`, the CUDA that it brings. */
-Speller spell_cuda_driver;
+Normaliser normalise_cuda_driver;
 /* `8.6` from `sm_86`. */
-Speller spell_gpu;
+Normaliser normalise_gpu;
 
 /* All that `os_cpu_features` can report on any processor. */
 TextList cpu_features_known(Arena *arena);

@@ -38,14 +38,14 @@ static const char *digest_of(Arena *arena, const char *path)
 }
 
 /* A signature stays only beside the bytes that it was made for. */
-static bool archive_place(Arena *arena, const Product *product, const char *path, Error *err)
+static bool archive_place(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     const char *before = digest_of(arena, path);
-    return build_pack(arena, product, path, err) &&
+    return build_pack(arena, result, path, err) &&
            (text_equal(before, digest_of(arena, path)) ||
             output_remove(arena, text_format(arena, "%s" SIGNATURE_SUFFIX, path), OUTPUT_SIGNATURE,
                           err)) &&
-           signing_note_test(arena, path, product->is_tested, err);
+           signing_note_test(arena, path, result->is_tested, err);
 }
 
 static bool build_in(Context *context, const BuildOptions *options, BuildJob job, Built *built,
@@ -53,22 +53,22 @@ static bool build_in(Context *context, const BuildOptions *options, BuildJob job
 {
     Arena *arena = context->arena;
     Release release = {0};
-    Product product;
+    BuildResult result;
     if (!job_load(context, options, &job, &release, err) || !context_need_host(context, err))
         return false;
     job.environment = context->environment;
     job.host = context->host;
-    if (!build_run(job, &product, err))
+    if (!build_run(job, &result, err))
         return fail_while(err, "could not build `%s` from `%s`", job.recipe.build.name,
                           options->recipe);
-    *built = (Built){product.manifest.build, .is_tested = product.is_tested};
+    *built = (Built){result.manifest.build, .is_tested = result.is_tested};
     built->path = path_join(arena, options->out_folder, build_file_name(arena, &built->build));
-    if (!release.registry || release_check(&release, &product.manifest, &built->reproduces, err))
-        return archive_place(arena, &product, built->path, err);
+    if (!release.registry || release_check(&release, &result.manifest, &built->reproduces, err))
+        return archive_place(arena, &result, built->path, err);
     /* The published archive may lie at its own name. */
     const char *aside = text_format(arena, "%s.differs", built->path);
     Error difference = *err;
-    if (!build_pack(arena, &product, aside, err))
+    if (!build_pack(arena, &result, aside, err))
         return false;
     *err = difference;
     return fail_while(err, "`%s` does not reproduce what is published", aside);

@@ -9,12 +9,8 @@
 /* Those that the processor has and the operating system has enabled. */
 TextList os_cpu_features(Arena *arena);
 
-/* What does not depend on the interpreter. NULL on a system that has no such thing. */
-typedef struct {
-    const char *macos;
-} OsRuntimes;
-
-OsRuntimes os_runtimes(Arena *arena);
+/* NULL on any other system. */
+const char *os_macos_version(Arena *arena);
 /* Differs between machines, and after a restart. NULL where that cannot be told. */
 const char *os_boot_id(Arena *arena);
 /* The folders of a variable that lists them as PATH does. */

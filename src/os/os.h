@@ -7,6 +7,7 @@
  * a running program may have loaded: Windows has no such thing, or refuses it. */
 #pragma once
 
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/event.h"
 
@@ -69,11 +70,16 @@ typedef struct {
 /* As os_replace_file for each, in any order and at less cost. All lie in one folder. */
 bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
 /* Removes the drafts that those two left in the folder. */
-void os_discard_drafts(const char *folder);
+void os_discard_temporary_files(const char *folder);
 /* Makes `path` a copy if the file has other names, so that writing to it changes nothing else. */
 bool os_unshare_file(const char *path, Error *err);
 /* A flushed copy at `to`, which must not exist yet. */
 bool os_copy_file(const char *from, const char *to, Error *err);
+/* As os_create_file and os_copy_file, and they first make the file's folder. */
+bool os_create_file_with_folders(Arena *arena, const char *path, Bytes contents, Error *err);
+bool os_copy_file_with_folders(Arena *arena, const char *from, const char *to, Error *err);
+/* Creates each of the files under `folder`. */
+bool os_create_embedded_files(Arena *arena, const char *folder, EmbeddedFiles files, Error *err);
 /* Gives the file a second name, which must not exist yet. False where the file system cannot. */
 bool os_share_file(const char *from, const char *to);
 /* Shows a file without reading it, for large binaries of which little is looked at. */
@@ -93,8 +99,19 @@ typedef struct {
 
 /* Follows links. What cannot be looked at counts as OS_NOTHING. */
 OsEntry os_look(const char *path);
-bool os_is_file(const char *path);
-bool os_is_folder(const char *path);
+
+static inline bool os_is_file(const char *path)
+{
+    return os_look(path).kind == OS_FILE;
+}
+
+static inline bool os_is_folder(const char *path)
+{
+    return os_look(path).kind == OS_FOLDER;
+}
+
+/* Whether the last part of `path` is a link, or a junction, that leads to something. */
+bool os_is_link(Arena *arena, const char *path);
 /* Whether this user could create `path`, or entries in it if it is a folder. */
 bool os_can_write(const char *path);
 bool os_make_folders(const char *path, Error *err);
@@ -174,7 +191,7 @@ typedef struct {
     int timeout_ms;     /* 0 for none */
     bool is_isolated;   /* it gets `variables` alone */
     /* It reads this process's input and prints to its stderr, and Ctrl-C ends it alone. */
-    bool is_in_front;
+    bool is_foreground;
 } OsCommand;
 
 typedef struct {

@@ -34,7 +34,7 @@ static bool is_draft(const char *name)
            text_equal(name + start + UNIQUE_DIGITS, DRAFT_SUFFIX);
 }
 
-void os_discard_drafts(const char *folder)
+void os_discard_temporary_files(const char *folder)
 {
     Arena scratch = {0};
     TextList names;
@@ -105,7 +105,7 @@ bool os_replace_files(const OsReplacement *files, size_t count, Error *err)
         ok = replace_once(&scratch, folder, files, count, err);
     while (!ok && err->kind == ERROR_NO_FILE && os_is_folder(folder) && ++attempts < MOST_ATTEMPTS);
     if (ok && is_newly_met(folder))
-        os_discard_drafts(folder);
+        os_discard_temporary_files(folder);
     ok = ok && os_flush_folder(folder, err);
     arena_release(&scratch);
     return ok;

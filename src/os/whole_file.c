@@ -73,3 +73,30 @@ bool os_copy_file(const char *from, const char *to, Error *err)
     os_unmap_file(contents);
     return ok;
 }
+
+bool os_create_file_with_folders(Arena *arena, const char *path, Bytes contents, Error *err)
+{
+    return os_make_folders(path_parent(arena, path), err) &&
+           os_create_file(path, contents, OS_SHARED, err);
+}
+
+bool os_copy_file_with_folders(Arena *arena, const char *from, const char *to, Error *err)
+{
+    return os_make_folders(path_parent(arena, to), err) && os_copy_file(from, to, err);
+}
+
+bool os_create_embedded_files(Arena *arena, const char *folder, EmbeddedFiles files, Error *err)
+{
+    FOR_EACH (const EmbeddedFile, file, files)
+        if (!os_create_file_with_folders(arena, path_join(arena, folder, file->path),
+                                         file->contents, err))
+            return false;
+    return true;
+}
+
+bool os_is_link(Arena *arena, const char *path)
+{
+    const char *real = os_real_path(arena, path),
+               *parent = os_real_path(arena, path_parent(arena, path));
+    return real && parent && !text_equal(real, path_join(arena, parent, path_name(path)));
+}

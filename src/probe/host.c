@@ -29,14 +29,13 @@ bool probe_host(Arena *arena, const Environment *environment, const char *cache_
         !library_read_program(arena, beam.program ? beam.program : environment->python, &program,
                               err))
         return false;
-    OsRuntimes runtimes = os_runtimes(arena);
     *host = (Host){
         .os = program.binary.os,
         .arch = program.binary.arch,
         .cpu = os_cpu_features(arena),
         .python_abi = environment->python_abi,
         .nif = beam.nif,
-        .macos = runtimes.macos,
+        .macos = os_macos_version(arena),
     };
     libc_probe(arena, &program, host);
     cuda_probe(arena, cache_folder, host);

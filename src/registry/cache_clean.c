@@ -19,17 +19,10 @@ static const CachedKind cached_kinds[] = {
     {"mirror-*", 32, ""},       /* mirror/destination.c */
 };
 
-static bool is_link(Arena *arena, const char *path)
-{
-    const char *parent = os_real_path(arena, path_parent(arena, path));
-    return !parent ||
-           !text_equal(os_real_path(arena, path), path_join(arena, parent, path_name(path)));
-}
-
 static uint64_t size_below(const char *path)
 {
     Arena scratch = {0};
-    OsEntry entry = is_link(&scratch, path) ? (OsEntry){OS_NOTHING, .size = 0} : os_look(path);
+    OsEntry entry = os_is_link(&scratch, path) ? (OsEntry){OS_NOTHING, .size = 0} : os_look(path);
     uint64_t size = entry.kind == OS_FILE ? entry.size : 0;
     TextList names;
     Error ignored;
@@ -62,16 +55,16 @@ static bool kind_clean(Arena *arena, const char *folder, const CachedKind *kind,
     }
     /* A link stays, since it may lead to a larger disk. */
     Error not_empty;
-    if (!is_link(arena, folder))
+    if (!os_is_link(arena, folder))
         os_remove_empty_folder(folder, &not_empty);
     return true;
 }
 
 /* ---- What builder/toolchain/setup.c has fetched ---- */
 
-static const char *unfinished_mark(Arena *arena, const char *part)
+const char *cache_unfinished_mark(Arena *arena, const char *folder)
 {
-    return text_format(arena, "%s.qpkg-unfinished", part);
+    return text_format(arena, "%s.qpkg-unfinished", folder);
 }
 
 /* The folders that have its note of pins, or its mark. */
@@ -84,8 +77,9 @@ static TextList parts_list(Arena *arena, const char *top)
         os_list_folder(arena, folder, &names, &absent);
         FOR_EACH (Text, name, names) {
             const char *part = path_join(arena, folder, *name);
-            if (!is_link(arena, part) && (os_is_file(path_join(arena, part, ".pins")) ||
-                                          os_is_file(unfinished_mark(arena, part))))
+            if (os_is_folder(part) && !os_is_link(arena, part) &&
+                (os_is_file(path_join(arena, part, ".pins")) ||
+                 os_is_file(cache_unfinished_mark(arena, part))))
                 LIST_PUSH(arena, &parts, part);
         }
     }
@@ -101,7 +95,7 @@ static bool parts_remove(Arena *arena, const char *top, TextList parts, CacheCle
             return false;
     /* With the mark, no build takes half a toolchain for a whole one. */
     FOR_EACH (Text, part, parts) {
-        const char *mark = unfinished_mark(arena, *part);
+        const char *mark = cache_unfinished_mark(arena, *part);
         if (!(os_is_file(mark) || os_create_file(mark, bytes_of(""), OS_SHARED, err)) ||
             !entry_remove(*part, cleaning, err) || !os_remove(mark, err))
             return false;

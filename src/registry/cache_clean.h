@@ -14,3 +14,6 @@ typedef struct {
  */
 bool cache_clean(Arena *arena, const char *cache, bool takes_toolchains, const Events *events,
                  CacheCleaning *cleaning, Error *err);
+
+/* The file that lies beside a toolchain's folder for as long as that is being made or removed. */
+const char *cache_unfinished_mark(Arena *arena, const char *folder);

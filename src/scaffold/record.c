@@ -2,9 +2,9 @@
 #include "scaffold/record.h"
 
 #include "base/path.h"
-#include "builder/steps.h"
 #include "model/name.h"
 #include "os/machine.h"
+#include "os/os.h"
 
 extern const EmbeddedFiles loader_files, recorder_files;
 
@@ -17,16 +17,17 @@ static bool command_run(const Scaffold *scaffold, const char *work, int *exit_co
     if (!program)
         return fail_as(err, ERROR_USAGE, "there is no program `%s`", scaffold->command.items[0]);
     TextList search = {0};
-    OsCommand command = {.is_in_front = true};
+    OsCommand command = {.is_foreground = true};
     OsOutcome outcome;
-    step_add_words(arena, &command.arguments, "", scaffold->command);
+    text_list_add_all(arena, &command.arguments, scaffold->command);
     command.arguments.items[0] = program;
     LIST_PUSH(arena, &search, site);
-    step_add_words(arena, &search, "", os_variable_folders(arena, "PYTHONPATH"));
-    STEP_ADD(arena, &command.variables, text_format(arena, "QPKG_RECORDINGS=%s", work),
-             text_format(arena, "PYTHONPATH=%s", text_join(arena, search, os_folder_separator())));
-    if (!step_write_embedded(arena, site, loader_files, err) ||
-        !step_write_embedded(arena, site, recorder_files, err) ||
+    text_list_add_all(arena, &search, os_variable_folders(arena, "PYTHONPATH"));
+    TEXT_LIST_ADD(
+        arena, &command.variables, text_format(arena, "QPKG_RECORDINGS=%s", work),
+        text_format(arena, "PYTHONPATH=%s", text_join(arena, search, os_folder_separator())));
+    if (!os_create_embedded_files(arena, site, loader_files, err) ||
+        !os_create_embedded_files(arena, site, recorder_files, err) ||
         !os_run(arena, &command, &outcome, err))
         return false;
     *exit_code = outcome.exit_code;

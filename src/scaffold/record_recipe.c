@@ -1,11 +1,12 @@
 #include "scaffold/record.h"
 
 #include "base/path.h"
-#include "builder/steps.h"
 #include "builder/toolchain/flags.h"
 #include "format/reader.h"
+#include "format/recipe.h"
 #include "model/name.h"
 #include "os/machine.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -66,13 +67,13 @@ static TextList portable(const Writing *writing, TextList flags, const char *fol
     TextList kept = {0};
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
-        if (flag_is_among(arena, flag, "*-mtune=native -arch=* -code=* -gencode=* -ccbin=*")) {
+        if (text_matches_any(arena, flag, "*-mtune=native -arch=* -code=* -gencode=* -ccbin=*")) {
             event_emit(writing->scaffold->events, EVENT_NOTE,
                        "left out `%s`, which would tie the build to one machine", flag);
             continue;
         }
         LIST_PUSH(arena, &kept, native_named(writing, flag));
-        if (flag_is_among(arena, flag, PATH_OPTIONS) && i + 1 < flags.count)
+        if (text_matches_any(arena, flag, PATH_OPTIONS) && i + 1 < flags.count)
             LIST_PUSH(arena, &kept, path_below(arena, folder, flags.items[++i]));
     }
     return kept;
@@ -110,7 +111,7 @@ static void absolute_paths_tell(const Writing *writing, const Recording *recordi
     const char *patterns =
         recording->is_msvc ? "*:\\* *:/*" : "/* -L/* -l:/* -B/* *,/* *=/* *=\"/*";
     FOR_EACH (Text, flag, flags) {
-        if (flag_is_among(writing->scaffold->arena, *flag, patterns))
+        if (text_matches_any(writing->scaffold->arena, *flag, patterns))
             event_emit(writing->scaffold->events, EVENT_WARNING,
                        "`%s` names a path of this machine, which is not copied; change that flag "
                        "in the recipe to build or run elsewhere",
@@ -126,8 +127,8 @@ static void flags_set(Writing *writing, Json *extension, const Recording *record
     TextList given = portable(writing, recording->flags, folder), flags = {0}, msvc = {0};
     TextList cuda = portable(writing, recording->cuda_flags, folder), link = recording->link_flags;
     FOR_EACH (Text, flag, given) {
-        bool is_for_msvc = recording->is_msvc && flag_is_among(arena, *flag, "/* -*") &&
-                           !flag_is_among(arena, *flag, "-D* -U* -I -i* -f* -m* -std=*");
+        bool is_for_msvc = recording->is_msvc && text_matches_any(arena, *flag, "/* -*") &&
+                           !text_matches_any(arena, *flag, "-D* -U* -I -i* -f* -m* -std=*");
         LIST_PUSH(arena, is_for_msvc ? &msvc : &flags, *flag);
     }
     const TextList lists[] = {given, cuda, link};
@@ -139,7 +140,7 @@ static void flags_set(Writing *writing, Json *extension, const Recording *record
         windows_check(writing, flags, cuda, link);
     } else if (link.count) {
         LIST_PUSH(arena, &msvc, "/link");
-        step_add_words(arena, &msvc, "", link);
+        text_list_add_all(arena, &msvc, link);
         link.count = 0;
     }
     texts_set(arena, extension, "flags", flags);
@@ -156,7 +157,7 @@ static void extension_add(Writing *writing, const Recording *recording, const ch
     json_set(arena, extension, "module", json_text(arena, module));
     texts_set(arena, extension, "sources", below(arena, folder, recording->sources));
     texts_set(arena, extension, "include", below(arena, folder, recording->include));
-    step_add_words(arena, &writing->unreached, "", below(arena, folder, recording->unreached));
+    text_list_add_all(arena, &writing->unreached, below(arena, folder, recording->unreached));
     flags_set(writing, extension, recording, folder);
     if (!recording->is_python_module)
         json_set(arena, extension, "python_module", json_flag(arena, false));

@@ -1,7 +1,9 @@
 #include "scaffold/scaffold.h"
 
+#include "base/embedded.h"
 #include "base/path.h"
-#include "builder/steps.h"
+#include "format/recipe.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -57,8 +59,9 @@ bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err)
 bool scaffold_write(const Scaffold *scaffold, const char *folder, Error *err)
 {
     FOR_EACH (const PlainFile, file, scaffold->files)
-        if (!step_write_file(scaffold->arena, path_join(scaffold->arena, folder, file->path),
-                             file->contents, err))
+        if (!os_create_file_with_folders(scaffold->arena,
+                                         path_join(scaffold->arena, folder, file->path),
+                                         file->contents, err))
             return false;
     return true;
 }

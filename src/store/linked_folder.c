@@ -358,19 +358,12 @@ static bool fail_in_the_way(const char *path, Error *err)
     return fail_with_hint(err, "move it away, and run this again");
 }
 
-static bool is_link(const Store *store, const char *name)
-{
-    const char *real = os_real_path(store->arena, store_path(store, name));
-    const char *parent = os_real_path(store->arena, store->environment->store);
-    return real && parent && !text_equal(real, path_join(store->arena, parent, name));
-}
-
 static bool place_prepare(const Store *store, const LinkedFolder *linked, LinkedFiles files,
                           Error *err)
 {
     Arena *arena = store->arena;
     const char *place = store_path(store, linked->folder);
-    if (is_library_folder(linked->folder) && is_link(store, LIBRARIES_FOLDER))
+    if (is_library_folder(linked->folder) && os_is_link(arena, store_path(store, LIBRARIES_FOLDER)))
         return fail_in_the_way(store_path(store, LIBRARIES_FOLDER), err);
     if (!linked->origin || os_look(place).kind == OS_NOTHING)
         return os_make_lasting_folders(path_parent(arena, place), err);

@@ -163,7 +163,7 @@ static void bytecode_discard(Arena *arena, const char *folder)
 {
     TextList names;
     Error ignored;
-    os_discard_drafts(folder);
+    os_discard_temporary_files(folder);
     os_list_folder(arena, folder, &names, &ignored);
     FOR_EACH (Text, name, names)
         if (text_ends_with(*name, ".pyc"))
@@ -188,7 +188,7 @@ bool loader_remove(const Store *store, Error *err)
         if (!file_remove(store, POINTER_FILE, err))
             return false;
     }
-    os_discard_drafts(folder);
+    os_discard_temporary_files(folder);
     os_remove_empty_folder(folder, &ignored);
     return true;
 }

@@ -22,7 +22,7 @@ static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
         !device_embed(job, &compilers->nvcc, library, scratch, &sources, err))
         return false;
     LIST_PUSH(job->arena, arguments, "-DQPKG_CUDA");
-    step_add_words(job->arena, arguments, "", sources);
+    text_list_add_all(job->arena, arguments, sources);
     cc_add_links(job->arena, &compilers->cc, arguments, library->cuda.link);
     return true;
 }
@@ -32,7 +32,7 @@ static bool imports_add(const BuildJob *job, const Cc *cc, const RecipeLibrary *
                         const char *scratch, TextList *arguments, Error *err)
 {
     if (library->is_nif && text_equal(cc->os, "macos"))
-        STEP_ADD(job->arena, arguments, "-undefined", "dynamic_lookup");
+        TEXT_LIST_ADD(job->arena, arguments, "-undefined", "dynamic_lookup");
     if (library->imports.count)
         cc_add_own_folder(job->arena, cc, arguments);
     FOR_EACH (const RecipeImport, import, library->imports)
@@ -56,9 +56,9 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
     TextList sources, *arguments = &command.arguments;
     if (!gather_matches(job, library->sources, &sources, err) || !os_make_folders(into, err))
         return false;
-    step_add_words(arena, arguments, "-I", library->include);
-    step_add_words(arena, arguments, "", library->flags);
-    step_add_words(arena, arguments, "", sources);
+    text_list_add_prefixed(arena, arguments, "-I", library->include);
+    text_list_add_all(arena, arguments, library->flags);
+    text_list_add_all(arena, arguments, sources);
     if (!cuda_part_add(job, compilers, library, scratch, arguments, err) ||
         !imports_add(job, &compilers->cc, library, scratch, arguments, err))
         return false;

@@ -42,8 +42,8 @@ static bool plain_add(const BuildJob *job, OsCommand *command, Manifest *manifes
         return true;
     setting_add(arena, command, "CMAKE_TOOLCHAIN_FILE",
                 path_join(arena, job->work, "cmake/zig.cmake"));
-    STEP_ADD(arena, &command->variables, text_format(arena, "QPKG_ZIG=%s", cc.words.items[0]),
-             text_format(arena, "QPKG_TARGET=%s", job->cell->target));
+    TEXT_LIST_ADD(arena, &command->variables, text_format(arena, "QPKG_ZIG=%s", cc.words.items[0]),
+                  text_format(arena, "QPKG_TARGET=%s", job->cell->target));
     return true;
 }
 
@@ -51,7 +51,7 @@ static void cuda_add(const BuildJob *job, const TorchKit *kit, OsCommand *comman
 {
     Arena *arena = job->arena;
     TextList flags = nvcc_object_options(arena, &kit->nvcc, "unit");
-    step_add_words(arena, &flags, "-D", kit->cuda_defines);
+    text_list_add_prefixed(arena, &flags, "-D", kit->cuda_defines);
     setting_add(arena, command, "CMAKE_CUDA_COMPILER", kit->nvcc.program);
     if (kit->nvcc_host.count)
         setting_add(arena, command, "CMAKE_CUDA_HOST_COMPILER", kit->cxx.words.items[0]);
@@ -105,14 +105,15 @@ static bool cmake_start(const BuildJob *job, OsCommand *command, Error *err)
         error_set(err, ERROR_OTHER, "there is no `cmake`");
         return fail_with_hint(err, "install it, or give `--cell`, which brings its own");
     }
-    STEP_ADD(arena, &command->arguments, cmake, "-S", job_source_folder(job), "-B", "build",
-             "--no-warn-unused-cli", "-C", "cmake/settings.cmake");
+    TEXT_LIST_ADD(arena, &command->arguments, cmake, "-S", job_source_folder(job), "-B", "build",
+                  "--no-warn-unused-cli", "-C", "cmake/settings.cmake");
     if (ninja)
-        STEP_ADD(arena, &command->arguments, "-G", "Ninja",
-                 text_format(arena, "-DCMAKE_MAKE_PROGRAM=%s", ninja));
-    return step_write_file(arena, path_join(arena, job->work, FILE_API "/query/codemodel-v2"),
-                           bytes_of(""), err) &&
-           step_write_embedded(arena, path_join(arena, job->work, "cmake"), cmake_files, err);
+        TEXT_LIST_ADD(arena, &command->arguments, "-G", "Ninja",
+                      text_format(arena, "-DCMAKE_MAKE_PROGRAM=%s", ninja));
+    return os_create_file_with_folders(arena,
+                                       path_join(arena, job->work, FILE_API "/query/codemodel-v2"),
+                                       bytes_of(""), err) &&
+           os_create_embedded_files(arena, path_join(arena, job->work, "cmake"), cmake_files, err);
 }
 
 static bool targets_require_cpu(const BuildJob *job, Manifest *manifest, Error *err)
@@ -169,14 +170,14 @@ bool compile_with_cmake(const BuildJob *job, const char *folder, Manifest *manif
         if (text_matches(*option, "*CMAKE_*_COMPILER*=*") &&
             !cpu_require(job, flags_split(arena, strchr(*option, '=') + 1), manifest, err))
             return false;
-    step_add_words(arena, &configure.arguments, "", job->recipe.cmake_options);
-    STEP_ADD(arena, &configure.arguments, "--trace-expand", "--trace-format=json-v1",
-             "--trace-redirect=" TRACE_NAME);
+    text_list_add_all(arena, &configure.arguments, job->recipe.cmake_options);
+    TEXT_LIST_ADD(arena, &configure.arguments, "--trace-expand", "--trace-format=json-v1",
+                  "--trace-redirect=" TRACE_NAME);
     const char *cmake = configure.arguments.items[0];
     OsCommand build = {.variables = configure.variables}, install = build;
-    STEP_ADD(arena, &build.arguments, cmake, "--build", "build", "--config", "Release");
-    STEP_ADD(arena, &install.arguments, cmake, "--install", "build", "--config", "Release",
-             "--prefix", folder);
+    TEXT_LIST_ADD(arena, &build.arguments, cmake, "--build", "build", "--config", "Release");
+    TEXT_LIST_ADD(arena, &install.arguments, cmake, "--install", "build", "--config", "Release",
+                  "--prefix", folder);
     if (!cmake_run(job, &configure, "configuring with CMake", err) ||
         !targets_require_cpu(job, manifest, err) || !commands_require_cpu(job, manifest, err) ||
         !cmake_run(job, &build, "building with CMake", err) ||

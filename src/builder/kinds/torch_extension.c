@@ -40,7 +40,7 @@ typedef struct {
 
 static void words_add(Arena *arena, TextList *arguments, const char *words)
 {
-    step_add_words(arena, arguments, "", text_split(arena, words, ' '));
+    text_list_add_all(arena, arguments, text_split(arena, words, ' '));
 }
 
 /* As with `cl` itself, those after `/link` are the linker's. They stand in for `link_flags`. */
@@ -67,8 +67,8 @@ static bool flags_choose(Unit *unit, Error *err)
     const RecipeExtension *extension = unit->extension;
     if (unit->kit->is_msvc)
         return msvc_flags_choose(unit, err);
-    step_add_words(unit->job->arena, &unit->flags, "", extension->flags);
-    step_add_words(unit->job->arena, &unit->flags, "", extension->gcc_flags);
+    text_list_add_all(unit->job->arena, &unit->flags, extension->flags);
+    text_list_add_all(unit->job->arena, &unit->flags, extension->gcc_flags);
     unit->cuda_flags = extension->cuda_flags;
     unit->link_flags = extension->link_flags;
     return true;
@@ -78,10 +78,10 @@ static void headers_name(const Unit *unit, TextList *arguments)
 {
     Arena *arena = unit->job->arena;
     LIST_PUSH(arena, arguments, text_format(arena, "-DTORCH_EXTENSION_NAME=%s", unit->name));
-    step_add_words(arena, arguments, "-D", unit->kit->defines);
-    step_add_words(arena, arguments, "-I", unit->extension->include);
+    text_list_add_prefixed(arena, arguments, "-D", unit->kit->defines);
+    text_list_add_prefixed(arena, arguments, "-I", unit->extension->include);
     FOR_EACH (Text, folder, unit->kit->include)
-        STEP_ADD(arena, arguments, unit->dialect->system_include, *folder);
+        TEXT_LIST_ADD(arena, arguments, unit->dialect->system_include, *folder);
 }
 
 static TextList cxx_command(const Unit *unit, const char *paths, const char *object)
@@ -89,12 +89,13 @@ static TextList cxx_command(const Unit *unit, const char *paths, const char *obj
     Arena *arena = unit->job->arena;
     const Dialect *dialect = unit->dialect;
     TextList arguments = {0};
-    step_add_words(arena, &arguments, "", unit->kit->cxx.words);
+    text_list_add_all(arena, &arguments, unit->kit->cxx.words);
     words_add(arena, &arguments, dialect->compile);
-    STEP_ADD(arena, &arguments, text_format(arena, "%s%s", dialect->standard, unit->kit->standard),
-             paths, text_format(arena, "%s%s", dialect->object, object));
+    TEXT_LIST_ADD(arena, &arguments,
+                  text_format(arena, "%s%s", dialect->standard, unit->kit->standard), paths,
+                  text_format(arena, "%s%s", dialect->object, object));
     headers_name(unit, &arguments);
-    step_add_words(arena, &arguments, "", unit->flags);
+    text_list_add_all(arena, &arguments, unit->flags);
     return arguments;
 }
 
@@ -104,15 +105,14 @@ static TextList nvcc_command(const Unit *unit, const char *paths, const char *ob
     const TorchKit *kit = unit->kit;
     TextList arguments = {0};
     bool has_standard = false;
-    STEP_ADD(arena, &arguments, kit->nvcc.program, "-c", "-O2", "--expt-relaxed-constexpr",
-             "--threads=0", text_format(arena, "-Xcompiler=%s", paths), "-o", object);
+    TEXT_LIST_ADD(arena, &arguments, kit->nvcc.program, "-c", "-O2", "--expt-relaxed-constexpr",
+                  "--threads=0", text_format(arena, "-Xcompiler=%s", paths), "-o", object);
     words_add(arena, &arguments, unit->dialect->nvcc);
-    step_add_words(arena, &arguments, "", kit->nvcc_host);
-    step_add_words(arena, &arguments, "",
-                   nvcc_object_options(arena, &kit->nvcc, path_name(object)));
-    step_add_words(arena, &arguments, "-D", kit->cuda_defines);
+    text_list_add_all(arena, &arguments, kit->nvcc_host);
+    text_list_add_all(arena, &arguments, nvcc_object_options(arena, &kit->nvcc, path_name(object)));
+    text_list_add_prefixed(arena, &arguments, "-D", kit->cuda_defines);
     headers_name(unit, &arguments);
-    step_add_words(arena, &arguments, "", unit->cuda_flags);
+    text_list_add_all(arena, &arguments, unit->cuda_flags);
     FOR_EACH (Text, flag, unit->cuda_flags)
         has_standard = has_standard || strstr(*flag, "-std=");
     if (!has_standard)
@@ -158,18 +158,18 @@ static bool objects_link(const Unit *unit, TextList objects, const char *path, E
     if (kit->is_msvc) {
         LIST_PUSH(arena, arguments, msvc_program(unit->job, "link"));
     } else {
-        step_add_words(arena, arguments, "", kit->cxx.words);
+        text_list_add_all(arena, arguments, kit->cxx.words);
         /* A library linked with these turns subnormals off in the process. torch's is not. */
         FOR_EACH (Text, flag, unit->flags)
-            if (!flag_is_among(arena, *flag, "-ffast-math -Ofast -funsafe-math-optimizations"))
+            if (!text_matches_any(arena, *flag, "-ffast-math -Ofast -funsafe-math-optimizations"))
                 LIST_PUSH(arena, arguments, *flag);
     }
     words_add(arena, arguments, unit->dialect->link);
-    step_add_words(arena, arguments, "", objects);
-    step_add_words(arena, arguments, unit->dialect->library_folder, kit->library_folders);
-    step_add_words(arena, arguments, "",
-                   torch_libraries(unit->job, kit, unit->extension->uses_cuda));
-    step_add_words(arena, arguments, "", unit->link_flags);
+    text_list_add_all(arena, arguments, objects);
+    text_list_add_prefixed(arena, arguments, unit->dialect->library_folder, kit->library_folders);
+    text_list_add_all(arena, arguments,
+                      torch_libraries(unit->job, kit, unit->extension->uses_cuda));
+    text_list_add_all(arena, arguments, unit->link_flags);
     LIST_PUSH(arena, arguments, text_format(arena, "%s%s", unit->dialect->output, linked));
     return step_run(unit->job, &command, text_format(arena, "linking `%s`", path_name(path)),
                     &outcome, err) &&
@@ -185,7 +185,8 @@ static bool stand_in_write(Arena *arena, const char *stem, const char *library, 
                                    "__file__ = os.path.join(os.path.dirname(__file__), \"%s\")\n"
                                    "torch.ops.load_library(__file__)\n",
                                    path_name(library));
-    return step_write_file(arena, text_format(arena, "%s.py", stem), bytes_of(text), err);
+    return os_create_file_with_folders(arena, text_format(arena, "%s.py", stem), bytes_of(text),
+                                       err);
 }
 
 /* Importing torch first loads the libraries that the module needs. */
@@ -194,7 +195,8 @@ static bool parents_write(Arena *arena, const char *top, const char *stem, Error
     for (const char *at = path_parent(arena, stem); !text_equal(at, top);
          at = path_parent(arena, at)) {
         const char *path = path_join(arena, at, "__init__.py");
-        if (!os_is_file(path) && !step_write_file(arena, path, bytes_of("import torch\n"), err))
+        if (!os_is_file(path) &&
+            !os_create_file_with_folders(arena, path, bytes_of("import torch\n"), err))
             return false;
     }
     return true;

@@ -17,18 +17,18 @@ typedef struct {
 static Inputs inputs_of(Arena *arena, const Recipe *recipe)
 {
     Inputs inputs = {0};
-    step_add_words(arena, &inputs.copied, "", recipe->source.files);
+    text_list_add_all(arena, &inputs.copied, recipe->source.files);
     FOR_EACH (const RecipeFiles, files, recipe->files)
-        step_add_words(arena, &inputs.copied, "", files->patterns);
+        text_list_add_all(arena, &inputs.copied, files->patterns);
     FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
-        step_add_words(arena, &inputs.compiled, "", library->sources);
-        step_add_words(arena, &inputs.compiled, "", library->cuda.sources);
-        step_add_words(arena, &inputs.compiled, "", library->cuda.device);
+        text_list_add_all(arena, &inputs.compiled, library->sources);
+        text_list_add_all(arena, &inputs.compiled, library->cuda.sources);
+        text_list_add_all(arena, &inputs.compiled, library->cuda.device);
         header_search_add(arena, &inputs.search, library->include, library->flags);
         header_search_add(arena, &inputs.search, (TextList){0}, library->cuda.flags);
     }
     FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
-        step_add_words(arena, &inputs.compiled, "", extension->sources);
+        text_list_add_all(arena, &inputs.compiled, extension->sources);
         header_search_add(arena, &inputs.search, extension->include, extension->flags);
         header_search_add(arena, &inputs.search, (TextList){0}, extension->cuda_flags);
         header_search_add(arena, &inputs.search, (TextList){0}, extension->gcc_flags);
@@ -89,7 +89,7 @@ static bool copy_add(Copy *copy, const char *from, const char *path, Error *err)
     if (os_is_file(from) && !secret_check_file(from, from, err))
         return fail_with_hint(err, "keep it elsewhere, or narrow the pattern that matches it");
     LIST_PUSH(arena, &copy->paths, path);
-    return step_copy_file(arena, from, path_join(arena, copy->folder, path), err);
+    return os_copy_file_with_folders(arena, from, path_join(arena, copy->folder, path), err);
 }
 
 /* The package is filled from the copy, where a wildcard cannot tell what it left out before. */
@@ -141,7 +141,8 @@ static bool copy_fill(Copy *copy, BuildJob origin, const BuildJob *staged, Error
     const char *top, *test = origin.recipe.test;
     const Recipe *moved = &staged->recipe;
     LIST_PUSH(arena, &copy->paths, RECIPE_NAME);
-    if (!step_write_file(arena, path_join(arena, copy->folder, RECIPE_NAME), moved->text, err))
+    if (!os_create_file_with_folders(arena, path_join(arena, copy->folder, RECIPE_NAME),
+                                     moved->text, err))
         return false;
     if (test && !copy_add(copy, path_join(arena, origin.recipe_folder, test), moved->test, err))
         return fail_while(err, "could not read its `test`");
@@ -185,7 +186,8 @@ static bool kept_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
     FOR_EACH (const PlainFile, file, files) {
         if (!text_equal(path_inside(arena, file->path), file->path))
             return fail_as(err, ERROR_UNTRUSTED, "its sources hold the path `%s`", file->path);
-        if (!step_write_file(arena, path_join(arena, folder, file->path), file->contents, err))
+        if (!os_create_file_with_folders(arena, path_join(arena, folder, file->path),
+                                         file->contents, err))
             return false;
     }
     return true;

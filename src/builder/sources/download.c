@@ -42,7 +42,7 @@ static bool archive_unpack(const BuildJob *job, const char *folder, Error *err)
     const char *tar = os_find_program(job->arena, "tar");
     if (!tar)
         return fail(err, "there is no `tar` on PATH to unpack it");
-    STEP_ADD(job->arena, &command.arguments, tar, "--no-same-owner", "-xf", "../download");
+    TEXT_LIST_ADD(job->arena, &command.arguments, tar, "--no-same-owner", "-xf", "../download");
     return os_make_folders(folder, err) &&
            (step_run(job, &command, "unpacking it", &outcome, err) ||
             fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));

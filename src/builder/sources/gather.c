@@ -42,7 +42,7 @@ static bool folders_add(const Walk *walk, const char *path, TextList *paths, Err
         return false;
     FOR_EACH (Text, name, names) {
         const char *below = path_join(arena, folder, *name);
-        if (**name != '.' && os_is_folder(below) && text_equal(os_real_path(arena, below), below))
+        if (**name != '.' && os_is_folder(below) && !os_is_link(arena, below))
             LIST_PUSH(arena, &folders, *name);
     }
     if (!walk_filter(walk, path, &folders, err))
@@ -173,8 +173,8 @@ static bool files_copy(const BuildJob *job, const RecipeFiles *files, const char
             const char *copy = path_join(arena, path_join(arena, folder, files->into), place);
             if (os_look(copy).kind != OS_NOTHING)
                 return fail(err, "two files would become `%s/%s`", files->into, place);
-            if (!step_copy_file(arena, path_join(arena, job_source_folder(job), paths.items[i]),
-                                copy, err))
+            if (!os_copy_file_with_folders(
+                    arena, path_join(arena, job_source_folder(job), paths.items[i]), copy, err))
                 return false;
         }
     }

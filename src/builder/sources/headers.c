@@ -6,20 +6,6 @@
 
 #include <string.h>
 
-const char *path_inside(Arena *arena, const char *path)
-{
-    TextList parts = text_split(arena, path, '/'), kept = {0};
-    if (path[0] == '/' || strpbrk(path, ":\\"))
-        return NULL;
-    FOR_EACH (Text, part, parts) {
-        if (text_equal(*part, "..") && kept.count-- == 0)
-            return NULL;
-        if (!text_equal(*part, "..") && !text_equal(*part, "."))
-            LIST_PUSH(arena, &kept, *part);
-    }
-    return kept.count ? text_join(arena, kept, "/") : ".";
-}
-
 bool fail_outside_sources(const char *path, Error *err)
 {
     error_set(err, ERROR_OTHER, "`%s` lies outside the source folder", path);

@@ -4,9 +4,6 @@
 
 #include "base/error.h"
 
-/* `path` without `.` and `..`. NULL when it is absolute, or leads out of where it starts. */
-const char *path_inside(Arena *arena, const char *path);
-
 typedef struct {
     TextList folders, quoted_folders;
     TextList forced; /* as by `-include` */

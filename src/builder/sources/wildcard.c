@@ -1,7 +1,7 @@
 #include "builder/sources/wildcard.h"
 
 #include "base/path.h"
-#include "builder/steps.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -10,13 +10,6 @@
 
 /* Keeps a command line within Windows' limit. */
 enum { NAMES_AT_ONCE = 100, OMISSIONS_SHOWN = 5 };
-
-static bool is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return text_starts_with(path, folder) &&
-           (!path[length] || path[length] == '/' || folder[length - 1] == '/');
-}
 
 static bool is_top(const char *folder)
 {
@@ -74,7 +67,7 @@ static bool git_folder_get(const WildcardFilter *filter, const char *top, const 
     return is_own || os_is_file(head) ||
            (os_make_folders(path_join(arena, *folder, "objects"), err) &&
             os_make_folders(path_join(arena, *folder, "refs"), err) &&
-            step_write_file(arena, head, bytes_of("ref: refs/heads/main\n"), err));
+            os_create_file_with_folders(arena, head, bytes_of("ref: refs/heads/main\n"), err));
 }
 
 /* A line is `FILE:NUMBER:RULE`, a tab and the name. With no rule, the three are empty. */
@@ -101,10 +94,10 @@ static bool git_ask(const WildcardFilter *filter, const char *top, const char *f
         return fail(err, "there is no `git` on PATH");
     if (!git_folder_get(filter, top, &git_folder, err))
         return false;
-    STEP_ADD(arena, &command.arguments, git, "--git-dir", git_folder, "--work-tree", top, "-c",
-             "core.fsmonitor=", "check-ignore", "--verbose", "--non-matching", "--");
-    step_add_words(arena, &command.arguments, "./", names);
-    STEP_ADD(arena, &command.variables, "GIT_ALLOW_PROTOCOL=none");
+    TEXT_LIST_ADD(arena, &command.arguments, git, "--git-dir", git_folder, "--work-tree", top, "-c",
+                  "core.fsmonitor=", "check-ignore", "--verbose", "--non-matching", "--");
+    text_list_add_prefixed(arena, &command.arguments, "./", names);
+    TEXT_LIST_ADD(arena, &command.variables, "GIT_ALLOW_PROTOCOL=none");
     if (!os_run(arena, &command, &outcome, err))
         return false;
     TextList lines = text_split(arena, outcome.output, '\n');
@@ -174,7 +167,7 @@ static bool git_filter(WildcardFilter *filter, const char *folder, TextList name
     if (!filter->top && !top_find(filter, err))
         return false;
     const char *top = repository_around(arena, folder);
-    if (is_within(folder, filter->root) && (!top || is_within(filter->root, top))) {
+    if (path_is_within(folder, filter->root) && (!top || path_is_within(filter->root, top))) {
         top = filter->top;
     } else if (!top) {
         TextList tops = tops_above(arena, folder);
@@ -200,9 +193,9 @@ static bool link_reason(WildcardFilter *filter, const char *start, const char *t
                         const char **reason, Error *err)
 {
     Arena *arena = filter->arena;
-    const char *top = is_within(target, start) ? start : filter->root;
+    const char *top = path_is_within(target, start) ? start : filter->root;
     TextList name = {0}, ignored = {0};
-    if (!is_within(target, top)) {
+    if (!path_is_within(target, top)) {
         *reason = LEADS_OUT;
         return true;
     }

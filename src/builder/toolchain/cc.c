@@ -38,7 +38,7 @@ static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *er
     }
     cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);
     /* Unless it strips, zig leaves this machine's paths in the library. */
-    STEP_ADD(job->arena, &cc->words, "cc", "-target", cell->target, "-s");
+    TEXT_LIST_ADD(job->arena, &cc->words, "cc", "-target", cell->target, "-s");
     return true;
 }
 
@@ -84,8 +84,8 @@ const char *cc_nif_file(Arena *arena, const Cc *cc, const char *name)
 TextList cc_library_command(Arena *arena, const Cc *cc, const char *file)
 {
     TextList command = {0};
-    step_add_words(arena, &command, "", cc->words);
-    step_add_words(arena, &command, "", text_split(arena, "-shared -fPIC -O2", ' '));
+    text_list_add_all(arena, &command, cc->words);
+    text_list_add_all(arena, &command, text_split(arena, "-shared -fPIC -O2", ' '));
     if (text_equal(cc->os, "macos"))
         LIST_PUSH(arena, &command, text_format(arena, "-Wl,-install_name,@rpath/%s", file));
     else if (!text_equal(cc->os, "windows"))
@@ -96,7 +96,7 @@ TextList cc_library_command(Arena *arena, const Cc *cc, const char *file)
 void cc_add_link_file(Arena *arena, const Cc *cc, TextList *arguments, const char *path)
 {
     if (text_equal(cc->os, "windows"))
-        STEP_ADD(arena, arguments, "-Xlinker", "--out-implib", "-Xlinker", path);
+        TEXT_LIST_ADD(arena, arguments, "-Xlinker", "--out-implib", "-Xlinker", path);
 }
 
 void cc_add_own_folder(Arena *arena, const Cc *cc, TextList *arguments)

@@ -16,7 +16,7 @@ static TextList files_expanded(const BuildJob *job, TextList words)
                                ? *word + 1
                                : path_join(arena, job_source_folder(job), *word + 1);
         if (path && os_read_file(arena, path, MIB, &text, &unreadable))
-            step_add_words(arena, &all, "", flags_split(arena, text.data));
+            text_list_add_all(arena, &all, flags_split(arena, text.data));
         else
             LIST_PUSH(arena, &all, *word);
     }
@@ -27,7 +27,7 @@ static bool features_require(Arena *arena, TextList flags, Manifest *manifest, E
 {
     const Requirement *stated = requirement_find(manifest->build.needs, "cpu", SHAPE_LIST);
     TextList features = {0};
-    step_add_words(arena, &features, "", stated ? stated->list : features);
+    text_list_add_all(arena, &features, stated ? stated->list : features);
     if (!flags_add_cpu_features(arena, flags, &features, err))
         return false;
     if (features.count)
@@ -48,12 +48,12 @@ bool cpu_check_recipe(const BuildJob *job, Error *err)
     Arena *arena = job->arena;
     TextList flags = {0};
     FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
-        step_add_words(arena, &flags, "", library->flags);
+        text_list_add_all(arena, &flags, library->flags);
     FOR_EACH (const RecipeExtension, extension, job->recipe.extensions) {
         const TextList lists[] = {extension->flags, extension->gcc_flags, extension->msvc_flags,
                                   extension->cuda_flags, extension->link_flags};
         for (size_t i = 0; i < COUNT_OF(lists); i++)
-            step_add_words(arena, &flags, "", lists[i]);
+            text_list_add_all(arena, &flags, lists[i]);
     }
     return cpu_require(job, flags, &(Manifest){0}, err);
 }
@@ -65,8 +65,8 @@ bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, 
     OsOutcome outcome;
     if (cc->is_pinned)
         return true;
-    step_add_words(arena, &command.arguments, "", cc->words);
-    STEP_ADD(arena, &command.arguments, "-dM", "-E", "-x", "c", "-");
+    text_list_add_all(arena, &command.arguments, cc->words);
+    TEXT_LIST_ADD(arena, &command.arguments, "-dM", "-E", "-x", "c", "-");
     return features_require(arena, cc->words, manifest, err) &&
            step_run(job, &command, "asking which processor the compiler aims at", &outcome, err) &&
            features_require(arena, flags_from_macros(arena, outcome.output), manifest, err);

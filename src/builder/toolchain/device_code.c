@@ -25,8 +25,8 @@ static bool nvcc_make(const Unit *unit, const char *kind, Bytes *made, Error *er
     Arena *arena = unit->job->arena;
     const char *path = text_format(arena, "%s%s", unit->stem, kind);
     OsCommand command = {.folder = job_source_folder(unit->job)};
-    STEP_ADD(arena, &command.arguments, unit->nvcc->program, kind, "-o", path);
-    step_add_words(arena, &command.arguments, "", unit->options);
+    TEXT_LIST_ADD(arena, &command.arguments, unit->nvcc->program, kind, "-o", path);
+    text_list_add_all(arena, &command.arguments, unit->options);
     OsOutcome outcome;
     return step_run(unit->job, &command, text_format(arena, "compiling `%s`", unit->source),
                     &outcome, err) &&
@@ -56,7 +56,7 @@ static bool unit_digest(const Unit *unit, const char **digest, Error *err)
         return false;
     TextList parts = {0}, lines = text_split(arena, rule.data, '\n');
     LIST_PUSH(arena, &parts, unit->nvcc->version);
-    step_add_words(arena, &parts, "", unit->options);
+    text_list_add_all(arena, &parts, unit->options);
     FOR_EACH (Text, line, lines) {
         if (!os_read_file(arena, dependency_path(unit->job, *line), FILE_LIMIT, &contents, err))
             return false;

@@ -2,20 +2,11 @@
 
 #include <string.h>
 
-bool flag_is_among(Arena *arena, const char *flag, const char *patterns)
-{
-    TextList list = text_split(arena, patterns, ' ');
-    FOR_EACH (Text, pattern, list)
-        if (text_matches(flag, *pattern))
-            return true;
-    return false;
-}
-
 bool flag_may_change_results(Arena *arena, const char *word)
 {
     bool is_flag = word[0] == '-' || (word[0] == '/' && !strchr(word + 1, '/'));
-    return is_flag &&
-           !flag_is_among(arena, word,
+    return is_flag && !text_matches_any(
+                          arena, word,
                           "-W* -w /W* /wd* /nologo -g* -O0 -O1 -O2 -O3 -I* /I -isystem* -L* -pipe "
                           "-pthread -fPIC -m64 /MP* /FS /utf-8 -ccbin* --compiler-bindir* -t* "
                           "--threads* -*allow-unsupported-compiler -Xcompiler -Xcompiler=-W*");
@@ -36,9 +27,10 @@ TextList flags_unpack_nvcc(Arena *arena, TextList flags)
     TextList words = {0};
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i], *value = NULL;
-        if (flag_is_among(arena, flag, HOST_FLAG "* --compiler-options=*"))
+        if (text_matches_any(arena, flag, HOST_FLAG "* --compiler-options=*"))
             value = strchr(flag, '=') + 1;
-        else if (flag_is_among(arena, flag, "-Xcompiler --compiler-options") && i + 1 < flags.count)
+        else if (text_matches_any(arena, flag, "-Xcompiler --compiler-options") &&
+                 i + 1 < flags.count)
             value = flags.items[++i];
         else
             LIST_PUSH(arena, &words, flag);

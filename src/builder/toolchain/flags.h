@@ -5,8 +5,6 @@
 
 #define HOST_FLAG "-Xcompiler="
 
-/* Whether the flag matches one of the patterns, which have spaces between them. */
-bool flag_is_among(Arena *arena, const char *flag, const char *patterns);
 /* False for a word that is no flag, and for warnings, paths and their like. */
 bool flag_may_change_results(Arena *arena, const char *word);
 /* The words of a command line or a CMake list, well enough to see which options it has. */

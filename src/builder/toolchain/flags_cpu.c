@@ -41,7 +41,7 @@ static const char *features_of(Arena *arena, const char *name)
     if (text_list_has(cpu_features_known(arena), name))
         return name;
     for (size_t i = 0; i < COUNT_OF(implied); i++)
-        if (flag_is_among(arena, name, implied[i][0]))
+        if (text_matches_any(arena, name, implied[i][0]))
             return implied[i][1];
     return NULL;
 }
@@ -49,16 +49,16 @@ static const char *features_of(Arena *arena, const char *name)
 /* The processor and the instruction sets that the flag chooses. */
 static TextList names_in(Arena *arena, const char *flag)
 {
-    if (flag_is_among(arena, flag, "--machine-* --machine=*"))
+    if (text_matches_any(arena, flag, "--machine-* --machine=*"))
         flag = text_format(arena, "-m%s", flag + strlen("--machine-"));
-    if (flag_is_among(arena, flag, "-march=* -mcpu=*"))
+    if (text_matches_any(arena, flag, "-march=* -mcpu=*"))
         return text_split(arena, strchr(flag, '=') + 1, '+');
-    if (flag_is_among(arena, flag, "/arch:* -arch:*"))
+    if (text_matches_any(arena, flag, "/arch:* -arch:*"))
         return text_split(arena, strchr(flag, ':') + 1, '+');
-    if (flag_is_among(arena, flag, "-xHost /QxHost"))
+    if (text_matches_any(arena, flag, "-xHost /QxHost"))
         return text_split(arena, "native", ' ');
     if (text_equal(flag, "-target-feature") ||
-        (text_starts_with(flag, "-m") && !flag_is_among(arena, flag, HARMLESS)))
+        (text_starts_with(flag, "-m") && !text_matches_any(arena, flag, HARMLESS)))
         return text_split(arena, flag + 2, ' ');
     return (TextList){0};
 }

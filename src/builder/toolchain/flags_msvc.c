@@ -45,7 +45,7 @@ static const char *level_of(Arena *arena, const char *flag)
          "/arch:AVX512"},
     };
     for (size_t i = 0; i < COUNT_OF(levels); i++)
-        if (flag_is_among(arena, flag, levels[i][0]))
+        if (text_matches_any(arena, flag, levels[i][0]))
             return levels[i][1];
     return NULL;
 }
@@ -62,7 +62,7 @@ static const char *spelling_of(Arena *arena, TextList flags, size_t *at)
                            !*value && *at + 1 < flags.count ? flags.items[++*at] : value);
     }
     for (size_t i = 0; i < COUNT_OF(compiler_flags); i++)
-        if (flag_is_among(arena, flag, compiler_flags[i][0]))
+        if (text_matches_any(arena, flag, compiler_flags[i][0]))
             return compiler_flags[i][1];
     return flag[0] == '/' ? flag : NULL;
 }
@@ -90,9 +90,10 @@ bool flags_for_cl(Arena *arena, TextList flags, TextList *translated, Error *err
 bool flags_for_link(Arena *arena, TextList flags, TextList *translated, Error *err)
 {
     FOR_EACH (Text, flag, flags) {
-        if (flag_is_among(arena, *flag,
-                          "-lm -lpthread -ldl -lrt -lgomp -lstdc++ -pthread -fopenmp -flto* -s -v "
-                          "-g* -O0 -O1 -O2 -O3 -shared -fPIC -Wl,-rpath* -Wl,--*as-needed -Wl,-s"))
+        if (text_matches_any(
+                arena, *flag,
+                "-lm -lpthread -ldl -lrt -lgomp -lstdc++ -pthread -fopenmp -flto* -s -v "
+                "-g* -O0 -O1 -O2 -O3 -shared -fPIC -Wl,-rpath* -Wl,--*as-needed -Wl,-s"))
             continue;
         if (text_starts_with(*flag, "-l"))
             LIST_PUSH(arena, translated, text_format(arena, "%s.lib", *flag + 2));

@@ -29,10 +29,11 @@ static bool tools_find(const BuildJob *job, const char *programs, const char **t
     Arena *arena = job->arena;
     OsCommand command = {0};
     OsOutcome outcome;
-    STEP_ADD(arena, &command.arguments,
-             path_join(arena, programs, "Microsoft Visual Studio/Installer/vswhere.exe"), "-latest",
-             "-utf8", "-products", "*", "-requires",
-             "Microsoft.VisualStudio.Component.VC.Tools.x86.x64", "-property", "installationPath");
+    TEXT_LIST_ADD(arena, &command.arguments,
+                  path_join(arena, programs, "Microsoft Visual Studio/Installer/vswhere.exe"),
+                  "-latest", "-utf8", "-products", "*", "-requires",
+                  "Microsoft.VisualStudio.Component.VC.Tools.x86.x64", "-property",
+                  "installationPath");
     if (!step_run_outside(job, &command, "looking for Visual Studio", &outcome, err))
         return false;
     const char *studio = os_absolute_path(arena, text_trim(arena, outcome.output));
@@ -57,7 +58,7 @@ bool msvc_enter(BuildJob *job, Error *err)
     const char *libraries =
         text_format(arena, "%s/Windows Kits/10/Lib/%s", programs, path_name(headers));
     job->msvc_folder = path_join(arena, tools, BIN_FOLDER);
-    STEP_ADD(
+    TEXT_LIST_ADD(
         arena, &job->variables,
         text_format(arena, "PATH=%s;%s/Windows Kits/10/bin/%s/x64;%s", job->msvc_folder, programs,
                     path_name(headers), path ? path : ""),

@@ -13,7 +13,7 @@ static bool version_ask(const BuildJob *job, Nvcc *nvcc, Error *err)
 {
     OsCommand command = {0};
     OsOutcome outcome;
-    STEP_ADD(job->arena, &command.arguments, nvcc->program, "--version");
+    TEXT_LIST_ADD(job->arena, &command.arguments, nvcc->program, "--version");
     if (!step_run(job, &command, "asking nvcc's version", &outcome, err))
         return false;
     const char *mark = strstr(outcome.output, ", V");
@@ -48,7 +48,7 @@ static bool pinned_take(const BuildJob *job, Nvcc *nvcc, Error *err)
 /* From `8.0`, `sm_90a`, `8.6+ptx` or `compute_90`. */
 static bool gpu_add(Arena *arena, const char *gpu, CudaCode *code, Error *err)
 {
-    const char *target = gpu_target_spell(arena, gpu);
+    const char *target = gpu_target_normalise(arena, gpu);
     if (!target)
         return fail(err, "TORCH_CUDA_ARCH_LIST has `%s`, which should look like 8.6 or 9.0+PTX",
                     gpu);
@@ -108,8 +108,8 @@ bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler,
     Arena *arena = job->arena;
     OsCommand command = {0};
     OsOutcome outcome;
-    STEP_ADD(arena, &command.arguments, nvcc->program, "--dryrun", "-c", "none.cu");
-    step_add_words(arena, &command.arguments, "", host_compiler);
+    TEXT_LIST_ADD(arena, &command.arguments, nvcc->program, "--dryrun", "-c", "none.cu");
+    text_list_add_all(arena, &command.arguments, host_compiler);
     if (!step_run(job, &command, "asking where nvcc's toolkit is", &outcome, err))
         return false;
     /* A distribution's nvcc names none, and has its files in the system's folders. */
@@ -131,7 +131,7 @@ static TextList options_start(Arena *arena, const Nvcc *nvcc, bool shares_ptx)
 {
     TextList options = {0};
     const char *first = NULL;
-    step_add_words(arena, &options, "", nvcc->flags);
+    text_list_add_all(arena, &options, nvcc->flags);
     FOR_EACH (Text, target, nvcc->code.sm) {
         if (!first || !shares_ptx || numbers_part(first, 0) / 10 != numbers_part(*target, 0) / 10)
             first = *target;
@@ -147,16 +147,16 @@ static TextList options_start(Arena *arena, const Nvcc *nvcc, bool shares_ptx)
 TextList nvcc_options(Arena *arena, const Nvcc *nvcc, const RecipeLibrary *library)
 {
     TextList options = options_start(arena, nvcc, true);
-    step_add_words(arena, &options, "-I", library->include);
-    step_add_words(arena, &options, "", library->cuda.flags);
+    text_list_add_prefixed(arena, &options, "-I", library->include);
+    text_list_add_all(arena, &options, library->cuda.flags);
     return options;
 }
 
 TextList nvcc_object_options(Arena *arena, const Nvcc *nvcc, const char *unit)
 {
     TextList options = options_start(arena, nvcc, false);
-    STEP_ADD(arena, &options, text_format(arena, "-Xcicc=--orig_src_path_name,%s", unit),
-             text_format(arena, "-Xcudafe=--orig_src_path_name,%s", unit));
+    TEXT_LIST_ADD(arena, &options, text_format(arena, "-Xcicc=--orig_src_path_name,%s", unit),
+                  text_format(arena, "-Xcudafe=--orig_src_path_name,%s", unit));
     if (numbers_compare(nvcc->version, "12.9") >= 0)
         LIST_PUSH(arena, &options, text_format(arena, "--frandom-seed=%s", unit));
     return options;

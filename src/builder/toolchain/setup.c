@@ -1,10 +1,11 @@
 #include "builder/toolchain/setup.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "os/machine.h"
 #include "probe/probe.h"
+#include "registry/cache_clean.h"
+
+#include <string.h>
 
 extern const EmbeddedFiles setup_files;
 
@@ -15,12 +16,12 @@ extern const EmbeddedFiles setup_files;
 enum { EXIT_SYSTEM_LACKS = 3 };
 
 /* One folder of the cache. `.pins` in it says what it holds, and is written last. */
-typedef struct Part Part;
-struct Part {
+typedef struct CachedFolder CachedFolder;
+struct CachedFolder {
     const BuildJob *job;
     const char *name; /* from the cache's top */
     TextList pins;
-    bool (*make)(const Part *part, const char *folder, Error *err);
+    bool (*make)(const CachedFolder *cached, const char *folder, Error *err);
     const char *installer; /* a Python that has uv and rattler */
     const char *python;    /* that a venv is made from */
     TextList packages;     /* for a venv */
@@ -57,33 +58,26 @@ static const char *python_in(Arena *arena, const char *prefix)
     return NULL;
 }
 
-/* Lies beside a folder from before the old one is removed until the new one is whole. */
-static const char *mark_of(Arena *arena, const char *folder)
+static bool cached_is_made(const CachedFolder *cached, const char *folder)
 {
-    return text_format(arena, "%s.qpkg-unfinished", folder);
-}
-
-static bool part_is_made(const Part *part, const char *folder)
-{
-    Arena *arena = part->job->arena;
+    Arena *arena = cached->job->arena;
     Bytes note;
     Error absent;
-    return !os_is_file(mark_of(arena, folder)) &&
+    return !os_is_file(cache_unfinished_mark(arena, folder)) &&
            os_read_file(arena, path_join(arena, folder, ".pins"), MIB, &note, &absent) &&
-           text_equal(text_trim(arena, note.data), text_join(arena, part->pins, " ")) &&
-           (text_starts_with(part->name, "toolchains/") || python_in(arena, folder));
+           text_equal(text_trim(arena, note.data), text_join(arena, cached->pins, " ")) &&
+           (text_starts_with(cached->name, "toolchains/") || python_in(arena, folder));
 }
 
 /* QPKG_CI_CACHE may name a folder that has others' files too. */
 static bool ownership_check(Arena *arena, const char *folder, Error *err)
 {
-    const char *real = os_real_path(arena, folder);
     TextList names;
-    if (!real)
+    if (os_look(folder).kind == OS_NOTHING)
         return true;
-    const char *parent = os_real_path(arena, path_parent(arena, folder));
-    if (text_equal(real, path_join(arena, parent, path_name(folder))) &&
-        (os_is_file(path_join(arena, folder, ".pins")) || os_is_file(mark_of(arena, folder)) ||
+    if (!os_is_link(arena, folder) &&
+        (os_is_file(path_join(arena, folder, ".pins")) ||
+         os_is_file(cache_unfinished_mark(arena, folder)) ||
          (os_list_folder(arena, folder, &names, err) && names.count == 0)))
         return true;
     error_set(err, ERROR_OTHER, "something is there that qpkg did not put there");
@@ -91,65 +85,67 @@ static bool ownership_check(Arena *arena, const char *folder, Error *err)
                                "compilers of your own go under QPKG_TOOLCHAINS");
 }
 
-static bool part_make(const Part *part, const char *folder, Error *err)
+static bool cached_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = part->job->arena;
-    const char *pins = text_format(arena, "%s\n", text_join(arena, part->pins, " "));
-    const char *mark = mark_of(arena, folder);
-    if (part_is_made(part, folder))
+    Arena *arena = cached->job->arena;
+    const char *pins = text_format(arena, "%s\n", text_join(arena, cached->pins, " "));
+    const char *mark = cache_unfinished_mark(arena, folder);
+    if (cached_is_made(cached, folder))
         return true;
     if (!ownership_check(arena, folder, err))
         return false;
-    event_emit(part->job->events, EVENT_NOTE, "setting up `%s` with %s", folder,
-               step_words_shown(arena, part->pins));
-    return (os_is_file(mark) || step_write_file(arena, mark, bytes_of(""), err)) &&
-           os_remove(folder, err) && part->make(part, folder, err) &&
+    event_emit(cached->job->events, EVENT_NOTE, "setting up `%s` with %s", folder,
+               step_words_shown(arena, cached->pins));
+    return (os_is_file(mark) || os_create_file_with_folders(arena, mark, bytes_of(""), err)) &&
+           os_remove(folder, err) && cached->make(cached, folder, err) &&
            os_replace_file(path_join(arena, folder, ".pins"), bytes_of(pins), err) &&
            os_remove(mark, err);
 }
 
-static bool part_get(const Part *part, const char **folder, Error *err)
+static bool cached_get(const CachedFolder *cached, const char **folder, Error *err)
 {
-    Arena *arena = part->job->arena;
-    const char *top = cache_top(part->job);
+    Arena *arena = cached->job->arena;
+    const char *top = cache_top(cached->job);
     OsLock lock;
     if (!top)
         return fail(err, "there is no home to keep toolchains in; set QPKG_HOME");
-    *folder = path_join(arena, top, part->name);
-    if (part_is_made(part, *folder))
+    *folder = path_join(arena, top, cached->name);
+    if (cached_is_made(cached, *folder))
         return true;
     if (!os_make_folders(top, err) ||
-        !os_lock(path_join(arena, top, ".qpkg-lock"), part->job->events, &lock, err))
+        !os_lock(path_join(arena, top, ".qpkg-lock"), cached->job->events, &lock, err))
         return false;
-    bool ok = part_make(part, *folder, err);
+    bool ok = cached_make(cached, *folder, err);
     os_unlock(&lock);
     return ok || fail_while(err, "could not set up `%s`", *folder);
 }
 
-static bool python_get(const Part *part, const char **python, Error *err)
+static bool python_get(const CachedFolder *cached, const char **python, Error *err)
 {
     const char *folder;
-    if (!part_get(part, &folder, err))
+    if (!cached_get(cached, &folder, err))
         return false;
-    *python = python_in(part->job->arena, folder);
+    *python = python_in(cached->job->arena, folder);
     return *python || fail(err, "there is no Python in `%s`", folder);
 }
 
 /* It runs in the cache, away from any project's settings for installers. */
-static bool installer_try(const Part *part, TextList arguments, OsOutcome *outcome, Error *err)
+static bool installer_try(const CachedFolder *cached, TextList arguments, OsOutcome *outcome,
+                          Error *err)
 {
-    Arena *arena = part->job->arena;
-    OsCommand command = {arguments, .folder = cache_top(part->job)};
-    STEP_ADD(arena, &command.variables, text_format(arena, "QPKG_CI_CACHE=%s", command.folder),
-             text_format(arena, "UV_CACHE_DIR=%s/uv", command.folder), "UV_PYTHON_DOWNLOADS=never");
+    Arena *arena = cached->job->arena;
+    OsCommand command = {arguments, .folder = cache_top(cached->job)};
+    TEXT_LIST_ADD(arena, &command.variables, text_format(arena, "QPKG_CI_CACHE=%s", command.folder),
+                  text_format(arena, "UV_CACHE_DIR=%s/uv", command.folder),
+                  "UV_PYTHON_DOWNLOADS=never");
     step_pass_variables(arena, &command.variables, "UV_CACHE_DIR");
-    return step_run_outside(part->job, &command, "the installer", outcome, err);
+    return step_run_outside(cached->job, &command, "the installer", outcome, err);
 }
 
-static bool installer_run(const Part *part, TextList arguments, Error *err)
+static bool installer_run(const CachedFolder *cached, TextList arguments, Error *err)
 {
     OsOutcome outcome;
-    return installer_try(part, arguments, &outcome, err) || fail_with_hint(err, NETWORK_HINT);
+    return installer_try(cached, arguments, &outcome, err) || fail_with_hint(err, NETWORK_HINT);
 }
 
 /* One of the scripts that qpkg carries, with the job's matrix beside it. */
@@ -158,9 +154,10 @@ static bool script_get(const BuildJob *job, const char *name, const char **path,
     Arena *arena = job->arena;
     const char *folder = path_join(arena, job->work, "setup");
     *path = path_join(arena, folder, name);
-    return os_is_folder(folder) || (step_write_embedded(arena, folder, setup_files, err) &&
-                                    step_write_file(arena, path_join(arena, folder, "matrix.json"),
-                                                    job->matrix->text, err));
+    return os_is_folder(folder) ||
+           (os_create_embedded_files(arena, folder, setup_files, err) &&
+            os_create_file_with_folders(arena, path_join(arena, folder, "matrix.json"),
+                                        job->matrix->text, err));
 }
 
 static bool fail_for_program(const char *message, const char *package, Error *err)
@@ -180,26 +177,26 @@ static bool fail_as_script_says(Arena *arena, const char *said, Error *err)
     return false;
 }
 
-static bool toolchain_make(const Part *part, const char *folder, Error *err)
+static bool toolchain_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = part->job->arena;
+    Arena *arena = cached->job->arena;
     const char *script, *bash = os_find_program(arena, "bash");
     TextList arguments = {0};
     OsOutcome outcome = {0};
     if (!bash)
         return fail_for_program("there is no `bash` on PATH", "bash", err);
-    if (!script_get(part->job, "install-toolchains", &script, err))
+    if (!script_get(cached->job, "install-toolchains", &script, err))
         return false;
-    STEP_ADD(arena, &arguments, bash, script, path_name(folder));
-    if (installer_try(part, arguments, &outcome, err))
+    TEXT_LIST_ADD(arena, &arguments, bash, script, path_name(folder));
+    if (installer_try(cached, arguments, &outcome, err))
         return true;
     return outcome.exit_code == EXIT_SYSTEM_LACKS ? fail_as_script_says(arena, outcome.errors, err)
                                                   : fail_with_hint(err, NETWORK_HINT);
 }
 
-static bool installers_make(const Part *part, const char *folder, Error *err)
+static bool installers_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = part->job->arena;
+    Arena *arena = cached->job->arena;
     TextList names = os_python_names(arena), create = {0}, install = {0};
     const char *python = NULL;
     OsOutcome outcome;
@@ -208,57 +205,58 @@ static bool installers_make(const Part *part, const char *folder, Error *err)
     if (!python)
         return fail_for_program("there is no Python on PATH to run the installers", "python3-venv",
                                 err);
-    STEP_ADD(arena, &create, python, "-m", "venv", folder);
-    if (!installer_try(part, create, &outcome, err))
+    TEXT_LIST_ADD(arena, &create, python, "-m", "venv", folder);
+    if (!installer_try(cached, create, &outcome, err))
         return fail_with_hint(err, PACKAGE_HINT, "python3-venv");
     if (!(python = python_in(arena, folder)))
         return fail(err, "there is no Python in `%s`", folder);
-    STEP_ADD(arena, &install, python, "-m", "pip", "install", "--quiet", "--");
-    step_add_words(arena, &install, "", part->pins);
-    return installer_run(part, install, err);
+    TEXT_LIST_ADD(arena, &install, python, "-m", "pip", "install", "--quiet", "--");
+    text_list_add_all(arena, &install, cached->pins);
+    return installer_run(cached, install, err);
 }
 
-static bool conda_make(const Part *part, const char *folder, Error *err)
+static bool conda_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = part->job->arena;
+    Arena *arena = cached->job->arena;
     TextList arguments = {0};
     const char *script;
-    if (!script_get(part->job, "conda_create.py", &script, err))
+    if (!script_get(cached->job, "conda_create.py", &script, err))
         return false;
-    STEP_ADD(arena, &arguments, part->installer, script, "conda", folder);
-    step_add_words(arena, &arguments, "", part->pins);
-    return installer_run(part, arguments, err);
+    TEXT_LIST_ADD(arena, &arguments, cached->installer, script, "conda", folder);
+    text_list_add_all(arena, &arguments, cached->pins);
+    return installer_run(cached, arguments, err);
 }
 
-static bool venv_make(const Part *part, const char *folder, Error *err)
+static bool venv_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = part->job->arena;
+    Arena *arena = cached->job->arena;
     TextList create = {0}, install = {0};
-    STEP_ADD(arena, &create, part->installer, "-m", "uv", "venv", "--quiet", "--python",
-             part->python ? part->python : part->installer, folder);
-    STEP_ADD(arena, &install, part->installer, "-m", "uv", "pip", "install", "--quiet", "--python",
-             folder);
-    if (part->index)
-        STEP_ADD(arena, &install, "--default-index", part->index);
-    STEP_ADD(arena, &install, "--");
-    step_add_words(arena, &install, "", part->packages);
-    return installer_run(part, create, err) && installer_run(part, install, err);
+    TEXT_LIST_ADD(arena, &create, cached->installer, "-m", "uv", "venv", "--quiet", "--python",
+                  cached->python ? cached->python : cached->installer, folder);
+    TEXT_LIST_ADD(arena, &install, cached->installer, "-m", "uv", "pip", "install", "--quiet",
+                  "--python", folder);
+    if (cached->index)
+        TEXT_LIST_ADD(arena, &install, "--default-index", cached->index);
+    TEXT_LIST_ADD(arena, &install, "--");
+    text_list_add_all(arena, &install, cached->packages);
+    return installer_run(cached, create, err) && installer_run(cached, install, err);
 }
 
 static bool installer_get(const BuildJob *job, const char **python, Error *err)
 {
-    Part part = {job, "cells/installers", job->matrix->installers, .make = installers_make};
-    return python_get(&part, python, err);
+    CachedFolder cached = {job, "cells/installers", job->matrix->installers,
+                           .make = installers_make};
+    return python_get(&cached, python, err);
 }
 
 bool setup_cmake(const BuildJob *job, const char **folder, Error *err)
 {
-    Part part = {job, "cells/cmake", job->matrix->cmake, .make = venv_make,
-                 .packages = job->matrix->cmake};
+    CachedFolder cached = {job, "cells/cmake", job->matrix->cmake, .make = venv_make,
+                           .packages = job->matrix->cmake};
     const char *python;
-    if (part.pins.count == 0 || job->matrix->installers.count == 0)
+    if (cached.pins.count == 0 || job->matrix->installers.count == 0)
         return fail(err, "the matrix lacks `cmake` or `installers`");
-    if (!installer_get(job, &part.installer, err) || !python_get(&part, &python, err))
+    if (!installer_get(job, &cached.installer, err) || !python_get(&cached, &python, err))
         return false;
     *folder = path_parent(job->arena, python);
     return true;
@@ -268,14 +266,16 @@ static bool torch_get(const BuildJob *job, const char **program, Error *err)
 {
     Arena *arena = job->arena;
     const CellTorch *pinned = job->cell->torch;
-    Part python = {job, text_format(arena, "cells/python%s", pinned->python), .make = conda_make};
-    Part torch = {job, text_format(arena, "cells/torch%s-%s", pinned->version, pinned->python_abi),
-                  .make = venv_make, .index = pinned->index};
-    STEP_ADD(arena, &python.pins, pinned->python_pin);
-    STEP_ADD(arena, &torch.packages, text_format(arena, "torch==%s", pinned->version));
-    STEP_ADD(arena, &torch.pins, torch.packages.items[0], pinned->python_pin);
+    CachedFolder python = {job, text_format(arena, "cells/python%s", pinned->python),
+                           .make = conda_make};
+    CachedFolder torch = {
+        job, text_format(arena, "cells/torch%s-%s", pinned->version, pinned->python_abi),
+        .make = venv_make, .index = pinned->index};
+    TEXT_LIST_ADD(arena, &python.pins, pinned->python_pin);
+    TEXT_LIST_ADD(arena, &torch.packages, text_format(arena, "torch==%s", pinned->version));
+    TEXT_LIST_ADD(arena, &torch.pins, torch.packages.items[0], pinned->python_pin);
     if (pinned->index)
-        STEP_ADD(arena, &torch.pins, pinned->index);
+        TEXT_LIST_ADD(arena, &torch.pins, pinned->index);
     if (!installer_get(job, &python.installer, err))
         return false;
     torch.installer = python.installer;
@@ -303,9 +303,9 @@ static bool toolchain_get(const BuildJob *job, const Toolchain *toolchain, Error
     if (!toolchain || toolchain->pins.count == 0 || os_variable(job->arena, "QPKG_TOOLCHAINS") ||
         !text_equal(job->host->os, "linux") || !text_equal(job->host->arch, "x86_64"))
         return true;
-    Part part = {job, path_join(job->arena, "toolchains", toolchain->name), toolchain->pins,
-                 .make = toolchain_make};
-    return part_get(&part, &folder, err);
+    CachedFolder cached = {job, path_join(job->arena, "toolchains", toolchain->name),
+                           toolchain->pins, .make = toolchain_make};
+    return cached_get(&cached, &folder, err);
 }
 
 bool setup_cell(BuildJob *job, Error *err)

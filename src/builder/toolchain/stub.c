@@ -14,10 +14,10 @@ bool stub_link(const BuildJob *job, const Cc *cc, const RecipeImport *import, co
     OsCommand command = {.arguments = cc_library_command(arena, cc, file)};
     if (!os_make_unique_folder(arena, scratch, &command.folder, err))
         return false;
-    STEP_ADD(arena, &command.arguments, "stub.c", "-o", file);
+    TEXT_LIST_ADD(arena, &command.arguments, "stub.c", "-o", file);
     cc_add_link_file(arena, cc, &command.arguments, linked);
     LIST_PUSH(arena, arguments, path_join(arena, command.folder, linked));
-    return step_write_file(arena, path_join(arena, command.folder, "stub.c"), buffer_bytes(&source),
-                           err) &&
+    return os_create_file_with_folders(arena, path_join(arena, command.folder, "stub.c"),
+                                       buffer_bytes(&source), err) &&
            step_compile(job, &command, file, err);
 }

@@ -75,7 +75,7 @@ static bool python_ask(const BuildJob *job, TorchKit *kit, Error *err)
     Arena *arena = job->arena;
     OsCommand command = {0};
     OsOutcome outcome;
-    STEP_ADD(arena, &command.arguments, job->environment->python, "-c", question);
+    TEXT_LIST_ADD(arena, &command.arguments, job->environment->python, "-c", question);
     if (!step_run(job, &command, "importing torch", &outcome, err))
         return false;
     const char *answer = strstr(outcome.output, ANSWER_MARK);
@@ -89,7 +89,7 @@ static bool python_ask(const BuildJob *job, TorchKit *kit, Error *err)
     kit->module_suffix = facts.items[1];
     if (kit->is_msvc)
         folder_add(arena, &kit->library_folders, facts.items[2], "libs");
-    step_add_words(arena, &kit->defines, "", (TextList){facts.items + 3, facts.count - 3, 0});
+    text_list_add_all(arena, &kit->defines, (TextList){facts.items + 3, facts.count - 3, 0});
     return true;
 }
 
@@ -117,7 +117,7 @@ static bool cuda_find(const BuildJob *job, TorchKit *kit, Error *err)
     Arena *arena = job->arena;
     const char *top;
     if (job->cell || kit->is_msvc)
-        STEP_ADD(arena, &kit->nvcc_host, "-ccbin", kit->cxx.words.items[0]);
+        TEXT_LIST_ADD(arena, &kit->nvcc_host, "-ccbin", kit->cxx.words.items[0]);
     if (!nvcc_find(job, &kit->nvcc, err) ||
         !nvcc_ask_top(job, &kit->nvcc, kit->nvcc_host, &top, err))
         return false;
@@ -127,9 +127,9 @@ static bool cuda_find(const BuildJob *job, TorchKit *kit, Error *err)
         folder_add(arena, &kit->library_folders, top, kit->is_msvc ? "lib/x64" : "lib");
         folder_add(arena, &kit->library_folders, top, "lib64");
     }
-    STEP_ADD(arena, &kit->cuda_defines, "__CUDA_NO_HALF_OPERATORS__",
-             "__CUDA_NO_HALF_CONVERSIONS__", "__CUDA_NO_BFLOAT16_CONVERSIONS__",
-             "__CUDA_NO_HALF2_OPERATORS__");
+    TEXT_LIST_ADD(arena, &kit->cuda_defines, "__CUDA_NO_HALF_OPERATORS__",
+                  "__CUDA_NO_HALF_CONVERSIONS__", "__CUDA_NO_BFLOAT16_CONVERSIONS__",
+                  "__CUDA_NO_HALF2_OPERATORS__");
     return true;
 }
 
@@ -147,7 +147,7 @@ static void torch_folders_add(const BuildJob *job, TorchKit *kit)
         folder_add(arena, &kit->include, parent, "include");
         folder_add(arena, &kit->include, parent, "include/torch/csrc/api/include");
     }
-    step_add_words(arena, &kit->library_folders, "", later);
+    text_list_add_all(arena, &kit->library_folders, later);
 }
 
 static const char *version_macro(Arena *arena, const char *version, int digits)
@@ -163,20 +163,20 @@ static void defines_add(const BuildJob *job, TorchKit *kit)
     const char *stable = requirement_text(job->recipe.build.needs, "torch_stable");
     const char *abi3 = requirement_text(job->recipe.build.needs, "python_abi3");
     Flag abi = job->host->torch_cxx11_abi;
-    STEP_ADD(arena, &kit->defines,
-             stable
-                 ? text_format(arena, "TORCH_TARGET_VERSION=%s", version_macro(arena, stable, 16))
-                 : "TORCH_API_INCLUDE_EXTENSION_H");
+    TEXT_LIST_ADD(
+        arena, &kit->defines,
+        stable ? text_format(arena, "TORCH_TARGET_VERSION=%s", version_macro(arena, stable, 16))
+               : "TORCH_API_INCLUDE_EXTENSION_H");
     if (stable && job->recipe.uses_cuda)
-        STEP_ADD(arena, &kit->defines, "USE_CUDA");
+        TEXT_LIST_ADD(arena, &kit->defines, "USE_CUDA");
     if (abi3)
-        STEP_ADD(arena, &kit->defines,
-                 text_format(arena, "Py_LIMITED_API=%s", version_macro(arena, abi3, 8)));
+        TEXT_LIST_ADD(arena, &kit->defines,
+                      text_format(arena, "Py_LIMITED_API=%s", version_macro(arena, abi3, 8)));
     if (abi3)
         kit->module_suffix = kit->is_msvc ? ".pyd" : ".abi3.so";
     if (abi != FLAG_UNKNOWN)
-        STEP_ADD(arena, &kit->defines,
-                 text_format(arena, "_GLIBCXX_USE_CXX11_ABI=%d", abi == FLAG_TRUE));
+        TEXT_LIST_ADD(arena, &kit->defines,
+                      text_format(arena, "_GLIBCXX_USE_CXX11_ABI=%d", abi == FLAG_TRUE));
 }
 
 /* torch's checks put `__FILE__` in the binary. The options lie in a file because nvcc would split
@@ -186,13 +186,13 @@ static bool path_flags_write(const BuildJob *job, TorchKit *kit, Error *err)
     Arena *arena = job->arena;
     Buffer text = {.arena = arena};
     TextList folders = {0};
-    STEP_ADD(arena, &folders, job->work);
-    step_add_words(arena, &folders, "", kit->include);
+    TEXT_LIST_ADD(arena, &folders, job->work);
+    text_list_add_all(arena, &folders, kit->include);
     FOR_EACH (Text, folder, folders)
         buffer_format(&text, kit->is_msvc ? "\"/d1trimfile:%s\"\n" : "\"-ffile-prefix-map=%s=.\"\n",
                       *folder);
     kit->path_flags = path_join(arena, job->work, "paths.rsp");
-    return step_write_file(arena, kit->path_flags, buffer_bytes(&text), err);
+    return os_create_file_with_folders(arena, kit->path_flags, buffer_bytes(&text), err);
 }
 
 bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err)
@@ -218,22 +218,23 @@ TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cud
 {
     Arena *arena = job->arena;
     TextList names = {0}, arguments = {0};
-    STEP_ADD(arena, &names, "torch_cpu");
+    TEXT_LIST_ADD(arena, &names, "torch_cpu");
     if (!is_stable(job))
-        STEP_ADD(arena, &names, "c10", "torch_python");
+        TEXT_LIST_ADD(arena, &names, "c10", "torch_python");
     if (uses_cuda)
-        STEP_ADD(arena, &names, "torch_cuda");
+        TEXT_LIST_ADD(arena, &names, "torch_cuda");
     if (uses_cuda && !is_stable(job))
-        STEP_ADD(arena, &names, "c10_cuda");
+        TEXT_LIST_ADD(arena, &names, "c10_cuda");
     /* NVIDIA's wheels have the runtime only under its full name. */
     if (uses_cuda)
-        STEP_ADD(arena, &names,
-                 kit->is_msvc ? "cudart"
-                              : text_format(arena, ":libcudart.so.%s",
-                                            numbers_part(kit->nvcc.version, 0) == 11
-                                                ? "11.0"
-                                                : text_format(arena, "%" PRId64,
-                                                              numbers_part(kit->nvcc.version, 0))));
+        TEXT_LIST_ADD(arena, &names,
+                      kit->is_msvc
+                          ? "cudart"
+                          : text_format(arena, ":libcudart.so.%s",
+                                        numbers_part(kit->nvcc.version, 0) == 11
+                                            ? "11.0"
+                                            : text_format(arena, "%" PRId64,
+                                                          numbers_part(kit->nvcc.version, 0))));
     FOR_EACH (Text, name, names)
         LIST_PUSH(arena, &arguments, text_format(arena, kit->is_msvc ? "%s.lib" : "-l%s", *name));
     return arguments;

@@ -1,7 +1,8 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor.h"
 
-#include "builder/steps.h"
+#include "base/embedded.h"
+#include "os/os.h"
 #include "probe/probe.h"
 
 #include <string.h>
@@ -36,10 +37,10 @@ static OsOutcome script_run(const Context *context, const char *verb, TextList m
     Error err;
     /* The current folder is no part of the environment, and could hide what the script imports. */
     const char *start = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))";
-    STEP_ADD(arena, &command.arguments, context->environment->python, "-B", "-c", start,
-             doctor_files.items[0].contents.data, verb);
-    step_add_words(arena, &command.arguments, "", modules);
-    STEP_ADD(arena, &command.variables, "QPKG_NO_JIT=1", "PYTHONIOENCODING=utf-8");
+    TEXT_LIST_ADD(arena, &command.arguments, context->environment->python, "-B", "-c", start,
+                  doctor_files.items[0].contents.data, verb);
+    text_list_add_all(arena, &command.arguments, modules);
+    TEXT_LIST_ADD(arena, &command.variables, "QPKG_NO_JIT=1", "PYTHONIOENCODING=utf-8");
     if (os_run(arena, &command, &outcome, &err))
         return outcome;
     return (OsOutcome){.exit_code = 1, .output = "", .errors = text_copy(arena, err.causes[0])};

@@ -28,16 +28,6 @@ OsEntry os_look(const char *path)
                      kind == OS_FILE && status.st_nlink > 1};
 }
 
-bool os_is_file(const char *path)
-{
-    return os_look(path).kind == OS_FILE;
-}
-
-bool os_is_folder(const char *path)
-{
-    return os_look(path).kind == OS_FOLDER;
-}
-
 bool os_can_write(const char *path)
 {
     Arena scratch = {0};

@@ -14,7 +14,7 @@ static const char *small_file(Arena *arena, const char *path)
     return os_read_file(arena, path, 4 * KIB, &contents, &ignored) ? contents.data : NULL;
 }
 
-static const char *macos_version(Arena *arena)
+const char *os_macos_version(Arena *arena)
 {
     const char *list = small_file(arena, "/System/Library/CoreServices/SystemVersion.plist");
     const char *key = list ? strstr(list, "<key>ProductVersion</key>") : NULL;
@@ -22,11 +22,6 @@ static const char *macos_version(Arena *arena)
         return NULL;
     const char *number = key + strcspn(key, DIGITS);
     return text_slice(arena, number, strspn(number, DIGITS "."));
-}
-
-OsRuntimes os_runtimes(Arena *arena)
-{
-    return (OsRuntimes){.macos = macos_version(arena)};
 }
 
 const char *os_boot_id(Arena *arena)

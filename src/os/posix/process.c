@@ -60,9 +60,9 @@ static _Noreturn void become_program(Arena *arena, const OsCommand *command, con
     FOR_EACH (Text, variable, command->variables)
         putenv(text_copy(arena, *variable));
     signal(SIGPIPE, SIG_DFL);
-    int output = command->is_in_front ? STDERR_FILENO : pipes->writing[PIPE_OUTPUT];
-    int errors = command->is_in_front ? STDERR_FILENO : pipes->writing[PIPE_ERRORS];
-    if ((command->is_in_front ||
+    int output = command->is_foreground ? STDERR_FILENO : pipes->writing[PIPE_OUTPUT];
+    int errors = command->is_foreground ? STDERR_FILENO : pipes->writing[PIPE_ERRORS];
+    if ((command->is_foreground ||
          dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0) &&
         dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
         (!command->folder || chdir(command->folder) == 0))
@@ -150,13 +150,13 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
 {
     Pipes pipes;
     struct sigaction usual;
-    if (command->is_in_front)
+    if (command->is_foreground)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = signal_pass}, &usual);
     bool ok = (pipes_open(arena, &pipes) && run_piped(arena, command, &pipes, outcome)) ||
               fail_errno(err, "run", command->arguments.items[0]);
     close_all(pipes.reading);
     close_all(pipes.writing);
-    if (command->is_in_front)
+    if (command->is_foreground)
         sigaction(SIGINT, &usual, NULL);
     return ok;
 }

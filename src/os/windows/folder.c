@@ -34,16 +34,6 @@ OsEntry os_look(const char *path)
     return entry;
 }
 
-bool os_is_file(const char *path)
-{
-    return os_look(path).kind == OS_FILE;
-}
-
-bool os_is_folder(const char *path)
-{
-    return os_look(path).kind == OS_FOLDER;
-}
-
 /* NULL above a drive or a share. */
 static const char *folder_above(Arena *arena, const char *path)
 {

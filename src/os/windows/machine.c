@@ -24,10 +24,10 @@ TextList os_cpu_features(Arena *arena)
 
 #endif
 
-OsRuntimes os_runtimes(Arena *arena)
+const char *os_macos_version(Arena *arena)
 {
     (void)arena;
-    return (OsRuntimes){0};
+    return NULL;
 }
 
 /* Fast Startup keeps the time of booting, and only counts the start. */

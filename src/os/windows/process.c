@@ -140,16 +140,16 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipe *pipes, OsOut
                       Error *err)
 {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
-    HANDLE input = command->is_in_front ? stream_share(STD_INPUT_HANDLE) : NULL;
+    HANDLE input = command->is_foreground ? stream_share(STD_INPUT_HANDLE) : NULL;
     HANDLE streams[] = {
         input ? input
               : CreateFileW(L"NUL", GENERIC_READ, SHARE_ALL, &inherited, OPEN_EXISTING, 0, NULL),
-        command->is_in_front ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_OUTPUT].writing,
-        command->is_in_front ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_ERRORS].writing};
+        command->is_foreground ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_OUTPUT].writing,
+        command->is_foreground ? stream_share(STD_ERROR_HANDLE) : pipes[PIPE_ERRORS].writing};
     PROCESS_INFORMATION child;
     bool ok = child_start(arena, command, streams, &child) ||
               fail_windows(err, "run", command->arguments.items[0]);
-    for (int i = 0; i < (command->is_in_front ? 3 : 1); i++)
+    for (int i = 0; i < (command->is_foreground ? 3 : 1); i++)
         CloseHandle(streams[i]);
     if (ok)
         child_finish(child, pipes, command->timeout_ms, outcome);
@@ -174,12 +174,12 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
     if (text_ends_with(lower, ".bat") || text_ends_with(lower, ".cmd"))
         return fail(err, "could not run `%s`: it is a batch file, not a program", program);
     Pipe pipes[PIPE_COUNT];
-    if (command->is_in_front)
+    if (command->is_foreground)
         SetConsoleCtrlHandler(interrupt_pass, TRUE);
     bool ok = (pipes_open(arena, pipes) || fail_windows(err, "run", program)) &&
               run_piped(arena, command, pipes, outcome, err);
     pipes_close(pipes);
-    if (command->is_in_front)
+    if (command->is_foreground)
         SetConsoleCtrlHandler(interrupt_pass, FALSE);
     return ok;
 }
