@@ -1,5 +1,4 @@
-/* The CUDA driver's answers, kept in the cache. Whatever goes wrong here only means asking again.
- */
+/* Caches the CUDA driver's answers. Whatever goes wrong here only means asking again. */
 #pragma once
 
 #include "wrap/json.h"

@@ -26,8 +26,8 @@ const char *linked_folders_public_path(Arena *arena, const Environment *environm
 bool linked_folders_lack_library(Arena *arena, const Environment *environment, Builds builds,
                                  const Build *build);
 
-/* Makes in the workspace those that do not suit, and the damaged ones of packages that the store
- * renews. Adds their paths, relative to the store, to `made`. */
+/* Makes in the workspace those that are not current, and the damaged ones of packages in
+ * `store->rechecked`. Adds their paths, relative to the store, to `made`. */
 bool linked_folders_stage(const Store *store, Builds builds, TextList *made, Error *err);
 /* The folders in `beam/` and `current/`, relative to the store, that qpkg made for other builds.
  * Fails when a user's file would go with one of `current/`. */

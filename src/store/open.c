@@ -1,4 +1,4 @@
-/* The lock and the workspace that a change runs in. */
+/* Opens the store: takes its lock, and gives a change its workspace. */
 #include "store/store.h"
 
 #include "base/path.h"

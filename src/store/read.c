@@ -1,4 +1,4 @@
-/* What needs no lock. */
+/* Reads the store, which needs no lock. */
 #include "store/store.h"
 
 #include "base/path.h"

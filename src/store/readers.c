@@ -30,26 +30,26 @@ static void applications_add(Arena *arena, const Environment *environment, TextL
             LIST_PUSH(arena, paths, path_join(arena, parent, *name));
 }
 
-TextList readers_find_shut_out(Arena *arena, const Environment *environment)
+TextList readers_find_restricted(Arena *arena, const Environment *environment)
 {
     static const char *const names[] = {VIEW_NAME, HISTORY_NAME, PACKAGES_FOLDER,
                                         APPLICATIONS_FOLDER};
-    TextList paths = loader_paths(arena, environment), hidden = {0};
+    TextList paths = loader_paths(arena, environment), restricted = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         LIST_PUSH(arena, &paths, path_join(arena, environment->store, names[i]));
     packages_add(arena, environment->store, &paths);
     applications_add(arena, environment, &paths);
     FOR_EACH (Text, path, paths)
         if (os_has_fewer_readers(*path, environment->store))
-            LIST_PUSH(arena, &hidden, *path);
-    return hidden;
+            LIST_PUSH(arena, &restricted, *path);
+    return restricted;
 }
 
 bool readers_restore(Arena *arena, const Environment *environment, Error *err)
 {
     const char *store = environment->store;
-    TextList hidden = readers_find_shut_out(arena, environment);
-    FOR_EACH (Text, path, hidden) {
+    TextList restricted = readers_find_restricted(arena, environment);
+    FOR_EACH (Text, path, restricted) {
         /* The store's own folders may hold a user's files. */
         bool is_deep = !text_equal(*path, path_join(arena, store, path_name(*path)));
         if (!os_add_readers(*path, store, is_deep, err))

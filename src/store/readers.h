@@ -1,8 +1,8 @@
-/* What qpkg wrote, and fewer users may read than may read the environment's folder. */
+/* Everyone who may read an environment's folder should be able to read what qpkg wrote there. */
 #pragma once
 
 #include "store/store.h"
 
-/* Their paths. A folder stands for all that is in it. */
-TextList readers_find_shut_out(Arena *arena, const Environment *environment);
+/* The paths that fewer users may read. A folder stands for all that is in it. */
+TextList readers_find_restricted(Arena *arena, const Environment *environment);
 bool readers_restore(Arena *arena, const Environment *environment, Error *err);

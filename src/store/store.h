@@ -2,7 +2,7 @@
  *
  * A change unpacks into its workspace, moves the folders to `packages/`, and then replaces the
  * view. That one rename is the commit: all that comes before it is invisible, and all that comes
- * after it is tidying, which the next change finishes if this one is killed. Mix and C programs
+ * after it is clean-up, which the next change finishes if this one is killed. Mix and C programs
  * cannot read the view, so their folders follow it. Each is swapped in one step where the file
  * system can do that, and is absent for a moment elsewhere. */
 #pragma once
@@ -43,7 +43,7 @@ typedef struct {
     /* During a change: */
     Workspace workspace;
     bool is_committed;  /* in this attempt or an earlier one */
-    bool needs_cleanup; /* the workspace then stays, so that the next command tidies up */
+    bool needs_cleanup; /* the workspace then stays, so that the next command cleans up */
     Bytecode bytecode;  /* of the loader, which Python compiles meanwhile */
     TextList rechecked; /* packages whose linked folders are checked, as those of the staged are */
 } Store;
@@ -67,5 +67,5 @@ bool store_put_file(const Store *store, const char *name, Bytes contents, Error 
 
 /* Unpacks and flushes it. At the commit it takes the place of a damaged copy. */
 bool store_stage(Store *store, Archive *archive, Error *err);
-/* Each build of `goal` must be held or staged. */
+/* Each build of `goal` must be in the store, or staged. */
 bool store_commit(Store *store, const Generation *goal, Error *err);

@@ -11,7 +11,7 @@
 typedef struct {
     Arena *arena;
     const char *folder;
-    bool found_others; /* their tidying may be unfinished */
+    bool found_others; /* their clean-up may be unfinished */
     bool is_claimed;
 } Workspace;
 
@@ -19,7 +19,7 @@ typedef struct {
 bool workspaces_exist(Arena *arena, const char *store);
 /* Must be closed, even when this fails. */
 bool workspace_open(Arena *arena, const char *store, Workspace *workspace, Error *err);
-/* Removes all that is in it. An empty one that stays has the next command tidy up. */
+/* Removes all that is in it. An empty one that stays has the next command clean up. */
 void workspace_close(Workspace *workspace, bool stays);
 /* Whether another change has removed it, or begun to. */
 bool workspace_is_lost(const Workspace *workspace);

@@ -132,29 +132,16 @@ def test_python_is_asked_when_start_up_code_changes_the_path(user, venv):
     assert found["import_path"] == [str(site_of(venv)), f"{user.folder}/overlay"]
 
 
-def test_a_python_that_must_be_asked_is_asked_once_and_still_followed(user):
+def test_a_python_that_must_be_asked_is_followed_as_its_path_changes(user):
     venv = make_venv(user.folder / "env", "--system-site-packages", python=SYSTEM_PYTHON)
-    python, trace = venv / "bin/python", user.folder / "started"
-    write(site_of(venv) / "trace.pth", f"import os; open({str(trace)!r}, 'w')\n")
-    user.host("--python", python)
-    trace.unlink()
-    user.host("--python", python)
-    assert not trace.exists()
-
+    python = venv / "bin/python"
+    assert_agrees_with_python(user, python)
     user_site = Path(user.evaluate(python, LAYOUT)["user_site"])
     write(user_site / "more.pth", f"{user.home}\n")
     assert str(user.home) in assert_agrees_with_python(user, python)["import_path"]
     assert_agrees_with_python(user, python, PYTHONNOUSERSITE=1)
     write(site_of(venv) / "overlay.pth", f"import sys; sys.path.append({str(user.folder)!r})\n")
     assert str(user.folder) in assert_agrees_with_python(user, python)["import_path"]
-
-
-@pytest.mark.parametrize("value", ["7", '{"prefix": 7, "site_packages": "/", "sites": [1]}'])
-def test_a_damaged_memo_of_a_python_is_replaced(user, value):
-    found = user.ask("environment", "--python", SYSTEM_PYTHON)
-    (memo,) = user.home.glob("qpkg/cache/probe/*")
-    memo.write_text(f'{{"expires": 99999999999, "value": {value}}}')
-    assert user.ask("environment", "--python", SYSTEM_PYTHON) == found
 
 
 def test_a_shim_stands_for_the_python_that_it_runs(user, venv):

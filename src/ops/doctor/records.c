@@ -54,7 +54,7 @@ static void history_examine(DoctorReport *report)
 static void permissions_examine(DoctorReport *report)
 {
     Arena *arena = report->context->arena;
-    TextList hidden = readers_find_shut_out(arena, report->context->environment);
+    TextList hidden = readers_find_restricted(arena, report->context->environment);
     if (hidden.count == 0)
         return;
     const char *more =
