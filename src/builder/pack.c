@@ -1,5 +1,5 @@
 /* Writes the archive. The same files give the same bytes. */
-#include "builder/steps.h"
+#include "builder/job.h"
 
 #include "base/path.h"
 #include "builder/output.h"

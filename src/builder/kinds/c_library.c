@@ -1,5 +1,5 @@
 /* Compiles a recipe's libraries. */
-#include "builder/steps.h"
+#include "builder/job.h"
 
 #include "base/path.h"
 #include "builder/toolchain/cpu.h"

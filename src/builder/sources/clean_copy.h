@@ -2,7 +2,7 @@
  * so each build proves it to be enough. */
 #pragma once
 
-#include "builder/steps.h"
+#include "builder/job.h"
 
 /* Makes the copy, and turns the job to it. `*tar` is empty where no registry is to keep it. */
 bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err);

@@ -1,7 +1,7 @@
 /* The C compiler, and what differs by the platform that it compiles for. */
 #pragma once
 
-#include "builder/steps.h"
+#include "builder/job.h"
 
 typedef struct {
     TextList words;   /* that start it, with its target */

@@ -1,7 +1,7 @@
 /* Finds the nvcc that a job needs, and words its command. */
 #pragma once
 
-#include "builder/steps.h"
+#include "builder/job.h"
 
 typedef struct {
     const char *program; /* NULL in a job without CUDA */

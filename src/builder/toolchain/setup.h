@@ -1,7 +1,7 @@
 /* Fetches what a cell pins into a cache folder, once. Builds that share the folder take turns. */
 #pragma once
 
-#include "builder/steps.h"
+#include "builder/job.h"
 
 /* The cell's compilers, and where it has a torch, an environment with that, which becomes the
  * job's. Compilers are not fetched when QPKG_TOOLCHAINS names their folder. */

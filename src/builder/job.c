@@ -1,5 +1,5 @@
 /* Runs a compiler or a test, and writes what it reads. */
-#include "builder/steps.h"
+#include "builder/job.h"
 
 #include "base/path.h"
 #include "base/url.h"

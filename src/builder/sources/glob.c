@@ -1,5 +1,5 @@
 /* Finds a recipe's files, and lists a package's. */
-#include "builder/steps.h"
+#include "builder/job.h"
 
 #include "base/path.h"
 #include "format/secret.h"
