@@ -2,8 +2,9 @@
 
 #include "audit/audit.h"
 #include "base/path.h"
+#include "builder/contents.h"
+#include "builder/kinds/kinds.h"
 #include "builder/requirements.h"
-#include "builder/sources/clean_copy.h"
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags.h"
 #include "builder/toolchain/setup.h"
@@ -76,7 +77,7 @@ static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
         if (!cpu_require(job, words, manifest, err))
             return fail_while(err, "could not accept the flags in %s", *name);
         FOR_EACH (Text, word, words) {
-            if (job->recipe.build.provides.jit.count && flag_may_change_results(arena, *word) &&
+            if (job->recipe.build.provides.jit.count && flags_may_change_results(arena, *word) &&
                 !recipe_has_flag(&job->recipe, *word)) {
                 error_set(err, ERROR_OTHER, "%s has `%s`, which the recorded call did not have",
                           *name, *word);
@@ -87,11 +88,8 @@ static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
     return true;
 }
 
-static bool manifest_make(const BuildJob *job, BuildResult *result, Error *err)
+static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *result, Error *err)
 {
-    static Compile *const compilers[] = {[RECIPE_C] = compile_libraries,
-                                         [RECIPE_EXTENSION] = compile_extensions,
-                                         [RECIPE_CMAKE] = compile_with_cmake};
     Arena *arena = job->arena;
     const Recipe *recipe = &job->recipe;
     const char *folder = result->folder;
@@ -103,11 +101,10 @@ static bool manifest_make(const BuildJob *job, BuildResult *result, Error *err)
     build->borrows = recipe->borrows;
     build->needs = job->cell ? requirements_for_cell(arena, recipe, job->cell)
                              : requirements_for_host(arena, recipe, job->host);
-    bool reads_variables = !job->cell && (recipe->uses_torch || recipe->kind == RECIPE_CMAKE);
-    if ((reads_variables && !variables_check(job, manifest, err)) ||
-        !os_make_folders(folder, err) || !gather_files(job, folder, err) ||
-        (compilers[recipe->kind] && !compilers[recipe->kind](job, folder, manifest, err)) ||
-        !gather_list(arena, folder, &manifest->files, err) ||
+    if ((kind->reads_variables && !job->cell && !variables_check(job, manifest, err)) ||
+        !os_make_folders(folder, err) || !contents_copy(job, folder, err) ||
+        (kind->compile && !kind->compile(job, folder, manifest, err)) ||
+        !contents_list(arena, folder, &manifest->files, err) ||
         !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
         !audit_build(arena, folder, manifest, err) || !imports_check(job, manifest, err))
         return false;
@@ -142,8 +139,8 @@ static bool test_run(const BuildJob *job, BuildResult *result, Error *err)
     TEXT_LIST_ADD(arena, &command.arguments, python, "-B",
                   path_join(arena, job->recipe_folder, job->recipe.test));
     LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
-    step_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
-    return result->is_tested = step_run(job, &command, "the recipe's test", &outcome, err);
+    job_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
+    return result->is_tested = job_run(job, &command, "the recipe's test", &outcome, err);
 }
 
 bool build_run(BuildJob job, BuildResult *result, Error *err)
@@ -155,8 +152,15 @@ bool build_run(BuildJob job, BuildResult *result, Error *err)
                    "`%s` has only a `v1` fingerprint, which answers no call; record the script "
                    "again with `qpkg new --from-jit`",
                    unanswered);
-    return step_prepare(&job, err) && clean_copy_make(&job, &result->sources, err) &&
-           cpu_check_recipe(&job, err) && (!job.cell || setup_cell(&job, err)) &&
+    const Kind *kind = kinds_find(job.recipe.kind);
+    CompilerInputs inputs = {0};
+    if (kind->list_inputs)
+        kind->list_inputs(job.arena, &job.recipe, &inputs);
+    /* Unusable processor flags are refused before any toolchain is fetched. */
+    return job_prepare(&job, err) && clean_copy_make(&job, &inputs, &result->sources, err) &&
+           cpu_require(&job, inputs.flags, &(Manifest){0}, err) &&
+           (!job.cell || setup_cell(&job, err)) &&
            (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
-           manifest_make(&job, result, err) && (!job.recipe.test || test_run(&job, result, err));
+           package_make(&job, kind, result, err) &&
+           (!job.recipe.test || test_run(&job, result, err));
 }

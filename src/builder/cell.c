@@ -6,7 +6,7 @@
 
 extern const EmbeddedFiles matrix_file;
 
-bool matrix_load(Arena *arena, const char *path, Matrix *matrix, Error *err)
+bool cell_load_matrix(Arena *arena, const char *path, Matrix *matrix, Error *err)
 {
     Bytes bytes = matrix_file.items[0].contents;
     return (!path || os_read_file(arena, path, MIB, &bytes, err)) &&
@@ -14,27 +14,11 @@ bool matrix_load(Arena *arena, const char *path, Matrix *matrix, Error *err)
             fail_while(err, "could not read the matrix `%s`", path ? path : "built in"));
 }
 
-static bool has_device_sources(const Recipe *recipe)
-{
-    FOR_EACH (const RecipeLibrary, library, recipe->libraries)
-        if (library->cuda.device.count)
-            return true;
-    return recipe->uses_cuda;
-}
-
-bool recipe_needs_gpu(const Recipe *recipe)
-{
-    FOR_EACH (const RecipeLibrary, library, recipe->libraries)
-        if (library->cuda.device.count && !library->cuda.optional)
-            return true;
-    return recipe->uses_cuda;
-}
-
-static bool is_of_family(const Recipe *recipe, const Cell *cell)
+static bool is_for_kind(const Recipe *recipe, const Cell *cell)
 {
     bool is_stable = requirement_text(recipe->build.needs, "torch_stable");
-    if (recipe->kind == RECIPE_PYTHON || !cell->os)
-        return recipe->kind == RECIPE_PYTHON && !cell->os;
+    if (recipe->is_pure || !cell->os)
+        return recipe->is_pure && !cell->os;
     return cell->torch ? recipe->uses_torch && cell->torch->is_stable == is_stable
                        : !recipe->uses_torch;
 }
@@ -65,12 +49,12 @@ static const char *contradiction(Requirements needs, const Cell *cell)
 /* Why the recipe cannot be built for the cell, or NULL. */
 static const char *cell_mismatch(Arena *arena, const Recipe *recipe, const Cell *cell)
 {
-    if (!is_of_family(recipe, cell))
+    if (!is_for_kind(recipe, cell))
         return text_format(arena, "the cell `%s` is for another kind of recipe", cell->id);
-    if (cell->cuda && !has_device_sources(recipe))
+    if (cell->cuda && !recipe->can_use_gpu)
         return text_format(arena, "the cell `%s` is for CUDA, and the recipe has no device sources",
                            cell->id);
-    if (!cell->cuda && recipe_needs_gpu(recipe))
+    if (!cell->cuda && recipe->needs_gpu)
         return recipe->uses_cuda
                    ? "it uses CUDA, so it has no build for the CPU"
                    : "its `cuda` part is not `optional`, so it has no build for the CPU";
@@ -120,8 +104,8 @@ static bool pattern_add(Arena *arena, Cells possible, const char *pattern, TextL
     return has_match;
 }
 
-bool cells_of_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
-                     Error *err)
+bool cell_list_for_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
+                          Error *err)
 {
     Cells possible = cells_possible(arena, matrix, recipe);
     TextList wanted = {0};
@@ -142,15 +126,15 @@ bool cells_of_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, C
 static bool fail_without_cell(Arena *arena, const Matrix *matrix, const Recipe *recipe,
                               const char *id, Error *err)
 {
-    Cells family = {0};
+    Cells of_kind = {0};
     FOR_EACH (const Cell, cell, matrix->cells)
-        if (is_of_family(recipe, cell))
-            LIST_PUSH(arena, &family, *cell);
+        if (is_for_kind(recipe, cell))
+            LIST_PUSH(arena, &of_kind, *cell);
     error_set(err, ERROR_USAGE, "there is no cell `%s`", id);
-    const char *nearest = recipe->uses_torch ? text_nearest(id, ids_of(arena, family)) : NULL;
+    const char *nearest = recipe->uses_torch ? text_nearest(id, ids_of(arena, of_kind)) : NULL;
     if (nearest)
         error_hint(err, "did you mean `%s`? `qpkg matrix RECIPE` lists the cells", nearest);
-    return fail_with_hint(err, "the cells are %s", cells_text(arena, family));
+    return fail_with_hint(err, "the cells are %s", cells_text(arena, of_kind));
 }
 
 bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const char *id,
@@ -164,7 +148,7 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
     /* An extension is built with the CUDA in hand, and a library's device code only in a cell. */
     const Cell own = {.os = "", .id = ""};
     const char *mismatch = id ? cell_mismatch(arena, recipe, *cell)
-                           : !recipe->uses_torch && recipe_needs_gpu(recipe)
+                           : !recipe->uses_torch && recipe->needs_gpu
                                ? cell_mismatch(arena, recipe, &own)
                                : NULL;
     if (!mismatch)

@@ -5,15 +5,13 @@
 #include "format/recipe.h"
 
 /* With no path, the one that is embedded in qpkg. */
-bool matrix_load(Arena *arena, const char *path, Matrix *matrix, Error *err);
+bool cell_load_matrix(Arena *arena, const char *path, Matrix *matrix, Error *err);
 
 /* Those that it can be built for, as far as its `cells` want them. */
-bool cells_of_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
-                     Error *err);
+bool cell_list_for_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
+                          Error *err);
 /* Any that it can be built for. With no `id`, `*cell` is NULL, if the recipe can do without. */
 bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const char *id,
                  const Cell **cell, Error *err);
 /* That of the machine that must build it. */
 const char *cell_builder_os(const Cell *cell);
-
-bool recipe_needs_gpu(const Recipe *recipe);

@@ -1,4 +1,3 @@
-/* Runs a compiler or a test, and writes what it reads. */
 #include "builder/job.h"
 
 #include "base/path.h"
@@ -15,7 +14,15 @@ static const char *last_lines(const char *text)
     return line ? line + 1 : text;
 }
 
-const char *step_words_shown(Arena *arena, TextList words)
+const char *job_source_folder(const BuildJob *job)
+{
+    const char *source = job->recipe.source.path;
+    bool is_absolute = source[0] == '/' || strchr(source, ':');
+    return os_absolute_path(
+        job->arena, is_absolute ? source : path_join(job->arena, job->recipe_folder, source));
+}
+
+const char *job_words_shown(Arena *arena, TextList words)
 {
     TextList shown = {0};
     FOR_EACH (Text, word, words)
@@ -23,7 +30,7 @@ const char *step_words_shown(Arena *arena, TextList words)
     return text_join(arena, shown, " ");
 }
 
-void step_pass_variables(Arena *arena, TextList *variables, const char *names)
+void job_pass_variables(Arena *arena, TextList *variables, const char *names)
 {
     TextList list = text_split(arena, names, ' ');
     FOR_EACH (Text, name, list)
@@ -43,7 +50,7 @@ static void secrets_blank(BuildJob *job)
     }
 }
 
-bool step_prepare(BuildJob *job, Error *err)
+bool job_prepare(BuildJob *job, Error *err)
 {
     Arena *arena = job->arena;
     const char *temporary = path_join(arena, job->work, "tmp");
@@ -52,17 +59,17 @@ bool step_prepare(BuildJob *job, Error *err)
                   text_format(arena, "TMPDIR=%s", temporary),
                   text_format(arena, "TMP=%s", temporary));
     secrets_blank(job);
-    step_pass_variables(arena, &job->variables,
-                        "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
-                        "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");
+    job_pass_variables(arena, &job->variables,
+                       "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
+                       "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");
     return os_make_folders(temporary, err);
 }
 
-bool step_run_outside(const BuildJob *job, const OsCommand *command, const char *what,
-                      OsOutcome *outcome, Error *err)
+bool job_run_unisolated(const BuildJob *job, const OsCommand *command, const char *what,
+                        OsOutcome *outcome, Error *err)
 {
     Arena *arena = job->arena;
-    event_emit(job->events, EVENT_STEP, "Running %s", step_words_shown(arena, command->arguments));
+    event_emit(job->events, EVENT_STEP, "Running %s", job_words_shown(arena, command->arguments));
     if (!os_run(arena, command, outcome, err))
         return fail_while(err, "%s failed", what);
     if (outcome->exit_code == 0)
@@ -75,39 +82,39 @@ bool step_run_outside(const BuildJob *job, const OsCommand *command, const char 
     return false;
 }
 
-bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
-              Error *err)
+bool job_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
+             Error *err)
 {
     OsCommand whole = {command->arguments, command->folder ? command->folder : job->work,
                        .is_isolated = job->cell != NULL};
     text_list_add_all(job->arena, &whole.variables, job->variables);
     text_list_add_all(job->arena, &whole.variables, command->variables);
-    return step_run_outside(job, &whole, what, outcome, err);
+    return job_run_unisolated(job, &whole, what, outcome, err);
 }
 
-bool step_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err)
+bool job_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err)
 {
     OsOutcome outcome;
-    if (step_run(job, command, text_format(job->arena, "compiling `%s`", file), &outcome, err))
+    if (job_run(job, command, text_format(job->arena, "compiling `%s`", file), &outcome, err))
         return true;
     if (strstr(err->details, "No such file") || strstr(err->details, "file not found"))
         error_hint(err, "a file of yours that no plain `#include` leads to goes in `source.files`");
     return false;
 }
 
-bool step_ask_version(const BuildJob *job, TextList program, const char *question,
-                      const char **line, Error *err)
+bool job_ask_version(const BuildJob *job, TextList program, const char *option, const char **line,
+                     Error *err)
 {
     OsCommand command = {0};
     OsOutcome outcome;
     text_list_add_all(job->arena, &command.arguments, program);
-    if (question)
-        LIST_PUSH(job->arena, &command.arguments, question);
+    if (option)
+        LIST_PUSH(job->arena, &command.arguments, option);
     LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
-    if (!step_run(job, &command, "asking the compiler's version", &outcome, err))
+    if (!job_run(job, &command, "asking the compiler's version", &outcome, err))
         return false;
     /* MSVC tells it on stderr. */
-    const char *said = question ? outcome.output : outcome.errors;
+    const char *said = option ? outcome.output : outcome.errors;
     *line = text_slice(job->arena, said, strcspn(said, "\t\r\n"));
     return true;
 }

@@ -1,48 +1,49 @@
-/* The steps of build_run. `folder` is the package as it will be unpacked. */
+/* One build of one recipe: what all its steps share, and how they run programs. */
 #pragma once
 
-#include "base/embedded.h"
-#include "builder/build.h"
-#include "builder/sources/wildcard.h"
+#include "format/matrix.h"
+#include "format/recipe.h"
+#include "model/environment.h"
+#include "model/host.h"
 #include "os/os.h"
 
-/* ---- gather.c ---- */
+typedef struct {
+    Arena *arena;
+    const Events *events;
+    Recipe recipe;
+    const char *recipe_folder;
+    const Matrix *matrix;
+    const Cell *cell; /* NULL to build for the environment in hand */
+    /* What it is tested in. A cell with torch brings its own. */
+    const Environment *environment;
+    const Host *host;
+    const char *cache; /* qpkg's folder for that, or NULL */
+    const char *work;  /* an empty folder, which the caller removes */
+    TextList secrets;  /* the variables that the signing key was read from */
+
+    /* Found on the way: */
+    TextList variables;      /* for each program that is run */
+    const char *msvc_folder; /* of `cl`, where that is not on PATH */
+} BuildJob;
 
 /* The recipe's source folder, absolute. */
 const char *job_source_folder(const BuildJob *job);
-/* The files that the patterns match, as `./PATH` from the source folder. Each must match one. */
-bool gather_matches(const BuildJob *job, TextList patterns, TextList *paths, Error *err);
-/* The same where the recipe's author keeps them, among files that are no sources. */
-bool gather_filtered(const BuildJob *job, WildcardFilter *filter, TextList patterns,
-                     TextList *paths, Error *err);
-bool gather_files(const BuildJob *job, const char *folder, Error *err);
-/* Every file under `folder`, with its size and digest. A private key is an error. */
-bool gather_list(Arena *arena, const char *folder, PackageFiles *files, Error *err);
-
-/* ---- One for each kind of recipe that compiles ---- */
-
-/* Each sets the manifest's `toolchain`, and may add what only its compiler can tell it needs. */
-typedef bool Compile(const BuildJob *job, const char *folder, Manifest *manifest, Error *err);
-Compile compile_libraries, compile_extensions, compile_with_cmake;
-
-/* ---- step.c ---- */
-
 /* On one line, without the passwords of URLs. */
-const char *step_words_shown(Arena *arena, TextList words);
+const char *job_words_shown(Arena *arena, TextList words);
 
 /* Sets the job's variables. */
-bool step_prepare(BuildJob *job, Error *err);
+bool job_prepare(BuildJob *job, Error *err);
 /* Hands on those of this process's variables, which have spaces between their names. */
-void step_pass_variables(Arena *arena, TextList *variables, const char *names);
+void job_pass_variables(Arena *arena, TextList *variables, const char *names);
 /* In a cell, the program sees only the job's variables and its own. A failure carries the end of
  * what it printed. */
-bool step_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
-              Error *err);
+bool job_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
+             Error *err);
 /* The same, for a compiler that works on `file`. */
-bool step_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err);
+bool job_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err);
 /* For installers, which need the user's proxies and indexes. */
-bool step_run_outside(const BuildJob *job, const OsCommand *command, const char *what,
-                      OsOutcome *outcome, Error *err);
-/* The first line that the program prints when it is given `question`, or for NULL, nothing. */
-bool step_ask_version(const BuildJob *job, TextList program, const char *question,
-                      const char **line, Error *err);
+bool job_run_unisolated(const BuildJob *job, const OsCommand *command, const char *what,
+                        OsOutcome *outcome, Error *err);
+/* The first line that the program prints when it is given `option`, which may be NULL. */
+bool job_ask_version(const BuildJob *job, TextList program, const char *option, const char **line,
+                     Error *err);

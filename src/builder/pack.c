@@ -1,5 +1,4 @@
-/* Writes the archive. The same files give the same bytes. */
-#include "builder/job.h"
+#include "builder/pack.h"
 
 #include "base/path.h"
 #include "builder/output.h"
@@ -41,7 +40,7 @@ static bool draft_write(Arena *arena, const BuildResult *result, const char *pat
     return ok;
 }
 
-bool build_pack(Arena *arena, const BuildResult *result, const char *path, Error *err)
+bool pack_archive(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     const char *sources = text_format(arena, "%s" SOURCES_SUFFIX, path), *own;
     if (!output_check(arena, path, OUTPUT_ARCHIVE, err) ||

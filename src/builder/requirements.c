@@ -1,7 +1,5 @@
 #include "builder/requirements.h"
 
-#include "builder/cell.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -66,7 +64,7 @@ CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offe
 {
     const char *gpu = recipe->oldest_gpu ? recipe->oldest_gpu : "0.0";
     int64_t oldest = 10 * numbers_part(gpu, 0) + numbers_part(gpu, 1);
-    CudaCode code = {offered.toolkit, .optional = !recipe_needs_gpu(recipe)};
+    CudaCode code = {offered.toolkit, .optional = !recipe->needs_gpu};
     FOR_EACH (Text, target, offered.sm)
         if (numbers_part(*target, 0) >= oldest)
             LIST_PUSH(arena, &code.sm, *target);
@@ -82,7 +80,7 @@ CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offe
 Requirements requirements_for_host(Arena *arena, const Recipe *recipe, const Host *host)
 {
     Requirements needs = {0};
-    if (recipe->kind != RECIPE_PYTHON) {
+    if (!recipe->is_pure) {
         text_require(arena, &needs, "os", host->os);
         text_require(arena, &needs, "arch", host->arch);
     }
@@ -111,7 +109,7 @@ static const char *backend_word(Arena *arena, const Recipe *recipe, Requirements
     const char *runtime = recipe->uses_cuda ? requirement_text(needs, "torch_cuda") : NULL;
     if (code || runtime)
         return text_format(arena, "cuda%s", major_of(arena, code ? code->cuda.toolkit : runtime));
-    return recipe->kind == RECIPE_PYTHON ? NULL : "cpu";
+    return recipe->is_pure ? NULL : "cpu";
 }
 
 static const char *cpu_word(Arena *arena, TextList features)

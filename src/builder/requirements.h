@@ -13,5 +13,5 @@ CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offe
 
 /* Tells a version's builds apart, as `linux-x86_64-torch2.5-cp311-cuda12`. Nothing parses it. */
 const char *requirements_label(Arena *arena, const Recipe *recipe, Requirements needs);
-/* It owes nothing to the audit, so a registry can be asked for it before anything is built. */
+/* It does not depend on the audit, so a registry can be asked for it before anything is built. */
 const char *requirements_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell);

@@ -226,6 +226,17 @@ static void terms_read(Reader *reader, Build *build)
     requires_normalise(reader, needs, build->needs);
 }
 
+/* What follows from the kind and its keys, so that the builder need not know either. */
+static void traits_derive(Recipe *recipe)
+{
+    recipe->is_pure = recipe->kind == RECIPE_PYTHON;
+    recipe->can_use_gpu = recipe->needs_gpu = recipe->uses_cuda;
+    FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
+        recipe->can_use_gpu |= library->cuda.device.count > 0;
+        recipe->needs_gpu |= library->cuda.device.count > 0 && !library->cuda.optional;
+    }
+}
+
 bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
 {
     Reader reader = reader_open_saved(arena, bytes, err);
@@ -247,6 +258,7 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     extensions_read(&reader, recipe);
     kind_read(&reader, recipe);
     narrowing_read(&reader, recipe);
+    traits_derive(recipe);
     recipe->text = json_print(arena, root);
     /* Of the meaning, not the bytes: line ends and layout must not change the archive. */
     recipe->digest = crypto_digest(arena, json_canonical(arena, root));

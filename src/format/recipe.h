@@ -8,8 +8,14 @@
 
 #define RECIPE_KINDS "c python torch-extension cmake"
 
-/* In the order of RECIPE_KINDS. */
-typedef enum { RECIPE_C, RECIPE_PYTHON, RECIPE_EXTENSION, RECIPE_CMAKE } RecipeKind;
+/* In the order of RECIPE_KINDS. builder/kinds/kinds.h says what a new one takes. */
+typedef enum {
+    RECIPE_C,
+    RECIPE_PYTHON,
+    RECIPE_EXTENSION,
+    RECIPE_CMAKE,
+    RECIPE_KIND_COUNT
+} RecipeKind;
 
 /* Patterns are relative to the source folder, and may have `*` in any part. A part that is
  * `**` stands for any depth of folders. */
@@ -67,14 +73,16 @@ typedef struct {
     LIST(RecipeLibrary) libraries;
     LIST(RecipeExtension) extensions;
     TextList cmake_options;
-    TextList borrows;           /* the libraries that it takes from its dependencies, as `qk` */
-    bool uses_torch, uses_cuda; /* it compiles against torch; and against its CUDA */
-    bool has_gpu_code;          /* of those that use torch */
-    bool dispatches_by_cpu;     /* its code asks the processor before it uses what flags allow */
-    TextList cells;             /* patterns that narrow the matrix */
-    const char *oldest_gpu;     /* `7.5`, or NULL */
-    const char *test;           /* a Python script, relative to the recipe's folder, or NULL */
-    Bytes text;                 /* laid out anew, so that line ends and spaces do not show */
+    TextList borrows;            /* the libraries that it takes from its dependencies, as `qk` */
+    bool is_pure;                /* nothing is compiled, so one build serves every platform */
+    bool can_use_gpu, needs_gpu; /* it has a build for CUDA; and none for the CPU */
+    bool uses_torch, uses_cuda;  /* it compiles against torch; and against its CUDA */
+    bool has_gpu_code;           /* of those that use torch */
+    bool dispatches_by_cpu;      /* its code asks the processor before it uses what flags allow */
+    TextList cells;              /* patterns that narrow the matrix */
+    const char *oldest_gpu;      /* `7.5`, or NULL */
+    const char *test;            /* a Python script, relative to the recipe's folder, or NULL */
+    Bytes text;                  /* laid out anew, so that line ends and spaces do not show */
     const char *digest;
 } Recipe;
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "builder/cell.h"
 #include "builder/output.h"
+#include "builder/pack.h"
 #include "engine/keys.h"
 #include "engine/recipe_file.h"
 #include "engine/release.h"
@@ -41,7 +42,7 @@ static const char *digest_of(Arena *arena, const char *path)
 static bool archive_place(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     const char *before = digest_of(arena, path);
-    return build_pack(arena, result, path, err) &&
+    return pack_archive(arena, result, path, err) &&
            (text_equal(before, digest_of(arena, path)) ||
             output_remove(arena, text_format(arena, "%s" SIGNATURE_SUFFIX, path), OUTPUT_SIGNATURE,
                           err)) &&
@@ -68,7 +69,7 @@ static bool build_in(Context *context, const BuildOptions *options, BuildJob job
     /* The published archive may lie at its own name. */
     const char *aside = text_format(arena, "%s.differs", built->path);
     Error difference = *err;
-    if (!build_pack(arena, &result, aside, err))
+    if (!pack_archive(arena, &result, aside, err))
         return false;
     *err = difference;
     return fail_while(err, "`%s` does not reproduce what is published", aside);
@@ -79,7 +80,7 @@ bool op_build(Context *context, const BuildOptions *options, Built *built, Error
     Arena *arena = context->arena;
     Matrix matrix;
     const char *work;
-    if (!matrix_load(arena, options->matrix, &matrix, err) ||
+    if (!cell_load_matrix(arena, options->matrix, &matrix, err) ||
         !os_make_unique_folder(arena, os_temporary_folder(arena), &work, err))
         return false;
     BuildJob job = {arena,

@@ -67,7 +67,7 @@ static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, co
     if (!recipe_file_load(arena, path, &recipe, &folder, err) ||
         (registry && !registry_index(registry, recipe.build.name, &index, err)))
         return false;
-    if (!cells_of_recipe(arena, matrix, &recipe, &cells, err))
+    if (!cell_list_for_recipe(arena, matrix, &recipe, &cells, err))
         return fail_while(err, "the recipe `%s` is wrong", path);
     FOR_EACH (const Cell, cell, cells) {
         CellTask task = {path, cell->id, cell_builder_os(cell), recipe.build};
@@ -83,7 +83,7 @@ bool op_matrix(Context *context, const MatrixOptions *options, CellTasks *tasks,
     Matrix matrix;
     Registry *registry = NULL;
     *tasks = (CellTasks){0};
-    if (!matrix_load(context->arena, options->matrix, &matrix, err) ||
+    if (!cell_load_matrix(context->arena, options->matrix, &matrix, err) ||
         (options->missing_from && !registry_choose(context, options->missing_from, &registry, err)))
         return false;
     FOR_EACH (Text, path, options->recipes)

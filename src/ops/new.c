@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "model/name.h"
 #include "scaffold/farm.h"
+#include "scaffold/record.h"
 #include "scaffold/scaffold.h"
 
 #define RECIPES_FOLDER "recipes"
@@ -37,7 +38,7 @@ static bool recipe_write(Context *context, const NewOptions *options, const char
     return (!options->name || (name_parse(scaffold.arena, options->name, &scaffold.name, err) &&
                                place_check(&scaffold, options, folder, err))) &&
            (options->command.count
-                ? scaffold_record(&scaffold, err)
+                ? record_command(&scaffold, err)
                 : scaffold_from_template(&scaffold, options->kind ? options->kind : "c", err)) &&
            place_check(&scaffold, options, folder, err) && scaffold_place(&scaffold, *folder, err);
 }

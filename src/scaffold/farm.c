@@ -14,8 +14,8 @@ static const char *place_of(Arena *arena, const char *source)
                                           : source;
 }
 
-static bool file_add_candidates(Arena *arena, const char *path, Bytes contents,
-                                const Events *events, Error *err)
+static bool file_write_if_absent(Arena *arena, const char *path, Bytes contents,
+                                 const Events *events, Error *err)
 {
     if (os_look(path).kind == OS_NOTHING) {
         event_emit(events, EVENT_STEP, "Writing %s", path);
@@ -33,8 +33,8 @@ static bool file_add_candidates(Arena *arena, const char *path, Bytes contents,
 bool farm_write_workflows(Arena *arena, const char *folder, const Events *events, Error *err)
 {
     FOR_EACH (const EmbeddedFile, file, farm_files)
-        if (!file_add_candidates(arena, path_join(arena, folder, place_of(arena, file->path)),
-                                 file->contents, events, err))
+        if (!file_write_if_absent(arena, path_join(arena, folder, place_of(arena, file->path)),
+                                  file->contents, events, err))
             return fail_while(err, "could not write the workflows");
     event_emit(events, EVENT_NOTE,
                "the workflows in .github/workflows need qpkg's wheels in ci/farm/wheels, the "

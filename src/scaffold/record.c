@@ -1,10 +1,10 @@
-/* Runs a command under the recorder, and collects what it has noted. */
 #include "scaffold/record.h"
 
 #include "base/path.h"
 #include "model/name.h"
 #include "os/machine.h"
 #include "os/os.h"
+#include "scaffold/record_recipe.h"
 
 extern const EmbeddedFiles loader_files, recorder_files;
 
@@ -91,10 +91,10 @@ static bool record_in(Scaffold *scaffold, const char *work, Error *err)
         event_emit(scaffold->events, EVENT_WARNING,
                    "the command ended with exit code %d, so any later extension is missing",
                    exit_code);
-    return recorded_recipe_make(scaffold, recordings, err);
+    return record_recipe_make(scaffold, recordings, err);
 }
 
-bool scaffold_record(Scaffold *scaffold, Error *err)
+bool record_command(Scaffold *scaffold, Error *err)
 {
     const char *work;
     if (!os_make_unique_folder(scaffold->arena, os_temporary_folder(scaffold->arena), &work, err))

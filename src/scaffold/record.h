@@ -1,10 +1,7 @@
-/* From recorded calls to the files of a recipe. */
+/* Runs a command under the recorder, and collects the calls that it has noted. */
 #pragma once
 
-#include "format/recording.h"
 #include "scaffold/scaffold.h"
 
-typedef LIST(Recording) Recordings;
-
-/* There is at least one. */
-bool recorded_recipe_make(Scaffold *scaffold, Recordings recordings, Error *err);
+/* Makes a recipe of all that the scaffold's command gives to torch's `load` and `load_inline`. */
+bool record_command(Scaffold *scaffold, Error *err);

@@ -28,7 +28,8 @@ static const char *importable(Arena *arena, const char *module)
     return text_list_has(taken, module) ? text_format(arena, "%s_", module) : module;
 }
 
-static const char *filled(Arena *arena, const char *text, const char *mark, const char *value)
+static const char *text_replaced(Arena *arena, const char *text, const char *mark,
+                                 const char *value)
 {
     Buffer result = {.arena = arena};
     for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
@@ -45,15 +46,15 @@ bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err)
         if (!text_equal(path_parent(arena, file->path), kind))
             continue;
         const char *name = path_name(file->path);
-        const char *text = filled(arena, file->contents.data, "@NAME@", scaffold->name);
+        const char *text = text_replaced(arena, file->contents.data, "@NAME@", scaffold->name);
         LIST_PUSH(arena, &scaffold->files,
                   (PlainFile){text_slice(arena, name, strlen(name) - strlen(".in")),
-                              bytes_of(filled(arena, text, "@MODULE@", module))});
+                              bytes_of(text_replaced(arena, text, "@MODULE@", module))});
     }
     if (scaffold->files.count)
         return true;
     error_set(err, ERROR_USAGE, "there is no kind `%s`", kind);
-    return fail_with_hint(err, "the kinds are %s", filled(arena, RECIPE_KINDS, " ", ", "));
+    return fail_with_hint(err, "the kinds are %s", text_replaced(arena, RECIPE_KINDS, " ", ", "));
 }
 
 bool scaffold_write(const Scaffold *scaffold, const char *folder, Error *err)

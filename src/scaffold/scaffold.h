@@ -13,8 +13,6 @@ typedef struct {
 } Scaffold;
 
 bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err);
-/* Runs the command, and makes a recipe of all that it gives to torch's `load` and `load_inline`. */
-bool scaffold_record(Scaffold *scaffold, Error *err);
 
 /* The name as Python can import it. */
 const char *scaffold_module(const Scaffold *scaffold);

@@ -105,6 +105,15 @@ def test_code_that_asks_the_processor_first_requires_only_what_the_recipe_says(m
     maintainer.qpkg("build", library(maintainer, "-march=native", **keys), code=1)
 
 
+@pytest.mark.parametrize("flag", ["-Wp,-Iinc", "-Wp,-DA,-I,inc"])
+def test_headers_are_found_through_flags_for_the_preprocessor(maintainer, flag):
+    libraries = [{"name": "add", "into": "lib", "sources": ["add.c"], "flags": [flag]}]
+    files = {"add.c": "#include <add.h>\n", "inc/add.h": ADD}
+    recipe = maintainer.write_recipe("c", files, libraries=libraries, source={"private": False})
+    built = maintainer.make(recipe, "--prefix", "none")
+    assert "inc/add.h" in files_in_tar(sources_of(built["path"]))
+
+
 # Each header adds one to the module's value, and is reached in a way of its own.
 HEADERS = {
     "src/beside.h": '#include "deep/on.h"\n',

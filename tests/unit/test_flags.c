@@ -1,6 +1,7 @@
 /* What MSVC is given for gcc's flags, and which processor flags need. */
 #include "base/embedded.h"
-#include "builder/toolchain/flags.h"
+#include "builder/toolchain/flags_cpu.h"
+#include "builder/toolchain/flags_msvc.h"
 #include "expect.h"
 
 #include <string.h>
@@ -26,18 +27,18 @@ static void translations_check(Arena *arena)
     TextList rows = text_split(arena, msvc_table.items[0].contents.data, '\n');
     FOR_EACH (Text, row, rows) {
         const char *arrow = strstr(*row, " => ");
-        check(arena, flags_for_cl, text_slice(arena, *row, (size_t)(arrow - *row)), arrow + 4);
+        check(arena, flags_msvc_for_cl, text_slice(arena, *row, (size_t)(arrow - *row)), arrow + 4);
     }
     TextList others = text_split(
         arena, "-fwrapv -ffinite-math-only -mavx512vnni -mno-avx -Wp,-DA -imacros -fnew", ' ');
     FOR_EACH (Text, flag, others)
-        check(arena, flags_for_cl, *flag, text_format(arena, "!`%s`", *flag));
-    check(arena, flags_for_link, "-lm -Llib -lcublas -Wl,-rpath,$ORIGIN",
+        check(arena, flags_msvc_for_cl, *flag, text_format(arena, "!`%s`", *flag));
+    check(arena, flags_msvc_for_link, "-lm -Llib -lcublas -Wl,-rpath,$ORIGIN",
           "/LIBPATH:lib cublas.lib");
-    check(arena, flags_for_link, "-Wl,--wrap=sin", "!--wrap");
-    check(arena, flags_for_nvcc_with_cl, "--use_fast_math -Xcompiler -O3,-ffast-math,/EHsc",
+    check(arena, flags_msvc_for_link, "-Wl,--wrap=sin", "!--wrap");
+    check(arena, flags_msvc_for_nvcc, "--use_fast_math -Xcompiler -O3,-ffast-math,/EHsc",
           "--use_fast_math -Xcompiler=/fp:fast -Xcompiler=/EHsc");
-    check(arena, flags_for_nvcc_with_cl, "-Xcompiler=-fwrapv", "!-fwrapv");
+    check(arena, flags_msvc_for_nvcc, "-Xcompiler=-fwrapv", "!-fwrapv");
 }
 
 static void features_check(Arena *arena)
@@ -59,7 +60,7 @@ static void features_check(Arena *arena)
         {"-Xclang -target-feature -Xclang +avx2", "!cannot tell"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        check(arena, flags_add_cpu_features, cases[i][0], cases[i][1]);
+        check(arena, flags_cpu_add_features, cases[i][0], cases[i][1]);
 }
 
 int main(void)

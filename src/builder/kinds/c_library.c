@@ -1,7 +1,8 @@
-/* Compiles a recipe's libraries. */
-#include "builder/job.h"
+/* The kind `c`: compiles a recipe's `libraries`. */
+#include "builder/kinds/kinds.h"
 
 #include "base/path.h"
+#include "builder/sources/glob.h"
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/device_code.h"
 #include "builder/toolchain/stub.h"
@@ -18,8 +19,8 @@ static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
     TextList sources;
     if (!compilers->nvcc.program || library->cuda.device.count == 0)
         return true;
-    if (!gather_matches(job, library->cuda.sources, &sources, err) ||
-        !device_embed(job, &compilers->nvcc, library, scratch, &sources, err))
+    if (!glob_expand(job, library->cuda.sources, &sources, err) ||
+        !device_code_embed(job, &compilers->nvcc, library, scratch, &sources, err))
         return false;
     LIST_PUSH(job->arena, arguments, "-DQPKG_CUDA");
     text_list_add_all(job->arena, arguments, sources);
@@ -54,7 +55,7 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
     OsCommand command = {cc_library_command(arena, &compilers->cc, name),
                          .folder = job_source_folder(job)};
     TextList sources, *arguments = &command.arguments;
-    if (!gather_matches(job, library->sources, &sources, err) || !os_make_folders(into, err))
+    if (!glob_expand(job, library->sources, &sources, err) || !os_make_folders(into, err))
         return false;
     text_list_add_prefixed(arena, arguments, "-I", library->include);
     text_list_add_all(arena, arguments, library->flags);
@@ -69,11 +70,12 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
             path_join(arena, into, cc_link_file(arena, &compilers->cc, library->name)));
     LIST_PUSH(arena, arguments, "-o");
     LIST_PUSH(arena, arguments, path_join(arena, scratch, name));
-    return step_compile(job, &command, name, err) &&
+    return job_compile(job, &command, name, err) &&
            os_rename(path_join(arena, scratch, name), path_join(arena, into, name), err);
 }
 
-bool compile_libraries(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
+static bool libraries_compile(const BuildJob *job, const char *folder, Manifest *manifest,
+                              Error *err)
 {
     Compilers compilers = {0};
     if (!cc_find(job, &compilers.cc, err) ||
@@ -87,3 +89,17 @@ bool compile_libraries(const BuildJob *job, const char *folder, Manifest *manife
             return false;
     return true;
 }
+
+static void inputs_list(Arena *arena, const Recipe *recipe, CompilerInputs *inputs)
+{
+    FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
+        text_list_add_all(arena, &inputs->patterns, library->sources);
+        text_list_add_all(arena, &inputs->patterns, library->cuda.sources);
+        text_list_add_all(arena, &inputs->patterns, library->cuda.device);
+        text_list_add_all(arena, &inputs->flags, library->flags);
+        headers_search_add(arena, &inputs->search, library->include, library->flags);
+        headers_search_add(arena, &inputs->search, (TextList){0}, library->cuda.flags);
+    }
+}
+
+const Kind kind_c_library = {.list_inputs = inputs_list, .compile = libraries_compile};

@@ -1,10 +1,12 @@
-/* Builds a CMake project, and installs it as the package. */
-#include "builder/toolchain/torch.h"
+/* The kind `cmake`: builds a CMake project, and installs it as the package. */
+#include "builder/kinds/kinds.h"
 
 #include "base/path.h"
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags.h"
+#include "builder/toolchain/flags_cpu.h"
 #include "builder/toolchain/setup.h"
+#include "builder/toolchain/torch.h"
 #include "format/cmake.h"
 
 #include <string.h>
@@ -47,46 +49,46 @@ static bool plain_add(const BuildJob *job, OsCommand *command, Manifest *manifes
     return true;
 }
 
-static void cuda_add(const BuildJob *job, const TorchKit *kit, OsCommand *command)
+static void cuda_add(const BuildJob *job, const TorchSettings *torch, OsCommand *command)
 {
     Arena *arena = job->arena;
-    TextList flags = nvcc_object_options(arena, &kit->nvcc, "unit");
-    text_list_add_prefixed(arena, &flags, "-D", kit->cuda_defines);
-    setting_add(arena, command, "CMAKE_CUDA_COMPILER", kit->nvcc.program);
-    if (kit->nvcc_host.count)
-        setting_add(arena, command, "CMAKE_CUDA_HOST_COMPILER", kit->cxx.words.items[0]);
+    TextList flags = nvcc_object_options(arena, &torch->nvcc, "unit");
+    text_list_add_prefixed(arena, &flags, "-D", torch->cuda_defines);
+    setting_add(arena, command, "CMAKE_CUDA_COMPILER", torch->nvcc.program);
+    if (torch->nvcc_host.count)
+        setting_add(arena, command, "CMAKE_CUDA_HOST_COMPILER", torch->cxx.words.items[0]);
     setting_add(arena, command, "CMAKE_CUDA_ARCHITECTURES", "OFF");
     setting_add(arena, command, "CMAKE_CUDA_RUNTIME_LIBRARY", "None");
     list_add(arena, command, "QPKG_CUDA_FLAGS", flags);
     /* CMake links a trial program, and NVIDIA's wheels have no `lib64` for nvcc to find. */
     LIST_PUSH(arena, &command->variables,
-              text_format(arena, "LIBRARY_PATH=%s", text_join(arena, kit->library_folders, ":")));
+              text_format(arena, "LIBRARY_PATH=%s", text_join(arena, torch->library_folders, ":")));
 }
 
 static bool torch_add(const BuildJob *job, OsCommand *command, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;
-    TorchKit kit;
-    if (!torch_kit_find(job, &kit, manifest, err))
+    TorchSettings torch;
+    if (!torch_settings_find(job, &torch, manifest, err))
         return false;
-    list_add(arena, command, "CMAKE_CXX_COMPILER", kit.cxx.words);
+    list_add(arena, command, "CMAKE_CXX_COMPILER", torch.cxx.words);
     if (job->cell)
         setting_add(arena, command, "CMAKE_C_COMPILER",
-                    kit.is_msvc ? kit.cxx.words.items[0]
-                                : setup_program(job, job->cell->compiler, "gcc"));
+                    torch.is_msvc ? torch.cxx.words.items[0]
+                                  : setup_program(job, job->cell->compiler, "gcc"));
     setting_add(arena, command, "Torch_DIR", path_join(arena, job->work, "cmake"));
     setting_add(arena, command, "Python_EXECUTABLE", job->environment->python);
     setting_add(arena, command, "Python3_EXECUTABLE", job->environment->python);
-    setting_add(arena, command, "QPKG_MODULE_SUFFIX", kit.module_suffix);
+    setting_add(arena, command, "QPKG_MODULE_SUFFIX", torch.module_suffix);
     setting_add(arena, command, "QPKG_TORCH_VERSION", job->host->torch);
-    setting_add(arena, command, "QPKG_TORCH_STANDARD", kit.standard);
-    list_add(arena, command, "QPKG_TORCH_INCLUDE", kit.include);
-    list_add(arena, command, "QPKG_TORCH_DEFINES", kit.defines);
-    list_add(arena, command, "QPKG_TORCH_FOLDERS", kit.library_folders);
+    setting_add(arena, command, "QPKG_TORCH_STANDARD", torch.standard);
+    list_add(arena, command, "QPKG_TORCH_INCLUDE", torch.include);
+    list_add(arena, command, "QPKG_TORCH_DEFINES", torch.defines);
+    list_add(arena, command, "QPKG_TORCH_FOLDERS", torch.library_folders);
     list_add(arena, command, "QPKG_TORCH_LIBRARIES",
-             torch_libraries(job, &kit, job->recipe.uses_cuda));
+             torch_libraries(job, &torch, job->recipe.uses_cuda));
     if (job->recipe.uses_cuda)
-        cuda_add(job, &kit, command);
+        cuda_add(job, &torch, command);
     return true;
 }
 
@@ -145,7 +147,7 @@ static bool commands_require_cpu(const BuildJob *job, Manifest *manifest, Error 
     Bytes trace;
     if (!os_read_file(arena, path_join(arena, job->work, TRACE_NAME), 1024 * MIB, &trace, err))
         return false;
-    TextList flags = flags_choosing_cpu(arena, cmake_trace_commands(arena, trace.data));
+    TextList flags = flags_cpu_select(arena, cmake_trace_commands(arena, trace.data));
     return cpu_require(job, flags, manifest, err) ||
            fail_while(err, "could not accept the flags of a custom command of CMake's");
 }
@@ -153,11 +155,11 @@ static bool commands_require_cpu(const BuildJob *job, Manifest *manifest, Error 
 static bool cmake_run(const BuildJob *job, const OsCommand *command, const char *what, Error *err)
 {
     OsOutcome outcome;
-    return step_run(job, command, what, &outcome, err) ||
+    return job_run(job, command, what, &outcome, err) ||
            fail_with_hint(err, "CMake sees only the files that `source.files` names");
 }
 
-bool compile_with_cmake(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
+static bool project_build(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;
     OsCommand configure = {0};
@@ -181,10 +183,12 @@ bool compile_with_cmake(const BuildJob *job, const char *folder, Manifest *manif
     if (!cmake_run(job, &configure, "configuring with CMake", err) ||
         !targets_require_cpu(job, manifest, err) || !commands_require_cpu(job, manifest, err) ||
         !cmake_run(job, &build, "building with CMake", err) ||
-        !step_run(job, &install, "installing with CMake", &outcome, err))
+        !job_run(job, &install, "installing with CMake", &outcome, err))
         return false;
     if (os_look(path_join(arena, job->work, "build/install_manifest.txt")).size)
         return true;
     error_set(err, ERROR_OTHER, "the CMake project installs nothing");
     return fail_with_hint(err, "its `install(... DESTINATION FOLDER)` rules fill the package");
 }
+
+const Kind kind_cmake = {.compile = project_build, .reads_variables = true};

@@ -1,9 +1,12 @@
-/* Compiles a recipe's extensions for torch. */
-#include "builder/toolchain/torch.h"
+/* The kind `torch-extension`: compiles a recipe's `extensions` against torch. */
+#include "builder/kinds/kinds.h"
 
 #include "base/path.h"
+#include "builder/sources/glob.h"
 #include "builder/toolchain/cpu.h"
-#include "builder/toolchain/flags.h"
+#include "builder/toolchain/flags_msvc.h"
+#include "builder/toolchain/msvc.h"
+#include "builder/toolchain/torch.h"
 
 #include <string.h>
 
@@ -12,31 +15,40 @@ typedef struct {
     const char *compile, *nvcc; /* the first options of each */
     const char *standard, *system_include, *object;
     const char *link, *library_folder, *output, *library_suffix;
-} Dialect;
+} OptionSyntax;
 
-static const Dialect gcc = {"-c -O2 -fPIC", "-Xcompiler=-fPIC",
-                            "-std=c++",     "-isystem",
-                            "-o",           "-shared -s -Wl,--no-as-needed",
-                            "-L",           "-o",
-                            ".so"};
-static const Dialect msvc = {"/c /nologo /O2 /MD /EHsc /bigobj /utf-8 /Brepro",
-                             "--use-local-env -Xcompiler=/MD,/EHsc,/bigobj,/utf-8,/Brepro",
-                             "/std:c++",
-                             "-I",
-                             "/Fo",
-                             "/nologo /DLL /Brepro",
-                             "/LIBPATH:",
-                             "/OUT:",
-                             ".dll"};
+static const OptionSyntax gcc = {
+    .compile = "-c -O2 -fPIC",
+    .nvcc = "-Xcompiler=-fPIC",
+    .standard = "-std=c++",
+    .system_include = "-isystem",
+    .object = "-o",
+    .link = "-shared -s -Wl,--no-as-needed",
+    .library_folder = "-L",
+    .output = "-o",
+    .library_suffix = ".so",
+};
+static const OptionSyntax msvc = {
+    .compile = "/c /nologo /O2 /MD /EHsc /bigobj /utf-8 /Brepro",
+    .nvcc = "--use-local-env -Xcompiler=/MD,/EHsc,/bigobj,/utf-8,/Brepro",
+    .standard = "/std:c++",
+    .system_include = "-I",
+    .object = "/Fo",
+    .link = "/nologo /DLL /Brepro",
+    .library_folder = "/LIBPATH:",
+    .output = "/OUT:",
+    .library_suffix = ".dll",
+};
 
+/* One extension that is being compiled. */
 typedef struct {
     const BuildJob *job;
-    const TorchKit *kit;
-    const Dialect *dialect;
+    const TorchSettings *torch;
+    const OptionSyntax *syntax;
     const RecipeExtension *extension;
     const char *name;                       /* the last part of its module's */
     TextList flags, cuda_flags, link_flags; /* the extension's, as this toolchain takes them */
-} Unit;
+} ExtensionBuild;
 
 static void words_add(Arena *arena, TextList *arguments, const char *words)
 {
@@ -44,89 +56,91 @@ static void words_add(Arena *arena, TextList *arguments, const char *words)
 }
 
 /* As with `cl` itself, those after `/link` are the linker's. They stand in for `link_flags`. */
-static bool msvc_flags_choose(Unit *unit, Error *err)
+static bool msvc_flags_choose(ExtensionBuild *build, Error *err)
 {
-    Arena *arena = unit->job->arena;
-    const RecipeExtension *extension = unit->extension;
-    TextList *list = &unit->flags;
-    if (!flags_for_cl(arena, extension->flags, list, err) ||
-        !flags_for_nvcc_with_cl(arena, extension->cuda_flags, &unit->cuda_flags, err))
+    Arena *arena = build->job->arena;
+    const RecipeExtension *extension = build->extension;
+    TextList *list = &build->flags;
+    if (!flags_msvc_for_cl(arena, extension->flags, list, err) ||
+        !flags_msvc_for_nvcc(arena, extension->cuda_flags, &build->cuda_flags, err))
         return false;
     FOR_EACH (Text, flag, extension->msvc_flags) {
         if (text_equal(*flag, "/link"))
-            list = &unit->link_flags;
+            list = &build->link_flags;
         else
             LIST_PUSH(arena, list, *flag);
     }
-    return list == &unit->link_flags ||
-           flags_for_link(arena, extension->link_flags, &unit->link_flags, err);
+    return list == &build->link_flags ||
+           flags_msvc_for_link(arena, extension->link_flags, &build->link_flags, err);
 }
 
-static bool flags_choose(Unit *unit, Error *err)
+static bool flags_choose(ExtensionBuild *build, Error *err)
 {
-    const RecipeExtension *extension = unit->extension;
-    if (unit->kit->is_msvc)
-        return msvc_flags_choose(unit, err);
-    text_list_add_all(unit->job->arena, &unit->flags, extension->flags);
-    text_list_add_all(unit->job->arena, &unit->flags, extension->gcc_flags);
-    unit->cuda_flags = extension->cuda_flags;
-    unit->link_flags = extension->link_flags;
+    const RecipeExtension *extension = build->extension;
+    if (build->torch->is_msvc)
+        return msvc_flags_choose(build, err);
+    text_list_add_all(build->job->arena, &build->flags, extension->flags);
+    text_list_add_all(build->job->arena, &build->flags, extension->gcc_flags);
+    build->cuda_flags = extension->cuda_flags;
+    build->link_flags = extension->link_flags;
     return true;
 }
 
-static void headers_name(const Unit *unit, TextList *arguments)
+static void preprocessor_options_add(const ExtensionBuild *build, TextList *arguments)
 {
-    Arena *arena = unit->job->arena;
-    LIST_PUSH(arena, arguments, text_format(arena, "-DTORCH_EXTENSION_NAME=%s", unit->name));
-    text_list_add_prefixed(arena, arguments, "-D", unit->kit->defines);
-    text_list_add_prefixed(arena, arguments, "-I", unit->extension->include);
-    FOR_EACH (Text, folder, unit->kit->include)
-        TEXT_LIST_ADD(arena, arguments, unit->dialect->system_include, *folder);
+    Arena *arena = build->job->arena;
+    LIST_PUSH(arena, arguments, text_format(arena, "-DTORCH_EXTENSION_NAME=%s", build->name));
+    text_list_add_prefixed(arena, arguments, "-D", build->torch->defines);
+    text_list_add_prefixed(arena, arguments, "-I", build->extension->include);
+    FOR_EACH (Text, folder, build->torch->include)
+        TEXT_LIST_ADD(arena, arguments, build->syntax->system_include, *folder);
 }
 
-static TextList cxx_command(const Unit *unit, const char *paths, const char *object)
+static TextList cxx_command(const ExtensionBuild *build, const char *paths, const char *object)
 {
-    Arena *arena = unit->job->arena;
-    const Dialect *dialect = unit->dialect;
+    Arena *arena = build->job->arena;
+    const OptionSyntax *syntax = build->syntax;
     TextList arguments = {0};
-    text_list_add_all(arena, &arguments, unit->kit->cxx.words);
-    words_add(arena, &arguments, dialect->compile);
+    text_list_add_all(arena, &arguments, build->torch->cxx.words);
+    words_add(arena, &arguments, syntax->compile);
     TEXT_LIST_ADD(arena, &arguments,
-                  text_format(arena, "%s%s", dialect->standard, unit->kit->standard), paths,
-                  text_format(arena, "%s%s", dialect->object, object));
-    headers_name(unit, &arguments);
-    text_list_add_all(arena, &arguments, unit->flags);
+                  text_format(arena, "%s%s", syntax->standard, build->torch->standard), paths,
+                  text_format(arena, "%s%s", syntax->object, object));
+    preprocessor_options_add(build, &arguments);
+    text_list_add_all(arena, &arguments, build->flags);
     return arguments;
 }
 
-static TextList nvcc_command(const Unit *unit, const char *paths, const char *object)
+static TextList nvcc_command(const ExtensionBuild *build, const char *paths, const char *object)
 {
-    Arena *arena = unit->job->arena;
-    const TorchKit *kit = unit->kit;
+    Arena *arena = build->job->arena;
+    const TorchSettings *torch = build->torch;
     TextList arguments = {0};
     bool has_standard = false;
-    TEXT_LIST_ADD(arena, &arguments, kit->nvcc.program, "-c", "-O2", "--expt-relaxed-constexpr",
+    TEXT_LIST_ADD(arena, &arguments, torch->nvcc.program, "-c", "-O2", "--expt-relaxed-constexpr",
                   "--threads=0", text_format(arena, "-Xcompiler=%s", paths), "-o", object);
-    words_add(arena, &arguments, unit->dialect->nvcc);
-    text_list_add_all(arena, &arguments, kit->nvcc_host);
-    text_list_add_all(arena, &arguments, nvcc_object_options(arena, &kit->nvcc, path_name(object)));
-    text_list_add_prefixed(arena, &arguments, "-D", kit->cuda_defines);
-    headers_name(unit, &arguments);
-    text_list_add_all(arena, &arguments, unit->cuda_flags);
-    FOR_EACH (Text, flag, unit->cuda_flags)
+    words_add(arena, &arguments, build->syntax->nvcc);
+    text_list_add_all(arena, &arguments, torch->nvcc_host);
+    text_list_add_all(arena, &arguments,
+                      nvcc_object_options(arena, &torch->nvcc, path_name(object)));
+    text_list_add_prefixed(arena, &arguments, "-D", torch->cuda_defines);
+    preprocessor_options_add(build, &arguments);
+    text_list_add_all(arena, &arguments, build->cuda_flags);
+    FOR_EACH (Text, flag, build->cuda_flags)
         has_standard = has_standard || strstr(*flag, "-std=");
     if (!has_standard)
-        LIST_PUSH(arena, &arguments, text_format(arena, "-std=c++%s", kit->standard));
+        LIST_PUSH(arena, &arguments, text_format(arena, "-std=c++%s", torch->standard));
     return arguments;
 }
 
 /* Compilers run in the source folder on relative paths, so that none of this machine's gets in. */
-static bool source_compile(const Unit *unit, const char *source, const char *object, Error *err)
+static bool source_compile(const ExtensionBuild *build, const char *source, const char *object,
+                           Error *err)
 {
-    const BuildJob *job = unit->job;
+    const BuildJob *job = build->job;
     OsCommand command = {.folder = job_source_folder(job)};
     const char *paths = text_format(
-        job->arena, "@%s", path_between(job->arena, command.folder, unit->kit->path_flags));
+        job->arena, "@%s", path_between(job->arena, command.folder, build->torch->path_flags));
     bool is_cuda = text_ends_with(source, ".cu");
     if (is_cuda && !job->recipe.has_gpu_code) {
         error_set(err, ERROR_OTHER, "`%s` is CUDA, and no pattern of `sources` ends in `.cu`",
@@ -135,7 +149,7 @@ static bool source_compile(const Unit *unit, const char *source, const char *obj
             err, "give such files a pattern of their own, which makes the recipe one for CUDA");
     }
     command.arguments =
-        is_cuda ? nvcc_command(unit, paths, object) : cxx_command(unit, paths, object);
+        is_cuda ? nvcc_command(build, paths, object) : cxx_command(build, paths, object);
     LIST_PUSH(job->arena, &command.arguments, source);
     /* nvcc's threads hand this folder to a shell, between quotes that an apostrophe would end. */
     const char *temporary = path_join(job->arena, job->work, "tmp");
@@ -143,42 +157,43 @@ static bool source_compile(const Unit *unit, const char *source, const char *obj
         LIST_PUSH(job->arena, &command.variables,
                   text_format(job->arena, "TMPDIR=%s",
                               path_between(job->arena, command.folder, temporary)));
-    return step_compile(job, &command, source, err);
+    return job_compile(job, &command, source, err);
 }
 
 /* It writes outside the package, since a linker may leave more than the library. */
-static bool objects_link(const Unit *unit, TextList objects, const char *path, Error *err)
+static bool objects_link(const ExtensionBuild *build, TextList objects, const char *path,
+                         Error *err)
 {
-    Arena *arena = unit->job->arena;
-    const TorchKit *kit = unit->kit;
-    const char *linked = path_join(arena, unit->job->work, path_name(path));
-    OsCommand command = {.folder = job_source_folder(unit->job)};
+    Arena *arena = build->job->arena;
+    const TorchSettings *torch = build->torch;
+    const char *linked = path_join(arena, build->job->work, path_name(path));
+    OsCommand command = {.folder = job_source_folder(build->job)};
     TextList *arguments = &command.arguments;
     OsOutcome outcome;
-    if (kit->is_msvc) {
-        LIST_PUSH(arena, arguments, msvc_program(unit->job, "link"));
+    if (torch->is_msvc) {
+        LIST_PUSH(arena, arguments, msvc_program(build->job, "link"));
     } else {
-        text_list_add_all(arena, arguments, kit->cxx.words);
+        text_list_add_all(arena, arguments, torch->cxx.words);
         /* A library linked with these turns subnormals off in the process. torch's is not. */
-        FOR_EACH (Text, flag, unit->flags)
+        FOR_EACH (Text, flag, build->flags)
             if (!text_matches_any(arena, *flag, "-ffast-math -Ofast -funsafe-math-optimizations"))
                 LIST_PUSH(arena, arguments, *flag);
     }
-    words_add(arena, arguments, unit->dialect->link);
+    words_add(arena, arguments, build->syntax->link);
     text_list_add_all(arena, arguments, objects);
-    text_list_add_prefixed(arena, arguments, unit->dialect->library_folder, kit->library_folders);
+    text_list_add_prefixed(arena, arguments, build->syntax->library_folder, torch->library_folders);
     text_list_add_all(arena, arguments,
-                      torch_libraries(unit->job, kit, unit->extension->uses_cuda));
-    text_list_add_all(arena, arguments, unit->link_flags);
-    LIST_PUSH(arena, arguments, text_format(arena, "%s%s", unit->dialect->output, linked));
-    return step_run(unit->job, &command, text_format(arena, "linking `%s`", path_name(path)),
-                    &outcome, err) &&
+                      torch_libraries(build->job, torch, build->extension->uses_cuda));
+    text_list_add_all(arena, arguments, build->link_flags);
+    LIST_PUSH(arena, arguments, text_format(arena, "%s%s", build->syntax->output, linked));
+    return job_run(build->job, &command, text_format(arena, "linking `%s`", path_name(path)),
+                   &outcome, err) &&
            os_make_folders(path_parent(arena, path), err) && os_rename(linked, path, err);
 }
 
 /* The module of a library that only registers operators. As `load` does, the loader then answers
  * with the library's path. */
-static bool stand_in_write(Arena *arena, const char *stem, const char *library, Error *err)
+static bool loader_module_write(Arena *arena, const char *stem, const char *library, Error *err)
 {
     const char *text = text_format(arena,
                                    "import os\n\nimport torch\n\n"
@@ -202,42 +217,60 @@ static bool parents_write(Arena *arena, const char *top, const char *stem, Error
     return true;
 }
 
-static bool extension_compile(Unit unit, const char *top, Error *err)
+static bool extension_compile(ExtensionBuild build, const char *top, Error *err)
 {
-    Arena *arena = unit.job->arena;
-    const RecipeExtension *extension = unit.extension;
+    Arena *arena = build.job->arena;
+    const RecipeExtension *extension = build.extension;
     const char *stem =
         path_join(arena, top, text_join(arena, text_split(arena, extension->module, '.'), "/"));
     TextList sources, objects = {0};
-    unit.name = path_name(stem);
-    if (!gather_matches(unit.job, extension->sources, &sources, err))
+    build.name = path_name(stem);
+    if (!glob_expand(build.job, extension->sources, &sources, err))
         return false;
     FOR_EACH (Text, source, sources) {
         const char *object =
-            text_format(arena, "%s/%s.%zu.o", unit.job->work, extension->module, objects.count);
-        LIST_PUSH(arena, &objects, path_between(arena, job_source_folder(unit.job), object));
-        if (!source_compile(&unit, *source, objects.items[objects.count - 1], err))
+            text_format(arena, "%s/%s.%zu.o", build.job->work, extension->module, objects.count);
+        LIST_PUSH(arena, &objects, path_between(arena, job_source_folder(build.job), object));
+        if (!source_compile(&build, *source, objects.items[objects.count - 1], err))
             return false;
     }
     const char *path =
         extension->is_python_module
-            ? text_format(arena, "%s%s", stem, unit.kit->module_suffix)
-            : text_format(arena, "%s-operators%s", stem, unit.dialect->library_suffix);
-    return objects_link(&unit, objects, path, err) && parents_write(arena, top, stem, err) &&
-           (extension->is_python_module || stand_in_write(arena, stem, path, err));
+            ? text_format(arena, "%s%s", stem, build.torch->module_suffix)
+            : text_format(arena, "%s-operators%s", stem, build.syntax->library_suffix);
+    return objects_link(&build, objects, path, err) && parents_write(arena, top, stem, err) &&
+           (extension->is_python_module || loader_module_write(arena, stem, path, err));
 }
 
-bool compile_extensions(const BuildJob *job, const char *folder, Manifest *manifest, Error *err)
+static bool extensions_compile(const BuildJob *job, const char *folder, Manifest *manifest,
+                               Error *err)
 {
-    TorchKit kit;
-    if (!torch_kit_find(job, &kit, manifest, err))
+    TorchSettings torch;
+    if (!torch_settings_find(job, &torch, manifest, err))
         return false;
     FOR_EACH (const RecipeExtension, extension, job->recipe.extensions) {
-        Unit unit = {job, &kit, kit.is_msvc ? &msvc : &gcc, .extension = extension};
-        if (!flags_choose(&unit, err) || !cpu_require(job, unit.flags, manifest, err) ||
-            !cpu_require(job, unit.cuda_flags, manifest, err) ||
-            !extension_compile(unit, path_join(job->arena, folder, "python"), err))
+        ExtensionBuild build = {job, &torch, torch.is_msvc ? &msvc : &gcc, .extension = extension};
+        if (!flags_choose(&build, err) || !cpu_require(job, build.flags, manifest, err) ||
+            !cpu_require(job, build.cuda_flags, manifest, err) ||
+            !extension_compile(build, path_join(job->arena, folder, "python"), err))
             return false;
     }
     return true;
 }
+
+static void inputs_list(Arena *arena, const Recipe *recipe, CompilerInputs *inputs)
+{
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
+        const TextList lists[] = {extension->flags, extension->cuda_flags, extension->gcc_flags,
+                                  extension->msvc_flags};
+        text_list_add_all(arena, &inputs->patterns, extension->sources);
+        for (size_t i = 0; i < COUNT_OF(lists); i++) {
+            text_list_add_all(arena, &inputs->flags, lists[i]);
+            headers_search_add(arena, &inputs->search, extension->include, lists[i]);
+        }
+        text_list_add_all(arena, &inputs->flags, extension->link_flags);
+    }
+}
+
+const Kind kind_torch_extension = {
+    .list_inputs = inputs_list, .compile = extensions_compile, .reads_variables = true};

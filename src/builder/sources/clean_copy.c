@@ -1,65 +1,41 @@
 #include "builder/sources/clean_copy.h"
 
 #include "base/path.h"
-#include "builder/sources/headers.h"
+#include "builder/sources/download.h"
+#include "builder/sources/glob.h"
 #include "format/manifest.h"
 #include "format/secret.h"
 #include "wrap/plain_tar.h"
 
 #include <string.h>
 
-/* All that a recipe says about its sources. */
-typedef struct {
-    TextList compiled, copied; /* patterns */
-    HeaderSearch search;
-} Inputs;
-
-static Inputs inputs_of(Arena *arena, const Recipe *recipe)
-{
-    Inputs inputs = {0};
-    text_list_add_all(arena, &inputs.copied, recipe->source.files);
-    FOR_EACH (const RecipeFiles, files, recipe->files)
-        text_list_add_all(arena, &inputs.copied, files->patterns);
-    FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
-        text_list_add_all(arena, &inputs.compiled, library->sources);
-        text_list_add_all(arena, &inputs.compiled, library->cuda.sources);
-        text_list_add_all(arena, &inputs.compiled, library->cuda.device);
-        header_search_add(arena, &inputs.search, library->include, library->flags);
-        header_search_add(arena, &inputs.search, (TextList){0}, library->cuda.flags);
-    }
-    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
-        text_list_add_all(arena, &inputs.compiled, extension->sources);
-        header_search_add(arena, &inputs.search, extension->include, extension->flags);
-        header_search_add(arena, &inputs.search, (TextList){0}, extension->cuda_flags);
-        header_search_add(arena, &inputs.search, (TextList){0}, extension->gcc_flags);
-        header_search_add(arena, &inputs.search, (TextList){0}, extension->msvc_flags);
-    }
-    return inputs;
-}
-
-/* A wide pattern must not sweep up what earlier builds have written. */
+/* A wide pattern must not match what earlier builds have written. */
 static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList patterns,
                         TextList *paths, Error *err)
 {
     TextList matches;
-    if (!gather_filtered(job, filter, patterns, &matches, err))
+    if (!glob_expand_filtered(job, filter, patterns, &matches, err))
         return false;
     FOR_EACH (Text, match, matches) {
         const char *path = path_inside(job->arena, *match);
         if (!path)
-            return fail_outside_sources(*match + strlen("./"), err);
+            return headers_fail_outside(*match + strlen("./"), err);
         if (!text_ends_with(path, ".qpkg") && !strstr(path_name(path), ".qpkg."))
             text_list_add_once(job->arena, paths, path);
     }
     return true;
 }
 
-static bool sources_list(const BuildJob *job, WildcardFilter *filter, TextList *paths, Error *err)
+static bool sources_list(const BuildJob *job, const CompilerInputs *inputs, WildcardFilter *filter,
+                         TextList *paths, Error *err)
 {
-    Inputs inputs = inputs_of(job->arena, &job->recipe);
-    return matches_add(job, filter, inputs.compiled, paths, err) &&
-           headers_add(job->arena, job_source_folder(job), &inputs.search, paths, err) &&
-           matches_add(job, filter, inputs.copied, paths, err);
+    TextList copied = {0};
+    text_list_add_all(job->arena, &copied, job->recipe.source.files);
+    FOR_EACH (const RecipeFiles, files, job->recipe.files)
+        text_list_add_all(job->arena, &copied, files->patterns);
+    return matches_add(job, filter, inputs->patterns, paths, err) &&
+           headers_add(job->arena, job_source_folder(job), &inputs->search, paths, err) &&
+           matches_add(job, filter, copied, paths, err);
 }
 
 /* In the copy, what lay inside the recipe's folder keeps its place. */
@@ -74,17 +50,18 @@ static void recipe_relocate(Arena *arena, Recipe *recipe)
 
 typedef struct {
     Arena *arena;
+    const CompilerInputs *inputs;
     const char *folder;
-    const char *fence; /* a download's links may not lead out of this folder; else NULL */
+    const char *download_top; /* a download's links may not lead out of this folder; else NULL */
     TextList paths;
-} Copy;
+} CleanCopy;
 
-static bool copy_add(Copy *copy, const char *from, const char *path, Error *err)
+static bool copy_add(CleanCopy *copy, const char *from, const char *path, Error *err)
 {
     Arena *arena = copy->arena;
     if (text_list_has(copy->paths, path))
         return true;
-    if (copy->fence && !text_starts_with(os_real_path(arena, from), copy->fence))
+    if (copy->download_top && !text_starts_with(os_real_path(arena, from), copy->download_top))
         return fail(err, "`%s` is a link that leads out of the download", path);
     if (os_is_file(from) && !secret_check_file(from, from, err))
         return fail_with_hint(err, "keep it elsewhere, or narrow the pattern that matches it");
@@ -93,7 +70,7 @@ static bool copy_add(Copy *copy, const char *from, const char *path, Error *err)
 }
 
 /* The package is filled from the copy, where a wildcard cannot tell what it left out before. */
-static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, const BuildJob *staged,
+static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, const BuildJob *in_copy,
                             Error *err)
 {
     Arena *arena = origin->arena;
@@ -101,8 +78,8 @@ static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, cons
         TextList meant, found;
         if (!filter->omitted.count)
             break;
-        if (!gather_filtered(origin, filter, files->patterns, &meant, err) ||
-            !gather_matches(staged, files->patterns, &found, err))
+        if (!glob_expand_filtered(origin, filter, files->patterns, &meant, err) ||
+            !glob_expand(in_copy, files->patterns, &found, err))
             return false;
         text_list_sort(&meant);
         FOR_EACH (Text, path, found) {
@@ -118,28 +95,30 @@ static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, cons
     return true;
 }
 
-static bool sources_copy(Copy *copy, const BuildJob *origin, const BuildJob *staged, Error *err)
+static bool sources_copy(CleanCopy *copy, const BuildJob *origin, const BuildJob *in_copy,
+                         Error *err)
 {
     Arena *arena = copy->arena;
-    const char *from = job_source_folder(origin), *into = staged->recipe.source.path;
+    const char *from = job_source_folder(origin), *into = in_copy->recipe.source.path;
     const char *real = os_real_path(arena, from);
-    WildcardFilter filter = {arena, real ? real : from, .is_download = copy->fence != NULL};
+    WildcardFilter filter = {arena, real ? real : from, origin->work,
+                             .is_download = copy->download_top != NULL};
     TextList paths = {0};
-    if (!sources_list(origin, &filter, &paths, err))
+    if (!sources_list(origin, copy->inputs, &filter, &paths, err))
         return false;
     FOR_EACH (Text, path, paths)
         if (!copy_add(copy, path_join(arena, from, *path),
                       path_inside(arena, path_join(arena, into, *path)), err))
             return false;
     wildcard_report(&filter, paths, origin->events);
-    return omissions_check(origin, &filter, staged, err);
+    return omissions_check(origin, &filter, in_copy, err);
 }
 
-static bool copy_fill(Copy *copy, BuildJob origin, const BuildJob *staged, Error *err)
+static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy, Error *err)
 {
     Arena *arena = copy->arena;
     const char *top, *test = origin.recipe.test;
-    const Recipe *moved = &staged->recipe;
+    const Recipe *moved = &in_copy->recipe;
     LIST_PUSH(arena, &copy->paths, RECIPE_NAME);
     if (!os_create_file_with_folders(arena, path_join(arena, copy->folder, RECIPE_NAME),
                                      moved->text, err))
@@ -150,12 +129,12 @@ static bool copy_fill(Copy *copy, BuildJob origin, const BuildJob *staged, Error
         if (!download_sources(&origin, &top, err))
             return false;
         origin.recipe_folder = top;
-        copy->fence = text_format(arena, "%s/", os_real_path(arena, top));
+        copy->download_top = text_format(arena, "%s/", os_real_path(arena, top));
     }
-    return sources_copy(copy, &origin, staged, err);
+    return sources_copy(copy, &origin, in_copy, err);
 }
 
-static bool copy_pack(Copy *copy, const Events *events, Bytes *tar, Error *err)
+static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *err)
 {
     Arena *arena = copy->arena;
     PlainFiles files = {0};
@@ -178,7 +157,7 @@ static bool copy_pack(Copy *copy, const Events *events, Bytes *tar, Error *err)
     return plain_tar_print(arena, files, tar, err);
 }
 
-static bool kept_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+static bool published_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
 {
     PlainFiles files;
     if (!plain_tar_parse(arena, tar, &files, err))
@@ -193,10 +172,10 @@ static bool kept_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
     return true;
 }
 
-bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err)
+bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Error *err)
 {
     Arena *arena = job->arena;
-    Copy copy = {arena, .folder = path_join(arena, job->work, "recipe")};
+    CleanCopy copy = {arena, inputs, .folder = path_join(arena, job->work, "recipe")};
     BuildJob origin = *job;
     *tar = job->recipe.source.kept;
     job->recipe_folder = copy.folder;
@@ -204,7 +183,7 @@ bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err)
     if (!os_make_folders(job_source_folder(job), err))
         return false;
     if (tar->size)
-        return kept_unpack(arena, *tar, copy.folder, err);
+        return published_unpack(arena, *tar, copy.folder, err);
     return recipe_drop_credentials(arena, &job->recipe, err) &&
            copy_fill(&copy, origin, job, err) &&
            (job->recipe.source.is_private || copy_pack(&copy, job->events, tar, err));

@@ -3,12 +3,16 @@
 #pragma once
 
 #include "builder/job.h"
+#include "builder/sources/headers.h"
 
-/* Makes the copy, and turns the job to it. `*tar` is empty where no registry is to keep it. */
-bool clean_copy_make(BuildJob *job, Bytes *tar, Error *err);
+/* What a recipe gives to compilers, whichever cell it is built for. */
+typedef struct {
+    TextList patterns; /* of the sources */
+    HeaderSearch search;
+    TextList flags;
+} CompilerInputs;
+
+/* Makes the copy, and points the job at it. `*tar` is empty where no registry is to keep it. */
+bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Error *err);
 /* The recipe in such a tar. Its build takes the tar for its copy, just as it is. */
 bool clean_copy_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err);
-
-/* download.c: fetches, checks and unpacks a recipe's `source.url`. `*top` is the one folder that it
- * holds, or else the folder that holds it all. */
-bool download_sources(const BuildJob *job, const char **top, Error *err);

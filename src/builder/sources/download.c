@@ -1,5 +1,4 @@
-/* Sources from a URL. */
-#include "builder/sources/clean_copy.h"
+#include "builder/sources/download.h"
 
 #include "base/path.h"
 #include "base/url.h"
@@ -44,7 +43,7 @@ static bool archive_unpack(const BuildJob *job, const char *folder, Error *err)
         return fail(err, "there is no `tar` on PATH to unpack it");
     TEXT_LIST_ADD(job->arena, &command.arguments, tar, "--no-same-owner", "-xf", "../download");
     return os_make_folders(folder, err) &&
-           (step_run(job, &command, "unpacking it", &outcome, err) ||
+           (job_run(job, &command, "unpacking it", &outcome, err) ||
             fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));
 }
 

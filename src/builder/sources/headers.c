@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-bool fail_outside_sources(const char *path, Error *err)
+bool headers_fail_outside(const char *path, Error *err)
 {
     error_set(err, ERROR_OTHER, "`%s` lies outside the source folder", path);
     return fail_with_hint(err, "set `source.path` to a folder that holds all that is built");
@@ -32,7 +32,7 @@ static const char *value_of(TextList words, size_t *at, const char *option)
     return words.items[++*at];
 }
 
-void header_search_add(Arena *arena, HeaderSearch *search, TextList folders, TextList flags)
+void headers_search_add(Arena *arena, HeaderSearch *search, TextList folders, TextList flags)
 {
     /* A longer option stands before one that it starts with. */
     const struct {
@@ -132,49 +132,50 @@ typedef struct {
     TextList *paths;
     /* For each path, its own folder and then those of the files that led to it. */
     LIST(TextList) beside;
-} Walk;
+} HeaderScan;
 
 /* What lies outside the sources is an error only where gcc would look. */
-static bool header_add(Walk *walk, const char *place, TextList includers, bool is_for_msvc,
+static bool header_add(HeaderScan *scan, const char *place, TextList includers, bool is_for_msvc,
                        Error *err)
 {
-    Arena *arena = walk->arena;
+    Arena *arena = scan->arena;
     const char *path = path_inside(arena, place);
-    if (!os_is_file(path_join(arena, walk->root, place)) ||
-        (path && text_list_has(*walk->paths, path)))
+    if (!os_is_file(path_join(arena, scan->root, place)) ||
+        (path && text_list_has(*scan->paths, path)))
         return true;
     if (!path)
-        return is_for_msvc || fail_outside_sources(place, err);
+        return is_for_msvc || headers_fail_outside(place, err);
     TextList folders = {0};
     LIST_PUSH(arena, &folders, path_parent(arena, path));
     FOR_EACH (Text, folder, includers)
         text_list_add_once(arena, &folders, *folder);
-    LIST_PUSH(arena, walk->paths, path);
-    LIST_PUSH(arena, &walk->beside, folders);
+    LIST_PUSH(arena, scan->paths, path);
+    LIST_PUSH(arena, &scan->beside, folders);
     return true;
 }
 
-static bool name_seek(Walk *walk, const char *name, bool is_quoted, TextList beside, Error *err)
+static bool name_seek(HeaderScan *scan, const char *name, bool is_quoted, TextList beside,
+                      Error *err)
 {
-    const TextList lists[] = {beside, walk->search->quoted_folders, walk->search->folders};
+    const TextList lists[] = {beside, scan->search->quoted_folders, scan->search->folders};
     for (size_t i = is_quoted ? 0 : 2; i < COUNT_OF(lists); i++)
         for (size_t j = 0; j < lists[i].count; j++)
-            if (!header_add(walk, path_join(walk->arena, lists[i].items[j], name), beside,
+            if (!header_add(scan, path_join(scan->arena, lists[i].items[j], name), beside,
                             i == 0 && j > 0, err))
                 return false;
     return true;
 }
 
-static bool file_scan(Walk *walk, size_t number, Error *err)
+static bool file_scan(HeaderScan *scan, size_t number, Error *err)
 {
-    Arena *arena = walk->arena;
+    Arena *arena = scan->arena;
     Bytes text;
-    if (!os_read_file(arena, path_join(arena, walk->root, walk->paths->items[number]), 1024 * MIB,
+    if (!os_read_file(arena, path_join(arena, scan->root, scan->paths->items[number]), 1024 * MIB,
                       &text, err))
         return false;
     TextList names = names_in(arena, bytes_skip_bom(text).data);
     FOR_EACH (Text, name, names)
-        if (!name_seek(walk, *name + 1, **name == '"', walk->beside.items[number], err))
+        if (!name_seek(scan, *name + 1, **name == '"', scan->beside.items[number], err))
             return false;
     return true;
 }
@@ -182,17 +183,17 @@ static bool file_scan(Walk *walk, size_t number, Error *err)
 bool headers_add(Arena *arena, const char *root, const HeaderSearch *search, TextList *paths,
                  Error *err)
 {
-    Walk walk = {arena, root, search, paths, .beside = {0}};
+    HeaderScan scan = {arena, root, search, paths, .beside = {0}};
     FOR_EACH (Text, path, *paths) {
         TextList own = {0};
         LIST_PUSH(arena, &own, path_parent(arena, *path));
-        LIST_PUSH(arena, &walk.beside, own);
+        LIST_PUSH(arena, &scan.beside, own);
     }
     FOR_EACH (Text, name, search->forced)
-        if (!name_seek(&walk, *name, true, text_split(arena, ".", ' '), err))
+        if (!name_seek(&scan, *name, true, text_split(arena, ".", ' '), err))
             return fail_while(err, "could not find the header `%s`", *name);
     for (size_t i = 0; i < paths->count; i++)
-        if (!file_scan(&walk, i, err))
+        if (!file_scan(&scan, i, err))
             return fail_while(err, "could not find the headers of `%s`", paths->items[i]);
     return true;
 }

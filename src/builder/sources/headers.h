@@ -10,10 +10,10 @@ typedef struct {
 } HeaderSearch;
 
 /* Adds the folders, and what the flags name. An absolute path is the builder's, and is left out. */
-void header_search_add(Arena *arena, HeaderSearch *search, TextList folders, TextList flags);
+void headers_search_add(Arena *arena, HeaderSearch *search, TextList folders, TextList flags);
 
 /* Adds to `paths` all that they include, under any `#if`. All are relative to `root`, and one that
  * lies outside it is an error. */
 bool headers_add(Arena *arena, const char *root, const HeaderSearch *search, TextList *paths,
                  Error *err);
-bool fail_outside_sources(const char *path, Error *err);
+bool headers_fail_outside(const char *path, Error *err);

@@ -232,7 +232,7 @@ bool wildcard_filter(WildcardFilter *filter, const char *start, const char *path
             return false;
         if (reason)
             LIST_PUSH(arena, &filter->omitted,
-                      (Omission){path_join(arena, path, *name) + strlen("./"), reason});
+                      (WildcardOmission){path_join(arena, path, *name) + strlen("./"), reason});
         else
             LIST_PUSH(arena, &kept, *name);
     }
@@ -244,7 +244,7 @@ void wildcard_report(const WildcardFilter *filter, TextList taken, const Events 
 {
     Arena *arena = filter->arena;
     TextList lines = {0};
-    FOR_EACH (const Omission, omission, filter->omitted)
+    FOR_EACH (const WildcardOmission, omission, filter->omitted)
         if (!text_equal(path_name(omission->path), "__pycache__") &&
             !text_list_has(taken, omission->path))
             text_list_add_once(arena, &lines,

@@ -1,4 +1,4 @@
-/* What a pattern's wildcards leave out: files that lie among the sources, and are not of them. */
+/* What a pattern's wildcards leave out: caches, environments, and files that git ignores. */
 #pragma once
 
 #include "base/error.h"
@@ -7,15 +7,15 @@
 typedef struct {
     const char *path;   /* from the source folder */
     const char *reason; /* as "which git ignores" */
-} Omission;
+} WildcardOmission;
 
 typedef struct {
     Arena *arena;
     const char *root; /* the source folder, with every link followed */
-    bool is_download; /* git has no say in it, and the caller looks at its links */
     const char *work; /* a folder for scratch files */
+    bool is_download; /* git's rules do not apply, and the caller checks its links */
     const char *top;  /* the outermost folder whose rules reach the source folder, once found */
-    LIST(Omission) omitted;
+    LIST(WildcardOmission) omitted;
 } WildcardFilter;
 
 /* Takes out of `names`, which are in the folder `path`, those that no wildcard may match. `start`

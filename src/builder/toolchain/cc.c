@@ -15,7 +15,7 @@ bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, C
             err, "building needs one, though installing never does; name it in %s", variable);
     }
     cc->words.items[0] = os_absolute_path(arena, program);
-    return step_ask_version(job, cc->words, "--version", &cc->name, err);
+    return job_ask_version(job, cc->words, "--version", &cc->name, err);
 }
 
 static bool fail_without_zig(Error *err)
@@ -23,13 +23,13 @@ static bool fail_without_zig(Error *err)
     return fail_with_hint(err, "run `ci/toolchains zig` in qpkg's sources");
 }
 
-static bool zig_take(const BuildJob *job, const char *program, Cc *cc, Error *err)
+static bool zig_use(const BuildJob *job, const char *program, Cc *cc, Error *err)
 {
     const Cell *cell = job->cell;
     const char *version;
     *cc = (Cc){.os = cell->os, .is_pinned = true};
     LIST_PUSH(job->arena, &cc->words, program);
-    if (!step_ask_version(job, cc->words, "version", &version, err))
+    if (!job_ask_version(job, cc->words, "version", &version, err))
         return false;
     if (!text_equal(version, cell->compiler->version)) {
         error_set(err, ERROR_OTHER, "`%s` is zig %s, and `%s` pins %s", program, version, cell->id,
@@ -49,7 +49,7 @@ bool cc_find(const BuildJob *job, Cc *cc, Error *err)
         return cc_find_own(job, "CC", "cc", cc, err);
     const char *zig = setup_program(job, cell->compiler, "zig");
     if (zig)
-        return zig_take(job, zig, cc, err);
+        return zig_use(job, zig, cc, err);
     if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch)) {
         error_set(err, ERROR_OTHER,
                   "`%s` is for another platform, and there is no zig to compile for it", cell->id);

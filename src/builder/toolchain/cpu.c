@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "builder/toolchain/flags.h"
+#include "builder/toolchain/flags_cpu.h"
 
 /* With the words of each `@FILE` among the recipe's files in its place. */
 static TextList files_expanded(const BuildJob *job, TextList words)
@@ -28,7 +29,7 @@ static bool features_require(Arena *arena, TextList flags, Manifest *manifest, E
     const Requirement *stated = requirement_find(manifest->build.needs, "cpu", SHAPE_LIST);
     TextList features = {0};
     text_list_add_all(arena, &features, stated ? stated->list : features);
-    if (!flags_add_cpu_features(arena, flags, &features, err))
+    if (!flags_cpu_add_features(arena, flags, &features, err))
         return false;
     if (features.count)
         requirement_set(arena, &manifest->build.needs,
@@ -39,23 +40,8 @@ static bool features_require(Arena *arena, TextList flags, Manifest *manifest, E
 bool cpu_require(const BuildJob *job, TextList words, Manifest *manifest, Error *err)
 {
     TextList flags = files_expanded(job, words);
-    return job->recipe.dispatches_by_cpu ? flags_add_cpu_features(job->arena, flags, NULL, err)
+    return job->recipe.dispatches_by_cpu ? flags_cpu_add_features(job->arena, flags, NULL, err)
                                          : features_require(job->arena, flags, manifest, err);
-}
-
-bool cpu_check_recipe(const BuildJob *job, Error *err)
-{
-    Arena *arena = job->arena;
-    TextList flags = {0};
-    FOR_EACH (const RecipeLibrary, library, job->recipe.libraries)
-        text_list_add_all(arena, &flags, library->flags);
-    FOR_EACH (const RecipeExtension, extension, job->recipe.extensions) {
-        const TextList lists[] = {extension->flags, extension->gcc_flags, extension->msvc_flags,
-                                  extension->cuda_flags, extension->link_flags};
-        for (size_t i = 0; i < COUNT_OF(lists); i++)
-            text_list_add_all(arena, &flags, lists[i]);
-    }
-    return cpu_require(job, flags, &(Manifest){0}, err);
 }
 
 bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, Error *err)
@@ -68,6 +54,6 @@ bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, 
     text_list_add_all(arena, &command.arguments, cc->words);
     TEXT_LIST_ADD(arena, &command.arguments, "-dM", "-E", "-x", "c", "-");
     return features_require(arena, cc->words, manifest, err) &&
-           step_run(job, &command, "asking which processor the compiler aims at", &outcome, err) &&
-           features_require(arena, flags_from_macros(arena, outcome.output), manifest, err);
+           job_run(job, &command, "asking which processor the compiler aims at", &outcome, err) &&
+           features_require(arena, flags_cpu_from_macros(arena, outcome.output), manifest, err);
 }

@@ -3,8 +3,6 @@
 
 #include "builder/toolchain/cc.h"
 
-/* Refuses the recipe's flags, if it must, before any toolchain is fetched. */
-bool cpu_check_recipe(const BuildJob *job, Error *err);
 /* For the words of a compiler's command. */
 bool cpu_require(const BuildJob *job, TextList words, Manifest *manifest, Error *err);
 /* For a compiler that takes gcc's options, which may aim above the platform's oldest processor

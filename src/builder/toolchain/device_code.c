@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "binary/fatbin.h"
+#include "builder/sources/glob.h"
 #include "wrap/crypto.h"
 
 #include <inttypes.h>
@@ -10,26 +11,26 @@
 
 #define FILE_LIMIT (1024 * MIB)
 
-/* One source on its way to a fatbin. */
+/* One source that is being compiled to a fatbin. */
 typedef struct {
     const BuildJob *job;
     const Nvcc *nvcc;
     TextList options; /* ending in the source */
     const char *source;
     const char *stem; /* of the files that are made from it, with their folder */
-} Unit;
+} DeviceSource;
 
 /* `kind` is the option that says what nvcc is to make. */
-static bool nvcc_make(const Unit *unit, const char *kind, Bytes *made, Error *err)
+static bool nvcc_make(const DeviceSource *device, const char *kind, Bytes *made, Error *err)
 {
-    Arena *arena = unit->job->arena;
-    const char *path = text_format(arena, "%s%s", unit->stem, kind);
-    OsCommand command = {.folder = job_source_folder(unit->job)};
-    TEXT_LIST_ADD(arena, &command.arguments, unit->nvcc->program, kind, "-o", path);
-    text_list_add_all(arena, &command.arguments, unit->options);
+    Arena *arena = device->job->arena;
+    const char *path = text_format(arena, "%s%s", device->stem, kind);
+    OsCommand command = {.folder = job_source_folder(device->job)};
+    TEXT_LIST_ADD(arena, &command.arguments, device->nvcc->program, kind, "-o", path);
+    text_list_add_all(arena, &command.arguments, device->options);
     OsOutcome outcome;
-    return step_run(unit->job, &command, text_format(arena, "compiling `%s`", unit->source),
-                    &outcome, err) &&
+    return job_run(device->job, &command, text_format(arena, "compiling `%s`", device->source),
+                   &outcome, err) &&
            os_read_file(arena, path, FILE_LIMIT, made, err);
 }
 
@@ -48,17 +49,17 @@ static const char *dependency_path(const BuildJob *job, const char *line)
 }
 
 /* Of all that the fatbin depends on: the compiler, its options, and each file that it reads. */
-static bool unit_digest(const Unit *unit, const char **digest, Error *err)
+static bool inputs_digest(const DeviceSource *device, const char **digest, Error *err)
 {
-    Arena *arena = unit->job->arena;
+    Arena *arena = device->job->arena;
     Bytes rule, contents;
-    if (!nvcc_make(unit, "-M", &rule, err))
+    if (!nvcc_make(device, "-M", &rule, err))
         return false;
     TextList parts = {0}, lines = text_split(arena, rule.data, '\n');
-    LIST_PUSH(arena, &parts, unit->nvcc->version);
-    text_list_add_all(arena, &parts, unit->options);
+    LIST_PUSH(arena, &parts, device->nvcc->version);
+    text_list_add_all(arena, &parts, device->options);
     FOR_EACH (Text, line, lines) {
-        if (!os_read_file(arena, dependency_path(unit->job, *line), FILE_LIMIT, &contents, err))
+        if (!os_read_file(arena, dependency_path(device->job, *line), FILE_LIMIT, &contents, err))
             return false;
         LIST_PUSH(arena, &parts, crypto_digest(arena, contents));
     }
@@ -73,44 +74,45 @@ static void cache_store(Arena *arena, const char *entry, Bytes fatbin)
     const char *cache = path_parent(arena, entry), *own;
     if (!os_make_folders(cache, &ignored) || !os_make_unique_folder(arena, cache, &own, &ignored))
         return;
-    const char *draft = path_join(arena, own, "draft");
-    if (os_create_file(draft, fatbin, OS_SHARED, &ignored))
-        os_rename(draft, entry, &ignored);
+    const char *temporary = path_join(arena, own, "draft");
+    if (os_create_file(temporary, fatbin, OS_SHARED, &ignored))
+        os_rename(temporary, entry, &ignored);
     os_discard(own);
 }
 
 /* nvcc reads its files once for each architecture, so an edit meanwhile gives a mixed fatbin. */
-static bool fatbin_make(const Unit *unit, const char *digest, const char *entry, Bytes *fatbin,
-                        Error *err)
+static bool fatbin_make(const DeviceSource *device, const char *digest, const char *entry,
+                        Bytes *fatbin, Error *err)
 {
     const char *digest_after;
-    if (!nvcc_make(unit, "-fatbin", fatbin, err) || !unit_digest(unit, &digest_after, err))
+    if (!nvcc_make(device, "-fatbin", fatbin, err) || !inputs_digest(device, &digest_after, err))
         return false;
     if (!text_equal(digest, digest_after)) {
-        error_set(err, ERROR_OTHER, "`%s` or a header changed while it was compiled", unit->source);
+        error_set(err, ERROR_OTHER, "`%s` or a header changed while it was compiled",
+                  device->source);
         return fail_with_hint(err, "build it again");
     }
-    cache_store(unit->job->arena, entry, *fatbin);
+    cache_store(device->job->arena, entry, *fatbin);
     return true;
 }
 
-static bool fatbin_get(const Unit *unit, Bytes *fatbin, Error *err)
+static bool fatbin_get(const DeviceSource *device, Bytes *fatbin, Error *err)
 {
-    Arena *arena = unit->job->arena;
+    Arena *arena = device->job->arena;
     const char *cache = os_variable(arena, "QPKG_FATBIN_CACHE"), *digest;
-    if (!cache && unit->job->cache)
-        cache = path_join(arena, unit->job->cache, "fatbins");
+    if (!cache && device->job->cache)
+        cache = path_join(arena, device->job->cache, "fatbins");
     if (!cache)
-        return nvcc_make(unit, "-fatbin", fatbin, err);
-    if (!unit_digest(unit, &digest, err))
+        return nvcc_make(device, "-fatbin", fatbin, err);
+    if (!inputs_digest(device, &digest, err))
         return false;
     const char *entry = text_format(arena, "%s/%s.fatbin", cache, digest);
     if (os_read_file(arena, entry, FILE_LIMIT, fatbin, err) &&
         fatbin_find_all(arena, *fatbin).count) {
-        event_emit(unit->job->events, EVENT_STEP, "Reusing %s for %s", entry, unit->source);
+        event_emit(device->job->events, EVENT_STEP, "Reusing %s for %s", entry, device->source);
         return true;
     }
-    return fatbin_make(unit, digest, entry, fatbin, err);
+    return fatbin_make(device, digest, entry, fatbin, err);
 }
 
 /* Words give the alignment that the driver needs, and compile eight times as fast as bytes. */
@@ -129,36 +131,37 @@ static Bytes array_print(Arena *arena, const char *name, Bytes fatbin)
     return buffer_bytes(&text);
 }
 
-static bool source_embed(Unit unit, const char *scratch, TextList *sources, Error *err)
+static bool source_embed(DeviceSource device, const char *scratch, TextList *sources, Error *err)
 {
-    Arena *arena = unit.job->arena;
-    const char *file = path_name(unit.source), *name = text_slice(arena, file, strcspn(file, "."));
+    Arena *arena = device.job->arena;
+    const char *file = path_name(device.source),
+               *name = text_slice(arena, file, strcspn(file, "."));
     if (!text_is_made_of(name, LETTERS DIGITS "_") || strchr(DIGITS, name[0])) {
-        error_set(err, ERROR_OTHER, "`%s` cannot give its name to an array in C", unit.source);
+        error_set(err, ERROR_OTHER, "`%s` cannot give its name to an array in C", device.source);
         return fail_with_hint(err, "name it with letters, digits and `_`, and no digit first");
     }
-    unit.stem = path_join(arena, scratch, name);
-    const char *path = text_format(arena, "%s_fatbin.c", unit.stem);
+    device.stem = path_join(arena, scratch, name);
+    const char *path = text_format(arena, "%s_fatbin.c", device.stem);
     if (os_is_file(path))
         return fail(err, "two device sources would both become `%s_fatbin`", name);
-    LIST_PUSH(arena, &unit.options, unit.source);
+    LIST_PUSH(arena, &device.options, device.source);
     LIST_PUSH(arena, sources, path);
     Bytes fatbin;
-    return fatbin_get(&unit, &fatbin, err) &&
+    return fatbin_get(&device, &fatbin, err) &&
            os_create_file(path, array_print(arena, name, fatbin), OS_SHARED, err);
 }
 
-bool device_embed(const BuildJob *job, const Nvcc *nvcc, const RecipeLibrary *library,
-                  const char *scratch, TextList *sources, Error *err)
+bool device_code_embed(const BuildJob *job, const Nvcc *nvcc, const RecipeLibrary *library,
+                       const char *scratch, TextList *sources, Error *err)
 {
     TextList paths;
     const char *folder;
-    if (!gather_matches(job, library->cuda.device, &paths, err) ||
+    if (!glob_expand(job, library->cuda.device, &paths, err) ||
         !os_make_unique_folder(job->arena, scratch, &folder, err))
         return false;
     FOR_EACH (Text, path, paths) {
-        Unit unit = {job, nvcc, nvcc_options(job->arena, nvcc, library), .source = *path};
-        if (!source_embed(unit, folder, sources, err))
+        DeviceSource device = {job, nvcc, nvcc_options(job->arena, nvcc, library), .source = *path};
+        if (!source_embed(device, folder, sources, err))
             return false;
     }
     return true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool flag_may_change_results(Arena *arena, const char *word)
+bool flags_may_change_results(Arena *arena, const char *word)
 {
     bool is_flag = word[0] == '-' || (word[0] == '/' && !strchr(word + 1, '/'));
     return is_flag && !text_matches_any(
@@ -48,5 +48,8 @@ TextList flags_flattened(Arena *arena, TextList flags)
     FOR_EACH (Text, word, words)
         if (text_starts_with(*word, HOST_FLAG))
             *word = strchr(*word, '=') + 1;
+    FOR_EACH (Text, flag, flags)
+        if (text_starts_with(*flag, "-Wp,"))
+            text_list_add_all(arena, &words, text_split(arena, *flag + strlen("-Wp,"), ','));
     return words;
 }

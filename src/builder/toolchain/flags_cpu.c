@@ -1,5 +1,6 @@
-#include "builder/toolchain/flags.h"
+#include "builder/toolchain/flags_cpu.h"
 
+#include "builder/toolchain/flags.h"
 #include "model/normalise.h"
 
 #include <string.h>
@@ -79,15 +80,9 @@ static bool fail_for_flag(const char *flag, const char *name, Error *err)
                                       "`\"cpu_dispatch\": true`");
 }
 
-bool flags_add_cpu_features(Arena *arena, TextList flags, TextList *features, Error *err)
+bool flags_cpu_add_features(Arena *arena, TextList flags, TextList *features, Error *err)
 {
     TextList words = flags_flattened(arena, flags);
-    /* gcc preprocesses and compiles in one program, which gets these too. */
-    FOR_EACH (Text, flag, flags) {
-        TextList passed = text_split(arena, text_starts_with(*flag, "-Wp,") ? *flag : "", ',');
-        FOR_EACH (Text, one, passed)
-            LIST_PUSH(arena, &words, *one);
-    }
     FOR_EACH (Text, flag, words) {
         TextList names = names_in(arena, *flag);
         FOR_EACH (Text, name, names) {
@@ -102,7 +97,7 @@ bool flags_add_cpu_features(Arena *arena, TextList flags, TextList *features, Er
     return true;
 }
 
-TextList flags_choosing_cpu(Arena *arena, TextList words)
+TextList flags_cpu_select(Arena *arena, TextList words)
 {
     TextList flags = {0};
     FOR_EACH (Text, word, words) {
@@ -113,7 +108,7 @@ TextList flags_choosing_cpu(Arena *arena, TextList words)
     return flags;
 }
 
-TextList flags_from_macros(Arena *arena, const char *macros)
+TextList flags_cpu_from_macros(Arena *arena, const char *macros)
 {
     TextList flags = {0}, names = cpu_features_known(arena);
     const char *lower = text_lower(arena, macros);

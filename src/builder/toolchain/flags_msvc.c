@@ -1,3 +1,5 @@
+#include "builder/toolchain/flags_msvc.h"
+
 #include "builder/toolchain/flags.h"
 
 #include <string.h>
@@ -51,7 +53,7 @@ static const char *level_of(Arena *arena, const char *flag)
 }
 
 /* Takes the value too, where that is the next word. */
-static const char *spelling_of(Arena *arena, TextList flags, size_t *at)
+static const char *flag_translate(Arena *arena, TextList flags, size_t *at)
 {
     const char *flag = flags.items[*at];
     for (size_t i = 0; i < COUNT_OF(valued_flags); i++) {
@@ -67,27 +69,27 @@ static const char *spelling_of(Arena *arena, TextList flags, size_t *at)
     return flag[0] == '/' ? flag : NULL;
 }
 
-bool flags_for_cl(Arena *arena, TextList flags, TextList *translated, Error *err)
+bool flags_msvc_for_cl(Arena *arena, TextList flags, TextList *translated, Error *err)
 {
     const char *highest = "";
     for (size_t i = 0; i < flags.count; i++) {
         const char *level = level_of(arena, flags.items[i]);
-        const char *spelling = level ? "" : spelling_of(arena, flags, &i);
-        if (!spelling)
+        const char *translation = level ? "" : flag_translate(arena, flags, &i);
+        if (!translation)
             return fail_untranslated(
                 flags.items[i], "move it to `gcc_flags` and put what MSVC needs in `msvc_flags`",
                 err);
         /* The levels' names sort as they rank. */
         highest = level && strcmp(level, highest) > 0 ? level : highest;
-        if (*spelling)
-            LIST_PUSH(arena, translated, spelling);
+        if (*translation)
+            LIST_PUSH(arena, translated, translation);
     }
     if (*highest)
         LIST_PUSH(arena, translated, highest);
     return true;
 }
 
-bool flags_for_link(Arena *arena, TextList flags, TextList *translated, Error *err)
+bool flags_msvc_for_link(Arena *arena, TextList flags, TextList *translated, Error *err)
 {
     FOR_EACH (Text, flag, flags) {
         if (text_matches_any(
@@ -106,7 +108,7 @@ bool flags_for_link(Arena *arena, TextList flags, TextList *translated, Error *e
     return true;
 }
 
-bool flags_for_nvcc_with_cl(Arena *arena, TextList flags, TextList *translated, Error *err)
+bool flags_msvc_for_nvcc(Arena *arena, TextList flags, TextList *translated, Error *err)
 {
     TextList words = flags_unpack_nvcc(arena, flags), host = {0}, for_cl = {0};
     FOR_EACH (Text, word, words) {
@@ -115,7 +117,7 @@ bool flags_for_nvcc_with_cl(Arena *arena, TextList flags, TextList *translated, 
         else
             LIST_PUSH(arena, translated, *word);
     }
-    if (!flags_for_cl(arena, host, &for_cl, err))
+    if (!flags_msvc_for_cl(arena, host, &for_cl, err))
         return false;
     FOR_EACH (Text, flag, for_cl)
         LIST_PUSH(arena, translated, text_format(arena, HOST_FLAG "%s", *flag));

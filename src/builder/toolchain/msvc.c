@@ -1,5 +1,4 @@
-/* Finds Visual Studio's compiler outside a developer prompt. */
-#include "builder/toolchain/torch.h"
+#include "builder/toolchain/msvc.h"
 
 #include "base/path.h"
 
@@ -34,7 +33,7 @@ static bool tools_find(const BuildJob *job, const char *programs, const char **t
                   "-latest", "-utf8", "-products", "*", "-requires",
                   "Microsoft.VisualStudio.Component.VC.Tools.x86.x64", "-property",
                   "installationPath");
-    if (!step_run_outside(job, &command, "looking for Visual Studio", &outcome, err))
+    if (!job_run_unisolated(job, &command, "looking for Visual Studio", &outcome, err))
         return false;
     const char *studio = os_absolute_path(arena, text_trim(arena, outcome.output));
     *tools = newest_in(arena, path_join(arena, studio, "VC/Tools/MSVC"));
@@ -46,7 +45,7 @@ bool msvc_enter(BuildJob *job, Error *err)
 {
     Arena *arena = job->arena;
     if (os_find_program(arena, "cl")) {
-        step_pass_variables(arena, &job->variables, "INCLUDE LIB");
+        job_pass_variables(arena, &job->variables, "INCLUDE LIB");
         return true;
     }
     const char *named = os_variable(arena, "ProgramFiles(x86)"), *path = os_variable(arena, "PATH"),

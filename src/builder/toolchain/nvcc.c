@@ -14,7 +14,7 @@ static bool version_ask(const BuildJob *job, Nvcc *nvcc, Error *err)
     OsCommand command = {0};
     OsOutcome outcome;
     TEXT_LIST_ADD(job->arena, &command.arguments, nvcc->program, "--version");
-    if (!step_run(job, &command, "asking nvcc's version", &outcome, err))
+    if (!job_run(job, &command, "asking nvcc's version", &outcome, err))
         return false;
     const char *mark = strstr(outcome.output, ", V");
     nvcc->version =
@@ -22,7 +22,7 @@ static bool version_ask(const BuildJob *job, Nvcc *nvcc, Error *err)
     return true;
 }
 
-static bool pinned_take(const BuildJob *job, Nvcc *nvcc, Error *err)
+static bool pinned_find(const BuildJob *job, Nvcc *nvcc, Error *err)
 {
     const Toolchain *toolchain = job->cell->cuda;
     const char *release = toolchain->code.toolkit, *pinned = setup_program(job, toolchain, "nvcc");
@@ -76,7 +76,7 @@ static bool own_gpus_choose(const BuildJob *job, CudaCode *code, Error *err)
                           "give `--cell`, or name them as in TORCH_CUDA_ARCH_LIST='8.0 9.0+PTX'");
 }
 
-static bool own_take(const BuildJob *job, Nvcc *nvcc, Error *err)
+static bool own_find(const BuildJob *job, Nvcc *nvcc, Error *err)
 {
     Arena *arena = job->arena;
     const char *home = os_variable(arena, "CUDA_HOME"), *needed = job->host->torch_cuda;
@@ -99,7 +99,7 @@ static bool own_take(const BuildJob *job, Nvcc *nvcc, Error *err)
 
 bool nvcc_find(const BuildJob *job, Nvcc *nvcc, Error *err)
 {
-    return job->cell ? pinned_take(job, nvcc, err) : own_take(job, nvcc, err);
+    return job->cell ? pinned_find(job, nvcc, err) : own_find(job, nvcc, err);
 }
 
 bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler, const char **top,
@@ -110,7 +110,7 @@ bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler,
     OsOutcome outcome;
     TEXT_LIST_ADD(arena, &command.arguments, nvcc->program, "--dryrun", "-c", "none.cu");
     text_list_add_all(arena, &command.arguments, host_compiler);
-    if (!step_run(job, &command, "asking where nvcc's toolkit is", &outcome, err))
+    if (!job_run(job, &command, "asking where nvcc's toolkit is", &outcome, err))
         return false;
     /* A distribution's nvcc names none, and has its files in the system's folders. */
     const char *line =
@@ -152,12 +152,12 @@ TextList nvcc_options(Arena *arena, const Nvcc *nvcc, const RecipeLibrary *libra
     return options;
 }
 
-TextList nvcc_object_options(Arena *arena, const Nvcc *nvcc, const char *unit)
+TextList nvcc_object_options(Arena *arena, const Nvcc *nvcc, const char *name)
 {
     TextList options = options_start(arena, nvcc, false);
-    TEXT_LIST_ADD(arena, &options, text_format(arena, "-Xcicc=--orig_src_path_name,%s", unit),
-                  text_format(arena, "-Xcudafe=--orig_src_path_name,%s", unit));
+    TEXT_LIST_ADD(arena, &options, text_format(arena, "-Xcicc=--orig_src_path_name,%s", name),
+                  text_format(arena, "-Xcudafe=--orig_src_path_name,%s", name));
     if (numbers_compare(nvcc->version, "12.9") >= 0)
-        LIST_PUSH(arena, &options, text_format(arena, "--frandom-seed=%s", unit));
+        LIST_PUSH(arena, &options, text_format(arena, "--frandom-seed=%s", name));
     return options;
 }

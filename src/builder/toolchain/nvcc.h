@@ -1,4 +1,4 @@
-/* Finds the nvcc that a job needs, and words its command. */
+/* Finds the nvcc that a job needs, and gives its options. */
 #pragma once
 
 #include "builder/job.h"
@@ -23,5 +23,5 @@ const char *nvcc_add_name(Arena *arena, const Nvcc *nvcc, const char *name);
  * of this machine. */
 TextList nvcc_options(Arena *arena, const Nvcc *nvcc, const RecipeLibrary *library);
 /* For code with its host part. nvcc names a file's private symbols by its absolute path and by
- * chance, so `unit` stands in for both. */
-TextList nvcc_object_options(Arena *arena, const Nvcc *nvcc, const char *unit);
+ * chance, so `name` stands in for both. */
+TextList nvcc_object_options(Arena *arena, const Nvcc *nvcc, const char *name);

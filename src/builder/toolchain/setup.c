@@ -95,7 +95,7 @@ static bool cached_make(const CachedFolder *cached, const char *folder, Error *e
     if (!ownership_check(arena, folder, err))
         return false;
     event_emit(cached->job->events, EVENT_NOTE, "setting up `%s` with %s", folder,
-               step_words_shown(arena, cached->pins));
+               job_words_shown(arena, cached->pins));
     return (os_is_file(mark) || os_create_file_with_folders(arena, mark, bytes_of(""), err)) &&
            os_remove(folder, err) && cached->make(cached, folder, err) &&
            os_replace_file(path_join(arena, folder, ".pins"), bytes_of(pins), err) &&
@@ -138,8 +138,8 @@ static bool installer_try(const CachedFolder *cached, TextList arguments, OsOutc
     TEXT_LIST_ADD(arena, &command.variables, text_format(arena, "QPKG_CI_CACHE=%s", command.folder),
                   text_format(arena, "UV_CACHE_DIR=%s/uv", command.folder),
                   "UV_PYTHON_DOWNLOADS=never");
-    step_pass_variables(arena, &command.variables, "UV_CACHE_DIR");
-    return step_run_outside(cached->job, &command, "the installer", outcome, err);
+    job_pass_variables(arena, &command.variables, "UV_CACHE_DIR");
+    return job_run_unisolated(cached->job, &command, "the installer", outcome, err);
 }
 
 static bool installer_run(const CachedFolder *cached, TextList arguments, Error *err)

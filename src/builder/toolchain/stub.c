@@ -19,5 +19,5 @@ bool stub_link(const BuildJob *job, const Cc *cc, const RecipeImport *import, co
     LIST_PUSH(arena, arguments, path_join(arena, command.folder, linked));
     return os_create_file_with_folders(arena, path_join(arena, command.folder, "stub.c"),
                                        buffer_bytes(&source), err) &&
-           step_compile(job, &command, file, err);
+           job_compile(job, &command, file, err);
 }

@@ -1,4 +1,4 @@
-/* Stands in at link time for a library that will be there only when the build runs. */
+/* Stub libraries, to link with in place of one that will be there only when the build runs. */
 #pragma once
 
 #include "builder/toolchain/cc.h"

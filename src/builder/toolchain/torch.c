@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "builder/requirements.h"
 #include "builder/toolchain/cpu.h"
+#include "builder/toolchain/msvc.h"
 #include "builder/toolchain/setup.h"
 #include "probe/facts.h"
 #include "solve/fit.h"
@@ -10,17 +11,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define ANSWER_MARK "qpkg: "
+#define OUTPUT_MARK "qpkg: "
 
 /* Before 2.9, pybind11 shares torch's types only with modules that repeat these three macros. */
-static const char question[] =
+static const char script[] =
     "import sys, sysconfig, torch\n"
     "facts = [sysconfig.get_path('include'), sysconfig.get_config_var('EXT_SUFFIX'), "
     "sys.base_prefix]\n"
     "for name in 'COMPILER_TYPE', 'STDLIB', 'BUILD_ABI':\n"
     "    value = getattr(torch._C, '_PYBIND11_' + name, None)\n"
     "    facts += [] if value is None else ['PYBIND11_%s=\"%s\"' % (name, value)]\n"
-    "sys.stdout.buffer.write(('" ANSWER_MARK "' + '\\n'.join(facts)).encode())\n";
+    "sys.stdout.buffer.write(('" OUTPUT_MARK "' + '\\n'.join(facts)).encode())\n";
 
 static bool is_windows(const BuildJob *job)
 {
@@ -70,37 +71,37 @@ static void folder_add(Arena *arena, TextList *folders, const char *parent, cons
         text_list_add_once(arena, folders, folder);
 }
 
-static bool python_ask(const BuildJob *job, TorchKit *kit, Error *err)
+static bool python_settings_add(const BuildJob *job, TorchSettings *torch, Error *err)
 {
     Arena *arena = job->arena;
     OsCommand command = {0};
     OsOutcome outcome;
-    TEXT_LIST_ADD(arena, &command.arguments, job->environment->python, "-c", question);
-    if (!step_run(job, &command, "importing torch", &outcome, err))
+    TEXT_LIST_ADD(arena, &command.arguments, job->environment->python, "-c", script);
+    if (!job_run(job, &command, "importing torch", &outcome, err))
         return false;
-    const char *answer = strstr(outcome.output, ANSWER_MARK);
-    TextList facts = text_split(arena, answer ? answer + strlen(ANSWER_MARK) : "", '\n');
+    const char *answer = strstr(outcome.output, OUTPUT_MARK);
+    TextList facts = text_split(arena, answer ? answer + strlen(OUTPUT_MARK) : "", '\n');
     if (facts.count < 3 || !os_is_file(path_join(arena, facts.items[0], "Python.h"))) {
         error_set(err, ERROR_OTHER, "`%s` has no `Python.h`", job->environment->python);
         return fail_with_hint(err,
                               "install its headers, as Debian's python3-dev, or give `--cell`");
     }
-    folder_add(arena, &kit->include, facts.items[0], ".");
-    kit->module_suffix = facts.items[1];
-    if (kit->is_msvc)
-        folder_add(arena, &kit->library_folders, facts.items[2], "libs");
-    text_list_add_all(arena, &kit->defines, (TextList){facts.items + 3, facts.count - 3, 0});
+    folder_add(arena, &torch->include, facts.items[0], ".");
+    torch->module_suffix = facts.items[1];
+    if (torch->is_msvc)
+        folder_add(arena, &torch->library_folders, facts.items[2], "libs");
+    text_list_add_all(arena, &torch->defines, (TextList){facts.items + 3, facts.count - 3, 0});
     return true;
 }
 
-static bool cxx_find(const BuildJob *job, TorchKit *kit, Error *err)
+static bool cxx_find(const BuildJob *job, TorchSettings *torch, Error *err)
 {
-    Cc *cxx = &kit->cxx;
-    kit->is_msvc = is_windows(job);
-    if (!kit->is_msvc && !job->cell)
+    Cc *cxx = &torch->cxx;
+    torch->is_msvc = is_windows(job);
+    if (!torch->is_msvc && !job->cell)
         return cc_find_own(job, "CXX", "c++", cxx, err);
     const char *program =
-        kit->is_msvc ? msvc_program(job, "cl") : setup_program(job, job->cell->compiler, "g++");
+        torch->is_msvc ? msvc_program(job, "cl") : setup_program(job, job->cell->compiler, "g++");
     if (!program) {
         error_set(err, ERROR_OTHER, "the C++ compiler is missing");
         return fail_with_hint(
@@ -108,46 +109,47 @@ static bool cxx_find(const BuildJob *job, TorchKit *kit, Error *err)
     }
     *cxx = (Cc){.os = job->host->os};
     LIST_PUSH(job->arena, &cxx->words, program);
-    return step_ask_version(job, cxx->words, kit->is_msvc ? NULL : "--version", &cxx->name, err);
+    return job_ask_version(job, cxx->words, torch->is_msvc ? NULL : "--version", &cxx->name, err);
 }
 
 /* The toolkit's headers come before those of NVIDIA's wheels, to match its compiler. */
-static bool cuda_find(const BuildJob *job, TorchKit *kit, Error *err)
+static bool cuda_find(const BuildJob *job, TorchSettings *torch, Error *err)
 {
     Arena *arena = job->arena;
     const char *top;
-    if (job->cell || kit->is_msvc)
-        TEXT_LIST_ADD(arena, &kit->nvcc_host, "-ccbin", kit->cxx.words.items[0]);
-    if (!nvcc_find(job, &kit->nvcc, err) ||
-        !nvcc_ask_top(job, &kit->nvcc, kit->nvcc_host, &top, err))
+    if (job->cell || torch->is_msvc)
+        TEXT_LIST_ADD(arena, &torch->nvcc_host, "-ccbin", torch->cxx.words.items[0]);
+    if (!nvcc_find(job, &torch->nvcc, err) ||
+        !nvcc_ask_top(job, &torch->nvcc, torch->nvcc_host, &top, err))
         return false;
     if (!text_equal(top, "/usr")) {
-        folder_add(arena, &kit->include, top, "include");
-        folder_add(arena, &kit->include, top, "include/cccl");
-        folder_add(arena, &kit->library_folders, top, kit->is_msvc ? "lib/x64" : "lib");
-        folder_add(arena, &kit->library_folders, top, "lib64");
+        folder_add(arena, &torch->include, top, "include");
+        folder_add(arena, &torch->include, top, "include/cccl");
+        folder_add(arena, &torch->library_folders, top, torch->is_msvc ? "lib/x64" : "lib");
+        folder_add(arena, &torch->library_folders, top, "lib64");
     }
-    TEXT_LIST_ADD(arena, &kit->cuda_defines, "__CUDA_NO_HALF_OPERATORS__",
+    TEXT_LIST_ADD(arena, &torch->cuda_defines, "__CUDA_NO_HALF_OPERATORS__",
                   "__CUDA_NO_HALF_CONVERSIONS__", "__CUDA_NO_BFLOAT16_CONVERSIONS__",
                   "__CUDA_NO_HALF2_OPERATORS__");
     return true;
 }
 
 /* Each `include` lies beside its `lib`: in torch's wheel, in NVIDIA's, and in a conda prefix. */
-static void torch_folders_add(const BuildJob *job, TorchKit *kit)
+static void torch_folders_add(const BuildJob *job, TorchSettings *torch)
 {
     Arena *arena = job->arena;
-    TextList folders = torch_library_folders(arena, job->environment), later = kit->library_folders;
-    kit->library_folders = (TextList){0};
+    TextList folders = torch_library_folders(arena, job->environment),
+             later = torch->library_folders;
+    torch->library_folders = (TextList){0};
     FOR_EACH (Text, folder, folders) {
         const char *parent = path_parent(arena, *folder);
         if (!job->recipe.uses_cuda && strstr(parent, "/nvidia/"))
             continue;
-        folder_add(arena, &kit->library_folders, *folder, ".");
-        folder_add(arena, &kit->include, parent, "include");
-        folder_add(arena, &kit->include, parent, "include/torch/csrc/api/include");
+        folder_add(arena, &torch->library_folders, *folder, ".");
+        folder_add(arena, &torch->include, parent, "include");
+        folder_add(arena, &torch->include, parent, "include/torch/csrc/api/include");
     }
-    text_list_add_all(arena, &kit->library_folders, later);
+    text_list_add_all(arena, &torch->library_folders, later);
 }
 
 static const char *version_macro(Arena *arena, const char *version, int digits)
@@ -157,64 +159,76 @@ static const char *version_macro(Arena *arena, const char *version, int digits)
                        digits - 4, 0);
 }
 
-static void defines_add(const BuildJob *job, TorchKit *kit)
+static void defines_add(const BuildJob *job, TorchSettings *torch)
 {
     Arena *arena = job->arena;
     const char *stable = requirement_text(job->recipe.build.needs, "torch_stable");
     const char *abi3 = requirement_text(job->recipe.build.needs, "python_abi3");
     Flag abi = job->host->torch_cxx11_abi;
     TEXT_LIST_ADD(
-        arena, &kit->defines,
+        arena, &torch->defines,
         stable ? text_format(arena, "TORCH_TARGET_VERSION=%s", version_macro(arena, stable, 16))
                : "TORCH_API_INCLUDE_EXTENSION_H");
     if (stable && job->recipe.uses_cuda)
-        TEXT_LIST_ADD(arena, &kit->defines, "USE_CUDA");
+        TEXT_LIST_ADD(arena, &torch->defines, "USE_CUDA");
     if (abi3)
-        TEXT_LIST_ADD(arena, &kit->defines,
+        TEXT_LIST_ADD(arena, &torch->defines,
                       text_format(arena, "Py_LIMITED_API=%s", version_macro(arena, abi3, 8)));
     if (abi3)
-        kit->module_suffix = kit->is_msvc ? ".pyd" : ".abi3.so";
+        torch->module_suffix = torch->is_msvc ? ".pyd" : ".abi3.so";
     if (abi != FLAG_UNKNOWN)
-        TEXT_LIST_ADD(arena, &kit->defines,
+        TEXT_LIST_ADD(arena, &torch->defines,
                       text_format(arena, "_GLIBCXX_USE_CXX11_ABI=%d", abi == FLAG_TRUE));
 }
 
 /* torch's checks put `__FILE__` in the binary. The options lie in a file because nvcc would split
  * them at a space. */
-static bool path_flags_write(const BuildJob *job, TorchKit *kit, Error *err)
+static bool path_flags_write(const BuildJob *job, TorchSettings *torch, Error *err)
 {
     Arena *arena = job->arena;
     Buffer text = {.arena = arena};
     TextList folders = {0};
     TEXT_LIST_ADD(arena, &folders, job->work);
-    text_list_add_all(arena, &folders, kit->include);
+    text_list_add_all(arena, &folders, torch->include);
     FOR_EACH (Text, folder, folders)
-        buffer_format(&text, kit->is_msvc ? "\"/d1trimfile:%s\"\n" : "\"-ffile-prefix-map=%s=.\"\n",
+        buffer_format(&text,
+                      torch->is_msvc ? "\"/d1trimfile:%s\"\n" : "\"-ffile-prefix-map=%s=.\"\n",
                       *folder);
-    kit->path_flags = path_join(arena, job->work, "paths.rsp");
-    return os_create_file_with_folders(arena, kit->path_flags, buffer_bytes(&text), err);
+    torch->path_flags = path_join(arena, job->work, "paths.rsp");
+    return os_create_file_with_folders(arena, torch->path_flags, buffer_bytes(&text), err);
 }
 
-bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err)
+bool torch_settings_find(const BuildJob *job, TorchSettings *torch, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;
-    *kit = (TorchKit){.standard = numbers_compare(job->host->torch, "2.12") >= 0 ? "20" : "17"};
-    if (!cxx_find(job, kit, err) || (job->recipe.uses_cuda && !cuda_find(job, kit, err)))
+    *torch =
+        (TorchSettings){.standard = numbers_compare(job->host->torch, "2.12") >= 0 ? "20" : "17"};
+    if (!cxx_find(job, torch, err) || (job->recipe.uses_cuda && !cuda_find(job, torch, err)))
         return false;
-    torch_folders_add(job, kit);
-    if (!python_ask(job, kit, err))
+    torch_folders_add(job, torch);
+    if (!python_settings_add(job, torch, err))
         return false;
-    defines_add(job, kit);
-    manifest->toolchain = text_format(
-        arena, "%s; torch %s", nvcc_add_name(arena, &kit->nvcc, kit->cxx.name), job->host->torch);
+    defines_add(job, torch);
+    manifest->toolchain =
+        text_format(arena, "%s; torch %s", nvcc_add_name(arena, &torch->nvcc, torch->cxx.name),
+                    job->host->torch);
     if (job->recipe.has_gpu_code && !job->cell)
         requirement_set(arena, &manifest->build.needs,
-                        (Requirement){"cuda", SHAPE_CUDA, .cuda = kit->nvcc.code});
-    return path_flags_write(job, kit, err) &&
-           (kit->is_msvc || cpu_require_default(job, &kit->cxx, manifest, err));
+                        (Requirement){"cuda", SHAPE_CUDA, .cuda = torch->nvcc.code});
+    return path_flags_write(job, torch, err) &&
+           (torch->is_msvc || cpu_require_default(job, &torch->cxx, manifest, err));
 }
 
-TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cuda)
+/* NVIDIA's wheels have the runtime only under its full name. */
+static const char *cuda_runtime_name(Arena *arena, const TorchSettings *torch)
+{
+    int64_t major = numbers_part(torch->nvcc.version, 0);
+    return torch->is_msvc
+               ? "cudart"
+               : text_format(arena, ":libcudart.so.%" PRId64 "%s", major, major == 11 ? ".0" : "");
+}
+
+TextList torch_libraries(const BuildJob *job, const TorchSettings *torch, bool uses_cuda)
 {
     Arena *arena = job->arena;
     TextList names = {0}, arguments = {0};
@@ -225,17 +239,9 @@ TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cud
         TEXT_LIST_ADD(arena, &names, "torch_cuda");
     if (uses_cuda && !is_stable(job))
         TEXT_LIST_ADD(arena, &names, "c10_cuda");
-    /* NVIDIA's wheels have the runtime only under its full name. */
     if (uses_cuda)
-        TEXT_LIST_ADD(arena, &names,
-                      kit->is_msvc
-                          ? "cudart"
-                          : text_format(arena, ":libcudart.so.%s",
-                                        numbers_part(kit->nvcc.version, 0) == 11
-                                            ? "11.0"
-                                            : text_format(arena, "%" PRId64,
-                                                          numbers_part(kit->nvcc.version, 0))));
+        TEXT_LIST_ADD(arena, &names, cuda_runtime_name(arena, torch));
     FOR_EACH (Text, name, names)
-        LIST_PUSH(arena, &arguments, text_format(arena, kit->is_msvc ? "%s.lib" : "-l%s", *name));
+        LIST_PUSH(arena, &arguments, text_format(arena, torch->is_msvc ? "%s.lib" : "-l%s", *name));
     return arguments;
 }

@@ -13,17 +13,12 @@ typedef struct {
     TextList include, library_folders, defines, cuda_defines;
     const char *module_suffix; /* `.cpython-311-x86_64-linux-gnu.so` */
     const char *path_flags;    /* a file of options that keep this machine's paths out */
-} TorchKit;
+} TorchSettings;
 
 /* Checks that the job's torch is one that the recipe and the cell take, and readies MSVC. */
 bool torch_prepare(BuildJob *job, Error *err);
 /* Adds to the manifest the processor that the compiler aims at, and the GPUs where no cell has said
  * which the build is for. */
-bool torch_kit_find(const BuildJob *job, TorchKit *kit, Manifest *manifest, Error *err);
+bool torch_settings_find(const BuildJob *job, TorchSettings *torch, Manifest *manifest, Error *err);
 /* As the linker's arguments. */
-TextList torch_libraries(const BuildJob *job, const TorchKit *kit, bool uses_cuda);
-
-/* msvc.c: unless the job's PATH has `cl`, adds the newest Visual Studio to its variables. */
-bool msvc_enter(BuildJob *job, Error *err);
-/* One of its programs, once that has been done. */
-const char *msvc_program(const BuildJob *job, const char *name);
+TextList torch_libraries(const BuildJob *job, const TorchSettings *torch, bool uses_cuda);
