@@ -4,7 +4,9 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support", "tests.crash.scenarios", "tests.farm.github")
+pytest.register_assert_rewrite(
+    "tests.support", "tests.crash.scenarios", "tests.farm.github", "tests.recipes.pages"
+)
 
 from tests.support import torch_suites  # noqa: E402
 from tests.support.nginx import Nginx  # noqa: E402

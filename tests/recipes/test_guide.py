@@ -1,11 +1,11 @@
 """Runs docs/guide.md: its files, its commands, and what it says that they print."""
 
 import re
-import shlex
 import subprocess
 
 import pytest
 
+from tests.recipes.pages import console_blocks, follow
 from tests.support.files import site_of, write
 from tests.support.maintainer import CELL_VARIABLES, NEW, OLD
 from tests.support.paths import CACHE, PROJECT
@@ -14,35 +14,7 @@ from tests.support.users import User
 GUIDE = (PROJECT / "docs/guide.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
 (ADDED_LINE,) = re.findall(r"^```json\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
-RECORDING, MAINTAINER, COLLEAGUE, DOUBTER = (
-    [step.splitlines() for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
-    for block in re.findall(r"^```console\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
-)
-
-
-def pattern_of(line):
-    return "^" + ".*".join(map(re.escape, line.split("..."))) + "$"
-
-
-def follow(person, steps, earlier=""):
-    """Gives all that was printed. A command with `...` in it is pasted from `earlier`."""
-    printed = ""
-    for command, *lines in steps:
-        if "..." in command:
-            command = re.findall(pattern_of(command), earlier, re.MULTILINE)[-1]
-        program, *words = shlex.split(command)
-        words = [path for word in words for path in expand(person.folder, word)]
-        start = person.program if program == "qpkg" else [person.python]
-        process = person.start(*start, *words, stderr=subprocess.STDOUT)
-        output = process.communicate(timeout=1800)[0]
-        assert process.returncode == 0, output
-        assert re.search("(?s:.*)".join(map(pattern_of, lines)), output, re.MULTILINE), output
-        printed += output
-    return printed
-
-
-def expand(folder, word):
-    return sorted(folder.glob(word)) if "*" in word else [word]
+RECORDING, MAINTAINER, COLLEAGUE, DOUBTER = console_blocks(GUIDE)
 
 
 def person_with(folder, torch, line_end="\n"):
