@@ -42,8 +42,7 @@ def test_a_usage_error_names_its_cause(new_user, arguments, cause):
 
 
 def test_every_command_has_help_and_the_manual_has_every_command_and_option(new_user):
-    pages = ("commands", "recipes", "publishing")
-    manual = "".join((PROJECT / f"docs/{page}.md").read_text() for page in pages)
+    manual = (PROJECT / "docs/reference.md").read_text()
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", new_user.qpkg().stdout, re.MULTILINE)
     assert {"install", "registry add", "publish"} < set(commands)
     for command in commands:

@@ -50,7 +50,7 @@ def test_the_example_in_the_docs_is_what_they_describe(tmp_path):
     unit = digest([b"c++", b"-DX=1", b"-ffast-math"], files, [b"0 1 one.h"])
     found = of("-O3", "-ffast-math", "-DX", "", sources="op.cpp", extra_ldflags=["-lz"])
     assert found == "v2:" + digest([unit], [b"-lz"], []).hex()
-    assert found in (PROJECT / "docs" / "fingerprints.md").read_text()
+    assert found in (PROJECT / "docs" / "loader.md").read_text()
 
 
 def test_sources_count_with_their_language_but_not_their_order_or_paths(tmp_path):
