@@ -5,7 +5,7 @@
 #include "model/plan.h"
 
 typedef struct {
-    const char *check; /* its name, as docs/commands.md lists them */
+    const char *check; /* its name, as docs/reference.md lists them */
     bool is_problem;   /* else a warning */
     const char *text, *remedy;
 } Finding;

@@ -47,7 +47,7 @@ def cell_text(cell):
 
 
 def print_table(title, header, rows):
-    """In Markdown, as docs/kernel-speed.md has them."""
+    """In Markdown, as docs/speed.md has them."""
     print(f"\n\n{title}\n\n| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
     for row in rows:
         print(f"| {' | '.join(map(cell_text, row))} |")

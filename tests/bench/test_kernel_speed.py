@@ -1,4 +1,4 @@
-"""The CPU kernels beside their rivals: prints the tables of docs/kernel-speed.md, and no more."""
+"""The CPU kernels beside their rivals: prints the tables that docs/speed.md draws on."""
 
 import contextlib
 import functools

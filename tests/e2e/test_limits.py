@@ -1,4 +1,4 @@
-"""The limits of docs/formats.md: what reaches one works, and what passes it is refused."""
+"""The limits of docs/reference.md: what reaches one works, and what passes it is refused."""
 
 import hashlib
 import json

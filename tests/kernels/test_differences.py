@@ -1,4 +1,4 @@
-"""Each row of the table in docs/qtorch.md: what upstream does, and what we do in its place."""
+"""Each row of the table in docs/packages.md: what upstream does, and what we do in its place."""
 
 import math
 import mmap

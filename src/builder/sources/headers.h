@@ -1,5 +1,5 @@
 /* Finds the headers that sources include, with no preprocessor: so the same ones in every cell.
- * The loader's headers.py counts by the same rules, which docs/fingerprints.md states. */
+ * The loader's headers.py counts by the same rules, which docs/loader.md states. */
 #pragma once
 
 #include "base/error.h"

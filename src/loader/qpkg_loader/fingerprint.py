@@ -1,6 +1,6 @@
 """The fingerprint of a JIT build: equal on every machine for equal code.
 
-docs/fingerprints.md states the format.
+docs/loader.md states the format.
 """
 
 from __future__ import annotations

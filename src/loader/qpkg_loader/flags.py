@@ -1,4 +1,4 @@
-"""Reads compilers' flags into gcc's spelling, and says which count. See docs/fingerprints.md."""
+"""Reads compilers' flags into gcc's spelling, and says which count. See docs/loader.md."""
 
 from __future__ import annotations
 

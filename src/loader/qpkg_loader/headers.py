@@ -1,6 +1,6 @@
 """Finds the project's headers that a source reads, with no preprocessor.
 
-The builder's headers.c copies by the same rules, which docs/fingerprints.md states.
+The builder's headers.c copies by the same rules, which docs/loader.md states.
 """
 
 from __future__ import annotations
