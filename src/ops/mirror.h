@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/registry_setup.h"
-#include "ops/mirror/narrow.h"
+#include "ops/mirror/selection.h"
 
 typedef struct {
     RegistrySetup from; /* its one location may be a registry's name */

@@ -1,4 +1,4 @@
-#include "ops/mirror/narrow.h"
+#include "ops/mirror/selection.h"
 
 #include "engine/lockfile.h"
 #include "engine/operand.h"
