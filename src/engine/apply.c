@@ -207,9 +207,9 @@ static bool plan_apply(const Operation *operation, Store *store, Error *err)
 }
 
 /* A change that was killed after its commit leaves the next nothing to do but its clean-up. */
-static bool cleanup_finish(Store *store, void *unused, Error *err)
+static bool cleanup_finish(Store *store, void *ignored, Error *err)
 {
-    (void)unused;
+    (void)ignored;
     return store_read(store->arena, store->environment, &store->current, err) &&
            (store->current.number == 0 || store_commit(store, &store->current, err));
 }

@@ -2,6 +2,7 @@
 
 #include "format/profile.h"
 #include "probe/probe.h"
+#include "store/store.h"
 
 void context_close(Context *context)
 {
@@ -25,6 +26,13 @@ bool context_try_environment(Context *context, Error *err)
         return true;
     context->environment = ARENA_NEW(context->arena, Environment);
     return err->kind == ERROR_NO_FILE;
+}
+
+bool context_read_installed(const Context *context, Generation *installed, Error *err)
+{
+    *installed = (Generation){0};
+    return !context->environment->store ||
+           store_read(context->arena, context->environment, installed, err);
 }
 
 static bool host_find(Context *context, Host *host, Error *err)
@@ -66,7 +74,7 @@ bool context_need_host(Context *context, Error *err)
     }
     driver_assume(context, &found, host);
     context->host = host;
-    context->has_foreign_libraries = context->host_file || !text_equal(host->torch, found.torch);
+    context->skips_import_check = context->host_file || !text_equal(host->torch, found.torch);
     return true;
 }
 
@@ -86,7 +94,7 @@ bool context_for_host(Context *context, const Host *host, Context *other, Error 
         return false;
     *other = *context;
     other->host = host;
-    other->has_foreign_libraries = true;
+    other->skips_import_check = true;
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/environment.h"
 #include "model/host.h"
+#include "model/plan.h"
 #include "registry/registry_list.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     /* Puts a question to the user. NULL when there is nobody to ask. */
     char *(*ask)(Arena *arena, const char *question, OsEcho echo);
 
-    /* What the user said: */
+    /* From the command line: */
     EnvironmentChoice choice;
     const char *host_file;
     TextList host_settings;
@@ -22,7 +23,7 @@ typedef struct {
     Home home;
     const Environment *environment;
     const Host *host;
-    bool has_foreign_libraries; /* the host is described, and its torch is not the one here */
+    bool skips_import_check; /* the host is described, and its torch is not the one here */
     Registries registries;
     bool has_registries, has_announced_host;
 } Context;
@@ -32,6 +33,8 @@ void context_close(Context *context);
 bool context_need_environment(Context *context, Error *err);
 /* A machine with no Python at all gets an empty environment. */
 bool context_try_environment(Context *context, Error *err);
+/* What is installed. After context_try_environment, an empty environment holds nothing. */
+bool context_read_installed(const Context *context, Generation *installed, Error *err);
 bool context_need_host(Context *context, Error *err);
 /* The profile in that file, with `--set` applied. */
 bool context_read_host(const Context *context, const char *path, const Host **host, Error *err);

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A later registry cannot change the answer, so trouble with it is told and does not stop the work.
- */
-static void shadows_tell(Context *context, const char *name, Registries asked, size_t owner)
+/* A later registry cannot change the answer, so trouble with it is only a warning. */
+static void shadowed_report(Context *context, const char *name, Registries asked, size_t owner)
 {
     for (size_t i = owner + 1; i < asked.count; i++) {
         const char *later = asked.items[i]->config.name;
@@ -40,7 +39,7 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
         if (!registry_index(asked.items[i], name, index, err))
             return false;
         if (index->name)
-            shadows_tell(context, name, asked, i);
+            shadowed_report(context, name, asked, i);
     }
     return true;
 }

@@ -100,26 +100,27 @@ static bool lock_registry_add(Context *context, const Lockfile *lockfile,
     return true;
 }
 
-bool lockfile_adopt(Context *context, Lockfile *lockfile, Error *err)
+bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err)
 {
     RegistryConfigs listed = lockfile->lock.registries;
-    Registries unused;
+    Registries ignored;
     if (!context_need_registries(context, err))
         return false;
     FOR_EACH (const RegistryConfig, config, listed) {
         Registry *local = local_find(context, config->fingerprint);
         if (!local && !lock_registry_add(context, lockfile, config, &local, err))
             return false;
-        LIST_PUSH(context->arena, &lockfile->locals, local);
+        LIST_PUSH(context->arena, &lockfile->registries, local);
     }
     FOR_EACH (LockProfile, profile, lockfile->lock.profiles) {
         FOR_EACH (BuildRef, build, profile->builds) {
             const RegistryConfig *config = registry_configs_find(listed, (*build)->registry);
             if (config)
-                *build = registry_own_build(lockfile->locals.items[config - listed.items], *build);
+                *build =
+                    registry_own_build(lockfile->registries.items[config - listed.items], *build);
         }
     }
-    return context_registries_asked(context, &unused, err);
+    return context_registries_asked(context, &ignored, err);
 }
 
 /* ---- Profiles ---- */
@@ -147,9 +148,9 @@ Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *pr
 
 const LockProfile *lockfile_profile_for(Arena *arena, const Lock *lock, const Host *host)
 {
-    const Build *unused;
+    const Build *ignored;
     FOR_EACH (const LockProfile, profile, lock->profiles)
-        if (!lockfile_mismatch(arena, lock, profile, host, &unused).fact)
+        if (!lockfile_mismatch(arena, lock, profile, host, &ignored).fact)
             return profile;
     return NULL;
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const char *path;
     Lock lock;
-    Registries locals; /* for each of the lock's registries, what stands for it here */
+    Registries registries; /* for each of the lock's registries, the user's that stands for it */
 } Lockfile;
 
 /* Fails with ERROR_NO_FILE when there is none. */
@@ -17,7 +17,7 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *er
 /* Finds each registry by its fingerprint among the user's, whatever its name and URL there. One
  * that the user lacks is used at the lock's URL, by this process alone, and a warning names it.
  * From here on, the builds name their registries as the context does. */
-bool lockfile_adopt(Context *context, Lockfile *lockfile, Error *err);
+bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err);
 
 /* The lock's requests on that host, with the profile's builds kept. */
 SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,

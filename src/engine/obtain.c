@@ -4,16 +4,6 @@
 #include "registry/cache.h"
 #include "solve/backend.h"
 
-bool obtain_entry(Registry *registry, const Build *build, const Build **entry, Error *err)
-{
-    Index index;
-    *entry = NULL;
-    if (!registry_index(registry, build->name, &index, err))
-        return false;
-    *entry = index_entry_of(&index, build);
-    return true;
-}
-
 /* An installed or locked build is known by its digest alone, so its entry is looked up again. */
 static bool entry_find(const Resolver *resolver, Registry *registry, const Build *build,
                        const Build **entry, Error *err)
@@ -21,7 +11,7 @@ static bool entry_find(const Resolver *resolver, Registry *registry, const Build
     *entry = build;
     if (build->hashes.chunks.count)
         return true;
-    if (!obtain_entry(registry, build, entry, err))
+    if (!owner_entry(registry, build, entry, err))
         return false;
     if (*entry)
         return true;
@@ -35,7 +25,7 @@ static bool entry_find(const Resolver *resolver, Registry *registry, const Build
 }
 
 /* The options of `mirror` that select this very build. */
-static const char *narrowing_options(const Resolver *resolver, const Build *build)
+static const char *mirror_options(const Resolver *resolver, const Build *build)
 {
     Arena *arena = resolver->context->arena;
     if (resolver->lock_path)
@@ -62,7 +52,7 @@ static void absence_explain(const Resolver *resolver, const RegistryConfig *conf
                    "`qpkg mirror ORIGIN %s --fingerprint %s %s`",
                    resolver->lock_path ? "" : "run `qpkg host -o host.json` here, and ",
                    is_web ? "MIRROR" : os_quote_word(arena, config->location), config->fingerprint,
-                   narrowing_options(resolver, build));
+                   mirror_options(resolver, build));
 }
 
 /* Each qpkg has a built-in registry of its own, but any registry may be a mirror of one. */
@@ -72,7 +62,7 @@ static bool builtin_entry_find(const Resolver *resolver, const Build *build, Reg
     Registries all = resolver->context->registries;
     *entry = NULL;
     for (size_t i = all.count; i > 0 && !*entry; i--)
-        if (!obtain_entry(*registry = all.items[i - 1], build, entry, err))
+        if (!owner_entry(*registry = all.items[i - 1], build, entry, err))
             return false;
     if (*entry)
         return true;
@@ -95,7 +85,7 @@ static bool supplier_find(const Resolver *resolver, const Build *build, Registry
            entry_find(resolver, *registry, build, entry, err);
 }
 
-static bool registry_ask(const Resolver *resolver, ArchiveRequest *request, Error *err)
+static bool registry_fetch(const Resolver *resolver, ArchiveRequest *request, Error *err)
 {
     const Build *build = request->build, *entry;
     Registry *registry;
@@ -127,5 +117,5 @@ bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveConsume
     ArchiveRequest request = {context->arena, context->home.cache, build, consumer, manifest};
     bool is_cached;
     return cache_read(&request, &is_cached, err) &&
-           (is_cached || registry_ask(resolver, &request, err));
+           (is_cached || registry_fetch(resolver, &request, err));
 }

@@ -7,5 +7,3 @@
 /* With no `use`, no more than the manifest is read. */
 bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveConsumer consumer,
                     Manifest *manifest, Error *err);
-/* The registry's entry that has the build's digest. `*entry` is NULL when there is none. */
-bool obtain_entry(Registry *registry, const Build *build, const Build **entry, Error *err);

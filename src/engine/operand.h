@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/context.h"
-#include "model/plan.h"
 
 bool operand_spec(Arena *arena, const char *text, Spec *spec, Error *err);
 bool operand_name(Arena *arena, const char *text, const char **name, Error *err);

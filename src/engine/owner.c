@@ -1,20 +1,22 @@
 #include "engine/owner.h"
 
-const Build *index_entry_of(const Index *index, const Build *build)
+bool owner_entry(Registry *registry, const Build *build, const Build **entry, Error *err)
 {
-    FOR_EACH (BuildRef, listed, index->builds)
-        if (text_equal((*listed)->hashes.digest, build->hashes.digest))
-            return *listed;
-    return NULL;
+    Index index;
+    *entry = NULL;
+    if (!registry_index(registry, build->name, &index, err))
+        return false;
+    *entry = builds_find_archive(index.builds, build);
+    return true;
 }
 
-static bool is_remembered_to_list(const RegistryEnv *env, const NameHistoryEntry *holder,
-                                  const Build *build)
+static bool cached_index_lists(const RegistryEnv *env, const NameHistoryEntry *entry,
+                               const Build *build)
 {
-    RegistryConfig config = {build->registry, .fingerprint = holder->fingerprint};
+    RegistryConfig config = {build->registry, .fingerprint = entry->fingerprint};
     Index index;
     return registry_cached_index(registry_new(env, config), build->name, &index) &&
-           index_entry_of(&index, build);
+           builds_find_archive(index.builds, build);
 }
 
 /* Whoever has the name now may have copied the entry, so an earlier holder of it goes first. */
@@ -24,14 +26,14 @@ bool owner_fingerprint(Context *context, const Build *build, const char **finger
     if (*fingerprint || text_equal(build->registry, BUILTIN_REGISTRY))
         return true;
     RegistryEnv env = context_registry_env(context);
-    const Registry *namesake = registry_list_find(context->registries, build->registry);
+    const Registry *same_name = registry_list_find(context->registries, build->registry);
     NameHistory history;
-    if (!registry_list_name_history(&env, build->registry,
-                                    namesake ? namesake->config.fingerprint : NULL, &history, err))
+    if (!registry_list_name_history(
+            &env, build->registry, same_name ? same_name->config.fingerprint : NULL, &history, err))
         return false;
-    FOR_EACH (const NameHistoryEntry, holder, history)
-        if (!*fingerprint && (holder->is_removed || is_remembered_to_list(&env, holder, build)))
-            *fingerprint = holder->fingerprint;
+    FOR_EACH (const NameHistoryEntry, entry, history)
+        if (!*fingerprint && (entry->is_removed || cached_index_lists(&env, entry, build)))
+            *fingerprint = entry->fingerprint;
     return true;
 }
 
@@ -50,12 +52,12 @@ Registry *owner_with_fingerprint(const Context *context, const char *fingerprint
 }
 
 /* `*owner` is set only when the registry lists the build. */
-static bool claim_check(Registry *registry, const Build *build, Registry **owner, Error *err)
+static bool owner_try(Registry *registry, const Build *build, Registry **owner, Error *err)
 {
-    Index index;
-    if (!registry_index(registry, build->name, &index, err))
+    const Build *entry;
+    if (!owner_entry(registry, build, &entry, err))
         return false;
-    if (index_entry_of(&index, build))
+    if (entry)
         *owner = registry;
     return true;
 }
@@ -63,12 +65,12 @@ static bool claim_check(Registry *registry, const Build *build, Registry **owner
 /* The registry of the recorded name is asked first, and is not skipped when it cannot be read. */
 static bool owner_find_by_digest(Context *context, const Build *build, Registry **owner, Error *err)
 {
-    Registry *namesake = registry_list_find(context->registries, build->registry);
-    if (namesake && !claim_check(namesake, build, owner, err))
+    Registry *same_name = registry_list_find(context->registries, build->registry);
+    if (same_name && !owner_try(same_name, build, owner, err))
         return false;
     FOR_EACH (RegistryRef, registry, context->registries)
-        if (!*owner && *registry != namesake && (*registry)->config.fingerprint &&
-            !claim_check(*registry, build, owner, err))
+        if (!*owner && *registry != same_name && (*registry)->config.fingerprint &&
+            !owner_try(*registry, build, owner, err))
             return false;
     return true;
 }
@@ -77,13 +79,13 @@ static void absence_explain(const Context *context, const Build *build, const ch
                             Error *err)
 {
     Arena *arena = context->arena;
-    const Registry *namesake = registry_list_find(context->registries, build->registry);
-    if (!namesake)
+    const Registry *same_name = registry_list_find(context->registries, build->registry);
+    if (!same_name)
         error_set(err, ERROR_OTHER, "you do not have that registry");
     else if (fingerprint)
         error_set(err, ERROR_UNTRUSTED,
                   "your registry `%s` is another one, with the fingerprint %s", build->registry,
-                  namesake->config.fingerprint);
+                  same_name->config.fingerprint);
     else
         error_set(err, ERROR_UNTRUSTED,
                   "your registry `%s` does not list %s, so it is another one or lags behind",
@@ -92,7 +94,7 @@ static void absence_explain(const Context *context, const Build *build, const ch
                "add it with `qpkg registry add %s %s --fingerprint %s`, or move the package with "
                "`qpkg upgrade %s --registry NAME`; if a lock names it, `qpkg lock --upgrade` and "
                "`qpkg sync` pick again",
-               namesake ? "NAME" : build->registry,
+               same_name ? "NAME" : build->registry,
                build->registry_url ? os_quote_word(arena, build->registry_url) : "URL",
                fingerprint ? fingerprint : "HEX", build->name);
     error_wrap(err, "`%s` was installed from registry `%s`", build->name, build->registry);
@@ -105,19 +107,19 @@ bool owner_find(Context *context, const Build *build, Registry **owner, Error *e
     if (!context_need_registries(context, err) ||
         !owner_fingerprint(context, build, &fingerprint, err))
         return false;
-    Registry *holder =
+    Registry *by_fingerprint =
         fingerprint ? owner_with_fingerprint(context, fingerprint, build->registry) : NULL;
     bool ok = true;
     if (build->registry_fingerprint)
-        *owner = holder;
+        *owner = by_fingerprint;
     else if (text_equal(build->registry, BUILTIN_REGISTRY))
         *owner = registry_list_find(context->registries, BUILTIN_REGISTRY);
-    else if (holder)
-        ok = claim_check(holder, build, owner, err);
+    else if (by_fingerprint)
+        ok = owner_try(by_fingerprint, build, owner, err);
     else if (!fingerprint)
         ok = owner_find_by_digest(context, build, owner, err);
     if (ok && !*owner)
-        absence_explain(context, build, holder ? NULL : fingerprint, err);
+        absence_explain(context, build, by_fingerprint ? NULL : fingerprint, err);
     return *owner != NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "engine/context.h"
 
 /* The build's fingerprint. For a build of qpkg 0.1.0, that of the earliest registry under the
- * recorded name that was removed or is remembered to list it; else NULL. It makes no request. */
+ * recorded name that was removed or whose cached index lists it; else NULL. It makes no request. */
 bool owner_fingerprint(Context *context, const Build *build, const char **fingerprint, Error *err);
 /* The user's registry that has it, or NULL. Among several, `--registry` and then `name` choose. */
 Registry *owner_with_fingerprint(const Context *context, const char *fingerprint, const char *name);
@@ -17,5 +17,5 @@ bool owner_find(Context *context, const Build *build, Registry **owner, Error *e
 /* Whether the build belongs to the registry that `--registry` names. */
 bool owner_is_named(Context *context, const Build *build);
 
-/* The entry that has the build's digest, or NULL. */
-const Build *index_entry_of(const Index *index, const Build *build);
+/* The registry's entry that has the build's digest. `*entry` is NULL when there is none. */
+bool owner_entry(Registry *registry, const Build *build, const Build **entry, Error *err);

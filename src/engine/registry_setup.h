@@ -1,4 +1,4 @@
-/* From what a user says of a registry to its address and a root that they have vouched for. */
+/* Turns a registry's options into its configuration, and a root that the user has accepted. */
 #pragma once
 
 #include "engine/context.h"

@@ -44,7 +44,7 @@ bool release_find(Context *context, const char *spec, Release *release, Error *e
     return fail_with_hint(err, "`qpkg info %s` lists what is published", wanted.name);
 }
 
-static const Build *labelled(const Release *release, const char *label)
+static const Build *build_with_label(const Release *release, const char *label)
 {
     FOR_EACH (BuildRef, build, release->builds)
         if (text_equal((*build)->label, label))
@@ -60,7 +60,7 @@ static bool manifest_fetch(const Release *release, const Build *build, Manifest 
                                  manifest, err);
 }
 
-/* The index vouches for the archive, and its manifest for the sources. */
+/* The index has the archive's digest, and the archive's manifest that of the sources. */
 static bool sources_fetch(const Release *release, const Build *build, Bytes *tar, Error *err)
 {
     Arena *arena = release->registry->arena;
@@ -103,21 +103,22 @@ bool release_restore(const Release *release, const char *cell, BuildJob *job, Er
         !cell_choose(job->arena, job->matrix, &job->recipe, cell, &job->cell, err))
         return false;
     const Build *own =
-        job->cell ? labelled(release, requirements_cell_label(job->arena, &job->recipe, job->cell))
+        job->cell ? build_with_label(release,
+                                     requirements_cell_label(job->arena, &job->recipe, job->cell))
                   : NULL;
     return !own || own == first || recipe_restore(release, own, job, err);
 }
 
-static void strangers_tell(PackageFiles files, PackageFiles others, bool is_made, Error *err)
+static void differences_describe(PackageFiles files, PackageFiles others, bool is_made, Error *err)
 {
     FOR_EACH (const PackageFile, file, files) {
-        const PackageFile *twin = NULL;
+        const PackageFile *same_path = NULL;
         FOR_EACH (const PackageFile, other, others)
-            twin = text_equal(other->path, file->path) ? other : twin;
-        if (!twin)
+            same_path = text_equal(other->path, file->path) ? other : same_path;
+        if (!same_path)
             error_detail(err, "`%s` is only in %s", file->path,
                          is_made ? "this one" : "the published one");
-        else if (is_made && !text_equal(twin->digest, file->digest))
+        else if (is_made && !text_equal(same_path->digest, file->digest))
             error_detail(err, "`%s` differs", file->path);
     }
 }
@@ -126,7 +127,7 @@ static void strangers_tell(PackageFiles files, PackageFiles others, bool is_made
 bool release_check(const Release *release, const Manifest *made, const char **registry, Error *err)
 {
     Arena *arena = release->registry->arena;
-    const Build *build = labelled(release, made->build.label);
+    const Build *build = build_with_label(release, made->build.label);
     Manifest published;
     *registry = build ? build->registry : NULL;
     if (!build)
@@ -137,8 +138,8 @@ bool release_check(const Release *release, const Manifest *made, const char **re
         return true;
     error_set(err, ERROR_OTHER, "registry `%s` has other contents as %s", build->registry,
               build_title(arena, build));
-    strangers_tell(made->files, published.files, true, err);
-    strangers_tell(published.files, made->files, false, err);
+    differences_describe(made->files, published.files, true, err);
+    differences_describe(published.files, made->files, false, err);
     if (made->toolchain && published.toolchain && !text_equal(made->toolchain, published.toolchain))
         error_detail(err, "it was built with %s, and this one with %s", published.toolchain,
                      made->toolchain);

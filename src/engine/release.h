@@ -1,4 +1,4 @@
-/* Builds again from the recipe and sources that a registry keeps. */
+/* Finds a published release and restores its recipe and sources, so that it can be built again. */
 #pragma once
 
 #include "builder/build.h"

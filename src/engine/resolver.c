@@ -76,24 +76,24 @@ bool resolver_check_imports(const Resolver *resolver, const Build *build, const 
     Context *context = resolver->context;
     Manifest manifest;
     *missing = NULL;
-    return !build->imports_from_host || context->has_foreign_libraries ||
+    return !build->imports_from_host || context->skips_import_check ||
            (manifest_get(resolver, build, &manifest, err) &&
             probe_imports(context->arena, context->environment, &manifest.imports, missing, err));
 }
 
 /* Bans the first newly chosen build that imports what the host lacks. */
-static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Error *err)
+static bool symbols_check(Resolver *resolver, Builds *passed, bool *all_pass, Error *err)
 {
     Context *context = resolver->context;
-    *is_sound = true;
+    *all_pass = true;
     if (resolver->has_all_candidates)
         return true;
     FOR_EACH (const Decision, decision, resolver->solution.decisions) {
         const Build *build = decision->chosen;
-        bool is_settled = build == builds_find(resolver->current.builds, build->name);
+        bool is_checked = build == builds_find(resolver->current.builds, build->name);
         FOR_EACH (BuildRef, earlier, *passed)
-            is_settled = is_settled || *earlier == build;
-        if (is_settled)
+            is_checked = is_checked || *earlier == build;
+        if (is_checked)
             continue;
         const char *missing;
         if (!resolver_check_imports(resolver, build, &missing, err))
@@ -101,7 +101,7 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
         if (missing) {
             LIST_PUSH(context->arena, &resolver->input.banned,
                       (Rejection){.build = build, .fact = "symbols", .reason = missing});
-            *is_sound = false;
+            *all_pass = false;
             return true;
         }
         LIST_PUSH(context->arena, passed, build);
@@ -109,14 +109,20 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *is_sound, Er
     return true;
 }
 
-/* Releases the first kept build that a touched wish needs, and that no longer fits or is not of the
- * backend that the command names. False when there is none. */
-static bool stale_release(Resolver *resolver)
+static Builds chosen_builds(const Resolver *resolver)
 {
-    Arena *arena = resolver->context->arena;
     Builds chosen = {0};
     FOR_EACH (const Decision, decision, resolver->solution.decisions)
-        LIST_PUSH(arena, &chosen, decision->chosen);
+        LIST_PUSH(resolver->context->arena, &chosen, decision->chosen);
+    return chosen;
+}
+
+/* Reconsiders the first kept build that a requested wish needs, and that no longer fits or is not
+ * of the backend that the command names. False when there is none. */
+static bool stale_reconsider(Resolver *resolver)
+{
+    Arena *arena = resolver->context->arena;
+    Builds chosen = chosen_builds(resolver);
     FOR_EACH (const Wish, wish, resolver->requested) {
         TextList needed = {0};
         LIST_PUSH(arena, &needed, wish->spec.name);
@@ -135,6 +141,7 @@ static bool stale_release(Resolver *resolver)
     return false;
 }
 
+/* The solver does no I/O, so it is run again each time that its input has grown. */
 bool resolver_run(Resolver *resolver, Error *err)
 {
     Builds passed = {0};
@@ -146,7 +153,7 @@ bool resolver_run(Resolver *resolver, Error *err)
                 return false;
             break;
         case SOLVED:
-            if (!stale_release(resolver) && !symbols_check(resolver, &passed, &is_done, err))
+            if (!stale_reconsider(resolver) && !symbols_check(resolver, &passed, &is_done, err))
                 return false;
             break;
         case UNSOLVABLE:
@@ -183,7 +190,6 @@ bool resolver_pick(Resolver *resolver, Builds *builds, Error *err)
         resolver_explain(resolver, err);
         return false;
     }
-    FOR_EACH (const Decision, decision, resolver->solution.decisions)
-        LIST_PUSH(resolver->context->arena, builds, decision->chosen);
+    *builds = chosen_builds(resolver);
     return true;
 }

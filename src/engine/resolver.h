@@ -18,7 +18,7 @@ typedef struct {
     LIST(LocalBuild) files;
     Wishes requested;        /* what the command names */
     TextList movable;        /* the packages that `--registry` may take from their own registry */
-    bool has_all_candidates; /* nothing is on offer but what has been listed already */
+    bool has_all_candidates; /* no registry is asked for more */
     /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
     const char *lock_path, *locked_qpkg;
     Solution solution;
@@ -27,9 +27,9 @@ typedef struct {
 /* With the current wishes, and every installed build kept. */
 Resolver resolver_make(Context *context, const Generation *current);
 /* Each replaces any wish for its package, whose backend it keeps unless it names one, and goes
- * before those that were not touched. What they need is kept only where it still serves. */
+ * before the other wishes. What they need is kept only where it still serves. */
 void resolver_add_wishes(Resolver *resolver, Wishes requested);
-/* Lets the package's build be picked afresh. */
+/* Stops keeping the package's installed build, so that it is picked again. */
 void resolver_reconsider(Resolver *resolver, const char *name);
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds);
 

@@ -19,7 +19,7 @@ static Registry *recorded_registry(Context *context, const Build *build, const c
     return registry;
 }
 
-static const Build *entry_recall(Registry *registry, const Build *build)
+static const Build *entry_find_cached(Registry *registry, const Build *build)
 {
     Index index;
     Error ignored;
@@ -27,7 +27,7 @@ static const Build *entry_recall(Registry *registry, const Build *build)
         registry &&
         ((registry->is_refreshed && registry_index(registry, build->name, &index, &ignored)) ||
          registry_cached_index(registry, build->name, &index));
-    return is_read ? index_entry_of(&index, build) : NULL;
+    return is_read ? builds_find_archive(index.builds, build) : NULL;
 }
 
 /* For a build whose registry is not recorded: a file's, or one of qpkg 0.1.0. */
@@ -35,13 +35,13 @@ static const Build *entry_find_anywhere(const Context *context, const Build *bui
 {
     const Build *entry = NULL;
     for (size_t i = 0; i < context->registries.count && !entry; i++)
-        entry = entry_recall(context->registries.items[i], build);
+        entry = entry_find_cached(context->registries.items[i], build);
     return entry;
 }
 
-/* One that the user lacks is told from a namesake as a lock's is. */
-static const char *name_now(const Context *context, const Build *build, const char *fingerprint,
-                            const Registry *owner)
+/* One that the user lacks gets a suffix if its name is taken, as a lock's registry does. */
+static const char *current_name(const Context *context, const Build *build, const char *fingerprint,
+                                const Registry *owner)
 {
     if (owner)
         return owner->config.name;
@@ -64,9 +64,10 @@ const Build *yank_status_cached(Context *context, const Build *build)
     *copy = *build;
     if (fingerprint) {
         Registry *owner = owner_with_fingerprint(context, fingerprint, build->registry);
-        copy->registry = name_now(context, build, fingerprint, owner);
-        entry = entry_recall(owner, build);
-        entry = entry ? entry : entry_recall(recorded_registry(context, build, fingerprint), build);
+        copy->registry = current_name(context, build, fingerprint, owner);
+        entry = entry_find_cached(owner, build);
+        entry = entry ? entry
+                      : entry_find_cached(recorded_registry(context, build, fingerprint), build);
     } else {
         entry = entry_find_anywhere(context, build);
     }
@@ -77,20 +78,20 @@ const Build *yank_status_cached(Context *context, const Build *build)
 static bool index_refresh(Context *context, const Build *build, Error *err)
 {
     Registry *owner;
-    Index unused;
+    Index ignored;
     if (owner_find(context, build, &owner, err))
         return (context->only_registry &&
                 !text_equal(context->only_registry, owner->config.name)) ||
-               registry_index(owner, build->name, &unused, err);
+               registry_index(owner, build->name, &ignored, err);
     if (!build->registry_url || !build->registry_fingerprint || context->only_registry)
         return false;
     Registry *registry = recorded_registry(context, build, build->registry_fingerprint);
-    bool ok = registry_index(registry, build->name, &unused, err);
+    bool ok = registry_index(registry, build->name, &ignored, err);
     fetcher_close(&registry->fetcher);
     return ok;
 }
 
-/* A file may have been published to any of them. It needs none, so a failure is not told. */
+/* A file may have been published to any of them. It needs none, so a failure is ignored. */
 static void refresh_for_files(Context *context, Builds builds)
 {
     Registries asked = {0};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/context.h"
-#include "model/plan.h"
 
 /* A copy with `yanked` set, and with the name that its registry has now. A registry is asked only
  * if this command has asked it already. Otherwise the answer is the index as it was last read. */

@@ -63,3 +63,8 @@ const char *host_triple(Arena *arena, const Host *host)
         buffer_format(&triple, ", NIF %s", host->nif);
     return buffer_text(&triple);
 }
+
+bool host_uses_rocm(const Host *host)
+{
+    return host->torch_rocm == FLAG_TRUE || (host->torch && strstr(host->torch, "+rocm"));
+}

@@ -37,3 +37,5 @@ bool python_abi_parse(const char *text, PythonAbi *abi);
 
 /* The compiler/CUDA/ABI triple on one line. */
 const char *host_triple(Arena *arena, const Host *host);
+/* Whether its torch is a build for AMD's GPUs. */
+bool host_uses_rocm(const Host *host);

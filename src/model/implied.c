@@ -10,32 +10,32 @@ typedef struct {
     bool is_known;
     const char *cuda; /* NULL for a build without */
     bool is_mistyped; /* it is meant to name a CUDA, and names none */
-} Label;
+} TorchLabel;
 
 /* `rest` follows the `cu` or `cuda` of a label, as `121`, `12.1` or `128.post1`. */
-static Label cuda_label_of(Arena *arena, const char *rest)
+static TorchLabel cuda_label_of(Arena *arena, const char *rest)
 {
     size_t length = strspn(rest, DIGITS);
     if (length == 0)
-        return (Label){.is_mistyped = !rest[0] || (strchr("._-", rest[0]) && rest[1] &&
-                                                   strchr(DIGITS, rest[1]))};
+        return (TorchLabel){.is_mistyped = !rest[0] || (strchr("._-", rest[0]) && rest[1] &&
+                                                        strchr(DIGITS, rest[1]))};
     const char *number = text_slice(arena, rest, length), *cuda = normalise_cuda(arena, number);
     size_t minor = strspn(rest + length, "._-") == 1 ? strspn(rest + length + 1, DIGITS) : 0;
     if (minor && text_equal(cuda, number))
         cuda = normalise_cuda(arena,
                               text_format(arena, "%s.%.*s", number, (int)minor, rest + length + 1));
-    return (Label){cuda != NULL, cuda, .is_mistyped = !cuda};
+    return (TorchLabel){cuda != NULL, cuda, .is_mistyped = !cuda};
 }
 
-static Label label_of(Arena *arena, const char *torch)
+static TorchLabel label_of(Arena *arena, const char *torch)
 {
     const char *plus = torch ? strchr(torch, '+') : NULL, *local = plus ? plus + 1 : "";
     const char *word = text_slice(arena, local, strcspn(local, "._-"));
     if (text_starts_with(local, "cu") && !text_equal(local, "cuda"))
         return cuda_label_of(arena,
                              local + strlen(text_starts_with(local, "cuda") ? "cuda" : "cu"));
-    return (Label){.is_known = text_equal(word, "cpu") || text_equal(word, "xpu") ||
-                               spelling_is_rocm(arena, word)};
+    return (TorchLabel){.is_known = text_equal(word, "cpu") || text_equal(word, "xpu") ||
+                                    spelling_is_rocm(arena, word)};
 }
 
 bool implied_check_label(Arena *arena, const Host *host, Error *err)
@@ -48,12 +48,7 @@ bool implied_check_label(Arena *arena, const Host *host, Error *err)
                           "give all of `torch.__version__`; the label of CUDA 12.1 is `+cu121`");
 }
 
-bool host_uses_rocm(const Host *host)
-{
-    return host->torch_rocm == FLAG_TRUE || (host->torch && strstr(host->torch, "+rocm"));
-}
-
-static bool label_contradicts(Label label, const char *cuda)
+static bool label_contradicts(TorchLabel label, const char *cuda)
 {
     if (!label.is_known || !label.cuda || !cuda)
         return label.is_known && !text_equal(label.cuda, cuda);
@@ -64,7 +59,7 @@ static bool label_contradicts(Label label, const char *cuda)
 
 static bool label_check(Arena *arena, const Host *host, Error *err)
 {
-    Label label = label_of(arena, host->torch);
+    TorchLabel label = label_of(arena, host->torch);
     if (!label_contradicts(label, host->torch_cuda))
         return true;
     error_set(err, ERROR_OTHER, "torch %s is a build %s%s, and `torch_cuda` is %s", host->torch,
@@ -77,7 +72,7 @@ static bool label_check(Arena *arena, const Host *host, Error *err)
  */
 static Flag cxx11_abi_of(Arena *arena, const Host *host)
 {
-    Label label = label_of(arena, host->torch);
+    TorchLabel label = label_of(arena, host->torch);
     if (!host->torch || !text_equal(host->os, "linux"))
         return FLAG_UNKNOWN;
     if (numbers_compare(host->torch, "2.7") >= 0 || strstr(host->torch, ".cxx11"))
@@ -88,9 +83,9 @@ static Flag cxx11_abi_of(Arena *arena, const Host *host)
     return numbers_compare(host->torch, "2.6") >= 0 && has_changed ? FLAG_TRUE : FLAG_FALSE;
 }
 
-static void gaps_fill(Arena *arena, Host *host)
+static void missing_facts_fill(Arena *arena, Host *host)
 {
-    Label label = label_of(arena, host->torch);
+    TorchLabel label = label_of(arena, host->torch);
     if (!host->torch_cuda)
         host->torch_cuda = label.cuda;
     if (host->torch_cxx11_abi == FLAG_UNKNOWN && label.is_known)
@@ -99,7 +94,7 @@ static void gaps_fill(Arena *arena, Host *host)
 
 bool implied_complete(Arena *arena, Host *host, Error *err)
 {
-    gaps_fill(arena, host);
+    missing_facts_fill(arena, host);
     return implied_check_label(arena, host, err) && label_check(arena, host, err);
 }
 
@@ -118,7 +113,7 @@ static bool kept_cuda_check(const Host *host, Error *err)
                                "`2.5.1+cpu`, or set `torch_cuda` too");
 }
 
-static void torch_traits_follow(Arena *arena, TextList changed, Host *host)
+static void torch_flags_update(Arena *arena, TextList changed, Host *host)
 {
     bool is_settled = !host->torch || label_of(arena, host->torch).is_known;
     if (is_settled && !text_list_has(changed, "torch_rocm"))
@@ -130,10 +125,10 @@ static void torch_traits_follow(Arena *arena, TextList changed, Host *host)
         host->torch_cxx11_abi = abi;
 }
 
-static bool torch_cuda_follow(Arena *arena, const Host *before, Host *host, const Events *events,
+static bool torch_cuda_update(Arena *arena, const Host *before, Host *host, const Events *events,
                               Error *err)
 {
-    Label label = label_of(arena, host->torch);
+    TorchLabel label = label_of(arena, host->torch);
     if (!host->torch || label.is_known) {
         host->torch_cuda = label.cuda;
         return true;
@@ -151,7 +146,7 @@ static bool torch_cuda_follow(Arena *arena, const Host *before, Host *host, cons
 }
 
 /* Whoever sets `torch_cuda` alone means another build of that torch than its label names. */
-static bool label_follow(Arena *arena, TextList changed, Host *host, Error *err)
+static bool label_update(Arena *arena, TextList changed, Host *host, Error *err)
 {
     if (text_list_has(changed, "torch"))
         return label_check(arena, host, err);
@@ -172,21 +167,21 @@ bool implied_update(Arena *arena, const Host *before, TextList changed, Host *ho
     if (has_other_torch && !implied_check_label(arena, host, err))
         return false;
     if (has_other_torch)
-        torch_traits_follow(arena, changed, host);
+        torch_flags_update(arena, changed, host);
     if (text_list_has(changed, "torch_cuda"))
-        return label_follow(arena, changed, host, err);
-    return !has_other_torch || torch_cuda_follow(arena, before, host, events, err);
+        return label_update(arena, changed, host, err);
+    return !has_other_torch || torch_cuda_update(arena, before, host, events, err);
 }
 
 void implied_correct(Arena *arena, Host *host)
 {
-    Label label = label_of(arena, host->torch);
+    TorchLabel label = label_of(arena, host->torch);
     /* The other facts about torch then came from the one that `--set` replaced. */
     if (label_contradicts(label, host->torch_cuda)) {
-        torch_traits_follow(arena, (TextList){0}, host);
+        torch_flags_update(arena, (TextList){0}, host);
         host->torch_cuda = label.cuda;
         if (host->gpus.count && !host->cuda_driver)
             host->cuda_driver = label.cuda;
     }
-    gaps_fill(arena, host);
+    missing_facts_fill(arena, host);
 }

@@ -5,9 +5,6 @@
 #include "base/event.h"
 #include "model/host.h"
 
-/* Whether its torch is a build for AMD's GPUs. */
-bool host_uses_rocm(const Host *host);
-
 /* For a profile: adds what its torch's version says, and fails where a fact contradicts that. */
 bool implied_complete(Arena *arena, Host *host, Error *err);
 /* For `host`, which was `before` until the facts named in `changed` were set. Of the others, those

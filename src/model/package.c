@@ -88,6 +88,24 @@ const Build *builds_find(Builds builds, const char *name)
     return NULL;
 }
 
+const Build *builds_find_archive(Builds builds, const Build *build)
+{
+    FOR_EACH (BuildRef, each, builds)
+        if (text_equal((*each)->hashes.digest, build->hashes.digest))
+            return *each;
+    return NULL;
+}
+
+static int compare_build_names(const void *a, const void *b)
+{
+    return strcmp((*(const BuildRef *)a)->name, (*(const BuildRef *)b)->name);
+}
+
+void builds_sort(Builds *builds)
+{
+    LIST_SORT(builds, compare_build_names);
+}
+
 Builds builds_needed_by(Arena *arena, Builds builds, const Build *build)
 {
     Builds needed = {0};

@@ -78,6 +78,10 @@ const CudaCode *build_cuda(const Build *build);
 /* By fingerprint where both have one, and else by name. Two files count as of one registry. */
 bool builds_share_registry(const Build *a, const Build *b);
 const Build *builds_find(Builds builds, const char *name);
+/* The one whose archive has the same digest as `build`'s, or NULL. */
+const Build *builds_find_archive(Builds builds, const Build *build);
+/* By name. */
+void builds_sort(Builds *builds);
 /* Those of `builds` that it depends on, directly or not, the nearest first. */
 Builds builds_needed_by(Arena *arena, Builds builds, const Build *build);
 

@@ -49,11 +49,6 @@ static int compare_changes(const void *a, const void *b)
     return strcmp(change_name(a), change_name(b));
 }
 
-static int compare_builds(const void *a, const void *b)
-{
-    return strcmp((*(const BuildRef *)a)->name, (*(const BuildRef *)b)->name);
-}
-
 static void build_plan(Arena *arena, Plan *plan, const Build *before, const Build *after)
 {
     if (!before || !text_equal(before->hashes.digest, after->hashes.digest) ||
@@ -79,7 +74,7 @@ Plan plan_make(Arena *arena, const Generation *current, Wishes wishes, Builds bu
     FOR_EACH (BuildRef, build, current->builds)
         if (!builds_find(builds, (*build)->name))
             LIST_PUSH(arena, &plan.changes, (Change){*build, NULL});
-    LIST_SORT(&plan.goal.builds, compare_builds);
+    builds_sort(&plan.goal.builds);
     LIST_SORT(&plan.changes, compare_changes);
     return plan;
 }

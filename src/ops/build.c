@@ -49,8 +49,8 @@ static bool archive_place(Arena *arena, const BuildResult *result, const char *p
            signing_note_test(arena, path, result->is_tested, err);
 }
 
-static bool build_in(Context *context, const BuildOptions *options, BuildJob job, Built *built,
-                     Error *err)
+static bool build_in(Context *context, const BuildOptions *options, BuildJob job,
+                     BuiltArchive *built, Error *err)
 {
     Arena *arena = context->arena;
     Release release = {0};
@@ -62,7 +62,7 @@ static bool build_in(Context *context, const BuildOptions *options, BuildJob job
     if (!build_run(job, &result, err))
         return fail_while(err, "could not build `%s` from `%s`", job.recipe.build.name,
                           options->recipe);
-    *built = (Built){result.manifest.build, .is_tested = result.is_tested};
+    *built = (BuiltArchive){result.manifest.build, .is_tested = result.is_tested};
     built->path = path_join(arena, options->out_folder, build_file_name(arena, &built->build));
     if (!release.registry || release_check(&release, &result.manifest, &built->reproduces, err))
         return archive_place(arena, &result, built->path, err);
@@ -75,7 +75,7 @@ static bool build_in(Context *context, const BuildOptions *options, BuildJob job
     return fail_while(err, "`%s` does not reproduce what is published", aside);
 }
 
-bool op_build(Context *context, const BuildOptions *options, Built *built, Error *err)
+bool op_build(Context *context, const BuildOptions *options, BuiltArchive *built, Error *err)
 {
     Arena *arena = context->arena;
     Matrix matrix;

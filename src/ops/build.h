@@ -1,4 +1,4 @@
-/* Builds a recipe for a cell of the matrix, or for the environment in hand. */
+/* `qpkg build`: builds a recipe for a cell of the matrix, or for the environment in hand. */
 #pragma once
 
 #include "builder/build.h"
@@ -18,6 +18,6 @@ typedef struct {
     const char *path;
     bool is_tested;
     const char *reproduces; /* the registry that has published these very files, or NULL */
-} Built;
+} BuiltArchive;
 
-bool op_build(Context *context, const BuildOptions *options, Built *built, Error *err);
+bool op_build(Context *context, const BuildOptions *options, BuiltArchive *built, Error *err);

@@ -15,7 +15,7 @@ static int compare_newest_first(const void *a, const void *b)
     return order ? order : (x->revision < y->revision) - (x->revision > y->revision);
 }
 
-static bool index_get(Context *context, const char *name, Info *info, Error *err)
+static bool index_get(Context *context, const char *name, PackageInfo *info, Error *err)
 {
     const Build *installed = info->installed;
     if (!installed || installed->registry || context->only_registry)
@@ -29,14 +29,13 @@ static bool index_get(Context *context, const char *name, Info *info, Error *err
     return true;
 }
 
-bool op_info(Context *context, const char *name, Info *info, Error *err)
+bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
 {
     Arena *arena = context->arena;
-    Generation current = {0};
-    *info = (Info){0};
+    Generation current;
+    *info = (PackageInfo){0};
     if (!operand_name(arena, name, &name, err) || !context_try_environment(context, err) ||
-        !context_need_host(context, err) ||
-        (context->environment->store && !store_read(arena, context->environment, &current, err)))
+        !context_need_host(context, err) || !context_read_installed(context, &current, err))
         return false;
     info->installed = builds_find(current.builds, name);
     if (!index_get(context, name, info, err))

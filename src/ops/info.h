@@ -1,4 +1,4 @@
-/* All that is known of one package. */
+/* `qpkg info`: all that is known of one package. */
 #pragma once
 
 #include "engine/context.h"
@@ -7,6 +7,6 @@ typedef struct {
     Index index; /* its builds newest first; for one that came as a file, only that one */
     const Build *installed; /* or NULL */
     bool *fits;             /* for each build of the index, whether it fits the host */
-} Info;
+} PackageInfo;
 
-bool op_info(Context *context, const char *name, Info *info, Error *err);
+bool op_info(Context *context, const char *name, PackageInfo *info, Error *err);

@@ -1,8 +1,7 @@
-/* What an environment holds. */
+/* `qpkg list` and `path`: what an environment holds. */
 #pragma once
 
 #include "engine/context.h"
-#include "model/plan.h"
 
 bool op_list(Context *context, Generation *current, Error *err);
 /* The folder that the package lies in. */

@@ -1,4 +1,4 @@
-/* `qpkg keygen` and `qpkg sign`. */
+/* `qpkg keygen` and `sign`: makes a key pair, and signs archives with it. */
 #pragma once
 
 #include "engine/context.h"

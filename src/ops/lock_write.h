@@ -1,4 +1,5 @@
-/* Writes a lock. What it holds already stays, as far as the requests and profiles allow. */
+/* `qpkg lock`: writes a lock. What it holds already stays, as far as requests and profiles allow.
+ */
 #pragma once
 
 #include "engine/context.h"

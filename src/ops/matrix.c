@@ -5,7 +5,7 @@
 #include "builder/requirements.h"
 #include "engine/recipe_file.h"
 
-/* A folder is its keeper's own, so it is read from its first root, however old its metadata. */
+/* A folder is its publisher's own, so it is read from its first root, however old its metadata. */
 static bool registry_choose(Context *context, const char *name, Registry **registry, Error *err)
 {
     Arena *arena = context->arena;

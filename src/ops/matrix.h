@@ -1,4 +1,4 @@
-/* Lists what there is to build. */
+/* `qpkg matrix`: lists the cells that there are to build. */
 #pragma once
 
 #include "engine/context.h"

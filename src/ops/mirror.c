@@ -3,30 +3,30 @@
 #include "base/url.h"
 #include "model/name.h"
 
-/* `seen` is what vouches for it: the root that the user gave, or all that they have verified. */
+/* `trust` gets the root that the user gave, or all that they have verified. */
 static bool origin_find(Context *context, const RegistrySetup *from, RegistryConfig *config,
-                        Trust *seen, Error *err)
+                        Trust *trust, Error *err)
 {
     if (!context_need_registries(context, err))
         return false;
     const char *text = from->locations.items[0];
-    Registry *known = registry_list_find(context->registries, name_fold(context->arena, text));
-    bool is_vouched_for = from->root_file || from->fingerprint;
+    Registry *added = registry_list_find(context->registries, name_fold(context->arena, text));
+    bool has_trust_option = from->root_file || from->fingerprint;
     *config = (RegistryConfig){0};
-    if (!known || (is_vouched_for && os_look(text).kind != OS_NOTHING))
-        return registry_setup_accept(context, from, config, seen, err) ||
+    if (!added || (has_trust_option && os_look(text).kind != OS_NOTHING))
+        return registry_setup_accept(context, from, config, trust, err) ||
                (os_is_bare_name(text) && os_look(text).kind == OS_NOTHING &&
                 fail_with_hint(
                     err, "nor have you a registry `%s`; `qpkg registry list` shows yours", text));
-    if (is_vouched_for)
+    if (has_trust_option)
         return fail_as(err, ERROR_USAGE,
                        "registry `%s` is trusted already: leave out `--root` and `--fingerprint`",
                        text);
-    if (!registry_setup_settings(context, from, &known->config, err) ||
-        !registry_refresh(known, err))
+    if (!registry_setup_settings(context, from, &added->config, err) ||
+        !registry_refresh(added, err))
         return false;
-    *config = known->config;
-    *seen = known->trust;
+    *config = added->config;
+    *trust = added->trust;
     return true;
 }
 
@@ -59,34 +59,34 @@ static bool is_same_place(Arena *arena, const char *a, const char *b)
 }
 
 static bool mirror_make(Context *context, const MirrorOptions *options, Mirror *mirror,
-                        Mirrored *mirrored, Error *err)
+                        MirrorResult *result, Error *err)
 {
     MirrorSelection selection;
-    if (!narrow_select(context, mirror, &options->narrowing, &selection, err))
+    if (!selection_make(context, mirror, &options->filter, &selection, err))
         return false;
     selection.prunes = options->prunes;
-    mirrored->fingerprint = mirror->fingerprint;
-    mirrored->expires = trust_expiry(&mirror->trust);
-    return mirror_copy(mirror, &selection, &mirrored->report, err);
+    result->fingerprint = mirror->fingerprint;
+    result->expires = trust_expiry(&mirror->trust);
+    return mirror_copy(mirror, &selection, &result->report, err);
 }
 
-bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrored, Error *err)
+bool op_mirror(Context *context, const MirrorOptions *options, MirrorResult *result, Error *err)
 {
     RegistryConfig config;
-    Trust seen;
-    *mirrored = (Mirrored){0};
-    if (options->narrowing.backend != BACKEND_ANY && options->narrowing.host_files.count == 0)
+    Trust trust;
+    *result = (MirrorResult){0};
+    if (options->filter.backend != BACKEND_ANY && options->filter.host_files.count == 0)
         return fail_as(err, ERROR_USAGE,
                        "`--backend` picks for a machine, so it needs `--host FILE`");
-    if (!destination_parse(context, options->to, &mirrored->location, err) ||
-        !origin_find(context, &options->from, &config, &seen, err))
+    if (!destination_parse(context, options->to, &result->location, err) ||
+        !origin_find(context, &options->from, &config, &trust, err))
         return false;
-    if (is_same_place(context->arena, config.location, mirrored->location))
+    if (is_same_place(context->arena, config.location, result->location))
         return fail_as(err, ERROR_USAGE, "%s cannot be mirrored onto itself", config.location);
-    mirrored->name = config.fingerprint ? config.name : NULL;
+    result->name = config.fingerprint ? config.name : NULL;
     MirrorSetup setup = {&config,
-                         &seen,
-                         mirrored->location,
+                         &trust,
+                         result->location,
                          &context->home,
                          &context->events,
                          context->is_offline,
@@ -96,7 +96,7 @@ bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrore
         return false;
     Mirror *mirror = ARENA_NEW(context->arena, Mirror);
     bool ok = mirror_open(context->arena, &setup, mirror, err) &&
-              mirror_make(context, options, mirror, mirrored, err);
+              mirror_make(context, options, mirror, result, err);
     mirror_close(mirror);
     return ok;
 }

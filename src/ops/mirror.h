@@ -1,4 +1,4 @@
-/* Copies a registry, whole or narrowed, to a folder, a `.tar` or a bucket. */
+/* `qpkg mirror`: copies a registry, whole or narrowed, to a folder, a `.tar` or a bucket. */
 #pragma once
 
 #include "engine/registry_setup.h"
@@ -7,7 +7,7 @@
 typedef struct {
     RegistrySetup from; /* its one location may be a registry's name */
     const char *to;
-    Narrowing narrowing;
+    MirrorFilter filter;
     const char *expected_timestamp; /* the path of a file, or NULL */
     bool prunes, is_dry_run;
 } MirrorOptions;
@@ -17,6 +17,6 @@ typedef struct {
     const char *name; /* of the origin, if it has one */
     const char *location, *fingerprint;
     int64_t expires;
-} Mirrored;
+} MirrorResult;
 
-bool op_mirror(Context *context, const MirrorOptions *options, Mirrored *mirrored, Error *err);
+bool op_mirror(Context *context, const MirrorOptions *options, MirrorResult *result, Error *err);

@@ -1,4 +1,4 @@
-/* Writes a recipe: from a template, or from what a script compiles. */
+/* `qpkg new`: writes a recipe, from a template or from what a script compiles. */
 #pragma once
 
 #include "engine/context.h"

@@ -10,7 +10,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* ---- What the user said ---- */
+/* ---- Options ---- */
 
 static bool builder_parse(Arena *arena, const char *text, Builder *builder, Error *err)
 {
@@ -126,8 +126,8 @@ bool op_repo_init(Context *context, const PublishOptions *options, Publication *
                              &context->events, publication, err);
 }
 
-static bool order_open(Context *context, const PublishOptions *options,
-                       const Credentials *credentials, Repository *repository, Error *err)
+static bool publication_begin(Context *context, const PublishOptions *options,
+                              const Credentials *credentials, Repository *repository, Error *err)
 {
     if (!repository_open(context->arena, options->folder, credentials, &context->events, repository,
                          err))
@@ -138,7 +138,8 @@ static bool order_open(Context *context, const PublishOptions *options,
 }
 
 /* Commits what went well, and closes in any case. */
-static bool order_finish(Repository *repository, bool ok, Publication *publication, Error *err)
+static bool publication_finish(Repository *repository, bool ok, Publication *publication,
+                               Error *err)
 {
     ok = ok && repository_commit(repository, err);
     *publication = repository_publication(repository);
@@ -152,11 +153,11 @@ bool op_publish(Context *context, const PublishOptions *options, PublishedList *
     Credentials credentials;
     Repository repository;
     if (!credentials_load(context, options, &credentials, err) ||
-        !order_open(context, options, &credentials, &repository, err))
+        !publication_begin(context, options, &credentials, &repository, err))
         return false;
     TextList archives = without_side_files(context->arena, options->archives);
     bool ok = publish_archives(&repository, archives, &context->events, published, err);
-    return order_finish(&repository, ok, publication, err);
+    return publication_finish(&repository, ok, publication, err);
 }
 
 bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *yank, Builds *builds,
@@ -165,8 +166,9 @@ bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *y
     Credentials credentials;
     Repository repository;
     return credentials_load(context, options, &credentials, err) &&
-           order_open(context, options, &credentials, &repository, err) &&
-           order_finish(&repository, yank_apply(&repository, yank, builds, err), publication, err);
+           publication_begin(context, options, &credentials, &repository, err) &&
+           publication_finish(&repository, yank_apply(&repository, yank, builds, err), publication,
+                              err);
 }
 
 bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err)
@@ -174,7 +176,7 @@ bool op_repo_rotate(Context *context, const PublishOptions *options, Repository 
     Rotation rotation;
     Credentials credentials;
     if (!rotation_load(context, options, &rotation, &credentials, err) ||
-        !order_open(context, options, &credentials, after, err))
+        !publication_begin(context, options, &credentials, after, err))
         return false;
     bool ok = rotation_apply(after, &rotation, &context->events, err);
     repository_close(after);

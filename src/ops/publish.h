@@ -1,4 +1,5 @@
-/* Makes a registry, adds to it, and keeps it. */
+/* `qpkg publish` and the `repo` commands: loads their keys, and has publish/ change the registry.
+ */
 #pragma once
 
 #include "engine/context.h"

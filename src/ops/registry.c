@@ -2,7 +2,7 @@
 
 #include "engine/operand.h"
 
-static bool own_name_parse(Arena *arena, const char **name, Error *err)
+static bool registry_name_parse(Arena *arena, const char **name, Error *err)
 {
     if (!operand_name(arena, *name, name, err))
         return false;
@@ -10,18 +10,18 @@ static bool own_name_parse(Arena *arena, const char **name, Error *err)
            fail_as(err, ERROR_USAGE, "`" BUILTIN_REGISTRY "` is the registry that comes with qpkg");
 }
 
-/* A registry that is added again has been vouched for before. */
-static bool known_root_offer(Context *context, const char *name, RegistrySetup *setup, Error *err)
+/* A registry that is added again keeps the root that the user accepted before. */
+static bool saved_root_reuse(Context *context, const char *name, RegistrySetup *setup, Error *err)
 {
     if (!context_need_registries(context, err))
         return false;
-    const Registry *known = registry_list_find(context->registries, name);
-    if (!known || setup->root_file)
+    const Registry *added = registry_list_find(context->registries, name);
+    if (!added || setup->root_file)
         return true;
     if (!setup->fingerprint)
-        setup->fingerprint = known->config.fingerprint;
-    if (text_equal(setup->fingerprint, known->config.fingerprint) && os_is_file(known->root_path))
-        setup->root_file = known->root_path;
+        setup->fingerprint = added->config.fingerprint;
+    if (text_equal(setup->fingerprint, added->config.fingerprint) && os_is_file(added->root_path))
+        setup->root_file = added->root_path;
     return true;
 }
 
@@ -29,8 +29,8 @@ bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *conf
 {
     RegistryEnv env = context_registry_env(context);
     Trust trust;
-    return own_name_parse(context->arena, &config->name, err) &&
-           known_root_offer(context, config->name, &setup, err) &&
+    return registry_name_parse(context->arena, &config->name, err) &&
+           saved_root_reuse(context, config->name, &setup, err) &&
            registry_setup_accept(context, &setup, config, &trust, err) &&
            registry_list_add(&env, *config, trust.roles[ROLE_ROOT].bytes, err);
 }
@@ -38,6 +38,6 @@ bool op_registry_add(Context *context, RegistrySetup setup, RegistryConfig *conf
 bool op_registry_remove(Context *context, RegistryConfig *config, Error *err)
 {
     RegistryEnv env = context_registry_env(context);
-    return own_name_parse(context->arena, &config->name, err) &&
+    return registry_name_parse(context->arena, &config->name, err) &&
            registry_list_remove(&env, *config, err);
 }

@@ -1,4 +1,4 @@
-/* Adds and removes the user's registries, or those for every user. */
+/* `qpkg registry add` and `remove`: changes the user's registries, or those for every user. */
 #pragma once
 
 #include "engine/registry_setup.h"

@@ -40,7 +40,7 @@ static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
     Lockfile lockfile;
     const LockProfile *profile;
     if (!lockfile_read(arena, request->lock_path, &lockfile, err) ||
-        !lockfile_adopt(context, &lockfile, err) ||
+        !lockfile_bind_registries(context, &lockfile, err) ||
         !lockfile_need_profile(arena, &lockfile, context->host, &profile, err))
         return false;
     resolver->lock_path = lockfile.path;

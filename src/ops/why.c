@@ -4,7 +4,6 @@
 #include "engine/resolver.h"
 #include "format/reader.h"
 #include "solve/explain.h"
-#include "store/store.h"
 
 static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error *err)
 {
@@ -22,23 +21,17 @@ static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error
     return true;
 }
 
-/* What is installed here has no say about another machine, or about indexes that it is not from. */
-static bool current_read(Context *context, const WhyOptions *options, Generation *current,
-                         Error *err)
-{
-    *current = (Generation){0};
-    return context->host_file || options->index_files.count || !context->environment->store ||
-           store_read(context->arena, context->environment, current, err);
-}
-
 bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err)
 {
     Arena *arena = context->arena;
     Wish wish = {.backend = options->backend};
-    Generation current;
+    Generation current = {0};
+    /* What is installed here does not matter to another machine, or to indexes that it is not from.
+     */
+    bool is_for_here = !context->host_file && options->index_files.count == 0;
     *decision = (Decision){0};
     if (!operand_spec(arena, options->spec, &wish.spec, err) || !context_need_host(context, err) ||
-        !current_read(context, options, &current, err))
+        (is_for_here && !context_read_installed(context, &current, err)))
         return false;
     context_announce_host(context);
     Resolver resolver = resolver_make(context, &current);

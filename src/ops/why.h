@@ -1,4 +1,4 @@
-/* The build that an install would take, and a reason against each other one. */
+/* `qpkg why`: the build that an install would take, and a reason against each other one. */
 #pragma once
 
 #include "engine/context.h"
@@ -10,5 +10,5 @@ typedef struct {
     TextList index_files; /* asked in place of the registries */
 } WhyOptions;
 
-/* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the verdicts. */
+/* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the rejections. */
 bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err);

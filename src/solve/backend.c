@@ -6,47 +6,47 @@
 typedef struct {
     const char *name;
     const Candidates *candidates; /* NULL once it has been reached */
-} Stop;
+} Node;
 
 /* A walk from a package through all that it may depend on. */
 typedef struct {
     Arena *arena;
-    LIST(Stop) stops; /* sorted by name */
+    LIST(Node) nodes; /* sorted by name */
     LIST(const Candidates *) reached;
-    const char *sought;
+    const char *target;
     bool is_found;
-} Walk;
+} DependencyWalk;
 
-static int compare_stops(const void *a, const void *b)
+static int compare_nodes(const void *a, const void *b)
 {
-    return strcmp(((const Stop *)a)->name, ((const Stop *)b)->name);
+    return strcmp(((const Node *)a)->name, ((const Node *)b)->name);
 }
 
-static void walk_reach(Walk *walk, const char *name)
+static void walk_reach(DependencyWalk *walk, const char *name)
 {
-    walk->is_found = walk->is_found || text_equal(name, walk->sought);
-    Stop *stop = walk->stops.count ? bsearch(&(Stop){name, NULL}, walk->stops.items,
-                                             walk->stops.count, sizeof(Stop), compare_stops)
+    walk->is_found = walk->is_found || text_equal(name, walk->target);
+    Node *node = walk->nodes.count ? bsearch(&(Node){name, NULL}, walk->nodes.items,
+                                             walk->nodes.count, sizeof(Node), compare_nodes)
                                    : NULL;
-    if (stop && stop->candidates) {
-        LIST_PUSH(walk->arena, &walk->reached, stop->candidates);
-        stop->candidates = NULL;
+    if (node && node->candidates) {
+        LIST_PUSH(walk->arena, &walk->reached, node->candidates);
+        node->candidates = NULL;
     }
 }
 
-static void dependencies_reach(Walk *walk, const Build *build)
+static void dependencies_reach(DependencyWalk *walk, const Build *build)
 {
     FOR_EACH (const Spec, spec, build->depends)
         walk_reach(walk, spec->name);
 }
 
-/* By any of the builds on offer, so that the answer does not change during the search. */
+/* By any of the candidates, so that the answer does not change during the search. */
 static bool may_need(Arena *arena, const SolverInput *input, const char *wished, const char *name)
 {
-    Walk walk = {arena, .sought = name};
+    DependencyWalk walk = {arena, .target = name};
     FOR_EACH (const Candidates, candidates, input->packages)
-        LIST_PUSH(arena, &walk.stops, (Stop){candidates->name, candidates});
-    LIST_SORT(&walk.stops, compare_stops);
+        LIST_PUSH(arena, &walk.nodes, (Node){candidates->name, candidates});
+    LIST_SORT(&walk.nodes, compare_nodes);
     walk_reach(&walk, wished);
     for (size_t i = 0; i < walk.reached.count && !walk.is_found; i++) {
         const Candidates *candidates = walk.reached.items[i];

@@ -9,7 +9,7 @@ Backend backend_asked(Arena *arena, const SolverInput *input, const char *name);
 /* Whether a CUDA build was asked for and it is a CPU build, or the other way round. */
 bool backend_differs(Backend backend, const Build *build);
 
-/* fit_check for one build of the problem, which counts on a GPU where CUDA was asked for. */
+/* fit_check for one build of the input, which counts on a GPU where CUDA was asked for. */
 Mismatch backend_fit_check(Arena *arena, const SolverInput *input, const Build *build);
 /* Whether it is a CPU build that nobody asked for, on a host that could use its GPU. */
 bool backend_leaves_gpu_idle(Arena *arena, const SolverInput *input, const Build *build);

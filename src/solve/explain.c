@@ -1,7 +1,6 @@
 #include "solve/explain.h"
 
 #include "model/gpu.h"
-#include "model/implied.h"
 #include "model/normalise.h"
 #include "solve/gpu_cover.h"
 #include "solve/rank.h"
@@ -34,33 +33,33 @@ static int compare_newest_first(const void *a, const void *b)
                            &((const Rejection *)a)->build->version);
 }
 
-/* A decision's verdicts, by how much they tell the user. */
+/* A decision's rejections, grouped from the most to the least useful to the user. */
 typedef struct {
-    Rejections near;      /* a version in demand, for this platform */
-    Rejections elsewhere; /* a version in demand, for another */
-    Rejections unwanted;
-} Triage;
+    Rejections this_platform; /* a version in the range asked for */
+    Rejections other_platform;
+    Rejections out_of_range;
+} RejectionGroups;
 
 static bool has_same_build(Rejections rejections, const Rejection *rejection)
 {
-    /* An installed build is judged once as kept, and once more as listed. */
+    /* An installed build is rejected once as kept, and once more as listed. */
     const Build *first = rejections.count ? rejections.items[0].build : NULL;
     return first && first->hashes.digest &&
            text_equal(first->hashes.digest, rejection->build->hashes.digest);
 }
 
-static Triage triage(Arena *arena, const Decision *decision)
+static RejectionGroups rejections_group(Arena *arena, const Decision *decision)
 {
-    Triage sorted = {0};
+    RejectionGroups groups = {0};
     FOR_EACH (const Rejection, rejection, decision->rejected) {
-        Rejections *group = !is_required(decision, rejection->build) ? &sorted.unwanted
-                            : is_for_other_platform(rejection)       ? &sorted.elsewhere
-                                                                     : &sorted.near;
+        Rejections *group = !is_required(decision, rejection->build) ? &groups.out_of_range
+                            : is_for_other_platform(rejection)       ? &groups.other_platform
+                                                                     : &groups.this_platform;
         if (!has_same_build(*group, rejection))
             LIST_PUSH(arena, group, *rejection);
     }
-    LIST_SORT(&sorted.unwanted, compare_newest_first);
-    return sorted;
+    LIST_SORT(&groups.out_of_range, compare_newest_first);
+    return groups;
 }
 
 static const char *versions_text(Arena *arena, Rejections rejections)
@@ -116,25 +115,25 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
     if (depth || has_conflict(decision))
         FOR_EACH (const Constraint, constraint, decision->constraints)
             error_detail(err, "%*s%s", indent, "", constraint_sentence(arena, constraint));
-    Triage sorted = triage(arena, decision);
-    Rejections telling = sorted.near.count ? sorted.near : sorted.elsewhere;
-    size_t more = telling.count - verdicts_describe(arena, telling, depth, err);
+    RejectionGroups groups = rejections_group(arena, decision);
+    Rejections shown = groups.this_platform.count ? groups.this_platform : groups.other_platform;
+    size_t more = shown.count - verdicts_describe(arena, shown, depth, err);
     if (more)
         error_detail(err, "%*sand %zu more (`qpkg why %s`)", indent, "", more, decision->name);
-    if (sorted.near.count && sorted.elsewhere.count)
+    if (groups.this_platform.count && groups.other_platform.count)
         error_detail(err, "%*sand %zu build%s for other platforms (`qpkg why %s`)", indent, "",
-                     sorted.elsewhere.count, sorted.elsewhere.count == 1 ? "" : "s",
+                     groups.other_platform.count, groups.other_platform.count == 1 ? "" : "s",
                      decision->name);
-    if (telling.count == 0 && sorted.unwanted.count)
+    if (shown.count == 0 && groups.out_of_range.count)
         error_detail(err, "%*sthe versions of %s are %s", indent, "", decision->name,
-                     versions_text(arena, sorted.unwanted));
+                     versions_text(arena, groups.out_of_range));
     if (decision->rejected.count == 0)
         error_detail(err, "%*sno registry that was asked has %s", indent, "", decision->name);
 }
 
 static bool lacks_only_a_gpu(const Host *host, const Rejection *rejection)
 {
-    return is_fact(rejection, "cuda") && rejection->is_only_miss && !host->cuda_error &&
+    return is_fact(rejection, "cuda") && rejection->is_only_mismatch && !host->cuda_error &&
            (host->gpus.count == 0 || !host->cuda_driver) && build_cuda(rejection->build);
 }
 
@@ -152,8 +151,8 @@ static const char *set_flags(Arena *arena, const Build *build)
 static const char *spare_gpu_remedy(Arena *arena, const Host *host, const Rejection *rejection)
 {
     const CudaCode *code = build_cuda(rejection->build);
-    if (!is_fact(rejection, "cuda") || !rejection->is_only_miss || !code || !host->cuda_driver ||
-        numbers_part(host->cuda_driver, 0) < numbers_part(code->toolkit, 0))
+    if (!is_fact(rejection, "cuda") || !rejection->is_only_mismatch || !code ||
+        !host->cuda_driver || numbers_part(host->cuda_driver, 0) < numbers_part(code->toolkit, 0))
         return NULL;
     TextList places = {0}, served = {0}, spare = {0};
     for (size_t i = 0; i < host->gpus.count; i++) {
@@ -187,7 +186,7 @@ static const char *remedy(Arena *arena, const Host *host, const Rejection *rejec
         return text_format(arena,
                            "to install for a GPU that is not here yet, describe it, as in `%s`",
                            set_flags(arena, build));
-    if (is_fact(rejection, "cuda") && rejection->is_only_miss && host->cuda_error)
+    if (is_fact(rejection, "cuda") && rejection->is_only_mismatch && host->cuda_error)
         return "mend the driver (`nvidia-smi` should list the GPU), or pass `--backend cuda`";
     if (is_fact(rejection, "version") || is_fact(rejection, "yanked"))
         return text_format(arena, "to take it all the same, ask for `%s==%s`", build->name,
@@ -196,7 +195,7 @@ static const char *remedy(Arena *arena, const Host *host, const Rejection *rejec
         return "run this beside a `mix.exs`, or give `--prefix DIR`, with a working `erl` on PATH";
     if (is_fact(rejection, "backend"))
         return build_cuda(build) ? "pass `--backend cuda`" : "pass `--backend cpu`";
-    if (rejection->is_only_miss && text_starts_with(rejection->fact, "torch") &&
+    if (rejection->is_only_mismatch && text_starts_with(rejection->fact, "torch") &&
         requirement_text(build->needs, rejection->fact))
         return text_format(arena, "with %storch %s%s, %s would fit",
                            is_fact(rejection, "torch_cuda") ? "a " : "",
@@ -207,15 +206,15 @@ static const char *remedy(Arena *arena, const Host *host, const Rejection *rejec
 
 static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision)
 {
-    Triage sorted = triage(arena, decision);
+    RejectionGroups groups = rejections_group(arena, decision);
     const Constraint *first = &decision->constraints.items[0];
-    FOR_EACH (const Rejection, rejection, sorted.unwanted)
+    FOR_EACH (const Rejection, rejection, groups.out_of_range)
         if (is_fact(rejection, "version") && !first->by && decision->constraints.count == 1 &&
             !version_is_prerelease(&rejection->build->version))
             return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
                                rejection->build->version.text, constraint_sentence(arena, first),
                                decision->name);
-    FOR_EACH (const Rejection, rejection, sorted.near) {
+    FOR_EACH (const Rejection, rejection, groups.this_platform) {
         const char *found = rejection->cause ? first_remedy(arena, host, rejection->cause)
                                              : remedy(arena, host, rejection);
         if (found)
@@ -226,9 +225,9 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
 
 void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, Error *err)
 {
-    Triage sorted = triage(arena, dead_end);
+    RejectionGroups groups = rejections_group(arena, dead_end);
     bool is_conflict = has_conflict(dead_end);
-    bool is_unpublished = sorted.near.count + sorted.elsewhere.count == 0;
+    bool is_unpublished = groups.this_platform.count + groups.other_platform.count == 0;
     if (is_conflict)
         error_set(err, ERROR_NO_BUILD, "`%s` cannot be installed with all that is needed beside it",
                   dead_end->name);
@@ -294,10 +293,10 @@ static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision 
     if (!best)
         return text_format(arena, "%s will not use the GPU: it has no CUDA build for this platform",
                            name);
-    const char *way_out = spare_gpu_remedy(arena, host, best);
+    const char *remedy_text = spare_gpu_remedy(arena, host, best);
     return text_format(arena, "%s will not use the GPU: %s %s %s%s%s", name,
                        best->build->version.text, best->build->label, best->reason,
-                       way_out ? "; " : "", way_out ? way_out : "");
+                       remedy_text ? "; " : "", remedy_text ? remedy_text : "");
 }
 
 TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *decision)
@@ -305,7 +304,7 @@ TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *
     const Build *chosen = decision->chosen;
     const Wish *wish = wishes_find(input->wishes, chosen->name);
     bool is_as_asked = wish && wish->backend == BACKEND_CPU;
-    const char *const candidates[] = {
+    const char *const possible[] = {
         newer_version_note(arena, wish, decision),
         is_as_asked || rank_uses_gpu(input->host, chosen)
             ? NULL
@@ -315,8 +314,8 @@ TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *
             : NULL,
     };
     TextList notes = {0};
-    for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i])
-            LIST_PUSH(arena, &notes, candidates[i]);
+    for (size_t i = 0; i < COUNT_OF(possible); i++)
+        if (possible[i])
+            LIST_PUSH(arena, &notes, possible[i]);
     return notes;
 }

@@ -1,18 +1,17 @@
 #include "solve/fit.h"
 
 #include "model/gpu.h"
-#include "model/implied.h"
 #include "solve/gpu_cover.h"
 
 #include <inttypes.h>
 
-typedef struct Rule Rule;
+typedef struct FitRule FitRule;
 
 /* A check gives the reason against the build, or NULL. */
-struct Rule {
+struct FitRule {
     const char *key;
     RequirementShape shape;
-    const char *(*check)(const FitChecker *checker, const Rule *rule, const Requirement *need);
+    const char *(*check)(const FitChecker *checker, const FitRule *rule, const Requirement *need);
     const char *title; /* of the thing that is needed */
     size_t fact;       /* where Host has it, for the checks that serve several rules */
 };
@@ -27,47 +26,49 @@ FitChecker fit_checker_make(Arena *arena, const Host *host)
     return checker;
 }
 
-static const char *fact_of(const FitChecker *checker, const Rule *rule)
+static const char *fact_of(const FitChecker *checker, const FitRule *rule)
 {
     return *(const Text *)(const void *)((const char *)checker->host + rule->fact);
 }
 
-static const char *needs_but_has(const FitChecker *checker, const Rule *rule, const char *needed,
+static const char *needs_but_has(const FitChecker *checker, const FitRule *rule, const char *needed,
                                  const char *place)
 {
-    const char *had = fact_of(checker, rule);
+    const char *actual = fact_of(checker, rule);
     return text_format(checker->arena, "needs %s %s; this %s has %s", rule->title, needed, place,
-                       had ? had : "none");
+                       actual ? actual : "none");
 }
 
-static const char *check_platform(const FitChecker *checker, const Rule *rule,
+static const char *check_platform(const FitChecker *checker, const FitRule *rule,
                                   const Requirement *need)
 {
-    const char *had = fact_of(checker, rule);
-    if (text_equal(had, need->text))
+    const char *actual = fact_of(checker, rule);
+    if (text_equal(actual, need->text))
         return NULL;
     return text_format(checker->arena, "is for %s; this environment is %s", need->text,
-                       had ? had : "not");
+                       actual ? actual : "not");
 }
 
-static const char *check_floor(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_floor(const FitChecker *checker, const FitRule *rule,
+                               const Requirement *need)
 {
-    const char *had = fact_of(checker, rule);
-    if (had && numbers_compare(had, need->text) >= 0)
+    const char *actual = fact_of(checker, rule);
+    if (actual && numbers_compare(actual, need->text) >= 0)
         return NULL;
     return needs_but_has(checker, rule, need->text, "machine");
 }
 
-static const char *check_cpu(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_cpu(const FitChecker *checker, const FitRule *rule,
+                             const Requirement *need)
 {
-    TextList lacking = {0};
+    TextList missing = {0};
     FOR_EACH (Text, feature, need->list)
         if (!text_list_has(checker->host->cpu, *feature))
-            LIST_PUSH(checker->arena, &lacking, *feature);
-    if (lacking.count == 0)
+            LIST_PUSH(checker->arena, &missing, *feature);
+    if (missing.count == 0)
         return NULL;
     return text_format(checker->arena, "needs %s, which this %s lacks",
-                       text_join(checker->arena, lacking, ", "), rule->title);
+                       text_join(checker->arena, missing, ", "), rule->title);
 }
 
 static bool is_windows_debug_python(const FitChecker *checker)
@@ -75,46 +76,49 @@ static bool is_windows_debug_python(const FitChecker *checker)
     return checker->python.debug && text_equal(checker->host->os, "windows");
 }
 
-static const char *check_python_abi(const FitChecker *checker, const Rule *rule,
+static const char *check_python_abi(const FitChecker *checker, const FitRule *rule,
                                     const Requirement *need)
 {
-    const PythonAbi *had = &checker->python;
+    const PythonAbi *actual = &checker->python;
     PythonAbi abi;
-    bool is_release_twin = checker->has_python && python_abi_parse(need->text, &abi) &&
-                           abi.major == had->major && abi.minor == had->minor && abi.minor >= 8 &&
-                           abi.free_threaded == had->free_threaded && !abi.debug;
+    bool is_release_counterpart = checker->has_python && python_abi_parse(need->text, &abi) &&
+                                  abi.major == actual->major && abi.minor == actual->minor &&
+                                  abi.minor >= 8 && abi.free_threaded == actual->free_threaded &&
+                                  !abi.debug;
     if (text_equal(need->text, checker->host->python_abi) ||
-        (is_release_twin && !is_windows_debug_python(checker)))
+        (is_release_counterpart && !is_windows_debug_python(checker)))
         return NULL;
     return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_abi3(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_abi3(const FitChecker *checker, const FitRule *rule,
+                              const Requirement *need)
 {
-    const PythonAbi *had = &checker->python;
-    if (!checker->has_python || had->major != numbers_part(need->text, 0) ||
-        had->minor < numbers_part(need->text, 1))
+    const PythonAbi *actual = &checker->python;
+    if (!checker->has_python || actual->major != numbers_part(need->text, 0) ||
+        actual->minor < numbers_part(need->text, 1))
         return needs_but_has(checker, rule, need->text, "environment");
-    if (!had->free_threaded && !is_windows_debug_python(checker))
+    if (!actual->free_threaded && !is_windows_debug_python(checker))
         return NULL;
     return text_format(checker->arena, "uses Python's stable ABI, which a %s cannot load",
-                       had->free_threaded ? "free-threaded Python" : "debug Python on Windows");
+                       actual->free_threaded ? "free-threaded Python" : "debug Python on Windows");
 }
 
-static const char *check_torch(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_torch(const FitChecker *checker, const FitRule *rule,
+                               const Requirement *need)
 {
-    const Version *had = &checker->torch;
-    if (!checker->has_torch || had->release[0] != numbers_part(need->text, 0) ||
-        had->release[1] != numbers_part(need->text, 1))
+    const Version *actual = &checker->torch;
+    if (!checker->has_torch || actual->release[0] != numbers_part(need->text, 0) ||
+        actual->release[1] != numbers_part(need->text, 1))
         return needs_but_has(checker, rule, need->text, "environment");
-    if (!version_is_prerelease(had))
+    if (!version_is_prerelease(actual))
         return NULL;
     return text_format(checker->arena,
                        "needs a release of torch %s; this environment has %s, whose symbols differ",
                        need->text, checker->host->torch);
 }
 
-static const char *check_torch_exact(const FitChecker *checker, const Rule *rule,
+static const char *check_torch_exact(const FitChecker *checker, const FitRule *rule,
                                      const Requirement *need)
 {
     Version needed;
@@ -125,7 +129,7 @@ static const char *check_torch_exact(const FitChecker *checker, const Rule *rule
     return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_torch_stable(const FitChecker *checker, const Rule *rule,
+static const char *check_torch_stable(const FitChecker *checker, const FitRule *rule,
                                       const Requirement *need)
 {
     Version least;
@@ -136,7 +140,7 @@ static const char *check_torch_stable(const FitChecker *checker, const Rule *rul
     return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_torch_debug(const FitChecker *checker, const Rule *rule,
+static const char *check_torch_debug(const FitChecker *checker, const FitRule *rule,
                                      const Requirement *need)
 {
     if (need->flag == (checker->host->torch_debug == FLAG_TRUE))
@@ -146,39 +150,40 @@ static const char *check_torch_debug(const FitChecker *checker, const Rule *rule
                        need->flag ? "not one" : "a debug build");
 }
 
-static const char *check_nif(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_nif(const FitChecker *checker, const FitRule *rule,
+                             const Requirement *need)
 {
-    const char *had = checker->host->nif;
-    if (had && numbers_part(had, 0) == numbers_part(need->text, 0) &&
-        numbers_compare(had, need->text) >= 0)
+    const char *actual = checker->host->nif;
+    if (actual && numbers_part(actual, 0) == numbers_part(need->text, 0) &&
+        numbers_compare(actual, need->text) >= 0)
         return NULL;
     return needs_but_has(checker, rule, need->text, "environment");
 }
 
-static const char *check_cxx_abi(const FitChecker *checker, const Rule *rule,
+static const char *check_cxx_abi(const FitChecker *checker, const FitRule *rule,
                                  const Requirement *need)
 {
-    Flag had = checker->host->torch_cxx11_abi;
-    if (had == (need->flag ? FLAG_TRUE : FLAG_FALSE))
+    Flag actual = checker->host->torch_cxx11_abi;
+    if (actual == (need->flag ? FLAG_TRUE : FLAG_FALSE))
         return NULL;
     return text_format(checker->arena, "needs a %s with the %s ABI; this environment has %s",
                        rule->title, need->flag ? "C++11" : "pre-C++11",
-                       had == FLAG_UNKNOWN ? "none" : "the other");
+                       actual == FLAG_UNKNOWN ? "none" : "the other");
 }
 
-static const char *check_torch_cuda(const FitChecker *checker, const Rule *rule,
+static const char *check_torch_cuda(const FitChecker *checker, const FitRule *rule,
                                     const Requirement *need)
 {
-    const char *had = checker->host->torch_cuda;
-    if (had && numbers_part(had, 0) == numbers_part(need->text, 0))
+    const char *actual = checker->host->torch_cuda;
+    if (actual && numbers_part(actual, 0) == numbers_part(need->text, 0))
         return NULL;
     return text_format(checker->arena, "needs a %s for CUDA %s; this environment has %s%s",
                        rule->title, need->text,
-                       had                             ? "one for CUDA "
+                       actual                          ? "one for CUDA "
                        : host_uses_rocm(checker->host) ? "one for ROCm"
                        : checker->host->torch          ? "one without CUDA"
                                                        : "none",
-                       had ? had : "");
+                       actual ? actual : "");
 }
 
 static const char *check_gpu(const FitChecker *checker, const CudaCode *code, const char *gpu)
@@ -198,7 +203,8 @@ static const char *check_gpu(const FitChecker *checker, const CudaCode *code, co
     return NULL;
 }
 
-static const char *check_cuda(const FitChecker *checker, const Rule *rule, const Requirement *need)
+static const char *check_cuda(const FitChecker *checker, const FitRule *rule,
+                              const Requirement *need)
 {
     const Host *host = checker->host;
     if (host->gpus.count == 0 && (need->cuda.optional || checker->gpu_promised))
@@ -220,7 +226,7 @@ static const char *check_cuda(const FitChecker *checker, const Rule *rule, const
 
 #define FACT(field) offsetof(Host, field)
 
-static const Rule rules[] = {
+static const FitRule rules[] = {
     {"os", SHAPE_TEXT, check_platform, NULL, FACT(os)},
     {"arch", SHAPE_TEXT, check_platform, NULL, FACT(arch)},
     {"cpu", SHAPE_LIST, check_cpu, "processor", 0},
@@ -241,7 +247,7 @@ static const Rule rules[] = {
     {"cuda", SHAPE_CUDA, check_cuda, "a driver for CUDA", FACT(cuda_driver)},
 };
 
-static const Rule *rule_for(const Requirement *need)
+static const FitRule *rule_for(const Requirement *need)
 {
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].shape == need->shape && text_equal(rules[i].key, need->key))
@@ -252,22 +258,22 @@ static const Rule *rule_for(const Requirement *need)
 Mismatch fit_check(const FitChecker *checker, const Build *build)
 {
     Mismatch first = {0};
-    size_t first_place = SIZE_MAX, misses = 0;
+    size_t first_place = SIZE_MAX, mismatch_count = 0;
     FOR_EACH (const Requirement, need, build->needs) {
-        const Rule *rule = rule_for(need);
+        const FitRule *rule = rule_for(need);
         size_t place = rule ? (size_t)(rule - rules) : COUNT_OF(rules);
-        if (misses > 1 && place > first_place)
+        if (mismatch_count > 1 && place > first_place)
             continue;
         const char *reason =
             rule ? rule->check(checker, rule, need)
                  : text_format(checker->arena, "needs a newer qpkg, which knows `%s`", need->key);
-        misses += reason != NULL;
+        mismatch_count += reason != NULL;
         if (reason && place < first_place) {
             first = (Mismatch){.fact = need->key, .reason = reason};
             first_place = place;
         }
     }
-    first.is_only_miss = misses == 1;
+    first.is_only_mismatch = mismatch_count == 1;
     return first;
 }
 

@@ -4,7 +4,7 @@
 #include "model/host.h"
 #include "model/package.h"
 
-/* A host, with what every check would otherwise parse again. */
+/* Checks builds against one host. It holds what every check would otherwise parse again. */
 typedef struct {
     Arena *arena;
     const Host *host;
@@ -17,9 +17,9 @@ typedef struct {
 FitChecker fit_checker_make(Arena *arena, const Host *host);
 
 typedef struct {
-    const char *fact;   /* the `requires` key that failed; NULL when the build fits */
-    const char *reason; /* "needs glibc 2.32; this machine has 2.31" */
-    bool is_only_miss;  /* all else fits */
+    const char *fact;      /* the `requires` key that failed; NULL when the build fits */
+    const char *reason;    /* "needs glibc 2.32; this machine has 2.31" */
+    bool is_only_mismatch; /* all else fits */
 } Mismatch;
 
 Mismatch fit_check(const FitChecker *checker, const Build *build);

@@ -9,7 +9,7 @@ typedef struct {
     const Build *build;
     int uses_gpu, carries_no_idle_code, cover, torch_freedom, python_match, cpu_features, toolkit,
         torch_floor;
-} Merits;
+} Score;
 
 bool rank_uses_gpu(const Host *host, const Build *build)
 {
@@ -46,13 +46,13 @@ static int version_number(const char *version)
     return number;
 }
 
-static Merits merits_of(const Host *host, const Build *build)
+static Score score_of(const Host *host, const Build *build)
 {
     const CudaCode *code = build_cuda(build);
     const Requirement *cpu = requirement_find(build->needs, "cpu", SHAPE_LIST);
     const char *floor = requirement_text(build->needs, "torch_stable");
     bool uses_gpu = rank_uses_gpu(host, build);
-    return (Merits){
+    return (Score){
         .build = build,
         .uses_gpu = uses_gpu,
         .carries_no_idle_code = uses_gpu || !code,
@@ -70,7 +70,7 @@ typedef struct {
     const char *advantage;
 } Criterion;
 
-static Criterion deciding_criterion(const Merits *a, const Merits *b)
+static Criterion deciding_criterion(const Score *a, const Score *b)
 {
     const Build *x = a->build, *y = b->build;
     const Criterion criteria[] = {
@@ -92,23 +92,23 @@ static Criterion deciding_criterion(const Merits *a, const Merits *b)
     return (Criterion){0, "the same merits"};
 }
 
-static int compare_merits(const void *a, const void *b)
+static int compare_scores(const void *a, const void *b)
 {
     return -deciding_criterion(a, b).lead;
 }
 
 void rank_sort(Arena *arena, const Host *host, Builds *builds)
 {
-    Merits *merits = arena_alloc(arena, builds->count, sizeof *merits);
+    Score *scores = arena_alloc(arena, builds->count, sizeof *scores);
     for (size_t i = 0; i < builds->count; i++)
-        merits[i] = merits_of(host, builds->items[i]);
-    arena_sort(merits, builds->count, sizeof *merits, compare_merits);
+        scores[i] = score_of(host, builds->items[i]);
+    arena_sort(scores, builds->count, sizeof *scores, compare_scores);
     for (size_t i = 0; i < builds->count; i++)
-        builds->items[i] = merits[i].build;
+        builds->items[i] = scores[i].build;
 }
 
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)
 {
-    Merits a = merits_of(host, winner), b = merits_of(host, loser);
+    Score a = score_of(host, winner), b = score_of(host, loser);
     return deciding_criterion(&a, &b).advantage;
 }

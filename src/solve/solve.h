@@ -5,7 +5,7 @@
 #include "model/host.h"
 #include "model/plan.h"
 
-/* What can be had under one name. */
+/* The builds that can be had under one name. */
 typedef struct {
     const char *name;
     const Build *kept; /* installed; stays, unchecked, unless a range rules it out */
@@ -15,13 +15,13 @@ typedef struct {
 
 typedef struct Decision Decision;
 
-/* Why a build was not taken, as recorded at the moment of rejecting it. */
+/* Why a build was not taken, as recorded at that moment. With no `fact`, it was not rejected. */
 typedef struct {
     const Build *build;
-    const char
-        *fact; /* a `requires` key, or version, yanked, backend, depends, symbols, outranked */
+    /* A `requires` key, or version, yanked, backend, depends, symbols or outranked. */
+    const char *fact;
     const char *reason;
-    bool is_only_miss;     /* for a `requires` key: all others fit */
+    bool is_only_mismatch; /* for a `requires` key: all others fit */
     const Decision *cause; /* for `depends`: what could not be had along with it */
 } Rejection;
 
@@ -31,10 +31,10 @@ typedef struct {
     const Host *host;
     Wishes wishes; /* earlier ones get their way first */
     LIST(Candidates) packages;
-    Rejections banned; /* builds found wanting after an earlier solution */
+    Rejections banned; /* builds of an earlier solution that failed a further check */
 } SolverInput;
 
-/* The offer of that name, added if it is new. The pointer lasts until the next call. */
+/* Those of that name, added if it is new. The pointer lasts until the next call. */
 Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name);
 
 typedef struct {
@@ -48,7 +48,7 @@ struct Decision {
     const char *name;
     Constraints constraints;
     const Build *chosen; /* NULL at a dead end */
-    Rejections rejected; /* best first; empty when a kept build stayed unchallenged */
+    Rejections rejected; /* best first; empty when a kept build simply stayed */
 };
 
 typedef enum { SOLVED, UNSOLVABLE, NEEDS_CANDIDATES, TOO_HARD } SolverOutcome;
@@ -57,7 +57,7 @@ typedef struct {
     SolverOutcome outcome;
     LIST(Decision) decisions; /* SOLVED: one for each package, the first wish's first */
     const Decision *dead_end; /* UNSOLVABLE */
-    const char *unlisted;     /* NEEDS_CANDIDATES: list this offer, and solve again */
+    const char *unlisted;     /* NEEDS_CANDIDATES: list this package's builds, and solve again */
 } Solution;
 
 Solution solve(Arena *arena, const SolverInput *input);

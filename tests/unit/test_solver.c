@@ -94,7 +94,7 @@ static bool span_allows(Span span, int version)
     return span.low == 0 || (version >= span.low && version <= span.high);
 }
 
-static bool choice_is_sound(const Universe *universe, const Choice *choice)
+static bool choice_is_valid(const Universe *universe, const Choice *choice)
 {
     for (int package = 0; package < PACKAGES; package++) {
         const Candidate *chosen = &universe->candidates[package][choice->versions[package]];
@@ -102,9 +102,9 @@ static bool choice_is_sound(const Universe *universe, const Choice *choice)
             (choice->versions[package] && !(chosen->exists && chosen->fits)))
             return false;
         for (int other = 0; other < PACKAGES; other++) {
-            int rival = universe->candidates[other][choice->versions[other]].module;
+            int other_module = universe->candidates[other][choice->versions[other]].module;
             if (!span_allows(chosen->needs[other], choice->versions[other]) ||
-                (other != package && chosen->module && chosen->module == rival))
+                (other != package && chosen->module && chosen->module == other_module))
                 return false;
         }
     }
@@ -112,20 +112,20 @@ static bool choice_is_sound(const Universe *universe, const Choice *choice)
 }
 
 /* Of the wished packages in their order: the installed version, then the newest. */
-static int choice_merit(const Universe *universe, const Choice *choice)
+static int choice_score(const Universe *universe, const Choice *choice)
 {
-    int merit = 0;
+    int score = 0;
     for (int package = 0; package < PACKAGES; package++) {
         int version = choice->versions[package];
         if (universe->wishes[package].low)
-            merit = merit * (VERSIONS + 2) +
+            score = score * (VERSIONS + 2) +
                     (version == universe->kept[package] ? VERSIONS + 1 : version);
     }
-    return merit;
+    return score;
 }
 
 /* -1 when no choice is sound. */
-static int best_merit(const Universe *universe)
+static int best_score(const Universe *universe)
 {
     int best = -1;
     for (int code = 0;; code++) {
@@ -135,8 +135,8 @@ static int best_merit(const Universe *universe)
             choice.versions[package] = rest % (VERSIONS + 1);
         if (rest)
             return best;
-        if (choice_is_sound(universe, &choice) && choice_merit(universe, &choice) > best)
-            best = choice_merit(universe, &choice);
+        if (choice_is_valid(universe, &choice) && choice_score(universe, &choice) > best)
+            best = choice_score(universe, &choice);
     }
 }
 
@@ -177,8 +177,8 @@ static void solution_check(const Universe *universe, const Solution *solution, i
         EXPECT(is_needed && choice.versions[package] == 0, seed);
         choice.versions[package] = (int)decision->chosen->version.release[0];
     }
-    EXPECT(choice_is_sound(universe, &choice), seed);
-    EXPECT(choice_merit(universe, &choice) == best, seed);
+    EXPECT(choice_is_valid(universe, &choice), seed);
+    EXPECT(choice_score(universe, &choice) == best, seed);
 }
 
 /* Whether it could be solved. */
@@ -188,7 +188,7 @@ static bool seed_check(uint64_t number)
     const char *seed = text_format(&arena, "seed %llu", (unsigned long long)number);
     random_state = number * 0x9E3779B97F4A7C15U;
     universe_draw(&universe);
-    int best = best_merit(&universe);
+    int best = best_score(&universe);
     Solution solution = universe_solve(&universe);
     SolverOutcome expected = best < 0 ? UNSOLVABLE : SOLVED;
     if (EXPECT(solution.outcome == expected, seed) && best >= 0) {

@@ -56,7 +56,7 @@ const Command cmd_new = {
     .run = run_new,
 };
 
-static Json *built_report(const Invocation *invocation, const Built *built)
+static Json *built_report(const Invocation *invocation, const BuiltArchive *built)
 {
     Arena *arena = invocation->arena;
     print_status("Built %s%s", build_title(arena, &built->build),
@@ -89,7 +89,7 @@ static bool run_build(Invocation *invocation, Error *err)
     if (cells.count == 0)
         LIST_PUSH(arena, &cells, NULL);
     FOR_EACH (Text, cell, cells) {
-        Built built;
+        BuiltArchive built;
         options.cell = *cell;
         if (!op_build(&invocation->context, &options, &built, err))
             return false;

@@ -72,8 +72,8 @@ static void report_print(Arena *arena, const ChangeCommand *command, const Chang
             "In a notebook that is already running: import qpkg_loader; qpkg_loader.activate()");
 }
 
-/* Gives the yanked builds of the goal, and marks those that the report lists. The resolver has told
- * of any that it picked knowingly. */
+/* Gives the yanked builds of the goal, and marks those that the report lists. The resolver has
+ * already noted any that it picked knowingly. */
 static Builds yanks_print(Context *context, ChangeReport *report, const char *lock_path)
 {
     const Generation *goal = &report->plan.goal;

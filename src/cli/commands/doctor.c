@@ -24,7 +24,7 @@ static bool run_doctor(Invocation *invocation, Error *err)
     Json *findings = json_new(arena, JSON_ARRAY);
     size_t problems = 0;
     FOR_EACH (const Finding, finding, report.findings) {
-        const char *level = finding->is_problem ? "problem" : "warning";
+        const char *level = finding->level == FINDING_PROBLEM ? "problem" : "warning";
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "check", json_text(arena, finding->check));
         json_set(arena, object, "level", json_text(arena, level));
@@ -33,7 +33,7 @@ static bool run_doctor(Invocation *invocation, Error *err)
         json_add(arena, findings, NULL, object);
         if (!option_given(invocation, OPTION_JSON))
             print_line("%s: %s\n  %s", level, finding->text, finding->remedy);
-        problems += finding->is_problem;
+        problems += finding->level == FINDING_PROBLEM;
     }
     command_print_json(invocation, findings);
     if (problems)

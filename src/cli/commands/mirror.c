@@ -4,13 +4,13 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 
-static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored)
+static Json *result_json(Arena *arena, const MirrorOptions *options, const MirrorResult *result)
 {
-    const MirrorReport *report = &mirrored->report;
+    const MirrorReport *report = &result->report;
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "dry_run", json_flag(arena, options->is_dry_run));
-    json_set(arena, object, "fingerprint", json_text(arena, mirrored->fingerprint));
-    json_set(arena, object, "expires", json_text(arena, date_format(arena, mirrored->expires)));
+    json_set(arena, object, "fingerprint", json_text(arena, result->fingerprint));
+    json_set(arena, object, "expires", json_text(arena, date_format(arena, result->expires)));
     json_set(arena, object, "archives", json_number(arena, (int64_t)report->archives));
     json_set(arena, object, "size", json_number(arena, (int64_t)report->size));
     json_set(arena, object, "copied_files", json_number(arena, (int64_t)report->files_copied));
@@ -19,10 +19,10 @@ static Json *mirrored_json(Arena *arena, const MirrorOptions *options, const Mir
     return object;
 }
 
-static void mirrored_print(Arena *arena, const MirrorOptions *options, const Mirrored *mirrored,
-                           int64_t milliseconds)
+static void result_print(Arena *arena, const MirrorOptions *options, const MirrorResult *result,
+                         int64_t milliseconds)
 {
-    const MirrorReport *report = &mirrored->report;
+    const MirrorReport *report = &result->report;
     const char *files = describe_count(arena, report->files_copied, "file"),
                *size = text_size(arena, report->size_copied);
     print_status("%s %zu of %s to %s: %s", options->is_dry_run ? "Would mirror" : "Mirrored",
@@ -37,8 +37,8 @@ static void mirrored_print(Arena *arena, const MirrorOptions *options, const Mir
     if (report->files_pruned)
         print_status("%s %s", options->is_dry_run ? "Would prune" : "Pruned",
                      describe_count(arena, report->files_pruned, "file"));
-    print_status("Its metadata %s on %.10s", mirrored->expires > os_now() ? "expires" : "expired",
-                 date_format(arena, mirrored->expires));
+    print_status("Its metadata %s on %.10s", result->expires > os_now() ? "expires" : "expired",
+                 date_format(arena, result->expires));
 }
 
 static bool run_mirror(Invocation *invocation, Error *err)
@@ -48,23 +48,22 @@ static bool run_mirror(Invocation *invocation, Error *err)
     MirrorOptions options = {
         .from = option_registry_setup(invocation, (TextList){invocation->operands.items, 1, 1}),
         .to = invocation->operands.items[1],
-        .narrowing = {invocation->values[OPTION_HOST], invocation->values[OPTION_PACKAGE],
-                      option_value(invocation, OPTION_LOCK)},
+        .filter = {invocation->values[OPTION_HOST], invocation->values[OPTION_PACKAGE],
+                   option_value(invocation, OPTION_LOCK)},
         .expected_timestamp = option_value(invocation, OPTION_EXPECT),
         .prunes = option_given(invocation, OPTION_PRUNE),
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
     };
-    Mirrored mirrored;
-    if (!option_backend(invocation, &options.narrowing.backend, err) ||
-        !op_mirror(&invocation->context, &options, &mirrored, err))
+    MirrorResult result;
+    if (!option_backend(invocation, &options.filter.backend, err) ||
+        !op_mirror(&invocation->context, &options, &result, err))
         return false;
-    mirrored_print(arena, &options, &mirrored, os_milliseconds() - start);
-    if (!command_print_json(invocation, mirrored_json(arena, &options, &mirrored)) &&
+    result_print(arena, &options, &result, os_milliseconds() - start);
+    if (!command_print_json(invocation, result_json(arena, &options, &result)) &&
         !options.is_dry_run) {
         print_status("Add it with this line, with the path or URL that it has there:");
-        print_line("qpkg registry add %s %s --fingerprint %s",
-                   mirrored.name ? mirrored.name : "mirror",
-                   os_quote_word(arena, mirrored.location), mirrored.fingerprint);
+        print_line("qpkg registry add %s %s --fingerprint %s", result.name ? result.name : "mirror",
+                   os_quote_word(arena, result.location), result.fingerprint);
     }
     return true;
 }

@@ -31,7 +31,7 @@ static bool run_search(Invocation *invocation, Error *err)
     return true;
 }
 
-static Json *info_json(Arena *arena, const Info *info)
+static Json *info_json(Arena *arena, const PackageInfo *info)
 {
     Json *object = json_new(arena, JSON_OBJECT), *builds = json_new(arena, JSON_ARRAY);
     for (size_t i = 0; i < info->index.builds.count; i++) {
@@ -52,7 +52,7 @@ static Json *info_json(Arena *arena, const Info *info)
     return object;
 }
 
-static void facts_print(Arena *arena, const Info *info)
+static void facts_print(Arena *arena, const PackageInfo *info)
 {
     const Build *shown = info->installed ? info->installed : info->index.builds.items[0];
     TextList depends = {0};
@@ -79,7 +79,7 @@ static void facts_print(Arena *arena, const Info *info)
 static bool run_info(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    Info info;
+    PackageInfo info;
     if (!op_info(&invocation->context, invocation->operands.items[0], &info, err))
         return false;
     if (option_given(invocation, OPTION_JSON)) {

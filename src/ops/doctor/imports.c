@@ -1,5 +1,5 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
-#include "ops/doctor.h"
+#include "ops/doctor/checks.h"
 
 #include "base/embedded.h"
 #include "os/os.h"
@@ -28,7 +28,7 @@ static TextList modules_to_import(const Context *context, const Provides *provid
     return modules;
 }
 
-/* A failure to start is told as Python's own would be. */
+/* A failure to start is reported as Python's own would be. */
 static OsOutcome script_run(const Context *context, const char *verb, TextList modules)
 {
     Arena *arena = context->arena;
@@ -48,11 +48,11 @@ static OsOutcome script_run(const Context *context, const char *verb, TextList m
 
 static const char *failure_of(Arena *arena, OsOutcome outcome)
 {
-    TextList said = text_split(arena, outcome.errors, '\n');
+    TextList lines = text_split(arena, outcome.errors, '\n');
     return outcome.exit_code == 0 ? NULL
            : outcome.timed_out    ? "it did not finish in three minutes"
-           : said.count && outcome.exit_code == 1
-               ? said.items[said.count - 1]
+           : lines.count && outcome.exit_code == 1
+               ? lines.items[lines.count - 1]
                : text_format(arena, "Python ended with code %d", outcome.exit_code);
 }
 
@@ -77,7 +77,7 @@ static ImportResult modules_import(const Context *context, TextList modules)
     return result;
 }
 
-void doctor_check_imports(DoctorReport *report, const Build *build)
+void imports_check_build(DoctorReport *report, const Build *build)
 {
     Context *context = report->context;
     Arena *arena = context->arena;
@@ -86,16 +86,13 @@ void doctor_check_imports(DoctorReport *report, const Build *build)
         return;
     ImportResult result = modules_import(context, modules);
     const char *title = build_title(arena, build);
-    if (result.failure)
-        doctor_note(
-            report,
-            (Finding){"import", true,
-                      result.refusal
-                          ? text_format(arena, "%s does not keep `import %s` from compiling: %s",
-                                        title, result.module, result.refusal)
-                          : text_format(arena, "%s fails at `import %s`: %s", title, result.module,
-                                        result.failure),
-                      doctor_load_remedy(report)});
+    if (result.failure && result.refusal)
+        findings_add(report, FINDING_PROBLEM, "import", findings_load_remedy(report),
+                     "%s does not keep `import %s` from compiling: %s", title, result.module,
+                     result.refusal);
+    else if (result.failure)
+        findings_add(report, FINDING_PROBLEM, "import", findings_load_remedy(report),
+                     "%s fails at `import %s`: %s", title, result.module, result.failure);
 }
 
 static const char *package_of(Arena *arena, const char *module)
@@ -103,43 +100,37 @@ static const char *package_of(Arena *arena, const char *module)
     return text_slice(arena, module, strcspn(module, "."));
 }
 
-static void package_try(DoctorReport *report, const char *package, TextList suspects)
+static void package_try(DoctorReport *report, const char *package, TextList callers)
 {
     Arena *arena = report->context->arena;
     TextList modules = {0};
-    FOR_EACH (Text, module, suspects)
+    FOR_EACH (Text, module, callers)
         if (text_equal(package_of(arena, *module), package))
             LIST_PUSH(arena, &modules, *module);
     ImportResult result = modules_import(report->context, modules);
     if (result.refusal)
-        doctor_note(
-            report,
-            (Finding){"jit", true,
-                      text_format(arena, "`import %s` tries to compile: %s", result.module,
-                                  result.refusal),
-                      text_format(arena,
-                                  "prebuild it where there is a compiler, starting with `qpkg new "
-                                  "--from-jit -- python -c \"import %s\"`",
-                                  result.module)});
+        findings_add(report, FINDING_PROBLEM, "jit",
+                     text_format(arena,
+                                 "prebuild it where there is a compiler, starting with `qpkg new "
+                                 "--from-jit -- python -c \"import %s\"`",
+                                 result.module),
+                     "`import %s` tries to compile: %s", result.module, result.refusal);
 }
 
-void doctor_find_compilers(DoctorReport *report, TextList examined)
+void imports_find_compiling(DoctorReport *report, TextList checked)
 {
     Arena *arena = report->context->arena;
     OsOutcome outcome = script_run(report->context, "find", (TextList){0});
-    TextList suspects = text_split(arena, outcome.output, '\n');
+    TextList callers = text_split(arena, outcome.output, '\n');
     if (outcome.exit_code) {
-        doctor_note(report,
-                    (Finding){"jit", false,
-                              text_format(arena, "could not look for packages that compile: %s",
-                                          failure_of(arena, outcome)),
-                              "mend that, and run `qpkg doctor` again"});
+        findings_add(report, FINDING_WARNING, "jit", "mend that, and run `qpkg doctor` again",
+                     "could not look for packages that compile: %s", failure_of(arena, outcome));
         return;
     }
-    FOR_EACH (Text, module, suspects) {
+    FOR_EACH (Text, module, callers) {
         const char *package = package_of(arena, *module);
-        if (!text_list_has(examined, package))
-            package_try(report, package, suspects);
-        text_list_add_once(arena, &examined, package);
+        if (!text_list_has(checked, package))
+            package_try(report, package, callers);
+        text_list_add_once(arena, &checked, package);
     }
 }

@@ -1,5 +1,5 @@
-/* The wreckage of torch's JIT builds: locks left behind, and packages that would compile again. */
-#include "ops/doctor.h"
+/* Checks for what torch's JIT builds leave: stale locks, and packages that would compile again. */
+#include "ops/doctor/checks.h"
 
 #include "base/date.h"
 #include "base/path.h"
@@ -24,14 +24,11 @@ static void lock_report(DoctorReport *report, const char *folder)
     int64_t changed = lock.modified > folder_changed ? lock.modified : folder_changed;
     bool is_stale = os_now() - changed > STALE_AFTER_SECONDS;
     bool hangs_here = torch && numbers_compare(torch, TORCH_WITH_OS_LOCKS) < 0;
-    doctor_note(
-        report,
-        (Finding){"jit-lock", is_stale && hangs_here,
-                  text_format(arena,
-                              "a JIT build left `%s` on %s; torch before " TORCH_WITH_OS_LOCKS
-                              " waits for ever on it when it next compiles `%s`",
-                              path, date_format(arena, lock.modified), path_name(folder)),
-                  "delete that file, unless a build is running right now"});
+    findings_add(report, is_stale && hangs_here ? FINDING_PROBLEM : FINDING_WARNING, "jit-lock",
+                 "delete that file, unless a build is running right now",
+                 "a JIT build left `%s` on %s; torch before " TORCH_WITH_OS_LOCKS
+                 " waits for ever on it when it next compiles `%s`",
+                 path, date_format(arena, lock.modified), path_name(folder));
 }
 
 /* An extension's folder lies directly in one that the user chose, and else in one per Python. */
@@ -48,16 +45,15 @@ static void locks_find(DoctorReport *report, const char *folder, int depth)
     }
 }
 
-static void compiler_report(DoctorReport *report, const char *package, const RegistryListing *found)
+static void prebuilt_report(DoctorReport *report, const char *package, const RegistryListing *found)
 {
     Arena *arena = report->context->arena;
     const char *name = found->listing.name;
     const char *verb = builds_find(report->current.builds, name) ? "upgrade" : "install";
-    const char *text =
-        text_format(arena, "`%s` compiles at import, though registry `%s` has its kernels prebuilt",
-                    package, found->registry);
-    doctor_note(report, (Finding){"jit", true, text,
-                                  doctor_remedy(report, text_format(arena, "%s %s", verb, name))});
+    findings_add(report, FINDING_PROBLEM, "jit",
+                 findings_remedy(report, text_format(arena, "%s %s", verb, name)),
+                 "`%s` compiles at import, though registry `%s` has its kernels prebuilt", package,
+                 found->registry);
 }
 
 /* Adds those that it reports to `served`. */
@@ -68,18 +64,17 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
     RegistryListings all;
     Error err;
     if (!find_matches(context, (TextList){0}, &all, &err)) {
-        doctor_note(report,
-                    (Finding){"jit", false,
-                              text_format(arena, "could not look for prebuilt kernels: %s: %s",
-                                          err.causes[err.depth - 1], err.causes[0]),
-                              "run `qpkg doctor` again when the registry can be read"});
+        findings_add(report, FINDING_WARNING, "jit",
+                     "run `qpkg doctor` again when the registry can be read",
+                     "could not look for prebuilt kernels: %s: %s", err.causes[err.depth - 1],
+                     err.causes[0]);
         return;
     }
     FOR_EACH (const RegistryListing, found, all) {
         FOR_EACH (Text, package, found->listing.speeds_up) {
             if (!text_list_has(*served, *package) &&
                 probe_find_package(arena, context->environment, *package)) {
-                compiler_report(report, *package, found);
+                prebuilt_report(report, *package, found);
                 LIST_PUSH(arena, served, *package);
             }
         }
@@ -91,17 +86,14 @@ static void old_fingerprints_report(DoctorReport *report, const Build *build)
     Arena *arena = report->context->arena;
     const char *name = provides_unanswered(&build->provides);
     if (name)
-        doctor_note(
-            report,
-            (Finding){"jit", true,
-                      text_format(arena,
-                                  "%s has only a `v1` fingerprint for `%s`, which answers no call",
-                                  build_title(arena, build), name),
-                      text_format(arena, "have its publisher record it again, and then %s",
-                                  doctor_remedy(report, "upgrade"))});
+        findings_add(report, FINDING_PROBLEM, "jit",
+                     text_format(arena, "have its publisher record it again, and then %s",
+                                 findings_remedy(report, "upgrade")),
+                     "%s has only a `v1` fingerprint for `%s`, which answers no call",
+                     build_title(arena, build), name);
 }
 
-static void compilers_find(DoctorReport *report)
+static void compiling_packages_find(DoctorReport *report)
 {
     Arena *arena = report->context->arena;
     TextList served = {0};
@@ -113,10 +105,10 @@ static void compilers_find(DoctorReport *report)
     }
     prebuilt_kernels_find(report, &served);
     if (report->context->host->torch)
-        doctor_find_compilers(report, served);
+        imports_find_compiling(report, served);
 }
 
-void doctor_check_jit(DoctorReport *report)
+void jit_check(DoctorReport *report)
 {
     Arena *arena = report->context->arena;
     const char *chosen = os_variable(arena, "TORCH_EXTENSIONS_DIR");
@@ -124,5 +116,5 @@ void doctor_check_jit(DoctorReport *report)
     if (folder)
         locks_find(report, folder, 2);
     if (report->context->environment->python)
-        compilers_find(report);
+        compiling_packages_find(report);
 }

@@ -1,5 +1,5 @@
-/* Has the environment's VM open each NIF of a build. */
-#include "ops/doctor.h"
+/* Checks that the environment's Erlang VM can open each NIF of a build. */
+#include "ops/doctor/checks.h"
 
 #include "base/path.h"
 #include "probe/beam.h"
@@ -18,7 +18,7 @@ static bool is_nif(const char *path)
     return is;
 }
 
-void doctor_check_nifs(DoctorReport *report, const Build *build, const Manifest *manifest)
+void nif_check_build(DoctorReport *report, const Build *build, const Manifest *manifest)
 {
     Arena *arena = report->context->arena;
     const Environment *environment = report->context->environment;
@@ -31,10 +31,8 @@ void doctor_check_nifs(DoctorReport *report, const Build *build, const Manifest 
         if (!beam_try_nif(arena, environment->erl, path, &fault, &err))
             fault = text_copy(arena, err.causes[0]);
         if (fault)
-            doctor_note(report,
-                        (Finding){"nif", true,
-                                  text_format(arena, "%s fails to load `%s`: %s",
-                                              build_title(arena, build), path_name(path), fault),
-                                  doctor_load_remedy(report)});
+            findings_add(report, FINDING_PROBLEM, "nif", findings_load_remedy(report),
+                         "%s fails to load `%s`: %s", build_title(arena, build), path_name(path),
+                         fault);
     }
 }

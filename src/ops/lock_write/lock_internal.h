@@ -9,10 +9,10 @@ typedef struct {
     const LockOptions *options;
     Lockfile old;         /* empty when there is none */
     Generation installed; /* empty when there is no environment */
-    Lock *lock;
-} LockWriter;
+    Lock *lock;           /* the new one */
+} LockUpdate;
 
-/* Fills in the lock's requests, sorted. */
-bool lock_gather_requests(LockWriter *writer, Error *err);
+/* Fills in the lock's profiles, and picks their builds for its requests. */
+bool profiles_lock(LockUpdate *update, Error *err);
 /* Lists the registries that the profiles use, and has the builds name them as the lock does. */
-bool lock_list_registries(const LockWriter *writer, Error *err);
+bool registries_lock(const LockUpdate *update, Error *err);

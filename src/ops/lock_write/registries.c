@@ -21,24 +21,23 @@ static RegistryConfig entry_for(Context *context, const Lockfile *old, const Reg
 {
     Arena *arena = context->arena;
     const RegistryConfig *local = &registry->config;
-    const RegistryConfig *known = NULL;
+    const RegistryConfig *previous = NULL;
     FOR_EACH (const RegistryConfig, listed, old->lock.registries)
-        known = text_equal(listed->fingerprint, local->fingerprint) ? listed : known;
+        previous = text_equal(listed->fingerprint, local->fingerprint) ? listed : previous;
     /* A teammate's own mirror does not replace the URL that serves everyone. */
-    if (known && !text_equal(context->only_registry, local->name))
-        return *known;
+    if (previous && !text_equal(context->only_registry, local->name))
+        return *previous;
     RegistryConfig entry = {
-        known ? known->name : local->name, location_written(arena, old, local->location),
+        previous ? previous->name : local->name, location_written(arena, old, local->location),
         .fingerprint = local->fingerprint, .urls_with_ats = local->urls_with_ats};
-    if (!known && registry_configs_find(old->lock.registries, entry.name))
+    if (!previous && registry_configs_find(old->lock.registries, entry.name))
         entry.name = text_format(arena, "%s-%.8s", entry.name, entry.fingerprint);
     FOR_EACH (Text, fallback, local->fallbacks)
         LIST_PUSH(arena, &entry.fallbacks, location_written(arena, old, *fallback));
     return entry;
 }
 
-static const char *registry_list(Context *context, const Lockfile *old, Lock *lock,
-                                 const Build *build)
+static const char *entry_add(Context *context, const Lockfile *old, Lock *lock, const Build *build)
 {
     const Registry *registry =
         owner_with_fingerprint(context, build->registry_fingerprint, build->registry);
@@ -54,7 +53,7 @@ static const char *registry_list(Context *context, const Lockfile *old, Lock *lo
     return entry.name;
 }
 
-static int compare_sources(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const RegistryConfig *)a)->name, ((const RegistryConfig *)b)->name);
 }
@@ -84,16 +83,15 @@ static bool locations_check(const RegistryConfig *config, Error *err)
     return true;
 }
 
-bool lock_list_registries(const LockWriter *writer, Error *err)
+bool registries_lock(const LockUpdate *update, Error *err)
 {
-    Context *context = writer->context;
-    const Lockfile *old = &writer->old;
-    Lock *lock = writer->lock;
+    Context *context = update->context;
+    const Lockfile *old = &update->old;
+    Lock *lock = update->lock;
     FOR_EACH (LockProfile, profile, lock->profiles)
         FOR_EACH (BuildRef, build, profile->builds)
-            *build =
-                build_as_locked(context->arena, *build, registry_list(context, old, lock, *build));
-    LIST_SORT(&lock->registries, compare_sources);
+            *build = build_as_locked(context->arena, *build, entry_add(context, old, lock, *build));
+    LIST_SORT(&lock->registries, compare_names);
     FOR_EACH (const RegistryConfig, config, lock->registries)
         if (!locations_check(config, err))
             return false;

@@ -7,76 +7,73 @@
 typedef struct {
     const char *file;
     const Host *host;
-} Machine;
+} NamedHost;
 
 typedef struct {
     Context *context;
     const Mirror *mirror;
-    LIST(Machine) machines;
+    LIST(NamedHost) machines;
     Wishes wishes;
     Builds *chosen;
-    TextList foreign;   /* the packages that were said to be another registry's */
-    const char *absent; /* a dependency that was found in no registry */
-} Narrower;
+    TextList warned;                /* the packages already reported as another registry's */
+    const char *missing_dependency; /* a dependency that was found in no registry */
+} Selector;
 
-static void foreign_tell(Narrower *narrower, const char *name)
+static void other_registry_warn(Selector *selector, const char *name)
 {
-    if (!text_list_has(narrower->foreign, name))
+    if (!text_list_has(selector->warned, name))
         event_emit(
-            &narrower->context->events, EVENT_WARNING,
+            &selector->context->events, EVENT_WARNING,
             "`%s` is needed, and comes from another registry, which needs a mirror of its own",
             name);
-    text_list_add_once(narrower->context->arena, &narrower->foreign, name);
+    text_list_add_once(selector->context->arena, &selector->warned, name);
 }
 
 /* The origin's own entry for that archive, or NULL. */
-static const Build *entry_of(const Narrower *narrower, const Build *build)
+static const Build *entry_of(const Selector *selector, const Build *build)
 {
-    const Index *index = mirror_index(narrower->mirror, build->name);
-    for (size_t i = 0; index && i < index->builds.count; i++)
-        if (text_equal(index->builds.items[i]->hashes.digest, build->hashes.digest))
-            return index->builds.items[i];
-    return NULL;
+    const Index *index = mirror_index(selector->mirror, build->name);
+    return index ? builds_find_archive(index->builds, build) : NULL;
 }
 
-static void build_choose(Narrower *narrower, const Build *build)
+static void build_choose(Selector *selector, const Build *build)
 {
-    const Build *entry = entry_of(narrower, build);
+    const Build *entry = entry_of(selector, build);
     if (entry)
-        LIST_PUSH(narrower->context->arena, narrower->chosen, entry);
+        LIST_PUSH(selector->context->arena, selector->chosen, entry);
     else
-        foreign_tell(narrower, build->name);
+        other_registry_warn(selector, build->name);
 }
 
 /* ---- By package alone: every build in the range, and all that those may need ---- */
 
-static void range_choose(Narrower *narrower, const Spec *spec, TextList *done)
+static void range_choose(Selector *selector, const Spec *spec, TextList *done)
 {
-    Arena *arena = narrower->context->arena;
+    Arena *arena = selector->context->arena;
     const char *text = spec_text(arena, spec);
     if (text_list_has(*done, text))
         return;
     LIST_PUSH(arena, done, text);
-    const Index *index = mirror_index(narrower->mirror, spec->name);
+    const Index *index = mirror_index(selector->mirror, spec->name);
     if (!index) {
-        foreign_tell(narrower, spec->name);
+        other_registry_warn(selector, spec->name);
         return;
     }
     FOR_EACH (BuildRef, build, index->builds) {
         if (!range_contains(&spec->range, &(*build)->version) ||
             ((*build)->yanked && !range_is_pin(&spec->range)))
             continue;
-        LIST_PUSH(arena, narrower->chosen, *build);
+        LIST_PUSH(arena, selector->chosen, *build);
         FOR_EACH (const Spec, needed, (*build)->depends)
-            range_choose(narrower, needed, done);
+            range_choose(selector, needed, done);
     }
 }
 
-static bool is_any_to_be_had(const Narrower *narrower, size_t from, const char *name)
+static bool origin_has_any(const Selector *selector, size_t from, const char *name)
 {
-    for (size_t i = from; i < narrower->chosen->count; i++)
-        if ((!name || text_equal(narrower->chosen->items[i]->name, name)) &&
-            mirror_origin_has(narrower->mirror, narrower->chosen->items[i]))
+    for (size_t i = from; i < selector->chosen->count; i++)
+        if ((!name || text_equal(selector->chosen->items[i]->name, name)) &&
+            mirror_origin_has(selector->mirror, selector->chosen->items[i]))
             return true;
     return false;
 }
@@ -88,15 +85,15 @@ static bool fail_narrowed(const char *what, Error *err)
     return fail_with_hint(err, "mirror the registry that it was made from");
 }
 
-static bool ranges_choose(Narrower *narrower, Error *err)
+static bool ranges_choose(Selector *selector, Error *err)
 {
-    FOR_EACH (const Wish, wish, narrower->wishes) {
-        size_t before = narrower->chosen->count;
-        range_choose(narrower, &wish->spec, &(TextList){0});
-        const char *spec = spec_text(narrower->context->arena, &wish->spec);
-        if (narrower->chosen->count == before)
+    FOR_EACH (const Wish, wish, selector->wishes) {
+        size_t before = selector->chosen->count;
+        range_choose(selector, &wish->spec, &(TextList){0});
+        const char *spec = spec_text(selector->context->arena, &wish->spec);
+        if (selector->chosen->count == before)
             return fail_as(err, ERROR_NO_BUILD, "the registry has no version for `%s`", spec);
-        if (!is_any_to_be_had(narrower, before, wish->spec.name))
+        if (!origin_has_any(selector, before, wish->spec.name))
             return fail_narrowed(spec, err);
     }
     return true;
@@ -104,14 +101,14 @@ static bool ranges_choose(Narrower *narrower, Error *err)
 
 /* ---- By machine: what `qpkg install` would pick there ---- */
 
-static void indexes_add_candidates(const Narrower *narrower, Resolver *resolver, Wishes wishes)
+static void indexes_add_candidates(const Selector *selector, Resolver *resolver, Wishes wishes)
 {
-    Arena *arena = narrower->context->arena;
+    Arena *arena = selector->context->arena;
     TextList names = {0};
     FOR_EACH (const Wish, wish, wishes)
         text_list_add_once(arena, &names, wish->spec.name);
     for (size_t i = 0; i < names.count; i++) {
-        const Index *index = mirror_index(narrower->mirror, names.items[i]);
+        const Index *index = mirror_index(selector->mirror, names.items[i]);
         if (!index)
             continue;
         resolver_set_candidates(resolver, index->name, index->builds);
@@ -122,42 +119,43 @@ static void indexes_add_candidates(const Narrower *narrower, Resolver *resolver,
 }
 
 /* After a failure to pick. Always false. */
-static bool absences_tell(Narrower *narrower, const SolverInput *input, Error *err)
+static bool missing_dependency_explain(Selector *selector, const SolverInput *input, Error *err)
 {
     FOR_EACH (const Candidates, candidates, input->packages) {
         if (err->kind != ERROR_NO_BUILD || !candidates->is_listed || candidates->builds.count)
             continue;
-        narrower->absent = candidates->name;
+        selector->missing_dependency = candidates->name;
         err->hint[0] = '\0';
         error_hint(err, "run `qpkg registry add` for the registry that has `%s`", candidates->name);
     }
     return false;
 }
 
-static bool install_rehearse(Narrower *narrower, const Machine *machine, Wishes wishes, Error *err)
+static bool install_simulate(Selector *selector, const NamedHost *machine, Wishes wishes,
+                             Error *err)
 {
-    Context there;
+    Context machine_context;
     Builds builds;
-    if (!context_for_host(narrower->context, machine->host, &there, err))
+    if (!context_for_host(selector->context, machine->host, &machine_context, err))
         return false;
-    Resolver resolver = resolver_make(&there, &(Generation){0});
+    Resolver resolver = resolver_make(&machine_context, &(Generation){0});
     resolver_add_wishes(&resolver, wishes);
-    indexes_add_candidates(narrower, &resolver, wishes);
+    indexes_add_candidates(selector, &resolver, wishes);
     if (!resolver_pick(&resolver, &builds, err))
-        return absences_tell(narrower, &resolver.input, err);
+        return missing_dependency_explain(selector, &resolver.input, err);
     FOR_EACH (BuildRef, build, builds)
-        build_choose(narrower, *build);
+        build_choose(selector, *build);
     return true;
 }
 
 /* A package that was named must fit one of the machines at least. */
-static bool wish_choose(Narrower *narrower, Wish wish, bool is_named, Error *err)
+static bool wish_choose(Selector *selector, Wish wish, bool is_named, Error *err)
 {
-    Context *context = narrower->context;
+    Context *context = selector->context;
     TextList unserved = {0};
-    narrower->absent = NULL;
-    FOR_EACH (const Machine, machine, narrower->machines) {
-        if (install_rehearse(narrower, machine, (Wishes){&wish, 1, 1}, err))
+    selector->missing_dependency = NULL;
+    FOR_EACH (const NamedHost, machine, selector->machines) {
+        if (install_simulate(selector, machine, (Wishes){&wish, 1, 1}, err))
             continue;
         if (err->kind != ERROR_NO_BUILD)
             return false;
@@ -165,56 +163,57 @@ static bool wish_choose(Narrower *narrower, Wish wish, bool is_named, Error *err
     }
     const char *files = text_join(context->arena, unserved, " or "),
                *spec = spec_text(context->arena, &wish.spec);
-    if (is_named && unserved.count == narrower->machines.count)
+    if (is_named && unserved.count == selector->machines.count)
         return fail_while(err, "there is nothing of `%s` to mirror for %s", spec, files);
     if (unserved.count)
         event_emit(&context->events, is_named ? EVENT_WARNING : EVENT_NOTE,
                    "`%s` is left out for %s: %s", spec, files,
-                   narrower->absent ? text_format(context->arena, "no registry of yours has `%s`",
-                                                  narrower->absent)
-                                    : "no build of it fits");
+                   selector->missing_dependency
+                       ? text_format(context->arena, "no registry of yours has `%s`",
+                                     selector->missing_dependency)
+                       : "no build of it fits");
     return true;
 }
 
-static bool named_choose(Narrower *narrower, Error *err)
+static bool named_choose(Selector *selector, Error *err)
 {
     Wishes together = {0};
-    FOR_EACH (const Wish, wish, narrower->wishes) {
-        if (!wish_choose(narrower, *wish, true, err))
+    FOR_EACH (const Wish, wish, selector->wishes) {
+        if (!wish_choose(selector, *wish, true, err))
             return false;
         if (!wishes_find(together, wish->spec.name))
-            LIST_PUSH(narrower->context->arena, &together, *wish);
+            LIST_PUSH(selector->context->arena, &together, *wish);
     }
     /* Installed together, they may need other versions than each does alone. */
-    FOR_EACH (const Machine, machine, narrower->machines)
-        if (together.count > 1 && !install_rehearse(narrower, machine, together, err) &&
+    FOR_EACH (const NamedHost, machine, selector->machines)
+        if (together.count > 1 && !install_simulate(selector, machine, together, err) &&
             err->kind != ERROR_NO_BUILD)
             return false;
     return true;
 }
 
-static bool every_package_choose(Narrower *narrower, Backend backend, Error *err)
+static bool every_package_choose(Selector *selector, Backend backend, Error *err)
 {
-    FOR_EACH (const Index, index, narrower->mirror->indexes)
-        if (!wish_choose(narrower, (Wish){{index->name, {.text = ""}}, backend}, false, err))
+    FOR_EACH (const Index, index, selector->mirror->indexes)
+        if (!wish_choose(selector, (Wish){{index->name, {.text = ""}}, backend}, false, err))
             return false;
-    if (narrower->chosen->count == 0)
+    if (selector->chosen->count == 0)
         return fail_as(err, ERROR_NO_BUILD, "nothing in the registry fits, so nothing is mirrored");
-    return is_any_to_be_had(narrower, 0, NULL) || fail_narrowed("such a machine", err);
+    return origin_has_any(selector, 0, NULL) || fail_narrowed("such a machine", err);
 }
 
 /* ---- By lock ---- */
 
-static bool profile_choose(Narrower *narrower, const Lock *lock, const LockProfile *profile,
+static bool profile_choose(Selector *selector, const Lock *lock, const LockProfile *profile,
                            Error *err)
 {
-    const Mirror *mirror = narrower->mirror;
+    const Mirror *mirror = selector->mirror;
     FOR_EACH (BuildRef, build, profile->builds) {
         const RegistryConfig *config = registry_configs_find(lock->registries, (*build)->registry);
         bool is_origin =
             config ? trust_find_root(mirror->arena, &mirror->trust, config->fingerprint) != NULL
                    : !mirror->origin.config->fingerprint;
-        if (is_origin && !entry_of(narrower, *build)) {
+        if (is_origin && !entry_of(selector, *build)) {
             error_set(err, ERROR_NO_BUILD, "the registry does not list %s, which the lock has",
                       build_title(mirror->arena, *build));
             if (!config)
@@ -223,44 +222,44 @@ static bool profile_choose(Narrower *narrower, const Lock *lock, const LockProfi
                            lock->builtin_version);
             return fail_with_hint(err, "if it is a mirror itself, it may lag behind");
         }
-        build_choose(narrower, *build);
+        build_choose(selector, *build);
     }
     return true;
 }
 
 /* With machines, only the profiles that they would take. */
-static bool lock_choose(Narrower *narrower, const char *path, Error *err)
+static bool lock_choose(Selector *selector, const char *path, Error *err)
 {
-    Arena *arena = narrower->context->arena;
+    Arena *arena = selector->context->arena;
     Lockfile lockfile;
     const LockProfile *taken;
     if (!lockfile_read(arena, path, &lockfile, err))
         return false;
-    FOR_EACH (const Machine, machine, narrower->machines)
+    FOR_EACH (const NamedHost, machine, selector->machines)
         if (!lockfile_need_profile(arena, &lockfile, machine->host, &taken, err) ||
-            !profile_choose(narrower, &lockfile.lock, taken, err))
+            !profile_choose(selector, &lockfile.lock, taken, err))
             return false;
     FOR_EACH (const LockProfile, profile, lockfile.lock.profiles)
-        if (narrower->machines.count == 0 &&
-            !profile_choose(narrower, &lockfile.lock, profile, err))
+        if (selector->machines.count == 0 &&
+            !profile_choose(selector, &lockfile.lock, profile, err))
             return false;
-    return narrower->chosen->count ||
+    return selector->chosen->count ||
            fail_as(err, ERROR_NO_BUILD, "`%s` has no build from this registry", path);
 }
 
-/* ---- What was asked ---- */
+/* ---- The filter ---- */
 
-static bool wish_read(Narrower *narrower, const char *text, Backend backend, Error *err)
+static bool wish_read(Selector *selector, const char *text, Backend backend, Error *err)
 {
-    Arena *arena = narrower->context->arena;
+    Arena *arena = selector->context->arena;
     Wish wish = {.backend = backend};
     if (!operand_spec(arena, text, &wish.spec, err))
         return false;
-    LIST_PUSH(arena, &narrower->wishes, wish);
-    if (mirror_index(narrower->mirror, wish.spec.name))
+    LIST_PUSH(arena, &selector->wishes, wish);
+    if (mirror_index(selector->mirror, wish.spec.name))
         return true;
     TextList names = {0};
-    FOR_EACH (const Index, index, narrower->mirror->indexes)
+    FOR_EACH (const Index, index, selector->mirror->indexes)
         LIST_PUSH(arena, &names, index->name);
     error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", wish.spec.name);
     const char *nearest = text_nearest(wish.spec.name, names);
@@ -269,39 +268,38 @@ static bool wish_read(Narrower *narrower, const char *text, Backend backend, Err
     return false;
 }
 
-static bool narrowing_read(Narrower *narrower, const Narrowing *narrowing, Error *err)
+static bool filter_read(Selector *selector, const MirrorFilter *filter, Error *err)
 {
-    FOR_EACH (Text, file, narrowing->host_files) {
-        Machine machine = {.file = *file};
-        if (!context_read_host(narrower->context, *file, &machine.host, err))
+    FOR_EACH (Text, file, filter->host_files) {
+        NamedHost machine = {.file = *file};
+        if (!context_read_host(selector->context, *file, &machine.host, err))
             return false;
-        LIST_PUSH(narrower->context->arena, &narrower->machines, machine);
+        LIST_PUSH(selector->context->arena, &selector->machines, machine);
     }
-    FOR_EACH (Text, spec, narrowing->specs)
-        if (!wish_read(narrower, *spec, narrowing->backend, err))
+    FOR_EACH (Text, spec, filter->specs)
+        if (!wish_read(selector, *spec, filter->backend, err))
             return false;
     return true;
 }
 
-bool narrow_select(Context *context, const Mirror *mirror, const Narrowing *narrowing,
-                   MirrorSelection *selection, Error *err)
+bool selection_make(Context *context, const Mirror *mirror, const MirrorFilter *filter,
+                    MirrorSelection *selection, Error *err)
 {
-    Narrower narrower = {context, mirror, .chosen = &selection->builds};
-    bool names_packages = narrowing->specs.count || narrowing->lock_path;
-    *selection =
-        (MirrorSelection){.is_whole = !names_packages && narrowing->host_files.count == 0,
-                          .is_lenient = !narrowing->lock_path &&
-                                        !(narrowing->specs.count && narrowing->host_files.count)};
+    Selector selector = {context, mirror, .chosen = &selection->builds};
+    bool names_packages = filter->specs.count || filter->lock_path;
+    *selection = (MirrorSelection){
+        .is_whole = !names_packages && filter->host_files.count == 0,
+        .is_lenient = !filter->lock_path && !(filter->specs.count && filter->host_files.count)};
     if (selection->is_whole) {
         FOR_EACH (const Index, index, mirror->indexes)
             FOR_EACH (BuildRef, build, index->builds)
                 LIST_PUSH(context->arena, &selection->builds, *build);
         return true;
     }
-    if (!narrowing_read(&narrower, narrowing, err) ||
-        (narrowing->lock_path && !lock_choose(&narrower, narrowing->lock_path, err)))
+    if (!filter_read(&selector, filter, err) ||
+        (filter->lock_path && !lock_choose(&selector, filter->lock_path, err)))
         return false;
-    return !names_packages           ? every_package_choose(&narrower, narrowing->backend, err)
-           : narrower.machines.count ? named_choose(&narrower, err)
-                                     : ranges_choose(&narrower, err);
+    return !names_packages           ? every_package_choose(&selector, filter->backend, err)
+           : selector.machines.count ? named_choose(&selector, err)
+                                     : ranges_choose(&selector, err);
 }

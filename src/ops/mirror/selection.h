@@ -3,14 +3,13 @@
 
 #include "engine/context.h"
 #include "mirror/mirror.h"
-#include "model/plan.h"
 
 /* All empty for a whole mirror. */
 typedef struct {
     TextList host_files, specs;
     const char *lock_path;
     Backend backend;
-} Narrowing;
+} MirrorFilter;
 
-bool narrow_select(Context *context, const Mirror *mirror, const Narrowing *narrowing,
-                   MirrorSelection *selection, Error *err);
+bool selection_make(Context *context, const Mirror *mirror, const MirrorFilter *filter,
+                    MirrorSelection *selection, Error *err);
