@@ -111,7 +111,7 @@ def test_headers_are_found_through_flags_for_the_preprocessor(maintainer, flag):
     files = {"add.c": "#include <add.h>\n", "inc/add.h": ADD}
     recipe = maintainer.write_recipe("c", files, libraries=libraries, source={"private": False})
     built = maintainer.make(recipe, "--prefix", "none")
-    assert "inc/add.h" in files_in_tar(sources_of(built["path"]))
+    assert "inc/add.h" in files_in_tar(sources_of(built["path"]).read_bytes())
 
 
 # Each header adds one to the module's value, and is reached in a way of its own.
