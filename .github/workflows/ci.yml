@@ -17,13 +17,26 @@ jobs:
     container:
       image: debian:12
       options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+      volumes:
+        - /usr/local/lib/android:/unused/android
+        - /usr/local/.ghcup:/unused/haskell
+        - /usr/share/dotnet:/unused/dotnet
+        - /usr/share/swift:/unused/swift
+        - /opt/hostedtoolcache:/unused/tools
     timeout-minutes: 120
     env:
       QPKG_CI_CACHE: /var/cache/qpkg-ci
     steps:
+      # A runner promises 14 GB. The tests import two torches with their CUDA libraries, which
+      # take 11 GB between them, and the whole job takes up to 28 GB.
+      - name: Delete the runner's SDKs, to make room
+        run: |
+          find /unused -mindepth 2 -delete
+          df --block-size=GB /
+          test "$(df --block-size=1000000000 --output=avail / | tail -n 1)" -ge 28
       - run: apt-get update && apt-get install --yes ca-certificates git python3-venv zstd
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
         with:
           path: |
             /var/cache/qpkg-ci/toolchains
@@ -40,7 +53,7 @@ jobs:
           chown -R root: .
           tests/release/setup
           QPKG_DIST=dist "$QPKG_CI_CACHE/tools/bin/pytest" -q -s tests/release
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: dist
@@ -59,11 +72,11 @@ jobs:
     env:
       QPKG_NO_JIT: '1'
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.11'
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: dist
           path: dist
@@ -80,14 +93,14 @@ jobs:
 
   macos:
     name: macOS (not yet run)
-    runs-on: macos-14
+    runs-on: macos-26
     continue-on-error: true
     timeout-minutes: 30
     env:
       QPKG_NO_JIT: '1'
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.11'
       - run: brew install pkgconf libarchive libsodium cjson
@@ -99,7 +112,7 @@ jobs:
       - name: Train with unmodified qtorch
         run: |
           python -m venv .venv
-          .venv/bin/pip install torch numpy qtorch
+          .venv/bin/pip install --constraint ci/dependencies/newest-torch.txt torch numpy qtorch
           build/bin/qpkg install qtorch-kernels
           build/bin/qpkg doctor
           .venv/bin/python examples/train.py

@@ -19,7 +19,12 @@ from tests.support.paths import CACHE
 
 TOKEN = re.compile(r"'[^']*'|!=|==|&&|\|\||!|[\w.-]+|\S")
 OPERATORS = {"&&": "and", "||": "or", "!": "not"}
-FUNCTIONS = {"fromJSON": json.loads, "startsWith": str.startswith, "cancelled": lambda: False}
+FUNCTIONS = {
+    "fromJSON": json.loads,
+    "startsWith": str.startswith,
+    "endsWith": str.endswith,
+    "cancelled": lambda: False,
+}
 
 
 def evaluate(expression, contexts):

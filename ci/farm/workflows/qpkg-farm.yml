@@ -28,7 +28,7 @@ on:
       runners:
         description: The runner that builds each system's cells, as JSON
         type: string
-        default: '{"linux": "ubuntu-24.04", "windows": "windows-2022", "macos": "macos-14"}'
+        default: '{"linux": "ubuntu-24.04", "windows": "windows-2022", "macos": "macos-26"}'
     secrets:
       QPKG_KEY:
         description: The text of the online key
@@ -63,8 +63,8 @@ jobs:
     outputs:
       cells: ${{ steps.plan.outputs.cells }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.11'
       - run: bash ci/farm/install "$QPKG_FARM_WHEELS"
@@ -98,20 +98,26 @@ jobs:
     steps:
       - name: Keep the sources' line ends on Windows
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.11'
       - run: bash ci/farm/install "$QPKG_FARM_WHEELS"
+      # qpkg installs no system package, and this compiler comes from Debian's archive.
+      - name: Install Debian's keys, for CUDA 11
+        if: runner.environment == 'github-hosted' && endsWith(matrix.cell, 'cuda11')
+        run: |
+          sudo apt-get update || echo 'warning: apt-get update failed; using the lists that there are'
+          sudo apt-get install --yes debian-archive-keyring
       - name: Build
         env:
           RECIPE: ${{ matrix.recipe }}
           CELL: ${{ matrix.cell }}
           ID: ${{ matrix.id }}
         run: bash ci/farm/build "$RECIPE" "$CELL" "$RUNNER_TEMP/cells/$ID"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: qpkg-cell-${{ matrix.id }}
           path: ${{ runner.temp }}/cells
@@ -131,13 +137,13 @@ jobs:
       contents: write
       pages: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: '3.11'
       - run: bash ci/farm/install "$QPKG_FARM_WHEELS"
       - if: needs.build.result != 'skipped'
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v8
         with:
           pattern: qpkg-cell-*
           merge-multiple: true
