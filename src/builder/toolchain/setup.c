@@ -297,11 +297,28 @@ static bool environment_enter(BuildJob *job, Error *err)
 }
 
 /* The pinned compilers run on x86-64 Linux. */
+static bool toolchain_is_fetched(const BuildJob *job, const Toolchain *toolchain)
+{
+    return toolchain && toolchain->pins.count && !os_variable(job->arena, "QPKG_TOOLCHAINS") &&
+           text_equal(job->host->os, "linux") && text_equal(job->host->arch, "x86_64");
+}
+
+/* In a cell with no torch, nvcc runs the system's compiler, unless the matrix names another. */
+static bool host_compiler_check(const BuildJob *job, Error *err)
+{
+    const Toolchain *cuda = job->cell->cuda;
+    if (job->cell->torch || !toolchain_is_fetched(job, cuda) || os_find_program(job->arena, "g++"))
+        return true;
+    FOR_EACH (Text, flag, cuda->flags)
+        if (text_starts_with(*flag, "-ccbin") || text_starts_with(*flag, "--compiler-bindir"))
+            return true;
+    return fail_for_program("there is no `g++` on PATH, and nvcc needs it", "g++", err);
+}
+
 static bool toolchain_get(const BuildJob *job, const Toolchain *toolchain, Error *err)
 {
     const char *folder;
-    if (!toolchain || toolchain->pins.count == 0 || os_variable(job->arena, "QPKG_TOOLCHAINS") ||
-        !text_equal(job->host->os, "linux") || !text_equal(job->host->arch, "x86_64"))
+    if (!toolchain_is_fetched(job, toolchain))
         return true;
     CachedFolder cached = {job, path_join(job->arena, "toolchains", toolchain->name),
                            toolchain->pins, .make = toolchain_make};
@@ -318,6 +335,6 @@ bool setup_cell(BuildJob *job, Error *err)
         return fail_with_hint(err, "`qpkg matrix` names the system of each cell, as `os`");
     }
     /* nvcc asks the most of the system, so a build that must fail does so before any download. */
-    return toolchain_get(job, cell->cuda, err) && toolchain_get(job, cell->compiler, err) &&
-           (!cell->torch || environment_enter(job, err));
+    return host_compiler_check(job, err) && toolchain_get(job, cell->cuda, err) &&
+           toolchain_get(job, cell->compiler, err) && (!cell->torch || environment_enter(job, err));
 }
