@@ -2,11 +2,12 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-CI = Path(__file__).parents[2] / "ci"
+from tests.support.paths import PROJECT
+
+CI = PROJECT / "ci"
 # `make FOLDER PIN` starts anew, and fails halfway for the pin `bad`.
 ONCE = """set -euo pipefail
 source "$1/cells/cache.sh"

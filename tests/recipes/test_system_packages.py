@@ -4,8 +4,9 @@ import shutil
 import sys
 
 import pytest
-from workshop import MATRIX
-from world import write
+
+from tests.support.files import write
+from tests.support.maintainer import MATRIX
 
 # What a build looks for or runs before it fetches, and what a script would need to call apt.
 PROGRAMS = "bash cat dirname env g++ grep id ls mkdir mktemp realpath rm sed touch uname xargs"
@@ -33,7 +34,7 @@ class BareSystem:
 
     def refused_build(self, *options):
         library = {"name": "one", "into": "lib", "sources": ["one.c"], "cuda": CUDA}
-        recipe = self.maintainer.lay_out("c", {"one.c": "", "one.cu": ""}, libraries=[library])
+        recipe = self.maintainer.write_recipe("c", {"one.c": "", "one.cu": ""}, libraries=[library])
         # With no index to ask, a build that goes on to fetch fails at once.
         variables = {"PATH": self.bin, "QPKG_CI_CACHE": self.cache, "PIP_NO_INDEX": "1"}
         before = self.toolchains()
