@@ -9,12 +9,12 @@ bool cmake_target_parse(Arena *arena, Bytes bytes, CmakeTarget *target, Error *e
     Reader reader = reader_open(arena, bytes, err);
     *target = (CmakeTarget){.name = read_text(&reader, reader.root, "name", REQUIRED)};
     const Json *groups = read_member(&reader, reader.root, "compileGroups", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, group, groups->members) {
+    FOR_EACH_MEMBER (group, groups) {
         const Json *pieces =
-            read_member(&reader, group->value, "compileCommandFragments", JSON_ARRAY, OPTIONAL);
-        FOR_EACH (const JsonMember, piece, pieces->members)
+            read_member(&reader, group, "compileCommandFragments", JSON_ARRAY, OPTIONAL);
+        FOR_EACH_MEMBER (piece, pieces)
             LIST_PUSH(arena, &target->flags,
-                      read_member(&reader, piece->value, "fragment", JSON_TEXT, REQUIRED)->text);
+                      json_as_text(read_member(&reader, piece, "fragment", JSON_TEXT, REQUIRED)));
     }
     return reader.ok;
 }

@@ -22,10 +22,10 @@ Version read_version(Reader *reader, const Json *object, const char *key)
 
 static bool is_list_of_texts(const Json *value)
 {
-    if (!value || value->kind != JSON_ARRAY)
+    if (!json_is(value, JSON_ARRAY))
         return false;
-    FOR_EACH (const JsonMember, item, value->members)
-        if (item->value->kind != JSON_TEXT)
+    FOR_EACH_MEMBER (item, value)
+        if (!json_is(item, JSON_TEXT))
             return false;
     return true;
 }
@@ -35,9 +35,8 @@ static bool is_cuda_code(const Json *value)
 {
     const Json *toolkit = json_get(value, "toolkit"), *optional = json_get(value, "optional");
     size_t known = (size_t)is_list_of_texts(json_get(value, "sm")) +
-                   is_list_of_texts(json_get(value, "ptx")) +
-                   (optional && optional->kind == JSON_FLAG);
-    return toolkit && toolkit->kind == JSON_TEXT && value->members.count == known + 1;
+                   is_list_of_texts(json_get(value, "ptx")) + json_is(optional, JSON_FLAG);
+    return json_is(toolkit, JSON_TEXT) && json_count(value) == known + 1;
 }
 
 static Requirement requirement_read(Reader *reader, const char *key, const Json *value)
@@ -45,11 +44,11 @@ static Requirement requirement_read(Reader *reader, const char *key, const Json 
     Requirement need = {.key = key};
     if (!text_is_made_of(key, LETTERS DIGITS "_-."))
         reader_fail(reader, value, "is not the name of a requirement");
-    if (value->kind == JSON_TEXT) {
-        need.text = reader_expect(reader, value, JSON_TEXT)->text;
-    } else if (value->kind == JSON_FLAG) {
+    if (json_is(value, JSON_TEXT)) {
+        need.text = json_as_text(reader_expect(reader, value, JSON_TEXT));
+    } else if (json_is(value, JSON_FLAG)) {
         need.shape = SHAPE_FLAG;
-        need.flag = value->flag;
+        need.flag = json_as_flag(value);
     } else if (is_list_of_texts(value)) {
         need.shape = SHAPE_LIST;
         need.list = reader_expect_texts(reader, value);
@@ -58,7 +57,7 @@ static Requirement requirement_read(Reader *reader, const char *key, const Json 
         need.cuda.toolkit = read_text(reader, value, "toolkit", REQUIRED);
         need.cuda.sm = read_texts(reader, value, "sm", OPTIONAL);
         need.cuda.ptx = read_texts(reader, value, "ptx", OPTIONAL);
-        need.cuda.optional = read_member(reader, value, "optional", JSON_FLAG, OPTIONAL)->flag;
+        need.cuda.optional = read_flag(reader, value, "optional", OPTIONAL);
     } else {
         need.shape = SHAPE_UNKNOWN;
         need.text = json_print(reader->arena, value).data;
@@ -66,22 +65,22 @@ static Requirement requirement_read(Reader *reader, const char *key, const Json 
     return need;
 }
 
-static void dependency_read(Reader *reader, const JsonMember *member, Build *build)
+static void dependency_read(Reader *reader, const Json *member, Build *build)
 {
     Spec spec;
-    const char *range = reader_expect(reader, member->value, JSON_TEXT)->text;
+    const char *range = json_as_text(reader_expect(reader, member, JSON_TEXT));
     if (!reader->ok)
         return;
-    if (!name_parse(reader->arena, member->key, &spec.name, reader->err) ||
+    if (!name_parse(reader->arena, json_key(member), &spec.name, reader->err) ||
         !range_parse(reader->arena, range, &spec.range, reader->err)) {
-        reader_adopt_failure(reader, member->value);
+        reader_adopt_failure(reader, member);
         return;
     }
     bool is_repeated = text_equal(spec.name, build->name);
     FOR_EACH (const Spec, earlier, build->depends)
         is_repeated = is_repeated || text_equal(earlier->name, spec.name);
     if (is_repeated)
-        reader_fail(reader, member->value, "names the package itself, or one a second time");
+        reader_fail(reader, member, "names the package itself, or one a second time");
     LIST_PUSH(reader->arena, &build->depends, spec);
 }
 
@@ -145,9 +144,9 @@ static void provides_read(Reader *reader, const Json *object, Provides *provides
                                               "a Mix application's name");
     const Json *jit = read_member(reader, object, "jit", JSON_ARRAY, OPTIONAL);
     size_t fingerprints = 0, importers = 0;
-    FOR_EACH (const JsonMember, item, jit->members) {
+    FOR_EACH_MEMBER (item, jit) {
         JitExtension extension =
-            jit_read(reader, reader_expect(reader, item->value, JSON_OBJECT), provides->modules);
+            jit_read(reader, reader_expect(reader, item, JSON_OBJECT), provides->modules);
         fingerprints += extension.fingerprints.count;
         importers += extension.importers.count;
         if (fingerprints > SHORT_LIST_LIMIT || importers > SHORT_LIST_LIMIT)
@@ -164,11 +163,10 @@ void entry_read_declared(Reader *reader, const Json *object, Build *build)
     build->version = read_version(reader, object, "version");
     build->revision = read_number(reader, object, "revision", OPTIONAL);
     const Json *needs = read_short_list(reader, object, "requires", JSON_OBJECT, OPTIONAL);
-    FOR_EACH (const JsonMember, member, needs->members)
-        LIST_PUSH(reader->arena, &build->needs,
-                  requirement_read(reader, member->key, member->value));
+    FOR_EACH_MEMBER (member, needs)
+        LIST_PUSH(reader->arena, &build->needs, requirement_read(reader, json_key(member), member));
     const Json *depends = read_short_list(reader, object, "depends", JSON_OBJECT, OPTIONAL);
-    FOR_EACH (const JsonMember, member, depends->members)
+    FOR_EACH_MEMBER (member, depends)
         dependency_read(reader, member, build);
     provides_read(reader, read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL),
                   &build->provides);
@@ -182,8 +180,7 @@ void entry_read(Reader *reader, const Json *object, Build *build)
         reader_fail(reader, json_get(object, "build"), "should be a name as `linux-x86_64-cpu`");
     build->borrows =
         read_valid_texts(reader, object, "borrows", is_in_folder, "a path in a package's folder");
-    build->imports_from_host =
-        read_member(reader, object, "imports_from_host", JSON_FLAG, OPTIONAL)->flag;
+    build->imports_from_host = read_flag(reader, object, "imports_from_host", OPTIONAL);
 }
 
 static Json *requirement_json(Arena *arena, const Requirement *need)

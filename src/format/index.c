@@ -57,8 +57,8 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
     index->summary = read_text(&reader, reader.root, "summary", OPTIONAL);
     index->license = read_text(&reader, reader.root, "license", OPTIONAL);
     const Json *entries = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, entries->members) {
-        const Json *entry = reader_expect(&reader, item->value, JSON_OBJECT);
+    FOR_EACH_MEMBER (item, entries) {
+        const Json *entry = reader_expect(&reader, item, JSON_OBJECT);
         Build *build = ARENA_NEW(arena, Build);
         *build = (Build){.name = index->name, .registry = registry};
         entry_read(&reader, entry, build);
@@ -109,15 +109,11 @@ bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, 
     Json *root;
     if (!json_parse(arena, old, &root, err))
         return false;
-    FOR_EACH (JsonMember, item, json_get(root, "builds")->members) {
+    FOR_EACH_MEMBER (item, json_get(root, "builds")) {
         if (!*marks++)
             continue;
-        Json *entry = json_new(arena, JSON_OBJECT);
-        FOR_EACH (const JsonMember, member, item->value->members)
-            if (!text_equal(member->key, "yanked"))
-                json_add(arena, entry, member->key, member->value);
-        json_set(arena, entry, "yanked", json_text(arena, reason));
-        item->value = entry;
+        json_remove(item, "yanked");
+        json_set(arena, item, "yanked", json_text(arena, reason));
     }
     *changed = json_print_line(arena, root);
     return changed->size <= INDEX_SIZE_LIMIT ||
@@ -129,8 +125,8 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
     Reader reader = reader_open_format(arena, bytes, err);
     *catalogue = (Catalogue){0};
     const Json *packages = read_member(&reader, reader.root, "packages", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, packages->members) {
-        const Json *object = reader_expect(&reader, item->value, JSON_OBJECT);
+    FOR_EACH_MEMBER (item, packages) {
+        const Json *object = reader_expect(&reader, item, JSON_OBJECT);
         CatalogueEntry listing = {.name = read_name(&reader, object, "name")};
         listing.version = read_text(&reader, object, "version", REQUIRED);
         listing.summary = read_text(&reader, object, "summary", REQUIRED);

@@ -70,11 +70,11 @@ static PackageFiles files_read(Reader *reader)
 {
     PackageFiles files = {0};
     const Json *list = read_member(reader, reader->root, "files", JSON_ARRAY, REQUIRED);
-    if (list->members.count > FILE_COUNT_LIMIT)
+    if (json_count(list) > FILE_COUNT_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d files", FILE_COUNT_LIMIT);
     uint64_t total = 0;
-    FOR_EACH (const JsonMember, item, list->members) {
-        PackageFile file = file_read(reader, reader_expect(reader, item->value, JSON_OBJECT));
+    FOR_EACH_MEMBER (item, list) {
+        PackageFile file = file_read(reader, reader_expect(reader, item, JSON_OBJECT));
         if (!reader->ok)
             return files;
         total += file.size;

@@ -19,11 +19,11 @@ static TextList pins_read(Reader *reader, const Json *toolchain)
     const Json *fetch = read_member(reader, toolchain, "fetch", JSON_OBJECT, OPTIONAL);
     TextList pins = {0};
     reader_allow_words(reader, fetch, "debian conda-forge pypi");
-    FOR_EACH (const JsonMember, source, fetch->members) {
-        TextList packages = reader_expect_texts(reader, source->value);
+    FOR_EACH_MEMBER (source, fetch) {
+        TextList packages = reader_expect_texts(reader, source);
         FOR_EACH (Text, package, packages)
             LIST_PUSH(reader->arena, &pins,
-                      text_format(reader->arena, "%s:%s", source->key, *package));
+                      text_format(reader->arena, "%s:%s", json_key(source), *package));
     }
     return pins;
 }
@@ -117,8 +117,7 @@ static void torch_row_read(Reader *reader, const Json *object, Cells *cells)
     CellTorch torch = {version.text, .minor = text_format(reader->arena, "%" PRId64 ".%" PRId64,
                                                           version.release[0], version.release[1])};
     torch.index = read_text(reader, object, "index", OPTIONAL);
-    torch.has_old_abi =
-        is_linux && !read_member(reader, object, "cxx11_abi", JSON_FLAG, REQUIRED)->flag;
+    torch.has_old_abi = is_linux && !read_flag(reader, object, "cxx11_abi", REQUIRED);
     Cell row = {.os = is_linux ? "linux" : "windows", .arch = "x86_64", .torch = &torch};
     row.compiler = is_linux ? toolchain_read(reader, "gcc", OPTIONAL) : NULL;
     row.cuda = cuda_read(reader, object);
@@ -138,15 +137,15 @@ bool matrix_parse(Arena *arena, Bytes bytes, Matrix *matrix, Error *err)
                        "$schema format cells torch toolchains pythons installers cmake");
     *matrix = (Matrix){.text = json_print(arena, root)};
     const Json *plain = read_member(&reader, root, "cells", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, item, plain->members)
+    FOR_EACH_MEMBER (item, plain)
         cell_add(arena, &matrix->cells,
-                 plain_cell_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT)));
+                 plain_cell_read(&reader, reader_expect(&reader, item, JSON_OBJECT)));
     const Json *rows = read_member(&reader, root, "torch", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, item, rows->members)
-        torch_row_read(&reader, reader_expect(&reader, item->value, JSON_OBJECT), &matrix->cells);
+    FOR_EACH_MEMBER (item, rows)
+        torch_row_read(&reader, reader_expect(&reader, item, JSON_OBJECT), &matrix->cells);
     cell_add(arena, &matrix->cells, (Cell){.id = ANY_CELL});
     matrix->installers =
-        read_texts(&reader, root, "installers", rows->members.count ? REQUIRED : OPTIONAL);
+        read_texts(&reader, root, "installers", json_count(rows) ? REQUIRED : OPTIONAL);
     matrix->cmake = read_texts(&reader, root, "cmake", OPTIONAL);
     return reader.ok;
 }

@@ -118,7 +118,7 @@ static const char *value_read(Reader *reader, const Json *value, JsonKind kind)
     if (kind == JSON_ARRAY)
         return text_join(reader->arena, reader_expect_texts(reader, value), ",");
     value = reader_expect(reader, value, kind);
-    return kind == JSON_TEXT ? value->text : value->flag ? "true" : "false";
+    return kind == JSON_TEXT ? json_as_text(value) : json_as_flag(value) ? "true" : "false";
 }
 
 /* `CUDA-Driver` as `cuda_driver`. */
@@ -142,10 +142,10 @@ static const char *key_meant(Arena *arena, const char *key)
 /* A later qpkg may know more facts, but a key that is nearly a known one is a slip of the pen. */
 static void misspellings_check(Reader *reader)
 {
-    FOR_EACH (const JsonMember, member, reader->root->members) {
-        const char *meant = key_meant(reader->arena, member->key);
-        if (meant && !text_equal(meant, member->key))
-            reader_fail(reader, member->value, "is no fact; did you mean `%s`?", meant);
+    FOR_EACH_MEMBER (member, reader->root) {
+        const char *meant = key_meant(reader->arena, json_key(member));
+        if (meant && !text_equal(meant, json_key(member)))
+            reader_fail(reader, member, "is no fact; did you mean `%s`?", meant);
     }
 }
 
@@ -163,7 +163,7 @@ static bool facts_read(Reader reader, Provenance from, Host *host)
     read_text(&reader, reader.root, "arch", REQUIRED);
     for (size_t i = 0; i < COUNT_OF(facts) && reader.ok; i++) {
         const Json *value = json_get(reader.root, facts[i].key);
-        if (!value || value->kind == JSON_NULL)
+        if (!value || json_is(value, JSON_NULL))
             continue;
         const char *text = value_read(&reader, value, facts[i].kind);
         reader.ok = reader.ok && fact_store(reader.arena, &facts[i], from, text, host, reader.err);

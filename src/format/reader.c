@@ -10,16 +10,6 @@ static const char *const kind_names[] = {
     [JSON_TEXT] = "text in quotes", [JSON_ARRAY] = "a [list]",     [JSON_OBJECT] = "an {object}",
 };
 
-static const Json *empty_of(JsonKind kind)
-{
-    static const Json empties[] = {
-        {.kind = JSON_NULL},   {.kind = JSON_FLAG},
-        {.kind = JSON_NUMBER}, {.kind = JSON_TEXT, .text = ""},
-        {.kind = JSON_ARRAY},  {.kind = JSON_OBJECT},
-    };
-    return &empties[kind];
-}
-
 Reader reader_open(Arena *arena, Bytes bytes, Error *err)
 {
     Reader reader = {.arena = arena, .err = err};
@@ -72,12 +62,13 @@ static const char *place_below(Arena *arena, const Json *node, const Json *sough
 {
     if (node == sought)
         return "";
-    for (size_t i = 0; i < node->members.count; i++) {
-        const JsonMember *member = &node->members.items[i];
-        const char *rest = place_below(arena, member->value, sought);
+    size_t index = 0;
+    FOR_EACH_MEMBER (member, node) {
+        const char *rest = place_below(arena, member, sought);
         if (rest)
-            return member->key ? text_format(arena, ".%s%s", member->key, rest)
-                               : text_format(arena, "[%zu]%s", i, rest);
+            return json_key(member) ? text_format(arena, ".%s%s", json_key(member), rest)
+                                    : text_format(arena, "[%zu]%s", index, rest);
+        index++;
     }
     return NULL;
 }
@@ -106,11 +97,11 @@ void reader_adopt_failure(Reader *reader, const Json *at)
 
 void reader_allow_keys(Reader *reader, const Json *object, TextList keys)
 {
-    FOR_EACH (const JsonMember, member, object->members) {
-        if (!reader->ok || text_list_has(keys, member->key))
+    FOR_EACH_MEMBER (member, object) {
+        if (!reader->ok || text_list_has(keys, json_key(member)))
             continue;
-        reader_fail(reader, object, "has the unknown key `%s`", member->key);
-        const char *nearest = text_nearest(member->key, keys);
+        reader_fail(reader, object, "has the unknown key `%s`", json_key(member));
+        const char *nearest = text_nearest(json_key(member), keys);
         if (nearest)
             error_hint(reader->err, "did you mean `%s`?", nearest);
         error_hint(reader->err, "the keys here are %s", text_join(reader->arena, keys, ", "));
@@ -124,12 +115,12 @@ void reader_allow_words(Reader *reader, const Json *object, const char *keys)
 
 const Json *reader_expect(Reader *reader, const Json *value, JsonKind kind)
 {
-    if (value->kind != kind)
+    if (!json_is(value, kind))
         reader_fail(reader, value, "should be %s, not %s", kind_names[kind],
-                    kind_names[value->kind]);
-    else if (kind == JSON_TEXT && !text_is_printable(value->text))
+                    kind_names[json_kind(value)]);
+    else if (kind == JSON_TEXT && !text_is_printable(json_as_text(value)))
         reader_fail(reader, value, "holds a line break or a control character");
-    return reader->ok ? value : empty_of(kind);
+    return reader->ok ? value : json_new(reader->arena, kind);
 }
 
 const Json *read_member(Reader *reader, const Json *object, const char *key, JsonKind kind,
@@ -138,39 +129,44 @@ const Json *read_member(Reader *reader, const Json *object, const char *key, Jso
     const Json *value = json_get(object, key);
     if (!value && presence == REQUIRED)
         reader_fail(reader, object, "lacks `%s`", key);
-    return value ? reader_expect(reader, value, kind) : empty_of(kind);
+    return value ? reader_expect(reader, value, kind) : json_new(reader->arena, kind);
 }
 
 const Json *read_short_list(Reader *reader, const Json *object, const char *key, JsonKind kind,
                             Presence presence)
 {
     const Json *list = read_member(reader, object, key, kind, presence);
-    if (list->members.count > SHORT_LIST_LIMIT)
+    if (json_count(list) > SHORT_LIST_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d items", SHORT_LIST_LIMIT);
-    return reader->ok ? list : empty_of(kind);
+    return reader->ok ? list : json_new(reader->arena, kind);
 }
 
 const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence)
 {
     if (presence == OPTIONAL && !json_get(object, key))
         return NULL;
-    return read_member(reader, object, key, JSON_TEXT, presence)->text;
+    return json_as_text(read_member(reader, object, key, JSON_TEXT, presence));
+}
+
+bool read_flag(Reader *reader, const Json *object, const char *key, Presence presence)
+{
+    return json_as_flag(read_member(reader, object, key, JSON_FLAG, presence));
 }
 
 int64_t read_number(Reader *reader, const Json *object, const char *key, Presence presence)
 {
     const Json *value = read_member(reader, object, key, JSON_NUMBER, presence);
-    if (value->number < 0)
+    if (json_as_number(value) < 0)
         reader_fail(reader, value, "may not be negative");
-    return reader->ok ? value->number : 0;
+    return reader->ok ? json_as_number(value) : 0;
 }
 
 TextList reader_expect_texts(Reader *reader, const Json *array)
 {
     TextList texts = {0};
     array = reader_expect(reader, array, JSON_ARRAY);
-    FOR_EACH (const JsonMember, item, array->members)
-        LIST_PUSH(reader->arena, &texts, reader_expect(reader, item->value, JSON_TEXT)->text);
+    FOR_EACH_MEMBER (item, array)
+        LIST_PUSH(reader->arena, &texts, json_as_text(reader_expect(reader, item, JSON_TEXT)));
     return texts;
 }
 
@@ -182,7 +178,7 @@ TextList read_texts(Reader *reader, const Json *object, const char *key, Presenc
 const char *read_digest(Reader *reader, const Json *object, const char *key)
 {
     const Json *value = read_member(reader, object, key, JSON_TEXT, REQUIRED);
-    if (!name_is_digest(value->text))
+    if (!name_is_digest(json_as_text(value)))
         reader_fail(reader, value, "should be 64 hex digits");
-    return value->text;
+    return json_as_text(value);
 }

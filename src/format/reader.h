@@ -49,6 +49,7 @@ const Json *read_short_list(Reader *reader, const Json *object, const char *key,
                             Presence presence);
 /* NULL only for an optional one that is missing. */
 const char *read_text(Reader *reader, const Json *object, const char *key, Presence presence);
+bool read_flag(Reader *reader, const Json *object, const char *key, Presence presence);
 /* Not negative. */
 int64_t read_number(Reader *reader, const Json *object, const char *key, Presence presence);
 TextList read_texts(Reader *reader, const Json *object, const char *key, Presence presence);

@@ -23,7 +23,7 @@ static RecipeCuda cuda_read(Reader *reader, const Json *library)
     cuda.flags = read_texts(reader, object, "flags", OPTIONAL);
     cuda.sources = read_texts(reader, object, "sources", OPTIONAL);
     cuda.link = read_texts(reader, object, "link", OPTIONAL);
-    cuda.optional = read_member(reader, object, "optional", JSON_FLAG, OPTIONAL)->flag;
+    cuda.optional = read_flag(reader, object, "optional", OPTIONAL);
     if (cuda.device.count == 0)
         reader_fail(reader, object, "has no `device` sources");
     return cuda;
@@ -32,15 +32,14 @@ static RecipeCuda cuda_read(Reader *reader, const Json *library)
 static void imports_read(Reader *reader, const Json *object, RecipeLibrary *library)
 {
     const Json *imports = read_member(reader, object, "imports", JSON_OBJECT, OPTIONAL);
-    FOR_EACH (const JsonMember, member, imports->members) {
-        RecipeImport import = {member->key, reader_expect_texts(reader, member->value)};
+    FOR_EACH_MEMBER (member, imports) {
+        RecipeImport import = {json_key(member), reader_expect_texts(reader, member)};
         if (!name_is_build_label(import.library) || import.functions.count == 0)
             reader_fail(reader, imports,
                         "should name a library's functions, as {\"qk\": [\"qk_run\"]}");
         FOR_EACH (Text, function, import.functions)
             if (!text_is_made_of(*function, LETTERS DIGITS "_"))
-                reader_fail(reader, member->value, "has `%s`, which is not a function's name",
-                            *function);
+                reader_fail(reader, member, "has `%s`, which is not a function's name", *function);
         LIST_PUSH(reader->arena, &library->imports, import);
     }
 }
@@ -54,7 +53,7 @@ static RecipeLibrary library_read(Reader *reader, const Json *object)
     library.include = read_texts(reader, object, "include", OPTIONAL);
     library.flags = read_texts(reader, object, "flags", OPTIONAL);
     library.link = read_texts(reader, object, "link", OPTIONAL);
-    library.is_nif = read_member(reader, object, "nif", JSON_FLAG, OPTIONAL)->flag;
+    library.is_nif = read_flag(reader, object, "nif", OPTIONAL);
     imports_read(reader, object, &library);
     if (json_get(object, "cuda"))
         library.cuda = cuda_read(reader, object);
@@ -88,10 +87,9 @@ static RecipeExtension extension_read(Reader *reader, const Json *object)
     extension.gcc_flags = read_texts(reader, object, "gcc_flags", OPTIONAL);
     extension.msvc_flags = read_texts(reader, object, "msvc_flags", OPTIONAL);
     extension.is_python_module =
-        !json_get(object, "python_module") ||
-        read_member(reader, object, "python_module", JSON_FLAG, REQUIRED)->flag;
-    extension.uses_cuda = read_member(reader, object, "cuda", JSON_FLAG, OPTIONAL)->flag ||
-                          has_cuda_source(extension.sources);
+        !json_get(object, "python_module") || read_flag(reader, object, "python_module", REQUIRED);
+    extension.uses_cuda =
+        read_flag(reader, object, "cuda", OPTIONAL) || has_cuda_source(extension.sources);
     if (!name_is_module(extension.module))
         reader_fail(reader, object, "needs a `module` that Python can import, as `fastconv.ops`");
     if (extension.sources.count == 0)
@@ -103,8 +101,8 @@ static void extensions_read(Reader *reader, Recipe *recipe)
 {
     const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
     Requirements needs = recipe->build.needs;
-    FOR_EACH (const JsonMember, item, list->members) {
-        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
+    FOR_EACH_MEMBER (item, list) {
+        const Json *object = reader_expect(reader, item, JSON_OBJECT);
         RecipeExtension extension = extension_read(reader, object);
         FOR_EACH (const RecipeExtension, earlier, recipe->extensions)
             if (text_equal(earlier->module, extension.module))
@@ -126,8 +124,8 @@ static void cmake_read(Reader *reader, Recipe *recipe)
     const Json *object = read_member(reader, reader->root, "cmake", JSON_OBJECT, OPTIONAL);
     reader_allow_words(reader, object, "options torch cuda");
     recipe->cmake_options = read_texts(reader, object, "options", OPTIONAL);
-    recipe->uses_torch = read_member(reader, object, "torch", JSON_FLAG, OPTIONAL)->flag;
-    recipe->uses_cuda = read_member(reader, object, "cuda", JSON_FLAG, OPTIONAL)->flag;
+    recipe->uses_torch = read_flag(reader, object, "torch", OPTIONAL);
+    recipe->uses_cuda = read_flag(reader, object, "cuda", OPTIONAL);
     recipe->has_gpu_code = recipe->uses_cuda;
     if (recipe->uses_cuda && !recipe->uses_torch)
         reader_fail(reader, object, "has `cuda` without `torch`, which brings the CUDA runtime");
@@ -146,8 +144,8 @@ static RecipeSource source_read(Reader *reader)
     const char *path = read_text(reader, object, "path", OPTIONAL);
     RecipeSource source = {path ? path : ".", .url = read_text(reader, object, "url", OPTIONAL)};
     source.files = read_texts(reader, object, "files", OPTIONAL);
-    source.is_private = !json_get(object, "private") ||
-                        read_member(reader, object, "private", JSON_FLAG, REQUIRED)->flag;
+    source.is_private =
+        !json_get(object, "private") || read_flag(reader, object, "private", REQUIRED);
     if (!source.url && json_get(object, "sha256"))
         reader_fail(reader, object, "has a `sha256` and no `url`");
     if (!source.url)
@@ -162,8 +160,7 @@ static RecipeSource source_read(Reader *reader)
 
 static void narrowing_read(Reader *reader, Recipe *recipe)
 {
-    recipe->dispatches_by_cpu =
-        read_member(reader, reader->root, "cpu_dispatch", JSON_FLAG, OPTIONAL)->flag;
+    recipe->dispatches_by_cpu = read_flag(reader, reader->root, "cpu_dispatch", OPTIONAL);
     recipe->cells = read_texts(reader, reader->root, "cells", OPTIONAL);
     if (json_get(reader->root, "oldest_gpu"))
         recipe->oldest_gpu =
@@ -173,15 +170,15 @@ static void narrowing_read(Reader *reader, Recipe *recipe)
 static void contents_read(Reader *reader, Recipe *recipe)
 {
     const Json *files = read_member(reader, reader->root, "files", JSON_OBJECT, OPTIONAL);
-    FOR_EACH (const JsonMember, member, files->members) {
-        folder_check(reader, files, member->key);
+    FOR_EACH_MEMBER (member, files) {
+        folder_check(reader, files, json_key(member));
         LIST_PUSH(reader->arena, &recipe->files,
-                  (RecipeFiles){member->key, reader_expect_texts(reader, member->value)});
+                  (RecipeFiles){json_key(member), reader_expect_texts(reader, member)});
     }
     const Json *libraries = read_member(reader, reader->root, "libraries", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, item, libraries->members)
+    FOR_EACH_MEMBER (item, libraries)
         LIST_PUSH(reader->arena, &recipe->libraries,
-                  library_read(reader, reader_expect(reader, item->value, JSON_OBJECT)));
+                  library_read(reader, reader_expect(reader, item, JSON_OBJECT)));
 }
 
 static void kind_read(Reader *reader, Recipe *recipe)
@@ -189,10 +186,11 @@ static void kind_read(Reader *reader, Recipe *recipe)
     const Json *kind = read_member(reader, reader->root, "kind", JSON_TEXT, REQUIRED);
     TextList kinds = text_split(reader->arena, RECIPE_KINDS, ' ');
     for (size_t i = 0; i < kinds.count; i++)
-        recipe->kind = text_equal(kind->text, kinds.items[i]) ? (RecipeKind)i : recipe->kind;
-    if (reader->ok && !text_list_has(kinds, kind->text)) {
+        recipe->kind =
+            text_equal(json_as_text(kind), kinds.items[i]) ? (RecipeKind)i : recipe->kind;
+    if (reader->ok && !text_list_has(kinds, json_as_text(kind))) {
         reader_fail(reader, kind, "should be one of %s", text_join(reader->arena, kinds, ", "));
-        const char *nearest = text_nearest(kind->text, kinds);
+        const char *nearest = text_nearest(json_as_text(kind), kinds);
         if (nearest)
             error_hint(reader->err, "did you mean `%s`?", nearest);
     }
@@ -215,8 +213,8 @@ static void terms_read(Reader *reader, Build *build)
     reader_allow_keys(reader, needs, fit_keys(reader->arena));
     reader_allow_words(reader, provides, "modules jit applications");
     const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
-    FOR_EACH (const JsonMember, item, jit->members)
-        reader_allow_words(reader, reader_expect(reader, item->value, JSON_OBJECT),
+    FOR_EACH_MEMBER (item, jit)
+        reader_allow_words(reader, reader_expect(reader, item, JSON_OBJECT),
                            "name module fingerprints importers");
     entry_read_declared(reader, reader->root, build);
     FOR_EACH (const Requirement, need, build->needs)

@@ -11,16 +11,17 @@
 /* The first string with `://USER:PASSWORD@` or `://TOKEN@` in it, or NULL. SSH's user is none. */
 static const char *credentials_find(const Json *json)
 {
-    for (const char *at = json->text; at && (at = strstr(at, "://")); at++) {
+    const char *text = json_as_text(json);
+    for (const char *at = text; at && (at = strstr(at, "://")); at++) {
         const char *authority = at + strlen("://"), *end = authority + strcspn(authority, "/:@ ");
         const char *after_port = *end == ':' ? end + 1 + strspn(end + 1, DIGITS) : end;
-        bool is_ssh = at - json->text >= 3 && text_starts_with(at - 3, "ssh");
+        bool is_ssh = at - text >= 3 && text_starts_with(at - 3, "ssh");
         if (*end == '@' ? !is_ssh
                         : *end == ':' && *after_port != '/' && end[strcspn(end, "@ ")] == '@')
-            return json->text;
+            return text;
     }
-    FOR_EACH (const JsonMember, member, json->members) {
-        const char *found = credentials_find(member->value);
+    FOR_EACH_MEMBER (member, json) {
+        const char *found = credentials_find(member);
         if (found)
             return found;
     }
@@ -32,13 +33,14 @@ bool recipe_drop_credentials(Arena *arena, Recipe *recipe, Error *err)
     Json *root;
     if (!json_parse(arena, recipe->text, &root, err))
         return false;
-    Json *url = json_get(json_get(root, "source"), "url");
-    if (url && !url_check_no_login(arena, url->text, err)) {
+    Json *source = json_get(root, "source");
+    const char *url = json_as_text(json_get(source, "url"));
+    if (url && !url_check_no_login(arena, url, err)) {
         err->kind = ERROR_OTHER;
         return fail_while(err, "could not use its `source.url`");
     }
     if (url)
-        url->text = url_shown(arena, url->text);
+        json_set(arena, source, "url", json_text(arena, url_shown(arena, url)));
     recipe->text = json_print(arena, root);
     recipe->digest = crypto_digest(arena, json_canonical(arena, root));
     const char *found = recipe->source.is_private ? NULL : credentials_find(root);
@@ -71,7 +73,8 @@ bool recipe_sources_are_public(Arena *arena, Bytes tar)
         if (secret_find(file->contents))
             return false;
     const Json *source = json_get(root, "source");
-    const Json *is_private = json_get(source, "private"), *url = json_get(source, "url");
-    return is_private && is_private->kind == JSON_FLAG && !is_private->flag &&
-           !credentials_find(root) && !(url && url->text && strchr(url->text, '?'));
+    const Json *is_private = json_get(source, "private");
+    const char *url = json_as_text(json_get(source, "url"));
+    return json_is(is_private, JSON_FLAG) && !json_as_flag(is_private) && !credentials_find(root) &&
+           !(url && strchr(url, '?'));
 }

@@ -14,18 +14,18 @@ bool recording_parse(Arena *arena, Bytes bytes, Recording *recording, Error *err
     if (recording->fingerprints.count == 0)
         reader_fail(&reader, root, "has no fingerprint");
     const Json *files = read_member(&reader, root, "files", JSON_OBJECT, REQUIRED);
-    FOR_EACH (const JsonMember, file, files->members)
-        LIST_PUSH(arena, &recording->files,
-                  (RecordedFile){file->key, reader_expect(&reader, file->value, JSON_TEXT)->text});
+    FOR_EACH_MEMBER (file, files)
+        LIST_PUSH(
+            arena, &recording->files,
+            (RecordedFile){json_key(file), json_as_text(reader_expect(&reader, file, JSON_TEXT))});
     recording->sources = read_texts(&reader, root, "sources", REQUIRED);
     recording->include = read_texts(&reader, root, "include", REQUIRED);
     recording->unreached = read_texts(&reader, root, "unreached", REQUIRED);
     recording->flags = read_texts(&reader, root, "flags", REQUIRED);
     recording->cuda_flags = read_texts(&reader, root, "cuda_flags", REQUIRED);
     recording->link_flags = read_texts(&reader, root, "link_flags", REQUIRED);
-    recording->is_msvc = read_member(&reader, root, "msvc", JSON_FLAG, REQUIRED)->flag;
-    recording->is_python_module =
-        read_member(&reader, root, "python_module", JSON_FLAG, REQUIRED)->flag;
-    recording->uses_cuda = read_member(&reader, root, "cuda", JSON_FLAG, REQUIRED)->flag;
+    recording->is_msvc = read_flag(&reader, root, "msvc", REQUIRED);
+    recording->is_python_module = read_flag(&reader, root, "python_module", REQUIRED);
+    recording->uses_cuda = read_flag(&reader, root, "cuda", REQUIRED);
     return reader.ok;
 }

@@ -30,9 +30,9 @@ Wishes read_wishes(Reader *reader, const Json *object, const char *key)
 {
     Wishes wishes = {0};
     const Json *list = read_short_list(reader, object, key, JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, list->members)
+    FOR_EACH_MEMBER (item, list)
         LIST_PUSH(reader->arena, &wishes,
-                  wish_read(reader, reader_expect(reader, item->value, JSON_OBJECT)));
+                  wish_read(reader, reader_expect(reader, item, JSON_OBJECT)));
     return wishes;
 }
 
@@ -40,9 +40,9 @@ Builds read_resolved_builds(Reader *reader, const Json *object)
 {
     Builds builds = {0};
     const Json *list = read_short_list(reader, object, "builds", JSON_ARRAY, REQUIRED);
-    FOR_EACH (const JsonMember, item, list->members)
+    FOR_EACH_MEMBER (item, list)
         LIST_PUSH(reader->arena, &builds,
-                  build_read(reader, reader_expect(reader, item->value, JSON_OBJECT)));
+                  build_read(reader, reader_expect(reader, item, JSON_OBJECT)));
     return builds;
 }
 

@@ -21,8 +21,7 @@ enum { DEFAULT_TIMEOUT_SECONDS = 30, MOST_TIMEOUT_SECONDS = 3600 };
 
 static int64_t number_at(const Json *object, const char *key)
 {
-    const Json *value = json_get(object, key);
-    return value && value->kind == JSON_NUMBER ? value->number : 0;
+    return json_as_number(json_get(object, key));
 }
 
 static const char *meaning_of(int64_t code)

@@ -24,7 +24,7 @@ Json *driver_cache_load(Arena *arena, const char *folder, const char *key)
         !json_parse(arena, contents, &entry, &ignored))
         return NULL;
     const Json *expires = json_get(entry, "expires");
-    return expires && expires->number > os_now() ? json_get(entry, "value") : NULL;
+    return json_as_number(expires) > os_now() ? json_get(entry, "value") : NULL;
 }
 
 static bool is_entry_name(const char *name)
@@ -68,7 +68,7 @@ void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *
 const char *driver_answer_text(const Json *value, const char *key)
 {
     const Json *member = json_get(value, key);
-    return member && member->kind == JSON_TEXT ? member->text : NULL;
+    return json_is(member, JSON_TEXT) ? json_as_text(member) : NULL;
 }
 
 TextList driver_answer_texts(Arena *arena, const Json *value, const char *key)
@@ -76,8 +76,8 @@ TextList driver_answer_texts(Arena *arena, const Json *value, const char *key)
     TextList texts = {0};
     const Json *list = json_get(value, key);
     if (list)
-        FOR_EACH (const JsonMember, item, list->members)
-            if (item->value->kind == JSON_TEXT)
-                LIST_PUSH(arena, &texts, item->value->text);
+        FOR_EACH_MEMBER (item, list)
+            if (json_is(item, JSON_TEXT))
+                LIST_PUSH(arena, &texts, json_as_text(item));
     return texts;
 }

@@ -69,7 +69,7 @@ static void signer_read(Reader *reader, const Json *keys, const char *id, Signer
 
 static void root_read(Reader *reader, const Json *body, Metadata *root)
 {
-    if (!read_member(reader, body, "consistent_snapshot", JSON_FLAG, REQUIRED)->flag)
+    if (!read_flag(reader, body, "consistent_snapshot", REQUIRED))
         reader_fail(reader, body, "turns off consistent snapshots, which qpkg relies on");
     const Json *keys = read_member(reader, body, "keys", JSON_OBJECT, REQUIRED);
     const Json *roles = read_member(reader, body, "roles", JSON_OBJECT, REQUIRED);
@@ -85,10 +85,10 @@ static void root_read(Reader *reader, const Json *body, Metadata *root)
     }
 }
 
-static TufFile file_read(Reader *reader, const JsonMember *member, bool is_target)
+static TufFile file_read(Reader *reader, const Json *member, bool is_target)
 {
-    const Json *object = reader_expect(reader, member->value, JSON_OBJECT);
-    TufFile file = {.name = member->key, .length = -1};
+    const Json *object = reader_expect(reader, member, JSON_OBJECT);
+    TufFile file = {.name = json_key(member), .length = -1};
     if (!is_target)
         file.version = read_count(reader, object, "version");
     if (is_target || json_get(object, "length"))
@@ -104,7 +104,7 @@ static void files_read(Reader *reader, const Json *body, Metadata *metadata)
     bool is_targets = metadata->role == ROLE_TARGETS;
     const Json *files =
         read_member(reader, body, is_targets ? "targets" : "meta", JSON_OBJECT, REQUIRED);
-    FOR_EACH (const JsonMember, member, files->members)
+    FOR_EACH_MEMBER (member, files)
         LIST_PUSH(reader->arena, &metadata->files, file_read(reader, member, is_targets));
     LIST_SORT(&metadata->files, compare_files);
     if (!is_targets)
@@ -118,8 +118,8 @@ static Builders builders_read(Reader *reader, const Json *policy, const char *ke
 {
     Builders builders = {0};
     const Json *list = read_member(reader, policy, key, JSON_ARRAY, presence);
-    FOR_EACH (const JsonMember, item, list->members) {
-        const Json *object = reader_expect(reader, item->value, JSON_OBJECT);
+    FOR_EACH_MEMBER (item, list) {
+        const Json *object = reader_expect(reader, item, JSON_OBJECT);
         Builder builder = {.packages = read_texts(reader, object, "packages", REQUIRED)};
         Bytes line = bytes_of(read_text(reader, object, "key", REQUIRED));
         if (reader->ok && !public_key_parse(reader->arena, line, &builder.key, reader->err))
@@ -132,8 +132,7 @@ static Builders builders_read(Reader *reader, const Json *policy, const char *ke
 /* What qpkg adds to the targets, under a key of its own. */
 static void policy_read(Reader *reader, const Json *body, Metadata *targets)
 {
-    const Json *delegated = json_get(json_get(body, "delegations"), "roles");
-    if (delegated && delegated->members.count)
+    if (json_count(json_get(json_get(body, "delegations"), "roles")))
         reader_fail(reader, body, "delegates to other roles, which qpkg does not follow");
     if (!json_get(body, "qpkg"))
         return;
@@ -149,11 +148,11 @@ static void policy_read(Reader *reader, const Json *body, Metadata *targets)
 static void signatures_read(Reader *reader, Metadata *metadata)
 {
     const Json *list = read_member(reader, reader->root, "signatures", JSON_ARRAY, REQUIRED);
-    if (list->members.count > SIGNATURE_LIMIT)
+    if (json_count(list) > SIGNATURE_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d", SIGNATURE_LIMIT);
     TextList ids = {0};
-    for (size_t i = 0; i < list->members.count && reader->ok; i++) {
-        const Json *object = reader_expect(reader, list->members.items[i].value, JSON_OBJECT);
+    for (const Json *item = json_first(list); item && reader->ok; item = json_next(item)) {
+        const Json *object = reader_expect(reader, item, JSON_OBJECT);
         TufSignature signature = {.key_id = read_text(reader, object, "keyid", REQUIRED)};
         if (text_list_has(ids, signature.key_id))
             reader_fail(reader, list, "names one key twice");

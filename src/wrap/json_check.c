@@ -1,13 +1,10 @@
-/* cJSON reads the structure. It also rounds numbers, cuts strings at a bad escape and keeps
- * repeated keys, so the tokens are checked before it and the keys after it. */
-#include "wrap/json.h"
+#include "wrap/json_check.h"
 
-#include <cjson/cJSON.h>
 #include <string.h>
 
 enum { DEPTH_LIMIT = 32, DIGIT_LIMIT = 15 /* what a double holds exactly */ };
 
-static bool fail_at(Bytes bytes, const char *at, const char *problem, Error *err)
+bool json_fail_at(Bytes bytes, const char *at, const char *problem, Error *err)
 {
     size_t line = 1, column = 1;
     for (const char *before = bytes.data; before < at; before++) {
@@ -17,8 +14,7 @@ static bool fail_at(Bytes bytes, const char *at, const char *problem, Error *err
     return fail(err, "line %zu, column %zu: %s", line, column, problem);
 }
 
-/* Each `check_` function moves `*at` past a token, or to its fault and says what that is. The
- * bytes end in a NUL. */
+/* Each `check_` function moves `*at` past a token, or to its fault and says what that is. */
 static const char *check_escape(const char **at)
 {
     const char *escape = *at + 1;
@@ -85,8 +81,10 @@ static const char *check_mark(const char **at, int *depth)
     return NULL;
 }
 
-static bool check_tokens(Bytes bytes, Error *err)
+bool json_check(Bytes bytes, Error *err)
 {
+    if (bytes.data[strspn(bytes.data, " \t\r\n")] == '\0')
+        return fail(err, "the file is empty");
     int depth = 0;
     for (const char *at = bytes.data, *end = at + bytes.size; at < end;) {
         bool is_number = *at == '-' || (*at >= '0' && *at <= '9');
@@ -94,66 +92,7 @@ static bool check_tokens(Bytes bytes, Error *err)
                               : is_number ? check_number(&at)
                                           : check_mark(&at, &depth);
         if (problem)
-            return fail_at(bytes, at, problem, err);
+            return json_fail_at(bytes, at, problem, err);
     }
     return true;
-}
-
-static bool check_keys_differ(Arena *arena, const Json *object, Error *err)
-{
-    TextList keys = {arena_alloc(arena, object->members.count, sizeof(Text)), 0,
-                     object->members.count};
-    FOR_EACH (const JsonMember, member, object->members)
-        LIST_PUSH(arena, &keys, member->key);
-    text_list_sort(&keys);
-    for (size_t i = 1; i < keys.count; i++)
-        if (text_equal(keys.items[i - 1], keys.items[i]))
-            return fail(err, "the key `%s` stands twice in one object", keys.items[i]);
-    return true;
-}
-
-static bool tree_copy(Arena *arena, const cJSON *node, Json **json, Error *err)
-{
-    *json = cJSON_IsString(node)   ? json_text(arena, text_copy(arena, node->valuestring))
-            : cJSON_IsNumber(node) ? json_number(arena, (int64_t)node->valuedouble)
-            : cJSON_IsBool(node)   ? json_flag(arena, cJSON_IsTrue(node))
-            : cJSON_IsArray(node)  ? json_new(arena, JSON_ARRAY)
-            : cJSON_IsObject(node) ? json_new(arena, JSON_OBJECT)
-                                   : json_new(arena, JSON_NULL);
-    for (const cJSON *child = node->child; child; child = child->next) {
-        Json *value;
-        if (!tree_copy(arena, child, &value, err))
-            return false;
-        json_add(arena, *json, child->string ? text_copy(arena, child->string) : NULL, value);
-    }
-    return (*json)->kind != JSON_OBJECT || check_keys_differ(arena, *json, err);
-}
-
-static bool parse_terminated(Arena *arena, Bytes bytes, Json **json, Error *err)
-{
-    if (bytes.data[strspn(bytes.data, " \t\r\n")] == '\0')
-        return fail(err, "the file is empty");
-    if (!check_tokens(bytes, err))
-        return false;
-    const char *stop = bytes.data;
-    cJSON *tree = cJSON_ParseWithLengthOpts(bytes.data, bytes.size + 1, &stop, true);
-    if (!tree)
-        return fail_at(bytes, stop,
-                       *stop ? "this is not JSON; is a comma, colon, quote or bracket missing?"
-                             : "the file ends too early",
-                       err);
-    bool ok = tree_copy(arena, tree, json, err);
-    cJSON_Delete(tree);
-    return ok;
-}
-
-bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err)
-{
-    if (bytes_are_utf16(bytes)) {
-        error_set(err, ERROR_OTHER, "the file is UTF-16");
-        return fail_with_hint(err, "save it as UTF-8");
-    }
-    bytes = bytes_skip_bom(bytes);
-    bytes.data = text_slice(arena, bytes.data, bytes.size);
-    return parse_terminated(arena, bytes, json, err);
 }

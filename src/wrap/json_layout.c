@@ -1,127 +1,88 @@
-#include "wrap/json.h"
+#include "wrap/json_layout.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    Buffer out;
-    bool canonical, indented, compact;
-} Printer;
-
-/* The canonical form escapes `"` and `\` alone. The other also escapes all that is not safe on a
- * terminal, and stands U+FFFD in for what is not UTF-8. */
-static void print_text(Printer *printer, const char *text)
+/* Moves `*at` past a character or an escape, and gives its number: U+FFFD for what is not UTF-8. */
+static uint32_t character_take(const char **at)
 {
-    Buffer *out = &printer->out;
-    buffer_add_text(out, "\"");
-    for (Bytes rest = bytes_of(text); rest.size;) {
-        const unsigned char *at = (const unsigned char *)rest.data;
-        size_t length = printer->canonical ? 1 : text_character_length(rest);
-        if (at[0] == '"' || at[0] == '\\')
-            buffer_add_text(out, "\\");
-        if (length == 0)
-            buffer_add_text(out, "\\ufffd");
-        else if (!printer->canonical && !text_harmless_length(rest))
-            buffer_format(out, "\\u%04" PRIx32, text_character_code(rest.data, length));
+    static const char letters[] = "bfnrt";
+    const char *start = *at;
+    size_t length = text_character_length((Bytes){start, 4});
+    *at += *start != '\\' ? length + !length : start[1] == 'u' ? 6 : 2;
+    if (*start != '\\')
+        return length ? text_character_code(start, length) : 0xFFFD;
+    return start[1] == 'u' ? (uint32_t)strtoul((char[]){start[4], start[5], '\0'}, NULL, 16)
+                           : (uint32_t) "\b\f\n\r\t"[strchr(letters, start[1]) - letters];
+}
+
+/* The canonical form escapes `"` and `\` alone. The others write all that is not safe on a terminal
+ * as `\uXXXX`. Gives the length of what needs no change at `at`, or 0. */
+static size_t kept_length(const char *at, JsonLayout layout)
+{
+    if (*at == '\\')
+        return at[1] == '"' || at[1] == '\\' ? 2 : 0;
+    return layout == JSON_CANONICAL ? *at != '\0' : text_harmless_length((Bytes){at, 4});
+}
+
+static void escapes_rewrite(Buffer *out, const char *at, JsonLayout layout)
+{
+    for (;;) {
+        const char *start = at;
+        for (size_t length; (length = kept_length(at, layout));)
+            at += length;
+        buffer_add(out, start, (size_t)(at - start));
+        if (!*at)
+            return;
+        uint32_t code = character_take(&at);
+        buffer_format(out, layout == JSON_CANONICAL ? "%c" : "\\u%04" PRIx32, code);
+    }
+}
+
+/* The next of `marks` that stands outside quotes, or the end. */
+static const char *mark_find(const char *at, const char *marks)
+{
+    for (bool is_quoted = false; is_quoted || !strchr(marks, *at); at += 1 + (*at == '\\'))
+        is_quoted ^= *at == '"';
+    return at;
+}
+
+/* Whether the container that opens at `mark` stays on one line. */
+static bool is_flat(const char *mark, JsonLayout layout)
+{
+    return strchr("]}", mark[1]) ||
+           (layout == JSON_COMPACT && *mark == '[' && *mark_find(mark + 1, "[]{") == ']');
+}
+
+static void indent(Buffer *out, const char *at, JsonLayout layout)
+{
+    int depth = 0;
+    bool is_in_flat = false;
+    for (const char *mark; *(mark = mark_find(at, "[]{},:")); at = mark + 1) {
+        bool opens = *mark == '[' || *mark == '{', closes = *mark == ']' || *mark == '}';
+        is_in_flat = opens ? is_flat(mark, layout) : is_in_flat;
+        depth += opens - closes;
+        buffer_add(out, at, (size_t)(mark - at));
+        if (*mark == ':' || is_in_flat)
+            buffer_format(out, opens || closes ? "%c" : "%c ", *mark);
+        else if (closes)
+            buffer_format(out, "\n%*s%c", depth * 2, "", *mark);
         else
-            buffer_add(out, at, length);
-        length += length == 0;
-        rest = (Bytes){rest.data + length, rest.size - length};
+            buffer_format(out, "%c\n%*s", *mark, depth * 2, "");
+        is_in_flat &= !closes;
     }
-    buffer_add_text(out, "\"");
+    buffer_add_text(out, at);
 }
 
-static void print_line_break(Printer *printer, int depth)
+Bytes json_lay_out(Arena *arena, const char *line, JsonLayout layout)
 {
-    if (printer->indented)
-        buffer_format(&printer->out, "\n%*s", depth * 2, "");
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const JsonMember *)a)->key, ((const JsonMember *)b)->key);
-}
-
-static Json sorted_by_key(Arena *arena, const Json *object)
-{
-    Json sorted = {.kind = JSON_OBJECT};
-    FOR_EACH (const JsonMember, member, object->members)
-        LIST_PUSH(arena, &sorted.members, *member);
-    LIST_SORT(&sorted.members, compare_keys);
-    return sorted;
-}
-
-static void print_value(Printer *printer, const Json *json, int depth);
-
-static bool is_plain_list(const Json *json)
-{
-    FOR_EACH (const JsonMember, member, json->members)
-        if (member->key || member->value->kind >= JSON_ARRAY)
-            return false;
-    return true;
-}
-
-static void print_members(Printer *printer, Json container, int depth)
-{
-    bool is_object = container.kind == JSON_OBJECT;
-    bool is_one_line = printer->compact && is_plain_list(&container);
-    if (is_object && printer->canonical)
-        container = sorted_by_key(printer->out.arena, &container);
-    buffer_add_text(&printer->out, is_object ? "{" : "[");
-    FOR_EACH (const JsonMember, member, container.members) {
-        buffer_add_text(&printer->out, member == container.members.items ? ""
-                                       : is_one_line                     ? ", "
-                                                                         : ",");
-        if (!is_one_line)
-            print_line_break(printer, depth + 1);
-        if (is_object) {
-            print_text(printer, member->key);
-            buffer_add_text(&printer->out, printer->indented ? ": " : ":");
-        }
-        print_value(printer, member->value, depth + 1);
-    }
-    if (container.members.count && !is_one_line)
-        print_line_break(printer, depth);
-    buffer_add_text(&printer->out, is_object ? "}" : "]");
-}
-
-static void print_value(Printer *printer, const Json *json, int depth)
-{
-    if (json->kind == JSON_NULL)
-        buffer_add_text(&printer->out, "null");
-    else if (json->kind == JSON_FLAG)
-        buffer_add_text(&printer->out, json->flag ? "true" : "false");
-    else if (json->kind == JSON_NUMBER)
-        buffer_format(&printer->out, "%" PRId64, json->number);
-    else if (json->kind == JSON_TEXT)
-        print_text(printer, json->text);
-    else
-        print_members(printer, *json, depth);
-}
-
-static Bytes print_document(Printer printer, const Json *json)
-{
-    print_value(&printer, json, 0);
-    buffer_add_text(&printer.out, printer.canonical ? "" : "\n");
-    return buffer_bytes(&printer.out);
-}
-
-Bytes json_print(Arena *arena, const Json *json)
-{
-    return print_document((Printer){.out.arena = arena, .indented = true}, json);
-}
-
-Bytes json_print_compact(Arena *arena, const Json *json)
-{
-    return print_document((Printer){.out.arena = arena, .indented = true, .compact = true}, json);
-}
-
-Bytes json_print_line(Arena *arena, const Json *json)
-{
-    return print_document((Printer){.out.arena = arena}, json);
-}
-
-Bytes json_canonical(Arena *arena, const Json *json)
-{
-    return print_document((Printer){.out.arena = arena, .canonical = true}, json);
+    Buffer escaped = {.arena = arena}, indented = {.arena = arena};
+    escapes_rewrite(&escaped, line, layout);
+    if (layout != JSON_CANONICAL)
+        buffer_add_text(&escaped, "\n");
+    if (layout == JSON_CANONICAL || layout == JSON_ONE_LINE)
+        return buffer_bytes(&escaped);
+    indent(&indented, buffer_text(&escaped), layout);
+    return buffer_bytes(&indented);
 }

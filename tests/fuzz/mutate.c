@@ -5,12 +5,11 @@
 
 #include <string.h>
 
-typedef LIST(Json *) Nodes;
-
 typedef struct {
     Arena *arena;
     uint64_t state;
-    Nodes nodes;
+    LIST(const Json *) nodes;
+    const Json *target; /* the node to change, until it is changed */
 } Mutator;
 
 static size_t draw(Mutator *mutator, size_t count)
@@ -19,20 +18,11 @@ static size_t draw(Mutator *mutator, size_t count)
     return (size_t)(mutator->state >> 33) % count;
 }
 
-static void nodes_gather(Mutator *mutator, Json *node)
+static void nodes_gather(Mutator *mutator, const Json *node)
 {
     LIST_PUSH(mutator->arena, &mutator->nodes, node);
-    FOR_EACH (JsonMember, member, node->members)
-        nodes_gather(mutator, member->value);
-}
-
-static Json *copy_of(Arena *arena, const Json *node)
-{
-    Json *copy = ARENA_NEW(arena, Json);
-    *copy = (Json){node->kind, node->flag, node->number, node->text};
-    FOR_EACH (const JsonMember, member, node->members)
-        json_add(arena, copy, member->key, copy_of(arena, member->value));
-    return copy;
+    FOR_EACH_MEMBER (member, node)
+        nodes_gather(mutator, member);
 }
 
 static const char *text_mutate(Arena *arena, const char *text)
@@ -44,51 +34,67 @@ static const char *text_mutate(Arena *arena, const char *text)
     return copy;
 }
 
-/* Drops a member, renames it, or adds a copy of it. */
-static void members_mutate(Mutator *mutator, Json *node)
+static Json *node_copy(Mutator *mutator, const Json *node, bool is_changed);
+
+/* Drops the member, renames it, or adds it twice. */
+static void member_mutate(Mutator *mutator, Json *copy, const Json *member)
 {
-    JsonMember *member = &node->members.items[draw(mutator, node->members.count)];
-    const char *key = member->key ? text_mutate(mutator->arena, member->key) : NULL;
+    const char *key = json_key(member) ? text_mutate(mutator->arena, json_key(member)) : NULL;
     size_t choice = draw(mutator, 3);
-    if (choice == 0)
-        *member = node->members.items[--node->members.count];
-    else if (choice == 1 && key)
-        member->key = key;
-    else
-        json_add(mutator->arena, node, key, copy_of(mutator->arena, member->value));
+    if (choice == 2)
+        json_add(mutator->arena, copy, json_key(member), node_copy(mutator, member, false));
+    if (choice)
+        json_add(mutator->arena, copy, key, node_copy(mutator, member, false));
 }
 
-static void tree_mutate(Mutator *mutator, Json *root)
+static Json *tree_copy(Mutator *mutator, const Json *node)
 {
-    static const int64_t edges[] = {-1, 0, 1, 2, 256, 1 << 24, INT32_MAX, 999999999999999};
-    nodes_gather(mutator, root);
-    Json *node = mutator->nodes.items[draw(mutator, mutator->nodes.count)];
+    if (node != mutator->target)
+        return node_copy(mutator, node, false);
+    mutator->target = NULL;
     size_t choice = draw(mutator, 8);
     if (choice == 0)
-        *node = *copy_of(mutator->arena, mutator->nodes.items[draw(mutator, mutator->nodes.count)]);
-    else if (choice == 1)
-        *node = (Json){.kind = (JsonKind)draw(mutator, JSON_OBJECT + 1), .text = ""};
-    else if (node->members.count)
-        members_mutate(mutator, node);
-    else if (node->kind == JSON_TEXT)
-        node->text = text_mutate(mutator->arena, node->text);
-    else if (node->kind == JSON_NUMBER)
-        node->number = edges[draw(mutator, COUNT_OF(edges))];
-    else
-        node->flag = !node->flag;
+        return node_copy(mutator, mutator->nodes.items[draw(mutator, mutator->nodes.count)], false);
+    if (choice == 1)
+        return json_new(mutator->arena, (JsonKind)draw(mutator, JSON_OBJECT + 1));
+    return node_copy(mutator, node, true);
+}
+
+static Json *node_copy(Mutator *mutator, const Json *node, bool is_changed)
+{
+    static const int64_t edges[] = {-1, 0, 1, 2, 256, 1 << 24, INT32_MAX, 999999999999999};
+    Arena *arena = mutator->arena;
+    const char *text = json_as_text(node);
+    if (text)
+        return json_text(arena, is_changed ? text_mutate(arena, text) : text);
+    if (json_is(node, JSON_NUMBER))
+        return json_number(arena, is_changed ? edges[draw(mutator, COUNT_OF(edges))]
+                                             : json_as_number(node));
+    if (json_is(node, JSON_FLAG))
+        return json_flag(arena, json_as_flag(node) != is_changed);
+    Json *copy = json_new(arena, json_kind(node));
+    size_t place = 0,
+           changed = is_changed && json_first(node) ? 1 + draw(mutator, json_count(node)) : 0;
+    FOR_EACH_MEMBER (member, node)
+        if (++place == changed)
+            member_mutate(mutator, copy, member);
+        else
+            json_add(arena, copy, json_key(member), tree_copy(mutator, member));
+    return copy;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
     Arena arena = {0};
-    Mutator mutator = {&arena, seed};
+    Mutator mutator = {&arena, .state = seed};
     Bytes changed = {0};
     Json *root;
     Error ignored;
     if (size && data[0] == '{' && draw(&mutator, 4) &&
         json_parse(&arena, (Bytes){(const char *)data, size}, &root, &ignored)) {
-        tree_mutate(&mutator, root);
-        changed = json_print_line(&arena, root);
+        nodes_gather(&mutator, root);
+        mutator.target = mutator.nodes.items[draw(&mutator, mutator.nodes.count)];
+        changed = json_print_line(&arena, tree_copy(&mutator, root));
     }
     if (changed.size && changed.size <= room)
         memcpy(data, changed.data, size = changed.size);

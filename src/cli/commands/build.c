@@ -95,7 +95,7 @@ static bool run_build(Invocation *invocation, Error *err)
             return false;
         json_add(arena, list, NULL, built_report(invocation, &built));
     }
-    command_print_json(invocation, cells.count > 1 ? list : list->members.items[0].value);
+    command_print_json(invocation, cells.count > 1 ? list : json_first(list));
     return true;
 }
 

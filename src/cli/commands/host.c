@@ -5,11 +5,11 @@
 static const char *fact_text(Arena *arena, const Json *value)
 {
     TextList words = {0};
-    FOR_EACH (const JsonMember, item, value->members)
-        LIST_PUSH(arena, &words, item->value->text);
-    return value->kind == JSON_TEXT   ? value->text
-           : value->kind == JSON_FLAG ? (value->flag ? "true" : "false")
-                                      : text_join(arena, words, ",");
+    FOR_EACH_MEMBER (item, value)
+        LIST_PUSH(arena, &words, json_as_text(item));
+    return json_is(value, JSON_TEXT)   ? json_as_text(value)
+           : json_is(value, JSON_FLAG) ? (json_as_flag(value) ? "true" : "false")
+                                       : text_join(arena, words, ",");
 }
 
 static bool run_host(Invocation *invocation, Error *err)
@@ -25,9 +25,9 @@ static bool run_host(Invocation *invocation, Error *err)
     if (command_print_json(invocation, profile))
         return true;
     Table table = {.arena = arena};
-    FOR_EACH (const JsonMember, fact, profile->members)
-        if (!text_equal(fact->key, "format"))
-            TABLE_ROW(&table, text_format(arena, "  %s", fact->key), fact_text(arena, fact->value));
+    FOR_EACH_MEMBER (fact, profile)
+        if (!text_equal(json_key(fact), "format"))
+            TABLE_ROW(&table, text_format(arena, "  %s", json_key(fact)), fact_text(arena, fact));
     print_line("%s", context_host_line(context));
     print_table(&table);
     return true;

@@ -3,16 +3,17 @@
 
 #include "fuzz.h"
 
-static void members_reverse(Json *json)
+static void members_reverse(Arena *arena, Json *json)
 {
-    JsonMember *items = json->members.items;
-    for (size_t i = 0, count = json->members.count; i < count; i++) {
-        if (json->kind == JSON_OBJECT && i < count / 2) {
-            JsonMember first = items[i];
-            items[i] = items[count - 1 - i];
-            items[count - 1 - i] = first;
-        }
-        members_reverse(items[i].value);
+    LIST(Json *) members = {0};
+    FOR_EACH_MEMBER (member, json) {
+        members_reverse(arena, member);
+        LIST_PUSH(arena, &members, member);
+    }
+    while (json_is(json, JSON_OBJECT) && members.count) {
+        Json *last = members.items[--members.count];
+        json_remove(json, json_key(last));
+        json_add(arena, json, json_key(last), last);
     }
 }
 
@@ -38,6 +39,6 @@ void fuzz_input(Arena *arena, Bytes input)
     /* The canonical form leaves control characters raw, and is JSON only without them. */
     if (text_is_printable(canonical.data))
         same_value_require(arena, canonical, canonical);
-    members_reverse(json);
+    members_reverse(arena, json);
     REQUIRE(bytes_equal(json_canonical(arena, json), canonical));
 }
