@@ -17,7 +17,7 @@ from tests.support.users import User  # noqa: E402
 
 
 def pytest_configure(config):
-    # As ci/cache.sh does, for the programs that inherit the tests' variables.
+    # As ci/cells/cache.sh does, for the programs that inherit the tests' variables.
     os.environ.update(
         QPKG_CI_CACHE=str(CACHE), UV_CACHE_DIR=str(CACHE / "uv"), UV_PYTHON_DOWNLOADS="never"
     )

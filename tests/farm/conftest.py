@@ -5,7 +5,7 @@ import pytest
 from tests.farm.farm_maintainer import FarmMaintainer
 from tests.support.paths import CACHE
 
-# PyYAML, from ci/setup-farm.
+# PyYAML, from ci/dependencies/farm.
 sys.path.append(str(CACHE / "farm/modules"))
 
 
