@@ -1,7 +1,7 @@
 #include "builder/job.h"
 
 #include "base/path.h"
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

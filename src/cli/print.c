@@ -1,6 +1,6 @@
 #include "cli/print.h"
 
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "engine/registry_setup.h"
 
-#include "base/url.h"
 #include "model/name.h"
 #include "net/failover.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* What of a recipe and its sources may be published. */
 #include "format/recipe.h"
 
-#include "base/url.h"
 #include "format/secret.h"
 #include "wrap/crypto.h"
 #include "wrap/json.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "format/registry_config.h"
 
-#include "base/url.h"
 #include "format/entry.h"
+#include "wrap/url.h"
 
 const char *registry_config_location(const RegistryConfig *config, size_t place)
 {

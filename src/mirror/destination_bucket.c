@@ -3,10 +3,10 @@
  */
 #include "mirror/destination.h"
 
-#include "base/url.h"
 #include "mirror/etags.h"
 #include "net/md5.h"
 #include "net/s3.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

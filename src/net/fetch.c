@@ -1,8 +1,8 @@
 #include "net/fetch.h"
 
 #include "base/path.h"
-#include "base/url.h"
 #include "net/s3.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

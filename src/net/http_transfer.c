@@ -1,6 +1,6 @@
 #include "net/http_transfer.h"
 
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "net/s3.h"
 
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "ops/mirror.h"
 
-#include "base/url.h"
 #include "model/name.h"
+#include "wrap/url.h"
 
 /* `trust` gets the root that the user gave, or all that they have verified. */
 static bool origin_find(Context *context, const RegistrySetup *from, RegistryConfig *config,

@@ -1,6 +1,6 @@
 #include "wrap/http.h"
 
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <curl/curl.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "builder/sources/download.h"
 
 #include "base/path.h"
-#include "base/url.h"
 #include "net/fetch.h"
 #include "wrap/crypto.h"
 #include "wrap/tar.h"
+#include "wrap/url.h"
 
 #define DOWNLOAD_LIMIT ((uint64_t)2048 * MIB)
 

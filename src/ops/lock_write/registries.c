@@ -2,8 +2,8 @@
 #include "ops/lock_write/lock_internal.h"
 
 #include "base/path.h"
-#include "base/url.h"
 #include "engine/owner.h"
+#include "wrap/url.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "base/url.h"
+#include "wrap/url.h"
 
 #include <stdlib.h>
 #include <string.h>
