@@ -1,6 +1,6 @@
 #include "audit/audit.h"
 
-#include "audit/checks.h"
+#include "audit/state.h"
 #include "base/path.h"
 #include "binary/fatbin.h"
 #include "os/os.h"

@@ -1,5 +1,5 @@
 /* The GPUs that a build has code for, and the CUDA runtime that it links. */
-#include "audit/checks.h"
+#include "audit/state.h"
 
 #include "binary/fatbin.h"
 #include "model/version.h"

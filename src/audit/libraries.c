@@ -1,5 +1,5 @@
 /* Whether users will have each library that a binary needs, and who brings it. */
-#include "audit/checks.h"
+#include "audit/state.h"
 
 #include "base/path.h"
 

@@ -1,5 +1,5 @@
 /* Which Pythons can load an extension module. */
-#include "audit/checks.h"
+#include "audit/state.h"
 
 #include "base/path.h"
 #include "model/host.h"

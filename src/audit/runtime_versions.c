@@ -1,5 +1,5 @@
 /* The oldest C and C++ runtimes that a binary loads on. */
-#include "audit/checks.h"
+#include "audit/state.h"
 
 #include "model/version.h"
 

@@ -1,5 +1,5 @@
 /* How a binary is tied to torch, and which of libstdc++'s two ABIs it was compiled for. */
-#include "audit/checks.h"
+#include "audit/state.h"
 
 #include <stdlib.h>
 #include <string.h>

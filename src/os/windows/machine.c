@@ -8,7 +8,7 @@
 
 #if defined(__x86_64__) || defined(__i386__)
 
-#include "os/cpu_x86.h"
+#include "os/cpu.c"
 
 TextList os_cpu_features(Arena *arena)
 {
