@@ -1,38 +1,16 @@
 #include "audit/audit.h"
 
-#include "audit/state.h"
+#include "audit/cuda.h"
+#include "audit/host_imports.h"
+#include "audit/libraries.h"
+#include "audit/python.h"
+#include "audit/runtime_versions.h"
+#include "audit/torch.h"
 #include "base/path.h"
 #include "binary/fatbin.h"
 #include "os/os.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-void audit_set_text(Audit *audit, const char *key, const char *text)
-{
-    requirement_set(audit->arena, audit->needs,
-                    (Requirement){.key = key, .shape = SHAPE_TEXT, .text = text});
-}
-
-bool audit_declares_torch(const Audit *audit)
-{
-    return requirement_text(audit->declared, "torch") ||
-           requirement_text(audit->declared, "torch_exact") ||
-           requirement_text(audit->declared, "torch_stable");
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const Text *)a, *(const Text *)b);
-}
-
-bool audit_package_exports(const Audit *audit, const char *symbol)
-{
-    return audit->exports.count && bsearch(&symbol, audit->exports.items, audit->exports.count,
-                                           sizeof symbol, compare_names);
-}
-
-static bool audit_machine(Audit *audit, const AuditedFile *file, Error *err)
+static bool machine_check(Audit *audit, const AuditedFile *file, Error *err)
 {
     static const char *const formats[] = {
         [BINARY_ELF] = "an ELF", [BINARY_PE] = "a PE", [BINARY_MACHO] = "a Mach-O"};
@@ -51,7 +29,7 @@ static bool audit_machine(Audit *audit, const AuditedFile *file, Error *err)
     return fail_with_hint(err, "compile it with a compiler for %s %s", arch, os);
 }
 
-static bool audit_stack(Audit *audit, const AuditedFile *file, Error *err)
+static bool stack_check(Audit *audit, const AuditedFile *file, Error *err)
 {
     (void)audit;
     if (!file->binary.executable_stack)
@@ -62,7 +40,7 @@ static bool audit_stack(Audit *audit, const AuditedFile *file, Error *err)
                                "with no `.note.GNU-stack` section");
 }
 
-static bool audit_nif(Audit *audit, const AuditedFile *file, Error *err)
+static bool nif_check(Audit *audit, const AuditedFile *file, Error *err)
 {
     if (!text_list_has(file->binary.exports, "nif_init") ||
         requirement_text(audit->declared, "nif"))
@@ -71,10 +49,10 @@ static bool audit_nif(Audit *audit, const AuditedFile *file, Error *err)
     return fail_with_hint(err, "require the version in the `erl_nif.h` that it is compiled with");
 }
 
-static bool add_contents(Audit *audit, const char *path, Bytes bytes, Error *err)
+static bool contents_add(Audit *audit, const char *path, Bytes bytes, Error *err)
 {
     if (binary_format(bytes) == BINARY_NONE)
-        return !fatbin_starts(bytes) || audit_add_gpu_code(audit, path, bytes, err);
+        return !fatbin_starts(bytes) || audit_cuda_add_code(audit, path, bytes, err);
     AuditedFile file = {.path = path};
     if (!binary_read(audit->arena, bytes, requirement_text(audit->declared, "arch"),
                      BINARY_WITH_SYMBOLS, &file.binary, err))
@@ -86,25 +64,25 @@ static bool add_contents(Audit *audit, const char *path, Bytes bytes, Error *err
     LIST_PUSH(audit->arena, &audit->files, file);
     FOR_EACH (Text, name, file.binary.exports)
         LIST_PUSH(audit->arena, &audit->exports, *name);
-    return audit_add_gpu_code(audit, path, bytes, err);
+    return audit_cuda_add_code(audit, path, bytes, err);
 }
 
-static bool add_file(Audit *audit, const char *folder, const char *path, Error *err)
+static bool file_add(Audit *audit, const char *folder, const char *path, Error *err)
 {
     Bytes bytes;
     if (!os_map_file(path_join(audit->arena, folder, path), &bytes, err))
         return false;
-    bool ok = add_contents(audit, path, bytes, err);
+    bool ok = contents_add(audit, path, bytes, err);
     os_unmap_file(bytes);
     return ok || fail_while(err, "`%s` fails the audit", path);
 }
 
-static bool check_file(Audit *audit, const AuditedFile *file, Error *err)
+static bool file_check(Audit *audit, const AuditedFile *file, Error *err)
 {
     static AuditCheck *const checks[] = {
-        audit_machine,      audit_stack,     audit_run_paths, audit_libraries,
-        audit_floors,       audit_torch,     audit_python,    audit_cuda_runtime,
-        audit_host_imports, audit_borrowing, audit_nif,
+        machine_check,          stack_check,     audit_run_paths, audit_libraries,
+        audit_runtime_versions, audit_torch,     audit_python,    audit_cuda_runtime,
+        audit_host_imports,     audit_borrowing, nif_check,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (!checks[i](audit, file, err))
@@ -112,13 +90,14 @@ static bool check_file(Audit *audit, const AuditedFile *file, Error *err)
     return true;
 }
 
-/* A declared floor is only a ceiling, so it is left out: measuring puts back what is needed. */
-static Requirements without_floors(Arena *arena, Requirements declared)
+/* A declared runtime version only limits what a binary may need, so it is left out. Measuring puts
+ * back what is needed. */
+static Requirements without_runtime_versions(Arena *arena, Requirements declared)
 {
-    TextList floors = text_split(arena, "glibc glibcxx macos msvc_runtime", ' ');
+    TextList runtimes = text_split(arena, "glibc glibcxx macos msvc_runtime", ' ');
     Requirements rest = {0};
     FOR_EACH (const Requirement, need, declared)
-        if (!text_list_has(floors, need->key))
+        if (!text_list_has(runtimes, need->key))
             LIST_PUSH(arena, &rest, *need);
     return rest;
 }
@@ -135,7 +114,7 @@ static void sort_without_repeats(TextList *list)
 
 bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err)
 {
-    Requirements needs = without_floors(arena, manifest->build.needs);
+    Requirements needs = without_runtime_versions(arena, manifest->build.needs);
     HostImports imports = {0};
     Audit audit = {.arena = arena,
                    .declared = manifest->build.needs,
@@ -144,15 +123,15 @@ bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *er
                    .borrowable = manifest->build.borrows};
     manifest->build.borrows = (TextList){0};
     FOR_EACH (const PackageFile, file, manifest->files)
-        if (!add_file(&audit, folder, file->path, err))
+        if (!file_add(&audit, folder, file->path, err))
             return false;
     if (audit.files.count == 0 && !audit.first_gpu_file)
         return true;
     text_list_sort(&audit.exports);
     FOR_EACH (const AuditedFile, file, audit.files)
-        if (!check_file(&audit, file, err))
+        if (!file_check(&audit, file, err))
             return false;
-    if (!audit_settle_gpu_code(&audit, err))
+    if (!audit_cuda_finish(&audit, err))
         return false;
     sort_without_repeats(&imports.libraries);
     sort_without_repeats(&imports.symbols);

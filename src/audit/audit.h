@@ -1,4 +1,4 @@
-/* Measures what a build's binaries really need, and holds that against its cell. */
+/* Measures what a build's binaries really need, and checks that against its cell. */
 #pragma once
 
 #include "base/error.h"

@@ -1,6 +1,6 @@
-/* The GPUs that a build has code for, and the CUDA runtime that it links. */
-#include "audit/state.h"
+#include "audit/cuda.h"
 
+#include "audit/libraries.h"
 #include "binary/fatbin.h"
 #include "model/version.h"
 #include "solve/targets.h"
@@ -25,7 +25,7 @@ static const char *targets_text(Arena *arena, const CudaCode *code)
     return text_join(arena, names, ", ");
 }
 
-static bool check_declared(const Audit *audit, const CudaCode *code, Error *err)
+static bool declared_check(const Audit *audit, const CudaCode *code, Error *err)
 {
     Arena *arena = audit->arena;
     const Requirement *need = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
@@ -48,7 +48,7 @@ static bool check_declared(const Audit *audit, const CudaCode *code, Error *err)
 }
 
 /* A GPU is served only if every fatbin serves it: any of their kernels may be launched. */
-static bool keep_common(Audit *audit, const char *path, const CudaCode *code, Error *err)
+static bool common_targets_keep(Audit *audit, const char *path, const CudaCode *code, Error *err)
 {
     CudaCode before = audit->first_gpu_file ? audit->gpu_code : *code, *common = &audit->gpu_code;
     audit->first_gpu_file = audit->first_gpu_file ? audit->first_gpu_file : path;
@@ -63,18 +63,18 @@ static bool keep_common(Audit *audit, const char *path, const CudaCode *code, Er
     return fail_with_hint(err, "compile every `.cu` file for the same GPUs");
 }
 
-bool audit_add_gpu_code(Audit *audit, const char *path, Bytes bytes, Error *err)
+bool audit_cuda_add_code(Audit *audit, const char *path, Bytes bytes, Error *err)
 {
     Fatbins fatbins = fatbin_find_all(audit->arena, bytes);
     if (fatbins.count == 0 && fatbin_starts(bytes))
         return fail(err, "it is a damaged or empty fatbin");
     FOR_EACH (const CudaCode, code, fatbins)
-        if (!check_declared(audit, code, err) || !keep_common(audit, path, code, err))
+        if (!declared_check(audit, code, err) || !common_targets_keep(audit, path, code, err))
             return false;
     return true;
 }
 
-bool audit_settle_gpu_code(Audit *audit, Error *err)
+bool audit_cuda_finish(Audit *audit, Error *err)
 {
     const Requirement *declared = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
     if (!audit->first_gpu_file && !declared)

@@ -1,5 +1,4 @@
-/* Which Pythons can load an extension module. */
-#include "audit/state.h"
+#include "audit/python.h"
 
 #include "base/path.h"
 #include "model/host.h"
@@ -13,7 +12,7 @@ typedef struct {
     const char *abi, *abi_source;      /* `cp311d`, and the name that says so */
     const char *abi3_source;           /* the name that says it is for the limited API */
     const char *torch_python;          /* that library serves one Python only */
-} Evidence;
+} PythonUsage;
 
 bool audit_is_python_symbol(const char *name)
 {
@@ -30,52 +29,52 @@ static const char *abi_from(Arena *arena, const char *text, bool debug)
     return text_format(arena, "cp%.*s%s", (int)(digits + flags), text, debug ? "d" : "");
 }
 
-static void read_file_name(Arena *arena, const char *name, Evidence *evidence)
+static void file_name_read(Arena *arena, const char *name, PythonUsage *usage)
 {
     const char *unix_tag = strstr(name, ".cpython-"), *windows_tag = strstr(name, ".cp");
     if (unix_tag)
-        evidence->abi = abi_from(arena, unix_tag + strlen(".cpython-"), false);
+        usage->abi = abi_from(arena, unix_tag + strlen(".cpython-"), false);
     else if (windows_tag && text_ends_with(name, ".pyd"))
-        evidence->abi = abi_from(arena, windows_tag + strlen(".cp"), strstr(name, "_d.cp"));
+        usage->abi = abi_from(arena, windows_tag + strlen(".cp"), strstr(name, "_d.cp"));
     else if (text_ends_with(name, ".abi3.so"))
-        evidence->abi3_source = name;
-    evidence->abi_source = evidence->abi ? name : NULL;
+        usage->abi3_source = name;
+    usage->abi_source = usage->abi ? name : NULL;
 }
 
-static bool read_library(Arena *arena, const char *library, Evidence *evidence, Error *err)
+static bool library_read(Arena *arena, const char *library, PythonUsage *usage, Error *err)
 {
     const char *name = text_lower(arena, library);
     if (strstr(name, "torch_python."))
-        evidence->torch_python = library;
+        usage->torch_python = library;
     if (!text_matches(name, "python3*.dll"))
         return true;
     const char *abi = abi_from(arena, name + strlen("python"), text_ends_with(name, "_d.dll"));
     if (!abi) {
-        evidence->abi3_source = library;
-        evidence->debug = text_ends_with(name, "_d.dll") ? library : evidence->debug;
+        usage->abi3_source = library;
+        usage->debug = text_ends_with(name, "_d.dll") ? library : usage->debug;
         return true;
     }
-    if (evidence->abi && !text_equal(abi, evidence->abi)) {
+    if (usage->abi && !text_equal(abi, usage->abi)) {
         error_set(err, ERROR_OTHER, "it needs `%s`, but `%s` says that it is for %s", library,
-                  evidence->abi_source, evidence->abi);
+                  usage->abi_source, usage->abi);
         return fail_with_hint(err, "link it with the Python that it is named for");
     }
-    evidence->abi = abi;
-    evidence->abi_source = library;
+    usage->abi = abi;
+    usage->abi_source = library;
     return true;
 }
 
-static void read_symbols(const Audit *audit, const AuditedFile *file, Evidence *evidence)
+static void symbols_read(const Audit *audit, const AuditedFile *file, PythonUsage *usage)
 {
     FOR_EACH (const BinaryImport, import, file->binary.imports) {
         const char *name = import->name;
         if (import->weak || !audit_is_python_symbol(name) || audit_package_exports(audit, name))
             continue;
-        evidence->symbol = name;
+        usage->symbol = name;
         if (text_equal(name, "_Py_NegativeRefcount") || text_ends_with(name, "RefTotal"))
-            evidence->debug = name;
+            usage->debug = name;
         if (text_equal(name, "_Py_MergeZeroLocalRefcount") || text_equal(name, "_Py_DecRefShared"))
-            evidence->free_threaded = name;
+            usage->free_threaded = name;
     }
 }
 
@@ -87,51 +86,51 @@ static bool fail_for_python(const char *source, const char *kind, const char *re
                           "compile it against the headers of the Python that the build is for");
 }
 
-static bool check_abi(Audit *audit, const Evidence *evidence, Error *err)
+static bool abi_check(Audit *audit, const PythonUsage *usage, Error *err)
 {
     const char *abi3 = requirement_text(audit->declared, "python_abi3");
     const char *required = requirement_text(*audit->needs, "python_abi");
-    const char *tie = evidence->abi ? evidence->abi_source : evidence->torch_python;
+    const char *tie = usage->abi ? usage->abi_source : usage->torch_python;
     if (tie && abi3 && !required)
-        return fail_for_python(tie, evidence->abi ? evidence->abi : "one Python alone",
+        return fail_for_python(tie, usage->abi ? usage->abi : "one Python alone",
                                text_format(audit->arena, "every Python from %s", abi3), err);
-    if (evidence->abi && required && !text_equal(evidence->abi, required))
-        return fail_for_python(tie, evidence->abi, required, err);
-    if (evidence->abi)
-        audit_set_text(audit, "python_abi", evidence->abi);
-    const char *use = evidence->symbol ? evidence->symbol : evidence->abi3_source;
-    use = use ? use : evidence->torch_python;
-    if (!use || abi3 || required || evidence->abi)
+    if (usage->abi && required && !text_equal(usage->abi, required))
+        return fail_for_python(tie, usage->abi, required, err);
+    if (usage->abi)
+        audit_set_text(audit, "python_abi", usage->abi);
+    const char *use = usage->symbol ? usage->symbol : usage->abi3_source;
+    use = use ? use : usage->torch_python;
+    if (!use || abi3 || required || usage->abi)
         return true;
     error_set(err, ERROR_OTHER, "`%s` shows that it calls Python, and nothing says which Python",
               use);
-    return fail_with_hint(err, evidence->abi3_source
+    return fail_with_hint(err, usage->abi3_source
                                    ? "require `python_abi3`, with the version in Py_LIMITED_API"
                                    : "require `python_abi`, or name the file with Python's suffix");
 }
 
-static bool check_flags(const Audit *audit, const Evidence *evidence, Error *err)
+static bool flags_check(const Audit *audit, const PythonUsage *usage, Error *err)
 {
     const char *required = requirement_text(*audit->needs, "python_abi");
     PythonAbi abi = {0};
     if (!python_abi_parse(required, &abi))
         required = "the limited API";
-    if (evidence->debug && !abi.debug)
-        return fail_for_python(evidence->debug, "a debug Python", required, err);
-    if (evidence->free_threaded && !abi.free_threaded)
-        return fail_for_python(evidence->free_threaded, "a free-threaded Python", required, err);
-    if (evidence->abi3_source && abi.free_threaded)
-        return fail_for_python(evidence->abi3_source, "a Python with the GIL", required, err);
+    if (usage->debug && !abi.debug)
+        return fail_for_python(usage->debug, "a debug Python", required, err);
+    if (usage->free_threaded && !abi.free_threaded)
+        return fail_for_python(usage->free_threaded, "a free-threaded Python", required, err);
+    if (usage->abi3_source && abi.free_threaded)
+        return fail_for_python(usage->abi3_source, "a Python with the GIL", required, err);
     return true;
 }
 
 bool audit_python(Audit *audit, const AuditedFile *file, Error *err)
 {
-    Evidence evidence = {0};
-    read_file_name(audit->arena, path_name(file->path), &evidence);
+    PythonUsage usage = {0};
+    file_name_read(audit->arena, path_name(file->path), &usage);
     FOR_EACH (Text, library, file->binary.needed)
-        if (!read_library(audit->arena, *library, &evidence, err))
+        if (!library_read(audit->arena, *library, &usage, err))
             return false;
-    read_symbols(audit, file, &evidence);
-    return check_abi(audit, &evidence, err) && check_flags(audit, &evidence, err);
+    symbols_read(audit, file, &usage);
+    return abi_check(audit, &usage, err) && flags_check(audit, &usage, err);
 }

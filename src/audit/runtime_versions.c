@@ -1,16 +1,17 @@
-/* The oldest C and C++ runtimes that a binary loads on. */
-#include "audit/state.h"
+#include "audit/runtime_versions.h"
 
+#include "audit/libraries.h"
 #include "model/version.h"
 
 #include <string.h>
 
 /* The oldest musl whose ABI is today's on every processor. It has no symbol versions to measure. */
-#define MUSL_FLOOR "1.2"
+#define OLDEST_MUSL "1.2"
 
+/* A requirement such as `glibc`, and the oldest version of it that will do. */
 typedef struct {
     const char *key, *version;
-} Floor;
+} Minimum;
 
 /* The first GLIBCXX version that came with each CXXABI_1.3.N. */
 static const char *glibcxx_for_cxxabi(const char *cxxabi)
@@ -31,11 +32,11 @@ static const char *number_after(const char *text, const char *prefix)
 }
 
 /* The key is NULL for a version that says nothing about either library. */
-static Floor floor_of(const char *version)
+static Minimum minimum_of_version(const char *version)
 {
     static const struct {
         const char *name;
-        Floor floor;
+        Minimum minimum;
     } markers[] = {
         {"GLIBC_ABI_DT_RELR", {"glibc", "2.36"}},
         {"GLIBC_ABI_DT_X86_64_PLT", {"glibc", "2.43"}},
@@ -44,50 +45,50 @@ static Floor floor_of(const char *version)
     };
     for (size_t i = 0; i < COUNT_OF(markers); i++)
         if (text_equal(version, markers[i].name))
-            return markers[i].floor;
+            return markers[i].minimum;
     const char *number;
     if ((number = number_after(version, "GLIBC_")))
-        return (Floor){"glibc", number};
+        return (Minimum){"glibc", number};
     if ((number = number_after(version, "GLIBCXX_")))
-        return (Floor){"glibcxx", number};
+        return (Minimum){"glibcxx", number};
     if ((number = number_after(version, "CXXABI_")))
-        return (Floor){"glibcxx", glibcxx_for_cxxabi(number)};
-    return (Floor){0};
+        return (Minimum){"glibcxx", glibcxx_for_cxxabi(number)};
+    return (Minimum){0};
 }
 
-static bool is_above_ceiling(const Audit *audit, Floor floor)
+static bool exceeds_declared(const Audit *audit, Minimum minimum)
 {
-    const char *ceiling = floor.key ? requirement_text(audit->declared, floor.key) : NULL;
-    return ceiling && numbers_compare(floor.version, ceiling) > 0;
+    const char *declared = minimum.key ? requirement_text(audit->declared, minimum.key) : NULL;
+    return declared && numbers_compare(minimum.version, declared) > 0;
 }
 
-static void raise_floor(Audit *audit, Floor floor)
+static void minimum_raise(Audit *audit, Minimum minimum)
 {
-    if (!floor.key)
+    if (!minimum.key)
         return;
-    const char *so_far = requirement_text(*audit->needs, floor.key);
-    if (!so_far || numbers_compare(floor.version, so_far) > 0)
-        audit_set_text(audit, floor.key, floor.version);
+    const char *so_far = requirement_text(*audit->needs, minimum.key);
+    if (!so_far || numbers_compare(minimum.version, so_far) > 0)
+        audit_set_text(audit, minimum.key, minimum.version);
 }
 
-static bool check_ceiling(const Audit *audit, const AuditedFile *file, const char *key, Error *err)
+static bool declared_check(const Audit *audit, const AuditedFile *file, const char *key, Error *err)
 {
-    Floor floor = {key, requirement_text(*audit->needs, key)};
-    if (!floor.version || !is_above_ceiling(audit, floor))
+    Minimum minimum = {key, requirement_text(*audit->needs, key)};
+    if (!minimum.version || !exceeds_declared(audit, minimum))
         return true;
-    const char *ceiling = requirement_text(audit->declared, key);
+    const char *declared = requirement_text(audit->declared, key);
     error_set(err, ERROR_OTHER, "it needs %s %s, and the build promises to run on %s", key,
-              floor.version, ceiling);
+              minimum.version, declared);
     int shown = 0;
     FOR_EACH (const BinaryImport, import, file->binary.imports) {
-        Floor own = import->version ? floor_of(import->version) : (Floor){0};
-        if (text_equal(own.key, key) && is_above_ceiling(audit, own) && shown++ < 8)
+        Minimum own = import->version ? minimum_of_version(import->version) : (Minimum){0};
+        if (text_equal(own.key, key) && exceeds_declared(audit, own) && shown++ < 8)
             error_detail(err, "it imports %s@%s", import->name, import->version);
     }
-    return fail_with_hint(err, "compile it with a toolchain for %s %s", key, ceiling);
+    return fail_with_hint(err, "compile it with a toolchain for %s %s", key, declared);
 }
 
-static bool measure_symbol_versions(Audit *audit, const AuditedFile *file, Error *err)
+static bool symbol_versions_measure(Audit *audit, const AuditedFile *file, Error *err)
 {
     FOR_EACH (const SymbolVersion, version, file->binary.versions_needed) {
         if (audit_library_source(audit, file, version->library) != SOURCE_SYSTEM)
@@ -98,28 +99,28 @@ static bool measure_symbol_versions(Audit *audit, const AuditedFile *file, Error
             return fail_with_hint(err,
                                   "link glibc dynamically, and call only its public functions");
         }
-        raise_floor(audit, floor_of(version->name));
+        minimum_raise(audit, minimum_of_version(version->name));
     }
     return true;
 }
 
 /* For what needs a library but no version of it, so that a host without one is still refused. */
-static Floor floor_of_library(const Audit *audit, const AuditedFile *file, const char *name)
+static Minimum minimum_of_library(const Audit *audit, const AuditedFile *file, const char *name)
 {
     LibrarySource source = audit_library_source(audit, file, name);
     const char *linker = file->binary.linker, *musl = requirement_text(audit->declared, "musl");
     if (source == SOURCE_MSVC)
-        return (Floor){"msvc_runtime", text_starts_with(linker, "14.") ? linker : "14.0"};
+        return (Minimum){"msvc_runtime", text_starts_with(linker, "14.") ? linker : "14.0"};
     if (source != SOURCE_SYSTEM)
-        return (Floor){0};
+        return (Minimum){0};
     if (text_equal(name, "libc.so") || text_starts_with(name, "libc.musl-"))
-        return (Floor){"musl", musl ? musl : MUSL_FLOOR};
+        return (Minimum){"musl", musl ? musl : OLDEST_MUSL};
     if (text_equal(name, "libc.so.6"))
-        return (Floor){"glibc", "2.0"};
-    return text_equal(name, "libstdc++.so.6") ? (Floor){"glibcxx", "3.4"} : (Floor){0};
+        return (Minimum){"glibc", "2.0"};
+    return text_equal(name, "libstdc++.so.6") ? (Minimum){"glibcxx", "3.4"} : (Minimum){0};
 }
 
-static bool check_one_libc(const Audit *audit, Error *err)
+static bool one_libc_check(const Audit *audit, Error *err)
 {
     bool glibc =
         requirement_text(*audit->needs, "glibc") || requirement_text(audit->declared, "glibc");
@@ -129,15 +130,16 @@ static bool check_one_libc(const Audit *audit, Error *err)
     return fail_with_hint(err, "compile every binary for the C library of the cell");
 }
 
-bool audit_floors(Audit *audit, const AuditedFile *file, Error *err)
+bool audit_runtime_versions(Audit *audit, const AuditedFile *file, Error *err)
 {
-    if (!measure_symbol_versions(audit, file, err))
+    if (!symbol_versions_measure(audit, file, err))
         return false;
     FOR_EACH (Text, name, file->binary.needed)
-        raise_floor(audit, floor_of_library(audit, file, *name));
+        minimum_raise(audit, minimum_of_library(audit, file, *name));
     if (file->binary.macos)
-        raise_floor(audit, (Floor){"macos", file->binary.macos});
-    return check_one_libc(audit, err) && check_ceiling(audit, file, "glibc", err) &&
-           check_ceiling(audit, file, "glibcxx", err) && check_ceiling(audit, file, "macos", err) &&
-           check_ceiling(audit, file, "msvc_runtime", err);
+        minimum_raise(audit, (Minimum){"macos", file->binary.macos});
+    return one_libc_check(audit, err) && declared_check(audit, file, "glibc", err) &&
+           declared_check(audit, file, "glibcxx", err) &&
+           declared_check(audit, file, "macos", err) &&
+           declared_check(audit, file, "msvc_runtime", err);
 }

@@ -1,5 +1,4 @@
-/* The checks behind audit_build. Each looks at one binary, adds what it measures to the manifest,
- * and words a failure as a sentence about "it". */
+/* What the checks of one audit share: the binaries, and what is declared and measured so far. */
 #pragma once
 
 #include "binary/binary.h"
@@ -22,50 +21,10 @@ typedef struct {
     const char *first_gpu_file;
 } Audit;
 
+/* Looks at one binary, adds what it measures, and words a failure as a sentence about "it". */
 typedef bool AuditCheck(Audit *audit, const AuditedFile *file, Error *err);
 
 void audit_set_text(Audit *audit, const char *key, const char *text);
 /* Whether any of the three ways to require torch is declared. */
 bool audit_declares_torch(const Audit *audit);
 bool audit_package_exports(const Audit *audit, const char *symbol);
-
-/* ---- audit_libraries.c ---- */
-
-typedef enum {
-    SOURCE_UNKNOWN,
-    SOURCE_PACKAGE,
-    SOURCE_DEPENDENCY,
-    SOURCE_SYSTEM,
-    SOURCE_MSVC,
-    SOURCE_DEBUG_MSVC,
-    SOURCE_PYTHON,
-    SOURCE_TORCH,
-    SOURCE_BESIDE_TORCH, /* the OpenMP runtimes */
-    SOURCE_CUDA_TOOLKIT,
-    SOURCE_CUDA_DRIVER,
-} LibrarySource;
-
-/* Who brings the library that `file` asks for by that name. */
-LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name);
-AuditCheck audit_run_paths, audit_libraries, audit_borrowing, audit_host_imports;
-
-/* ---- audit_floors.c ---- */
-
-AuditCheck audit_floors;
-
-/* ---- audit_torch.c ---- */
-
-bool audit_is_torch_symbol(const char *name);
-AuditCheck audit_torch;
-
-/* ---- audit_python.c ---- */
-
-bool audit_is_python_symbol(const char *name);
-AuditCheck audit_python;
-
-/* ---- audit_cuda.c ---- */
-
-bool audit_add_gpu_code(Audit *audit, const char *path, Bytes bytes, Error *err);
-/* Once every file's has been added. */
-bool audit_settle_gpu_code(Audit *audit, Error *err);
-AuditCheck audit_cuda_runtime;

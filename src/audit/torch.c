@@ -1,5 +1,6 @@
-/* How a binary is tied to torch, and which of libstdc++'s two ABIs it was compiled for. */
-#include "audit/state.h"
+#include "audit/torch.h"
+
+#include "audit/libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 typedef struct {
     const char *torch, *torch_cxx;
     const char *new_abi, *old_abi, *torch_new_abi, *torch_old_abi;
-} Evidence;
+} TorchUsage;
 
 /* A member of one of torch's namespaces, or its vtable or type information. */
 static bool is_torch_cxx_symbol(const char *name)
@@ -61,48 +62,47 @@ static bool mentions_old_string(const char *name)
     return false;
 }
 
-static Evidence gather_evidence(const Audit *audit, const AuditedFile *file)
+static TorchUsage usage_read(const Audit *audit, const AuditedFile *file)
 {
-    Evidence evidence = {0};
+    TorchUsage usage = {0};
     FOR_EACH (const BinaryImport, import, file->binary.imports) {
         const char *name = import->name;
         if (import->weak || audit_package_exports(audit, name))
             continue;
         bool cxx = is_torch_cxx_symbol(name);
-        evidence.torch = cxx || is_torch_c_symbol(name) ? name : evidence.torch;
-        evidence.torch_cxx = cxx ? name : evidence.torch_cxx;
+        usage.torch = cxx || is_torch_c_symbol(name) ? name : usage.torch;
+        usage.torch_cxx = cxx ? name : usage.torch_cxx;
         if (strstr(name, "7__cxx11") || strstr(name, "B5cxx11"))
-            *(cxx ? &evidence.torch_new_abi : &evidence.new_abi) = name;
+            *(cxx ? &usage.torch_new_abi : &usage.new_abi) = name;
         else if (mentions_old_string(name))
-            *(cxx ? &evidence.torch_old_abi : &evidence.old_abi) = name;
+            *(cxx ? &usage.torch_old_abi : &usage.old_abi) = name;
     }
-    return evidence;
+    return usage;
 }
 
-static bool check_tie(const Audit *audit, const AuditedFile *file, const Evidence *evidence,
+static bool tie_check(const Audit *audit, const AuditedFile *file, const TorchUsage *usage,
                       Error *err)
 {
     const char *library = NULL;
     FOR_EACH (Text, name, file->binary.needed)
         if (audit_library_source(audit, file, *name) == SOURCE_TORCH)
             library = *name;
-    if ((library || evidence->torch) && !audit_declares_torch(audit)) {
+    if ((library || usage->torch) && !audit_declares_torch(audit)) {
         error_set(err, ERROR_OTHER, "it %s `%s`, and the build does not require torch",
-                  evidence->torch ? "imports" : "needs",
-                  evidence->torch ? evidence->torch : library);
+                  usage->torch ? "imports" : "needs", usage->torch ? usage->torch : library);
         return fail_with_hint(err, "require `torch`, `torch_exact` or `torch_stable`");
     }
-    if (evidence->torch && !library) {
+    if (usage->torch && !library) {
         error_set(
             err, ERROR_OTHER,
             "it imports `%s` but needs no library of torch's, so the symbol would be undefined",
-            evidence->torch);
+            usage->torch);
         return fail_with_hint(err, "link it with `-ltorch_cpu`, after `-Wl,--no-as-needed`");
     }
-    if (evidence->torch_cxx && !requirement_text(audit->declared, "torch") &&
+    if (usage->torch_cxx && !requirement_text(audit->declared, "torch") &&
         !requirement_text(audit->declared, "torch_exact")) {
         error_set(err, ERROR_OTHER, "it imports `%s`, which is not part of torch's stable ABI",
-                  evidence->torch_cxx);
+                  usage->torch_cxx);
         return fail_with_hint(
             err, "call only the C shim, or require `torch` in place of `torch_stable`");
     }
@@ -111,22 +111,22 @@ static bool check_tie(const Audit *audit, const AuditedFile *file, const Evidenc
 
 /* Of libstdc++'s own symbols only a new-ABI one proves anything: code for the new ABI imports
  * old-ABI strings too, through Red Hat's static compatibility library. */
-static bool check_cxx_abi(Audit *audit, const Evidence *evidence, Error *err)
+static bool cxx_abi_check(Audit *audit, const TorchUsage *usage, Error *err)
 {
     const char *key = "torch_cxx11_abi";
-    const char *new_abi = evidence->torch_new_abi ? evidence->torch_new_abi : evidence->new_abi;
-    if (!requirement_find(*audit->needs, key, SHAPE_FLAG) && evidence->torch_cxx &&
-        (new_abi || evidence->torch_old_abi || evidence->old_abi))
+    const char *new_abi = usage->torch_new_abi ? usage->torch_new_abi : usage->new_abi;
+    if (!requirement_find(*audit->needs, key, SHAPE_FLAG) && usage->torch_cxx &&
+        (new_abi || usage->torch_old_abi || usage->old_abi))
         requirement_set(audit->arena, audit->needs,
                         (Requirement){.key = key, .shape = SHAPE_FLAG, .flag = new_abi != NULL});
     const Requirement *abi = requirement_find(*audit->needs, key, SHAPE_FLAG);
-    const char *stranger = !abi ? NULL : abi->flag ? evidence->torch_old_abi : new_abi;
-    if (!stranger)
+    const char *conflicting = !abi ? NULL : abi->flag ? usage->torch_old_abi : new_abi;
+    if (!conflicting)
         return true;
     error_set(err, ERROR_OTHER,
               "it was compiled for the %s C++ ABI, and the build is for a torch with the %s one",
               abi->flag ? "old" : "new", abi->flag ? "new" : "old");
-    error_detail(err, "it imports %s", stranger);
+    error_detail(err, "it imports %s", conflicting);
     return fail_with_hint(err, "compile it with `-D_GLIBCXX_USE_CXX11_ABI=%d`", abi->flag);
 }
 
@@ -144,7 +144,7 @@ bool audit_torch(Audit *audit, const AuditedFile *file, Error *err)
 {
     if (borrows_torch(audit, file))
         return true;
-    Evidence evidence = gather_evidence(audit, file);
-    return check_tie(audit, file, &evidence, err) &&
-           (file->binary.format != BINARY_ELF || check_cxx_abi(audit, &evidence, err));
+    TorchUsage usage = usage_read(audit, file);
+    return tie_check(audit, file, &usage, err) &&
+           (file->binary.format != BINARY_ELF || cxx_abi_check(audit, &usage, err));
 }

@@ -1,0 +1,22 @@
+/* Whether users will have each library that a binary needs, and who brings it. */
+#pragma once
+
+#include "audit/state.h"
+
+typedef enum {
+    SOURCE_UNKNOWN,
+    SOURCE_PACKAGE,
+    SOURCE_DEPENDENCY,
+    SOURCE_SYSTEM,
+    SOURCE_MSVC,
+    SOURCE_DEBUG_MSVC,
+    SOURCE_PYTHON,
+    SOURCE_TORCH,
+    SOURCE_BESIDE_TORCH, /* the OpenMP runtimes */
+    SOURCE_CUDA_TOOLKIT,
+    SOURCE_CUDA_DRIVER,
+} LibrarySource;
+
+/* Who brings the library that `file` asks for by that name. */
+LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name);
+AuditCheck audit_run_paths, audit_libraries, audit_borrowing;
