@@ -1,5 +1,6 @@
 #include "binary/binary.h"
 
+#include "binary/readers.h"
 #include "model/version.h"
 
 #include <string.h>

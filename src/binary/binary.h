@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "binary/scanner.h"
 
 typedef enum { BINARY_NONE, BINARY_ELF, BINARY_PE, BINARY_MACHO } BinaryFormat;
 
@@ -51,8 +50,3 @@ bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth,
 
 /* The highest number among the versions that it defines with `prefix`, as `GLIBCXX_`, or NULL. */
 const char *binary_newest_version(const Binary *binary, const char *prefix);
-
-/* The readers behind binary_read. What they cannot make sense of leaves the scanner damaged. */
-void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary);
-void pe_read(Scanner *scanner, BinaryDepth depth, Binary *binary);
-void macho_read(Scanner *scanner, const char *arch, BinaryDepth depth, Binary *binary);

@@ -1,5 +1,5 @@
-/* ELF, read as the dynamic loader reads it: from the program headers and the dynamic segment. */
-#include "binary/binary.h"
+/* Reads ELF as the dynamic loader does: from the program headers and the dynamic segment. */
+#include "binary/readers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -71,7 +71,7 @@ static const char *arch_name(const Elf *elf)
     return text_format(elf->scanner->arena, "elf%u-machine-%" PRIu64, elf->word * 8, machine);
 }
 
-static void read_segment(Elf *elf, uint64_t at)
+static void segment_read(Elf *elf, uint64_t at)
 {
     uint64_t type = number_at(elf, at, 4);
     Segment segment = {.offset = field_at(elf, at, 4, 8, elf->word),
@@ -89,14 +89,14 @@ static void read_segment(Elf *elf, uint64_t at)
         elf->binary->executable_stack = field_at(elf, at, 24, 4, 4) & 1;
 }
 
-static void read_segments(Elf *elf)
+static void segments_read(Elf *elf)
 {
     uint64_t table = field_at(elf, 0, 28, 32, elf->word);
     uint64_t stride = field_at(elf, 0, 42, 54, 2), count = field_at(elf, 0, 44, 56, 2);
     /* On x86, glibc gives an executable stack to a file that does not say otherwise. */
     elf->binary->executable_stack = count && text_starts_with(elf->binary->arch, "x86");
     for (uint64_t i = 0; i < count && !elf->scanner->damaged; i++)
-        read_segment(elf, table + i * stride);
+        segment_read(elf, table + i * stride);
 }
 
 /* False past the last entry of the dynamic segment. */
@@ -125,7 +125,7 @@ static uint64_t table_offset(const Elf *elf, uint64_t sought)
 }
 
 /* An empty part stays: to the loader it means the current folder. */
-static TextList split_run_paths(Arena *arena, const char *text)
+static TextList run_paths_split(Arena *arena, const char *text)
 {
     TextList paths = {0};
     for (bool more = *text != '\0'; more;) {
@@ -137,7 +137,7 @@ static TextList split_run_paths(Arena *arena, const char *text)
     return paths;
 }
 
-static void read_names(const Elf *elf)
+static void names_read(const Elf *elf)
 {
     Binary *binary = elf->binary;
     const char *rpath = "", *runpath = NULL;
@@ -151,7 +151,7 @@ static void read_names(const Elf *elf)
         else if (tag == TAG_RUNPATH)
             runpath = string_at(elf, value);
     }
-    binary->run_paths = split_run_paths(elf->scanner->arena, runpath ? runpath : rpath);
+    binary->run_paths = run_paths_split(elf->scanner->arena, runpath ? runpath : rpath);
     binary->run_paths_are_inherited = !runpath;
 }
 
@@ -162,7 +162,7 @@ static uint64_t next_record(const Elf *elf, uint64_t at, unsigned link)
     return step ? at + step : 0;
 }
 
-static void read_versions_needed(const Elf *elf)
+static void versions_needed_read(const Elf *elf)
 {
     for (uint64_t at = table_offset(elf, TAG_VERSIONS_NEEDED); at; at = next_record(elf, at, 12)) {
         const char *library = string_at(elf, number_at(elf, at + 4, 4));
@@ -176,7 +176,7 @@ static void read_versions_needed(const Elf *elf)
     }
 }
 
-static void read_versions_defined(const Elf *elf)
+static void versions_defined_read(const Elf *elf)
 {
     for (uint64_t at = table_offset(elf, TAG_VERSIONS_DEFINED); at; at = next_record(elf, at, 16))
         if (!(number_at(elf, at + 2, 2) & VERSION_IS_FILE_NAME))
@@ -203,7 +203,7 @@ static uint64_t count_by_gnu_hash(const Elf *elf, uint64_t table)
 
 /* Sections are asked first, since the GNU hash table of a library that exports nothing leaves out
  * its imports too. */
-static uint64_t count_symbols(const Elf *elf, uint64_t symbol_size)
+static uint64_t symbols_count(const Elf *elf, uint64_t symbol_size)
 {
     uint64_t sections = field_at(elf, 0, 32, 40, elf->word);
     uint64_t stride = field_at(elf, 0, 46, 58, 2), count = field_at(elf, 0, 48, 60, 2);
@@ -214,11 +214,11 @@ static uint64_t count_symbols(const Elf *elf, uint64_t symbol_size)
     return hash ? number_at(elf, hash + 4, 4) : gnu_hash ? count_by_gnu_hash(elf, gnu_hash) : 0;
 }
 
-static void read_symbols(const Elf *elf)
+static void symbols_read(const Elf *elf)
 {
     uint64_t table = table_offset(elf, TAG_SYMBOLS), size = elf->word == 4 ? 16 : 24;
     uint64_t versions = table_offset(elf, TAG_SYMBOL_VERSIONS);
-    uint64_t count = table ? count_symbols(elf, size) : 0;
+    uint64_t count = table ? symbols_count(elf, size) : 0;
     for (uint64_t i = 1; i < count && !elf->scanner->damaged; i++) {
         uint64_t at = table + i * size, binding = field_at(elf, at, 12, 4, 1) >> 4;
         if (binding == BINDING_LOCAL)
@@ -242,15 +242,15 @@ void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
     scanner->big_endian = scanner_number(scanner, 5, 1) == 2;
     binary->os = "linux";
     binary->arch = arch_name(&elf);
-    read_segments(&elf);
+    segments_read(&elf);
     elf.strings = table_offset(&elf, TAG_STRINGS);
     if (!elf.strings)
         return;
     if (depth == BINARY_WITH_SYMBOLS)
         elf.version_by_index = arena_alloc(scanner->arena, VERSION_INDEXES, sizeof(SymbolVersion));
-    read_names(&elf);
-    read_versions_needed(&elf);
-    read_versions_defined(&elf);
+    names_read(&elf);
+    versions_needed_read(&elf);
+    versions_defined_read(&elf);
     if (elf.version_by_index)
-        read_symbols(&elf);
+        symbols_read(&elf);
 }

@@ -56,7 +56,7 @@ static const char *cubin_toolkit(Arena *arena, Scanner *cubin)
     return length ? text_slice(arena, text, length) : NULL;
 }
 
-static void add_image(Arena *arena, Image *image, CudaCode *code)
+static void image_add(Arena *arena, Image *image, CudaCode *code)
 {
     if (image->kind != IMAGE_PTX && image->kind != IMAGE_CUBIN)
         return;
@@ -120,7 +120,7 @@ static CudaCode fatbin_read(Scanner *scanner, uint64_t start, uint64_t end)
         if (is_empty(&image))
             any_empty = true;
         else
-            add_image(scanner->arena, &image, &code);
+            image_add(scanner->arena, &image, &code);
     }
     /* PTX is compressed, but beside cubins that are all empty it is empty too. */
     return any_empty && code.sm.count == 0 ? (CudaCode){0} : code;

@@ -1,5 +1,5 @@
-/* macOS's programs and libraries, thin or universal. */
-#include "binary/binary.h"
+/* Reads Mach-O: macOS's programs and libraries, thin or universal. */
+#include "binary/readers.h"
 
 #include <inttypes.h>
 
@@ -37,7 +37,7 @@ static const char *arch_name(Arena *arena, uint64_t type)
                                 : text_format(arena, "mach-o-machine-%" PRIx64, type);
 }
 
-static uint64_t choose_slice(Scanner *scanner, const char *arch, Binary *binary)
+static uint64_t slice_choose(Scanner *scanner, const char *arch, Binary *binary)
 {
     scanner->big_endian = true;
     uint64_t magic = scanner_number(scanner, 0, 4), start = 0;
@@ -74,7 +74,7 @@ static const char *command_text(Scanner *scanner, uint64_t command)
     return scanner_text(scanner, command + scanner_number(scanner, command + 8, 4));
 }
 
-static void read_command(Macho *macho, uint64_t at)
+static void command_read(Macho *macho, uint64_t at)
 {
     Scanner *scanner = macho->scanner;
     Binary *binary = macho->binary;
@@ -99,7 +99,7 @@ static void read_command(Macho *macho, uint64_t at)
     }
 }
 
-static void read_symbol(const Macho *macho, uint64_t at, uint64_t strings)
+static void symbol_read(const Macho *macho, uint64_t at, uint64_t strings)
 {
     Scanner *scanner = macho->scanner;
     uint64_t type = scanner_number(scanner, at + 4, 1),
@@ -119,20 +119,20 @@ static void read_symbol(const Macho *macho, uint64_t at, uint64_t strings)
     LIST_PUSH(scanner->arena, &macho->binary->imports, import);
 }
 
-static void read_symbols(const Macho *macho)
+static void symbols_read(const Macho *macho)
 {
     Scanner *scanner = macho->scanner;
     uint64_t table = macho->start + scanner_number(scanner, macho->symbols_command + 8, 4);
     uint64_t count = scanner_number(scanner, macho->symbols_command + 12, 4);
     uint64_t strings = macho->start + scanner_number(scanner, macho->symbols_command + 16, 4);
     for (uint64_t i = 0; i < count && !scanner->damaged; i++)
-        read_symbol(macho, table + i * (macho->wide ? 16 : 12), strings);
+        symbol_read(macho, table + i * (macho->wide ? 16 : 12), strings);
 }
 
 void macho_read(Scanner *scanner, const char *arch, BinaryDepth depth, Binary *binary)
 {
     Macho macho = {
-        .scanner = scanner, .binary = binary, .start = choose_slice(scanner, arch, binary)};
+        .scanner = scanner, .binary = binary, .start = slice_choose(scanner, arch, binary)};
     uint64_t magic = scanner_number(scanner, macho.start, 4);
     uint64_t flags = scanner_number(scanner, macho.start + 24, 4);
     macho.wide = magic == 0xFEEDFACF;
@@ -145,11 +145,11 @@ void macho_read(Scanner *scanner, const char *arch, BinaryDepth depth, Binary *b
     uint64_t at = macho.start + (macho.wide ? 32 : 28);
     for (uint64_t left = scanner_number(scanner, macho.start + 16, 4); left && !scanner->damaged;
          left--) {
-        read_command(&macho, at);
+        command_read(&macho, at);
         uint64_t size = scanner_number(scanner, at + 4, 4);
         scanner->damaged |= size < 8;
         at += size;
     }
     if (depth == BINARY_WITH_SYMBOLS && macho.symbols_command)
-        read_symbols(&macho);
+        symbols_read(&macho);
 }

@@ -1,5 +1,5 @@
-/* Windows' programs and DLLs. */
-#include "binary/binary.h"
+/* Reads PE: Windows' programs and DLLs. */
+#include "binary/readers.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,7 @@ static const char *arch_name(Arena *arena, uint64_t machine)
                                : text_format(arena, "pe-machine-%" PRIx64, machine);
 }
 
-static void read_sections(Pe *pe, uint64_t table, uint64_t count)
+static void sections_read(Pe *pe, uint64_t table, uint64_t count)
 {
     Scanner *scanner = pe->scanner;
     scanner->damaged |= count > MOST_SECTIONS;
@@ -70,7 +70,7 @@ static uint64_t directory_offset(const Pe *pe, uint64_t index)
 }
 
 /* What is imported by number has no name to look up, and is left out. */
-static void read_import_names(const Pe *pe, uint64_t at, BinaryImport import)
+static void import_names_read(const Pe *pe, uint64_t at, BinaryImport import)
 {
     for (uint64_t entry; (entry = scanner_number(pe->scanner, at, pe->word)); at += pe->word) {
         if (entry >> (pe->word * 8 - 1))
@@ -80,7 +80,7 @@ static void read_import_names(const Pe *pe, uint64_t at, BinaryImport import)
     }
 }
 
-static void read_imports(const Pe *pe, ImportLayout layout)
+static void imports_read(const Pe *pe, ImportLayout layout)
 {
     uint64_t at = directory_offset(pe, layout.directory);
     for (uint64_t name; at && (name = follow(pe, at + layout.name)); at += layout.entry_size) {
@@ -90,11 +90,11 @@ static void read_imports(const Pe *pe, ImportLayout layout)
             LIST_PUSH(pe->scanner->arena, &pe->binary->needed, import.library);
         uint64_t names = follow(pe, at + layout.lookup_table);
         if (pe->depth == BINARY_WITH_SYMBOLS)
-            read_import_names(pe, names ? names : follow(pe, at + layout.address_table), import);
+            import_names_read(pe, names ? names : follow(pe, at + layout.address_table), import);
     }
 }
 
-static void read_exports(const Pe *pe)
+static void exports_read(const Pe *pe)
 {
     Scanner *scanner = pe->scanner;
     uint64_t table = directory_offset(pe, DIRECTORY_EXPORTS);
@@ -121,9 +121,9 @@ void pe_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
     uint64_t linker = scanner_number(scanner, optional + 2, 2);
     binary->linker =
         text_format(scanner->arena, "%" PRIu64 ".%" PRIu64, linker & 0xFF, linker >> 8);
-    read_sections(&pe, optional + scanner_number(scanner, header + 16, 2),
+    sections_read(&pe, optional + scanner_number(scanner, header + 16, 2),
                   scanner_number(scanner, header + 2, 2));
-    read_imports(&pe, (ImportLayout){DIRECTORY_IMPORTS, 20, 12, 0, 16});
-    read_imports(&pe, (ImportLayout){DIRECTORY_DELAYED_IMPORTS, 32, 4, 16, 16});
-    read_exports(&pe);
+    imports_read(&pe, (ImportLayout){DIRECTORY_IMPORTS, 20, 12, 0, 16});
+    imports_read(&pe, (ImportLayout){DIRECTORY_DELAYED_IMPORTS, 32, 4, 16, 16});
+    exports_read(&pe);
 }

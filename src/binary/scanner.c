@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-enum { ALLOWANCE_PER_BYTE = 16, COST_OF_A_COPIED_BYTE = 4 };
+enum { BUDGET_PER_BYTE = 16, COST_OF_A_COPIED_BYTE = 4 };
 
 Scanner scanner_start(Arena *arena, Bytes bytes)
 {
     return (Scanner){
         .arena = arena,
         .bytes = bytes,
-        .allowance = (uint64_t)bytes.size * ALLOWANCE_PER_BYTE + 64 * KIB,
+        .budget = (uint64_t)bytes.size * BUDGET_PER_BYTE + 64 * KIB,
     };
 }
 
@@ -18,18 +18,18 @@ bool scanner_holds(const Scanner *scanner, uint64_t offset, uint64_t size)
     return offset <= scanner->bytes.size && size <= scanner->bytes.size - offset;
 }
 
-static bool scanner_admit(Scanner *scanner, uint64_t offset, uint64_t size, uint64_t cost)
+static bool read_allow(Scanner *scanner, uint64_t offset, uint64_t size, uint64_t cost)
 {
-    if (!scanner_holds(scanner, offset, size) || cost > scanner->allowance)
+    if (!scanner_holds(scanner, offset, size) || cost > scanner->budget)
         scanner->damaged = true;
     else
-        scanner->allowance -= cost;
+        scanner->budget -= cost;
     return !scanner->damaged;
 }
 
 uint64_t scanner_number(Scanner *scanner, uint64_t offset, unsigned size)
 {
-    if (!scanner_admit(scanner, offset, size, size))
+    if (!read_allow(scanner, offset, size, size))
         return 0;
     const unsigned char *at = (const unsigned char *)scanner->bytes.data + offset;
     uint64_t number = 0;
@@ -40,13 +40,13 @@ uint64_t scanner_number(Scanner *scanner, uint64_t offset, unsigned size)
 
 const char *scanner_text(Scanner *scanner, uint64_t offset)
 {
-    if (!scanner_admit(scanner, offset, 1, 1))
+    if (!read_allow(scanner, offset, 1, 1))
         return "";
     const char *start = scanner->bytes.data + offset;
     size_t left = scanner->bytes.size - (size_t)offset;
     const char *end = memchr(start, '\0', left);
     size_t length = end ? (size_t)(end - start) : left;
-    if (!scanner_admit(scanner, offset, length + 1, (uint64_t)length * COST_OF_A_COPIED_BYTE))
+    if (!read_allow(scanner, offset, length + 1, (uint64_t)length * COST_OF_A_COPIED_BYTE))
         return "";
     return text_slice(scanner->arena, start, length);
 }

@@ -1,7 +1,7 @@
 /* Reads numbers and names out of a binary that may be cut short or hostile.
  *
  * A read outside the bytes gives zero or "" and marks the scanner as damaged, so a parser reads on
- * without checks and asks once at the end. Every read also draws on an allowance in proportion to
+ * without checks and asks once at the end. Every read also draws on a budget in proportion to
  * the file's size: a loop that stops at `damaged` is linear in time and memory, whatever the file
  * claims. */
 #pragma once
@@ -13,7 +13,7 @@ typedef struct {
     Bytes bytes;
     bool big_endian;
     bool damaged;
-    uint64_t allowance;
+    uint64_t budget;
 } Scanner;
 
 Scanner scanner_start(Arena *arena, Bytes bytes);

@@ -2,6 +2,7 @@
 #include "probe/facts.h"
 
 #include "base/path.h"
+#include "binary/scanner.h"
 #include "model/version.h"
 #include "os/os.h"
 
