@@ -1,7 +1,7 @@
-/* What an x86 processor says of itself, which is asked in the same way on every system. */
-#pragma once
+/* Asks the processor for its features. On x86 that is the same on every system. */
+#include "os/machine.h"
 
-#include "base/text.h"
+#if defined(__x86_64__) || defined(__i386__)
 
 #include <cpuid.h>
 
@@ -9,14 +9,14 @@ enum { EAX, EBX, ECX, EDX };
 /* The registers that the operating system must save for a feature to be usable, as bits of XCR0. */
 enum { SAVES_AVX = 0x6, SAVES_AVX512 = 0xE6, SAVES_TILES = 0x60000 };
 
-static inline bool cpuid_bit(unsigned leaf, unsigned subleaf, int word, int bit)
+static bool cpuid_bit(unsigned leaf, unsigned subleaf, int word, int bit)
 {
     unsigned words[4] = {0};
     __get_cpuid_count(leaf, subleaf, &words[EAX], &words[EBX], &words[ECX], &words[EDX]);
     return words[word] >> bit & 1;
 }
 
-static inline unsigned saved_registers(void)
+static unsigned saved_registers(void)
 {
     unsigned low = 0, high = 0;
     if (cpuid_bit(1, 0, ECX, 27))
@@ -24,7 +24,7 @@ static inline unsigned saved_registers(void)
     return low;
 }
 
-static inline TextList x86_features(Arena *arena)
+TextList os_cpu_features(Arena *arena)
 {
     static const struct {
         const char *name;
@@ -69,3 +69,43 @@ static inline TextList x86_features(Arena *arena)
             LIST_PUSH(arena, &features, known[i].name);
     return features;
 }
+
+#elif defined(__aarch64__) && defined(__linux__)
+
+#include <sys/auxv.h>
+
+TextList os_cpu_features(Arena *arena)
+{
+    static const struct {
+        const char *name;
+        unsigned long word;
+        int bit;
+    } known[] = {
+        {"neon", AT_HWCAP, 1},   {"fp16", AT_HWCAP, 10},  {"dotprod", AT_HWCAP, 20},
+        {"i8mm", AT_HWCAP2, 13}, {"bf16", AT_HWCAP2, 14}, {"sve", AT_HWCAP, 22},
+        {"sve2", AT_HWCAP2, 1},
+    };
+    TextList features = {0};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (getauxval(known[i].word) >> known[i].bit & 1)
+            LIST_PUSH(arena, &features, known[i].name);
+    return features;
+}
+
+#else
+
+/* What every ARM processor has that runs macOS, or Windows. */
+#if defined(__aarch64__) && defined(__APPLE__)
+#define CERTAIN_FEATURES "neon fp16 dotprod"
+#elif defined(_WIN32)
+#define CERTAIN_FEATURES "neon"
+#else
+#define CERTAIN_FEATURES ""
+#endif
+
+TextList os_cpu_features(Arena *arena)
+{
+    return text_split(arena, CERTAIN_FEATURES, ' ');
+}
+
+#endif

@@ -27,6 +27,8 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err);
 /* For writing on after its first `kept` bytes; the rest is cut off. Creates it if need be. The
  * file's other names keep what they have. */
 bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err);
+/* The same, but other names of the file see the change. */
+bool os_open_to_extend_in_place(const char *path, uint64_t kept, OsFile *file, Error *err);
 bool os_size(OsFile *file, uint64_t *size, Error *err);
 bool os_seek(OsFile *file, uint64_t offset, Error *err);
 /* Gives fewer than `size` bytes only at the end of the file. */
@@ -42,7 +44,7 @@ void os_close(OsFile *file);
 
 /* ---- Many files, flushed at once ---- */
 
-/* Past this, flushing each file costs more than waiting for whatever else the disk is owed. */
+/* Past this, flushing each file costs more than waiting for all other writes to that disk. */
 enum { OS_FILES_FLUSHED_SINGLY = 256 };
 
 /* The file system that holds the folder, before the files are written. False where the platform
@@ -60,8 +62,8 @@ bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents,
 /* Writes and flushes a file that must not exist yet. */
 bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err);
 /* After a crash, `path` holds all of the old bytes or all of the new, and so it does among several
- * writers. It keeps its permissions. The draft that a crash leaves, `.qpkg-NUMBER.draft`, goes when
- * another process replaces any file in that folder. */
+ * writers. It keeps its permissions. The temporary file that a crash leaves, `.qpkg-NUMBER.draft`,
+ * goes when another process replaces any file in that folder. */
 bool os_replace_file(const char *path, Bytes contents, Error *err);
 typedef struct {
     const char *path;
@@ -69,10 +71,8 @@ typedef struct {
 } OsReplacement;
 /* As os_replace_file for each, in any order and at less cost. All lie in one folder. */
 bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
-/* Removes the drafts that those two left in the folder. */
+/* Removes the temporary files that those two left in the folder. */
 void os_discard_temporary_files(const char *folder);
-/* Makes `path` a copy if the file has other names, so that writing to it changes nothing else. */
-bool os_unshare_file(const char *path, Error *err);
 /* A flushed copy at `to`, which must not exist yet. */
 bool os_copy_file(const char *from, const char *to, Error *err);
 /* As os_create_file and os_copy_file, and they first make the file's folder. */
@@ -200,7 +200,8 @@ typedef struct {
     const char *output, *errors; /* the first MiB of each */
 } OsOutcome;
 
-/* Fails only when the program cannot be started. Unless it is in front, it gets no input. */
+/* Fails only when the program cannot be started. Unless it is in the foreground, it gets no input.
+ */
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err);
 /* As `python`, and unlike `./python`. */
 bool os_is_bare_name(const char *text);

@@ -1,16 +1,16 @@
-/* Replacing whole files, by way of drafts that are renamed.
+/* Replaces a whole file by writing a temporary one and renaming it.
  *
- * Each draft has a name of its own, so no writer puts another's in place. A writer that has
- * finished its first file in a folder removes all drafts there, since it cannot tell those of the
- * dead. One that loses its draft that way writes it again. */
+ * Each temporary file has a name of its own, so no writer puts another's in place. A writer that
+ * has finished its first file in a folder removes all temporary files there, since it cannot tell
+ * which were left by a crash. A writer that loses its own that way writes it again. */
 #include "os/os.h"
 
 #include "base/path.h"
 
 #include <string.h>
 
-#define DRAFT_PREFIX ".qpkg-"
-#define DRAFT_SUFFIX ".draft"
+#define TEMPORARY_PREFIX ".qpkg-"
+#define TEMPORARY_SUFFIX ".draft"
 
 /* An attempt is lost only to another writer's success. */
 enum { MOST_ATTEMPTS = 100, UNIQUE_DIGITS = 16 };
@@ -20,18 +20,19 @@ static const char *parent_of(Arena *arena, const char *path)
     return path_parent(arena, os_absolute_path(arena, path));
 }
 
-static const char *draft_path(Arena *arena, const char *folder)
+static const char *temporary_path(Arena *arena, const char *folder)
 {
-    return path_join(arena, folder,
-                     text_format(arena, DRAFT_PREFIX "%s" DRAFT_SUFFIX, os_unique_digits(arena)));
+    return path_join(
+        arena, folder,
+        text_format(arena, TEMPORARY_PREFIX "%s" TEMPORARY_SUFFIX, os_unique_digits(arena)));
 }
 
-static bool is_draft(const char *name)
+static bool is_temporary(const char *name)
 {
-    size_t start = strlen(DRAFT_PREFIX);
-    return text_starts_with(name, DRAFT_PREFIX) &&
+    size_t start = strlen(TEMPORARY_PREFIX);
+    return text_starts_with(name, TEMPORARY_PREFIX) &&
            strspn(name + start, DIGITS "abcdef") == UNIQUE_DIGITS &&
-           text_equal(name + start + UNIQUE_DIGITS, DRAFT_SUFFIX);
+           text_equal(name + start + UNIQUE_DIGITS, TEMPORARY_SUFFIX);
 }
 
 void os_discard_temporary_files(const char *folder)
@@ -41,13 +42,13 @@ void os_discard_temporary_files(const char *folder)
     Error ignored;
     os_list_folder(&scratch, folder, &names, &ignored);
     FOR_EACH (Text, name, names)
-        if (is_draft(*name))
+        if (is_temporary(*name))
             os_discard(path_join(&scratch, folder, *name));
     arena_release(&scratch);
 }
 
 /* Listing a folder at each of its thousands of replacements would take quadratic time. */
-static bool is_newly_met(const char *folder)
+static bool is_first_visit(const char *folder)
 {
     static _Thread_local uint64_t recent[8];
     static _Thread_local size_t count;
@@ -62,33 +63,35 @@ static bool is_newly_met(const char *folder)
 }
 
 /* All are written before the first is flushed, so that a journal is committed only once. */
-static bool drafts_write(const OsReplacement *files, const Text *drafts, size_t count, Error *err)
+static bool temporaries_write(const OsReplacement *files, const Text *temporaries, size_t count,
+                              Error *err)
 {
     if (count == 0)
         return true;
-    OsFile draft;
-    if (!os_create(*drafts, OS_SHARED, &draft, err))
+    OsFile temporary;
+    if (!os_create(*temporaries, OS_SHARED, &temporary, err))
         return fail_while(err, "could not write `%s`", files->path);
-    draft.path = files->path;
-    os_copy_permissions(files->path, &draft);
-    bool ok = os_write(&draft, files->contents, err);
-    os_flush_ahead(&draft);
-    ok = ok && drafts_write(files + 1, drafts + 1, count - 1, err) && os_flush(&draft, err);
-    os_close(&draft);
+    temporary.path = files->path;
+    os_copy_permissions(files->path, &temporary);
+    bool ok = os_write(&temporary, files->contents, err);
+    os_flush_ahead(&temporary);
+    ok = ok && temporaries_write(files + 1, temporaries + 1, count - 1, err) &&
+         os_flush(&temporary, err);
+    os_close(&temporary);
     return ok;
 }
 
 static bool replace_once(Arena *arena, const char *folder, const OsReplacement *files, size_t count,
                          Error *err)
 {
-    Text *drafts = arena_alloc(arena, count, sizeof *drafts);
+    Text *temporaries = arena_alloc(arena, count, sizeof *temporaries);
     for (size_t i = 0; i < count; i++)
-        drafts[i] = draft_path(arena, folder);
-    bool ok = drafts_write(files, drafts, count, err);
+        temporaries[i] = temporary_path(arena, folder);
+    bool ok = temporaries_write(files, temporaries, count, err);
     for (size_t i = 0; i < count; i++) {
-        ok = ok && os_rename(drafts[i], files[i].path, err);
+        ok = ok && os_rename(temporaries[i], files[i].path, err);
         if (!ok)
-            os_discard(drafts[i]);
+            os_discard(temporaries[i]);
     }
     return ok;
 }
@@ -104,7 +107,7 @@ bool os_replace_files(const OsReplacement *files, size_t count, Error *err)
     do
         ok = replace_once(&scratch, folder, files, count, err);
     while (!ok && err->kind == ERROR_NO_FILE && os_is_folder(folder) && ++attempts < MOST_ATTEMPTS);
-    if (ok && is_newly_met(folder))
+    if (ok && is_first_visit(folder))
         os_discard_temporary_files(folder);
     ok = ok && os_flush_folder(folder, err);
     arena_release(&scratch);
@@ -116,14 +119,20 @@ bool os_replace_file(const char *path, Bytes contents, Error *err)
     return os_replace_files(&(OsReplacement){path, contents}, 1, err);
 }
 
-bool os_unshare_file(const char *path, Error *err)
+/* Makes `path` a copy if the file has other names, so that writing to it changes nothing else. */
+static bool file_unshare(const char *path, Error *err)
 {
     if (!os_look(path).has_other_names)
         return true;
     Arena scratch = {0};
-    const char *draft = draft_path(&scratch, parent_of(&scratch, path));
-    bool ok = os_copy_file(path, draft, err) && os_rename(draft, path, err);
-    os_discard(draft);
+    const char *temporary = temporary_path(&scratch, parent_of(&scratch, path));
+    bool ok = os_copy_file(path, temporary, err) && os_rename(temporary, path, err);
+    os_discard(temporary);
     arena_release(&scratch);
     return ok;
+}
+
+bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
+{
+    return file_unshare(path, err) && os_open_to_extend_in_place(path, kept, file, err);
 }

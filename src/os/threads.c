@@ -1,3 +1,4 @@
+/* Runs one function in several threads. */
 #include "os/os.h"
 
 void os_work_in_threads(size_t count, void (*work)(void *state), void *state)

@@ -1,3 +1,4 @@
+/* Opens, reads, writes and maps files. */
 #include "os/os.h"
 
 #include "os/posix/failure.h"
@@ -36,10 +37,8 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
     return true;
 }
 
-bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
+bool os_open_to_extend_in_place(const char *path, uint64_t kept, OsFile *file, Error *err)
 {
-    if (!os_unshare_file(path, err))
-        return false;
     int handle = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (handle < 0)
         return fail_errno(err, "create", path);

@@ -1,4 +1,5 @@
-/* Only Linux can start a flush without waiting, or flush one file system and say if that failed. */
+/* Flushes files, folders and whole disks. Only Linux can start a flush without waiting, or flush
+ * one file system and say if that failed. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): glibc's name */
 #include "os/os.h"
 

@@ -1,3 +1,4 @@
+/* Folders, and the names in them. */
 #include "os/os.h"
 
 #include "base/path.h"

@@ -1,6 +1,7 @@
 #include "os/posix/lease.h"
 
 #include "base/path.h"
+#include "os/machine.h"
 #include "os/posix/failure.h"
 
 #include <errno.h>
@@ -13,14 +14,14 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BEAT_MS = 2000, SILENCE_MS = 30000, POLL_MS = 50, NAP_MS = 5 };
+enum { HEARTBEAT_MS = 2000, EXPIRY_MS = 30000, POLL_MS = 50, STOP_POLL_MS = 5 };
 
 struct Lease {
     Arena arena; /* which holds the lease itself */
-    const char *folder, *held, *holder, *realm;
+    const char *folder, *held, *holder, *pid_space;
     const char *own_path;
     OsFile file;
-    OsThread heart;
+    OsThread heartbeat;
     atomic_bool must_stop;
 };
 
@@ -29,28 +30,26 @@ typedef struct {
     char text[1024];
     int64_t since;
     bool has_told;
-} Watch;
+} HolderWatch;
 
 /* ---- Holding ---- */
 
 /* The same text for processes that can see each other's ids: neither two machines of one name nor
  * two containers can. Empty where that cannot be told. */
-static const char *realm_find(Arena *arena)
+static const char *pid_space_find(Arena *arena)
 {
     char space[64] = "";
-    Bytes boot;
-    Error ignored;
-    return readlink("/proc/self/ns/pid", space, sizeof space - 1) > 0 &&
-                   os_read_file(arena, "/proc/sys/kernel/random/boot_id", 64, &boot, &ignored)
-               ? text_format(arena, "%s %s", text_trim(arena, boot.data), space)
+    const char *boot = os_boot_id(arena);
+    return boot && readlink("/proc/self/ns/pid", space, sizeof space - 1) > 0
+               ? text_format(arena, "%s %s", boot, space)
                : "";
 }
 
-static bool beat(Lease *lease, Error *err)
+static bool heartbeat_write(Lease *lease, Error *err)
 {
     Arena scratch = {0};
     const char *text = text_format(&scratch, "%s\n%ld\n%020" PRId64 "\n%s", lease->holder,
-                                   (long)getpid(), os_milliseconds(), lease->realm);
+                                   (long)getpid(), os_milliseconds(), lease->pid_space);
     bool ok = os_seek(&lease->file, 0, err) && os_write(&lease->file, bytes_of(text), err) &&
               os_flush(&lease->file, err);
     arena_release(&scratch);
@@ -67,21 +66,21 @@ void lease_confirm(const Lease *lease)
     _exit(1);
 }
 
-static void heart_run(void *state)
+static void heartbeat_run(void *state)
 {
     Lease *lease = state;
     Error ignored;
-    for (int64_t last = os_milliseconds(); !lease->must_stop; os_sleep(NAP_MS)) {
-        if (os_milliseconds() - last < BEAT_MS)
+    for (int64_t last = os_milliseconds(); !lease->must_stop; os_sleep(STOP_POLL_MS)) {
+        if (os_milliseconds() - last < HEARTBEAT_MS)
             continue;
         last = os_milliseconds();
         lease_confirm(lease);
-        beat(lease, &ignored);
+        heartbeat_write(lease, &ignored);
     }
 }
 
-/* Clears what others left when they were killed in a bid. One that is still bidding tries again. */
-static void bids_sweep(Lease *lease)
+/* Removes what killed processes left of their attempts. One that still runs tries again. */
+static void attempts_remove(Lease *lease)
 {
     TextList names;
     Error ignored;
@@ -92,27 +91,27 @@ static void bids_sweep(Lease *lease)
 }
 
 /* Losing to another is no failure. */
-static bool bid(Lease *lease, bool *is_won, Error *err)
+static bool lease_try(Lease *lease, bool *is_acquired, Error *err)
 {
     Arena *arena = &lease->arena;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name =
         text_format(arena, "%ld-%" PRId64 "-%ld", (long)getpid(), (int64_t)now.tv_sec, now.tv_nsec);
-    const char *draft = path_join(arena, lease->folder, name);
+    const char *temporary = path_join(arena, lease->folder, name);
     lease->own_path = path_join(arena, lease->held, name);
-    *is_won = false;
-    if (!os_make_folders(draft, err) ||
-        !os_create(path_join(arena, draft, name), OS_SHARED, &lease->file, err))
+    *is_acquired = false;
+    if (!os_make_folders(temporary, err) ||
+        !os_create(path_join(arena, temporary, name), OS_SHARED, &lease->file, err))
         return err->kind == ERROR_NO_FILE;
-    bool ok = beat(lease, err);
-    if (ok && rename(draft, lease->held) == 0)
-        *is_won = os_is_file(lease->own_path);
+    bool ok = heartbeat_write(lease, err);
+    if (ok && rename(temporary, lease->held) == 0)
+        *is_acquired = os_is_file(lease->own_path);
     else if (ok && errno != ENOTEMPTY && errno != EEXIST && errno != ENOENT)
         ok = fail_errno(err, "lock", lease->held);
-    if (!*is_won) {
+    if (!*is_acquired) {
         os_close(&lease->file);
-        os_discard(draft);
+        os_discard(temporary);
     }
     return ok;
 }
@@ -122,12 +121,12 @@ static bool bid(Lease *lease, bool *is_won, Error *err)
 static bool has_ended_here(const Lease *lease, TextList lines)
 {
     int64_t process;
-    return lines.count == 4 && text_equal(lines.items[3], lease->realm) &&
+    return lines.count == 4 && text_equal(lines.items[3], lease->pid_space) &&
            text_to_number(lines.items[1], &process) && process > 0 &&
            kill((pid_t)process, 0) != 0 && errno == ESRCH;
 }
 
-static bool holder_watch(Arena *arena, const Lease *lease, const char *path, Watch *watch,
+static bool holder_watch(Arena *arena, const Lease *lease, const char *path, HolderWatch *watch,
                          const Events *events, Error *err)
 {
     Bytes text;
@@ -138,7 +137,7 @@ static bool holder_watch(Arena *arena, const Lease *lease, const char *path, Wat
         watch->since = os_milliseconds();
     }
     TextList lines = text_split(arena, text.data, '\n');
-    if (has_ended_here(lease, lines) || os_milliseconds() - watch->since > SILENCE_MS) {
+    if (has_ended_here(lease, lines) || os_milliseconds() - watch->since > EXPIRY_MS) {
         watch->since = os_milliseconds();
         return os_remove(path, err) || err->kind == ERROR_NO_FILE;
     }
@@ -149,7 +148,8 @@ static bool holder_watch(Arena *arena, const Lease *lease, const char *path, Wat
     return true;
 }
 
-static bool vacancy_await(const Lease *lease, Watch *watch, const Events *events, Error *err)
+static bool wait_until_free(const Lease *lease, HolderWatch *watch, const Events *events,
+                            Error *err)
 {
     bool ok = true;
     for (TextList names = {.count = 1}; ok && names.count;) {
@@ -163,7 +163,7 @@ static bool vacancy_await(const Lease *lease, Watch *watch, const Events *events
     return ok;
 }
 
-/* ---- The whole ---- */
+/* ---- Taking and releasing ---- */
 
 static void lease_free(Lease *lease)
 {
@@ -179,15 +179,15 @@ static void lease_drop(Lease *lease)
     rmdir(lease->folder);
 }
 
-static bool lease_win(Lease *lease, const Events *events, Error *err)
+static bool lease_acquire(Lease *lease, const Events *events, Error *err)
 {
-    Watch watch = {.since = os_milliseconds()};
-    for (bool is_won = false; !is_won;)
-        if (!vacancy_await(lease, &watch, events, err) || !bid(lease, &is_won, err))
+    HolderWatch watch = {.since = os_milliseconds()};
+    for (bool is_acquired = false; !is_acquired;)
+        if (!wait_until_free(lease, &watch, events, err) || !lease_try(lease, &is_acquired, err))
             return false;
-    bids_sweep(lease);
-    lease->heart = (OsThread){heart_run, .state = lease};
-    if (os_start_thread(&lease->heart))
+    attempts_remove(lease);
+    lease->heartbeat = (OsThread){heartbeat_run, .state = lease};
+    if (os_start_thread(&lease->heartbeat))
         return true;
     lease_drop(lease);
     return fail(err, "could not start the thread that keeps `%s`", lease->folder);
@@ -210,18 +210,18 @@ bool lease_take(const char *path, const char *holder, const Events *events, Leas
     lease->folder = text_format(&lease->arena, "%s.lease", path);
     lease->held = path_join(&lease->arena, lease->folder, "held");
     lease->holder = text_copy(&lease->arena, holder);
-    lease->realm = realm_find(&lease->arena);
+    lease->pid_space = pid_space_find(&lease->arena);
     *taken = lease;
-    if (lease_win(lease, events, err))
+    if (lease_acquire(lease, events, err))
         return true;
     lease_free(lease);
     return false;
 }
 
-void lease_return(Lease *lease)
+void lease_release(Lease *lease)
 {
     lease->must_stop = true;
-    os_join_thread(&lease->heart);
+    os_join_thread(&lease->heartbeat);
     lease_drop(lease);
     lease_free(lease);
 }

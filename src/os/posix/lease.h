@@ -16,4 +16,4 @@ bool lease_take(const char *path, const char *holder, const Events *events, Leas
 /* Whether a process holds it, or was killed while it did. */
 bool lease_is_in_use(const char *path);
 void lease_confirm(const Lease *lease);
-void lease_return(Lease *lease);
+void lease_release(Lease *lease);

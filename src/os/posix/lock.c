@@ -1,3 +1,4 @@
+/* Locks a file with flock, and with a lease too where flock is not enough. */
 #include "os/os.h"
 
 #include "os/posix/failure.h"
@@ -127,6 +128,6 @@ void os_confirm_lock(const OsLock *lock)
 void os_unlock(OsLock *lock)
 {
     if (lock->lease)
-        lease_return(lock->lease);
+        lease_release(lock->lease);
     os_close(&lock->file);
 }

@@ -1,3 +1,4 @@
+/* Where this system keeps its version, its Pythons and NVIDIA's driver. */
 #include "os/machine.h"
 
 #include "base/path.h"
@@ -34,6 +35,11 @@ TextList os_variable_folders(Arena *arena, const char *name)
 {
     const char *value = os_variable(arena, name);
     return text_split(arena, value ? value : "", ':');
+}
+
+const char *os_folder_separator(void)
+{
+    return ":";
 }
 
 bool os_variable_is_set(const char *name)

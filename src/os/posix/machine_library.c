@@ -1,3 +1,4 @@
+/* Where the dynamic loader looks for a library, and loading one. */
 #include "os/machine.h"
 
 #include "base/path.h"

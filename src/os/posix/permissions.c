@@ -1,8 +1,6 @@
 #include "os/posix/permissions.h"
 
-#include "base/path.h"
 #include "os/os.h"
-#include "os/posix/failure.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,8 +8,7 @@
 /* It belongs to the process, as the umask does. */
 static OsPermissions setting;
 
-/* Whether the group may do any of `bits` that others may not. */
-static bool favours_group(mode_t mode, unsigned bits)
+bool permissions_favour_group(unsigned mode, unsigned bits)
 {
     return (mode >> 3 & ~mode & bits) != 0;
 }
@@ -25,7 +22,7 @@ OsPermissions os_permit_like(const char *path)
     if (stat(path, &status) == 0) {
         /* Who may read the file may also enter folders. */
         granted = (status.st_mode & 0066U) | (status.st_mode & 0044U) >> 2;
-        setting.has_group = favours_group(status.st_mode, 06);
+        setting.has_group = permissions_favour_group(status.st_mode, 06);
         setting.group = status.st_gid;
         setting.group_bits |= earlier.umask & granted & 0070;
     }
@@ -62,51 +59,4 @@ void os_copy_permissions(const char *from, OsFile *to)
     unsigned others = status.st_mode & 0006U,
              group = has_group ? status.st_mode & 0060U : others << 3;
     fchmod(handle, (mode_t)(0600 | group | others));
-}
-
-static unsigned bits_lacking(const struct stat *status, const struct stat *model)
-{
-    unsigned reading = model->st_mode & 0044U;
-    return (S_ISDIR(status->st_mode) ? reading | reading >> 2 : reading) & ~status->st_mode;
-}
-
-static bool lacks_group(const struct stat *status, const struct stat *model)
-{
-    return favours_group(model->st_mode, 04) && status->st_gid != model->st_gid &&
-           !(status->st_mode & S_IROTH);
-}
-
-bool os_has_fewer_readers(const char *path, const char *model)
-{
-    struct stat status, wanted;
-    if (lstat(path, &status) != 0 || stat(model, &wanted) != 0 || S_ISLNK(status.st_mode))
-        return false;
-    return bits_lacking(&status, &wanted) || lacks_group(&status, &wanted);
-}
-
-static bool contents_add_readers(const char *folder, const char *model, Error *err)
-{
-    Arena scratch = {0};
-    TextList names;
-    bool ok = os_list_folder(&scratch, folder, &names, err);
-    FOR_EACH (Text, name, names)
-        ok = ok && os_add_readers(path_join(&scratch, folder, *name), model, true, err);
-    arena_release(&scratch);
-    return ok;
-}
-
-/* A folder comes after its contents, so that it still shows the fault if this is cut off. */
-bool os_add_readers(const char *path, const char *model, bool is_deep, Error *err)
-{
-    struct stat status, wanted;
-    if (lstat(path, &status) != 0 || stat(model, &wanted) != 0)
-        return fail_errno(err, "look at", path);
-    if (is_deep && S_ISDIR(status.st_mode) && !contents_add_readers(path, model, err))
-        return false;
-    if (!os_has_fewer_readers(path, model))
-        return true;
-    return ((!lacks_group(&status, &wanted) || lchown(path, (uid_t)-1, wanted.st_gid) == 0) &&
-            chmod(path, (mode_t)((status.st_mode & 07777) | bits_lacking(&status, &wanted))) ==
-                0) ||
-           fail_errno(err, "change the permissions of", path);
 }

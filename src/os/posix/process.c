@@ -1,3 +1,4 @@
+/* Finds and runs other programs. */
 #include "os/os.h"
 
 #include "base/path.h"
@@ -135,13 +136,8 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipes *pipes, OsOu
     return failure->size == 0;
 }
 
-const char *os_folder_separator(void)
-{
-    return ":";
-}
-
 /* A child would inherit SIG_IGN, but not a handler. */
-static void signal_pass(int number)
+static void signal_ignore(int number)
 {
     (void)number;
 }
@@ -151,7 +147,7 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
     Pipes pipes;
     struct sigaction usual;
     if (command->is_foreground)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = signal_pass}, &usual);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = signal_ignore}, &usual);
     bool ok = (pipes_open(arena, &pipes) && run_piped(arena, command, &pipes, outcome)) ||
               fail_errno(err, "run", command->arguments.items[0]);
     close_all(pipes.reading);
@@ -175,8 +171,7 @@ const char *os_find_program(Arena *arena, const char *name)
 {
     if (!os_is_bare_name(name))
         return is_program(name) ? os_absolute_path(arena, name) : NULL;
-    const char *search = os_variable(arena, "PATH");
-    TextList folders = text_split(arena, search ? search : "", ':');
+    TextList folders = os_variable_folders(arena, "PATH");
     FOR_EACH (Text, folder, folders) {
         const char *path = path_join(arena, *folder, name);
         if (is_program(path))

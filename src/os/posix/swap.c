@@ -1,4 +1,4 @@
-/* POSIX has no call for this, and Linux and macOS each have their own. */
+/* Swaps two folders. POSIX has no call for this, and Linux and macOS each have their own. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): glibc's name */
 #include "os/os.h"
 

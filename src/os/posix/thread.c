@@ -1,3 +1,4 @@
+/* Threads and counters, on pthreads. */
 #include "os/os.h"
 
 #include <errno.h>

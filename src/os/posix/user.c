@@ -1,3 +1,4 @@
+/* The user's variables and folders, the clock and the terminal. */
 #include "os/os.h"
 
 #include "base/path.h"

@@ -1,3 +1,4 @@
+/* Turns Windows' last error into an Error, or into another attempt. */
 #include "os/windows/win32.h"
 
 #include <string.h>
@@ -45,12 +46,12 @@ void error_from_windows(Error *err, const char *verb, const char *path)
                         "the command again");
 }
 
-bool patience_wait(Patience *patience)
+bool busy_retry_wait(BusyRetry *retry)
 {
-    if (!may_be_held(GetLastError()) || patience->left_ms == 0)
+    if (!may_be_held(GetLastError()) || retry->left_ms == 0)
         return false;
-    patience->pause_ms = min(min(patience->pause_ms * 2 + 1, LONGEST_PAUSE_MS), patience->left_ms);
-    patience->left_ms -= patience->pause_ms;
-    Sleep(patience->pause_ms);
+    retry->pause_ms = min(min(retry->pause_ms * 2 + 1, LONGEST_PAUSE_MS), retry->left_ms);
+    retry->left_ms -= retry->pause_ms;
+    Sleep(retry->pause_ms);
     return true;
 }

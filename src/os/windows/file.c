@@ -1,3 +1,4 @@
+/* Opens, reads, writes and maps files. */
 #include "os/windows/win32.h"
 
 #include <sddl.h>
@@ -7,10 +8,10 @@
 
 bool os_open(const char *path, OsFile *file, Error *err)
 {
-    Patience patience = USUAL_PATIENCE;
+    BusyRetry retry = USUAL_RETRY;
     HANDLE handle;
     while ((handle = entry_open(path, GENERIC_READ, 0)) == INVALID_HANDLE_VALUE)
-        if (GetLastError() == ERROR_ACCESS_DENIED || !patience_wait(&patience))
+        if (GetLastError() == ERROR_ACCESS_DENIED || !busy_retry_wait(&retry))
             return fail_windows(err, "open", path);
     BY_HANDLE_FILE_INFORMATION status;
     if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &status) ||
@@ -45,11 +46,11 @@ static bool private_descriptor(Arena *arena, PSECURITY_DESCRIPTOR *descriptor)
 static bool open_to_write(const wchar_t *path, SECURITY_ATTRIBUTES *security, DWORD disposition,
                           HANDLE *handle)
 {
-    Patience patience = USUAL_PATIENCE;
+    BusyRetry retry = USUAL_RETRY;
     do
         *handle = CreateFileW(path, GENERIC_WRITE, SHARE_ALL, security, disposition,
                               FILE_ATTRIBUTE_NORMAL, NULL);
-    while (*handle == INVALID_HANDLE_VALUE && patience_wait(&patience));
+    while (*handle == INVALID_HANDLE_VALUE && busy_retry_wait(&retry));
     return *handle != INVALID_HANDLE_VALUE;
 }
 
@@ -68,10 +69,8 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
     return ok;
 }
 
-bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
+bool os_open_to_extend_in_place(const char *path, uint64_t kept, OsFile *file, Error *err)
 {
-    if (!os_unshare_file(path, err))
-        return false;
     Arena scratch = {0};
     HANDLE handle;
     bool ok = open_to_write(wide_from_path(&scratch, path), NULL, OPEN_ALWAYS, &handle) ||

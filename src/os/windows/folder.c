@@ -1,3 +1,4 @@
+/* Folders, and the names in them. */
 #include "os/windows/win32.h"
 
 #include "base/path.h"
@@ -132,11 +133,11 @@ bool os_rename(const char *from, const char *to, Error *err)
 {
     Arena scratch = {0};
     const wchar_t *source = wide_from_path(&scratch, from), *target = wide_from_path(&scratch, to);
-    Patience patience = USUAL_PATIENCE;
+    BusyRetry retry = USUAL_RETRY;
     bool ok, is_folder = os_is_folder(from);
     do
         ok = MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
-    while (!ok && patience_wait(&patience));
+    while (!ok && busy_retry_wait(&retry));
     if (!ok)
         error_from_windows(err, is_folder ? "move" : "put in place", is_folder ? from : to);
     arena_release(&scratch);

@@ -1,3 +1,4 @@
+/* Locks a file with LockFileEx. */
 #include "os/windows/win32.h"
 
 #include <stdio.h>
@@ -52,12 +53,12 @@ static bool lock_file_open(const char *path, HANDLE *handle, Error *err)
 {
     Arena scratch = {0};
     const wchar_t *wide = wide_from_path(&scratch, path);
-    Patience patience = USUAL_PATIENCE;
+    BusyRetry retry = USUAL_RETRY;
     do
         *handle = CreateFileW(wide, GENERIC_READ | GENERIC_WRITE, SHARE_ALL, NULL, OPEN_ALWAYS,
                               FILE_FLAG_OPEN_REPARSE_POINT, NULL);
     while (*handle == INVALID_HANDLE_VALUE && GetLastError() != ERROR_ACCESS_DENIED &&
-           patience_wait(&patience));
+           busy_retry_wait(&retry));
     bool ok = *handle != INVALID_HANDLE_VALUE || fail_windows(err, "lock", path);
     arena_release(&scratch);
     return ok;

@@ -1,3 +1,4 @@
+/* Where Windows keeps its libraries and NVIDIA's driver. */
 #include "os/machine.h"
 
 #include "base/path.h"
@@ -5,24 +6,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-
-#if defined(__x86_64__) || defined(__i386__)
-
-#include "os/cpu.c"
-
-TextList os_cpu_features(Arena *arena)
-{
-    return x86_features(arena);
-}
-
-#else
-
-TextList os_cpu_features(Arena *arena)
-{
-    return text_split(arena, "neon", ' ');
-}
-
-#endif
 
 const char *os_macos_version(Arena *arena)
 {
@@ -51,6 +34,11 @@ TextList os_variable_folders(Arena *arena, const char *name)
         if (**folder == '"')
             *folder = text_slice(arena, *folder + 1, strcspn(*folder + 1, "\""));
     return folders;
+}
+
+const char *os_folder_separator(void)
+{
+    return ";";
 }
 
 bool os_variable_is_set(const char *name)

@@ -1,4 +1,5 @@
-/* A venv has its programs in `Scripts`; conda and python.org have them in the prefix itself. */
+/* Where Python's files lie. A venv has its programs in `Scripts`; conda and python.org have them in
+ * the prefix itself. */
 #include "os/machine.h"
 
 #include "base/path.h"

@@ -1,5 +1,4 @@
 /* Runs a child: with its words quoted, its own handles and no shell. */
-#include "os/machine.h"
 #include "os/windows/pipe.h"
 
 #include <string.h>
@@ -156,12 +155,7 @@ static bool run_piped(Arena *arena, const OsCommand *command, Pipe *pipes, OsOut
     return ok;
 }
 
-const char *os_folder_separator(void)
-{
-    return ";";
-}
-
-static BOOL WINAPI interrupt_pass(DWORD event)
+static BOOL WINAPI interrupt_ignore(DWORD event)
 {
     return event == CTRL_C_EVENT;
 }
@@ -175,11 +169,11 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
         return fail(err, "could not run `%s`: it is a batch file, not a program", program);
     Pipe pipes[PIPE_COUNT];
     if (command->is_foreground)
-        SetConsoleCtrlHandler(interrupt_pass, TRUE);
+        SetConsoleCtrlHandler(interrupt_ignore, TRUE);
     bool ok = (pipes_open(arena, pipes) || fail_windows(err, "run", program)) &&
               run_piped(arena, command, pipes, outcome, err);
     pipes_close(pipes);
     if (command->is_foreground)
-        SetConsoleCtrlHandler(interrupt_pass, FALSE);
+        SetConsoleCtrlHandler(interrupt_ignore, FALSE);
     return ok;
 }

@@ -4,7 +4,7 @@
 #include "base/path.h"
 
 /* For what may as well wait: a scanner is often gone by then, and a loaded DLL never is. */
-#define LITTLE_PATIENCE ((Patience){.left_ms = 50})
+#define BRIEF_RETRY ((BusyRetry){.left_ms = 50})
 
 /* A junction or a link to a folder is not gone into. */
 static bool has_entries(DWORD attributes)
@@ -12,36 +12,36 @@ static bool has_entries(DWORD attributes)
     return attributes & FILE_ATTRIBUTE_DIRECTORY && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT);
 }
 
-static bool entry_delete(const wchar_t *path, DWORD attributes, Patience *patience)
+static bool entry_delete(const wchar_t *path, DWORD attributes, BusyRetry *retry)
 {
     if (attributes & FILE_ATTRIBUTE_READONLY)
         SetFileAttributesW(path, FILE_ATTRIBUTE_NORMAL);
     while (!(attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(path) : DeleteFileW(path)))
-        if (!patience_wait(patience))
+        if (!busy_retry_wait(retry))
             return GetLastError() == ERROR_FILE_NOT_FOUND;
     return true;
 }
 
 /* Goes on past what is held, so that as little as can be is left. */
-static bool tree_remove(Arena *arena, const char *path, Patience *patience, Error *err)
+static bool tree_remove(Arena *arena, const char *path, BusyRetry *retry, Error *err)
 {
     const wchar_t *wide = wide_from_path(arena, path);
     DWORD attributes;
     while ((attributes = GetFileAttributesW(wide)) == INVALID_FILE_ATTRIBUTES)
-        if (!patience_wait(patience))
+        if (!busy_retry_wait(retry))
             return GetLastError() == ERROR_FILE_NOT_FOUND ||
                    GetLastError() == ERROR_PATH_NOT_FOUND || fail_windows(err, "remove", path);
     TextList names = {0};
     bool ok = !has_entries(attributes) || os_list_folder(arena, path, &names, err);
     FOR_EACH (Text, name, names)
-        ok = tree_remove(arena, path_join(arena, path, *name), patience, err) && ok;
-    return ok && (entry_delete(wide, attributes, patience) || fail_windows(err, "remove", path));
+        ok = tree_remove(arena, path_join(arena, path, *name), retry, err) && ok;
+    return ok && (entry_delete(wide, attributes, retry) || fail_windows(err, "remove", path));
 }
 
 bool os_remove(const char *path, Error *err)
 {
     Arena scratch = {0};
-    bool ok = tree_remove(&scratch, path, &USUAL_PATIENCE, err);
+    bool ok = tree_remove(&scratch, path, &USUAL_RETRY, err);
     arena_release(&scratch);
     return ok;
 }
@@ -52,7 +52,7 @@ bool os_remove_empty_folder(const char *path, Error *err)
     const wchar_t *wide = wide_from_path(&scratch, path);
     DWORD attributes = GetFileAttributesW(wide);
     bool ok = attributes == INVALID_FILE_ATTRIBUTES ||
-              (has_entries(attributes) ? entry_delete(wide, attributes, &LITTLE_PATIENCE) ||
+              (has_entries(attributes) ? entry_delete(wide, attributes, &BRIEF_RETRY) ||
                                              fail_windows(err, "remove", path)
                                        : fail(err, "`%s` is not a folder", path));
     arena_release(&scratch);
@@ -63,7 +63,7 @@ void os_discard(const char *path)
 {
     Arena scratch = {0};
     Error ignored;
-    tree_remove(&scratch, path, &LITTLE_PATIENCE, &ignored);
+    tree_remove(&scratch, path, &BRIEF_RETRY, &ignored);
     arena_release(&scratch);
 }
 

@@ -1,4 +1,5 @@
-/* A console is spoken to in UTF-16, whatever its code page. Files and pipes get UTF-8. */
+/* Prints and reads text. A console takes UTF-16, whatever its code page. Files and pipes get UTF-8.
+ */
 #include "os/windows/win32.h"
 
 #include <stdio.h>

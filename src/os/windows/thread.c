@@ -1,3 +1,4 @@
+/* Threads and counters, on Windows' own calls. */
 #include "os/windows/win32.h"
 
 #include <process.h>

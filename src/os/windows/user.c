@@ -1,3 +1,4 @@
+/* The user's variables and folders, the clock and the command line. */
 #include "os/windows/win32.h"
 
 #include "base/path.h"

@@ -39,10 +39,10 @@ void error_from_windows(Error *err, const char *verb, const char *path);
 /* Virus scanners and indexers open each new file for a moment, and block others meanwhile. */
 typedef struct {
     DWORD left_ms, pause_ms;
-} Patience;
+} BusyRetry;
 
-#define USUAL_PATIENCE ((Patience){.left_ms = 5000})
+#define USUAL_RETRY ((BusyRetry){.left_ms = 5000})
 
-/* True, after a pause, when the last error may be such a visitor's doing and there is time left.
+/* True, after a pause, when the last error may come from such a program and there is time left.
  * When it is false the last error is as it was. */
-bool patience_wait(Patience *patience);
+bool busy_retry_wait(BusyRetry *retry);
