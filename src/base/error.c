@@ -41,3 +41,10 @@ void error_hint(Error *err, const char *format, ...)
     if (!err->hint[0])
         FORMAT_INTO(err->hint, sizeof err->hint, format);
 }
+
+void error_suggest(Error *err, const char *typed, TextList known)
+{
+    const char *nearest = text_nearest(typed, known);
+    if (nearest)
+        error_hint(err, "did you mean `%s`?", nearest);
+}

@@ -32,6 +32,8 @@ void error_wrap(Error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_detail(Error *err, const char *format, ...) PRINTF_LIKE(2);
 /* Names the way out, unless a lower room, which knew more, already has. */
 void error_hint(Error *err, const char *format, ...) PRINTF_LIKE(2);
+/* Hints at the one of `known` that `typed` is most likely a misspelling of, if any. */
+void error_suggest(Error *err, const char *typed, TextList known);
 
 /* Each is false, so that `return fail(...)` ends a function. */
 #define fail(err, ...) (error_set((err), ERROR_OTHER, __VA_ARGS__), false)

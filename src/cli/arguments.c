@@ -23,9 +23,7 @@ static bool option_find(Arena *arena, const char *flag, OptionId *id, Error *err
             return true;
     }
     error_set(err, ERROR_USAGE, "there is no option `%s`", flag);
-    const char *nearest = text_nearest(flag, flags);
-    if (nearest)
-        error_hint(err, "did you mean `%s`?", nearest);
+    error_suggest(err, flag, flags);
     return fail_with_hint(err, "`qpkg help COMMAND` lists a command's options");
 }
 

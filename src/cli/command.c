@@ -29,10 +29,9 @@ static bool fail_unknown(Arena *arena, TextList words, TextList names, Error *er
         return fail_with_hint(err, "use %s", text_join(arena, members, ", "));
     }
     error_set(err, ERROR_USAGE, "there is no command `%s`", words.items[0]);
-    const char *nearest =
-        text_equal(words.items[0], "uninstall") ? "remove" : text_nearest(words.items[0], names);
-    if (nearest)
-        error_hint(err, "did you mean `%s`?", nearest);
+    if (text_equal(words.items[0], "uninstall"))
+        error_hint(err, "did you mean `remove`?");
+    error_suggest(err, words.items[0], names);
     return fail_with_hint(err, "`qpkg help` lists the commands");
 }
 

@@ -20,6 +20,14 @@ Json *describe_build(Arena *arena, const Build *build)
     return object;
 }
 
+Json *describe_builds(Arena *arena, Builds builds)
+{
+    Json *list = json_new(arena, JSON_ARRAY);
+    FOR_EACH (BuildRef, build, builds)
+        json_add(arena, list, NULL, describe_build(arena, *build));
+    return list;
+}
+
 const char *describe_yank(Context *context, Wishes wishes, const Build *build,
                           const char *lock_path)
 {

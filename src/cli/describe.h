@@ -7,6 +7,7 @@
 /* `name`, `version`, `build`, `revision`, and where known `registry`, `registry_fingerprint`,
  * `digest` and `yanked`. NULL gives null. */
 Json *describe_build(Arena *arena, const Build *build);
+Json *describe_builds(Arena *arena, Builds builds);
 /* Those that a lock has brought, each as `registry list` gives one. */
 Json *describe_lock_registries(Arena *arena, Registries registries);
 /* A warning, with the commands that replace the build. */

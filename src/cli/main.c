@@ -1,9 +1,9 @@
 /* Where qpkg starts. It parses the command line, makes a Context, runs the command, and prints any
- * error. A command, in cli/commands/, reads its options, calls one operation in ops/, and prints
- * the result. The operations are built from engine/.
+ * error. A command, in cli/commands/, reads its options, calls its operation in ops/, and prints
+ * the result. What several operations share is in engine/.
  *
- * So `qpkg install` goes through cli/commands/change.c, ops/install.c and engine/apply.c, to
- * store_commit. */
+ * So `qpkg install` goes from run_install (cli/commands/change.c) to op_install (ops/install.c),
+ * to apply_change (engine/apply.c), which solves and downloads, and ends in store_commit. */
 #include "cli/arguments.h"
 #include "model/name.h"
 #include "probe/probe.h"
@@ -74,7 +74,7 @@ static bool run(Arena *arena, TextList arguments, Error *err)
         print_line("%s", probe_driver_answer(arena));
     else if (!crypto_start(err) || !command_run(arena, arguments, err))
         return false;
-    return print_finish(err);
+    return os_finish_output(err);
 }
 
 int main(int argc, char **argv)

@@ -159,11 +159,6 @@ void print_json(Arena *arena, const Json *json)
     os_print(OS_OUTPUT, json_print(arena, json).data);
 }
 
-bool print_finish(Error *err)
-{
-    return os_finish_output(err);
-}
-
 void table_add(Table *table, const Text *cells, size_t count)
 {
     TextList row = {0};

@@ -22,8 +22,6 @@ char *print_prompt(Arena *arena, const char *question, OsEcho echo);
 
 void print_line(const char *format, ...) PRINTF_LIKE(1);
 void print_json(Arena *arena, const Json *json);
-/* Fails when what was printed did not arrive, as on a full disk. */
-bool print_finish(Error *err);
 
 /* Start with `Table table = {.arena = arena}`. */
 typedef struct {

@@ -1,4 +1,5 @@
-/* What every operation may need, each part found when it is first asked for. */
+/* What every operation may need, as the environment, the host and the registries. Each
+ * `context_need_` function fills in its part when it is first called. */
 #pragma once
 
 #include "model/environment.h"
@@ -42,14 +43,14 @@ bool context_read_host(const Context *context, const char *path, const Host **ho
 bool context_for_host(Context *context, const Host *host, Context *other, Error *err);
 /* The host's triple, and whose it is. */
 const char *context_host_line(const Context *context);
-/* Once. */
+/* Emits that line, the first time that it is called. */
 void context_announce_host(Context *context);
 /* The options that chose the environment, each after a space, for a command in a hint. */
 const char *context_environment_options(const Context *context);
 
 RegistryEnv context_registry_env(Context *context);
 bool context_need_registries(Context *context, Error *err);
-/* One of them, or an error that says how to add it. */
+/* Fails when the user has none of that name. */
 bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);
 /* Those to ask: all, or the one that `--registry` names. */
 bool context_registries_asked(Context *context, Registries *asked, Error *err);

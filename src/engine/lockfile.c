@@ -4,8 +4,6 @@
 #include "engine/registry_setup.h"
 #include "solve/backend.h"
 
-#include <string.h>
-
 bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *err)
 {
     Bytes bytes;

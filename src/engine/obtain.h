@@ -4,6 +4,6 @@
 
 #include "engine/resolver.h"
 
-/* With no `use`, no more than the manifest is read. */
+/* With an empty `consumer`, no more than the manifest is read. */
 bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveConsumer consumer,
                     Manifest *manifest, Error *err);

@@ -31,8 +31,6 @@ bool operand_installed(const Context *context, const Generation *current, const 
         LIST_PUSH(context->arena, &names, (*installed)->name);
     error_set(err, ERROR_NO_BUILD, "`%s` is not installed in %s", name,
               context->environment->label);
-    const char *nearest = text_nearest(name, names);
-    if (nearest)
-        error_hint(err, "did you mean `%s`?", nearest);
+    error_suggest(err, name, names);
     return fail_with_hint(err, "`qpkg list` shows what is; `--python` chooses another environment");
 }

@@ -6,8 +6,7 @@
 /* A copy with `yanked` set, and with the name that its registry has now. A registry is asked only
  * if this command has asked it already. Otherwise the answer is the index as it was last read. */
 const Build *yank_status_cached(Context *context, const Build *build);
-/* Asks each build's registry, so that yank_status_cached is current. One that fails gets a warning.
- */
+/* Asks each build's registry, so that yank_status_cached is current. A failure is a warning. */
 void yank_status_refresh(Context *context, Builds builds);
 
 /* The commands that replace a yanked build, to be run in order, each without its `qpkg`.

@@ -101,9 +101,7 @@ void reader_allow_keys(Reader *reader, const Json *object, TextList keys)
         if (!reader->ok || text_list_has(keys, json_key(member)))
             continue;
         reader_fail(reader, object, "has the unknown key `%s`", json_key(member));
-        const char *nearest = text_nearest(json_key(member), keys);
-        if (nearest)
-            error_hint(reader->err, "did you mean `%s`?", nearest);
+        error_suggest(reader->err, json_key(member), keys);
         error_hint(reader->err, "the keys here are %s", text_join(reader->arena, keys, ", "));
     }
 }

@@ -190,9 +190,7 @@ static void kind_read(Reader *reader, Recipe *recipe)
             text_equal(json_as_text(kind), kinds.items[i]) ? (RecipeKind)i : recipe->kind;
     if (reader->ok && !text_list_has(kinds, json_as_text(kind))) {
         reader_fail(reader, kind, "should be one of %s", text_join(reader->arena, kinds, ", "));
-        const char *nearest = text_nearest(json_as_text(kind), kinds);
-        if (nearest)
-            error_hint(reader->err, "did you mean `%s`?", nearest);
+        error_suggest(reader->err, json_as_text(kind), kinds);
     }
     if ((recipe->kind == RECIPE_C) != (recipe->libraries.count > 0))
         reader_fail(reader, kind, "should be `c` exactly when there are `libraries`");

@@ -68,8 +68,7 @@ static bool label_check(Arena *arena, const Host *host, Error *err)
     return fail_with_hint(err, "leave `torch_cuda` out, since torch's version tells it");
 }
 
-/* PyTorch's Linux wheels changed over during 2.6. Without a label, an older torch may be conda's.
- */
+/* PyTorch's Linux wheels changed over in 2.6. Without a label, an older torch may be conda's. */
 static Flag cxx11_abi_of(Arena *arena, const Host *host)
 {
     TorchLabel label = label_of(arena, host->torch);

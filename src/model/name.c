@@ -5,7 +5,7 @@
 
 enum { NAME_LIMIT = 80, PATH_LIMIT = 200 };
 
-static bool is_plain_word(const char *text)
+bool name_is_build_label(const char *text)
 {
     size_t length = strlen(text);
     return text_is_made_of(text, LETTERS DIGITS "._-") && length <= NAME_LIMIT &&
@@ -27,7 +27,7 @@ const char *name_fold(Arena *arena, const char *text)
 
 bool name_parse(Arena *arena, const char *text, const char **name, Error *err)
 {
-    if (!is_plain_word(text)) {
+    if (!name_is_build_label(text)) {
         error_set(err, ERROR_OTHER, "`%s` is not a valid name", text);
         return fail_with_hint(err,
                               "a name has up to %d letters, digits, `-`, `_` and `.`, and starts "
@@ -36,11 +36,6 @@ bool name_parse(Arena *arena, const char *text, const char **name, Error *err)
     }
     *name = name_fold(arena, text);
     return true;
-}
-
-bool name_is_build_label(const char *text)
-{
-    return is_plain_word(text);
 }
 
 bool name_is_module(const char *text)

@@ -9,7 +9,7 @@ bool name_parse(Arena *arena, const char *text, const char **name, Error *err);
 /* Any text with its case and separators as they are in a normalised name, for matching. */
 const char *name_fold(Arena *arena, const char *text);
 
-/* As `linux-x86_64-cpu`. */
+/* As `linux-x86_64-cpu`. Before it is normalised, a name follows the same rule. */
 bool name_is_build_label(const char *text);
 /* A Python module's name, with or without dots. */
 bool name_is_module(const char *text);

@@ -28,7 +28,7 @@ bool op_publish(Context *context, const PublishOptions *options, PublishedList *
                 Publication *publication, Error *err);
 bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *yank, Builds *builds,
                   Publication *publication, Error *err);
-/* One that changes nothing is a renewal. `*after` is closed, and tells who may now sign. */
+/* One that changes nothing is a renewal. `*after` is closed, and shows who may now sign. */
 bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err);
 /* Fails only when the metadata cannot be verified at all. */
 bool op_repo_check(Context *context, const PublishOptions *options, int64_t days,

@@ -17,9 +17,7 @@ static bool fail_no_package(const Repository *repository, const char *name, Erro
     FOR_EACH (const CatalogueEntry, listing, repository->catalogue)
         LIST_PUSH(repository->arena, &names, listing->name);
     error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", name);
-    const char *nearest = text_nearest(name, names);
-    if (nearest)
-        error_hint(err, "did you mean `%s`?", nearest);
+    error_suggest(err, name, names);
     return fail_with_hint(err, "its `index.html` lists the packages");
 }
 

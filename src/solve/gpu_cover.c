@@ -7,7 +7,7 @@ static bool any_serves(TextList targets, bool is_ptx, const Host *host, const ch
 {
     int64_t capability = capability_of(gpu);
     FOR_EACH (Text, target, targets) {
-        /* `tegra` also tells of a Jetson that is newer than this qpkg. */
+        /* `tegra` also marks a Jetson that is newer than this qpkg. */
         bool is_foreign = host->tegra == FLAG_TRUE && numbers_part(*target, 0) != capability;
         if (is_ptx ? ptx_runs_on(*target, capability)
                    : !is_foreign && cubin_runs_on(*target, capability))

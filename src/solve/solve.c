@@ -153,8 +153,7 @@ static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *ca
 
 /* ---- Rejections that follow from other choices ---- */
 
-/* A pre-release or a yanked build must be named by one of the constraints, or be installed already.
- */
+/* A pre-release or a yanked build must be named by a constraint, or be installed already. */
 static Rejection reject_unless_named(const Solver *solver, const Decision *decision,
                                      const Build *build)
 {

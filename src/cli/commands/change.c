@@ -1,6 +1,5 @@
 /* `qpkg install`, `remove`, `upgrade`, `rollback` and `sync`: the commands that change an
- * environment. Each calls its operation, as op_install in ops/install.c, and prints what changed.
- */
+ * environment. Each calls its operation (op_install in ops/install.c), and prints what changed. */
 #include "ops/change.h"
 #include "cli/command.h"
 #include "cli/describe.h"
@@ -10,19 +9,12 @@
 
 #define TAKES_CHANGE (TAKES_ENVIRONMENT | TAKES(BREAK_SYSTEM_PACKAGES) | TAKES(DRY_RUN))
 
-typedef struct {
-    bool (*operation)(Context *context, const ChangeRequest *request, ChangeReport *report,
-                      Error *err);
-    const char *done, *would, *nothing;
-} ChangeCommand;
+typedef bool ChangeOperation(Context *context, const ChangeRequest *request, ChangeReport *report,
+                             Error *err);
 
-static Json *builds_json(Arena *arena, Builds builds)
-{
-    Json *list = json_new(arena, JSON_ARRAY);
-    FOR_EACH (BuildRef, build, builds)
-        json_add(arena, list, NULL, describe_build(arena, *build));
-    return list;
-}
+typedef struct {
+    const char *done, *would, *nothing;
+} ChangeMessages;
 
 static Json *report_json(Arena *arena, const ChangeRequest *request, const ChangeReport *report,
                          Builds yanked)
@@ -38,8 +30,8 @@ static Json *report_json(Arena *arena, const ChangeRequest *request, const Chang
     json_set(arena, object, "dry_run", json_flag(arena, request->is_dry_run));
     json_set(arena, object, "added", added);
     json_set(arena, object, "removed", removed);
-    json_set(arena, object, "restored", builds_json(arena, report->restored));
-    json_set(arena, object, "yanked", builds_json(arena, yanked));
+    json_set(arena, object, "restored", describe_builds(arena, report->restored));
+    json_set(arena, object, "yanked", describe_builds(arena, yanked));
     return object;
 }
 
@@ -50,17 +42,17 @@ static void build_print(Arena *arena, char sign, const Build *build)
                      describe_label(arena, build));
 }
 
-static void report_print(Arena *arena, const ChangeCommand *command, const ChangeRequest *request,
+static void report_print(Arena *arena, const ChangeMessages *messages, const ChangeRequest *request,
                          const ChangeReport *report, int64_t milliseconds)
 {
     size_t count = report->plan.changes.count + report->restored.count;
     const char *packages = describe_count(arena, count, "package");
     if (count == 0)
-        print_status("%s", command->nothing);
+        print_status("%s", messages->nothing);
     else if (request->is_dry_run)
-        print_status("Would %s %s", command->would, packages);
+        print_status("Would %s %s", messages->would, packages);
     else
-        print_status("%s %s in %" PRId64 " ms", command->done, packages, milliseconds);
+        print_status("%s %s in %" PRId64 " ms", messages->done, packages, milliseconds);
     FOR_EACH (const Change, change, report->plan.changes) {
         build_print(arena, '-', change->before);
         build_print(arena, '+', change->after);
@@ -94,7 +86,8 @@ static Builds yanks_print(Context *context, ChangeReport *report, const char *lo
     return yanked;
 }
 
-static bool change_run(Invocation *invocation, const ChangeCommand *command, Error *err)
+static bool change_run(Invocation *invocation, ChangeOperation *operation,
+                       const ChangeMessages *messages, Error *err)
 {
     int64_t start = os_milliseconds();
     ChangeRequest request = {
@@ -105,16 +98,16 @@ static bool change_run(Invocation *invocation, const ChangeCommand *command, Err
     };
     ChangeReport report;
     if (!option_backend(invocation, &request.backend, err) ||
-        !command->operation(&invocation->context, &request, &report, err))
+        !operation(&invocation->context, &request, &report, err))
         return false;
-    Builds yanked = yanks_print(&invocation->context, &report,
-                                command->operation == op_sync ? request.lock_path : NULL);
-    report_print(invocation->arena, command, &request, &report, os_milliseconds() - start);
+    Builds yanked =
+        yanks_print(&invocation->context, &report, operation == op_sync ? request.lock_path : NULL);
+    report_print(invocation->arena, messages, &request, &report, os_milliseconds() - start);
     if (!option_given(invocation, OPTION_JSON))
         return true;
     Arena *arena = invocation->arena;
     Json *object = report_json(arena, &request, &report, yanked);
-    if (command->operation == op_sync)
+    if (operation == op_sync)
         json_set(arena, object, "lock_registries",
                  describe_lock_registries(arena, invocation->context.registries));
     print_json(arena, object);
@@ -123,35 +116,8 @@ static bool change_run(Invocation *invocation, const ChangeCommand *command, Err
 
 static bool run_install(Invocation *invocation, Error *err)
 {
-    return change_run(
-        invocation, &(ChangeCommand){op_install, "Installed", "install", "Already installed"}, err);
-}
-
-static bool run_remove(Invocation *invocation, Error *err)
-{
-    return change_run(invocation,
-                      &(ChangeCommand){op_remove, "Removed", "remove", "Nothing to remove"}, err);
-}
-
-static bool run_upgrade(Invocation *invocation, Error *err)
-{
-    return change_run(
-        invocation, &(ChangeCommand){op_upgrade, "Upgraded", "upgrade", "Nothing to upgrade"}, err);
-}
-
-static bool run_rollback(Invocation *invocation, Error *err)
-{
-    return change_run(
-        invocation,
-        &(ChangeCommand){op_rollback, "Rolled back", "roll back",
-                         "The last change was only to what you asked for; the builds stay"},
-        err);
-}
-
-static bool run_sync(Invocation *invocation, Error *err)
-{
-    return change_run(invocation, &(ChangeCommand){op_sync, "Synced", "sync", "Already in sync"},
-                      err);
+    ChangeMessages messages = {"Installed", "install", "Already installed"};
+    return change_run(invocation, op_install, &messages, err);
 }
 
 const Command cmd_install = {
@@ -163,6 +129,12 @@ const Command cmd_install = {
     .run = run_install,
 };
 
+static bool run_remove(Invocation *invocation, Error *err)
+{
+    ChangeMessages messages = {"Removed", "remove", "Nothing to remove"};
+    return change_run(invocation, op_remove, &messages, err);
+}
+
 const Command cmd_remove = {
     .name = "remove",
     .operands = "PACKAGE...",
@@ -170,6 +142,12 @@ const Command cmd_remove = {
     .takes = TAKES_CHANGE | TAKES(OFFLINE),
     .run = run_remove,
 };
+
+static bool run_upgrade(Invocation *invocation, Error *err)
+{
+    ChangeMessages messages = {"Upgraded", "upgrade", "Nothing to upgrade"};
+    return change_run(invocation, op_upgrade, &messages, err);
+}
 
 const Command cmd_upgrade = {
     .name = "upgrade",
@@ -179,6 +157,13 @@ const Command cmd_upgrade = {
     .run = run_upgrade,
 };
 
+static bool run_rollback(Invocation *invocation, Error *err)
+{
+    ChangeMessages messages = {"Rolled back", "roll back",
+                               "The last change was only to what you asked for; the builds stay"};
+    return change_run(invocation, op_rollback, &messages, err);
+}
+
 const Command cmd_rollback = {
     .name = "rollback",
     .operands = "",
@@ -186,6 +171,12 @@ const Command cmd_rollback = {
     .takes = TAKES_CHANGE | TAKES(OFFLINE),
     .run = run_rollback,
 };
+
+static bool run_sync(Invocation *invocation, Error *err)
+{
+    ChangeMessages messages = {"Synced", "sync", "Already in sync"};
+    return change_run(invocation, op_sync, &messages, err);
+}
 
 const Command cmd_sync = {
     .name = "sync",

@@ -7,11 +7,9 @@ static Json *lock_json(Arena *arena, const Lock *lock, Registries registries, bo
 {
     Json *object = json_new(arena, JSON_OBJECT), *profiles = json_new(arena, JSON_ARRAY);
     FOR_EACH (const LockProfile, profile, lock->profiles) {
-        Json *item = json_new(arena, JSON_OBJECT), *builds = json_new(arena, JSON_ARRAY);
-        FOR_EACH (BuildRef, build, profile->builds)
-            json_add(arena, builds, NULL, describe_build(arena, *build));
+        Json *item = json_new(arena, JSON_OBJECT);
         json_set(arena, item, "name", json_text(arena, profile->name));
-        json_set(arena, item, "builds", builds);
+        json_set(arena, item, "builds", describe_builds(arena, profile->builds));
         json_add(arena, profiles, NULL, item);
     }
     json_set(arena, object, "changed", json_flag(arena, is_changed));

@@ -7,7 +7,7 @@ typedef enum { FINDING_WARNING, FINDING_PROBLEM } FindingLevel;
 
 typedef struct {
     FindingLevel level;
-    const char *check; /* its name, as the manual lists them */
+    const char *check; /* its name, as docs/reference.md lists them */
     const char *text, *remedy;
 } Finding;
 

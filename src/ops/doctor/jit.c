@@ -98,9 +98,7 @@ static void compiling_packages_find(DoctorReport *report)
     Arena *arena = report->context->arena;
     TextList served = {0};
     FOR_EACH (BuildRef, build, report->current.builds) {
-        TextList packages = provides_speeds_up(arena, &(*build)->provides);
-        FOR_EACH (Text, package, packages)
-            LIST_PUSH(arena, &served, *package);
+        text_list_add_all(arena, &served, provides_speeds_up(arena, &(*build)->provides));
         old_fingerprints_report(report, *build);
     }
     prebuilt_kernels_find(report, &served);

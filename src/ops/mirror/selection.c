@@ -262,9 +262,7 @@ static bool wish_read(Selector *selector, const char *text, Backend backend, Err
     FOR_EACH (const Index, index, selector->mirror->indexes)
         LIST_PUSH(arena, &names, index->name);
     error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", wish.spec.name);
-    const char *nearest = text_nearest(wish.spec.name, names);
-    if (nearest)
-        error_hint(err, "did you mean `%s`?", nearest);
+    error_suggest(err, wish.spec.name, names);
     return false;
 }
 
