@@ -1,4 +1,4 @@
-/* The GPU code that nvcc packs into a fatbin. Any bytes are safe to give. */
+/* Reads which GPU code nvcc packs into a fatbin. Any bytes are safe to give. */
 #pragma once
 
 #include "model/requirement.h"

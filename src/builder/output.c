@@ -7,7 +7,7 @@
 
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 
-/* Nobody has vouched for an archive here, so it is not decompressed. */
+/* An archive here is not verified, so it is not decompressed. */
 static bool is_of_kind(Arena *arena, Bytes contents, OutputKind kind)
 {
     PlainFiles files;
@@ -16,7 +16,7 @@ static bool is_of_kind(Arena *arena, Bytes contents, OutputKind kind)
     if (kind == OUTPUT_ARCHIVE)
         return contents.size > 4 && bytes_equal((Bytes){contents.data, 4}, bytes_of(ZSTD_MAGIC));
     if (kind == OUTPUT_SOURCES)
-        return plain_tar_parse(arena, contents, &files, &other) && recipe_among(files).size;
+        return plain_tar_parse(arena, contents, &files, &other) && recipe_find_text(files).size;
     if (contents.size > 16 * KIB)
         return false;
     return kind == OUTPUT_SIGNATURE

@@ -69,7 +69,8 @@ static bool sources_fetch(const Release *release, const Build *build, Bytes *tar
         return false;
     const char *digest = manifest.sources_digest;
     *tar = (Bytes){0};
-    if (digest && !registry_target(release->registry, sources_target(arena, digest), tar, err))
+    if (digest &&
+        !registry_target(release->registry, manifest_sources_target(arena, digest), tar, err))
         return false;
     if (!tar->data) {
         error_set(err, digest ? ERROR_NOT_SERVED : ERROR_OTHER, "registry `%s` does not keep them",

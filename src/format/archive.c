@@ -19,7 +19,7 @@ static bool entry_copy(TarReader *tar, const char *path, uint64_t size, ByteSink
     }
 }
 
-static bool manifest_take(Arena *arena, Archive *archive, Error *err)
+static bool manifest_read(Arena *arena, Archive *archive, Error *err)
 {
     TarEntry entry;
     if (!tar_next_entry(archive->tar, &entry, err))
@@ -40,7 +40,7 @@ bool archive_open(Arena *arena, ByteSource source, Archive *archive, Error *err)
     *archive = (Archive){.source = source};
     if (!tar_reader_open(arena, source, &archive->tar, err))
         return false;
-    bool ok = manifest_take(arena, archive, err);
+    bool ok = manifest_read(arena, archive, err);
     if (!ok)
         archive_close(archive);
     return ok;

@@ -20,8 +20,8 @@ void archive_close(Archive *archive);
 
 /* `*file` is NULL after the last, and by then the source has been read to its end. */
 bool archive_next_file(Archive *archive, const PackageFile **file, Error *err);
-/* Pours the file that archive_next_file has just given into `sink`. */
+/* Copies the file that archive_next_file has just given into `sink`. */
 bool archive_copy_file(Archive *archive, const PackageFile *file, ByteSink sink, Error *err);
 
-/* Reads all files, and holds each against its digest. */
+/* Reads all files, and checks each against its digest. */
 bool archive_check_files(Arena *arena, Archive *archive, Error *err);

@@ -19,17 +19,33 @@ bool cmake_target_parse(Arena *arena, Bytes bytes, CmakeTarget *target, Error *e
     return reader.ok;
 }
 
-TextList cmake_trace_commands(Arena *arena, const char *trace)
+/* An argument may be a list or a shell's command. A generator expression has its value between `>:`
+ * and `>`. */
+static void arguments_split(Arena *arena, const Json *arguments, TextList *words)
 {
-    TextList lines = text_split(arena, trace, '\n'), words = {0};
-    FOR_EACH (Text, line, lines) {
-        const char *command = strstr(*line, "\"cmd\":\"");
-        if (!command || !text_starts_with(text_lower(arena, command), "\"cmd\":\"add_custom_"))
-            continue;
-        /* A generator expression has its value between `>:` and `>`. */
-        TextList found = text_split_at(arena, *line, ",;[]'\">\\");
+    FOR_EACH_MEMBER (argument, arguments) {
+        const char *text = json_as_text(argument);
+        TextList found = text_split_at(arena, text ? text : "", ",;[]'\">\\\t\r\n");
         FOR_EACH (Text, word, found)
-            LIST_PUSH(arena, &words, *word + (**word == ':'));
+            LIST_PUSH(arena, words, *word + (**word == ':'));
     }
-    return words;
+}
+
+bool cmake_trace_commands(Arena *arena, const char *trace, TextList *words, Error *err)
+{
+    TextList lines = text_split(arena, trace, '\n');
+    *words = (TextList){0};
+    FOR_EACH (Text, line, lines) {
+        /* A trace is long, and few of its lines need parsing. */
+        if (!strstr(text_lower(arena, *line), "add_custom_"))
+            continue;
+        /* Its `time` is a fraction, which json_parse refuses. */
+        const Json *call = json_parse_lenient(arena, *line);
+        if (!call)
+            return fail(err, "CMake's trace has a line that is not JSON");
+        const char *command = json_as_text(json_get(call, "cmd"));
+        if (command && text_starts_with(text_lower(arena, command), "add_custom_"))
+            arguments_split(arena, json_get(call, "args"), words);
+    }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* A project's targets, as CMake's file API describes them, and its own commands. */
+/* What CMake says of a project: its targets by the file API, and its custom commands by a trace. */
 #pragma once
 
 #include "base/error.h"
@@ -9,5 +9,5 @@ typedef struct {
 } CmakeTarget;
 
 bool cmake_target_parse(Arena *arena, Bytes bytes, CmakeTarget *target, Error *err);
-/* The words of the custom commands in a trace of the format `json-v1`, among other words. */
-TextList cmake_trace_commands(Arena *arena, const char *trace);
+/* The words of the custom commands in a trace of the format `json-v1`. */
+bool cmake_trace_commands(Arena *arena, const char *trace, TextList *words, Error *err);

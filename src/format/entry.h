@@ -10,7 +10,7 @@ Version read_version(Reader *reader, const Json *object, const char *key);
 
 /* `version`, `revision`, `requires`, `depends` and `provides`. `build->name` is set already. */
 void entry_read_declared(Reader *reader, const Json *object, Build *build);
-/* The terms, `build` and `imports_from_host`. */
+/* Those, `build`, `borrows` and `imports_from_host`. */
 void entry_read(Reader *reader, const Json *object, Build *build);
 void entry_write(Arena *arena, Json *object, const Build *build);
 

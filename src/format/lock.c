@@ -51,7 +51,7 @@ static LockProfile profile_read(Reader *reader, const Json *object, const Lock *
     if (reader->ok && !profile_parse(reader->arena, json_print_line(reader->arena, host),
                                      &profile.host, reader->err))
         reader_adopt_failure(reader, host);
-    profile.builds = read_resolved_builds(reader, object);
+    profile.builds = resolved_read_builds(reader, object);
     if (reader->ok)
         builds_check(reader, object, lock, profile.builds);
     FOR_EACH (const Wish, wish, lock->requests)
@@ -66,7 +66,7 @@ bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
         return fail_with_hint(err, "take either side, and run `qpkg lock` again");
     }
     Reader reader = reader_open_saved(arena, bytes, err);
-    *lock = (Lock){.requests = read_wishes(&reader, reader.root, "requests")};
+    *lock = (Lock){.requests = resolved_read_wishes(&reader, reader.root, "requests")};
     const Json *list = read_short_list(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
     FOR_EACH_MEMBER (item, list)
         registry_read(&reader, reader_expect(&reader, item, JSON_OBJECT), lock);
@@ -100,7 +100,7 @@ Bytes lock_print(Arena *arena, const Lock *lock)
         json_set(arena, object, "builds", resolved_builds_json(arena, profile->builds));
         json_add(arena, profiles, NULL, object);
     }
-    json_set(arena, root, "requests", wishes_json(arena, lock->requests));
+    json_set(arena, root, "requests", resolved_wishes_json(arena, lock->requests));
     json_set(arena, root, "registries", registries_json(arena, lock));
     json_set(arena, root, "profiles", profiles);
     return json_print_compact(arena, root);

@@ -8,7 +8,7 @@
 enum { FILE_COUNT_LIMIT = 100000 };
 #define UNPACKED_SIZE_LIMIT ((uint64_t)64 * 1024 * MIB)
 
-const char *sources_target(Arena *arena, const char *digest)
+const char *manifest_sources_target(Arena *arena, const char *digest)
 {
     return text_format(arena, "sources/%s.tar", digest);
 }
@@ -28,16 +28,16 @@ static PackageFile file_read(Reader *reader, const Json *object)
 typedef struct {
     const char *path;
     const char *folded; /* in lower case, with a slash after it */
-} Spelling;
+} FoldedPath;
 
-static int compare_spellings(const void *a, const void *b)
+static int compare_folded(const void *a, const void *b)
 {
-    return strcmp(((const Spelling *)a)->folded, ((const Spelling *)b)->folded);
+    return strcmp(((const FoldedPath *)a)->folded, ((const FoldedPath *)b)->folded);
 }
 
 /* The length of the name that both use, as a file and again or as a folder spelt in two ways; or 0.
  */
-static size_t collision_length(const Spelling *earlier, const Spelling *later)
+static size_t collision_length(const FoldedPath *earlier, const FoldedPath *later)
 {
     for (size_t i = 0; earlier->folded[i] && earlier->folded[i] == later->folded[i]; i++)
         if (earlier->folded[i] == '/' &&
@@ -50,12 +50,13 @@ static size_t collision_length(const Spelling *earlier, const Spelling *later)
 static void collisions_check(Reader *reader, const Json *list, PackageFiles files)
 {
     Arena *arena = reader->arena;
-    LIST(Spelling) all = {0};
-    LIST_PUSH(arena, &all, (Spelling){MANIFEST_NAME, MANIFEST_NAME "/"});
+    LIST(FoldedPath) all = {0};
+    LIST_PUSH(arena, &all, (FoldedPath){MANIFEST_NAME, MANIFEST_NAME "/"});
     FOR_EACH (const PackageFile, file, files)
-        LIST_PUSH(arena, &all,
-                  (Spelling){file->path, text_lower(arena, text_format(arena, "%s/", file->path))});
-    LIST_SORT(&all, compare_spellings);
+        LIST_PUSH(
+            arena, &all,
+            (FoldedPath){file->path, text_lower(arena, text_format(arena, "%s/", file->path))});
+    LIST_SORT(&all, compare_folded);
     for (size_t i = 1; i < all.count; i++) {
         size_t length = collision_length(&all.items[i - 1], &all.items[i]);
         if (length)

@@ -10,7 +10,7 @@
  * published, in the target that is named here. */
 #define SOURCES_SUFFIX ".sources.tar"
 #define SOURCES_SIZE_LIMIT (64 * MIB)
-const char *sources_target(Arena *arena, const char *digest);
+const char *manifest_sources_target(Arena *arena, const char *digest);
 
 /* Refuses any path that could leave the package's folder, or collide with another. */
 bool manifest_parse(Arena *arena, Bytes bytes, Manifest *manifest, Error *err);

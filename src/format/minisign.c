@@ -160,7 +160,7 @@ static void checksum_compute(const SecretPart *part, uint8_t checksum[CRYPTO_DIG
     hasher_finish(&hasher, checksum);
 }
 
-/* Hides what is in the clear, and reveals what is hidden. */
+/* Encrypts the secret part, or decrypts it. */
 static bool password_apply(SecretRecord *record, const char *password, Error *err)
 {
     ScryptCost cost = {.operations = little_endian_get(record->operations),
@@ -212,7 +212,7 @@ bool secret_key_needs_password(Arena *arena, Bytes bytes)
 }
 
 /* minisign leaves the checksum empty in a key with no password, so the key itself is tried. */
-static bool key_is_whole(const SecretKey *key)
+static bool key_is_valid(const SecretKey *key)
 {
     uint8_t signature[CRYPTO_SIGNATURE_SIZE];
     crypto_make_signature(key->secret, bytes_of("trial"), signature);
@@ -231,7 +231,7 @@ bool secret_key_parse(Arena *arena, Bytes bytes, const char *password, SecretKey
     memcpy(key->public.key, key->secret + CRYPTO_SECRET_SIZE - CRYPTO_PUBLIC_SIZE,
            CRYPTO_PUBLIC_SIZE);
     crypto_wipe(&record.hidden, sizeof record.hidden);
-    return key_is_whole(key) ||
+    return key_is_valid(key) ||
            fail(err, "%s", record.encryption[0] ? "the password is wrong" : "it is damaged");
 }
 

@@ -19,7 +19,7 @@ typedef struct {
  * stands, so that a correction counts as a change. */
 typedef enum { FROM_PERSON, FROM_LOCK, FROM_LOCK_TO_CORRECT } Provenance;
 
-static const char *normalise_sentence(Arena *arena, const char *text)
+static const char *normalise_free_text(Arena *arena, const char *text)
 {
     (void)arena;
     return text[0] ? text : NULL;
@@ -46,7 +46,7 @@ static const Fact facts[] = {
     {FACT(cuda_driver, JSON_TEXT), normalise_cuda_driver, "12.4"},
     {FACT(gpus, JSON_ARRAY), normalise_gpu, "8.6"},
     {FACT(tegra, JSON_FLAG), normalise_flag, "true"},
-    {FACT(cuda_error, JSON_TEXT), normalise_sentence, "the driver did not answer"},
+    {FACT(cuda_error, JSON_TEXT), normalise_free_text, "the driver did not answer"},
 };
 
 static TextList fact_keys(Arena *arena)
@@ -139,7 +139,7 @@ static const char *key_meant(Arena *arena, const char *key)
     return meant;
 }
 
-/* A later qpkg may know more facts, but a key that is nearly a known one is a slip of the pen. */
+/* A later qpkg may know more facts, but a key that is nearly a known one is a typo. */
 static void misspellings_check(Reader *reader)
 {
     FOR_EACH_MEMBER (member, reader->root) {

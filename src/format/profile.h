@@ -1,4 +1,4 @@
-/* A host as one flat JSON object, so that builds can be picked for another machine. */
+/* A host as one flat JSON object, so that builds can be resolved for another machine. */
 #pragma once
 
 #include "base/event.h"
@@ -7,7 +7,7 @@
 
 /* As a lock holds it. Each value stays as it is, also one that this qpkg does not know. */
 bool profile_parse(Arena *arena, Bytes bytes, Host *host, Error *err);
-/* Makes that fit to pick builds for: it gets qpkg's spellings, and the facts that they imply. */
+/* Makes that fit to resolve builds for: it gets qpkg's spellings, and the facts that they imply. */
 bool profile_correct(Arena *arena, Host *host, Error *err);
 /* From a file that a person may have written. A value that no machine has is an error. */
 bool profile_parse_saved(Arena *arena, Bytes bytes, Host *host, Error *err);

@@ -158,7 +158,7 @@ static RecipeSource source_read(Reader *reader)
     return source;
 }
 
-static void narrowing_read(Reader *reader, Recipe *recipe)
+static void targets_read(Reader *reader, Recipe *recipe)
 {
     recipe->dispatches_by_cpu = read_flag(reader, reader->root, "cpu_dispatch", OPTIONAL);
     recipe->cells = read_texts(reader, reader->root, "cells", OPTIONAL);
@@ -204,7 +204,7 @@ static void kind_read(Reader *reader, Recipe *recipe)
 }
 
 /* An index must let unknown keys pass. In a recipe they are mistakes. */
-static void terms_read(Reader *reader, Build *build)
+static void declared_read(Reader *reader, Build *build)
 {
     const Json *needs = read_member(reader, reader->root, "requires", JSON_OBJECT, OPTIONAL);
     const Json *provides = read_member(reader, reader->root, "provides", JSON_OBJECT, OPTIONAL);
@@ -246,17 +246,25 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     recipe->license = read_text(&reader, root, "license", OPTIONAL);
     recipe->test = read_text(&reader, root, "test", OPTIONAL);
     recipe->source = source_read(&reader);
-    terms_read(&reader, &recipe->build);
+    declared_read(&reader, &recipe->build);
     recipe->borrows = read_texts(&reader, root, "borrows", OPTIONAL);
     if (recipe->borrows.count && recipe->build.depends.count == 0)
         reader_fail(&reader, json_get(root, "borrows"), "has no `depends` to borrow from");
     contents_read(&reader, recipe);
     extensions_read(&reader, recipe);
     kind_read(&reader, recipe);
-    narrowing_read(&reader, recipe);
+    targets_read(&reader, recipe);
     traits_derive(recipe);
     recipe->text = json_print(arena, root);
     /* Of the meaning, not the bytes: line ends and layout must not change the archive. */
     recipe->digest = crypto_digest(arena, json_canonical(arena, root));
     return reader.ok;
+}
+
+Bytes recipe_find_text(PlainFiles files)
+{
+    FOR_EACH (const PlainFile, file, files)
+        if (text_equal(file->path, RECIPE_NAME))
+            return file->contents;
+    return bytes_of("");
 }

@@ -61,7 +61,7 @@ typedef struct {
     const char *url, *sha256; /* NULL for local sources */
     TextList files;           /* that the build reads, and nothing else in the recipe leads to */
     bool is_private;          /* registries get no copy, as is the default */
-    Bytes kept;               /* the tar that a registry gave it in; else empty */
+    Bytes published_tar;      /* as a registry gave it; else empty */
 } RecipeSource;
 
 typedef struct {
@@ -87,10 +87,5 @@ typedef struct {
 } Recipe;
 
 bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err);
-/* Takes the query of `source.url`, which may be a token, out of the text and the digest. A login in
- * that URL is an error, and so is one in any other where the text is to be published. */
-bool recipe_drop_credentials(Arena *arena, Recipe *recipe, Error *err);
 /* The recipe's text among the files of a tar of sources; empty when there is none. */
-Bytes recipe_among(PlainFiles files);
-/* Whether the recipe in that tar asks for it to be published, and it holds no key or password. */
-bool recipe_sources_are_public(Arena *arena, Bytes tar);
+Bytes recipe_find_text(PlainFiles files);

@@ -1,5 +1,4 @@
-/* What of a recipe and its sources may be published. */
-#include "format/recipe.h"
+#include "format/recipe_privacy.h"
 
 #include "format/secret.h"
 #include "wrap/crypto.h"
@@ -52,14 +51,6 @@ bool recipe_drop_credentials(Arena *arena, Recipe *recipe, Error *err)
                                "`\"private\": false`");
 }
 
-Bytes recipe_among(PlainFiles files)
-{
-    FOR_EACH (const PlainFile, file, files)
-        if (text_equal(file->path, RECIPE_NAME))
-            return file->contents;
-    return bytes_of("");
-}
-
 /* The recipe may have keys of a later qpkg, so only those that matter here are read. */
 bool recipe_sources_are_public(Arena *arena, Bytes tar)
 {
@@ -67,7 +58,7 @@ bool recipe_sources_are_public(Arena *arena, Bytes tar)
     Json *root;
     Error unreadable;
     if (!plain_tar_parse(arena, tar, &files, &unreadable) ||
-        !json_parse(arena, recipe_among(files), &root, &unreadable))
+        !json_parse(arena, recipe_find_text(files), &root, &unreadable))
         return false;
     FOR_EACH (const PlainFile, file, files)
         if (secret_find(file->contents))

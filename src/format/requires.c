@@ -27,7 +27,7 @@ void requires_normalise_targets(Reader *reader, const Json *at, TextList targets
         text_normalise(reader, at, target, gpu_target_normalise, "86");
 }
 
-/* A later qpkg may know more features, but one that is nearly a known one is a slip of the pen. */
+/* A later qpkg may know more features, but one that is nearly a known one is a typo. */
 static void features_normalise(Reader *reader, const Json *at, TextList features)
 {
     Arena *arena = reader->arena;

@@ -1,4 +1,4 @@
-/* Facts that people type in a recipe or a matrix. */
+/* Checks and normalises the facts that people type in a recipe or a matrix. */
 #pragma once
 
 #include "format/reader.h"

@@ -26,7 +26,7 @@ static const Build *build_read(Reader *reader, const Json *object)
     return build;
 }
 
-Wishes read_wishes(Reader *reader, const Json *object, const char *key)
+Wishes resolved_read_wishes(Reader *reader, const Json *object, const char *key)
 {
     Wishes wishes = {0};
     const Json *list = read_short_list(reader, object, key, JSON_ARRAY, REQUIRED);
@@ -36,7 +36,7 @@ Wishes read_wishes(Reader *reader, const Json *object, const char *key)
     return wishes;
 }
 
-Builds read_resolved_builds(Reader *reader, const Json *object)
+Builds resolved_read_builds(Reader *reader, const Json *object)
 {
     Builds builds = {0};
     const Json *list = read_short_list(reader, object, "builds", JSON_ARRAY, REQUIRED);
@@ -46,7 +46,7 @@ Builds read_resolved_builds(Reader *reader, const Json *object)
     return builds;
 }
 
-Json *wishes_json(Arena *arena, Wishes wishes)
+Json *resolved_wishes_json(Arena *arena, Wishes wishes)
 {
     Json *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (const Wish, wish, wishes) {

@@ -149,7 +149,7 @@ static unsigned class_of(char c, const char *marks)
 }
 
 /* Takes the next run of letters, digits and `marks`. */
-static Word word_take(Bytes *text, const char *marks)
+static Word word_next(Bytes *text, const char *marks)
 {
     size_t start = 0;
     while (start < text->size && !class_of(text->data[start], marks))
@@ -194,7 +194,7 @@ static bool body_follows(Bytes text, const MarkedKey *key)
     Bytes window = first(text, key->reach), rest = window;
     size_t reach = seek(&rest, LITERAL("----")) ? window.size - rest.size : window.size;
     for (rest = first(text, reach + KIB); rest.size;) {
-        Word word = word_take(&rest, key->marks);
+        Word word = word_next(&rest, key->marks);
         if (!word.text.size || word.text.data >= text.data + reach)
             break;
         if (word.text.size >= key->length && (word.classes & key->classes) == key->classes)
@@ -237,7 +237,7 @@ static const char *text_find(Bytes text)
 {
     const char *kind = marked_find(text);
     while (!kind && text.size) {
-        Word word = word_take(&text, "+/");
+        Word word = word_next(&text, "+/");
         if (word.text.size >= LINE_CHARACTERS && !word.is_cut)
             kind = encoded_kind(word.text);
     }

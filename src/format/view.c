@@ -29,27 +29,24 @@ const char *view_folder_in_use(Arena *arena, Builds builds, const Build *build)
                        crypto_digest(arena, buffer_bytes(&digests)));
 }
 
-/* Whether the first `length` characters end in a dash and that many hex digits. */
-static bool ends_in_digits(const char *name, size_t length, size_t digits)
+/* Without the dash and that many hex digits at its end. NULL when it does not end so. */
+static const char *without_digits(Arena *arena, const char *name, size_t digits)
 {
-    return length > digits + 1 && name[length - digits - 1] == '-' &&
-           strspn(name + length - digits, DIGITS "abcdef") == digits;
+    size_t length = strlen(name);
+    bool has_them = length > digits + 1 && name[length - digits - 1] == '-' &&
+                    strspn(name + length - digits, DIGITS "abcdef") == digits;
+    return has_them ? text_slice(arena, name, length - digits - 1) : NULL;
 }
 
 const char *view_name_in_folder(Arena *arena, const char *folder)
 {
-    size_t length = strlen(folder);
-    return ends_in_digits(folder, length, DIGEST_DIGITS)
-               ? text_slice(arena, folder, length - DIGEST_DIGITS - 1)
-               : NULL;
+    return without_digits(arena, folder, DIGEST_DIGITS);
 }
 
 const char *view_without_lenders(Arena *arena, const char *folder)
 {
-    size_t length = strlen(folder);
-    return ends_in_digits(folder, length, LENDERS_DIGITS)
-               ? text_slice(arena, folder, length - LENDERS_DIGITS - 1)
-               : folder;
+    const char *shorter = without_digits(arena, folder, LENDERS_DIGITS);
+    return shorter ? shorter : folder;
 }
 
 bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
@@ -65,8 +62,8 @@ bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
     Reader reader = reader_open(arena, bytes_of(state + strlen(STATE_LINE)), err);
     *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
     generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
-    generation->wishes = read_wishes(&reader, reader.root, "wishes");
-    generation->builds = read_resolved_builds(&reader, reader.root);
+    generation->wishes = resolved_read_wishes(&reader, reader.root, "wishes");
+    generation->builds = resolved_read_builds(&reader, reader.root);
     if (!reader.ok)
         err->kind = ERROR_DAMAGED;
     return reader.ok || fail_while(err, "it is damaged");
@@ -77,7 +74,7 @@ static Json *state_json(Arena *arena, const Generation *generation)
     Json *state = json_new(arena, JSON_OBJECT);
     json_set(arena, state, "generation", json_number(arena, generation->number));
     json_set(arena, state, "previous", json_number(arena, generation->previous));
-    json_set(arena, state, "wishes", wishes_json(arena, generation->wishes));
+    json_set(arena, state, "wishes", resolved_wishes_json(arena, generation->wishes));
     json_set(arena, state, "builds", resolved_builds_json(arena, generation->builds));
     return state;
 }

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "format/manifest.h"
-#include "format/recipe.h"
+#include "format/recipe_privacy.h"
 #include "registry/registry.h"
 #include "registry/signed_file.h"
 #include "wrap/crypto.h"
@@ -65,9 +65,9 @@ static bool sources_vet(Repository *repository, const char *archive, Submission 
     Bytes *sources = &submission->sources;
     if (!digest)
         return true;
-    if (!(os_is_file(path)
-              ? os_read_file(arena, path, SOURCES_SIZE_LIMIT, sources, err)
-              : repository_read_target(repository, sources_target(arena, digest), sources, err)))
+    if (!(os_is_file(path) ? os_read_file(arena, path, SOURCES_SIZE_LIMIT, sources, err)
+                           : repository_read_target(
+                                 repository, manifest_sources_target(arena, digest), sources, err)))
         return false;
     if (sources->size && text_equal(crypto_digest(arena, *sources), digest))
         return true;
@@ -85,7 +85,7 @@ static void sources_withhold(const Repository *repository, const char *archive,
     Arena *arena = repository->arena;
     if (!submission->sources.size || recipe_sources_are_public(arena, submission->sources) ||
         tuf_files_find(repository->targets.files,
-                       sources_target(arena, submission->manifest.sources_digest)))
+                       manifest_sources_target(arena, submission->manifest.sources_digest)))
         return;
     submission->sources = (Bytes){0};
     event_emit(events, EVENT_NOTE,
@@ -98,7 +98,7 @@ static bool sources_store(Repository *repository, const Submission *submission, 
 {
     const char *digest = submission->manifest.sources_digest;
     return !submission->sources.size ||
-           repository_write_target(repository, sources_target(repository->arena, digest),
+           repository_write_target(repository, manifest_sources_target(repository->arena, digest),
                                    submission->sources, err);
 }
 

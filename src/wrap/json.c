@@ -200,6 +200,12 @@ bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err)
                         err);
 }
 
+Json *json_parse_lenient(Arena *arena, const char *text)
+{
+    allocate_from(arena);
+    return cJSON_Parse(text);
+}
+
 /* ---- Printing ---- */
 
 static int compare_keys(const void *a, const void *b)

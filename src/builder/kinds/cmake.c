@@ -145,10 +145,11 @@ static bool commands_require_cpu(const BuildJob *job, Manifest *manifest, Error 
 {
     Arena *arena = job->arena;
     Bytes trace;
-    if (!os_read_file(arena, path_join(arena, job->work, TRACE_NAME), 1024 * MIB, &trace, err))
+    TextList words;
+    if (!os_read_file(arena, path_join(arena, job->work, TRACE_NAME), 1024 * MIB, &trace, err) ||
+        !cmake_trace_commands(arena, trace.data, &words, err))
         return false;
-    TextList flags = flags_cpu_select(arena, cmake_trace_commands(arena, trace.data));
-    return cpu_require(job, flags, manifest, err) ||
+    return cpu_require(job, flags_cpu_select(arena, words), manifest, err) ||
            fail_while(err, "could not accept the flags of a custom command of CMake's");
 }
 

@@ -4,6 +4,7 @@
 #include "builder/sources/download.h"
 #include "builder/sources/glob.h"
 #include "format/manifest.h"
+#include "format/recipe_privacy.h"
 #include "format/secret.h"
 #include "wrap/plain_tar.h"
 
@@ -177,7 +178,7 @@ bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Er
     Arena *arena = job->arena;
     CleanCopy copy = {arena, inputs, .folder = path_join(arena, job->work, "recipe")};
     BuildJob origin = *job;
-    *tar = job->recipe.source.kept;
+    *tar = job->recipe.source.published_tar;
     job->recipe_folder = copy.folder;
     recipe_relocate(arena, &job->recipe);
     if (!os_make_folders(job_source_folder(job), err))
@@ -194,8 +195,8 @@ bool clean_copy_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err)
     PlainFiles files;
     if (!plain_tar_parse(arena, tar, &files, err))
         return false;
-    if (!recipe_parse(arena, recipe_among(files), recipe, err))
+    if (!recipe_parse(arena, recipe_find_text(files), recipe, err))
         return fail_while(err, "could not read their `" RECIPE_NAME "`");
-    recipe->source.kept = tar;
+    recipe->source.published_tar = tar;
     return true;
 }

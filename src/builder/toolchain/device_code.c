@@ -67,19 +67,6 @@ static bool inputs_digest(const DeviceSource *device, const char **digest, Error
     return true;
 }
 
-/* Builds may share the cache, so an entry appears in one step. One that cannot is only missed. */
-static void cache_store(Arena *arena, const char *entry, Bytes fatbin)
-{
-    Error ignored;
-    const char *cache = path_parent(arena, entry), *own;
-    if (!os_make_folders(cache, &ignored) || !os_make_unique_folder(arena, cache, &own, &ignored))
-        return;
-    const char *temporary = path_join(arena, own, "draft");
-    if (os_create_file(temporary, fatbin, OS_SHARED, &ignored))
-        os_rename(temporary, entry, &ignored);
-    os_discard(own);
-}
-
 /* nvcc reads its files once for each architecture, so an edit meanwhile gives a mixed fatbin. */
 static bool fatbin_make(const DeviceSource *device, const char *digest, const char *entry,
                         Bytes *fatbin, Error *err)
@@ -92,7 +79,11 @@ static bool fatbin_make(const DeviceSource *device, const char *digest, const ch
                   device->source);
         return fail_with_hint(err, "build it again");
     }
-    cache_store(device->job->arena, entry, *fatbin);
+    /* Builds may share the cache, so an entry appears in one step. One that cannot is only missed.
+     */
+    Error ignored;
+    if (os_make_folders(path_parent(device->job->arena, entry), &ignored))
+        os_replace_file(entry, *fatbin, &ignored);
     return true;
 }
 
