@@ -94,10 +94,9 @@ static bool file_check(Audit *audit, const AuditedFile *file, Error *err)
  * back what is needed. */
 static Requirements without_runtime_versions(Arena *arena, Requirements declared)
 {
-    TextList runtimes = text_split(arena, "glibc glibcxx macos msvc_runtime", ' ');
     Requirements rest = {0};
     FOR_EACH (const Requirement, need, declared)
-        if (!text_list_has(runtimes, need->key))
+        if (!text_matches_any(arena, need->key, "glibc glibcxx macos msvc_runtime"))
             LIST_PUSH(arena, &rest, *need);
     return rest;
 }

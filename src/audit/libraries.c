@@ -136,12 +136,11 @@ bool audit_libraries(Audit *audit, const AuditedFile *file, Error *err)
     return true;
 }
 
-static bool looks_beside_itself(const Binary *binary)
+static bool looks_beside_itself(Arena *arena, const Binary *binary)
 {
-    static const char *const origins[] = {"$ORIGIN",   "$ORIGIN/",     "$ORIGIN/.",
-                                          "${ORIGIN}", "@loader_path", "@loader_path/"};
-    for (size_t i = 0; i < COUNT_OF(origins); i++)
-        if (text_list_has(binary->run_paths, origins[i]))
+    FOR_EACH (Text, path, binary->run_paths)
+        if (text_matches_any(arena, *path,
+                             "$ORIGIN $ORIGIN/ $ORIGIN/. ${ORIGIN} @loader_path @loader_path/"))
             return true;
     return binary->format == BINARY_PE;
 }
@@ -152,7 +151,7 @@ bool audit_borrowing(Audit *audit, const AuditedFile *file, Error *err)
     FOR_EACH (Text, name, file->binary.needed) {
         if (audit_library_source(audit, file, *name) != SOURCE_DEPENDENCY)
             continue;
-        if (!looks_beside_itself(&file->binary)) {
+        if (!looks_beside_itself(arena, &file->binary)) {
             error_set(err, ERROR_OTHER, "it borrows `%s`, and does not look in its own folder",
                       *name);
             return fail_with_hint(err, "link it with the rpath `%s`",

@@ -34,18 +34,12 @@ static const char *number_after(const char *text, const char *prefix)
 /* The key is NULL for a version that says nothing about either library. */
 static Minimum minimum_of_version(const char *version)
 {
-    static const struct {
-        const char *name;
-        Minimum minimum;
-    } markers[] = {
-        {"GLIBC_ABI_DT_RELR", {"glibc", "2.36"}},
-        {"GLIBC_ABI_DT_X86_64_PLT", {"glibc", "2.43"}},
-        {"GLIBC_ABI_GNU2_TLS", {"glibc", "2.43"}},
-        {"GLIBC_ABI_GNU_TLS", {"glibc", "2.43"}},
-    };
-    for (size_t i = 0; i < COUNT_OF(markers); i++)
-        if (text_equal(version, markers[i].name))
-            return markers[i].minimum;
+    if (text_equal(version, "GLIBC_ABI_DT_RELR"))
+        return (Minimum){"glibc", "2.36"};
+    if (text_list_has(
+            TEXT_LIST("GLIBC_ABI_DT_X86_64_PLT", "GLIBC_ABI_GNU2_TLS", "GLIBC_ABI_GNU_TLS"),
+            version))
+        return (Minimum){"glibc", "2.43"};
     const char *number;
     if ((number = number_after(version, "GLIBC_")))
         return (Minimum){"glibc", number};

@@ -53,6 +53,24 @@ bool bytes_equal(Bytes a, Bytes b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+bool bytes_start_with(Bytes bytes, Bytes prefix)
+{
+    return bytes.size >= prefix.size && bytes_equal((Bytes){bytes.data, prefix.size}, prefix);
+}
+
+size_t bytes_find(Bytes bytes, size_t from, Bytes sought)
+{
+    for (; from < bytes.size; from++) {
+        const char *at = memchr(bytes.data + from, sought.data[0], bytes.size - from);
+        if (!at)
+            break;
+        from = (size_t)(at - bytes.data);
+        if (bytes_start_with((Bytes){at, bytes.size - from}, sought))
+            return from;
+    }
+    return bytes.size;
+}
+
 Bytes bytes_skip_bom(Bytes bytes)
 {
     if (bytes.size >= 3 && memcmp(bytes.data, "\xEF\xBB\xBF", 3) == 0)
@@ -128,6 +146,13 @@ char *text_lower(Arena *arena, const char *text)
     for (char *at = lower; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     return lower;
+}
+
+char *text_replace_characters(char *text, const char *characters, char replacement)
+{
+    for (char *at = text; (at = strpbrk(at, characters));)
+        *at++ = replacement;
+    return text;
 }
 
 const char *text_size(Arena *arena, uint64_t bytes)
@@ -266,10 +291,7 @@ TextList text_split(Arena *arena, const char *text, char separator)
 
 TextList text_split_at(Arena *arena, const char *text, const char *marks)
 {
-    char *spaced = text_copy(arena, text);
-    for (char *at = spaced; (at = strpbrk(at, marks));)
-        *at = ' ';
-    return text_split(arena, spaced, ' ');
+    return text_split(arena, text_replace_characters(text_copy(arena, text), marks, ' '), ' ');
 }
 
 TextList text_words(Arena *arena, const char *text)

@@ -22,6 +22,10 @@
 typedef const char *Text;
 typedef LIST(Text) TextList;
 
+/* Its items last until the end of the block, or until a push moves them to an arena. */
+#define TEXT_LIST(...)                                                                             \
+    ((TextList){(Text[]){__VA_ARGS__}, sizeof((Text[]){__VA_ARGS__}) / sizeof(Text), 0})
+
 typedef struct {
     const char *data;
     size_t size;
@@ -42,6 +46,9 @@ Bytes buffer_bytes(const Buffer *buffer);
 
 Bytes bytes_of(const char *text);
 bool bytes_equal(Bytes a, Bytes b);
+bool bytes_start_with(Bytes bytes, Bytes prefix);
+/* Where `sought`, which is not empty, next lies at or after `from`; the size if nowhere. */
+size_t bytes_find(Bytes bytes, size_t from, Bytes sought);
 /* Without the mark that Windows editors put before UTF-8. */
 Bytes bytes_skip_bom(Bytes bytes);
 /* Whether they start with the mark of UTF-16, in either order of bytes. */
@@ -55,6 +62,8 @@ char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *text_format_list(Arena *arena, const char *format, va_list arguments);
 char *text_trim(Arena *arena, const char *text);
 char *text_lower(Arena *arena, const char *text);
+/* Changes each of `characters` in the text itself, and gives the text. */
+char *text_replace_characters(char *text, const char *characters, char replacement);
 /* "12.3 MB" */
 const char *text_size(Arena *arena, uint64_t bytes);
 
@@ -94,10 +103,7 @@ void text_list_add_once(Arena *arena, TextList *list, const char *text);
 void text_list_add_all(Arena *arena, TextList *list, TextList more);
 /* The same, with `prefix` before each. */
 void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, TextList more);
-#define TEXT_LIST_ADD(arena, list, ...)                                                            \
-    text_list_add_all(                                                                             \
-        (arena), (list),                                                                           \
-        (TextList){(Text[]){__VA_ARGS__}, sizeof((Text[]){__VA_ARGS__}) / sizeof(Text), 0})
+#define TEXT_LIST_ADD(arena, list, ...) text_list_add_all((arena), (list), TEXT_LIST(__VA_ARGS__))
 void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
 /* The candidate that `text` is most likely a misspelling of, or NULL. */

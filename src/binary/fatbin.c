@@ -31,7 +31,7 @@ static bool is_plain_cubin(Image *image)
 static bool is_empty(Image *image)
 {
     return is_plain_cubin(image) &&
-           scanner_find(&image->payload, 0, bytes_of(".text.")) == image->payload.bytes.size;
+           bytes_find(image->payload.bytes, 0, bytes_of(".text.")) == image->payload.bytes.size;
 }
 
 /* The first toolkit that wrote this version of PTX. */
@@ -51,7 +51,7 @@ static const char *cubin_toolkit(Arena *arena, Scanner *cubin)
     if (version >= 100 && version < 130)
         return text_format(arena, "%" PRIu64 ".%" PRIu64, version / 10, version % 10);
     Bytes label = bytes_of("Cuda compilation tools, release ");
-    const char *text = scanner_text(cubin, scanner_find(cubin, 0, label) + label.size);
+    const char *text = scanner_text(cubin, bytes_find(cubin->bytes, 0, label) + label.size);
     size_t length = strspn(text, DIGITS ".");
     return length ? text_slice(arena, text, length) : NULL;
 }
@@ -128,15 +128,14 @@ static CudaCode fatbin_read(Scanner *scanner, uint64_t start, uint64_t end)
 
 bool fatbin_starts(Bytes bytes)
 {
-    return bytes.size >= fatbin_start.size &&
-           bytes_equal((Bytes){bytes.data, fatbin_start.size}, fatbin_start);
+    return bytes_start_with(bytes, fatbin_start);
 }
 
 Fatbins fatbin_find_all(Arena *arena, Bytes bytes)
 {
     Scanner scanner = scanner_start(arena, bytes);
     Fatbins found = {0};
-    for (size_t at = 0; (at = scanner_find(&scanner, at, fatbin_start)) < bytes.size;) {
+    for (size_t at = 0; (at = bytes_find(bytes, at, fatbin_start)) < bytes.size;) {
         uint64_t end = fatbin_end(&scanner, at);
         CudaCode code = end ? fatbin_read(&scanner, at, end) : (CudaCode){0};
         if (code.sm.count || code.ptx.count)

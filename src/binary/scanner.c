@@ -50,19 +50,3 @@ const char *scanner_text(Scanner *scanner, uint64_t offset)
         return "";
     return text_slice(scanner->arena, start, length);
 }
-
-size_t scanner_find(const Scanner *scanner, size_t from, Bytes sought)
-{
-    Bytes bytes = scanner->bytes;
-    while (scanner_holds(scanner, from, sought.size)) {
-        const char *at =
-            memchr(bytes.data + from, sought.data[0], bytes.size - sought.size - from + 1);
-        if (!at)
-            break;
-        from = (size_t)(at - bytes.data);
-        if (memcmp(at, sought.data, sought.size) == 0)
-            return from;
-        from++;
-    }
-    return bytes.size;
-}

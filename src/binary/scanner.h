@@ -22,5 +22,3 @@ bool scanner_holds(const Scanner *scanner, uint64_t offset, uint64_t size);
 uint64_t scanner_number(Scanner *scanner, uint64_t offset, unsigned size);
 /* A copy of the text that starts at `offset` and ends with a NUL. */
 const char *scanner_text(Scanner *scanner, uint64_t offset);
-/* Where `sought`, which is not empty, next lies at or after `from`; the size if nowhere. */
-size_t scanner_find(const Scanner *scanner, size_t from, Bytes sought);

@@ -70,7 +70,7 @@ static bool recipe_has_flag(const Recipe *recipe, const char *flag)
 static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;
-    TextList names = text_split(arena, "CXX CL _CL_ NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS", ' ');
+    TextList names = TEXT_LIST("CXX", "CL", "_CL_", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS");
     FOR_EACH (Text, name, names) {
         const char *value = os_variable(arena, *name);
         TextList words = flags_split(arena, value ? value : "");
@@ -134,13 +134,11 @@ static bool test_run(const BuildJob *job, BuildResult *result, Error *err)
         if (!os_copy_file_with_folders(arena, path_join(arena, result->folder, file->path),
                                        path_join(arena, copy, file->path), err))
             return false;
-    OsCommand command = {0};
-    OsOutcome outcome;
-    TEXT_LIST_ADD(arena, &command.arguments, python, "-B",
-                  path_join(arena, job->recipe_folder, job->recipe.test));
+    const char *script = path_join(arena, job->recipe_folder, job->recipe.test);
+    OsCommand command = {.arguments = TEXT_LIST(python, "-B", script)};
     LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
     job_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
-    return result->is_tested = job_run(job, &command, "the recipe's test", &outcome, err);
+    return result->is_tested = job_run(job, &command, "the recipe's test", NULL, err);
 }
 
 bool build_run(BuildJob job, BuildResult *result, Error *err)

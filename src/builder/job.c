@@ -42,7 +42,7 @@ void job_pass_variables(Arena *arena, TextList *variables, const char *names)
 static void secrets_blank(BuildJob *job)
 {
     Arena *arena = job->arena;
-    TextList names = text_split(arena, "QPKG_KEY QPKG_BUILDER_KEY", ' ');
+    TextList names = TEXT_LIST("QPKG_KEY", "QPKG_BUILDER_KEY");
     text_list_add_all(arena, &names, job->secrets);
     FOR_EACH (Text, name, names) {
         text_list_add_once(arena, &job->variables, text_format(arena, "%s=", *name));
@@ -89,13 +89,12 @@ bool job_run(const BuildJob *job, const OsCommand *command, const char *what, Os
                        .is_isolated = job->cell != NULL};
     text_list_add_all(job->arena, &whole.variables, job->variables);
     text_list_add_all(job->arena, &whole.variables, command->variables);
-    return job_run_unisolated(job, &whole, what, outcome, err);
+    return job_run_unisolated(job, &whole, what, outcome ? outcome : &(OsOutcome){0}, err);
 }
 
 bool job_compile(const BuildJob *job, const OsCommand *command, const char *file, Error *err)
 {
-    OsOutcome outcome;
-    if (job_run(job, command, text_format(job->arena, "compiling `%s`", file), &outcome, err))
+    if (job_run(job, command, text_format(job->arena, "compiling `%s`", file), NULL, err))
         return true;
     if (strstr(err->details, "No such file") || strstr(err->details, "file not found"))
         error_hint(err, "a file of yours that no plain `#include` leads to goes in `source.files`");
@@ -105,12 +104,11 @@ bool job_compile(const BuildJob *job, const OsCommand *command, const char *file
 bool job_ask_version(const BuildJob *job, TextList program, const char *option, const char **line,
                      Error *err)
 {
-    OsCommand command = {0};
+    OsCommand command = {.variables = TEXT_LIST("LC_ALL=C")};
     OsOutcome outcome;
     text_list_add_all(job->arena, &command.arguments, program);
     if (option)
         LIST_PUSH(job->arena, &command.arguments, option);
-    LIST_PUSH(job->arena, &command.variables, "LC_ALL=C");
     if (!job_run(job, &command, "asking the compiler's version", &outcome, err))
         return false;
     /* MSVC tells it on stderr. */

@@ -36,7 +36,7 @@ bool job_prepare(BuildJob *job, Error *err);
 /* Hands on those of this process's variables, which have spaces between their names. */
 void job_pass_variables(Arena *arena, TextList *variables, const char *names);
 /* In a cell, the program sees only the job's variables and its own. A failure carries the end of
- * what it printed. */
+ * what it printed. `outcome` may be NULL. */
 bool job_run(const BuildJob *job, const OsCommand *command, const char *what, OsOutcome *outcome,
              Error *err);
 /* The same, for a compiler that works on `file`. */

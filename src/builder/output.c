@@ -14,7 +14,7 @@ static bool is_of_kind(Arena *arena, Bytes contents, OutputKind kind)
     Signature signature;
     Error other;
     if (kind == OUTPUT_ARCHIVE)
-        return contents.size > 4 && bytes_equal((Bytes){contents.data, 4}, bytes_of(ZSTD_MAGIC));
+        return contents.size > 4 && bytes_start_with(contents, bytes_of(ZSTD_MAGIC));
     if (kind == OUTPUT_SOURCES)
         return plain_tar_parse(arena, contents, &files, &other) && recipe_find_text(files).size;
     if (contents.size > 16 * KIB)

@@ -29,7 +29,7 @@ static bool archive_write(Arena *arena, const char *folder, const Manifest *mani
     return ok;
 }
 
-static bool draft_write(Arena *arena, const BuildResult *result, const char *path, Error *err)
+static bool archive_save(Arena *arena, const BuildResult *result, const char *path, Error *err)
 {
     OsFile file;
     if (!os_create(path, OS_SHARED, &file, err))
@@ -47,11 +47,11 @@ bool pack_archive(Arena *arena, const BuildResult *result, const char *path, Err
         (result->sources.size && !output_check(arena, sources, OUTPUT_SOURCES, err)) ||
         !os_make_unique_folder(arena, path_parent(arena, path), &own, err))
         return false;
-    const char *draft = path_join(arena, own, "draft.qpkg");
-    bool ok = draft_write(arena, result, draft, err) &&
+    const char *temporary = path_join(arena, own, "draft.qpkg");
+    bool ok = archive_save(arena, result, temporary, err) &&
               (result->sources.size ? os_replace_file(sources, result->sources, err)
                                     : output_remove(arena, sources, OUTPUT_SOURCES, err)) &&
-              os_rename(draft, path, err);
+              os_rename(temporary, path, err);
     os_discard(own);
     return ok;
 }

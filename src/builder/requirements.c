@@ -148,9 +148,7 @@ const char *requirements_label(Arena *arena, const Recipe *recipe, Requirements 
     if (backend)
         LIST_PUSH(arena, &words, backend);
     char *label = text_copy(arena, words.count ? text_join(arena, words, "-") : ANY_CELL);
-    for (char *at = label; (at = strpbrk(at, "+!"));)
-        *at = '.';
-    return label;
+    return text_replace_characters(label, "+!", '.');
 }
 
 const char *requirements_cell_label(Arena *arena, const Recipe *recipe, const Cell *cell)

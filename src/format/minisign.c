@@ -53,9 +53,7 @@ static TextList lines_of(Arena *arena, Bytes bytes)
 {
     bytes = bytes_skip_bom(bytes);
     char *text = text_slice(arena, bytes.data, bytes.size);
-    for (char *at = text; (at = strchr(at, '\r'));)
-        *at = '\n';
-    TextList lines = text_split(arena, text, '\n');
+    TextList lines = text_split(arena, text_replace_characters(text, "\r", '\n'), '\n');
     if (lines.count && text_starts_with(lines.items[0], "untrusted comment:"))
         return (TextList){lines.items + 1, lines.count - 1, lines.count - 1};
     return lines;

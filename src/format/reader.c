@@ -1,7 +1,7 @@
 #include "format/reader.h"
 
 #include "model/name.h"
-#include "os/encoding.h"
+#include "os/os.h"
 
 #include <inttypes.h>
 

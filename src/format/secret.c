@@ -26,25 +26,14 @@ static unsigned byte_at(Bytes bytes, size_t place)
     return place < bytes.size ? (uint8_t)bytes.data[place] : 0;
 }
 
-static bool starts_with(Bytes bytes, Bytes prefix)
-{
-    return bytes_equal(first(bytes, prefix.size), prefix);
-}
-
 /* Moves past the next `marker`, if there is one. */
 static bool seek(Bytes *bytes, Bytes marker)
 {
-    for (Bytes rest = *bytes; rest.size; rest = skip(rest, 1)) {
-        const char *found = memchr(rest.data, marker.data[0], rest.size);
-        if (!found)
-            break;
-        rest = skip(rest, (size_t)(found - rest.data));
-        if (starts_with(rest, marker)) {
-            *bytes = skip(rest, marker.size);
-            return true;
-        }
-    }
-    return false;
+    size_t at = bytes_find(*bytes, 0, marker);
+    if (at == bytes->size)
+        return false;
+    *bytes = skip(*bytes, at + marker.size);
+    return true;
 }
 
 static bool contains(Bytes bytes, Bytes marker)
@@ -81,9 +70,9 @@ static bool is_der_key(Bytes der)
     if (!der_enter(&der, DER_SEQUENCE))
         return false;
     if (der_enter(&der, DER_SEQUENCE))
-        return der_enter(&der, DER_OID) && (starts_with(der, LITERAL(OID_PKCS5)) ||
-                                            starts_with(der, LITERAL(OID_PKCS12_CIPHER)));
-    if (!starts_with(der, LITERAL("\x02\x01")) || byte_at(der, 2) > 1)
+        return der_enter(&der, DER_OID) && (bytes_start_with(der, LITERAL(OID_PKCS5)) ||
+                                            bytes_start_with(der, LITERAL(OID_PKCS12_CIPHER)));
+    if (!bytes_start_with(der, LITERAL("\x02\x01")) || byte_at(der, 2) > 1)
         return false;
     der = skip(der, 3);
     if (byte_at(der, 0) == DER_INTEGER || byte_at(der, 0) == DER_OCTETS)
@@ -94,14 +83,14 @@ static bool is_der_key(Bytes der)
 /* One that holds only certificates has no bag for a key. */
 static bool is_pkcs12_with_key(Bytes der)
 {
-    return der_enter(&der, DER_SEQUENCE) && starts_with(der, LITERAL("\x02\x01\x03\x30")) &&
+    return der_enter(&der, DER_SEQUENCE) && bytes_start_with(der, LITERAL("\x02\x01\x03\x30")) &&
            (contains(der, LITERAL(OID_KEY_BAG)) || contains(der, LITERAL(OID_SHROUDED_KEY_BAG)));
 }
 
 static bool is_java_store_with_key(Bytes bytes)
 {
-    return (starts_with(bytes, LITERAL("\xfe\xed\xfe\xed")) ||
-            starts_with(bytes, LITERAL("\xce\xce\xce\xce"))) &&
+    return (bytes_start_with(bytes, LITERAL("\xfe\xed\xfe\xed")) ||
+            bytes_start_with(bytes, LITERAL("\xce\xce\xce\xce"))) &&
            contains(bytes, LITERAL(OID_JAVA));
 }
 
@@ -161,7 +150,7 @@ static Word word_next(Bytes *text, const char *marks)
          word.text.size++)
         word.classes |= found;
     *text = skip(*text, word.text.size);
-    word.is_cut = starts_with(*text, LITERAL(".."));
+    word.is_cut = bytes_start_with(*text, LITERAL(".."));
     return word;
 }
 
@@ -225,10 +214,10 @@ static const char *encoded_kind(Bytes word)
         return NULL;
     /* A signature starts with `Ed` too, and is shorter. */
     if (word.size >= 136 &&
-        (starts_with(head, LITERAL("EdScB2")) || starts_with(head, LITERAL("Ed\0\0B2")) ||
-         starts_with(head, LITERAL("EdBK"))))
+        (bytes_start_with(head, LITERAL("EdScB2")) || bytes_start_with(head, LITERAL("Ed\0\0B2")) ||
+         bytes_start_with(head, LITERAL("EdBK"))))
         return "a secret key of qpkg, minisign or signify";
-    bool is_pem = starts_with(head, LITERAL("-----BEGIN ")) &&
+    bool is_pem = bytes_start_with(head, LITERAL("-----BEGIN ")) &&
                   contains(head, LITERAL("PRIVATE KEY")) && word.size >= 150;
     return is_pem || is_der_key(head) ? "a private key in base64" : NULL;
 }
@@ -267,7 +256,7 @@ static const char *file_find(Bytes contents)
     const char *kind = binary_find(contents);
     if (kind)
         return kind;
-    if (starts_with(contents, LITERAL("\xff\xfe")) || starts_with(contents, LITERAL("\xfe\xff")))
+    if (bytes_have_utf16_mark(contents))
         return utf16_find(first(contents, 16 * MIB));
     /* Libraries of cryptography hold keys for their self-tests. */
     return contains(first(contents, KIB), LITERAL("\0")) ? NULL : text_find(contents);
@@ -284,7 +273,8 @@ enum {
 static bool is_tar_header(Bytes bytes)
 {
     Bytes magic = skip(bytes, TAR_MAGIC_AT);
-    return starts_with(magic, LITERAL("ustar\0")) || starts_with(magic, LITERAL("ustar  \0"));
+    return bytes_start_with(magic, LITERAL("ustar\0")) ||
+           bytes_start_with(magic, LITERAL("ustar  \0"));
 }
 
 static size_t tar_member_size(Bytes header)

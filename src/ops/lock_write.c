@@ -3,7 +3,7 @@
 #include "engine/operand.h"
 #include "engine/owner.h"
 #include "ops/lock_write/lock_internal.h"
-#include "os/user_file.h"
+#include "os/os.h"
 
 #include <string.h>
 

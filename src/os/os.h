@@ -71,7 +71,10 @@ typedef struct {
 } OsReplacement;
 /* As os_replace_file for each, in any order and at less cost. All lie in one folder. */
 bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
-/* Removes the temporary files that those two left in the folder. */
+/* As os_replace_file, for a file that users may link to from elsewhere, such as a lock. A link
+ * stays, and the file that it leads to is replaced. A link that leads nowhere is refused. */
+bool os_replace_user_file(Arena *arena, const char *path, Bytes contents, Error *err);
+/* Removes the temporary files that those left in the folder. */
 void os_discard_temporary_files(const char *folder);
 /* A flushed copy at `to`, which must not exist yet. */
 bool os_copy_file(const char *from, const char *to, Error *err);
@@ -272,3 +275,8 @@ bool os_finish_output(Error *err);
 const char *os_quote_word(Arena *arena, const char *word);
 /* One line of input without its end, or NULL when the input has ended. */
 char *os_read_line(Arena *arena, OsEcho echo);
+
+/* ---- Text ---- */
+
+/* `utf16` starts with the mark that tells the order of its bytes. `*utf8` does not. */
+bool os_utf8_from_utf16(Arena *arena, Bytes utf16, Bytes *utf8, Error *err);

@@ -25,7 +25,7 @@ static const char *glibc_banner_version(Arena *arena, const char *path)
     if (!os_map_file(path, &bytes, &ignored))
         return NULL;
     Scanner scanner = scanner_start(arena, bytes);
-    const char *rest = scanner_text(&scanner, scanner_find(&scanner, 0, label) + label.size);
+    const char *rest = scanner_text(&scanner, bytes_find(scanner.bytes, 0, label) + label.size);
     os_unmap_file(bytes);
     return number_at(arena, rest);
 }
@@ -64,7 +64,7 @@ static const char *dll_version(Arena *arena, const char *path)
     if (!os_map_file(path, &bytes, &ignored))
         return NULL;
     Scanner scanner = scanner_start(arena, bytes);
-    uint64_t both = scanner_number(&scanner, scanner_find(&scanner, 0, signature) + 8, 4);
+    uint64_t both = scanner_number(&scanner, bytes_find(scanner.bytes, 0, signature) + 8, 4);
     os_unmap_file(bytes);
     return both ? text_format(arena, "%" PRIu64 ".%" PRIu64, both >> 16, both & 0xFFFF) : NULL;
 }

@@ -1,7 +1,7 @@
 #include "registry/registry_list.h"
 
 #include "base/path.h"
-#include "os/user_file.h"
+#include "os/os.h"
 
 /* NULL for a user with no home. */
 static const char *list_folder(const Home *home, bool is_system)

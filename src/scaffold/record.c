@@ -16,12 +16,11 @@ static bool command_run(const Scaffold *scaffold, const char *work, int *exit_co
     const char *site = path_join(arena, work, "site");
     if (!program)
         return fail_as(err, ERROR_USAGE, "there is no program `%s`", scaffold->command.items[0]);
-    TextList search = {0};
+    TextList search = TEXT_LIST(site);
     OsCommand command = {.is_foreground = true};
     OsOutcome outcome;
     text_list_add_all(arena, &command.arguments, scaffold->command);
     command.arguments.items[0] = program;
-    LIST_PUSH(arena, &search, site);
     text_list_add_all(arena, &search, os_variable_folders(arena, "PYTHONPATH"));
     TEXT_LIST_ADD(
         arena, &command.variables, text_format(arena, "QPKG_RECORDINGS=%s", work),

@@ -85,7 +85,7 @@ static void features_note(RecipeWriter *writer, TextList flags)
 {
     FOR_EACH (Text, flag, flags) {
         Error refusal;
-        if (!flags_cpu_add_features(writer->scaffold->arena, (TextList){flag, 1, 1}, &writer->cpu,
+        if (!flags_cpu_add_features(writer->scaffold->arena, TEXT_LIST(*flag), &writer->cpu,
                                     &refusal))
             event_emit(writer->scaffold->events, EVENT_WARNING, "%s; %s", refusal.causes[0],
                        refusal.hint);
@@ -211,7 +211,7 @@ static Bytes recipe_print(const RecipeWriter *writer)
     texts_set(arena, source, "files", writer->unreached);
     json_set(arena, root, "source", writer->unreached.count ? source : NULL);
     json_set(arena, root, "extensions", writer->extensions);
-    texts_set(arena, provides, "modules", text_split(arena, writer->package, ' '));
+    texts_set(arena, provides, "modules", TEXT_LIST(writer->package));
     json_set(arena, provides, "jit", writer->jit);
     json_set(arena, root, "provides", provides);
     texts_set(arena, needs, "cpu", writer->cpu);

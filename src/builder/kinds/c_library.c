@@ -19,7 +19,7 @@ static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
     TextList sources;
     if (!compilers->nvcc.program || library->cuda.device.count == 0)
         return true;
-    if (!glob_expand(job, library->cuda.sources, &sources, err) ||
+    if (!glob_expand(job, NULL, library->cuda.sources, &sources, err) ||
         !device_code_embed(job, &compilers->nvcc, library, scratch, &sources, err))
         return false;
     LIST_PUSH(job->arena, arguments, "-DQPKG_CUDA");
@@ -55,7 +55,7 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
     OsCommand command = {cc_library_command(arena, &compilers->cc, name),
                          .folder = job_source_folder(job)};
     TextList sources, *arguments = &command.arguments;
-    if (!glob_expand(job, library->sources, &sources, err) || !os_make_folders(into, err))
+    if (!glob_expand(job, NULL, library->sources, &sources, err) || !os_make_folders(into, err))
         return false;
     text_list_add_prefixed(arena, arguments, "-I", library->include);
     text_list_add_all(arena, arguments, library->flags);
@@ -68,8 +68,7 @@ static bool library_compile(const BuildJob *job, const Compilers *compilers,
         cc_add_link_file(
             arena, &compilers->cc, arguments,
             path_join(arena, into, cc_link_file(arena, &compilers->cc, library->name)));
-    LIST_PUSH(arena, arguments, "-o");
-    LIST_PUSH(arena, arguments, path_join(arena, scratch, name));
+    TEXT_LIST_ADD(arena, arguments, "-o", path_join(arena, scratch, name));
     return job_compile(job, &command, name, err) &&
            os_rename(path_join(arena, scratch, name), path_join(arena, into, name), err);
 }

@@ -155,8 +155,7 @@ static bool commands_require_cpu(const BuildJob *job, Manifest *manifest, Error 
 
 static bool cmake_run(const BuildJob *job, const OsCommand *command, const char *what, Error *err)
 {
-    OsOutcome outcome;
-    return job_run(job, command, what, &outcome, err) ||
+    return job_run(job, command, what, NULL, err) ||
            fail_with_hint(err, "CMake sees only the files that `source.files` names");
 }
 
@@ -164,7 +163,6 @@ static bool project_build(const BuildJob *job, const char *folder, Manifest *man
 {
     Arena *arena = job->arena;
     OsCommand configure = {0};
-    OsOutcome outcome;
     if (!cmake_start(job, &configure, err) ||
         !(job->recipe.uses_torch ? torch_add : plain_add)(job, &configure, manifest, err))
         return false;
@@ -178,13 +176,13 @@ static bool project_build(const BuildJob *job, const char *folder, Manifest *man
                   "--trace-redirect=" TRACE_NAME);
     const char *cmake = configure.arguments.items[0];
     OsCommand build = {.variables = configure.variables}, install = build;
-    TEXT_LIST_ADD(arena, &build.arguments, cmake, "--build", "build", "--config", "Release");
-    TEXT_LIST_ADD(arena, &install.arguments, cmake, "--install", "build", "--config", "Release",
-                  "--prefix", folder);
+    build.arguments = TEXT_LIST(cmake, "--build", "build", "--config", "Release");
+    install.arguments =
+        TEXT_LIST(cmake, "--install", "build", "--config", "Release", "--prefix", folder);
     if (!cmake_run(job, &configure, "configuring with CMake", err) ||
         !targets_require_cpu(job, manifest, err) || !commands_require_cpu(job, manifest, err) ||
         !cmake_run(job, &build, "building with CMake", err) ||
-        !job_run(job, &install, "installing with CMake", &outcome, err))
+        !job_run(job, &install, "installing with CMake", NULL, err))
         return false;
     if (os_look(path_join(arena, job->work, "build/install_manifest.txt")).size)
         return true;

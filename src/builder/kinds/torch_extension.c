@@ -169,7 +169,6 @@ static bool objects_link(const ExtensionBuild *build, TextList objects, const ch
     const char *linked = path_join(arena, build->job->work, path_name(path));
     OsCommand command = {.folder = job_source_folder(build->job)};
     TextList *arguments = &command.arguments;
-    OsOutcome outcome;
     if (torch->is_msvc) {
         LIST_PUSH(arena, arguments, msvc_program(build->job, "link"));
     } else {
@@ -186,8 +185,8 @@ static bool objects_link(const ExtensionBuild *build, TextList objects, const ch
                       torch_libraries(build->job, torch, build->extension->uses_cuda));
     text_list_add_all(arena, arguments, build->link_flags);
     LIST_PUSH(arena, arguments, text_format(arena, "%s%s", build->syntax->output, linked));
-    return job_run(build->job, &command, text_format(arena, "linking `%s`", path_name(path)),
-                   &outcome, err) &&
+    return job_run(build->job, &command, text_format(arena, "linking `%s`", path_name(path)), NULL,
+                   err) &&
            os_make_folders(path_parent(arena, path), err) && os_rename(linked, path, err);
 }
 
@@ -225,7 +224,7 @@ static bool extension_compile(ExtensionBuild build, const char *top, Error *err)
         path_join(arena, top, text_join(arena, text_split(arena, extension->module, '.'), "/"));
     TextList sources, objects = {0};
     build.name = path_name(stem);
-    if (!glob_expand(build.job, extension->sources, &sources, err))
+    if (!glob_expand(build.job, NULL, extension->sources, &sources, err))
         return false;
     FOR_EACH (Text, source, sources) {
         const char *object =

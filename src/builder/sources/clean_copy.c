@@ -15,7 +15,7 @@ static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList pa
                         TextList *paths, Error *err)
 {
     TextList matches;
-    if (!glob_expand_filtered(job, filter, patterns, &matches, err))
+    if (!glob_expand(job, filter, patterns, &matches, err))
         return false;
     FOR_EACH (Text, match, matches) {
         const char *path = path_inside(job->arena, *match);
@@ -79,8 +79,8 @@ static bool omissions_check(const BuildJob *origin, WildcardFilter *filter, cons
         TextList meant, found;
         if (!filter->omitted.count)
             break;
-        if (!glob_expand_filtered(origin, filter, files->patterns, &meant, err) ||
-            !glob_expand(in_copy, files->patterns, &found, err))
+        if (!glob_expand(origin, filter, files->patterns, &meant, err) ||
+            !glob_expand(in_copy, NULL, files->patterns, &found, err))
             return false;
         text_list_sort(&meant);
         FOR_EACH (Text, path, found) {

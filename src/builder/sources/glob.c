@@ -114,17 +114,12 @@ bool glob_add(const BuildJob *job, WildcardFilter *filter, const char *pattern, 
     return has_match || fail_without_match(&glob, pattern, known, err);
 }
 
-bool glob_expand_filtered(const BuildJob *job, WildcardFilter *filter, TextList patterns,
-                          TextList *paths, Error *err)
+bool glob_expand(const BuildJob *job, WildcardFilter *filter, TextList patterns, TextList *paths,
+                 Error *err)
 {
     *paths = (TextList){0};
     FOR_EACH (Text, pattern, patterns)
         if (!glob_add(job, filter, *pattern, paths, err))
             return false;
     return true;
-}
-
-bool glob_expand(const BuildJob *job, TextList patterns, TextList *paths, Error *err)
-{
-    return glob_expand_filtered(job, NULL, patterns, paths, err);
 }

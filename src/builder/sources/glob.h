@@ -4,11 +4,10 @@
 #include "builder/job.h"
 #include "builder/sources/wildcard.h"
 
-/* In the clean copy. Each pattern must match a file. */
-bool glob_expand(const BuildJob *job, TextList patterns, TextList *paths, Error *err);
-/* The same where the recipe's author keeps them, among files that are no sources. */
-bool glob_expand_filtered(const BuildJob *job, WildcardFilter *filter, TextList patterns,
-                          TextList *paths, Error *err);
-/* Adds one pattern's matches, but for those that `files` has already. `filter` may be NULL. */
+/* Each pattern must match a file. The filter is for the folder that the recipe's author keeps,
+ * which has other files too. It is NULL in the clean copy. */
+bool glob_expand(const BuildJob *job, WildcardFilter *filter, TextList patterns, TextList *paths,
+                 Error *err);
+/* Adds one pattern's matches, but for those that `files` has already. */
 bool glob_add(const BuildJob *job, WildcardFilter *filter, const char *pattern, TextList *files,
               Error *err);

@@ -85,9 +85,7 @@ static void name_add(Arena *arena, const char *at, TextList *names)
     if (*at != '"' && *at != '<')
         return;
     char *name = text_slice(arena, at, 1 + strcspn(at + 1, *at == '"' ? "\"\n" : ">\n"));
-    for (char *slash = name; (slash = strchr(slash, '\\'));)
-        *slash = '/';
-    LIST_PUSH(arena, names, name);
+    LIST_PUSH(arena, names, text_replace_characters(name, "\\", '/'));
 }
 
 static bool starts_line(const char *text, const char *at)
@@ -97,26 +95,25 @@ static bool starts_line(const char *text, const char *at)
     return at == text || at[-1] == '\n' || (at > text + 1 && text_starts_with(at - 2, "*/"));
 }
 
-static const char *past_word(const char *at, const char *const *words)
+/* Past a word that names a header, as `include`; or NULL. */
+static const char *directive_skip(Arena *arena, const char *at)
 {
     size_t length = strspn(at, LETTERS "_");
-    for (; *words; words++)
-        if (strlen(*words) == length && text_starts_with(at, *words))
-            return at + length;
-    return NULL;
+    TextList words = TEXT_LIST("include", "include_next", "embed", "import");
+    return text_list_has(words, text_slice(arena, at, length)) ? at + length : NULL;
 }
 
 static TextList names_in(Arena *arena, const char *text)
 {
-    static const char *const words[] = {"include", "include_next", "embed", "import", NULL};
     TextList names = {0};
     for (const char *at = text; (at = strchr(at, '#')); at++) {
-        const char *operand = starts_line(text, at) ? past_word(gap_skip(at + 1), words) : NULL;
+        const char *operand =
+            starts_line(text, at) ? directive_skip(arena, gap_skip(at + 1)) : NULL;
         if (operand)
             name_add(arena, operand, &names);
     }
     for (const char *at = text; (at = strstr(at, "__has_")); at++) {
-        const char *rest = past_word(at + strlen("__has_"), words);
+        const char *rest = directive_skip(arena, at + strlen("__has_"));
         if (rest && *gap_skip(rest) == '(')
             name_add(arena, gap_skip(rest) + 1, &names);
     }
@@ -190,7 +187,7 @@ bool headers_add(Arena *arena, const char *root, const HeaderSearch *search, Tex
         LIST_PUSH(arena, &scan.beside, own);
     }
     FOR_EACH (Text, name, search->forced)
-        if (!name_seek(&scan, *name, true, text_split(arena, ".", ' '), err))
+        if (!name_seek(&scan, *name, true, TEXT_LIST("."), err))
             return fail_while(err, "could not find the header `%s`", *name);
     for (size_t i = 0; i < paths->count; i++)
         if (!file_scan(&scan, i, err))

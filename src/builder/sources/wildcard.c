@@ -88,7 +88,7 @@ static bool git_ask(const WildcardFilter *filter, const char *top, const char *f
 {
     Arena *arena = filter->arena;
     const char *git = os_find_program(arena, "git"), *git_folder;
-    OsCommand command = {.folder = folder};
+    OsCommand command = {.folder = folder, .variables = TEXT_LIST("GIT_ALLOW_PROTOCOL=none")};
     OsOutcome outcome;
     if (!git)
         return fail(err, "there is no `git` on PATH");
@@ -97,7 +97,6 @@ static bool git_ask(const WildcardFilter *filter, const char *top, const char *f
     TEXT_LIST_ADD(arena, &command.arguments, git, "--git-dir", git_folder, "--work-tree", top, "-c",
                   "core.fsmonitor=", "check-ignore", "--verbose", "--non-matching", "--");
     text_list_add_prefixed(arena, &command.arguments, "./", names);
-    TEXT_LIST_ADD(arena, &command.variables, "GIT_ALLOW_PROTOCOL=none");
     if (!os_run(arena, &command, &outcome, err))
         return false;
     TextList lines = text_split(arena, outcome.output, '\n');
@@ -143,8 +142,7 @@ static TextList tops_above(Arena *arena, const char *folder)
 static bool top_find(WildcardFilter *filter, Error *err)
 {
     Arena *arena = filter->arena;
-    TextList tops = tops_above(arena, filter->root), name = {0};
-    LIST_PUSH(arena, &name, path_name(filter->root));
+    TextList tops = tops_above(arena, filter->root), name = TEXT_LIST(path_name(filter->root));
     for (; tops.count; tops.count--) {
         TextList ignored = {0};
         if (!ignored_find(filter, tops.items[tops.count - 1], path_parent(arena, filter->root),
@@ -194,7 +192,7 @@ static bool link_reason(WildcardFilter *filter, const char *start, const char *t
 {
     Arena *arena = filter->arena;
     const char *top = path_is_within(target, start) ? start : filter->root;
-    TextList name = {0}, ignored = {0};
+    TextList name = TEXT_LIST(path_name(target)), ignored = {0};
     if (!path_is_within(target, top)) {
         *reason = LEADS_OUT;
         return true;
@@ -202,7 +200,6 @@ static bool link_reason(WildcardFilter *filter, const char *start, const char *t
     for (const char *at = target; !text_equal(at, top); at = path_parent(arena, at))
         if (generated_reason(arena, at))
             *reason = "which is a link into a cache or an environment";
-    LIST_PUSH(arena, &name, path_name(target));
     if (!*reason && !text_equal(target, top) &&
         !git_filter(filter, path_parent(arena, target), name, &ignored, err))
         return false;

@@ -85,7 +85,7 @@ TextList cc_library_command(Arena *arena, const Cc *cc, const char *file)
 {
     TextList command = {0};
     text_list_add_all(arena, &command, cc->words);
-    text_list_add_all(arena, &command, text_split(arena, "-shared -fPIC -O2", ' '));
+    TEXT_LIST_ADD(arena, &command, "-shared", "-fPIC", "-O2");
     if (text_equal(cc->os, "macos"))
         LIST_PUSH(arena, &command, text_format(arena, "-Wl,-install_name,@rpath/%s", file));
     else if (!text_equal(cc->os, "windows"))
@@ -108,7 +108,7 @@ void cc_add_own_folder(Arena *arena, const Cc *cc, TextList *arguments)
 
 void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries)
 {
-    TextList linux_only = text_split(arena, "m pthread dl rt", ' ');
+    TextList linux_only = TEXT_LIST("m", "pthread", "dl", "rt");
     FOR_EACH (Text, library, libraries)
         if (text_equal(cc->os, "linux") || !text_list_has(linux_only, *library))
             LIST_PUSH(arena, arguments, text_format(arena, "-l%s", *library));

@@ -28,9 +28,8 @@ static bool nvcc_make(const DeviceSource *device, const char *kind, Bytes *made,
     OsCommand command = {.folder = job_source_folder(device->job)};
     TEXT_LIST_ADD(arena, &command.arguments, device->nvcc->program, kind, "-o", path);
     text_list_add_all(arena, &command.arguments, device->options);
-    OsOutcome outcome;
     return job_run(device->job, &command, text_format(arena, "compiling `%s`", device->source),
-                   &outcome, err) &&
+                   NULL, err) &&
            os_read_file(arena, path, FILE_LIMIT, made, err);
 }
 
@@ -79,7 +78,7 @@ static bool fatbin_make(const DeviceSource *device, const char *digest, const ch
                   device->source);
         return fail_with_hint(err, "build it again");
     }
-    /* Builds may share the cache, so an entry appears in one step. One that cannot is only missed.
+    /* Builds may share the cache, so an entry appears whole. A failure only costs a miss.
      */
     Error ignored;
     if (os_make_folders(path_parent(device->job->arena, entry), &ignored))
@@ -147,7 +146,7 @@ bool device_code_embed(const BuildJob *job, const Nvcc *nvcc, const RecipeLibrar
 {
     TextList paths;
     const char *folder;
-    if (!glob_expand(job, library->cuda.device, &paths, err) ||
+    if (!glob_expand(job, NULL, library->cuda.device, &paths, err) ||
         !os_make_unique_folder(job->arena, scratch, &folder, err))
         return false;
     FOR_EACH (Text, path, paths) {

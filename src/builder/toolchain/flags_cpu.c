@@ -114,9 +114,7 @@ TextList flags_cpu_from_macros(Arena *arena, const char *macros)
     const char *lower = text_lower(arena, macros);
     FOR_EACH (Text, name, names) {
         char *macro = text_format(arena, "#define __%s__ ", *name);
-        for (char *at = macro; (at = strpbrk(at, ".-"));)
-            *at = '_';
-        if (strstr(lower, macro))
+        if (strstr(lower, text_replace_characters(macro, ".-", '_')))
             LIST_PUSH(arena, &flags, text_format(arena, "-m%s", *name));
     }
     return flags;

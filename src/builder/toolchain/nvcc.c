@@ -11,9 +11,8 @@
 /* From `Cuda compilation tools, release 12.9, V12.9.86`. */
 static bool version_ask(const BuildJob *job, Nvcc *nvcc, Error *err)
 {
-    OsCommand command = {0};
+    OsCommand command = {.arguments = TEXT_LIST(nvcc->program, "--version")};
     OsOutcome outcome;
-    TEXT_LIST_ADD(job->arena, &command.arguments, nvcc->program, "--version");
     if (!job_run(job, &command, "asking nvcc's version", &outcome, err))
         return false;
     const char *mark = strstr(outcome.output, ", V");
@@ -106,9 +105,8 @@ bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler,
                   Error *err)
 {
     Arena *arena = job->arena;
-    OsCommand command = {0};
+    OsCommand command = {.arguments = TEXT_LIST(nvcc->program, "--dryrun", "-c", "none.cu")};
     OsOutcome outcome;
-    TEXT_LIST_ADD(arena, &command.arguments, nvcc->program, "--dryrun", "-c", "none.cu");
     text_list_add_all(arena, &command.arguments, host_compiler);
     if (!job_run(job, &command, "asking where nvcc's toolkit is", &outcome, err))
         return false;

@@ -181,14 +181,12 @@ static bool toolchain_make(const CachedFolder *cached, const char *folder, Error
 {
     Arena *arena = cached->job->arena;
     const char *script, *bash = os_find_program(arena, "bash");
-    TextList arguments = {0};
     OsOutcome outcome = {0};
     if (!bash)
         return fail_for_program("there is no `bash` on PATH", "bash", err);
     if (!script_get(cached->job, "install-toolchains", &script, err))
         return false;
-    TEXT_LIST_ADD(arena, &arguments, bash, script, path_name(folder));
-    if (installer_try(cached, arguments, &outcome, err))
+    if (installer_try(cached, TEXT_LIST(bash, script, path_name(folder)), &outcome, err))
         return true;
     return outcome.exit_code == EXIT_SYSTEM_LACKS ? fail_as_script_says(arena, outcome.errors, err)
                                                   : fail_with_hint(err, NETWORK_HINT);
@@ -197,7 +195,7 @@ static bool toolchain_make(const CachedFolder *cached, const char *folder, Error
 static bool installers_make(const CachedFolder *cached, const char *folder, Error *err)
 {
     Arena *arena = cached->job->arena;
-    TextList names = os_python_names(arena), create = {0}, install = {0};
+    TextList names = os_python_names(arena);
     const char *python = NULL;
     OsOutcome outcome;
     FOR_EACH (Text, name, names)
@@ -205,36 +203,32 @@ static bool installers_make(const CachedFolder *cached, const char *folder, Erro
     if (!python)
         return fail_for_program("there is no Python on PATH to run the installers", "python3-venv",
                                 err);
-    TEXT_LIST_ADD(arena, &create, python, "-m", "venv", folder);
-    if (!installer_try(cached, create, &outcome, err))
+    if (!installer_try(cached, TEXT_LIST(python, "-m", "venv", folder), &outcome, err))
         return fail_with_hint(err, PACKAGE_HINT, "python3-venv");
     if (!(python = python_in(arena, folder)))
         return fail(err, "there is no Python in `%s`", folder);
-    TEXT_LIST_ADD(arena, &install, python, "-m", "pip", "install", "--quiet", "--");
+    TextList install = TEXT_LIST(python, "-m", "pip", "install", "--quiet", "--");
     text_list_add_all(arena, &install, cached->pins);
     return installer_run(cached, install, err);
 }
 
 static bool conda_make(const CachedFolder *cached, const char *folder, Error *err)
 {
-    Arena *arena = cached->job->arena;
-    TextList arguments = {0};
     const char *script;
     if (!script_get(cached->job, "conda_create.py", &script, err))
         return false;
-    TEXT_LIST_ADD(arena, &arguments, cached->installer, script, "conda", folder);
-    text_list_add_all(arena, &arguments, cached->pins);
+    TextList arguments = TEXT_LIST(cached->installer, script, "conda", folder);
+    text_list_add_all(cached->job->arena, &arguments, cached->pins);
     return installer_run(cached, arguments, err);
 }
 
 static bool venv_make(const CachedFolder *cached, const char *folder, Error *err)
 {
     Arena *arena = cached->job->arena;
-    TextList create = {0}, install = {0};
-    TEXT_LIST_ADD(arena, &create, cached->installer, "-m", "uv", "venv", "--quiet", "--python",
-                  cached->python ? cached->python : cached->installer, folder);
-    TEXT_LIST_ADD(arena, &install, cached->installer, "-m", "uv", "pip", "install", "--quiet",
-                  "--python", folder);
+    TextList create = TEXT_LIST(cached->installer, "-m", "uv", "venv", "--quiet", "--python",
+                                cached->python ? cached->python : cached->installer, folder);
+    TextList install =
+        TEXT_LIST(cached->installer, "-m", "uv", "pip", "install", "--quiet", "--python", folder);
     if (cached->index)
         TEXT_LIST_ADD(arena, &install, "--default-index", cached->index);
     TEXT_LIST_ADD(arena, &install, "--");

@@ -74,9 +74,8 @@ static void folder_add(Arena *arena, TextList *folders, const char *parent, cons
 static bool python_settings_add(const BuildJob *job, TorchSettings *torch, Error *err)
 {
     Arena *arena = job->arena;
-    OsCommand command = {0};
+    OsCommand command = {.arguments = TEXT_LIST(job->environment->python, "-c", script)};
     OsOutcome outcome;
-    TEXT_LIST_ADD(arena, &command.arguments, job->environment->python, "-c", script);
     if (!job_run(job, &command, "importing torch", &outcome, err))
         return false;
     const char *answer = strstr(outcome.output, OUTPUT_MARK);
@@ -171,11 +170,11 @@ static void defines_add(const BuildJob *job, TorchSettings *torch)
                : "TORCH_API_INCLUDE_EXTENSION_H");
     if (stable && job->recipe.uses_cuda)
         TEXT_LIST_ADD(arena, &torch->defines, "USE_CUDA");
-    if (abi3)
+    if (abi3) {
         TEXT_LIST_ADD(arena, &torch->defines,
                       text_format(arena, "Py_LIMITED_API=%s", version_macro(arena, abi3, 8)));
-    if (abi3)
         torch->module_suffix = torch->is_msvc ? ".pyd" : ".abi3.so";
+    }
     if (abi != FLAG_UNKNOWN)
         TEXT_LIST_ADD(arena, &torch->defines,
                       text_format(arena, "_GLIBCXX_USE_CXX11_ABI=%d", abi == FLAG_TRUE));
@@ -187,8 +186,7 @@ static bool path_flags_write(const BuildJob *job, TorchSettings *torch, Error *e
 {
     Arena *arena = job->arena;
     Buffer text = {.arena = arena};
-    TextList folders = {0};
-    TEXT_LIST_ADD(arena, &folders, job->work);
+    TextList folders = TEXT_LIST(job->work);
     text_list_add_all(arena, &folders, torch->include);
     FOR_EACH (Text, folder, folders)
         buffer_format(&text,
@@ -231,8 +229,7 @@ static const char *cuda_runtime_name(Arena *arena, const TorchSettings *torch)
 TextList torch_libraries(const BuildJob *job, const TorchSettings *torch, bool uses_cuda)
 {
     Arena *arena = job->arena;
-    TextList names = {0}, arguments = {0};
-    TEXT_LIST_ADD(arena, &names, "torch_cpu");
+    TextList names = TEXT_LIST("torch_cpu"), arguments = {0};
     if (!is_stable(job))
         TEXT_LIST_ADD(arena, &names, "c10", "torch_python");
     if (uses_cuda)

@@ -1,4 +1,5 @@
-#include "os/encoding.h"
+/* Converts UTF-16 with iconv. */
+#include "os/os.h"
 
 #include <iconv.h>
 

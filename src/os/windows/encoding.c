@@ -1,5 +1,4 @@
-#include "os/encoding.h"
-
+/* Converts UTF-16 with Windows' own call. */
 #include "os/windows/win32.h"
 
 bool os_utf8_from_utf16(Arena *arena, Bytes utf16, Bytes *utf8, Error *err)

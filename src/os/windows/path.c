@@ -24,13 +24,6 @@ char *text_from_wide(Arena *arena, const wchar_t *wide)
     return text;
 }
 
-static char *replace_all(char *text, char before, char after)
-{
-    for (char *at = text; (at = strchr(at, before));)
-        *at = after;
-    return text;
-}
-
 static bool starts_with_drive(const char *path)
 {
     return isalpha((unsigned char)path[0]) && path[1] == ':';
@@ -39,7 +32,7 @@ static bool starts_with_drive(const char *path)
 /* `/C:/a` is what a `file://` URL holds. */
 static char *plain_form(Arena *arena, const char *path)
 {
-    char *plain = replace_all(text_copy(arena, path), '\\', '/');
+    char *plain = text_replace_characters(text_copy(arena, path), "\\", '/');
     if (text_starts_with(plain, "//?/UNC/"))
         return text_format(arena, "/%s", plain + strlen("//?/UNC"));
     if (text_starts_with(plain, "//?/") && starts_with_drive(plain + 4))
@@ -61,7 +54,8 @@ const char *os_absolute_path(Arena *arena, const char *path)
 {
     const char *plain = plain_form(arena, path);
     bool is_drive = starts_with_drive(plain) && !plain[2];
-    char *native = replace_all(text_format(arena, "%s%s", plain, is_drive ? "/" : ""), '/', '\\');
+    char *native =
+        text_replace_characters(text_format(arena, "%s%s", plain, is_drive ? "/" : ""), "/", '\\');
     const wchar_t *wide = wide_from_text(arena, native);
     DWORD count = GetFullPathNameW(wide, 0, NULL, NULL);
     wchar_t *full = arena_alloc(arena, (size_t)count + 1, sizeof *full);
@@ -74,7 +68,8 @@ const char *os_native_path(Arena *arena, const char *path)
     bool is_device = text_starts_with(absolute, "//./") || text_starts_with(absolute, "//?/");
     bool is_share = text_starts_with(absolute, "//") && !is_device;
     const char *start = is_share ? "//?/UNC" : starts_with_drive(absolute) ? "//?/" : "";
-    return replace_all(text_format(arena, "%s%s", start, absolute + is_share), '/', '\\');
+    return text_replace_characters(text_format(arena, "%s%s", start, absolute + is_share), "/",
+                                   '\\');
 }
 
 wchar_t *wide_from_path(Arena *arena, const char *path)
@@ -86,7 +81,7 @@ const char *path_for_programs(Arena *arena, const char *path)
 {
     char *absolute = text_copy(arena, os_absolute_path(arena, path));
     return wcslen(wide_from_text(arena, absolute)) <= SHORT_PATH_LIMIT
-               ? replace_all(absolute, '/', '\\')
+               ? text_replace_characters(absolute, "/", '\\')
                : os_native_path(arena, path);
 }
 
