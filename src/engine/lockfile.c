@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "engine/registry_setup.h"
+#include "registry/registry_refresh.h"
 #include "solve/backend.h"
 
 bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *err)

@@ -75,14 +75,16 @@ bool registry_setup_settings(Context *context, const RegistrySetup *setup, Regis
            token_variable_take(context, setup->token_variable, config, err);
 }
 
+static bool first_root_attempt(Fetcher *fetcher, void *trust, Error *err)
+{
+    return trust_start_from_first_root(fetcher, trust, err);
+}
+
 static bool first_root_fetch(Context *context, const RegistryConfig *config, Trust *trust,
                              Error *err)
 {
     Fetcher fetcher = fetcher_of(context->arena, config, &context->events, context->is_offline);
-    bool ok;
-    do
-        ok = trust_start_from_first_root(&fetcher, trust, err);
-    while (!ok && failover_move_on(&fetcher, err));
+    bool ok = failover_run(&fetcher, first_root_attempt, trust, err);
     fetcher_close(&fetcher);
     if (!ok && err->kind == ERROR_NOT_SERVED)
         error_hint(err, "give the folder, or the URL, that holds `metadata/`");

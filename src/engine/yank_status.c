@@ -2,6 +2,7 @@
 
 #include "engine/owner.h"
 #include "format/lock.h"
+#include "registry/registry_refresh.h"
 
 /* The built-in registry never changes, and so yanks nothing. */
 static bool may_be_yanked(const Build *build)

@@ -12,7 +12,12 @@ const char *index_target(Arena *arena, const char *name)
     return text_format(arena, "packages/%s.json", name);
 }
 
-static int yank_status_of(const Build *build)
+bool index_is_target(const char *target)
+{
+    return text_matches(target, "packages/*.json");
+}
+
+static int preference_of(const Build *build)
 {
     return 2 * !build->yanked + !version_is_prerelease(&build->version);
 }
@@ -21,7 +26,7 @@ const Version *index_newest(const Index *index)
 {
     const Build *best = index->builds.items[0];
     FOR_EACH (BuildRef, build, index->builds) {
-        int lead = yank_status_of(*build) - yank_status_of(best);
+        int lead = preference_of(*build) - preference_of(best);
         if ((lead ? lead : version_compare(&(*build)->version, &best->version)) > 0)
             best = *build;
     }
@@ -70,6 +75,20 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
         LIST_PUSH(arena, &index->builds, build);
     }
     return reader.ok;
+}
+
+bool index_check_name(Arena *arena, const Index *index, const char *target, Error *err)
+{
+    return text_equal(index_target(arena, index->name), target) ||
+           fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", target, index->name);
+}
+
+bool index_parse_target(Arena *arena, Bytes bytes, const char *registry, const char *target,
+                        Index *index, Error *err)
+{
+    if (!index_parse(arena, bytes, registry, index, err))
+        return fail_while(err, "could not read `%s`", target);
+    return index_check_name(arena, index, target, err);
 }
 
 static Json *entry_json(Arena *arena, const Build *build)
@@ -127,19 +146,19 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
     const Json *packages = read_member(&reader, reader.root, "packages", JSON_ARRAY, REQUIRED);
     FOR_EACH_MEMBER (item, packages) {
         const Json *object = reader_expect(&reader, item, JSON_OBJECT);
-        CatalogueEntry listing = {.name = read_name(&reader, object, "name")};
-        listing.version = read_text(&reader, object, "version", REQUIRED);
-        listing.summary = read_text(&reader, object, "summary", REQUIRED);
-        listing.speeds_up = read_texts(&reader, object, "speeds_up", OPTIONAL);
-        FOR_EACH (Text, package, listing.speeds_up)
+        CatalogueEntry entry = {.name = read_name(&reader, object, "name")};
+        entry.version = read_text(&reader, object, "version", REQUIRED);
+        entry.summary = read_text(&reader, object, "summary", REQUIRED);
+        entry.speeds_up = read_texts(&reader, object, "speeds_up", OPTIONAL);
+        FOR_EACH (Text, package, entry.speeds_up)
             if (!name_is_module(*package))
                 reader_fail(&reader, object, "has `%s`, which is not a module's name", *package);
-        LIST_PUSH(arena, catalogue, listing);
+        LIST_PUSH(arena, catalogue, entry);
     }
     return reader.ok;
 }
 
-static int compare_listings(const void *a, const void *b)
+static int compare_entries(const void *a, const void *b)
 {
     return strcmp(((const CatalogueEntry *)a)->name, ((const CatalogueEntry *)b)->name);
 }
@@ -147,13 +166,13 @@ static int compare_listings(const void *a, const void *b)
 Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
 {
     Json *root = document_new(arena), *packages = json_new(arena, JSON_ARRAY);
-    LIST_SORT(catalogue, compare_listings);
-    FOR_EACH (const CatalogueEntry, listing, *catalogue) {
+    LIST_SORT(catalogue, compare_entries);
+    FOR_EACH (const CatalogueEntry, entry, *catalogue) {
         Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "name", json_text(arena, listing->name));
-        json_set(arena, object, "version", json_text(arena, listing->version));
-        json_set(arena, object, "summary", json_text(arena, listing->summary));
-        json_set(arena, object, "speeds_up", json_texts(arena, listing->speeds_up));
+        json_set(arena, object, "name", json_text(arena, entry->name));
+        json_set(arena, object, "version", json_text(arena, entry->version));
+        json_set(arena, object, "summary", json_text(arena, entry->summary));
+        json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
         json_add(arena, packages, NULL, object);
     }
     json_set(arena, root, "packages", packages);

@@ -8,6 +8,7 @@
 
 /* `packages/NAME.json` */
 const char *index_target(Arena *arena, const char *name);
+bool index_is_target(const char *target);
 
 typedef struct {
     const char *name;
@@ -28,12 +29,19 @@ const char *archive_hashes_problem(const ArchiveHashes *hashes);
  * NULL registry, as for a file that is only asked about, it need not. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);
 
+/* Fails unless it is the index that belongs under that target's name. */
+bool index_check_name(Arena *arena, const Index *index, const char *target, Error *err);
+/* Both of those. */
+bool index_parse_target(Arena *arena, Bytes bytes, const char *registry, const char *target,
+                        Index *index, Error *err);
+
 /* `old` with at least one more build, and all that it held kept as it is. Empty bytes start a new
  * index. The summary and licence of `newest`, if there is one, become the package's. */
 bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
                   const Manifest *newest, Bytes *extended, Error *err);
 
-/* `old` with the reason set, or with a NULL one cleared, on each build whose place is marked. */
+/* `old` with each marked build yanked for that reason, or unyanked by a NULL one. `marks` has a
+ * flag for each build, in the index's order. */
 bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, Bytes *changed,
                 Error *err);
 

@@ -21,7 +21,7 @@ typedef struct {
 } RegistryConfig;
 
 /* The location, and then each fallback. NULL after the last. */
-const char *registry_config_location(const RegistryConfig *config, size_t place);
+const char *registry_config_location(const RegistryConfig *config, size_t position);
 /* What to ask for one of those locations. It may hold a password. */
 const char *registry_config_url(Arena *arena, const RegistryConfig *config, const char *location);
 /* `name`, `url`, `fallbacks` and `fingerprint`, which a lock has too. */

@@ -1,13 +1,13 @@
 /* Where a mirror is written: a folder, a `.tar` or a bucket.
  *
  * Each file is first made whole and verified as a draft in the local folder `drafts`, and is then
- * handed over. A run that is killed leaves its drafts for the next. */
+ * put in place. A run that is killed leaves its drafts for the next. */
 #pragma once
 
 #include "net/fetch.h"
-#include "probe/home.h"
 #include "registry/layout.h"
 
+/* A file that the destination has. */
 typedef struct {
     const char *path;
     uint64_t size;
@@ -23,17 +23,19 @@ typedef struct {
 
 typedef struct Destination Destination;
 
+/* Each has a file of its own: destination_folder.c, destination_tar.c and destination_bucket.c. */
 typedef struct {
     /* Fills in `files`, in any order. */
     bool (*list)(Destination *destination, Error *err);
     /* No run that has opened it earlier can replace the timestamp after this, and this one must.
      * NULL where the lock sees to that. */
     bool (*claim)(Destination *destination, Error *err);
-    /* From any thread, with that thread's fetcher for the destination. Fills in any ETag. */
+    /* Puts the file's draft in place, and fills in any ETag. From any thread, with that thread's
+     * fetcher for the destination. */
     bool (*put)(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err);
-    /* What was taken so far survives a power cut. NULL where that is so already. */
-    bool (*settle)(const Destination *destination, TextList written, Error *err);
-    /* Drops files from the last to the first, so that a target goes before what names it. */
+    /* What was put so far survives a power cut. NULL where that is so already. */
+    bool (*flush)(const Destination *destination, TextList written, Error *err);
+    /* Removes files from the last to the first, so that a target goes before what names it. */
     bool (*finish)(Destination *destination, const DestinationChanges *changes, Error *err);
 } DestinationKind;
 
@@ -50,14 +52,10 @@ struct Destination {
     bool is_locked;
 };
 
-/* One that is opened only to look writes nothing, and keeps no other run waiting. */
-bool destination_open(Arena *arena, const char *location, const Home *home, bool is_only_looking,
-                      const Events *events, Destination *destination, Error *err);
-void destination_close(Destination *destination);
-
 const RemoteFile *destination_find(const Destination *destination, const char *path);
-/* In place of any holding of that path. Not while other threads use the destination. */
-void destination_note(Destination *destination, RemoteFile holding);
+void destination_sort(Destination *destination);
+/* In place of any file of that path. Not while other threads use the destination. */
+void destination_update(Destination *destination, RemoteFile file);
 /* Unverified. Empty when it holds no such file, or one too large to be a registry's. */
 bool destination_read(Arena *arena, Destination *destination, const char *path, Bytes *bytes,
                       Error *err);

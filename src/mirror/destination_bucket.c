@@ -1,9 +1,10 @@
-/* No lock reaches from one machine to another, so metadata is written only on the condition that it
+/* A mirror in an S3 bucket.
+ *
+ * No lock reaches from one machine to another, so metadata is written only on the condition that it
  * is still as it was listed. Of two runs at once, one replaces the timestamp and the other fails.
  */
 #include "mirror/destination.h"
 
-#include "mirror/etags.h"
 #include "net/md5.h"
 #include "net/s3.h"
 #include "wrap/url.h"
@@ -14,15 +15,57 @@
 
 enum { PAGE_LIMIT = 2000, PAGE_SIZE_LIMIT = 4 * MIB };
 
-/* An exchange with the destination's bucket, over the fetcher's connection. */
-static bool http_transfer_prepare(Arena *arena, Fetcher *fetcher, Bucket *bucket,
-                                  HttpTransfer *transfer, Error *err)
+/* A request to the destination's bucket, over the fetcher's connection. */
+static bool transfer_prepare(Arena *arena, Fetcher *fetcher, S3Bucket *bucket,
+                             HttpTransfer *transfer, Error *err)
 {
     if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
         return false;
     *transfer = (HttpTransfer){.http = fetcher->http, .events = fetcher->events};
-    return bucket_address(arena, fetcher->location, bucket, transfer, err);
+    return s3_prepare(arena, fetcher->location, bucket, transfer, err);
 }
+
+/* ---- Which objects need not be read back ---- */
+
+/* A bucket gives an object another ETag whenever its contents change. The file ETAGS_NAME in the
+ * bucket has a line for each object that was verified, with the ETag that it had then. */
+static const char *line_of(Arena *arena, const RemoteFile *object)
+{
+    return text_format(arena, "%s %s", object->path, object->etag);
+}
+
+/* Sets `is_verified` of the files that have a line. A damaged line matches none. */
+static void etags_apply(Destination *destination, Bytes record)
+{
+    Arena scratch = {0};
+    TextList lines = text_split(&scratch, text_slice(&scratch, record.data, record.size), '\n');
+    text_list_sort(&lines);
+    FOR_EACH (RemoteFile, file, destination->files)
+        file->is_verified = file->etag && text_list_has_sorted(lines, line_of(&scratch, file));
+    arena_release(&scratch);
+}
+
+/* The record after these changes. False when it would be the same. */
+static bool etags_print(const Destination *destination, const DestinationChanges *changes,
+                        Bytes *record)
+{
+    Arena *arena = destination->arena;
+    Buffer text = {.arena = arena};
+    bool has_changed = changes->verified.count;
+    FOR_EACH (const RemoteFile, file, destination->files) {
+        bool is_gone = text_list_has_sorted(changes->removed, file->path) ||
+                       text_list_has_sorted(changes->written, file->path);
+        has_changed = has_changed || (file->is_verified && is_gone);
+        if (file->is_verified && !is_gone)
+            buffer_format(&text, "%s\n", line_of(arena, file));
+    }
+    FOR_EACH (const RemoteFile, object, changes->verified)
+        buffer_format(&text, "%s\n", line_of(arena, object));
+    *record = buffer_bytes(&text);
+    return has_changed;
+}
+
+/* ---- Listing ---- */
 
 /* Without its quotes, which a list spells as entities. NULL if it is unfit for a header. */
 static const char *etag_parse(Arena *arena, const char *text)
@@ -54,9 +97,9 @@ static void page_read(Destination *destination, Arena *scratch, const char *page
 static bool page_list(Destination *destination, Arena *scratch, Fetcher *fetcher,
                       const char **token, Error *err)
 {
-    Bucket bucket;
+    S3Bucket bucket;
     HttpTransfer transfer;
-    if (!http_transfer_prepare(scratch, fetcher, &bucket, &transfer, err))
+    if (!transfer_prepare(scratch, fetcher, &bucket, &transfer, err))
         return false;
     /* In order and escaped, since libcurl before 8.3 signs a query as it stands. */
     const char *start =
@@ -89,8 +132,15 @@ static bool list(Destination *destination, Error *err)
              page_list(destination, &scratch, &destination->fetcher, &token, err);
         arena_release(&scratch);
     }
-    return ok;
+    Bytes etags;
+    destination_sort(destination);
+    if (!ok || !destination_read(destination->arena, destination, ETAGS_NAME, &etags, err))
+        return false;
+    etags_apply(destination, etags);
+    return true;
 }
+
+/* ---- Writing ---- */
 
 /* As registry/nginx.conf has them. */
 static void headers_add(Arena *arena, const char *path, TextList *headers)
@@ -146,16 +196,16 @@ static bool fail_upload(const HttpTransfer *transfer, Error *err)
 static bool object_put(Arena *arena, const Destination *destination, Fetcher *fetcher,
                        RemoteFile *object, OsFile *body, Error *err)
 {
-    Bucket bucket;
+    S3Bucket bucket;
     HttpTransfer transfer;
     HttpRequest *request = &transfer.request;
-    if (!http_transfer_prepare(arena, fetcher, &bucket, &transfer, err) ||
+    if (!transfer_prepare(arena, fetcher, &bucket, &transfer, err) ||
         !checksum_add(arena, body, &request->headers, err) ||
         (text_starts_with(object->path, "metadata/") &&
          !condition_add(arena, destination_find(destination, object->path), &request->headers,
                         err)))
         return false;
-    request->url = bucket_object_url(arena, &bucket, object->path);
+    request->url = s3_object_url(arena, &bucket, object->path);
     request->method = "PUT";
     request->body = body;
     headers_add(arena, object->path, &request->headers);
@@ -168,11 +218,11 @@ static bool object_put(Arena *arena, const Destination *destination, Fetcher *fe
 static bool object_delete(Fetcher *fetcher, const char *path, Error *err)
 {
     Arena scratch = {0};
-    Bucket bucket;
+    S3Bucket bucket;
     HttpTransfer transfer;
-    bool ok = http_transfer_prepare(&scratch, fetcher, &bucket, &transfer, err);
+    bool ok = transfer_prepare(&scratch, fetcher, &bucket, &transfer, err);
     if (ok) {
-        transfer.request.url = bucket_object_url(&scratch, &bucket, path);
+        transfer.request.url = s3_object_url(&scratch, &bucket, path);
         transfer.request.method = "DELETE";
         ok = http_transfer_start(&scratch, &transfer, err);
     }
@@ -218,7 +268,7 @@ static bool claim(Destination *destination, Error *err)
     timestamp.size = longer.size;
     if (!bytes_put(destination, &timestamp, buffer_bytes(&longer), err))
         return false;
-    destination_note(destination, timestamp);
+    destination_update(destination, timestamp);
     return true;
 }
 

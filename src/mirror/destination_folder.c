@@ -1,3 +1,4 @@
+/* A mirror in a folder: each draft is renamed into place. */
 #include "mirror/destination.h"
 
 #include "base/path.h"
@@ -47,7 +48,7 @@ static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *fi
     return ok;
 }
 
-static bool settle(const Destination *destination, TextList written, Error *err)
+static bool flush(const Destination *destination, TextList written, Error *err)
 {
     Arena *arena = destination->arena;
     TextList folders = {0};
@@ -70,4 +71,4 @@ static bool finish(Destination *destination, const DestinationChanges *changes, 
     return true;
 }
 
-const DestinationKind folder_destination = {list, NULL, put, settle, finish};
+const DestinationKind folder_destination = {list, NULL, put, flush, finish};

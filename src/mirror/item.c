@@ -1,146 +1,160 @@
 #include "mirror/item.h"
 
 #include "base/path.h"
+#include "mirror/worker_pool.h"
 #include "net/failover.h"
 #include "registry/verified_stream.h"
+#include "tuf/trust.h"
 
 #define SIGNATURE_SIZE_LIMIT (16 * KIB)
 
-uint64_t cargo_size(const Cargo *cargo)
+uint64_t item_size(const MirrorItem *item)
 {
-    return cargo->kind == CARGO_ARCHIVE  ? cargo->build->hashes.size
-           : cargo->kind == CARGO_TARGET ? (uint64_t)cargo->target->length
-                                         : cargo->bytes.size;
+    return item->kind == ITEM_ARCHIVE  ? item->build->hashes.size
+           : item->kind == ITEM_TARGET ? (uint64_t)item->target->length
+                                       : item->bytes.size;
 }
 
-static uint64_t size_kept(const Cargo *cargo)
+static uint64_t size_kept(const MirrorItem *item)
 {
     uint64_t size =
-        cargo->chunks_kept ? (uint64_t)cargo->chunks_kept * cargo->build->hashes.chunk_size : 0;
-    return size < cargo_size(cargo) ? size : cargo_size(cargo);
+        item->chunks_kept ? (uint64_t)item->chunks_kept * item->build->hashes.chunk_size : 0;
+    return size < item_size(item) ? size : item_size(item);
 }
 
-uint64_t cargo_size_left(const Cargo *cargo)
+uint64_t item_size_left(const MirrorItem *item)
 {
-    return cargo->is_held ? 0 : cargo_size(cargo) - size_kept(cargo);
+    return item->is_present ? 0 : item_size(item) - size_kept(item);
 }
 
 /* ---- Files that are read whole ---- */
 
-static bool whole_fetch(Arena *arena, Fetcher *fetcher, const Cargo *cargo, Bytes *bytes,
+static bool whole_fetch(Arena *arena, Fetcher *fetcher, const MirrorItem *item, Bytes *bytes,
                         Error *err)
 {
-    if (cargo->kind == CARGO_TARGET)
-        return trust_fetch_target_into(arena, fetcher, cargo->target, bytes, err);
-    bool is_signature = cargo->kind == CARGO_SIGNATURE;
-    if (!fetch_whole_into(arena, fetcher, cargo->path,
-                          is_signature ? SIGNATURE_SIZE_LIMIT : cargo->bytes.size, bytes, err))
+    if (item->kind == ITEM_TARGET)
+        return trust_fetch_target(arena, fetcher, item->target, bytes, err);
+    bool is_signature = item->kind == ITEM_SIGNATURE;
+    if (!fetch_whole(arena, fetcher, item->path,
+                     is_signature ? SIGNATURE_SIZE_LIMIT : item->bytes.size, bytes, err))
         return false;
     if (is_signature
-            ? text_equal(crypto_digest(arena, *bytes), cargo->build->hashes.signature_digest)
-            : bytes_equal(*bytes, cargo->bytes))
+            ? text_equal(crypto_digest(arena, *bytes), item->build->hashes.signature_digest)
+            : bytes_equal(*bytes, item->bytes))
         return true;
     error_set(err, ERROR_UNTRUSTED,
-              "`%s` does not match its signed digest: it was changed or damaged", cargo->path);
-    return fetch_blame_page(fetcher, *bytes, err);
+              "`%s` does not match its signed digest: it was changed or damaged", item->path);
+    return fetch_note_web_page(fetcher, *bytes, err);
 }
 
-static bool origin_fetch(Arena *arena, Hand *hand, const Cargo *cargo, Bytes *bytes, Error *err)
+typedef struct {
+    Arena *arena;
+    const MirrorItem *item;
+    Bytes *bytes;
+} WholeFetch;
+
+static bool whole_attempt(Fetcher *fetcher, void *state, Error *err)
 {
-    failover_rewind(&hand->origin);
-    while (!whole_fetch(arena, &hand->origin, cargo, bytes, err))
-        if (!failover_move_on(&hand->origin, err))
-            return false;
-    return true;
+    const WholeFetch *fetch = state;
+    return whole_fetch(fetch->arena, fetcher, fetch->item, fetch->bytes, err);
 }
 
-bool cargo_load(Hand *hand, Cargo *cargo, Error *err)
+static bool origin_fetch(Arena *arena, Worker *worker, const MirrorItem *item, Bytes *bytes,
+                         Error *err)
 {
-    cargo->is_held = destination_find(hand->crew->destination, cargo->path) &&
-                     whole_fetch(&hand->arena, &hand->destination, cargo, &cargo->bytes, err);
-    return cargo->is_held || origin_fetch(&hand->arena, hand, cargo, &cargo->bytes, err);
+    return failover_run(&worker->origin, whole_attempt, &(WholeFetch){arena, item, bytes}, err);
 }
 
-/* ---- Surveying ---- */
+bool item_load(Worker *worker, MirrorItem *item, Error *err)
+{
+    item->is_present = destination_find(worker->pool->destination, item->path) &&
+                       whole_fetch(&worker->arena, &worker->destination, item, &item->bytes, err);
+    return item->is_present || origin_fetch(&worker->arena, worker, item, &item->bytes, err);
+}
+
+/* ---- Checking ---- */
 
 /* How many of the chunks at `path` are right, from the first on. */
-static size_t chunks_count(Hand *hand, Fetcher *fetcher, const char *path, const Cargo *cargo)
+static size_t chunks_count(Worker *worker, Fetcher *fetcher, const char *path,
+                           const MirrorItem *item)
 {
     VerifiedStream stream;
     Error ignored;
-    verified_stream_open(&(ArchiveAddress){fetcher, path, .hashes = cargo->build->hashes}, 0,
+    verified_stream_open(&(ArchiveAddress){fetcher, path, .hashes = item->build->hashes}, 0,
                          &stream);
     for (Bytes chunk; verified_stream_next(&stream, &chunk, &ignored) && chunk.size;)
-        crew_advance(hand->crew, chunk.size, &ignored);
+        worker_pool_advance(worker->pool, chunk.size, &ignored);
     verified_stream_close(&stream);
     return stream.chunks_read;
 }
 
-static bool is_held(Arena *scratch, Hand *hand, const Cargo *cargo)
+static bool is_present(Arena *scratch, Worker *worker, const MirrorItem *item)
 {
-    const Destination *destination = hand->crew->destination;
-    const RemoteFile *holding = destination_find(destination, cargo->path);
+    const Destination *destination = worker->pool->destination;
+    const RemoteFile *file = destination_find(destination, item->path);
     Bytes bytes;
     Error ignored;
-    if (!holding || (cargo->kind != CARGO_SIGNATURE && holding->size != cargo_size(cargo)))
+    if (!file || (item->kind != ITEM_SIGNATURE && file->size != item_size(item)))
         return false;
-    if (holding->is_verified && cargo->kind != CARGO_BYTES)
+    if (file->is_verified && item->kind != ITEM_BYTES)
         return true;
-    if (cargo->kind == CARGO_ARCHIVE)
-        return chunks_count(hand, &hand->destination, cargo->path, cargo) ==
-               cargo->build->hashes.chunks.count;
-    return whole_fetch(scratch, &hand->destination, cargo, &bytes, &ignored);
+    if (item->kind == ITEM_ARCHIVE)
+        return chunks_count(worker, &worker->destination, item->path, item) ==
+               item->build->hashes.chunks.count;
+    return whole_fetch(scratch, &worker->destination, item, &bytes, &ignored);
 }
 
-bool cargo_survey(Hand *hand, Cargo *cargo, Error *err)
+bool item_check(Worker *worker, MirrorItem *item, Error *err)
 {
     (void)err;
-    const Destination *destination = hand->crew->destination;
+    const Destination *destination = worker->pool->destination;
     Arena scratch = {0};
-    bool was_loaded = cargo->kind == CARGO_TARGET && cargo->bytes.data;
+    bool was_loaded = item->kind == ITEM_TARGET && item->bytes.data;
     if (!was_loaded)
-        cargo->is_held = is_held(&scratch, hand, cargo);
-    const char *draft = destination_draft(&scratch, destination, cargo->path);
-    if (!cargo->is_held && cargo->kind == CARGO_ARCHIVE && os_is_file(draft)) {
+        item->is_present = is_present(&scratch, worker, item);
+    const char *draft = destination_draft(&scratch, destination, item->path);
+    if (!item->is_present && item->kind == ITEM_ARCHIVE && os_is_file(draft)) {
         Fetcher drafts = {.arena = &scratch, .location = destination->drafts};
-        cargo->chunks_kept = chunks_count(hand, &drafts, path_name(draft), cargo);
+        item->chunks_kept = chunks_count(worker, &drafts, path_name(draft), item);
         fetcher_close(&drafts);
     }
     arena_release(&scratch);
     return true;
 }
 
-/* ---- Carrying ---- */
+/* ---- Copying ---- */
 
-static bool archive_draft(Hand *hand, const Cargo *cargo, OsFile *draft, Error *err)
+static bool archive_draft(Worker *worker, const MirrorItem *item, OsFile *draft, Error *err)
 {
     VerifiedStream stream;
     verified_stream_open(
-        &(ArchiveAddress){&hand->origin, cargo->path, .hashes = cargo->build->hashes},
-        cargo->chunks_kept, &stream);
+        &(ArchiveAddress){&worker->origin, item->path, .hashes = item->build->hashes},
+        item->chunks_kept, &stream);
     bool ok = true;
     for (Bytes chunk = {.size = 1}; ok && chunk.size;)
         ok = verified_stream_next(&stream, &chunk, err) && os_write(draft, chunk, err) &&
-             crew_advance(hand->crew, chunk.size, err);
+             worker_pool_advance(worker->pool, chunk.size, err);
     verified_stream_close(&stream);
     return ok;
 }
 
-static bool whole_draft(Arena *scratch, Hand *hand, const Cargo *cargo, OsFile *draft, Error *err)
+static bool whole_draft(Arena *scratch, Worker *worker, const MirrorItem *item, OsFile *draft,
+                        Error *err)
 {
-    Bytes bytes = cargo->bytes;
-    return (bytes.data || origin_fetch(scratch, hand, cargo, &bytes, err)) &&
-           os_write(draft, bytes, err) && crew_advance(hand->crew, cargo_size(cargo), err);
+    Bytes bytes = item->bytes;
+    return (bytes.data || origin_fetch(scratch, worker, item, &bytes, err)) &&
+           os_write(draft, bytes, err) && worker_pool_advance(worker->pool, item_size(item), err);
 }
 
-static bool draft_write(Arena *scratch, Hand *hand, const Cargo *cargo, bool flushes, Error *err)
+static bool draft_write(Arena *scratch, Worker *worker, const MirrorItem *item, bool flushes,
+                        Error *err)
 {
-    const char *path = destination_draft(scratch, hand->crew->destination, cargo->path);
+    const char *path = destination_draft(scratch, worker->pool->destination, item->path);
     OsFile draft;
-    if (!os_open_to_extend(path, size_kept(cargo), &draft, err))
+    if (!os_open_to_extend(path, size_kept(item), &draft, err))
         return false;
-    bool ok = cargo->kind == CARGO_ARCHIVE ? archive_draft(hand, cargo, &draft, err)
-                                           : whole_draft(scratch, hand, cargo, &draft, err);
+    bool ok = item->kind == ITEM_ARCHIVE ? archive_draft(worker, item, &draft, err)
+                                         : whole_draft(scratch, worker, item, &draft, err);
     if (ok && !flushes)
         return os_close_unflushed(&draft, err);
     ok = ok && os_flush(&draft, err);
@@ -148,29 +162,49 @@ static bool draft_write(Arena *scratch, Hand *hand, const Cargo *cargo, bool flu
     return ok;
 }
 
-static const char *cargo_title(Arena *arena, const Cargo *cargo)
+static const char *item_title(Arena *arena, const MirrorItem *item)
 {
-    if (cargo->kind == CARGO_SIGNATURE)
-        return text_format(arena, "the signature of %s", build_title(arena, cargo->build));
-    return cargo->kind == CARGO_ARCHIVE ? build_title(arena, cargo->build) : cargo->path;
+    if (item->kind == ITEM_SIGNATURE)
+        return text_format(arena, "the signature of %s", build_title(arena, item->build));
+    return item->kind == ITEM_ARCHIVE ? build_title(arena, item->build) : item->path;
 }
 
-bool cargo_carry(Hand *hand, Cargo *cargo, CargoSteps steps, Error *err)
+enum { STEP_DRAFT = 1, STEP_FLUSH = 2, STEP_PUT = 4 };
+
+static bool steps_run(Worker *worker, MirrorItem *item, int steps, Error *err)
 {
-    if (cargo->is_held)
+    if (item->is_present)
         return true;
-    const Destination *destination = hand->crew->destination;
+    const Destination *destination = worker->pool->destination;
     Arena scratch = {0};
-    const char *title = cargo_title(&scratch, cargo);
-    RemoteFile file = {.path = cargo->path};
+    const char *title = item_title(&scratch, item);
+    RemoteFile file = {.path = item->path};
     bool ok =
-        (!steps.drafts || draft_write(&scratch, hand, cargo, steps.flushes, err)) &&
-        (!steps.hands_over || destination->kind->put(destination, &hand->destination, &file, err));
-    cargo->etag = file.etag;
+        (!(steps & STEP_DRAFT) || draft_write(&scratch, worker, item, steps & STEP_FLUSH, err)) &&
+        (!(steps & STEP_PUT) ||
+         destination->kind->put(destination, &worker->destination, &file, err));
+    item->etag = file.etag;
     if (!ok)
         error_wrap(err, "could not copy %s", title);
-    else if (steps.drafts)
-        event_emit(&hand->crew->events, EVENT_STEP, "Copied %s", title);
+    else if (steps & STEP_DRAFT)
+        event_emit(&worker->pool->events, EVENT_STEP, "Copied %s", title);
     arena_release(&scratch);
     return ok;
+}
+
+/* A destination that flushes nothing copies the draft once more, and a rerun verifies the draft. */
+bool item_copy(Worker *worker, MirrorItem *item, Error *err)
+{
+    int flush = worker->pool->destination->kind->flush ? STEP_FLUSH : 0;
+    return steps_run(worker, item, STEP_DRAFT | flush | STEP_PUT, err);
+}
+
+bool item_draft(Worker *worker, MirrorItem *item, Error *err)
+{
+    return steps_run(worker, item, STEP_DRAFT, err);
+}
+
+bool item_put(Worker *worker, MirrorItem *item, Error *err)
+{
+    return steps_run(worker, item, STEP_PUT, err);
 }

@@ -1,41 +1,40 @@
-/* One file of a mirror: what it must be, whether it is there, and how it gets there. */
+/* One file of a mirror: what it must be, whether the destination has it, and how it is copied. */
 #pragma once
 
-#include "mirror/worker_pool.h"
 #include "model/package.h"
-#include "tuf/trust.h"
+#include "tuf/metadata.h"
 
-typedef enum { CARGO_ARCHIVE, CARGO_SIGNATURE, CARGO_TARGET, CARGO_BYTES } CargoKind;
+typedef enum { ITEM_ARCHIVE, ITEM_SIGNATURE, ITEM_TARGET, ITEM_BYTES } MirrorItemKind;
 
 typedef struct {
-    CargoKind kind;
+    MirrorItemKind kind;
     const char *path;
     const Build *build; /* of an archive or its signature */
     const TufFile *target;
-    Bytes bytes; /* verified already; set for CARGO_BYTES, and by cargo_load */
+    Bytes bytes; /* verified already; set for ITEM_BYTES, and by item_load */
 
-    /* What cargo_survey finds: */
-    bool is_held;       /* the destination has it */
-    size_t chunks_kept; /* of an archive's draft, from an earlier run */
+    bool is_present;    /* the destination has it, by item_load or item_check */
+    size_t chunks_kept; /* of an archive's draft from an earlier run, by item_check */
+    const char *etag;   /* that a bucket gave it, by item_put */
+} MirrorItem;
 
-    /* What cargo_carry finds: */
-    const char *etag; /* that a bucket gave it */
-} Cargo;
+typedef LIST(MirrorItem) MirrorItems;
 
 /* 0 for a signature, whose size no one lists. */
-uint64_t cargo_size(const Cargo *cargo);
+uint64_t item_size(const MirrorItem *item);
 /* What is still to be fetched of it. */
-uint64_t cargo_size_left(const Cargo *cargo);
+uint64_t item_size_left(const MirrorItem *item);
 
-/* Reads a target into the hand's arena: from the destination if it has it, else from the origin. */
-bool cargo_load(Hand *hand, Cargo *cargo, Error *err);
+/* The rest are tasks for mirror/worker_pool.h. */
+typedef struct Worker Worker;
+
+/* Reads a target into memory: from the destination if it has it, else from the origin. */
+bool item_load(Worker *worker, MirrorItem *item, Error *err);
 /* The destination's copy is read and verified, so that a damaged one is replaced. An object in a
  * bucket is read only if it has changed since it was last verified. */
-bool cargo_survey(Hand *hand, Cargo *cargo, Error *err);
-
-/* In this order. */
-typedef struct {
-    bool drafts, flushes, hands_over;
-} CargoSteps;
-
-bool cargo_carry(Hand *hand, Cargo *cargo, CargoSteps steps, Error *err);
+bool item_check(Worker *worker, MirrorItem *item, Error *err);
+/* Writes its draft and puts that in place, unless it is present. */
+bool item_copy(Worker *worker, MirrorItem *item, Error *err);
+/* The two halves of that, for a caller that flushes all the drafts in between. */
+bool item_draft(Worker *worker, MirrorItem *item, Error *err);
+bool item_put(Worker *worker, MirrorItem *item, Error *err);

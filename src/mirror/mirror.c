@@ -1,6 +1,7 @@
 #include "mirror/mirror.h"
 
 #include "format/narrowed.h"
+#include "mirror/destination_open.h"
 #include "mirror/overwrite.h"
 #include "model/name.h"
 #include "net/failover.h"
@@ -9,127 +10,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ---- What the destination holds ---- */
-
-static bool vacancy_check(const Destination *destination, Error *err)
-{
-    if (destination_find(destination, FIRST_ROOT_PATH))
-        return fail_as(err, ERROR_UNTRUSTED,
-                       "its `" FIRST_ROOT_PATH
-                       "` does not verify, and nothing else shows that it holds this registry");
-    FOR_EACH (const RemoteFile, held, destination->files) {
-        if (text_starts_with(held->path, "metadata/") ||
-            text_starts_with(held->path, "archives/") || text_starts_with(held->path, "targets/") ||
-            layout_is_page(held->path))
-            return fail(err, "it holds `%s`, but no `" FIRST_ROOT_PATH "`", held->path);
-    }
-    return true;
-}
-
-/* Every run replaces or removes a file of that name. */
-static bool held_narrowing_check(Destination *destination, Error *err)
-{
-    Bytes bytes;
-    TextList digests;
-    return destination_read(destination->arena, destination, NARROWED_NAME, &bytes, err) &&
-           (!destination_find(destination, NARROWED_NAME) ||
-            narrowed_parse(destination->arena, bytes, &digests, err) ||
-            fail(err, "it holds a `" NARROWED_NAME "` that qpkg did not write"));
-}
-
-/* As far as it verifies: a run may have been killed, and damage is there to be mended. */
-static bool held_trust_read(Mirror *mirror, Trust *held, const char **fingerprint, Error *err)
-{
-    Destination *destination = &mirror->destination;
-    *fingerprint = NULL;
-    if (!destination_find(destination, FIRST_ROOT_PATH))
-        return true;
-    if (!trust_start_from_first_root(&destination->fetcher, held, err)) {
-        *held = (Trust){0};
-        return err->kind != ERROR_UNREACHABLE;
-    }
-    *fingerprint = trust_fingerprint(mirror->arena, held);
-    return trust_update(held, &destination->fetcher, IGNORE_EXPIRY, err) ||
-           err->kind != ERROR_UNREACHABLE;
-}
-
-/* A claim on a bucket adds line ends. */
-static bool is_same_timestamp(Arena *arena, Bytes a, Bytes b)
-{
-    return text_equal(text_trim(arena, text_slice(arena, a.data, a.size)),
-                      text_trim(arena, text_slice(arena, b.data, b.size)));
-}
-
-/* Where the destination's own roots do not lead to its targets, one of the origin's may. Two
- * registries can share their keys, so the targets must name this one. */
-static bool held_trust_recover(Mirror *mirror, Trust *held, Error *err)
-{
-    const Trust *origin = &mirror->trust;
-    Bytes timestamp;
-    if (!destination_read(mirror->arena, &mirror->destination, TIMESTAMP_PATH, &timestamp, err))
-        return false;
-    if (is_same_timestamp(mirror->arena, timestamp, origin->roles[ROLE_TIMESTAMP].bytes))
-        *held = *origin;
-    size_t count = origin->earlier_roots.count;
-    for (size_t i = count + 1; timestamp.size && !held->roles[ROLE_TARGETS].version && i--;) {
-        Trust trust = {.roles[ROLE_ROOT] =
-                           i < count ? origin->earlier_roots.items[i] : origin->roles[ROLE_ROOT]};
-        bool is_verified = trust_update(&trust, &mirror->destination.fetcher, IGNORE_EXPIRY, err);
-        if (!is_verified && err->kind == ERROR_UNREACHABLE)
-            return false;
-        if (is_verified && text_equal(trust.roles[ROLE_TARGETS].fingerprint, mirror->fingerprint))
-            *held = trust;
-    }
-    return true;
-}
-
-/* `fingerprint` is that of its first root, or NULL where it has none that verifies. */
-static bool identity_check(Mirror *mirror, Trust *held, const char *fingerprint, Error *err)
-{
-    if (fingerprint && !text_equal(fingerprint, mirror->fingerprint))
-        return fail_as(err, ERROR_UNTRUSTED, "it holds another registry, with the fingerprint %s",
-                       fingerprint);
-    if (held->roles[ROLE_TARGETS].version)
-        return true;
-    return held_trust_recover(mirror, held, err) &&
-           (held->roles[ROLE_ROOT].version ? fork_check_versions(mirror, held, err)
-                                           : vacancy_check(&mirror->destination, err));
-}
-
-/* The origin's own timestamp is there when this run repeats one that was cut short. */
-static bool expectation_check(Mirror *mirror, Bytes expected, Error *err)
-{
-    Arena *arena = mirror->arena;
-    Bytes held;
-    if (!destination_read(arena, &mirror->destination, TIMESTAMP_PATH, &held, err))
-        return false;
-    if (is_same_timestamp(arena, held, expected) ||
-        is_same_timestamp(arena, held, mirror->trust.roles[ROLE_TIMESTAMP].bytes))
-        return true;
-    error_set(err, ERROR_OTHER, "its timestamp is no longer the one that `--expect` names");
-    return fail_with_hint(err, "it was left as it is; make the change again on a new copy of it");
-}
-
 /* ---- The origin's metadata ---- */
 
-static bool trust_gather(Mirror *mirror, const MirrorSetup *setup, Error *err)
+static bool origin_verify(Mirror *mirror, Fetcher *origin, Error *err)
 {
     Arena *arena = mirror->arena;
     Trust *trust = &mirror->trust;
-    if (!trust_start_from_first_root(&mirror->origin, trust, err))
+    mirror->fingerprint = NULL;
+    if (!trust_start_from_first_root(origin, trust, err))
         return false;
-    mirror->fingerprint = trust_fingerprint(arena, trust);
-    if (!trust_update(trust, &mirror->origin, stale_clock(setup->config), err)) {
-        if (trust->expired)
-            stale_hint(arena, setup->config, trust->expired, err);
+    const char *fingerprint = trust_fingerprint(arena, trust);
+    if (!trust_update(trust, origin, stale_clock(origin->config), err))
+        return stale_hint(arena, origin->config, trust, err);
+    if (!trust_check_successor(arena, trust, mirror->setup.seen, err))
         return false;
-    }
-    /* A later root vouches for the first only through the targets. */
+    /* Only the targets tie a later root to the first. */
     const char *named = trust->roles[ROLE_TARGETS].fingerprint;
-    return trust_check_succeeds(arena, trust, setup->seen, err) &&
-           (!named || text_equal(named, mirror->fingerprint) ||
-            fail_as(err, ERROR_UNTRUSTED,
-                    "its `1.root.json` is not the one that its targets name"));
+    if (named && !text_equal(named, fingerprint))
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "its `1.root.json` is not the one that its targets name");
+    mirror->fingerprint = fingerprint;
+    return true;
 }
 
 static bool fail_in_destination(const Mirror *mirror, Error *err)
@@ -139,35 +40,30 @@ static bool fail_in_destination(const Mirror *mirror, Error *err)
     return fail_while(err, "will not write to %s", mirror->destination.location);
 }
 
-/* From the first of the origin's locations that verifies, and is not behind the destination. */
-static bool origin_choose(Mirror *mirror, const MirrorSetup *setup, const Trust *held,
-                          const char *held_fingerprint, Error *err)
+/* A location must verify, and must not be behind the destination. */
+static bool origin_attempt(Fetcher *origin, void *state, Error *err)
 {
-    for (;;) {
-        bool is_verified = trust_gather(mirror, setup, err);
-        if (is_verified && (!text_equal(held_fingerprint, mirror->fingerprint) ||
-                            fork_check_versions(mirror, held, err)))
-            return true;
-        if (!failover_move_on(&mirror->origin, err))
-            return is_verified ? fail_in_destination(mirror, err)
-                               : fail_while(err, "could not mirror %s", setup->config->location);
-    }
+    Mirror *mirror = state;
+    return origin_verify(mirror, origin, err) &&
+           (!text_equal(mirror->existing_fingerprint, mirror->fingerprint) ||
+            overwrite_check_versions(mirror, err));
 }
 
-static bool metadata_gather(Mirror *mirror, const MirrorSetup *setup, Trust *held, Error *err)
+static bool metadata_fetch(Mirror *mirror, Error *err)
 {
-    const char *held_fingerprint;
-    if (!held_trust_read(mirror, held, &held_fingerprint, err) ||
-        !held_narrowing_check(&mirror->destination, err))
+    const MirrorSetup *setup = &mirror->setup;
+    if (!overwrite_read_existing(mirror, err))
         return fail_in_destination(mirror, err);
-    if (!origin_choose(mirror, setup, held, held_fingerprint, err))
-        return false;
-    if (!identity_check(mirror, held, held_fingerprint, err) ||
+    if (!failover_run(&mirror->origin, origin_attempt, mirror, err))
+        return mirror->fingerprint
+                   ? fail_in_destination(mirror, err)
+                   : fail_while(err, "could not mirror %s", setup->config->location);
+    if (!overwrite_check_identity(mirror, err) ||
         (setup->expected_timestamp.data &&
-         !expectation_check(mirror, setup->expected_timestamp, err)))
+         !overwrite_check_expected(mirror, setup->expected_timestamp, err)))
         return fail_in_destination(mirror, err);
     if (!setup->config->name)
-        stale_tell(mirror->arena, setup->config, &mirror->trust, setup->events);
+        stale_warn(mirror->arena, setup->config, &mirror->trust, setup->events);
     return true;
 }
 
@@ -177,7 +73,7 @@ static bool narrowing_add(Mirror *mirror, Fetcher *fetcher, Error *err)
     Bytes bytes;
     TextList digests;
     mirror->is_origin_narrowed = false;
-    if (!fetch_whole(fetcher, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
+    if (!fetch_whole(mirror->arena, fetcher, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
         return err->kind == ERROR_NOT_SERVED;
     mirror->is_origin_narrowed = narrowed_parse(mirror->arena, bytes, &digests, err);
     FOR_EACH (Text, digest, digests)
@@ -211,18 +107,13 @@ bool mirror_origin_has(const Mirror *mirror, const Build *build)
 
 /* ---- The origin's indexes ---- */
 
-static bool is_index(const TufFile *target)
+/* Indexes and pages are needed to plan the copy. */
+static bool target_load(Worker *worker, MirrorItem *item, Error *err)
 {
-    return text_starts_with(target->name, "packages/") && text_ends_with(target->name, ".json");
-}
-
-static bool target_load(Hand *hand, void *state, size_t index, Error *err)
-{
-    Cargo *cargo = &((Mirror *)state)->targets.items[index];
-    bool is_needed_now =
-        is_index(cargo->target) || text_starts_with(cargo->target->name, SITE_PREFIX);
-    return !is_needed_now || cargo_load(hand, cargo, err) ||
-           fail_while(err, "could not copy %s", cargo->target->name);
+    const char *name = item->target->name;
+    bool is_needed_now = index_is_target(name) || text_starts_with(name, SITE_PREFIX);
+    return !is_needed_now || item_load(worker, item, err) ||
+           fail_while(err, "could not copy %s", name);
 }
 
 static int compare_indexes(const void *a, const void *b)
@@ -232,24 +123,24 @@ static int compare_indexes(const void *a, const void *b)
 
 static bool indexes_parse(Mirror *mirror, Error *err)
 {
+    Arena *arena = mirror->arena;
     const RegistryConfig *config = mirror->origin.config;
-    FOR_EACH (const Cargo, cargo, mirror->targets) {
+    const char *registry = config->name ? config->name : config->location;
+    FOR_EACH (const MirrorItem, item, mirror->targets) {
         Index index;
-        if (!is_index(cargo->target))
+        if (!index_is_target(item->target->name))
             continue;
-        if (!index_parse(mirror->arena, cargo->bytes,
-                         config->name ? config->name : config->location, &index, err))
-            return fail_while(err, "could not read `%s`", cargo->target->name);
-        if (!text_equal(index_target(mirror->arena, index.name), cargo->target->name))
-            return fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", cargo->target->name,
-                           index.name);
-        LIST_PUSH(mirror->arena, &mirror->indexes, index);
+        if (!index_parse_target(arena, item->bytes, registry, item->target->name, &index, err))
+            return false;
+        LIST_PUSH(arena, &mirror->indexes, index);
+        FOR_EACH (BuildRef, build, index.builds)
+            LIST_PUSH(arena, &mirror->builds, *build);
     }
     LIST_SORT(&mirror->indexes, compare_indexes);
     return true;
 }
 
-static bool targets_gather(Mirror *mirror, Error *err)
+static bool targets_fetch(Mirror *mirror, Error *err)
 {
     FOR_EACH (const TufFile, target, mirror->trust.roles[ROLE_TARGETS].files) {
         const char *problem = name_path_problem(target->name);
@@ -258,10 +149,11 @@ static bool targets_gather(Mirror *mirror, Error *err)
                            target->name, problem);
         LIST_PUSH(
             mirror->arena, &mirror->targets,
-            (Cargo){CARGO_TARGET, trust_target_path(mirror->arena, target), .target = target});
+            (MirrorItem){ITEM_TARGET, tuf_target_path(mirror->arena, target), .target = target});
     }
-    crew_start(&mirror->crew, &mirror->origin, &mirror->destination);
-    return crew_run(&mirror->crew, target_load, mirror, mirror->targets.count, err) &&
+    worker_pool_start(&mirror->pool, &mirror->origin, &mirror->destination);
+    return worker_pool_run(&mirror->pool, target_load, mirror->targets.items, mirror->targets.count,
+                           err) &&
            indexes_parse(mirror, err);
 }
 
@@ -274,19 +166,19 @@ const Index *mirror_index(const Mirror *mirror, const char *name)
 
 bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *err)
 {
-    *mirror = (Mirror){
-        arena, .origin = fetcher_of(arena, setup->config, setup->events, setup->is_offline)};
-    Trust held = {0};
+    *mirror =
+        (Mirror){arena, *setup,
+                 .origin = fetcher_of(arena, setup->config, setup->events, setup->is_offline)};
     return destination_open(arena, setup->destination, setup->home, setup->is_dry_run,
                             setup->events, &mirror->destination, err) &&
-           metadata_gather(mirror, setup, &held, err) && narrowing_read(mirror, err) &&
-           targets_gather(mirror, err) &&
-           (fork_check_contents(mirror, &held, err) || fail_in_destination(mirror, err));
+           metadata_fetch(mirror, err) && narrowing_read(mirror, err) &&
+           targets_fetch(mirror, err) &&
+           (overwrite_check_contents(mirror, err) || fail_in_destination(mirror, err));
 }
 
 void mirror_close(Mirror *mirror)
 {
-    crew_release(&mirror->crew);
+    worker_pool_release(&mirror->pool);
     fetcher_close(&mirror->origin);
     destination_close(&mirror->destination);
 }

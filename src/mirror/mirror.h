@@ -1,36 +1,45 @@
 /* Copies a registry, verified and byte for byte: all of its metadata and indexes, and the archives
- * that are chosen. No key is involved. */
+ * that are chosen. No key is involved.
+ *
+ * This file opens both ends. Then plan.h lists the files, and copy.h copies them. */
 #pragma once
 
 #include "format/index.h"
-#include "mirror/item.h"
-
-typedef LIST(Cargo) Load;
-
-/* Must stay where it is. */
-typedef struct {
-    Arena *arena;
-    Fetcher origin;
-    Destination destination;
-    Crew crew;
-
-    Trust trust;             /* from the first root on, with the bytes of each role */
-    const char *fingerprint; /* of the first root */
-    Load targets;
-    LIST(Index) indexes; /* sorted by name */
-    bool is_origin_narrowed;
-    TextList origin_archives; /* of a narrowed one; sorted digests */
-} Mirror;
+#include "mirror/worker_pool.h"
+#include "probe/home.h"
+#include "tuf/trust.h"
 
 typedef struct {
     const RegistryConfig *config;
-    const Trust *seen; /* what vouches for the origin, which may not fall behind it */
+    const Trust *seen; /* what was verified of the origin, which may not fall behind it */
     const char *destination;
     const Home *home;
     const Events *events;
     bool is_offline, is_dry_run;
     Bytes expected_timestamp; /* that the destination must still have; zeroed for any */
 } MirrorSetup;
+
+/* Must stay where it is. */
+typedef struct {
+    Arena *arena;
+    MirrorSetup setup;
+    Fetcher origin;
+    Destination destination;
+    WorkerPool pool;
+
+    /* The destination's metadata, as far as it verifies: */
+    Trust existing;
+    const char *existing_fingerprint; /* of its first root, or NULL */
+
+    /* The origin's: */
+    Trust trust;             /* from the first root on, with the bytes of each role */
+    const char *fingerprint; /* of the first root; NULL unless the metadata has verified */
+    MirrorItems targets;
+    Indexes indexes; /* sorted by name */
+    Builds builds;   /* of all the indexes */
+    bool is_origin_narrowed;
+    TextList origin_archives; /* of a narrowed one; sorted digests */
+} Mirror;
 
 /* Verifies the origin's metadata and reads its indexes. Close it even when this fails. */
 bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *err);
@@ -54,7 +63,3 @@ typedef struct {
     size_t files_copied, files_pruned;
     uint64_t size_copied;
 } MirrorReport;
-
-/* In mirror/copy.c. A dry run stops at the report. */
-bool mirror_copy(Mirror *mirror, const MirrorSelection *selection, MirrorReport *report,
-                 Error *err);

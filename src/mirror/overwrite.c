@@ -1,8 +1,41 @@
 #include "mirror/overwrite.h"
 
-#include "registry/registry.h"
+#include "format/narrowed.h"
 
 #include <inttypes.h>
+
+/* Every run replaces or removes a file of that name. */
+static bool narrowed_file_check(Destination *destination, Error *err)
+{
+    Bytes bytes;
+    TextList digests;
+    return destination_read(destination->arena, destination, NARROWED_NAME, &bytes, err) &&
+           (!destination_find(destination, NARROWED_NAME) ||
+            narrowed_parse(destination->arena, bytes, &digests, err) ||
+            fail(err, "it holds a `" NARROWED_NAME "` that qpkg did not write"));
+}
+
+/* A run may have been killed, and damage is there to be mended, so only an outage is a failure. */
+static bool existing_metadata_read(Mirror *mirror, Error *err)
+{
+    Fetcher *fetcher = &mirror->destination.fetcher;
+    if (!destination_find(&mirror->destination, FIRST_ROOT_PATH))
+        return true;
+    if (!trust_start_from_first_root(fetcher, &mirror->existing, err)) {
+        mirror->existing = (Trust){0};
+        return err->kind != ERROR_UNREACHABLE;
+    }
+    mirror->existing_fingerprint = trust_fingerprint(mirror->arena, &mirror->existing);
+    return trust_update(&mirror->existing, fetcher, IGNORE_EXPIRY, err) ||
+           err->kind != ERROR_UNREACHABLE;
+}
+
+bool overwrite_read_existing(Mirror *mirror, Error *err)
+{
+    return existing_metadata_read(mirror, err) && narrowed_file_check(&mirror->destination, err);
+}
+
+/* ---- Versions ---- */
 
 static bool fail_with_remedy(const Mirror *mirror, Error *err)
 {
@@ -20,35 +53,111 @@ static bool fail_forked(const Mirror *mirror, Error *err)
     return fail_with_remedy(mirror, err);
 }
 
-static bool fail_other_version(const Mirror *mirror, const Metadata *held, Error *err)
+static bool fail_other_version(const Mirror *mirror, const Metadata *existing, Error *err)
 {
     error_set(err, ERROR_UNTRUSTED, "its %s of version %" PRId64 " and the origin's differ",
-              role_name(held->role), held->version);
+              role_name(existing->role), existing->version);
     return fail_forked(mirror, err);
 }
 
-/* ---- Versions ---- */
-
-bool fork_check_versions(const Mirror *mirror, const Trust *held, Error *err)
+bool overwrite_check_versions(const Mirror *mirror, Error *err)
 {
-    const Trust *origin = &mirror->trust;
+    const Trust *origin = &mirror->trust, *existing = &mirror->existing;
     Arena *arena = mirror->arena;
-    if (trust_check_succeeds(arena, origin, held, err))
+    if (trust_check_successor(arena, origin, existing, err))
         return true;
-    Role role =
-        trust_find_root(arena, origin, trust_fingerprint(arena, held)) ? ROLE_TIMESTAMP : ROLE_ROOT;
-    if (origin->roles[role].version >= held->roles[role].version)
-        return fail_other_version(mirror, &held->roles[role], err);
+    Role role = trust_find_root(arena, origin, trust_fingerprint(arena, existing)) ? ROLE_TIMESTAMP
+                                                                                   : ROLE_ROOT;
+    if (origin->roles[role].version >= existing->roles[role].version)
+        return fail_other_version(mirror, &existing->roles[role], err);
     error_wrap(err, "it is newer than the origin, so a publish would be lost");
     error_detail(err, "an origin that is itself a mirror may only lag behind");
     return fail_with_remedy(mirror, err);
 }
 
-/* Compares the held targets with the origin's of the same version. An origin that is itself a
- * mirror lacks most older versions, and then `*is_ancestor` stays false. */
-static bool history_check(Mirror *mirror, const Trust *held, bool *is_ancestor, Error *err)
+/* ---- Identity ---- */
+
+static bool emptiness_check(const Destination *destination, Error *err)
 {
-    const Metadata *targets = &held->roles[ROLE_TARGETS];
+    if (destination_find(destination, FIRST_ROOT_PATH))
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "its `" FIRST_ROOT_PATH
+                       "` does not verify, and nothing else shows that it holds this registry");
+    FOR_EACH (const RemoteFile, file, destination->files) {
+        if (text_starts_with(file->path, "metadata/") ||
+            text_starts_with(file->path, "archives/") || text_starts_with(file->path, "targets/") ||
+            layout_is_page(file->path))
+            return fail(err, "it holds `%s`, but no `" FIRST_ROOT_PATH "`", file->path);
+    }
+    return true;
+}
+
+/* A claim on a bucket adds line ends. */
+static bool is_same_timestamp(Arena *arena, Bytes a, Bytes b)
+{
+    return text_equal(text_trim(arena, text_slice(arena, a.data, a.size)),
+                      text_trim(arena, text_slice(arena, b.data, b.size)));
+}
+
+/* Where the destination's own roots do not lead to its targets, one of the origin's may. Two
+ * registries can share their keys, so the targets must name this one. */
+static bool existing_recover(Mirror *mirror, Error *err)
+{
+    const Trust *origin = &mirror->trust;
+    Trust *existing = &mirror->existing;
+    Bytes timestamp;
+    if (!destination_read(mirror->arena, &mirror->destination, TIMESTAMP_PATH, &timestamp, err))
+        return false;
+    if (is_same_timestamp(mirror->arena, timestamp, origin->roles[ROLE_TIMESTAMP].bytes))
+        *existing = *origin;
+    size_t count = origin->earlier_roots.count;
+    for (size_t i = count + 1; timestamp.size && !existing->roles[ROLE_TARGETS].version && i--;) {
+        Trust trust = {.roles[ROLE_ROOT] =
+                           i < count ? origin->earlier_roots.items[i] : origin->roles[ROLE_ROOT]};
+        bool is_verified = trust_update(&trust, &mirror->destination.fetcher, IGNORE_EXPIRY, err);
+        if (!is_verified && err->kind == ERROR_UNREACHABLE)
+            return false;
+        if (is_verified && text_equal(trust.roles[ROLE_TARGETS].fingerprint, mirror->fingerprint))
+            *existing = trust;
+    }
+    return true;
+}
+
+bool overwrite_check_identity(Mirror *mirror, Error *err)
+{
+    const char *fingerprint = mirror->existing_fingerprint;
+    if (fingerprint && !text_equal(fingerprint, mirror->fingerprint))
+        return fail_as(err, ERROR_UNTRUSTED, "it holds another registry, with the fingerprint %s",
+                       fingerprint);
+    if (mirror->existing.roles[ROLE_TARGETS].version)
+        return true;
+    return existing_recover(mirror, err) &&
+           (mirror->existing.roles[ROLE_ROOT].version ? overwrite_check_versions(mirror, err)
+                                                      : emptiness_check(&mirror->destination, err));
+}
+
+/* The origin's own timestamp is there when this run repeats one that was cut short. */
+bool overwrite_check_expected(Mirror *mirror, Bytes expected, Error *err)
+{
+    Arena *arena = mirror->arena;
+    Bytes existing;
+    if (!destination_read(arena, &mirror->destination, TIMESTAMP_PATH, &existing, err))
+        return false;
+    if (is_same_timestamp(arena, existing, expected) ||
+        is_same_timestamp(arena, existing, mirror->trust.roles[ROLE_TIMESTAMP].bytes))
+        return true;
+    error_set(err, ERROR_OTHER, "its timestamp is no longer the one that `--expect` names");
+    return fail_with_hint(err, "it was left as it is; make the change again on a new copy of it");
+}
+
+/* ---- Contents ---- */
+
+/* Compares the destination's targets with the origin's of the same version. An origin that is
+ * itself a mirror lacks most older versions, and then `*is_ancestor` stays false. */
+static bool history_check(Mirror *mirror, bool *is_ancestor, Error *err)
+{
+    const Trust *existing = &mirror->existing;
+    const Metadata *targets = &existing->roles[ROLE_TARGETS];
     Metadata same = mirror->trust.roles[ROLE_TARGETS];
     Fetcher *origin = &mirror->origin;
     if (targets->version > same.version) {
@@ -58,7 +167,7 @@ static bool history_check(Mirror *mirror, const Trust *held, bool *is_ancestor, 
         return fail_forked(mirror, err);
     }
     if (targets->version < same.version &&
-        !trust_fetch_role(held, origin, ROLE_TARGETS, targets->version, &same, err) &&
+        !trust_fetch_role(existing, origin, ROLE_TARGETS, targets->version, &same, err) &&
         (err->kind != ERROR_UNTRUSTED ||
          !trust_fetch_role(&mirror->trust, origin, ROLE_TARGETS, targets->version, &same, err)))
         return err->kind != ERROR_UNREACHABLE;
@@ -66,23 +175,19 @@ static bool history_check(Mirror *mirror, const Trust *held, bool *is_ancestor, 
     return *is_ancestor || fail_other_version(mirror, targets, err);
 }
 
-/* ---- Contents ---- */
-
 /* The origin's archives, by path; sorted. */
 typedef struct {
     TextList all, yanked;
-} Listed;
+} ArchivePaths;
 
-static Listed listed_collect(const Mirror *mirror)
+static ArchivePaths origin_archives_list(const Mirror *mirror)
 {
-    Listed listed = {0};
-    FOR_EACH (const Index, index, mirror->indexes) {
-        FOR_EACH (BuildRef, build, index->builds) {
-            const char *path = registry_archive_path(mirror->arena, &(*build)->hashes);
-            LIST_PUSH(mirror->arena, &listed.all, path);
-            if ((*build)->yanked)
-                LIST_PUSH(mirror->arena, &listed.yanked, path);
-        }
+    ArchivePaths listed = {0};
+    FOR_EACH (BuildRef, build, mirror->builds) {
+        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
+        LIST_PUSH(mirror->arena, &listed.all, path);
+        if ((*build)->yanked)
+            LIST_PUSH(mirror->arena, &listed.yanked, path);
     }
     text_list_sort(&listed.all);
     text_list_sort(&listed.yanked);
@@ -90,7 +195,7 @@ static Listed listed_collect(const Mirror *mirror)
 }
 
 /* Where damage hides what was published, every archive counts as published. */
-static bool archives_check(const Mirror *mirror, const Listed *listed, Error *err)
+static bool archives_check(const Mirror *mirror, const ArchivePaths *listed, Error *err)
 {
     FOR_EACH (const RemoteFile, file, mirror->destination.files) {
         if (!layout_is_signed_file(file->path) || !text_matches(file->path, "archives/*.qpkg") ||
@@ -108,11 +213,11 @@ static bool archives_check(const Mirror *mirror, const Listed *listed, Error *er
 }
 
 /* Only the origin's history tells a yank that was undone from one that the origin never had. */
-static bool builds_check(const Mirror *mirror, const Index *index, const Listed *listed,
+static bool builds_check(const Mirror *mirror, const Index *index, const ArchivePaths *listed,
                          bool is_ancestor, Error *err)
 {
     FOR_EACH (BuildRef, build, index->builds) {
-        const char *path = registry_archive_path(mirror->arena, &(*build)->hashes);
+        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
         bool needs_yank = (*build)->yanked && !is_ancestor;
         if (text_list_has_sorted(needs_yank ? listed->yanked : listed->all, path))
             continue;
@@ -123,19 +228,19 @@ static bool builds_check(const Mirror *mirror, const Index *index, const Listed 
     return true;
 }
 
-static bool index_check(Mirror *mirror, const TufFile *target, const Listed *listed,
+static bool index_check(Mirror *mirror, const TufFile *target, const ArchivePaths *listed,
                         bool is_ancestor, Error *err)
 {
     Bytes bytes;
     Index index;
-    if (trust_fetch_target(&mirror->destination.fetcher, target, &bytes, err) &&
+    if (trust_fetch_target(mirror->arena, &mirror->destination.fetcher, target, &bytes, err) &&
         index_parse(mirror->arena, bytes, "", &index, err))
         return builds_check(mirror, &index, listed, is_ancestor, err);
     return err->kind != ERROR_UNREACHABLE && archives_check(mirror, listed, err);
 }
 
 /* A destination with no timestamp has published nothing. A claim on a bucket leaves a line end. */
-static bool unverified_check(Mirror *mirror, const Listed *listed, Error *err)
+static bool unverified_check(Mirror *mirror, const ArchivePaths *listed, Error *err)
 {
     Arena *arena = mirror->arena;
     Bytes timestamp;
@@ -144,18 +249,18 @@ static bool unverified_check(Mirror *mirror, const Listed *listed, Error *err)
             bytes_equal(timestamp, bytes_of("\n")) || archives_check(mirror, listed, err));
 }
 
-bool fork_check_contents(Mirror *mirror, const Trust *held, Error *err)
+bool overwrite_check_contents(Mirror *mirror, Error *err)
 {
-    Listed listed = listed_collect(mirror);
+    const Metadata *targets = &mirror->existing.roles[ROLE_TARGETS];
+    ArchivePaths listed = origin_archives_list(mirror);
     bool is_ancestor = false;
-    if (held->roles[ROLE_TARGETS].version == 0)
+    if (targets->version == 0)
         return unverified_check(mirror, &listed, err);
-    if (!history_check(mirror, held, &is_ancestor, err))
+    if (!history_check(mirror, &is_ancestor, err))
         return false;
-    FOR_EACH (const TufFile, target, held->roles[ROLE_TARGETS].files) {
+    FOR_EACH (const TufFile, target, targets->files) {
         const TufFile *next = tuf_files_find(mirror->trust.roles[ROLE_TARGETS].files, target->name);
-        if (text_matches(target->name, "packages/*.json") &&
-            !(next && text_equal(next->sha256, target->sha256)) &&
+        if (index_is_target(target->name) && !(next && text_equal(next->sha256, target->sha256)) &&
             !index_check(mirror, target, &listed, is_ancestor, err))
             return false;
     }

@@ -1,16 +1,13 @@
 #include "mirror/prune.h"
 
-#include "registry/registry.h"
-#include "registry/signed_file.h"
-
 static void targets_add(const Mirror *mirror, const Metadata *targets, TextList *paths)
 {
     Arena scratch = {0};
     FOR_EACH (const TufFile, target, targets->files) {
-        const RemoteFile *held =
-            destination_find(&mirror->destination, trust_target_path(&scratch, target));
-        if (held)
-            LIST_PUSH(mirror->arena, paths, held->path);
+        const RemoteFile *file =
+            destination_find(&mirror->destination, tuf_target_path(&scratch, target));
+        if (file)
+            LIST_PUSH(mirror->arena, paths, file->path);
     }
     arena_release(&scratch);
 }
@@ -29,31 +26,23 @@ static bool older_targets_add(Mirror *mirror, const char *path, TextList *paths,
     return ok;
 }
 
-static void archives_add(const Mirror *mirror, TextList *paths)
-{
-    Arena *arena = mirror->arena;
-    FOR_EACH (const Index, index, mirror->indexes) {
-        FOR_EACH (BuildRef, build, index->builds) {
-            const char *path = registry_archive_path(arena, &(*build)->hashes);
-            LIST_PUSH(arena, paths, path);
-            LIST_PUSH(arena, paths, text_format(arena, "%s" SIGNATURE_SUFFIX, path));
-        }
-    }
-}
-
-bool pruning_candidates(Mirror *mirror, TextList *paths, Error *err)
+bool prune_list_candidates(Mirror *mirror, TextList *paths, Error *err)
 {
     *paths = (TextList){0};
-    archives_add(mirror, paths);
+    FOR_EACH (BuildRef, build, mirror->builds) {
+        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
+        LIST_PUSH(mirror->arena, paths, path);
+        LIST_PUSH(mirror->arena, paths, text_format(mirror->arena, "%s" SIGNATURE_SUFFIX, path));
+    }
     targets_add(mirror, &mirror->trust.roles[ROLE_TARGETS], paths);
-    FOR_EACH (const RemoteFile, held, mirror->destination.files) {
+    FOR_EACH (const RemoteFile, file, mirror->destination.files) {
         Role role;
         int64_t version;
-        if (!layout_parse_numbered(held->path, &role, &version) ||
+        if (!layout_parse_numbered(file->path, &role, &version) ||
             version >= mirror->trust.roles[role].version)
             continue;
-        LIST_PUSH(mirror->arena, paths, held->path);
-        if (role == ROLE_TARGETS && !older_targets_add(mirror, held->path, paths, err))
+        LIST_PUSH(mirror->arena, paths, file->path);
+        if (role == ROLE_TARGETS && !older_targets_add(mirror, file->path, paths, err))
             return false;
     }
     text_list_sort(paths);

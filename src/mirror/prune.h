@@ -6,4 +6,4 @@
 #include "mirror/mirror.h"
 
 /* Sorted paths. Not all of them need exist. */
-bool pruning_candidates(Mirror *mirror, TextList *paths, Error *err);
+bool prune_list_candidates(Mirror *mirror, TextList *paths, Error *err);

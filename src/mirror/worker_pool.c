@@ -2,85 +2,88 @@
 
 static void event_pass(void *listener, const Event *event)
 {
-    Crew *crew = listener;
-    while (atomic_exchange(&crew->is_speaking, true))
+    WorkerPool *pool = listener;
+    while (atomic_exchange(&pool->is_emitting, true))
         os_sleep(1);
-    if (crew->outer_events->receive)
-        crew->outer_events->receive(crew->outer_events->listener, event);
-    crew->is_speaking = false;
+    if (pool->outer_events->receive)
+        pool->outer_events->receive(pool->outer_events->listener, event);
+    pool->is_emitting = false;
 }
 
-void crew_start(Crew *crew, const Fetcher *origin, const Destination *destination)
+void worker_pool_start(WorkerPool *pool, const Fetcher *origin, const Destination *destination)
 {
-    *crew = (Crew){
-        .destination = destination, .events = {event_pass, crew}, .outer_events = origin->events};
-    for (Hand *hand = crew->hands; hand < crew->hands + CREW_SIZE; hand++) {
-        hand->crew = crew;
-        hand->origin = fetcher_of(&hand->arena, origin->config, &crew->events, origin->is_offline);
-        hand->origin.failover = (Failover){.are_down = origin->failover.are_down,
-                                           .outage = origin->failover.outage,
-                                           .outage_line = origin->failover.outage_line};
-        hand->destination = (Fetcher){
-            .arena = &hand->arena, .location = destination->location, .events = &crew->events};
+    *pool = (WorkerPool){
+        .destination = destination, .events = {event_pass, pool}, .outer_events = origin->events};
+    for (Worker *worker = pool->workers; worker < pool->workers + WORKER_COUNT; worker++) {
+        worker->pool = pool;
+        worker->origin =
+            fetcher_of(&worker->arena, origin->config, &pool->events, origin->is_offline);
+        worker->origin.failover = (Failover){.are_down = origin->failover.are_down,
+                                             .outage = origin->failover.outage,
+                                             .outage_line = origin->failover.outage_line};
+        worker->destination = (Fetcher){
+            .arena = &worker->arena, .location = destination->location, .events = &pool->events};
     }
 }
 
-void crew_dismiss(Crew *crew)
+void worker_pool_disconnect(WorkerPool *pool)
 {
-    for (Hand *hand = crew->hands; hand < crew->hands + CREW_SIZE && hand->crew; hand++) {
-        fetcher_close(&hand->origin);
-        fetcher_close(&hand->destination);
+    for (Worker *worker = pool->workers; worker < pool->workers + WORKER_COUNT && worker->pool;
+         worker++) {
+        fetcher_close(&worker->origin);
+        fetcher_close(&worker->destination);
     }
 }
 
-void crew_release(Crew *crew)
+void worker_pool_release(WorkerPool *pool)
 {
-    crew_dismiss(crew);
-    for (size_t i = 0; i < CREW_SIZE; i++)
-        arena_release(&crew->hands[i].arena);
+    worker_pool_disconnect(pool);
+    for (size_t i = 0; i < WORKER_COUNT; i++)
+        arena_release(&pool->workers[i].arena);
 }
 
+/* One call of worker_pool_run. */
 typedef struct {
-    Crew *crew;
-    CrewTask *task;
-    void *state;
+    WorkerPool *pool;
+    ItemTask *task;
+    MirrorItem *items;
     size_t count;
-    atomic_size_t hands_taken, tasks_taken;
+    atomic_size_t next_worker, next_item;
     Error *err;
-} Shift;
+} Batch;
 
-static void shift_work(void *state)
+static void batch_work(void *state)
 {
-    Shift *shift = state;
-    Crew *crew = shift->crew;
-    Hand *hand = &crew->hands[shift->hands_taken++];
+    Batch *batch = state;
+    WorkerPool *pool = batch->pool;
+    Worker *worker = &pool->workers[batch->next_worker++];
     Error err;
-    for (size_t index; !crew->has_failed && (index = shift->tasks_taken++) < shift->count;)
-        if (!shift->task(hand, shift->state, index, &err) &&
-            !atomic_exchange(&crew->has_failed, true))
-            *shift->err = err;
+    for (size_t i; !pool->has_failed && (i = batch->next_item++) < batch->count;)
+        if (!batch->task(worker, &batch->items[i], &err) &&
+            !atomic_exchange(&pool->has_failed, true))
+            *batch->err = err;
 }
 
-bool crew_run(Crew *crew, CrewTask *task, void *state, size_t count, Error *err)
+bool worker_pool_run(WorkerPool *pool, ItemTask *task, MirrorItem *items, size_t count, Error *err)
 {
-    Shift shift = {crew, task, state, count, .err = err};
+    Batch batch = {pool, task, items, count, .err = err};
     if (count)
-        os_work_in_threads(count < CREW_SIZE ? count : CREW_SIZE, shift_work, &shift);
-    return !crew->has_failed;
+        os_work_in_threads(count < WORKER_COUNT ? count : WORKER_COUNT, batch_work, &batch);
+    return !pool->has_failed;
 }
 
-void crew_expect(Crew *crew, const char *title, uint64_t bytes)
+void worker_pool_show_progress(WorkerPool *pool, const char *title, uint64_t bytes)
 {
-    event_progress(&crew->events, title, 0, 0);
-    crew->title = title;
-    crew->total = bytes;
-    crew->done = 0;
+    event_progress(&pool->events, title, 0, 0);
+    pool->title = title;
+    pool->total = bytes;
+    pool->done = 0;
 }
 
-bool crew_advance(Crew *crew, uint64_t bytes, Error *err)
+bool worker_pool_advance(WorkerPool *pool, uint64_t bytes, Error *err)
 {
-    uint64_t done = atomic_fetch_add(&crew->done, bytes) + bytes;
-    event_progress(&crew->events, crew->title, done < crew->total ? done : crew->total,
-                   crew->total);
-    return !crew->has_failed || fail(err, "another transfer has failed");
+    uint64_t done = atomic_fetch_add(&pool->done, bytes) + bytes;
+    event_progress(&pool->events, pool->title, done < pool->total ? done : pool->total,
+                   pool->total);
+    return !pool->has_failed || fail(err, "another transfer has failed");
 }

@@ -1,30 +1,30 @@
-/* The threads of a mirror run, each with its own way to the origin and to the destination. */
+/* The threads of a mirror run, each with its own fetchers for the origin and the destination. */
 #pragma once
 
 #include "mirror/destination.h"
+#include "mirror/item.h"
 
 #include <stdatomic.h>
 
-enum { CREW_SIZE = 8 };
+enum { WORKER_COUNT = 8 };
 
-typedef struct Crew Crew;
+typedef struct WorkerPool WorkerPool;
 
-typedef struct {
-    Crew *crew;
-    Arena arena; /* lasts until crew_release */
+struct Worker {
+    WorkerPool *pool;
+    Arena arena; /* lasts until worker_pool_release */
     Fetcher origin, destination;
-} Hand;
+};
 
-/* Does the `index`th of some tasks. */
-typedef bool CrewTask(Hand *hand, void *state, size_t index, Error *err);
+typedef bool ItemTask(Worker *worker, MirrorItem *item, Error *err);
 
 /* Must stay where it is. */
-struct Crew {
-    Hand hands[CREW_SIZE];
+struct WorkerPool {
+    Worker workers[WORKER_COUNT];
     const Destination *destination;
     Events events; /* for the threads: passes on one event at a time */
     const Events *outer_events;
-    atomic_bool is_speaking, has_failed;
+    atomic_bool is_emitting, has_failed;
 
     /* For the progress bar: */
     const char *title;
@@ -32,14 +32,16 @@ struct Crew {
     _Atomic uint64_t done;
 };
 
-void crew_start(Crew *crew, const Fetcher *origin, const Destination *destination);
+void worker_pool_start(WorkerPool *pool, const Fetcher *origin, const Destination *destination);
 /* Closes its connections and files. */
-void crew_dismiss(Crew *crew);
-void crew_release(Crew *crew);
+void worker_pool_disconnect(WorkerPool *pool);
+void worker_pool_release(WorkerPool *pool);
 
-/* After the first failure, which is the one reported, no further task is begun. */
-bool crew_run(Crew *crew, CrewTask *task, void *state, size_t count, Error *err);
+/* Runs the task on each item. After the first failure, which is the one reported, no further task
+ * is begun. */
+bool worker_pool_run(WorkerPool *pool, ItemTask *task, MirrorItem *items, size_t count, Error *err);
 
-void crew_expect(Crew *crew, const char *title, uint64_t bytes);
-/* False once another thread has failed, so that a long task can give up. */
-bool crew_advance(Crew *crew, uint64_t bytes, Error *err);
+/* Starts a new progress bar. */
+void worker_pool_show_progress(WorkerPool *pool, const char *title, uint64_t bytes);
+/* Moves it on. False once another thread has failed, so that a long task can give up. */
+bool worker_pool_advance(WorkerPool *pool, uint64_t bytes, Error *err);

@@ -1,17 +1,17 @@
-/* Tries a source's locations in turn. Whatever comes from any of them is verified, so each kind of
- * failure is a reason to try the next:
- *
- *     failover_rewind(fetcher);
- *     while (!attempt(fetcher, err))
- *         if (!failover_move_on(fetcher, err))
- *             return false;
- */
+/* Tries a registry's locations in turn: its URL, and then each fallback. Retries at one location
+ * come first, and are in net/retry.h. */
 #pragma once
 
 #include "net/fetch.h"
 
-/* To the first location that has not been found unreachable. */
+/* Fetches from `fetcher->location`, and does the caller's checks. If the location is unreachable,
+ * lacks a file or fails a check, the next one is tried. */
+typedef bool FetchAttempt(Fetcher *fetcher, void *state, Error *err);
+
+/* Starts at the first location that has not been found unreachable. When none is left, `err` is
+ * the worst of the failures, with a line for each location. */
+bool failover_run(Fetcher *fetcher, FetchAttempt *attempt, void *state, Error *err);
+
+/* Its two halves, for a file that is read in parts: rewind once, and resume for each part. */
 void failover_rewind(Fetcher *fetcher);
-/* Takes note of the failure in `err`. False when no location is left: `err` is then the gravest
- * of the failures, with a line for each location. */
-bool failover_move_on(Fetcher *fetcher, Error *err);
+bool failover_resume(Fetcher *fetcher, FetchAttempt *attempt, void *state, Error *err);

@@ -75,19 +75,19 @@ static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Er
     return os_seek(&fetcher->tar->file, member->offset + offset, err);
 }
 
-/* A source's token is for the server of its first URL, and not for its fallbacks' servers. */
+/* A registry's token is for the server of its first URL, and not for its fallbacks' servers. */
 static bool is_token_due(Arena *arena, const RegistryConfig *config, const char *location)
 {
-    const char *first = NULL;
-    for (size_t i = 0;
-         config && config->token_variable && !first && registry_config_location(config, i); i++)
-        first = url_is_http(registry_config_location(config, i))
-                    ? registry_config_location(config, i)
-                    : NULL;
-    return first && text_equal(url_origin(arena, first), url_origin(arena, location));
+    if (!config || !config->token_variable)
+        return false;
+    const char *url;
+    for (size_t i = 0; (url = registry_config_location(config, i)); i++)
+        if (url_is_http(url))
+            return text_equal(url_origin(arena, url), url_origin(arena, location));
+    return false;
 }
 
-static bool credentials_give(Fetcher *fetcher, HttpTransfer *transfer, Error *err)
+static bool credentials_add(Fetcher *fetcher, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
     if (!is_token_due(arena, fetcher->config, fetcher->location)) {
@@ -108,7 +108,7 @@ static bool credentials_give(Fetcher *fetcher, HttpTransfer *transfer, Error *er
     return true;
 }
 
-static bool request_address(Fetcher *fetcher, const char *path, HttpTransfer *transfer, Error *err)
+static bool request_prepare(Fetcher *fetcher, const char *path, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
     if (url_is_http(fetcher->location)) {
@@ -116,12 +116,12 @@ static bool request_address(Fetcher *fetcher, const char *path, HttpTransfer *tr
                               ? registry_config_url(arena, fetcher->config, fetcher->location)
                               : fetcher->location;
         transfer->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
-        return credentials_give(fetcher, transfer, err);
+        return credentials_add(fetcher, transfer, err);
     }
-    Bucket bucket;
-    if (!bucket_address(arena, fetcher->location, &bucket, transfer, err))
+    S3Bucket bucket;
+    if (!s3_prepare(arena, fetcher->location, &bucket, transfer, err))
         return false;
-    transfer->request.url = bucket_object_url(arena, &bucket, path);
+    transfer->request.url = s3_object_url(arena, &bucket, path);
     return true;
 }
 
@@ -140,7 +140,7 @@ static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uin
     *transfer = (HttpTransfer){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
     transfer->request.ca_file = fetcher->config ? fetcher->config->ca_file : NULL;
     fetcher->reading = READING_REPLY;
-    return request_address(fetcher, path, transfer, err) &&
+    return request_prepare(fetcher, path, transfer, err) &&
            http_transfer_start(&fetcher->scratch, transfer, err);
 }
 
@@ -169,7 +169,7 @@ bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error 
     return os_read(&fetcher->tar->file, buffer, size, got, err);
 }
 
-/* A reply's URL is kept for fetch_blame_page. */
+/* A reply's URL is kept for fetch_note_web_page. */
 void fetch_stop(Fetcher *fetcher)
 {
     if (fetcher->reading == READING_FILE)
@@ -192,8 +192,8 @@ bool fetch_stream(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t li
     return ok;
 }
 
-bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
-                      Error *err)
+bool fetch_whole(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
+                 Error *err)
 {
     Buffer whole = {.arena = arena};
     uint64_t size;
@@ -203,15 +203,10 @@ bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t l
         return ok;
     error_set(err, ERROR_UNTRUSTED, "`%s` is longer than the %zu bytes that it may be", path,
               limit);
-    return fetch_blame_page(fetcher, *bytes, err);
+    return fetch_note_web_page(fetcher, *bytes, err);
 }
 
-bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err)
-{
-    return fetch_whole_into(fetcher->arena, fetcher, path, limit, bytes, err);
-}
-
-bool fetch_blame_page(const Fetcher *fetcher, Bytes start, Error *err)
+bool fetch_note_web_page(const Fetcher *fetcher, Bytes start, Error *err)
 {
     Arena scratch = {0};
     start = bytes_skip_bom(start);

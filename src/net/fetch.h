@@ -7,11 +7,11 @@
 #include "net/tar_source.h"
 #include "os/stream.h"
 
-/* What a fetcher knows of its source's locations; net/failover.c keeps it. */
+/* What a fetcher knows of its registry's locations; net/failover.c updates it. */
 typedef struct {
-    size_t at;         /* the place of the one in use */
-    uint32_t are_down; /* a bit for each place */
-    Error *gravest;    /* of the failures since the last rewind */
+    size_t at;         /* the position of the one in use */
+    uint32_t are_down; /* a bit for each position */
+    Error *worst;      /* of the failures since the last rewind */
     TextList failures;
     const Error *outage; /* why the first of them went down */
     const char *outage_line;
@@ -53,18 +53,17 @@ bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t s
 bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err);
 void fetch_stop(Fetcher *fetcher);
 
-/* Stops once it has poured more than `limit` bytes, and gives their number. */
+/* Stops once it has written more than `limit` bytes, and gives their number. */
 bool fetch_stream(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,
                   Error *err);
 /* A file of more than `limit` bytes is ERROR_UNTRUSTED, as soon as that shows. */
-bool fetch_whole(Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes, Error *err);
-bool fetch_whole_into(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
-                      Error *err);
+bool fetch_whole(Arena *arena, Fetcher *fetcher, const char *path, size_t limit, Bytes *bytes,
+                 Error *err);
 
 /* For the file last fetched, which has failed a check. If `start` is that of a web page, the error
  * becomes ERROR_UNREACHABLE and says what came back. Always false. */
-bool fetch_blame_page(const Fetcher *fetcher, Bytes start, Error *err);
+bool fetch_note_web_page(const Fetcher *fetcher, Bytes start, Error *err);
 
-/* Pours an http(s) URL of at most `limit` bytes into `sink`. */
+/* Writes an http(s) URL of at most `limit` bytes into `sink`. */
 bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, const Events *events,
                Error *err);

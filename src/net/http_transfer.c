@@ -1,32 +1,18 @@
 #include "net/http_transfer.h"
 
+#include "net/retry.h"
 #include "wrap/url.h"
 
-#include <inttypes.h>
-
 enum {
-    TRIES = 4, /* of which a stall takes two */
     REDIRECTS = 10,
-    FIRST_PAUSE_MS = 200,
-    LONGEST_PAUSE_SECONDS = 60,
-    USUAL_PATIENCE_SECONDS = 20,
+    DEFAULT_TIMEOUT_SECONDS = 20,
     /* A reply that brought this much was no failed try, however it ended. */
-    HEADWAY = 64 * KIB,
+    PROGRESS_SIZE = 64 * KIB,
 };
-
-/* What a failure means for trying again. */
-typedef struct {
-    int tries; /* 0 when there is no point */
-    int64_t pause_seconds;
-} Retry;
 
 static bool fail_transfer(const HttpTransfer *transfer, Retry *retry, Error *err)
 {
-    static const int tries[] = {[HTTP_NO_CONTACT] = 1, [HTTP_BROKEN] = 1, [HTTP_STALLED] = 2};
-    HttpFault fault = http_fault(transfer->http);
-    /* A machine with no network gets its answer at once. One that has lost it gets time. */
-    bool never_answered = fault == HTTP_NO_CONTACT && transfer->tries_spent == 0;
-    *retry = (Retry){.tries = never_answered ? 0 : tries[fault]};
+    *retry = retry_for_fault(http_fault(transfer->http), transfer->tries_spent);
     return fail_while(err, "could not %s %s", transfer->request.body ? "send" : "fetch",
                       url_shown(transfer->arena, transfer->url));
 }
@@ -48,9 +34,7 @@ static bool fail_status(const HttpTransfer *transfer, const HttpReply *reply, Re
     int status = reply->status;
     /* A bucket that may not be listed says 403 of a file that it lacks. */
     bool is_lacking = status == 404 || status == 403 || status == 410;
-    bool is_busy =
-        status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
-    *retry = (Retry){is_busy, reply->retry_after};
+    *retry = retry_for_reply(reply);
     error_set(err, is_lacking ? ERROR_NOT_SERVED : ERROR_UNREACHABLE, "%s answered HTTP %d%s",
               url_shown(transfer->arena, transfer->url), status, refusal_reason(transfer));
     if ((status == 401 || status == 403) && transfer->credentials_hint)
@@ -58,7 +42,7 @@ static bool fail_status(const HttpTransfer *transfer, const HttpReply *reply, Re
     if (status == 407 || status == 511)
         error_hint(err, "the network wants a login: in a browser, or as "
                         "`http://USER:PASSWORD@HOST:PORT` in https_proxy and http_proxy");
-    if (is_busy)
+    if (retry->tries)
         error_hint(err, "the server is busy or broken; try again later");
     return false;
 }
@@ -111,7 +95,7 @@ static bool start_skip(HttpTransfer *transfer, Retry *retry, Error *err)
     return true;
 }
 
-static bool attempt(HttpTransfer *transfer, Retry *retry, Error *err)
+static bool request_once(HttpTransfer *transfer, Retry *retry, Error *err)
 {
     HttpReply *reply = &transfer->reply;
     *reply = (HttpReply){0};
@@ -126,45 +110,25 @@ static bool attempt(HttpTransfer *transfer, Retry *retry, Error *err)
            fail_status(transfer, reply, retry, err);
 }
 
-/* After a failure, which is in `err`: waits and is true when another try is due. */
-static bool retry_wait(HttpTransfer *transfer, Retry retry, Error *err)
+static bool request_with_retries(HttpTransfer *transfer, Error *err)
 {
-    if (retry.tries == 0)
-        return false;
-    if (retry.pause_seconds > LONGEST_PAUSE_SECONDS) {
-        error_detail(err, "it asks to be left alone for %" PRId64 " seconds", retry.pause_seconds);
-        return false;
-    }
-    int64_t pause = retry.pause_seconds ? retry.pause_seconds * 1000
-                                        : (int64_t)FIRST_PAUSE_MS << transfer->tries_spent;
-    transfer->tries_spent += retry.tries;
-    if (transfer->tries_spent >= TRIES)
-        return false;
-    event_emit(transfer->events, retry.pause_seconds || retry.tries > 1 ? EVENT_NOTE : EVENT_STEP,
-               "%s; trying again in %.1f s", err->causes[0], (double)pause / 1000);
-    os_sleep(pause);
-    return true;
-}
-
-static bool attempts_make(HttpTransfer *transfer, Error *err)
-{
-    for (Retry retry; !attempt(transfer, &retry, err);)
-        if (!retry_wait(transfer, retry, err))
+    for (Retry retry; !request_once(transfer, &retry, err);)
+        if (!retry_wait(retry, &transfer->tries_spent, transfer->events, err))
             return false;
     return true;
 }
 
 bool http_transfer_start(Arena *arena, HttpTransfer *transfer, Error *err)
 {
-    const char *patience = os_variable(arena, "QPKG_HTTP_TIMEOUT");
+    const char *timeout = os_variable(arena, "QPKG_HTTP_TIMEOUT");
     int64_t *seconds = &transfer->request.patience_seconds;
     transfer->arena = arena;
     transfer->tries_spent = 0;
-    *seconds = USUAL_PATIENCE_SECONDS;
-    if (patience && !(text_to_number(patience, seconds) && *seconds >= 1 && *seconds <= 3600))
+    *seconds = DEFAULT_TIMEOUT_SECONDS;
+    if (timeout && !(text_to_number(timeout, seconds) && *seconds >= 1 && *seconds <= 3600))
         return fail_as(err, ERROR_USAGE, "QPKG_HTTP_TIMEOUT takes 1 to 3600 seconds, not `%s`",
-                       patience);
-    return attempts_make(transfer, err);
+                       timeout);
+    return request_with_retries(transfer, err);
 }
 
 bool http_transfer_read(HttpTransfer *transfer, void *buffer, size_t size, size_t *got, Error *err)
@@ -175,17 +139,17 @@ bool http_transfer_read(HttpTransfer *transfer, void *buffer, size_t size, size_
         bool ok = http_read(transfer->http, (char *)buffer + *got, size - *got, &count, err);
         *got += count;
         *offset += count;
-        bool has_headway = *offset - transfer->reply_offset >= HEADWAY;
-        if (ok && (*got == size || *offset >= transfer->size || !has_headway))
+        bool has_progressed = *offset - transfer->reply_offset >= PROGRESS_SIZE;
+        if (ok && (*got == size || *offset >= transfer->size || !has_progressed))
             return true;
         if (!ok) {
             Retry retry;
             fail_transfer(transfer, &retry, err);
-            transfer->tries_spent = has_headway ? 0 : transfer->tries_spent;
-            if (!retry_wait(transfer, retry, err))
+            transfer->tries_spent = has_progressed ? 0 : transfer->tries_spent;
+            if (!retry_wait(retry, &transfer->tries_spent, transfer->events, err))
                 return false;
         }
-        if (!attempts_make(transfer, err))
+        if (!request_with_retries(transfer, err))
             return false;
     }
     return true;

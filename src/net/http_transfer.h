@@ -1,4 +1,4 @@
-/* A request and its reply over a real network: with redirects, retries and resuming.
+/* An HTTP request and its reply, with redirects, resuming, and the retries of net/retry.h.
  *
  * Credentials go to the server of the first URL alone, and HTTPS is never left for HTTP. */
 #pragma once
@@ -10,7 +10,7 @@
 typedef struct {
     Http *http;
     HttpRequest request; /* its offset follows what has been read */
-    /* A reply that ends before this many bytes is taken up again, for as long as that helps. */
+    /* A reply that ends before this many bytes is resumed, for as long as that helps. */
     uint64_t size;
     const char *credentials_hint; /* for a reply of 401 or 403 */
     const Events *events;

@@ -12,7 +12,7 @@ static const char *setting(Arena *arena, const char *name, const char *other_nam
     return value ? text_trim(arena, value) : NULL;
 }
 
-static bool credentials_give(Arena *arena, const char *region, HttpTransfer *transfer, Error *err)
+static bool credentials_add(Arena *arena, const char *region, HttpTransfer *transfer, Error *err)
 {
     HttpRequest *request = &transfer->request;
     const char *token = setting(arena, "AWS_SESSION_TOKEN", NULL);
@@ -37,8 +37,8 @@ static bool credentials_give(Arena *arena, const char *region, HttpTransfer *tra
     return true;
 }
 
-bool bucket_address(Arena *arena, const char *location, Bucket *bucket, HttpTransfer *transfer,
-                    Error *err)
+bool s3_prepare(Arena *arena, const char *location, S3Bucket *bucket, HttpTransfer *transfer,
+                Error *err)
 {
     TextList parts = text_split(arena, location + strlen(S3_SCHEME), '/');
     if (parts.count == 0 || text_list_has(parts, "..") || text_list_has(parts, ".") ||
@@ -62,10 +62,10 @@ bool bucket_address(Arena *arena, const char *location, Bucket *bucket, HttpTran
     bucket->prefix = "";
     for (size_t i = 1; i < parts.count; i++)
         bucket->prefix = text_format(arena, "%s%s/", bucket->prefix, parts.items[i]);
-    return credentials_give(arena, region, transfer, err);
+    return credentials_add(arena, region, transfer, err);
 }
 
-const char *bucket_object_url(Arena *arena, const Bucket *bucket, const char *path)
+const char *s3_object_url(Arena *arena, const S3Bucket *bucket, const char *path)
 {
     return text_format(arena, "%s/%s%s", bucket->url, bucket->prefix, url_escape(arena, path, "/"));
 }

@@ -8,9 +8,9 @@
 typedef struct {
     const char *url;    /* of the bucket */
     const char *prefix; /* empty, or ends in a slash */
-} Bucket;
+} S3Bucket;
 
-/* Gives the exchange its credentials too, if the variables hold any. */
-bool bucket_address(Arena *arena, const char *location, Bucket *bucket, HttpTransfer *transfer,
-                    Error *err);
-const char *bucket_object_url(Arena *arena, const Bucket *bucket, const char *path);
+/* Parses the location, and gives the transfer any credentials that the variables hold. */
+bool s3_prepare(Arena *arena, const char *location, S3Bucket *bucket, HttpTransfer *transfer,
+                Error *err);
+const char *s3_object_url(Arena *arena, const S3Bucket *bucket, const char *path);

@@ -1,6 +1,8 @@
 #include "ops/mirror.h"
 
+#include "mirror/copy.h"
 #include "model/name.h"
+#include "registry/registry_refresh.h"
 #include "wrap/url.h"
 
 /* `trust` gets the root that the user gave, or all that they have verified. */

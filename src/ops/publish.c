@@ -4,6 +4,7 @@
 #include "engine/signing.h"
 #include "format/manifest.h"
 #include "model/name.h"
+#include "publish/repository_open.h"
 #include "publish/rotation.h"
 #include "registry/signed_file.h"
 
@@ -156,7 +157,7 @@ bool op_publish(Context *context, const PublishOptions *options, PublishedList *
         !publication_begin(context, options, &credentials, &repository, err))
         return false;
     TextList archives = without_side_files(context->arena, options->archives);
-    bool ok = publish_archives(&repository, archives, &context->events, published, err);
+    bool ok = publish_archives(&repository, archives, published, err);
     return publication_finish(&repository, ok, publication, err);
 }
 
@@ -178,7 +179,7 @@ bool op_repo_rotate(Context *context, const PublishOptions *options, Repository 
     if (!rotation_load(context, options, &rotation, &credentials, err) ||
         !publication_begin(context, options, &credentials, after, err))
         return false;
-    bool ok = rotation_apply(after, &rotation, &context->events, err);
+    bool ok = rotation_apply(after, &rotation, err);
     repository_close(after);
     return ok;
 }

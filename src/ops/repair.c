@@ -1,6 +1,7 @@
 /* `qpkg doctor --repair`: restores what is damaged, and changes no wish. */
 #include "ops/change.h"
 
+#include "registry/registry_refresh.h"
 #include "store/linked_folder.h"
 #include "store/readers.h"
 #include "store/recover.h"

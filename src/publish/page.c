@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Keeps the page small however long a package lives. */
@@ -10,7 +11,8 @@ enum { OLDER_VERSIONS_SHOWN = 5 };
 /* registry/page.html */
 extern const EmbeddedFiles page_template;
 
-const char *page_escape(Arena *arena, const char *text)
+/* Text that stays text, in an element or in a quoted attribute. */
+static const char *html_escape(Arena *arena, const char *text)
 {
     Buffer html = {.arena = arena};
     for (; *text; text++)
@@ -18,41 +20,187 @@ const char *page_escape(Arena *arena, const char *text)
     return buffer_text(&html);
 }
 
-Bytes page_not_found(void)
+/* ---- The grid of one version's builds ---- */
+
+/* How a requirement reads. A flag has a text for each of its values. */
+typedef struct {
+    const char *key, *before, *after, *when_false;
+} RequirementText;
+
+static const RequirementText abi_texts[] = {
+    {"torch", "torch ", "", NULL},
+    {"torch_exact", "torch ", " exactly", NULL},
+    {"torch_stable", "torch ", "+", NULL},
+    {"torch_debug", "debug torch", "", NULL},
+    {"torch_cxx11_abi", "C++11 ABI", "", "pre-C++11 ABI"},
+    {"python_abi", "", "", NULL},
+    {"python_abi3", "Python ", "+", NULL},
+    {"nif", "NIF ", "+", NULL},
+    {"cpu", "", "", NULL},
+};
+
+static const RequirementText compiler_texts[] = {
+    {"glibc", "glibc ", "+", NULL},       {"musl", "musl ", "+", NULL},
+    {"macos", "macOS ", "+", NULL},       {"glibcxx", "GLIBCXX ", "+", NULL},
+    {"msvc_runtime", "MSVC ", "+", NULL},
+};
+
+/* A build's place in the grid. The texts are HTML. */
+typedef struct {
+    const Build *build;
+    const char *row;
+    int64_t cuda; /* its major, or 0 */
+} GridEntry;
+
+typedef LIST(GridEntry) GridEntries;
+typedef LIST(int64_t) Columns;
+
+static const char *requirement_render(Arena *arena, const Requirement *need,
+                                      const RequirementText *form)
 {
-    return bytes_of("<!doctype html><title>Not found</title>Not found\n");
+    if (need->shape == SHAPE_FLAG)
+        return need->flag ? form->before : form->when_false;
+    const char *value = need->shape == SHAPE_LIST ? text_join(arena, need->list, " ") : need->text;
+    return value ? text_format(arena, "%s%s%s", form->before, value, form->after) : NULL;
 }
 
-bool page_is_falsified(const char *page, const char *fingerprint)
+static const char *requirements_render(Arena *arena, const Build *build,
+                                       const RequirementText *forms, size_t count)
 {
-    return strstr(page, "qpkg registry add NAME URL <span>--fingerprint</span>") &&
-           !strstr(page, fingerprint);
+    TextList words = {0};
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const Requirement, need, build->needs) {
+            const char *word = text_equal(need->key, forms[i].key)
+                                   ? requirement_render(arena, need, &forms[i])
+                                   : NULL;
+            if (word)
+                LIST_PUSH(arena, &words, word);
+        }
+    if (words.count == 0)
+        return "";
+    return text_format(arena, " <small>%s</small>",
+                       html_escape(arena, text_join(arena, words, ", ")));
 }
 
-/* Markup, with no byte that text does not have. */
-static bool is_markup(Bytes bytes)
+static GridEntry entry_of(Arena *arena, const Build *build)
 {
-    const char *text = bytes.data;
-    for (size_t at = 0, size; at < bytes.size; at += size) {
-        bool is_space = text[at] == '\n' || text[at] == '\r' || text[at] == '\t';
-        size = is_space ? 1 : text_printable_length((Bytes){text + at, bytes.size - at});
-        if (size == 0)
-            return false;
+    const char *os = requirement_text(build->needs, "os");
+    const char *arch = requirement_text(build->needs, "arch");
+    const char *platform =
+        text_format(arena, "%s%s%s", os ? os : "any system", arch ? " " : "", arch ? arch : "");
+    const CudaCode *code = build_cuda(build);
+    const char *cuda = code ? code->toolkit : requirement_text(build->needs, "torch_cuda");
+    const char *abi = requirements_render(arena, build, abi_texts, COUNT_OF(abi_texts));
+    return (GridEntry){build, text_format(arena, "%s%s", html_escape(arena, platform), abi),
+                       cuda ? numbers_part(cuda, 0) : 0};
+}
+
+/* As people sort: torch 2.9 before torch 2.10. */
+static int texts_compare(const char *a, const char *b)
+{
+    for (; *a && *b; a++, b++) {
+        size_t digits_a = strspn(a, DIGITS), digits_b = strspn(b, DIGITS);
+        if (digits_a && digits_b && digits_a != digits_b)
+            return digits_a < digits_b ? -1 : 1;
+        if (*a != *b)
+            break;
     }
-    return bytes.size && text[0] == '<';
+    return (unsigned char)*a - (unsigned char)*b;
 }
 
-/* Damage keeps the size. An edit may too, but it leaves a web page, and changes more than a byte.
- */
-bool page_is_damaged(Bytes shown, Bytes written)
+/* By row, and within it the build that a client would take first. */
+static int compare_entries(const void *first, const void *second)
 {
-    if (shown.size != written.size)
-        return false;
-    size_t changed = 0;
-    for (size_t i = 0; i < shown.size; i++)
-        changed += ((const char *)shown.data)[i] != ((const char *)written.data)[i];
-    return changed == 1 || !is_markup(shown);
+    const GridEntry *a = first, *b = second;
+    int order = texts_compare(a->row, b->row);
+    if (!order)
+        order = !b->build->yanked - !a->build->yanked;
+    if (!order)
+        order = strcmp(a->build->label, b->build->label);
+    return order ? order
+                 : (a->build->revision < b->build->revision) -
+                       (a->build->revision > b->build->revision);
 }
+
+static int compare_columns(const void *first, const void *second)
+{
+    const int64_t *a = first, *b = second;
+    return (*a > *b) - (*a < *b);
+}
+
+static Columns columns_of(Arena *arena, GridEntries entries)
+{
+    Columns all = {0}, columns = {0};
+    FOR_EACH (const GridEntry, entry, entries)
+        LIST_PUSH(arena, &all, entry->cuda);
+    LIST_SORT(&all, compare_columns);
+    FOR_EACH (const int64_t, cuda, all)
+        if (cuda == all.items || *cuda != cuda[-1])
+            LIST_PUSH(arena, &columns, *cuda);
+    return columns;
+}
+
+static void cell_render(Buffer *page, GridEntries row, int64_t cuda)
+{
+    FOR_EACH (const GridEntry, entry, row) {
+        const Build *build = entry->build;
+        if (entry->cuda != cuda)
+            continue;
+        buffer_format(page, "<td class=\"%s\" title=\"%s\">%s%s</td>",
+                      build->yanked ? "yanked" : "built", html_escape(page->arena, build->label),
+                      build->yanked ? "yanked" : "✓",
+                      build->yanked ? ""
+                                    : requirements_render(page->arena, build, compiler_texts,
+                                                          COUNT_OF(compiler_texts)));
+        return;
+    }
+    buffer_add_text(page, "<td>–</td>");
+}
+
+static void rows_render(Buffer *page, GridEntries entries, Columns columns)
+{
+    for (size_t start = 0, end = 0; start < entries.count; start = end) {
+        while (end < entries.count && text_equal(entries.items[end].row, entries.items[start].row))
+            end++;
+        buffer_format(page, "<tr><th scope=\"row\">%s</th>", entries.items[start].row);
+        FOR_EACH (const int64_t, cuda, columns)
+            cell_render(page, (GridEntries){entries.items + start, end - start, end - start},
+                        *cuda);
+        buffer_add_text(page, "</tr>\n");
+    }
+}
+
+static void reasons_render(Buffer *page, Builds builds)
+{
+    TextList reasons = {0};
+    FOR_EACH (BuildRef, build, builds)
+        if ((*build)->yanked)
+            text_list_add_once(page->arena, &reasons, (*build)->yanked);
+    FOR_EACH (Text, reason, reasons)
+        buffer_format(page, "<p><em>Yanked:</em> <bdi>%s</bdi></p>\n",
+                      html_escape(page->arena, *reason));
+}
+
+/* A table of which triples these builds, all of one version, serve. A triple's ABI is the row, its
+ * CUDA the column, and its compiler what the cell says. */
+static void grid_render(Buffer *page, Builds builds)
+{
+    GridEntries entries = {0};
+    FOR_EACH (BuildRef, build, builds)
+        LIST_PUSH(page->arena, &entries, entry_of(page->arena, *build));
+    LIST_SORT(&entries, compare_entries);
+    Columns columns = columns_of(page->arena, entries);
+    buffer_add_text(page, "<div class=\"grid\"><table>\n<tr><th scope=\"col\">Built for</th>");
+    FOR_EACH (const int64_t, cuda, columns)
+        buffer_format(page, "<th scope=\"col\">%s</th>",
+                      *cuda ? text_format(page->arena, "CUDA %" PRId64, *cuda) : "CPU");
+    buffer_add_text(page, "</tr>\n");
+    rows_render(page, entries, columns);
+    buffer_add_text(page, "</table></div>\n");
+    reasons_render(page, builds);
+}
+
+/* ---- The page ---- */
 
 static Builds builds_of_version(Arena *arena, const Index *index, const Version *version)
 {
@@ -75,10 +223,10 @@ static void version_render(Buffer *page, const Index *index, const Version *vers
     bool is_yanked = true;
     FOR_EACH (BuildRef, build, builds)
         is_yanked = is_yanked && (*build)->yanked;
-    const char *text = page_escape(arena, version->text);
+    const char *text = html_escape(arena, version->text);
     buffer_format(page, "<details><summary>%s%s</summary>\n<pre>qpkg install %s==%s</pre>\n", text,
-                  is_yanked ? " <em>yanked</em>" : "", page_escape(arena, index->name), text);
-    page_add_grid(page, builds);
+                  is_yanked ? " <em>yanked</em>" : "", html_escape(arena, index->name), text);
+    grid_render(page, builds);
     buffer_add_text(page, "</details>\n");
 }
 
@@ -96,23 +244,23 @@ static void other_versions_render(Buffer *page, const Index *index, const Versio
             version_render(page, index, version);
     if (count > OLDER_VERSIONS_SHOWN)
         buffer_format(page, "<p>And %zu more, which <code>qpkg info %s</code> lists.</p>\n",
-                      count - OLDER_VERSIONS_SHOWN, page_escape(page->arena, index->name));
+                      count - OLDER_VERSIONS_SHOWN, html_escape(page->arena, index->name));
 }
 
 static void package_render(Buffer *page, const Index *index)
 {
     Arena *arena = page->arena;
     const Version *newest = index_newest(index);
-    const char *name = page_escape(arena, index->name);
+    const char *name = html_escape(arena, index->name);
     buffer_format(page, "<article id=\"%s\">\n<h2>%s <small>%s</small></h2>\n", name, name,
-                  page_escape(arena, newest->text));
+                  html_escape(arena, newest->text));
     if (index->summary)
-        buffer_format(page, "<p dir=\"auto\">%s</p>\n", page_escape(arena, index->summary));
+        buffer_format(page, "<p dir=\"auto\">%s</p>\n", html_escape(arena, index->summary));
     if (index->license)
         buffer_format(page, "<p><small>Licence: <bdi>%s</bdi></small></p>\n",
-                      page_escape(arena, index->license));
+                      html_escape(arena, index->license));
     buffer_format(page, "<pre>qpkg install %s</pre>\n", name);
-    page_add_grid(page, builds_of_version(arena, index, newest));
+    grid_render(page, builds_of_version(arena, index, newest));
     other_versions_render(page, index, newest);
     buffer_add_text(page, "</article>\n");
 }
@@ -130,7 +278,7 @@ static void packages_render(Buffer *page, Indexes indexes)
     if (indexes.count > 1) {
         buffer_add_text(page, "<nav aria-label=\"Packages\">\n");
         FOR_EACH (const Index, index, indexes) {
-            const char *name = page_escape(page->arena, index->name);
+            const char *name = html_escape(page->arena, index->name);
             buffer_format(page, "<a href=\"#%s\">%s</a>\n", name, name);
         }
         buffer_add_text(page, "</nav>\n");
@@ -155,4 +303,41 @@ Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint)
         }
     }
     return buffer_bytes(&page);
+}
+
+Bytes page_not_found(void)
+{
+    return bytes_of("<!doctype html><title>Not found</title>Not found\n");
+}
+
+/* ---- Recognizing a page that was changed ---- */
+
+bool page_is_falsified(const char *page, const char *fingerprint)
+{
+    return strstr(page, "qpkg registry add NAME URL <span>--fingerprint</span>") &&
+           !strstr(page, fingerprint);
+}
+
+/* Markup, with no byte that text does not have. */
+static bool is_markup(Bytes bytes)
+{
+    const char *text = bytes.data;
+    for (size_t at = 0, size; at < bytes.size; at += size) {
+        bool is_space = text[at] == '\n' || text[at] == '\r' || text[at] == '\t';
+        size = is_space ? 1 : text_printable_length((Bytes){text + at, bytes.size - at});
+        if (size == 0)
+            return false;
+    }
+    return bytes.size && text[0] == '<';
+}
+
+/* Damage keeps the size. An edit may too, but it leaves markup and changes several bytes. */
+bool page_is_damaged(Bytes shown, Bytes written)
+{
+    if (shown.size != written.size)
+        return false;
+    size_t changed = 0;
+    for (size_t i = 0; i < shown.size; i++)
+        changed += shown.data[i] != written.data[i];
+    return changed == 1 || !is_markup(shown);
 }

@@ -11,8 +11,3 @@ Bytes page_not_found(void);
 bool page_is_falsified(const char *page, const char *fingerprint);
 /* Whether `shown` is `written` after damage, and not a page that somebody has put in its place. */
 bool page_is_damaged(Bytes shown, Bytes written);
-
-/* Text that stays text, in an element or in a quoted attribute. */
-const char *page_escape(Arena *arena, const char *text);
-/* A table of which triples these builds, all of one version, serve. */
-void page_add_grid(Buffer *page, Builds builds);

@@ -3,9 +3,7 @@
 #include "base/path.h"
 #include "format/manifest.h"
 #include "format/recipe_privacy.h"
-#include "registry/registry.h"
 #include "registry/signed_file.h"
-#include "wrap/crypto.h"
 
 typedef struct {
     SignedFile file;
@@ -19,11 +17,11 @@ typedef struct {
     Index index;
     LIST(Manifest) added;
     const Manifest *newest; /* among the added, unless a newer version was there */
-} Draft;
+} IndexEdit;
 
-typedef LIST(Draft) Drafts;
+typedef LIST(IndexEdit) IndexEdits;
 
-/* ---- Vetting ---- */
+/* ---- Verifying ---- */
 
 static bool builder_find(const Repository *repository, const SignedFile *file,
                          const Builder **builder, Error *err)
@@ -50,14 +48,9 @@ static bool name_check(Arena *arena, const Builder *builder, const char *name, E
                    name);
 }
 
-static bool files_check(void *arena, Archive *archive, Error *err)
-{
-    return archive_check_files(arena, archive, err);
-}
-
-/* The signed manifest vouches for them, through their digest. */
-static bool sources_vet(Repository *repository, const char *archive, Submission *submission,
-                        Error *err)
+/* The signed manifest has their digest. */
+static bool sources_verify(Repository *repository, const char *archive, Submission *submission,
+                           Error *err)
 {
     Arena *arena = repository->arena;
     const char *digest = submission->manifest.sources_digest;
@@ -80,7 +73,7 @@ static bool sources_vet(Repository *repository, const char *archive, Submission 
 
 /* qpkg 0.1.0 wrote sources beside an archive unasked. The registry goes on keeping those it has. */
 static void sources_withhold(const Repository *repository, const char *archive,
-                             const Events *events, Submission *submission)
+                             Submission *submission)
 {
     Arena *arena = repository->arena;
     if (!submission->sources.size || recipe_sources_are_public(arena, submission->sources) ||
@@ -88,7 +81,7 @@ static void sources_withhold(const Repository *repository, const char *archive,
                        manifest_sources_target(arena, submission->manifest.sources_digest)))
         return;
     submission->sources = (Bytes){0};
-    event_emit(events, EVENT_NOTE,
+    event_emit(repository->events, EVENT_NOTE,
                "the sources of `%s` stay private; to publish them, build it again with "
                "`\"private\": false` in the recipe's `source`",
                archive);
@@ -102,41 +95,39 @@ static bool sources_store(Repository *repository, const Submission *submission, 
                                    submission->sources, err);
 }
 
-static bool submission_vet(Repository *repository, const char *path, const Events *events,
-                           Submission *submission, Error *err)
+static bool submission_verify(Repository *repository, const char *path, Submission *submission,
+                              Error *err)
 {
     Arena *arena = repository->arena;
     SignedFile *file = &submission->file;
     const Builder *builder = NULL;
-    return signed_file_read(arena, path, events, file, err) &&
+    return signed_file_read(arena, path, repository->events, file, err) &&
            builder_find(repository, file, &builder, err) &&
            signed_file_verify(arena, file, &builder->key, err) &&
-           archive_read_verified(arena, &file->address, NULL,
-                                 (ArchiveConsumer){files_check, .state = arena},
-                                 &submission->manifest, err) &&
+           signed_file_check_contents(arena, file, NULL, &submission->manifest, err) &&
            name_check(arena, builder, submission->manifest.build.name, err) &&
-           sources_vet(repository, path, submission, err);
+           sources_verify(repository, path, submission, err);
 }
 
 /* ---- Indexes ---- */
 
-static bool draft_get(Repository *repository, Drafts *drafts, const char *name, Draft **draft,
-                      Error *err)
+static bool index_edit_get(Repository *repository, IndexEdits *edits, const char *name,
+                           IndexEdit **edit, Error *err)
 {
-    FOR_EACH (Draft, begun, *drafts) {
-        *draft = begun;
-        if (text_equal(begun->index.name, name))
+    FOR_EACH (IndexEdit, existing, *edits) {
+        *edit = existing;
+        if (text_equal(existing->index.name, name))
             return true;
     }
     Arena *arena = repository->arena;
-    LIST_PUSH(arena, drafts, (Draft){.index.name = name});
-    Draft *fresh = *draft = &drafts->items[drafts->count - 1];
+    LIST_PUSH(arena, edits, (IndexEdit){.index.name = name});
+    IndexEdit *fresh = *edit = &edits->items[edits->count - 1];
     return repository_read_target(repository, index_target(arena, name), &fresh->bytes, err) &&
            (!fresh->bytes.size || index_parse(arena, fresh->bytes, "", &fresh->index, err));
 }
 
 /* A pre-release stands for its package only while there is no release. */
-static bool is_outdone(const Version *version, const Version *other)
+static bool is_superseded(const Version *version, const Version *other)
 {
     bool is_early = version_is_prerelease(version);
     return is_early == version_is_prerelease(other) ? version_compare(version, other) < 0
@@ -149,13 +140,13 @@ static bool has_same_identity(const Build *a, const Build *b)
            a->revision == b->revision;
 }
 
-static bool draft_add(Arena *arena, Draft *draft, const Manifest *manifest, bool *is_new,
-                      Error *err)
+static bool index_edit_add(Arena *arena, IndexEdit *edit, const Manifest *manifest, bool *is_new,
+                           Error *err)
 {
     const Build *build = &manifest->build;
     bool is_newest = true;
     *is_new = false;
-    FOR_EACH (BuildRef, other, draft->index.builds) {
+    FOR_EACH (BuildRef, other, edit->index.builds) {
         if (text_equal(build->hashes.digest, (*other)->hashes.digest))
             return true;
         if (has_same_identity(build, *other)) {
@@ -164,12 +155,12 @@ static bool draft_add(Arena *arena, Draft *draft, const Manifest *manifest, bool
             return fail_with_hint(err, "what is published never changes: raise `version` or "
                                        "`revision` in the recipe, and build again");
         }
-        is_newest = is_newest && !is_outdone(&build->version, &(*other)->version);
+        is_newest = is_newest && !is_superseded(&build->version, &(*other)->version);
     }
     *is_new = true;
-    draft->newest = is_newest ? manifest : draft->newest;
-    LIST_PUSH(arena, &draft->index.builds, build);
-    LIST_PUSH(arena, &draft->added, *manifest);
+    edit->newest = is_newest ? manifest : edit->newest;
+    LIST_PUSH(arena, &edit->index.builds, build);
+    LIST_PUSH(arena, &edit->added, *manifest);
     return true;
 }
 
@@ -188,91 +179,89 @@ static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest 
     LIST_PUSH(arena, catalogue, fresh);
 }
 
-static bool draft_write(Repository *repository, const Draft *draft, Error *err)
+static bool index_edit_write(Repository *repository, const IndexEdit *edit, Error *err)
 {
     Arena *arena = repository->arena;
     Bytes bytes;
-    if (draft->added.count == 0)
+    if (edit->added.count == 0)
         return true;
-    if (draft->newest)
-        catalogue_update(arena, &repository->catalogue, draft->newest);
-    return index_extend(arena, draft->bytes, draft->added.items, draft->added.count, draft->newest,
+    if (edit->newest)
+        catalogue_update(arena, &repository->catalogue, edit->newest);
+    return index_extend(arena, edit->bytes, edit->added.items, edit->added.count, edit->newest,
                         &bytes, err) &&
-           repository_write_target(repository, index_target(arena, draft->index.name), bytes, err);
+           repository_write_target(repository, index_target(arena, edit->index.name), bytes, err);
 }
 
 /* ---- Archives ---- */
 
-static bool stream_save(VerifiedStream *stream, const char *path, Error *err)
+static bool archive_save(const SignedFile *file, const char *path, Error *err)
 {
     OsFile copy;
+    VerifiedStream stream;
     if (!os_remove(path, err) || !os_create(path, OS_SHARED, &copy, err))
         return false;
-    ByteSource source = verified_stream_source(stream);
+    verified_stream_open(&file->address, 0, &stream);
     bool ok = true;
-    for (Bytes piece = {.size = 1}; ok && piece.size;)
-        ok = source.next(source.state, &piece, err) && os_write(&copy, piece, err);
+    for (Bytes chunk = {.size = 1}; ok && chunk.size;)
+        ok = verified_stream_next(&stream, &chunk, err) && os_write(&copy, chunk, err);
     ok = ok && os_flush(&copy, err);
+    verified_stream_close(&stream);
     os_close(&copy);
     return ok;
 }
 
 /* An archive that was signed anew keeps the signature that the index names. */
-static bool is_listed_signature(Drafts drafts, const ArchiveHashes *hashes)
+static bool is_listed_signature(IndexEdits edits, const ArchiveHashes *hashes)
 {
-    FOR_EACH (const Draft, draft, drafts)
-        FOR_EACH (BuildRef, listed, draft->index.builds)
+    FOR_EACH (const IndexEdit, edit, edits)
+        FOR_EACH (BuildRef, listed, edit->index.builds)
             if (text_equal((*listed)->hashes.signature_digest, hashes->signature_digest))
                 return true;
     return false;
 }
 
-static bool archive_store(const Repository *repository, Drafts drafts, const SignedFile *file,
+static bool archive_store(const Repository *repository, IndexEdits edits, const SignedFile *file,
                           Error *err)
 {
     Arena *arena = repository->arena;
     const char *path =
-        path_join(arena, repository->folder, registry_archive_path(arena, &file->address.hashes));
+        path_join(arena, repository->folder, layout_archive_path(arena, &file->address.hashes));
     const char *draft = text_format(arena, "%s.draft", path);
-    VerifiedStream stream;
     if (!os_make_lasting_folders(path_parent(arena, path), err))
         return false;
-    verified_stream_open(&file->address, 0, &stream);
-    bool ok = stream_save(&stream, draft, err);
-    verified_stream_close(&stream);
+    bool ok = archive_save(file, draft, err);
     if (!ok)
         os_discard(draft);
     return ok && os_rename(draft, path, err) &&
-           (!is_listed_signature(drafts, &file->address.hashes) ||
+           (!is_listed_signature(edits, &file->address.hashes) ||
             os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path), file->signature_bytes,
                             err));
 }
 
-bool publish_archives(Repository *repository, TextList paths, const Events *events,
-                      PublishedList *published, Error *err)
+bool publish_archives(Repository *repository, TextList paths, PublishedList *published, Error *err)
 {
     Arena *arena = repository->arena;
     Submission *submissions = arena_alloc(arena, paths.count, sizeof *submissions);
-    Drafts drafts = {0};
+    IndexEdits edits = {0};
     *published = (PublishedList){0};
     for (size_t i = 0; i < paths.count; i++) {
         const Manifest *manifest = &submissions[i].manifest;
         Published item = {.build = &manifest->build};
-        Draft *draft;
-        if (!submission_vet(repository, paths.items[i], events, &submissions[i], err) ||
-            !draft_get(repository, &drafts, manifest->build.name, &draft, err) ||
-            !draft_add(arena, draft, manifest, &item.is_new, err))
+        IndexEdit *edit;
+        if (!submission_verify(repository, paths.items[i], &submissions[i], err) ||
+            !index_edit_get(repository, &edits, manifest->build.name, &edit, err) ||
+            !index_edit_add(arena, edit, manifest, &item.is_new, err))
             return fail_while(err, "could not publish `%s`", paths.items[i]);
-        sources_withhold(repository, paths.items[i], events, &submissions[i]);
+        sources_withhold(repository, paths.items[i], &submissions[i]);
         LIST_PUSH(arena, published, item);
     }
     /* One that is listed already is stored again too, which mends a lost or damaged copy. */
     for (size_t i = 0; i < paths.count; i++)
-        if (!archive_store(repository, drafts, &submissions[i].file, err) ||
+        if (!archive_store(repository, edits, &submissions[i].file, err) ||
             !sources_store(repository, &submissions[i], err))
             return false;
-    FOR_EACH (const Draft, draft, drafts)
-        if (!draft_write(repository, draft, err))
+    FOR_EACH (const IndexEdit, edit, edits)
+        if (!index_edit_write(repository, edit, err))
             return false;
     return true;
 }

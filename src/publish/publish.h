@@ -1,4 +1,4 @@
-/* Takes signed archives into a repository. */
+/* Adds signed archives to a repository, and their builds to its indexes. */
 #pragma once
 
 #include "publish/repository.h"
@@ -12,5 +12,4 @@ typedef LIST(Published) PublishedList;
 
 /* Writes nothing unless every archive is whole, and signed by a builder who may publish its name.
  * Clients see them after the next commit. */
-bool publish_archives(Repository *repository, TextList paths, const Events *events,
-                      PublishedList *published, Error *err);
+bool publish_archives(Repository *repository, TextList paths, PublishedList *published, Error *err);

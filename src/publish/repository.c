@@ -1,4 +1,3 @@
-/* Writing to a repository. Opening one is in repository_open.c. */
 #include "publish/repository.h"
 
 #include "base/date.h"
@@ -7,7 +6,6 @@
 #include "publish/served_folder.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static bool file_write(const Repository *repository, const char *path, Bytes contents, Error *err)
 {
@@ -17,12 +15,11 @@ static bool file_write(const Repository *repository, const char *path, Bytes con
            os_replace_file(whole, contents, err);
 }
 
-static bool metadata_write(Repository *repository, const Metadata *metadata, Error *err)
+bool repository_write_metadata(Repository *repository, const Metadata *metadata, Error *err)
 {
-    const char *name = role_file_name(repository->arena, metadata->role, metadata->version);
+    const char *path = role_file_path(repository->arena, metadata->role, metadata->version);
     repository->trust.roles[metadata->role] = *metadata;
-    return file_write(repository, path_join(repository->arena, "metadata", name), metadata->bytes,
-                      err);
+    return file_write(repository, path, metadata->bytes, err);
 }
 
 static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
@@ -36,14 +33,15 @@ bool repository_read_target(Repository *repository, const char *name, Bytes *con
 {
     const TufFile *target = tuf_files_find(repository->targets.files, name);
     *contents = (Bytes){0};
-    return !target || trust_fetch_target(&repository->fetcher, target, contents, err);
+    return !target ||
+           trust_fetch_target(repository->arena, &repository->fetcher, target, contents, err);
 }
 
 bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err)
 {
     TufFile target = file_describe(repository->arena, name, contents);
     tuf_files_put(repository->arena, &repository->targets.files, target);
-    return file_write(repository, trust_target_path(repository->arena, &target), contents, err);
+    return file_write(repository, tuf_target_path(repository->arena, &target), contents, err);
 }
 
 static bool is_page_ours(const Repository *repository, const char *page)
@@ -66,7 +64,7 @@ static bool page_write(Repository *repository, const char *page, Bytes contents,
         return false;
     if (is_page_ours(repository, page))
         return file_write(repository, page, contents, err);
-    served_folder_tell_kept_page(repository->events, repository->folder, page);
+    served_folder_warn_kept_page(repository->events, repository->folder, page);
     return true;
 }
 
@@ -75,12 +73,8 @@ bool repository_read_index(Repository *repository, const char *name, Bytes *byte
 {
     const char *target = index_target(repository->arena, name);
     *index = (Index){0};
-    if (!repository_read_target(repository, target, bytes, err))
-        return false;
-    if (bytes->size && !index_parse(repository->arena, *bytes, "", index, err))
-        return fail_while(err, "could not read `%s`", target);
-    return !index->name || text_equal(index->name, name) ||
-           fail_as(err, ERROR_UNTRUSTED, "`%s` is the index of `%s`", target, index->name);
+    return repository_read_target(repository, target, bytes, err) &&
+           (!bytes->size || index_parse_target(repository->arena, *bytes, "", target, index, err));
 }
 
 /* The catalogue's versions and the pages follow from the indexes. */
@@ -133,7 +127,7 @@ static void role_sign(const Repository *repository, Metadata *metadata, int64_t 
     metadata_sign(repository->arena, metadata, &signers, repository->credentials.keys);
 }
 
-/* The snapshot or the timestamp, which vouches for `named`. */
+/* The snapshot or the timestamp, which lists `named`. */
 static Metadata parent_role(const Repository *repository, Role role, const Metadata *named)
 {
     Arena *arena = repository->arena;
@@ -165,8 +159,9 @@ bool repository_commit(Repository *repository, Error *err)
     role_sign(repository, targets, os_now() + targets->lifetime_days * SECONDS_PER_DAY);
     Metadata snapshot = parent_role(repository, ROLE_SNAPSHOT, targets);
     Metadata timestamp = parent_role(repository, ROLE_TIMESTAMP, &snapshot);
-    return metadata_write(repository, targets, err) && metadata_write(repository, &snapshot, err) &&
-           metadata_write(repository, &timestamp, err);
+    return repository_write_metadata(repository, targets, err) &&
+           repository_write_metadata(repository, &snapshot, err) &&
+           repository_write_metadata(repository, &timestamp, err);
 }
 
 /* ---- The root ---- */
@@ -174,7 +169,7 @@ bool repository_commit(Repository *repository, Error *err)
 static bool root_signatures_check(const Metadata *root, const Signers *signers, const char *which,
                                   const char *option, Error *err)
 {
-    int64_t count = trust_count_signatures(root, signers);
+    int64_t count = metadata_count_signatures(root, signers);
     if (count >= signers->threshold)
         return true;
     error_set(err, ERROR_UNTRUSTED,
@@ -201,11 +196,6 @@ bool repository_sign_root(const Repository *repository, Metadata *root, int64_t 
            root_signatures_check(root, own, "new", "--new-root-key", err);
 }
 
-bool repository_write_root(Repository *repository, const Metadata *root, Error *err)
-{
-    return metadata_write(repository, root, err);
-}
-
 int64_t repository_root_days(const Repository *repository)
 {
     int64_t days = repository->targets.lifetime_days;
@@ -214,11 +204,7 @@ int64_t repository_root_days(const Repository *repository)
 
 Publication repository_publication(const Repository *repository)
 {
-    const Metadata *roles = repository->trust.roles, *root = &roles[ROLE_ROOT];
-    Publication publication = {repository->targets.fingerprint, root->expires, root->version,
-                               root->expires};
-    for (Role role = ROLE_TIMESTAMP; role < ROLE_COUNT; role++)
-        if (roles[role].expires < publication.expires)
-            publication.expires = roles[role].expires;
-    return publication;
+    const Metadata *root = &repository->trust.roles[ROLE_ROOT];
+    return (Publication){repository->targets.fingerprint, trust_expiry(&repository->trust),
+                         root->version, root->expires};
 }

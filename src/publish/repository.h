@@ -1,4 +1,7 @@
-/* A registry as its publisher sees it: a folder whose signed metadata is changed in one step. */
+/* A registry as its publisher sees it: a folder whose signed metadata is changed in one step.
+ *
+ * A change opens it (repository_open.h), writes targets (as publish.h and yank.h do), and commits.
+ */
 #pragma once
 
 #include "format/index.h"
@@ -7,7 +10,7 @@
 
 enum { DEFAULT_LIFETIME_DAYS = 365, ROOT_LIFETIME_DAYS = 3650 };
 
-/* What a publisher has in hand. */
+/* What the publisher was given. */
 typedef struct {
     SecretKeys keys;         /* the online ones: for the timestamp, the snapshot and the targets */
     SecretKeys root_keys;    /* empty unless a root is to be signed */
@@ -34,24 +37,6 @@ typedef struct {
     int64_t root_version, root_expires;
 } Publication;
 
-/* ---- Opening ---- */
-
-/* Without root keys, the online keys serve for the root too. */
-bool repository_create(Arena *arena, const char *folder, const Credentials *credentials,
-                       Builders builders, int64_t lifetime_days, const Events *events,
-                       Publication *publication, Error *err);
-
-/* Verifies all that it will build on, so that the keys never bless a planted file. Holds the
- * folder's lock until it is closed. */
-bool repository_open(Arena *arena, const char *folder, const Credentials *credentials,
-                     const Events *events, Repository *repository, Error *err);
-void repository_close(Repository *repository);
-
-/* Verifies the metadata, but for its expiry, to read it alone: there is no lock, and nothing to
- * close. `fingerprint` may be NULL. */
-bool repository_open_read_only(Arena *arena, const char *folder, const char *fingerprint,
-                               Repository *repository, Error *err);
-
 /* ---- Targets ---- */
 
 /* Empty when there is no such target. */
@@ -64,15 +49,15 @@ bool repository_read_index(Repository *repository, const char *name, Bytes *byte
 
 /* ---- Signing ---- */
 
-/* Whether the online keys in hand meet the thresholds that `root` sets. */
+/* Whether the online keys given meet the thresholds that `root` sets. */
 bool repository_check_keys(const Repository *repository, const Metadata *root, Error *err);
 /* Signs new metadata, and writes the timestamp last. */
 bool repository_commit(Repository *repository, Error *err);
 
 /* Signs `root` as the one after the current, to last that long. Writes nothing. */
 bool repository_sign_root(const Repository *repository, Metadata *root, int64_t days, Error *err);
-/* Makes a signed root the current one. */
-bool repository_write_root(Repository *repository, const Metadata *root, Error *err);
+/* Writes signed metadata, and makes it the current one of its role. */
+bool repository_write_metadata(Repository *repository, const Metadata *metadata, Error *err);
 /* How long a root lasts in this registry. */
 int64_t repository_root_days(const Repository *repository);
 

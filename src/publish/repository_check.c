@@ -3,17 +3,16 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "publish/served_folder.h"
-#include "registry/registry.h"
 #include "registry/signed_file.h"
 
 #include <string.h>
 
 typedef struct {
-    const Repository *repository;
+    Repository *repository;
     const Events *events;
     Catalogue catalogue;
     bool has_catalogue;
-    CheckReport *found;
+    CheckReport *report;
 } Checker;
 
 static void failure_add(const Checker *checker, const char *subject, const Error *err)
@@ -21,7 +20,7 @@ static void failure_add(const Checker *checker, const char *subject, const Error
     Arena *arena = checker->repository->arena;
     CheckFailure failure = {err->kind == ERROR_NO_FILE ? ERROR_NOT_SERVED : err->kind,
                             text_copy(arena, subject), text_copy(arena, err->causes[0])};
-    LIST_PUSH(arena, &checker->found->failures, failure);
+    LIST_PUSH(arena, &checker->report->failures, failure);
 }
 
 /* ---- Metadata ---- */
@@ -80,16 +79,11 @@ static bool builder_check(Arena *arena, const Metadata *targets, const Build *bu
                    key_id_text(arena, file->signature.key_id), build->name);
 }
 
-static bool files_check(void *arena, Archive *archive, Error *err)
-{
-    return archive_check_files(arena, archive, err);
-}
-
 static bool build_check(Arena *arena, const Checker *checker, const Build *build, Error *err)
 {
     const Repository *repository = checker->repository;
     const ArchiveHashes *hashes = &build->hashes;
-    const char *path = path_join(arena, repository->folder, registry_archive_path(arena, hashes));
+    const char *path = path_join(arena, repository->folder, layout_archive_path(arena, hashes));
     SignedFile file;
     Manifest manifest;
     if (!signed_file_read(arena, path, checker->events, &file, err))
@@ -102,8 +96,7 @@ static bool build_check(Arena *arena, const Checker *checker, const Build *build
                        "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
     file.address.hashes = *hashes;
     return builder_check(arena, &repository->targets, build, &file, err) &&
-           archive_read_verified(arena, &file.address, build,
-                                 (ArchiveConsumer){files_check, .state = arena}, &manifest, err);
+           signed_file_check_contents(arena, &file, build, &manifest, err);
 }
 
 static void builds_check(const Checker *checker, const Index *index)
@@ -111,8 +104,8 @@ static void builds_check(const Checker *checker, const Index *index)
     FOR_EACH (BuildRef, build, index->builds) {
         Arena scratch = {0};
         Error err;
-        checker->found->builds++;
-        checker->found->yanked += (*build)->yanked != NULL;
+        checker->report->builds++;
+        checker->report->yanked += (*build)->yanked != NULL;
         if (!build_check(&scratch, checker, *build, &err))
             failure_add(checker, build_title(&scratch, *build), &err);
         arena_release(&scratch);
@@ -129,7 +122,7 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
         return false;
     if (!text_equal(index_target(arena, index.name), target))
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
-    checker->found->packages++;
+    checker->report->packages++;
     builds_check(checker, &index);
     FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
         if (text_equal(listing->name, index.name))
@@ -152,34 +145,33 @@ static void page_check(Arena *arena, const Checker *checker, const char *target,
 
 static bool target_check(Arena *arena, const Checker *checker, const TufFile *target, Error *err)
 {
-    Fetcher fetcher = {.arena = arena, .location = checker->repository->fetcher.location};
     Bytes bytes;
-    if (!trust_fetch_target(&fetcher, target, &bytes, err))
+    if (!trust_fetch_target(arena, &checker->repository->fetcher, target, &bytes, err))
         return false;
     if (text_starts_with(target->name, SITE_PREFIX))
         page_check(arena, checker, target->name, bytes);
-    return !text_matches(target->name, index_target(arena, "*")) ||
-           index_check(arena, checker, target->name, bytes, err);
+    return !index_is_target(target->name) || index_check(arena, checker, target->name, bytes, err);
 }
 
 static bool catalogue_check(Checker *checker, Error *err)
 {
-    Repository reader = *checker->repository;
+    Repository *repository = checker->repository;
     Bytes bytes;
-    if (!repository_read_target(&reader, CATALOGUE_TARGET, &bytes, err) ||
-        !catalogue_parse(reader.arena, bytes, &checker->catalogue, err))
+    if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
+        !catalogue_parse(repository->arena, bytes, &checker->catalogue, err))
         return false;
     checker->has_catalogue = true;
     FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
-        if (!tuf_files_find(reader.targets.files, index_target(reader.arena, listing->name)))
+        if (!tuf_files_find(repository->targets.files,
+                            index_target(repository->arena, listing->name)))
             return fail(err, "it lists `%s`, which has no index", listing->name);
     return true;
 }
 
-CheckReport repository_check(const Repository *repository, int64_t days, const Events *events)
+CheckReport repository_check(Repository *repository, int64_t days, const Events *events)
 {
-    CheckReport found = {0};
-    Checker checker = {repository, events, .found = &found};
+    CheckReport report = {0};
+    Checker checker = {repository, events, .report = &report};
     Error err;
     if (!served_folder_check_secrets(repository->folder, &err))
         failure_add(&checker, FOLDER_SUBJECT, &err);
@@ -193,5 +185,5 @@ CheckReport repository_check(const Repository *repository, int64_t days, const E
             failure_add(&checker, target->name, &err);
         arena_release(&scratch);
     }
-    return found;
+    return report;
 }

@@ -1,4 +1,4 @@
-/* Reads all of a registry as every client together would, and holds it to its builders. */
+/* `qpkg repo check`: verifies every file of a registry, and the signature of every build. */
 #pragma once
 
 #include "publish/repository.h"
@@ -18,4 +18,4 @@ typedef struct {
 } CheckReport;
 
 /* One problem does not hide the next. Metadata must last that many days more. */
-CheckReport repository_check(const Repository *repository, int64_t days, const Events *events);
+CheckReport repository_check(Repository *repository, int64_t days, const Events *events);

@@ -1,5 +1,4 @@
-/* Making a repository, and making sure of one before anything in it is signed. */
-#include "publish/repository.h"
+#include "publish/repository_open.h"
 
 #include "base/date.h"
 #include "base/path.h"
@@ -47,7 +46,7 @@ static bool presence_check(Arena *arena, const char *folder, Error *err)
 
 /* ---- Making ---- */
 
-static Signers signers_in_hand(const Repository *repository)
+static Signers own_signers(const Repository *repository)
 {
     Arena *arena = repository->arena;
     const Credentials *credentials = &repository->credentials;
@@ -56,19 +55,19 @@ static Signers signers_in_hand(const Repository *repository)
 }
 
 /* A run that was killed leaves a first root that these keys have signed, and nothing later. */
-static bool is_begun(Repository *repository)
+static bool is_unfinished(Repository *repository)
 {
     Arena *arena = repository->arena;
-    Signers ours = signers_in_hand(repository);
+    Signers ours = own_signers(repository);
     Trust trust;
     Error absent;
     return trust_start_from_first_root(&repository->fetcher, &trust, &absent) &&
-           trust_count_signatures(&trust.roles[ROLE_ROOT], &ours) > 0 &&
+           metadata_count_signatures(&trust.roles[ROLE_ROOT], &ours) > 0 &&
            !os_is_file(path_join(arena, repository->folder, "metadata/2.root.json")) &&
            !os_is_file(path_join(arena, repository->folder, "metadata/2.targets.json"));
 }
 
-static bool vacancy_check(const Repository *repository, Error *err)
+static bool emptiness_check(const Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
     TextList paths = text_split(arena, "index.html 404.html", ' '), names;
@@ -96,7 +95,7 @@ static bool create_locked(Repository *repository, Error *err)
         error_set(err, ERROR_OTHER, "`%s` holds a registry already", repository->folder);
         return fail_with_hint(err, "add to it with `qpkg publish`, or choose another folder");
     }
-    if (!is_begun(repository) && !vacancy_check(repository, err))
+    if (!is_unfinished(repository) && !emptiness_check(repository, err))
         return false;
     Metadata root = {.role = ROLE_ROOT};
     for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++) {
@@ -105,7 +104,7 @@ static bool create_locked(Repository *repository, Error *err)
             arena, public_keys_of(arena, is_apart ? credentials->root_keys : credentials->keys), 1);
     }
     if (!repository_sign_root(repository, &root, repository_root_days(repository), err) ||
-        !repository_write_root(repository, &root, err))
+        !repository_write_metadata(repository, &root, err))
         return false;
     repository->targets.fingerprint = trust_fingerprint(arena, &repository->trust);
     return repository_commit(repository, err);
@@ -137,13 +136,13 @@ bool repository_create(Arena *arena, const char *folder, const Credentials *cred
 typedef struct {
     const char *fingerprint; /* of its first root, which could be anyone's */
     Signers ours;
-    bool is_vouched_for;
+    bool is_confirmed;
 } Ownership;
 
 static void ownership_note(Ownership *ownership, const Metadata *metadata)
 {
-    if (trust_count_signatures(metadata, &ownership->ours) > 0)
-        ownership->is_vouched_for = true;
+    if (metadata_count_signatures(metadata, &ownership->ours) > 0)
+        ownership->is_confirmed = true;
 }
 
 static bool first_root_verify(Repository *repository, Ownership *ownership, Error *err)
@@ -154,8 +153,8 @@ static bool first_root_verify(Repository *repository, Ownership *ownership, Erro
         return false;
     *ownership = (Ownership){
         .fingerprint = trust_fingerprint(arena, &repository->trust),
-        .ours = signers_in_hand(repository),
-        .is_vouched_for = credentials->fingerprint != NULL,
+        .ours = own_signers(repository),
+        .is_confirmed = credentials->fingerprint != NULL,
     };
     if (!credentials->fingerprint || text_equal(credentials->fingerprint, ownership->fingerprint))
         return true;
@@ -189,14 +188,14 @@ static bool is_summary(const char *target)
 
 /* Newer targets than the timestamp names are left by a publisher that was killed, or by whoever put
  * an old timestamp back. Building on the older ones would lose packages. */
-static bool targets_catch_up(Repository *repository, const Events *events, Error *err)
+static bool targets_catch_up(Repository *repository, Error *err)
 {
     for (Metadata next; trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS,
                                          repository->targets.version + 1, &next, err);) {
         FOR_EACH (const TufFile, file, next.files) {
             const TufFile *before = tuf_files_find(repository->targets.files, file->name);
             if ((!before || !text_equal(before->sha256, file->sha256)) && !is_summary(file->name))
-                event_emit(events, EVENT_NOTE,
+                event_emit(repository->events, EVENT_NOTE,
                            "an earlier publish signed a change to `%s` that the timestamp does not "
                            "show; the next timestamp includes it",
                            file->name);
@@ -207,7 +206,7 @@ static bool targets_catch_up(Repository *repository, const Events *events, Error
 }
 
 /* Whoever can write to the folder could put a root of their own before one of ours. */
-static bool lineage_check(const Repository *repository, const Ownership *ownership, Error *err)
+static bool first_root_check(const Repository *repository, const Ownership *ownership, Error *err)
 {
     return text_equal(repository->targets.fingerprint, ownership->fingerprint) ||
            fail_as(err, ERROR_UNTRUSTED, "its `1.root.json` is not the one that its targets name");
@@ -216,8 +215,8 @@ static bool lineage_check(const Repository *repository, const Ownership *ownersh
 static bool ownership_check(const Repository *repository, Ownership *ownership, Error *err)
 {
     ownership_note(ownership, &repository->targets);
-    if (ownership->is_vouched_for)
-        return lineage_check(repository, ownership, err);
+    if (ownership->is_confirmed)
+        return first_root_check(repository, ownership, err);
     error_set(err, ERROR_UNTRUSTED, "its roots and its targets were not signed by the key given");
     return fail_with_hint(err, "give one of the registry's keys; one that has not signed there yet "
                                "also needs `--fingerprint HEX`, from whoever keeps the registry");
@@ -247,11 +246,11 @@ static bool indexes_verify(Repository *repository, Error *err)
     return true;
 }
 
-static bool open_locked(Repository *repository, const Events *events, Error *err)
+static bool open_locked(Repository *repository, Error *err)
 {
     Ownership ownership;
-    if (!metadata_verify(repository, &ownership, err) ||
-        !targets_catch_up(repository, events, err) || !indexes_verify(repository, err))
+    if (!metadata_verify(repository, &ownership, err) || !targets_catch_up(repository, err) ||
+        !indexes_verify(repository, err))
         return fail_with_hint(err, "put the file back from a copy, or the whole registry with "
                                    "`qpkg mirror`");
     if (repository->targets.lifetime_days == 0)
@@ -269,7 +268,7 @@ bool repository_open(Arena *arena, const char *folder, const Credentials *creden
     *repository = repository_at(arena, folder, credentials);
     if (!presence_check(arena, folder, err) || !folder_lock(repository, events, err))
         return false;
-    if (served_folder_check_secrets(folder, err) && open_locked(repository, events, err))
+    if (served_folder_check_secrets(folder, err) && open_locked(repository, err))
         return true;
     repository_close(repository);
     return fail_while(err, "will not sign the registry in `%s`", folder);
@@ -282,6 +281,6 @@ bool repository_open_read_only(Arena *arena, const char *folder, const char *fin
     *repository = repository_at(arena, folder, &(Credentials){.fingerprint = fingerprint});
     return presence_check(arena, folder, err) &&
            ((metadata_verify(repository, &ownership, err) &&
-             lineage_check(repository, &ownership, err)) ||
+             first_root_check(repository, &ownership, err)) ||
             fail_while(err, "the registry in `%s` cannot be trusted", folder));
 }

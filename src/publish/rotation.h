@@ -17,7 +17,6 @@ typedef struct {
 
 bool rotation_needs_root(const Rotation *rotation);
 
-/* With root keys in hand it signs a new root, and with online keys new metadata, so that one which
+/* Given root keys it signs a new root, and given online keys new metadata, so that one which
  * changes nothing is a renewal. Clients can verify the registry after each write. */
-bool rotation_apply(Repository *repository, const Rotation *rotation, const Events *events,
-                    Error *err);
+bool rotation_apply(Repository *repository, const Rotation *rotation, Error *err);

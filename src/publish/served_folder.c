@@ -8,7 +8,7 @@ typedef struct {
     Arena *arena;
     const char *top;
     TextList entered; /* real paths: of the top, and of each linked folder */
-} Search;
+} SecretScan;
 
 static bool file_check(const char *path, Error *err)
 {
@@ -21,21 +21,20 @@ static bool file_check(const char *path, Error *err)
     return !kind || fail(err, "`%s` holds %s, which anyone could then download", path, kind);
 }
 
-/* False for a link to a folder that the search reaches in another way, so that circles end. */
-static bool link_enter(Search *search, const char *real)
+/* False for a link to a folder that the scan reaches in another way, so that circles end. */
+static bool link_enter(SecretScan *scan, const char *real)
 {
-    FOR_EACH (Text, folder, search->entered)
-        if (text_starts_with(path_join(search->arena, real, ""),
-                             path_join(search->arena, *folder, "")))
+    FOR_EACH (Text, folder, scan->entered)
+        if (text_starts_with(path_join(scan->arena, real, ""), path_join(scan->arena, *folder, "")))
             return false;
-    LIST_PUSH(search->arena, &search->entered, real);
+    LIST_PUSH(scan->arena, &scan->entered, real);
     return true;
 }
 
 /* `folder` is from the top, and NULL for the top itself. `real` is where it lies. */
-static bool folder_check(Search *search, const char *folder, const char *real, Error *err)
+static bool folder_check(SecretScan *scan, const char *folder, const char *real, Error *err)
 {
-    Arena *arena = search->arena;
+    Arena *arena = scan->arena;
     TextList names;
     Error unreadable;
     os_list_folder(arena, real, &names, &unreadable);
@@ -43,11 +42,11 @@ static bool folder_check(Search *search, const char *folder, const char *real, E
         const char *inner = folder ? path_join(arena, folder, *name) : *name;
         if (layout_is_signed_file(inner))
             continue;
-        const char *path = path_join(arena, search->top, inner);
+        const char *path = path_join(arena, scan->top, inner);
         const char *below = os_is_folder(path) ? os_real_path(arena, path) : NULL;
-        bool is_to_enter = below && (text_equal(below, path_join(arena, real, *name)) ||
-                                     link_enter(search, below));
-        if (is_to_enter ? !folder_check(search, inner, below, err)
+        bool is_to_enter =
+            below && (text_equal(below, path_join(arena, real, *name)) || link_enter(scan, below));
+        if (is_to_enter ? !folder_check(scan, inner, below, err)
                         : os_is_file(path) && !file_check(path, err))
             return false;
     }
@@ -57,9 +56,9 @@ static bool folder_check(Search *search, const char *folder, const char *real, E
 bool served_folder_check_secrets(const char *folder, Error *err)
 {
     Arena scratch = {0};
-    Search search = {&scratch, .top = folder};
+    SecretScan scan = {&scratch, .top = folder};
     const char *real = os_real_path(&scratch, folder);
-    bool ok = !real || !link_enter(&search, real) || folder_check(&search, NULL, real, err);
+    bool ok = !real || !link_enter(&scan, real) || folder_check(&scan, NULL, real, err);
     arena_release(&scratch);
     return ok || fail_with_hint(err,
                                 "move the key out of `%s`, or give the registry a folder of "
@@ -67,7 +66,7 @@ bool served_folder_check_secrets(const char *folder, Error *err)
                                 folder);
 }
 
-void served_folder_tell_kept_page(const Events *events, const char *location, const char *page)
+void served_folder_warn_kept_page(const Events *events, const char *location, const char *page)
 {
     event_emit(events, EVENT_WARNING,
                "kept `%s` in %s, since qpkg did not write it; delete it to get the registry's page",

@@ -6,4 +6,4 @@
 /* Fails when the folder holds a private key, at any depth or behind a link. */
 bool served_folder_check_secrets(const char *folder, Error *err);
 /* Says that a page was left as it is, because qpkg did not write it. */
-void served_folder_tell_kept_page(const Events *events, const char *location, const char *page);
+void served_folder_warn_kept_page(const Events *events, const char *location, const char *page);

@@ -1,4 +1,9 @@
-/* Marks published builds as not to be picked. Their archives stay, for `==` and for locks. */
+/* `qpkg repo yank`: marks published builds as not to be picked. Their archives stay, for `==` and
+ * for locks.
+ *
+ * The mark is `yanked` in the package's index (format/index.h). solve/solve.c passes such builds
+ * over, and engine/yank_status.h finds out whether an installed or locked one has been yanked
+ * since. */
 #pragma once
 
 #include "publish/repository.h"

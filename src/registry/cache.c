@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "registry/layout.h"
 
-enum { DRAFT_MARK_SIZE = 8, DRAFT_NAME_LENGTH = 2 * DRAFT_MARK_SIZE };
+#define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
+
+enum { DRAFT_NAME_LENGTH = 16 }; /* as os_unique_digits gives */
 
 static const char *cached_path(const ArchiveRequest *request)
 {
@@ -12,7 +14,7 @@ static const char *cached_path(const ArchiveRequest *request)
                        request->build->hashes.digest);
 }
 
-static bool rest_give(void *rest, Bytes *piece, Error *err)
+static bool bytes_next(void *rest, Bytes *piece, Error *err)
 {
     (void)err;
     *piece = *(Bytes *)rest;
@@ -20,17 +22,17 @@ static bool rest_give(void *rest, Bytes *piece, Error *err)
     return true;
 }
 
-bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err)
+bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
 {
     const Build *build = request->build;
     Arena scratch = {0};
     Bytes bytes;
-    *is_held = request->cache &&
-               os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
-               text_equal(crypto_digest(&scratch, bytes), build->hashes.digest);
-    bool ok =
-        !*is_held || archive_read(request->arena, (ByteSource){rest_give, &bytes}, &build->hashes,
-                                  build, request->consumer, request->manifest, err);
+    *is_cached = request->cache &&
+                 os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
+                 text_equal(crypto_digest(&scratch, bytes), build->hashes.digest);
+    bool ok = !*is_cached ||
+              archive_read(request->arena, (ByteSource){bytes_next, &bytes}, &build->hashes, build,
+                           request->consumer, request->manifest, err);
     arena_release(&scratch);
     return ok;
 }
@@ -44,7 +46,7 @@ typedef struct {
     bool is_copying;
 } CacheTee;
 
-/* A failure to keep a copy is none of the installation's. Nor is it flushed. */
+/* An installation goes on when its copy cannot be written. The copy is not flushed. */
 static void copy_end(CacheTee *tee, bool is_whole)
 {
     Error ignored;
@@ -74,20 +76,17 @@ static void copy_begin(CacheTee *tee)
 {
     const ArchiveRequest *request = tee->request;
     Error ignored;
-    uint8_t mark[DRAFT_MARK_SIZE];
     if (!request->cache || tee->stream.address.hashes.size >= CACHED_SIZE_LIMIT)
         return;
-    crypto_random(mark, sizeof mark);
     const char *drafts = path_join(request->arena, request->cache, "drafts");
-    const char *draft =
-        path_join(request->arena, drafts, hex_encode(request->arena, mark, sizeof mark));
+    const char *draft = path_join(request->arena, drafts, os_unique_digits(request->arena));
     drafts_sweep(request->arena, drafts);
     tee->is_copying =
         os_make_folders(path_parent(request->arena, cached_path(request)), &ignored) &&
         os_make_folders(drafts, &ignored) && os_create(draft, OS_SHARED, &tee->copy, &ignored);
 }
 
-static bool chunk_pass(void *state, Bytes *piece, Error *err)
+static bool tee_next(void *state, Bytes *piece, Error *err)
 {
     CacheTee *tee = state;
     VerifiedStream *stream = &tee->stream;
@@ -115,7 +114,7 @@ bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, E
     hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);
     verified_stream_open(address, 0, &tee.stream);
     copy_begin(&tee);
-    bool ok = archive_read(request->arena, (ByteSource){chunk_pass, &tee}, &address->hashes,
+    bool ok = archive_read(request->arena, (ByteSource){tee_next, &tee}, &address->hashes,
                            request->build, request->consumer, request->manifest, err);
     copy_end(&tee, false);
     verified_stream_close(&tee.stream);

@@ -2,9 +2,7 @@
  * cache that is damaged, shared or missing costs a download and nothing more. */
 #pragma once
 
-#include "registry/verified_stream.h"
-
-#define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
+#include "registry/archive_read.h"
 
 /* An archive that is wanted, and what to do with it. */
 typedef struct {
@@ -15,8 +13,8 @@ typedef struct {
     Manifest *manifest;
 } ArchiveRequest;
 
-/* Needs only the build's digest. Does nothing when `*is_held` turns out false. */
-bool cache_read(const ArchiveRequest *request, bool *is_held, Error *err);
-/* Reads it from its origin, and keeps it if it is small. A build that is known by its digest alone
- * is held against that too, since the registry could list the digest with other chunks. */
+/* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */
+bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err);
+/* Reads it from that address, and caches it if it is small. A build that is known by its digest
+ * alone is checked against that too, since the registry could list the digest with other chunks. */
 bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);

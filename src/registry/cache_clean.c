@@ -68,36 +68,36 @@ const char *cache_unfinished_mark(Arena *arena, const char *folder)
 }
 
 /* The folders that have its note of pins, or its mark. */
-static TextList parts_list(Arena *arena, const char *top)
+static TextList toolchains_list(Arena *arena, const char *top)
 {
-    TextList groups = text_split(arena, "toolchains cells", ' '), parts = {0}, names;
+    TextList groups = text_split(arena, "toolchains cells", ' '), toolchains = {0}, names;
     Error absent;
     FOR_EACH (Text, group, groups) {
         const char *folder = path_join(arena, top, *group);
         os_list_folder(arena, folder, &names, &absent);
         FOR_EACH (Text, name, names) {
-            const char *part = path_join(arena, folder, *name);
-            if (os_is_folder(part) && !os_is_link(arena, part) &&
-                (os_is_file(path_join(arena, part, ".pins")) ||
-                 os_is_file(cache_unfinished_mark(arena, part))))
-                LIST_PUSH(arena, &parts, part);
+            const char *toolchain = path_join(arena, folder, *name);
+            if (os_is_folder(toolchain) && !os_is_link(arena, toolchain) &&
+                (os_is_file(path_join(arena, toolchain, ".pins")) ||
+                 os_is_file(cache_unfinished_mark(arena, toolchain))))
+                LIST_PUSH(arena, &toolchains, toolchain);
         }
     }
-    return parts;
+    return toolchains;
 }
 
-static bool parts_remove(Arena *arena, const char *top, TextList parts, CacheCleaning *cleaning,
-                         Error *err)
+static bool toolchains_remove(Arena *arena, const char *top, TextList toolchains,
+                              CacheCleaning *cleaning, Error *err)
 {
     TextList downloads = text_split(arena, "uv conda/index conda/packages", ' ');
     FOR_EACH (Text, download, downloads)
         if (!entry_remove(path_join(arena, top, *download), cleaning, err))
             return false;
     /* With the mark, no build takes half a toolchain for a whole one. */
-    FOR_EACH (Text, part, parts) {
-        const char *mark = cache_unfinished_mark(arena, *part);
+    FOR_EACH (Text, toolchain, toolchains) {
+        const char *mark = cache_unfinished_mark(arena, *toolchain);
         if (!(os_is_file(mark) || os_create_file(mark, bytes_of(""), OS_SHARED, err)) ||
-            !entry_remove(*part, cleaning, err) || !os_remove(mark, err))
+            !entry_remove(*toolchain, cleaning, err) || !os_remove(mark, err))
             return false;
     }
     return true;
@@ -106,19 +106,19 @@ static bool parts_remove(Arena *arena, const char *top, TextList parts, CacheCle
 static bool toolchains_clean(Arena *arena, const char *top, bool is_asked, const Events *events,
                              CacheCleaning *cleaning, Error *err)
 {
-    TextList parts = parts_list(arena, top);
+    TextList toolchains = toolchains_list(arena, top);
     OsLock lock;
-    cleaning->has_kept_toolchains = parts.count && !is_asked;
-    if (parts.count == 0 || !is_asked)
+    cleaning->has_kept_toolchains = toolchains.count && !is_asked;
+    if (toolchains.count == 0 || !is_asked)
         return true;
     if (!os_lock(path_join(arena, top, ".qpkg-lock"), events, &lock, err))
         return false;
-    bool ok = parts_remove(arena, top, parts, cleaning, err);
+    bool ok = toolchains_remove(arena, top, toolchains, cleaning, err);
     os_unlock(&lock);
     return ok;
 }
 
-bool cache_clean(Arena *arena, const char *cache, bool takes_toolchains, const Events *events,
+bool cache_clean(Arena *arena, const char *cache, bool removes_toolchains, const Events *events,
                  CacheCleaning *cleaning, Error *err)
 {
     TextList names;
@@ -134,6 +134,6 @@ bool cache_clean(Arena *arena, const char *cache, bool takes_toolchains, const E
                 !kind_clean(arena, folder, &cached_kinds[i], cleaning, err))
                 return false;
     }
-    return toolchains_clean(arena, path_join(arena, cache, "building"), takes_toolchains, events,
+    return toolchains_clean(arena, path_join(arena, cache, "building"), removes_toolchains, events,
                             cleaning, err);
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 /* `cache` may be NULL. Toolchains are also the Pythons, torches and installers of `build --cell`.
  */
-bool cache_clean(Arena *arena, const char *cache, bool takes_toolchains, const Events *events,
+bool cache_clean(Arena *arena, const char *cache, bool removes_toolchains, const Events *events,
                  CacheCleaning *cleaning, Error *err);
 
 /* The file that lies beside a toolchain's folder for as long as that is being made or removed. */

@@ -1,11 +1,15 @@
 #include "registry/layout.h"
 
 #include "base/path.h"
-#include "tuf/trust.h"
 
 #include <string.h>
 
 enum { DIGEST_DIGITS = 2 * CRYPTO_DIGEST_SIZE };
+
+const char *layout_archive_path(Arena *arena, const ArchiveHashes *hashes)
+{
+    return text_format(arena, "archives/%s.qpkg", hashes->digest);
+}
 
 bool layout_is_hex_name(const char *name, size_t digits, const char *pattern)
 {
@@ -20,8 +24,7 @@ bool layout_parse_numbered(const char *path, Role *role, int64_t *version)
          is_found = false;
     for (Role each = ROLE_ROOT; is_numbered && !is_found && each < ROLE_COUNT; each++) {
         *role = each;
-        is_found = text_equal(
-            path, path_join(&scratch, "metadata", role_file_name(&scratch, each, *version)));
+        is_found = text_equal(path, role_file_path(&scratch, each, *version));
     }
     arena_release(&scratch);
     return is_found;
@@ -34,7 +37,7 @@ bool layout_is_signed_file(const char *path)
     int64_t version;
     if (text_starts_with(path, "archives/"))
         return layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg") ||
-               layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg.minisig");
+               layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg" SIGNATURE_SUFFIX);
     if (text_starts_with(path, "targets/"))
         return layout_is_hex_name(name, DIGEST_DIGITS, ".*");
     return text_equal(path, TIMESTAMP_PATH) || layout_parse_numbered(path, &role, &version);
@@ -47,6 +50,6 @@ bool layout_is_page(const char *path)
 
 const char *layout_page_target(Arena *arena, const char *page, Bytes contents)
 {
-    return trust_target_path(arena, &(TufFile){.name = text_format(arena, SITE_PREFIX "%s", page),
-                                               .sha256 = crypto_sha256(arena, contents)});
+    return tuf_target_path(arena, &(TufFile){.name = text_format(arena, SITE_PREFIX "%s", page),
+                                             .sha256 = crypto_sha256(arena, contents)});
 }

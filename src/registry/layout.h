@@ -1,17 +1,24 @@
-/* The names that qpkg gives its files, by which it tells them from other people's. */
+/* Where each file of a registry lies, and how qpkg tells its own files from other people's.
+ * The paths of metadata and targets are TUF's, and are made in tuf/metadata.h. */
 #pragma once
 
+#include "model/package.h"
 #include "tuf/metadata.h"
 
 #define FIRST_ROOT_PATH "metadata/1.root.json"
 #define TIMESTAMP_PATH "metadata/timestamp.json"
+/* Beside an archive. */
+#define SIGNATURE_SUFFIX ".minisig"
 /* A target `site/PATH` also lies at `PATH`, where a browser looks for it. */
 #define SITE_PREFIX "site/"
 #define FOLDER_LOCK_NAME ".lock"
 /* Lies in a folder that has been published to, and in no mirror. */
 #define ORIGINAL_MARK ".original"
-/* Lies in a bucket: see mirror/etags.h. */
+/* Lies in a bucket: see mirror/destination_bucket.c. */
 #define ETAGS_NAME ".qpkg-etags"
+
+/* `archives/DIGEST.qpkg` */
+const char *layout_archive_path(Arena *arena, const ArchiveHashes *hashes);
 
 /* Whether `name` is that many lower-case hex digits and then matches `pattern`. */
 bool layout_is_hex_name(const char *name, size_t digits, const char *pattern);

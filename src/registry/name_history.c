@@ -11,9 +11,9 @@ static const char *record_path(Arena *arena, const char *folder, const char *nam
 
 static void entry_add(Arena *arena, NameHistory *history, NameHistoryEntry entry)
 {
-    FOR_EACH (NameHistoryEntry, known, *history) {
-        if (text_equal(known->fingerprint, entry.fingerprint)) {
-            known->is_removed = known->is_removed || entry.is_removed;
+    FOR_EACH (NameHistoryEntry, existing, *history) {
+        if (text_equal(existing->fingerprint, entry.fingerprint)) {
+            existing->is_removed = existing->is_removed || entry.is_removed;
             return;
         }
     }
@@ -49,11 +49,11 @@ static Bytes record_print(Arena *arena, NameHistory history)
 typedef struct {
     const char *fingerprint;
     int64_t saved;
-} KeptRoot;
+} SavedRoot;
 
 static int compare_roots(const void *a, const void *b)
 {
-    int64_t one = ((const KeptRoot *)a)->saved, other = ((const KeptRoot *)b)->saved;
+    int64_t one = ((const SavedRoot *)a)->saved, other = ((const SavedRoot *)b)->saved;
     return (one > other) - (one < other);
 }
 
@@ -61,7 +61,7 @@ static int compare_roots(const void *a, const void *b)
 static void roots_add(Arena *arena, const char *folder, const char *name, const char *present,
                       NameHistory *history)
 {
-    LIST(KeptRoot) roots = {0};
+    LIST(SavedRoot) roots = {0};
     TextList files = {0};
     Error ignored;
     os_list_folder(arena, path_join(arena, folder, "roots"), &files, &ignored);
@@ -75,10 +75,10 @@ static void roots_add(Arena *arena, const char *folder, const char *name, const 
         const char *fingerprint = trust_fingerprint(arena, &trust);
         if (text_equal(*file, text_format(arena, "%s-%.16s.json", name, fingerprint)) &&
             !text_equal(fingerprint, present))
-            LIST_PUSH(arena, &roots, (KeptRoot){fingerprint, os_look(path).modified});
+            LIST_PUSH(arena, &roots, (SavedRoot){fingerprint, os_look(path).modified});
     }
     LIST_SORT(&roots, compare_roots);
-    FOR_EACH (const KeptRoot, root, roots)
+    FOR_EACH (const SavedRoot, root, roots)
         entry_add(arena, history, (NameHistoryEntry){.fingerprint = root->fingerprint});
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *fingerprint;
-    bool is_removed; /* and with it all that was remembered of its packages */
+    bool is_removed; /* and with it all that was saved of its packages */
 } NameHistoryEntry;
 
 typedef LIST(NameHistoryEntry) NameHistory;
@@ -15,6 +15,6 @@ typedef LIST(NameHistoryEntry) NameHistory;
  * those that have a root in it, but for `present`, which may be NULL. */
 bool name_history_load(Arena *arena, const char *folder, const char *name, const char *present,
                        NameHistory *history, Error *err);
-/* For just before the registry's root is deleted. `earlier` are holders that the folder lacks. */
+/* For just before the registry's root is deleted. `earlier` are entries that the folder lacks. */
 bool name_history_record_removal(Arena *arena, const char *folder, const char *name,
                                  const char *fingerprint, NameHistory earlier, Error *err);

@@ -7,7 +7,7 @@
 /* Moves the start of `rest` into the next slot. False when there will be no further one. */
 static bool slot_fill(ReadAhead *ahead, Bytes *rest)
 {
-    os_counter_take(ahead->vacant);
+    os_counter_take(ahead->empty);
     if (ahead->must_stop)
         return false;
     size_t at = ahead->slots_filled++ % READ_AHEAD_SLOTS;
@@ -36,7 +36,7 @@ static void thread_start(ReadAhead *ahead)
 {
     for (size_t i = 0; i < READ_AHEAD_SLOTS; i++)
         ahead->slots[i].data = arena_alloc(&ahead->memory, SLOT_SIZE, 1);
-    ahead->vacant = os_counter_new(&ahead->memory, READ_AHEAD_SLOTS);
+    ahead->empty = os_counter_new(&ahead->memory, READ_AHEAD_SLOTS);
     ahead->filled = os_counter_new(&ahead->memory, 0);
     ahead->thread = (OsThread){slots_fill, .state = ahead};
     ahead->is_running = os_start_thread(&ahead->thread);
@@ -53,7 +53,7 @@ static bool piece_next(void *state, Bytes *piece, Error *err)
     *piece = (Bytes){0};
     if (!ahead->has_ended) {
         if (ahead->slots_read)
-            os_counter_raise(ahead->vacant);
+            os_counter_raise(ahead->empty);
         os_counter_take(ahead->filled);
         size_t at = ahead->slots_read++ % READ_AHEAD_SLOTS;
         *piece = (Bytes){ahead->slots[at].data, ahead->slots[at].size};
@@ -74,7 +74,7 @@ void read_ahead_stop(ReadAhead *ahead)
 {
     if (ahead->is_running) {
         ahead->must_stop = true;
-        os_counter_raise(ahead->vacant);
+        os_counter_raise(ahead->empty);
         os_join_thread(&ahead->thread);
     }
     arena_release(&ahead->memory);

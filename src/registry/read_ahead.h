@@ -1,5 +1,4 @@
-/* Reads a source in a thread of its own, so that downloading and verifying overlap with unpacking.
- */
+/* Reads a source in a thread of its own, so that downloading overlaps with unpacking. */
 #pragma once
 
 #include "os/stream.h"
@@ -17,7 +16,7 @@ typedef struct {
     atomic_bool must_stop;
     Arena memory;
     OsThread thread;
-    OsCounter *vacant, *filled;
+    OsCounter *empty, *filled;
     struct {
         char *data;
         size_t size; /* 0 at the end */

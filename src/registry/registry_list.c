@@ -1,7 +1,7 @@
 #include "registry/registry_list.h"
 
 #include "base/path.h"
-#include "os/os.h"
+#include "registry/registry_refresh.h"
 
 /* NULL for a user with no home. */
 static const char *list_folder(const Home *home, bool is_system)
@@ -112,7 +112,7 @@ static bool list_lock(const RegistryEnv *env, bool is_system, OsLock *lock, Erro
                                                : "set QPKG_HOME to a folder that you can write");
 }
 
-static void registry_forget(const Registry *registry)
+static void state_remove(const Registry *registry)
 {
     if (os_is_file(registry->root_path))
         os_discard(registry->root_path);
@@ -126,21 +126,22 @@ static bool add_locked(const RegistryEnv *env, Registry *registry, Bytes root, E
     RegistryConfigs configs;
     if (!list_read(env, added->is_system, &configs, err))
         return false;
-    RegistryConfig *known = registry_configs_find(configs, added->name);
-    if (known && !text_equal(known->fingerprint, added->fingerprint)) {
-        error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root", known->name);
+    RegistryConfig *existing = registry_configs_find(configs, added->name);
+    if (existing && !text_equal(existing->fingerprint, added->fingerprint)) {
+        error_set(err, ERROR_UNTRUSTED, "you have a registry `%s` with another root",
+                  existing->name);
         return fail_with_hint(err, "choose another name, or first run `qpkg registry remove %s%s`",
-                              known->name, known->is_system ? " --system" : "");
+                              existing->name, existing->is_system ? " --system" : "");
     }
-    if (known)
-        *known = *added;
+    if (existing)
+        *existing = *added;
     else
         LIST_PUSH(env->arena, &configs, *added);
-    bool was_met = registry->trust_db_path && os_is_file(registry->trust_db_path);
+    bool was_used = registry->trust_db_path && os_is_file(registry->trust_db_path);
     bool ok = os_replace_file(registry->root_path, root, err) && registry_refresh(registry, err) &&
               list_write(env, added->is_system, configs, err);
-    if (!ok && !known && !was_met)
-        registry_forget(registry);
+    if (!ok && !existing && !was_used)
+        state_remove(registry);
     return ok;
 }
 
@@ -178,8 +179,8 @@ static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *e
     RegistryConfigs configs, others, rest = {0};
     if (!list_read(env, named.is_system, &configs, err))
         return false;
-    const RegistryConfig *known = registry_configs_find(configs, named.name);
-    if (!known) {
+    const RegistryConfig *existing = registry_configs_find(configs, named.name);
+    if (!existing) {
         bool is_other = list_read(env, !named.is_system, &others, err) &&
                         registry_configs_find(others, named.name);
         error_set(err, ERROR_OTHER,
@@ -194,11 +195,11 @@ static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *e
         return fail_with_hint(err, "`qpkg registry list` shows those that you have");
     }
     FOR_EACH (const RegistryConfig, config, configs)
-        if (config != known)
+        if (config != existing)
             LIST_PUSH(env->arena, &rest, *config);
-    if (!removal_record(env, known, err) || !list_write(env, named.is_system, rest, err))
+    if (!removal_record(env, existing, err) || !list_write(env, named.is_system, rest, err))
         return false;
-    registry_forget(registry_new(env, *known));
+    state_remove(registry_new(env, *existing));
     return true;
 }
 

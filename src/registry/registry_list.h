@@ -20,7 +20,7 @@ typedef struct {
 bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err);
 Registry *registry_list_find(Registries registries, const char *name);
 void registry_list_close(Registries registries);
-/* One that is on no list, as a lock's. What is verified of it is remembered all the same. */
+/* One that is on no list, as a lock's. What is verified of it is saved all the same. */
 Registry *registry_new(const RegistryEnv *env, RegistryConfig config);
 
 /* All that have had the name, earliest first. `present` is the fingerprint of the one that has it

@@ -2,6 +2,42 @@
 
 #include "base/path.h"
 
+#define CHUNK_SIZE MIB
+
+static bool chunks_digest(Arena *arena, OsFile *file, char *buffer, ArchiveHashes *hashes,
+                          Prehash *prehash, Error *err)
+{
+    Hasher whole, for_signature;
+    hasher_start(&whole, CRYPTO_DIGEST_SIZE);
+    hasher_start(&for_signature, CRYPTO_LONG_DIGEST_SIZE);
+    for (Bytes chunk = {buffer, CHUNK_SIZE}; chunk.size == CHUNK_SIZE; hashes->size += chunk.size) {
+        if (!os_read(file, buffer, CHUNK_SIZE, &chunk.size, err))
+            return false;
+        hasher_add(&whole, chunk);
+        hasher_add(&for_signature, chunk);
+        if (chunk.size)
+            LIST_PUSH(arena, &hashes->chunks, crypto_digest(arena, chunk));
+    }
+    hashes->digest = hasher_finish_hex(arena, &whole);
+    hasher_finish(&for_signature, prehash->bytes);
+    return true;
+}
+
+bool signed_file_hash(Arena *arena, const char *path, ArchiveHashes *hashes, Prehash *prehash,
+                      Error *err)
+{
+    OsFile file;
+    if (!os_open(path, &file, err))
+        return false;
+    Arena scratch = {0};
+    *hashes = (ArchiveHashes){.chunk_size = CHUNK_SIZE};
+    bool ok =
+        chunks_digest(arena, &file, arena_alloc(&scratch, CHUNK_SIZE, 1), hashes, prehash, err);
+    arena_release(&scratch);
+    os_close(&file);
+    return ok;
+}
+
 static bool signature_read(Arena *arena, SignedFile *file, Error *err)
 {
     const char *path = text_format(arena, "%s" SIGNATURE_SUFFIX, file->path);
@@ -39,4 +75,16 @@ bool signed_file_verify(Arena *arena, const SignedFile *file, const PublicKey *s
     return signature_holds(arena, &file->signature, signer, &file->prehash) ||
            fail_as(err, ERROR_UNTRUSTED,
                    "its signature does not hold: it was changed after it was signed");
+}
+
+static bool files_check(void *arena, Archive *archive, Error *err)
+{
+    return archive_check_files(arena, archive, err);
+}
+
+bool signed_file_check_contents(Arena *arena, const SignedFile *file, const Build *expected,
+                                Manifest *manifest, Error *err)
+{
+    return archive_read_verified(arena, &file->address, expected,
+                                 (ArchiveConsumer){files_check, .state = arena}, manifest, err);
 }

@@ -1,9 +1,8 @@
 /* A `.qpkg` on disk with its builder's signature beside it. */
 #pragma once
 
-#include "registry/verified_stream.h"
-
-#define SIGNATURE_SUFFIX ".minisig"
+#include "registry/archive_read.h"
+#include "registry/layout.h"
 
 typedef struct {
     const char *path;
@@ -15,7 +14,14 @@ typedef struct {
     Bytes signature_bytes;
 } SignedFile;
 
-/* Reads and seals it. It may be opened only once signed_file_verify has passed. */
+/* Reads a file once, for all that an index and a signature say of it. */
+bool signed_file_hash(Arena *arena, const char *path, ArchiveHashes *hashes, Prehash *prehash,
+                      Error *err);
+
+/* Hashes it, and reads its signature. It may be opened only once signed_file_verify has passed. */
 bool signed_file_read(Arena *arena, const char *path, const Events *events, SignedFile *file,
                       Error *err);
 bool signed_file_verify(Arena *arena, const SignedFile *file, const PublicKey *signer, Error *err);
+/* Reads all of it, and checks each file against the manifest. `expected` may be NULL. */
+bool signed_file_check_contents(Arena *arena, const SignedFile *file, const Build *expected,
+                                Manifest *manifest, Error *err);

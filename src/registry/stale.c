@@ -18,7 +18,7 @@ static int64_t days_since(int64_t time)
     return (os_now() - time) / SECONDS_PER_DAY;
 }
 
-void stale_tell(Arena *arena, const RegistryConfig *config, const Trust *trust,
+void stale_warn(Arena *arena, const RegistryConfig *config, const Trust *trust,
                 const Events *events)
 {
     int64_t expiry = trust_expiry(trust), days = days_since(expiry);
@@ -30,7 +30,7 @@ void stale_tell(Arena *arena, const RegistryConfig *config, const Trust *trust,
                    days == 1 ? "" : "s", config->max_stale_days);
 }
 
-static const char *adding_command(Arena *arena, const RegistryConfig *config)
+static const char *add_command_text(Arena *arena, const RegistryConfig *config)
 {
     Buffer command = {.arena = arena};
     buffer_format(&command, "qpkg registry add %s", config->name);
@@ -45,15 +45,17 @@ static const char *adding_command(Arena *arena, const RegistryConfig *config)
     return buffer_text(&command);
 }
 
-void stale_hint(Arena *arena, const RegistryConfig *config, int64_t expired, Error *err)
+bool stale_hint(Arena *arena, const RegistryConfig *config, const Trust *trust, Error *err)
 {
+    if (!trust->expired)
+        return false;
     const char *command =
-        config->name ? text_format(arena, "run `%s ", adding_command(arena, config)) : "add `";
+        config->name ? text_format(arena, "run `%s ", add_command_text(arena, config)) : "add `";
     error_detail(err, "this machine's clock says %s; if that is wrong, the clock is the cause",
                  date_format(arena, os_now()));
-    error_hint(
+    return fail_with_hint(
         err,
         "a mirror needs `qpkg mirror` again, and a registry its publisher's `qpkg repo renew`; "
         "to accept the old data, %s--max-stale %" PRId64 "`",
-        command, days_since(expired) + SPARE_DAYS);
+        command, days_since(trust->expired) + SPARE_DAYS);
 }

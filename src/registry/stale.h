@@ -3,11 +3,11 @@
 
 #include "tuf/trust.h"
 
-/* The time to hold the source's expiry dates against. */
+/* The time that the registry's expiry dates are compared with. */
 int64_t stale_clock(const RegistryConfig *config);
 /* Warns, with its age, when only `--max-stale` has let the metadata pass. */
-void stale_tell(Arena *arena, const RegistryConfig *config, const Trust *trust,
+void stale_warn(Arena *arena, const RegistryConfig *config, const Trust *trust,
                 const Events *events);
-/* For metadata that was refused for having expired then. A source with no name is the FROM of a
- * `mirror`, which takes the option itself. */
-void stale_hint(Arena *arena, const RegistryConfig *config, int64_t expired, Error *err);
+/* After a failed update: adds the way out, if expiry was the cause. A registry with no name is the
+ * FROM of a `mirror`, which takes the option itself. Always false. */
+bool stale_hint(Arena *arena, const RegistryConfig *config, const Trust *trust, Error *err);

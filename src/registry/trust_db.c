@@ -40,7 +40,7 @@ void trust_db_close(TrustDb *db)
     os_unlock(&db->lock);
 }
 
-static void damage_tell(const TrustDb *db, const char *what)
+static void damage_warn(const TrustDb *db, const char *what)
 {
     event_emit(db->events, EVENT_WARNING, "the cached `%s` in `%s` is damaged, and is not used",
                what, db->path);
@@ -92,7 +92,7 @@ bool trust_db_load_contents(TrustDb *db, const TufFile *target, const char *form
     if (!contents_read(db, target, form, contents, &is_stored, err))
         return false;
     if (is_stored && !contents->data)
-        damage_tell(db, target->name);
+        damage_warn(db, target->name);
     return true;
 }
 
@@ -177,7 +177,7 @@ static Bytes checksums_make(Arena *arena, const Trust *trust)
 
 /* The contents of a target that has changed stay until its new ones are read, so that the yanks in
  * an index stay known. */
-static bool target_list_keep(TrustDb *db, const Trust *trust, Error *err)
+static bool target_list_save(TrustDb *db, const Trust *trust, Error *err)
 {
     Database *database = db->database;
     bool ok = sql_run(database,
@@ -202,15 +202,15 @@ static bool target_list_keep(TrustDb *db, const Trust *trust, Error *err)
 
 typedef struct {
     const char *first, *checksum;
-} Page;
+} TargetPage;
 
 /* The one that the name would be on. It has no checksum when the name comes before all. */
-static Page page_find(Bytes checksums, const char *name)
+static TargetPage page_find(Bytes checksums, const char *name)
 {
-    Page page = {.first = name};
+    TargetPage page = {.first = name};
     const char *first = field_after(checksums, checksums.data);
     while (first && strcmp(first, name) <= 0) {
-        page = (Page){first, field_after(checksums, first)};
+        page = (TargetPage){first, field_after(checksums, first)};
         first = page.checksum ? field_after(checksums, page.checksum) : NULL;
     }
     return page;
@@ -233,7 +233,7 @@ static bool page_read(TrustDb *db, const char *first, TufFiles *targets, Error *
     return true;
 }
 
-bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_sound,
+bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_intact,
                           Error *err)
 {
     Bytes checksums;
@@ -241,15 +241,15 @@ bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *
     bool is_checked;
     if (!contents_read(db, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
         return false;
-    Page page = checksums.data ? page_find(checksums, name) : (Page){.first = name};
+    TargetPage page = checksums.data ? page_find(checksums, name) : (TargetPage){.first = name};
     if ((page.checksum || !is_checked) && !page_read(db, page.first, &targets, err))
         return false;
-    *is_sound = page.checksum ? text_equal(page.checksum,
-                                           page_checksum(db->arena, targets.items, targets.count))
-                              : checksums.data || !is_checked;
-    if (!*is_sound)
-        damage_tell(db, checksums_row.name);
-    const TufFile *found = *is_sound ? tuf_files_find(targets, name) : NULL;
+    *is_intact = page.checksum ? text_equal(page.checksum,
+                                            page_checksum(db->arena, targets.items, targets.count))
+                               : checksums.data || !is_checked;
+    if (!*is_intact)
+        damage_warn(db, checksums_row.name);
+    const TufFile *found = *is_intact ? tuf_files_find(targets, name) : NULL;
     *target = found ? *found : (TufFile){.name = name};
     return true;
 }
@@ -268,29 +268,30 @@ static bool role_read(TrustDb *db, Role role, const SqlValue **row, Error *err)
 }
 
 /* Leaves the role as it is in `trust` unless the row's signatures hold. */
-static bool signed_role_take(const TrustDb *db, Role role, const SqlValue *row, Trust *trust)
+static bool signed_role_load(const TrustDb *db, Role role, const SqlValue *row, Trust *trust)
 {
-    Metadata held;
+    Metadata stored;
     Error ignored;
-    if (!row[2].bytes.data || !metadata_parse(db->arena, row[2].bytes, role, &held, &ignored))
+    if (!row[2].bytes.data || !metadata_parse(db->arena, row[2].bytes, role, &stored, &ignored))
         return false;
-    const Signers *signers = &(role == ROLE_ROOT ? &held : &trust->roles[ROLE_ROOT])->signers[role];
-    if (trust_count_signatures(&held, signers) < signers->threshold)
+    const Signers *signers =
+        &(role == ROLE_ROOT ? &stored : &trust->roles[ROLE_ROOT])->signers[role];
+    if (metadata_count_signatures(&stored, signers) < signers->threshold)
         return false;
-    trust->roles[role] = held;
+    trust->roles[role] = stored;
     return true;
 }
 
 /* Either of the timestamp and the snapshot refuses a rollback, so one of them may be fetched again.
  * The root is stored only once it has been rotated, and nothing else refuses the keys before it. */
-static bool signed_roles_recall(TrustDb *db, Trust *trust, Error *err)
+static bool signed_roles_load(TrustDb *db, Trust *trust, Error *err)
 {
     const char *damaged = NULL;
     for (Role role = ROLE_ROOT; role < ROLE_TARGETS; role++) {
         const SqlValue *row;
         if (!role_read(db, role, &row, err))
             return false;
-        if (!row || signed_role_take(db, role, row, trust))
+        if (!row || signed_role_load(db, role, row, trust))
             continue;
         if (damaged || role == ROLE_ROOT) {
             error_set(err, ERROR_DAMAGED, "the %s in `%s` is damaged", role_name(role), db->path);
@@ -299,11 +300,11 @@ static bool signed_roles_recall(TrustDb *db, Trust *trust, Error *err)
         damaged = role_name(role);
     }
     if (damaged)
-        damage_tell(db, text_format(db->arena, "%s.json", damaged));
+        damage_warn(db, text_format(db->arena, "%s.json", damaged));
     return true;
 }
 
-static bool targets_recall(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err)
+static bool targets_load(TrustDb *db, bool accepts_unchecked, Trust *trust, Error *err)
 {
     const SqlValue *row;
     Bytes checksums;
@@ -313,23 +314,23 @@ static bool targets_recall(TrustDb *db, bool takes_unchecked, Trust *trust, Erro
         return false;
     if (!row)
         return true;
-    Trust held = *trust;
-    held.roles[ROLE_TARGETS] =
+    Trust stored = *trust;
+    stored.roles[ROLE_TARGETS] =
         (Metadata){.role = ROLE_TARGETS, .version = row[0].number, .expires = row[1].number};
-    held.targets_sha256 = row[3].bytes.data;
-    if (is_checked ? text_equal(checksums.data, heading_of(db->arena, &held)) : takes_unchecked)
-        *trust = held;
+    stored.targets_sha256 = row[3].bytes.data;
+    if (is_checked ? text_equal(checksums.data, heading_of(db->arena, &stored)) : accepts_unchecked)
+        *trust = stored;
     else if (is_checked)
-        damage_tell(db, checksums_row.name);
+        damage_warn(db, checksums_row.name);
     return true;
 }
 
-bool trust_db_load_trust(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err)
+bool trust_db_load_trust(TrustDb *db, bool accepts_unchecked, Trust *trust, Error *err)
 {
-    return signed_roles_recall(db, trust, err) && targets_recall(db, takes_unchecked, trust, err);
+    return signed_roles_load(db, trust, err) && targets_load(db, accepts_unchecked, trust, err);
 }
 
-static bool role_keep(TrustDb *db, Role role, const Trust *trust, Error *err)
+static bool role_save(TrustDb *db, Role role, const Trust *trust, Error *err)
 {
     Database *database = db->database;
     const Metadata *metadata = &trust->roles[role];
@@ -342,18 +343,18 @@ static bool role_keep(TrustDb *db, Role role, const Trust *trust, Error *err)
                               is_targets ? none : sql_bytes(metadata->bytes),
                               is_targets ? sql_text(trust->targets_sha256) : none),
                    err) &&
-           (!is_targets || target_list_keep(db, trust, err));
+           (!is_targets || target_list_save(db, trust, err));
 }
 
-bool trust_db_save_trust(TrustDb *db, const Trust *recalled, const Trust *updated, Error *err)
+bool trust_db_save_trust(TrustDb *db, const Trust *loaded, const Trust *updated, Error *err)
 {
     if (!sql_begin(db->database, err))
         return false;
     bool ok = true;
     for (Role role = ROLE_ROOT; ok && role < ROLE_COUNT; role++) {
-        const Metadata *before = &recalled->roles[role], *after = &updated->roles[role];
+        const Metadata *before = &loaded->roles[role], *after = &updated->roles[role];
         if (before->version != after->version || before->bytes.data != after->bytes.data)
-            ok = role_keep(db, role, updated, err);
+            ok = role_save(db, role, updated, err);
     }
     return sql_end(db->database, ok, err);
 }

@@ -1,6 +1,6 @@
 /* What a user has verified of one registry, kept in SQLite: the ground for refusing a rollback,
  * and for not fetching or parsing anything twice. SQLite does not notice a changed value, so each
- * is checked when it is read. One that fails gets a warning, and counts as not remembered. */
+ * is checked when it is read. One that fails gets a warning, and counts as missing. */
 #pragma once
 
 #include "tuf/trust.h"
@@ -18,16 +18,16 @@ typedef struct {
 bool trust_db_open(Arena *arena, const char *path, const Events *events, TrustDb *db, Error *err);
 void trust_db_close(TrustDb *db);
 
-/* `trust` comes with the root that trust starts from, and gets what is remembered. Damage is a
+/* `trust` comes with the root that trust starts from, and gets what was saved. Damage is a
  * failure only where to forget would let a rollback pass. Targets that were stored with no
- * checksums, as by qpkg 0.1.0, are taken only with `takes_unchecked`. */
-bool trust_db_load_trust(TrustDb *db, bool takes_unchecked, Trust *trust, Error *err);
+ * checksums, as by qpkg 0.1.0, are taken only with `accepts_unchecked`. */
+bool trust_db_load_trust(TrustDb *db, bool accepts_unchecked, Trust *trust, Error *err);
 /* Writes what differs between the two, in one step. */
-bool trust_db_save_trust(TrustDb *db, const Trust *recalled, const Trust *updated, Error *err);
+bool trust_db_save_trust(TrustDb *db, const Trust *loaded, const Trust *updated, Error *err);
 
-/* `target->sha256` is NULL when the registry has no such target. Unless `*is_sound`, that means
+/* `target->sha256` is NULL when the registry has no such target. Unless `*is_intact`, that means
  * nothing, and the targets must be fetched again. */
-bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_sound,
+bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_intact,
                           Error *err);
 /* The latest version of the target whose contents are kept, though the registry may have a newer.
  * `target->sha256` is NULL when there is none. */

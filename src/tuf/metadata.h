@@ -1,36 +1,18 @@
-/* The metadata of The Update Framework 1.0. Parsing verifies nothing: tuf/trust.c does. */
+/* The metadata of The Update Framework 1.0: reading, writing and signing it. Parsing verifies
+ * nothing; tuf/trust.h does that. */
 #pragma once
 
-#include "format/minisign.h"
-#include "wrap/json.h"
+#include "tuf/signers.h"
 
 typedef enum { ROLE_ROOT, ROLE_TIMESTAMP, ROLE_SNAPSHOT, ROLE_TARGETS, ROLE_COUNT } Role;
 
 const char *role_name(Role role);
 /* `timestamp.json`, `3.targets.json` */
 const char *role_file_name(Arena *arena, Role role, int64_t version);
+/* The same, with `metadata/` before it. */
+const char *role_file_path(Arena *arena, Role role, int64_t version);
 
-typedef struct {
-    const char *id;
-    uint8_t key[CRYPTO_PUBLIC_SIZE];
-} TufKey;
-
-TufKey tuf_key_of(Arena *arena, const PublicKey *key);
-
-/* Who may sign for a role. Keys of other types than Ed25519 are left out. */
-typedef struct {
-    LIST(TufKey) keys;
-    int64_t threshold;
-} Signers;
-
-Signers signers_of(Arena *arena, PublicKeys keys, int64_t threshold);
-/* The keys of both, and the threshold of the first. */
-Signers signers_join(Arena *arena, const Signers *a, const Signers *b);
-bool signers_have(const Signers *signers, const PublicKey *key);
-/* How many of `keys`, which are all different, are among them. */
-int64_t signers_count_held(const Signers *signers, SecretKeys keys);
-
-/* A target, or metadata that other metadata vouches for. */
+/* A target, or metadata that other metadata lists. */
 typedef struct {
     const char *name;
     int64_t version;    /* metadata only */
@@ -40,6 +22,8 @@ typedef struct {
 
 typedef LIST(TufFile) TufFiles;
 
+/* Where a target is stored, as `targets/packages/HASH.NAME.json`. */
+const char *tuf_target_path(Arena *arena, const TufFile *target);
 /* They are sorted by name. */
 TufFile *tuf_files_find(TufFiles files, const char *name);
 /* In place of any of that name. */
@@ -75,6 +59,9 @@ typedef struct {
 } Metadata;
 
 bool metadata_parse(Arena *arena, Bytes bytes, Role role, Metadata *metadata, Error *err);
+
+/* How many different keys among `signers` have signed it. */
+int64_t metadata_count_signatures(const Metadata *metadata, const Signers *signers);
 
 /* Fills in the bytes and signatures, signing with those of `keys` that are among `signers`. */
 void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, SecretKeys keys);

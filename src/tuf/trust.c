@@ -1,11 +1,9 @@
 #include "tuf/trust.h"
 
 #include "base/date.h"
-#include "base/path.h"
 #include "format/index.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { ROTATION_LIMIT = 256 };
 
@@ -18,30 +16,10 @@ static const size_t size_limits[ROLE_COUNT] = {
 
 /* ---- Checks ---- */
 
-static bool has_signed(const Metadata *metadata, const TufKey *key)
-{
-    FOR_EACH (const TufSignature, signature, metadata->signatures)
-        if (text_equal(signature->key_id, key->id))
-            return crypto_signature_holds(key->key, metadata->signed_bytes, signature->bytes);
-    return false;
-}
-
-/* Key ids are free text, so one key may stand under several. It counts once. */
-int64_t trust_count_signatures(const Metadata *metadata, const Signers *signers)
-{
-    Arena scratch = {0};
-    TextList counted = {0};
-    FOR_EACH (const TufKey, key, signers->keys)
-        if (has_signed(metadata, key))
-            text_list_add_once(&scratch, &counted, hex_encode(&scratch, key->key, sizeof key->key));
-    arena_release(&scratch);
-    return (int64_t)counted.count;
-}
-
 static bool signatures_check(const Metadata *metadata, const Signers *signers, const char *whose,
                              Error *err)
 {
-    int64_t count = trust_count_signatures(metadata, signers);
+    int64_t count = metadata_count_signatures(metadata, signers);
     return count >= signers->threshold ||
            fail_as(err, ERROR_UNTRUSTED,
                    "it has %" PRId64 " of the %" PRId64 " valid signatures that it needs from %s "
@@ -92,9 +70,9 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
                        Metadata *metadata, Error *err)
 {
     Arena *arena = fetcher->arena;
-    const char *name = role_file_name(arena, role, expected->version);
+    const char *path = role_file_path(arena, role, expected->version);
     Bytes bytes;
-    if (!fetch_whole(fetcher, path_join(arena, "metadata", name), size_limits[role], &bytes, err))
+    if (!fetch_whole(arena, fetcher, path, size_limits[role], &bytes, err))
         return false;
     bool ok = contents_check(arena, bytes, expected, err) &&
               metadata_read(arena, bytes, role, metadata, err) &&
@@ -106,9 +84,8 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
         ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
     if (ok)
         return true;
-    error_wrap(err, "`%s` cannot be trusted", name);
-    fetch_blame_page(fetcher, bytes, err);
-    return false;
+    error_wrap(err, "`%s` cannot be trusted", role_file_name(arena, role, expected->version));
+    return fetch_note_web_page(fetcher, bytes, err);
 }
 
 bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t version,
@@ -118,30 +95,18 @@ bool trust_fetch_role(const Trust *trust, Fetcher *fetcher, Role role, int64_t v
                       &trust->roles[ROLE_ROOT].signers[role], metadata, err);
 }
 
-const char *trust_target_path(Arena *arena, const TufFile *target)
-{
-    const char *name = path_name(target->name);
-    return text_format(arena, "targets/%.*s%s.%s", (int)(name - target->name), target->name,
-                       target->sha256, name);
-}
-
-bool trust_fetch_target_into(Arena *arena, Fetcher *fetcher, const TufFile *target, Bytes *contents,
-                             Error *err)
+bool trust_fetch_target(Arena *arena, Fetcher *fetcher, const TufFile *target, Bytes *contents,
+                        Error *err)
 {
     if ((uint64_t)target->length > INDEX_SIZE_LIMIT)
         return fail(err, "`%s` is larger than the limit of 64 MiB", target->name);
-    if (!fetch_whole_into(arena, fetcher, trust_target_path(arena, target), (size_t)target->length,
-                          contents, err))
+    if (!fetch_whole(arena, fetcher, tuf_target_path(arena, target), (size_t)target->length,
+                     contents, err))
         return false;
     if (contents_check(arena, *contents, target, err))
         return true;
     error_wrap(err, "`%s` cannot be trusted", target->name);
-    return fetch_blame_page(fetcher, *contents, err);
-}
-
-bool trust_fetch_target(Fetcher *fetcher, const TufFile *target, Bytes *contents, Error *err)
-{
-    return trust_fetch_target_into(fetcher->arena, fetcher, target, contents, err);
+    return fetch_note_web_page(fetcher, *contents, err);
 }
 
 /* ---- The workflow ---- */
@@ -164,16 +129,6 @@ bool trust_start_from_first_root(Fetcher *fetcher, Trust *trust, Error *err)
 const char *trust_fingerprint(Arena *arena, const Trust *trust)
 {
     return crypto_sha256(arena, trust->roles[ROLE_ROOT].signed_bytes);
-}
-
-static bool signers_equal(const Signers *a, const Signers *b)
-{
-    size_t shared = 0;
-    FOR_EACH (const TufKey, ours, a->keys)
-        FOR_EACH (const TufKey, theirs, b->keys)
-            shared += text_equal(ours->id, theirs->id) &&
-                      memcmp(ours->key, theirs->key, sizeof ours->key) == 0;
-    return a->threshold == b->threshold && shared == a->keys.count && shared == b->keys.count;
 }
 
 static bool online_keys_differ(const Metadata *a, const Metadata *b)
@@ -218,19 +173,19 @@ static bool listing_check(const Metadata *old, const Metadata *new, Error *err)
 
 static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
 {
-    Metadata *held = &trust->roles[ROLE_TIMESTAMP], served;
+    Metadata *current = &trust->roles[ROLE_TIMESTAMP], served;
     if (!trust_fetch_role(trust, fetcher, ROLE_TIMESTAMP, 0, &served, err))
         return false;
-    if (served.version < held->version)
-        return fail_rollback(err, "timestamp", served.version, held->version);
-    if (served.version == held->version) {
-        trust->saw_duplicate_version = !bytes_equal(served.signed_bytes, held->signed_bytes);
-        return expiry_check(fetcher->arena, trust, held, now, err);
+    if (served.version < current->version)
+        return fail_rollback(err, "timestamp", served.version, current->version);
+    if (served.version == current->version) {
+        trust->saw_duplicate_version = !bytes_equal(served.signed_bytes, current->signed_bytes);
+        return expiry_check(fetcher->arena, trust, current, now, err);
     }
-    if (!listing_check(held, &served, err) ||
+    if (!listing_check(current, &served, err) ||
         !expiry_check(fetcher->arena, trust, &served, now, err))
         return false;
-    *held = served;
+    *current = served;
     return true;
 }
 
@@ -238,18 +193,18 @@ static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error 
 static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t now, Error *err)
 {
     Arena *arena = fetcher->arena;
-    Metadata *held = &trust->roles[role], served;
+    Metadata *current = &trust->roles[role], served;
     const TufFile *named = tuf_files_find(trust->roles[role - 1].files,
                                           text_format(arena, "%s.json", role_name(role)));
     const char *sha256 =
-        role == ROLE_TARGETS ? trust->targets_sha256 : crypto_sha256(arena, held->bytes);
-    if (held->version == named->version && (!named->sha256 || text_equal(named->sha256, sha256)))
-        return expiry_check(arena, trust, held, now, err);
+        role == ROLE_TARGETS ? trust->targets_sha256 : crypto_sha256(arena, current->bytes);
+    if (current->version == named->version && (!named->sha256 || text_equal(named->sha256, sha256)))
+        return expiry_check(arena, trust, current, now, err);
     if (!role_fetch(fetcher, role, named, &trust->roles[ROLE_ROOT].signers[role], &served, err) ||
-        (role == ROLE_SNAPSHOT && !listing_check(held, &served, err)) ||
+        (role == ROLE_SNAPSHOT && !listing_check(current, &served, err)) ||
         !expiry_check(arena, trust, &served, now, err))
         return false;
-    *held = served;
+    *current = served;
     if (role == ROLE_TARGETS)
         trust->targets_sha256 = named->sha256 ? named->sha256 : crypto_sha256(arena, served.bytes);
     return true;
@@ -263,7 +218,7 @@ bool trust_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
            named_role_update(trust, ROLE_TARGETS, fetcher, now, err);
 }
 
-bool trust_check_held(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
+bool trust_check_offline(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
 {
     const Metadata *timestamp = &trust->roles[ROLE_TIMESTAMP];
     trust->expired = 0;
@@ -291,7 +246,7 @@ const Metadata *trust_find_root(Arena *arena, const Trust *trust, const char *fi
                                                                     : NULL;
 }
 
-bool trust_check_succeeds(Arena *arena, const Trust *trust, const Trust *seen, Error *err)
+bool trust_check_successor(Arena *arena, const Trust *trust, const Trust *seen, Error *err)
 {
     const Metadata *root = &trust->roles[ROLE_ROOT], *seen_root = &seen->roles[ROLE_ROOT];
     if (root->version < seen_root->version)

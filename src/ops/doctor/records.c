@@ -1,6 +1,7 @@
 /* Checks qpkg's own records: the view, the databases, and who may read them. */
 #include "ops/doctor/checks.h"
 
+#include "registry/registry_refresh.h"
 #include "store/history.h"
 #include "store/readers.h"
 #include "store/recover.h"

@@ -289,9 +289,7 @@ bool selection_make(Context *context, const Mirror *mirror, const MirrorFilter *
         .is_whole = !names_packages && filter->host_files.count == 0,
         .is_lenient = !filter->lock_path && !(filter->specs.count && filter->host_files.count)};
     if (selection->is_whole) {
-        FOR_EACH (const Index, index, mirror->indexes)
-            FOR_EACH (BuildRef, build, index->builds)
-                LIST_PUSH(context->arena, &selection->builds, *build);
+        selection->builds = mirror->builds;
         return true;
     }
     if (!filter_read(&selector, filter, err) ||
