@@ -1,4 +1,4 @@
-/* What every operation may need, as the environment, the host and the registries. Each
+/* What every operation may need: the environment, the host and the registries. Each
  * `context_need_` function fills in its part when it is first called. */
 #pragma once
 

@@ -44,58 +44,56 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
     return true;
 }
 
-static bool listing_matches(Arena *arena, const CatalogueEntry *listing, TextList words)
+static bool entry_has_words(Arena *arena, const CatalogueEntry *entry, TextList words)
 {
-    const char *all =
-        name_fold(arena, text_format(arena, "%s %s %s", listing->name, listing->summary,
-                                     text_join(arena, listing->speeds_up, " ")));
+    const char *all = name_fold(arena, text_format(arena, "%s %s %s", entry->name, entry->summary,
+                                                   text_join(arena, entry->speeds_up, " ")));
     FOR_EACH (Text, word, words)
         if (!strstr(all, name_fold(arena, *word)))
             return false;
     return true;
 }
 
-static int compare_found(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const RegistryListing *)a)->listing.name,
-                  ((const RegistryListing *)b)->listing.name);
+    return strcmp(((const PackageMatch *)a)->entry.name, ((const PackageMatch *)b)->entry.name);
 }
 
-static bool is_among(RegistryListings sorted, const RegistryListing *found)
+static bool is_among(PackageMatches sorted, const PackageMatch *match)
 {
-    return sorted.count && bsearch(found, sorted.items, sorted.count, sizeof *found, compare_found);
+    return sorted.count && bsearch(match, sorted.items, sorted.count, sizeof *match, compare_names);
 }
 
-bool find_matches(Context *context, TextList words, RegistryListings *found, Error *err)
+bool find_matches(Context *context, TextList words, PackageMatches *matches, Error *err)
 {
     Arena *arena = context->arena;
     Registries asked;
-    RegistryListings owned = {0};
-    *found = (RegistryListings){0};
+    PackageMatches owned = {0};
+    *matches = (PackageMatches){0};
     if (!context_registries_asked(context, &asked, err))
         return false;
     FOR_EACH (RegistryRef, registry, asked) {
         Catalogue catalogue;
-        RegistryListings earlier = owned;
+        PackageMatches earlier = owned;
         if (!registry_catalogue(*registry, &catalogue, err))
             return false;
-        FOR_EACH (const CatalogueEntry, listing, catalogue) {
-            RegistryListing item = {*listing, (*registry)->config.name};
+        FOR_EACH (const CatalogueEntry, entry, catalogue) {
+            PackageMatch item = {*entry, (*registry)->config.name};
             if (!is_among(earlier, &item))
                 LIST_PUSH(arena, &owned, item);
         }
-        LIST_SORT(&owned, compare_found);
+        LIST_SORT(&owned, compare_names);
     }
-    FOR_EACH (const RegistryListing, item, owned)
-        if (listing_matches(arena, &item->listing, words))
-            LIST_PUSH(arena, found, *item);
+    FOR_EACH (const PackageMatch, item, owned)
+        if (entry_has_words(arena, &item->entry, words))
+            LIST_PUSH(arena, matches, *item);
     return true;
 }
 
 void find_explain_absence(Context *context, const char *name, Error *err)
 {
     Arena *arena = context->arena;
-    RegistryListings all;
+    PackageMatches all;
     TextList names = {0}, registries = {0};
     Registries asked = {0};
     Error ignored;
@@ -106,12 +104,12 @@ void find_explain_absence(Context *context, const char *name, Error *err)
     error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
-    FOR_EACH (const RegistryListing, item, all) {
-        LIST_PUSH(arena, &names, item->listing.name);
-        FOR_EACH (Text, package, item->listing.speeds_up)
+    FOR_EACH (const PackageMatch, item, all) {
+        LIST_PUSH(arena, &names, item->entry.name);
+        FOR_EACH (Text, package, item->entry.speeds_up)
             if (text_equal(name_fold(arena, *package), name))
                 error_hint(err, "`%s` itself comes from pip; its kernels are `qpkg install %s`",
-                           name, item->listing.name);
+                           name, item->entry.name);
     }
     const char *nearest = text_nearest(name, names);
     if (nearest && !text_equal(nearest, name))

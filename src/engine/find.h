@@ -11,11 +11,11 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
 void find_explain_absence(Context *context, const char *name, Error *err);
 
 typedef struct {
-    CatalogueEntry listing;
+    CatalogueEntry entry;
     const char *registry;
-} RegistryListing;
+} PackageMatch;
 
-typedef LIST(RegistryListing) RegistryListings;
+typedef LIST(PackageMatch) PackageMatches;
 
 /* The packages in whose name, summary or sped-up packages each word occurs, sorted by name. */
-bool find_matches(Context *context, TextList words, RegistryListings *found, Error *err);
+bool find_matches(Context *context, TextList words, PackageMatches *matches, Error *err);

@@ -52,7 +52,7 @@ static bool location_place(Arena *arena, const Lockfile *lockfile, const char **
             ? path_join(arena, path_parent(arena, os_absolute_path(arena, lockfile->path)),
                         *location)
             : *location;
-    if (location_parse(arena, text, location, err))
+    if (registry_setup_location(arena, text, location, err))
         return true;
     err->kind = ERROR_OTHER;
     return fail_while(err, "could not read the lock `%s`", lockfile->path);
@@ -127,18 +127,18 @@ bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err)
 SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,
                                   const Host *host)
 {
-    SolverInput input = {.host = host, .wishes = lock->requests};
+    SolverInput solver_input = {.host = host, .wishes = lock->requests};
     FOR_EACH (BuildRef, each, profile->builds)
-        solver_candidates(arena, &input, (*each)->name)->kept = *each;
-    return input;
+        solver_candidates(arena, &solver_input, (*each)->name)->kept = *each;
+    return solver_input;
 }
 
 Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
                            const Host *host, const Build **build)
 {
-    SolverInput input = lockfile_solver_input(arena, lock, profile, host);
+    SolverInput solver_input = lockfile_solver_input(arena, lock, profile, host);
     FOR_EACH (BuildRef, each, profile->builds) {
-        Mismatch mismatch = backend_fit_check(arena, &input, *build = *each);
+        Mismatch mismatch = backend_fit_check(arena, &solver_input, *build = *each);
         if (mismatch.fact)
             return mismatch;
     }

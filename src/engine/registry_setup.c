@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-bool location_parse(Arena *arena, const char *text, const char **location, Error *err)
+bool registry_setup_location(Arena *arena, const char *text, const char **location, Error *err)
 {
     if (!url_check_no_login(arena, text, err) || !url_to_path(arena, &text, err))
         return false;
@@ -32,7 +32,7 @@ static bool locations_parse(Arena *arena, TextList texts, RegistryConfig *config
         return fail_as(err, ERROR_USAGE, "a registry may have at most %d URLs", LOCATION_LIMIT);
     FOR_EACH (Text, text, texts) {
         const char *location;
-        if (!location_parse(arena, *text, &location, err))
+        if (!registry_setup_location(arena, *text, &location, err))
             return false;
         if (text == texts.items)
             config->location = location;

@@ -11,7 +11,7 @@ typedef struct {
 } RegistrySetup;
 
 /* A URL stays as it is, and a path becomes absolute. */
-bool location_parse(Arena *arena, const char *text, const char **location, Error *err);
+bool registry_setup_location(Arena *arena, const char *text, const char **location, Error *err);
 /* Puts the CA, the token's variable and the staleness that were given into `config`. */
 bool registry_setup_settings(Context *context, const RegistrySetup *setup, RegistryConfig *config,
                              Error *err);

@@ -41,10 +41,10 @@ void resolver_reconsider(Resolver *resolver, const char *name)
 
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds)
 {
-    Candidates *candidates = solver_candidates(resolver->context->arena, &resolver->input, name);
-    candidates->is_listed = true;
+    Candidates *package = solver_candidates(resolver->context->arena, &resolver->input, name);
+    package->is_listed = true;
     FOR_EACH (BuildRef, build, builds)
-        LIST_PUSH(resolver->context->arena, &candidates->builds, *build);
+        LIST_PUSH(resolver->context->arena, &package->builds, *build);
 }
 
 static bool candidates_list(Resolver *resolver, const char *name, Error *err)

@@ -43,8 +43,8 @@ static bool files_check(DoctorReport *report, const Build *build, Manifest *mani
 static bool drift_check(DoctorReport *report, const Build *build, const Manifest *manifest)
 {
     Context *context = report->context;
-    SolverInput input = resolver_make(context, &report->current).input;
-    Mismatch mismatch = backend_fit_check(context->arena, &input, build);
+    SolverInput solver_input = resolver_make(context, &report->current).input;
+    Mismatch mismatch = backend_fit_check(context->arena, &solver_input, build);
     const char *missing = mismatch.fact ? mismatch.reason : NULL;
     Error err;
     if (!missing &&

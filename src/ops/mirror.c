@@ -34,7 +34,7 @@ static bool origin_find(Context *context, const RegistrySetup *from, RegistryCon
 
 static bool destination_parse(Context *context, const char *text, const char **location, Error *err)
 {
-    if (!location_parse(context->arena, text, location, err))
+    if (!registry_setup_location(context->arena, text, location, err))
         return false;
     if (url_is_http(*location)) {
         error_set(err, ERROR_USAGE, "a mirror cannot be written to a web server");

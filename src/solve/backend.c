@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const Candidates *candidates; /* NULL once it has been reached */
+    const Candidates *package; /* NULL once it has been reached */
 } Node;
 
 /* A walk from a package through all that it may depend on. */
@@ -28,9 +28,9 @@ static void walk_reach(DependencyWalk *walk, const char *name)
     Node *node = walk->nodes.count ? bsearch(&(Node){name, NULL}, walk->nodes.items,
                                              walk->nodes.count, sizeof(Node), compare_nodes)
                                    : NULL;
-    if (node && node->candidates) {
-        LIST_PUSH(walk->arena, &walk->reached, node->candidates);
-        node->candidates = NULL;
+    if (node && node->package) {
+        LIST_PUSH(walk->arena, &walk->reached, node->package);
+        node->package = NULL;
     }
 }
 
@@ -44,15 +44,15 @@ static void dependencies_reach(DependencyWalk *walk, const Build *build)
 static bool may_need(Arena *arena, const SolverInput *input, const char *wished, const char *name)
 {
     DependencyWalk walk = {arena, .target = name};
-    FOR_EACH (const Candidates, candidates, input->packages)
-        LIST_PUSH(arena, &walk.nodes, (Node){candidates->name, candidates});
+    FOR_EACH (const Candidates, package, input->packages)
+        LIST_PUSH(arena, &walk.nodes, (Node){package->name, package});
     LIST_SORT(&walk.nodes, compare_nodes);
     walk_reach(&walk, wished);
     for (size_t i = 0; i < walk.reached.count && !walk.is_found; i++) {
-        const Candidates *candidates = walk.reached.items[i];
-        if (candidates->kept)
-            dependencies_reach(&walk, candidates->kept);
-        FOR_EACH (BuildRef, build, candidates->builds)
+        const Candidates *package = walk.reached.items[i];
+        if (package->kept)
+            dependencies_reach(&walk, package->kept);
+        FOR_EACH (BuildRef, build, package->builds)
             dependencies_reach(&walk, *build);
     }
     return walk.is_found;

@@ -38,9 +38,9 @@ typedef struct {
 
 Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)
 {
-    FOR_EACH (Candidates, candidates, input->packages)
-        if (text_equal(candidates->name, name))
-            return candidates;
+    FOR_EACH (Candidates, package, input->packages)
+        if (text_equal(package->name, name))
+            return package;
     LIST_PUSH(arena, &input->packages, (Candidates){.name = name});
     return &input->packages.items[input->packages.count - 1];
 }
@@ -69,9 +69,9 @@ static ConflictSet bit_of(const Solver *solver, const Build *build)
 
 static const Candidates *candidates_find(const Solver *solver, const char *name)
 {
-    FOR_EACH (const Candidates, candidates, solver->input->packages)
-        if (text_equal(candidates->name, name))
-            return candidates;
+    FOR_EACH (const Candidates, package, solver->input->packages)
+        if (text_equal(package->name, name))
+            return package;
     return NULL;
 }
 
@@ -94,16 +94,16 @@ typedef struct {
     size_t cache_size;
 } PackageFilter;
 
-static PackageFilter filter_make(const Solver *solver, const Candidates *candidates)
+static PackageFilter filter_make(const Solver *solver, const Candidates *package)
 {
-    const Wish *wish = wishes_find(solver->input->wishes, candidates->name);
+    const Wish *wish = wishes_find(solver->input->wishes, package->name);
     PackageFilter filter = {solver->checker,
-                            backend_asked(solver->arena, solver->input, candidates->name),
+                            backend_asked(solver->arena, solver->input, package->name),
                             .is_backend_own = wish && wish->backend != BACKEND_ANY};
-    filter.cache_size = candidates->builds.count < FIT_CACHE_SIZE ? 1 : FIT_CACHE_SIZE;
+    filter.cache_size = package->builds.count < FIT_CACHE_SIZE ? 1 : FIT_CACHE_SIZE;
     filter.cache = arena_alloc(solver->arena, filter.cache_size, sizeof(CachedFit));
     filter.checker.gpu_promised = filter.backend == BACKEND_CUDA;
-    FOR_EACH (BuildRef, build, candidates->builds)
+    FOR_EACH (BuildRef, build, package->builds)
         filter.has_backend = filter.has_backend || !backend_differs(filter.backend, *build);
     return filter;
 }
@@ -130,16 +130,16 @@ static Rejection reject_for_host(const Solver *solver, const PackageFilter *filt
     return (Rejection){0};
 }
 
-static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *candidates)
+static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *package)
 {
-    RankedBuilds *list = &solver->ranked[candidates - solver->input->packages.items];
+    RankedBuilds *list = &solver->ranked[package - solver->input->packages.items];
     if (list->is_ready)
         return list;
     Builds all = {0};
-    FOR_EACH (BuildRef, build, candidates->builds)
+    FOR_EACH (BuildRef, build, package->builds)
         LIST_PUSH(solver->arena, &all, *build);
     rank_sort(solver->arena, solver->input->host, &all);
-    PackageFilter filter = filter_make(solver, candidates);
+    PackageFilter filter = filter_make(solver, package);
     FOR_EACH (BuildRef, build, all) {
         Rejection rejection = reject_for_host(solver, &filter, *build);
         if (rejection.fact)
@@ -157,8 +157,8 @@ static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *ca
 static Rejection reject_unless_named(const Solver *solver, const Decision *decision,
                                      const Build *build)
 {
-    const Candidates *candidates = candidates_find(solver, build->name);
-    bool may_be_prerelease = candidates->kept == build, may_be_yanked = candidates->kept == build;
+    const Candidates *package = candidates_find(solver, build->name);
+    bool may_be_prerelease = package->kept == build, may_be_yanked = package->kept == build;
     FOR_EACH (const Constraint, constraint, decision->constraints) {
         may_be_prerelease = may_be_prerelease || range_names_prerelease(&constraint->spec.range);
         may_be_yanked = may_be_yanked || range_is_pin(&constraint->spec.range);
@@ -325,11 +325,10 @@ static DeadEnd solver_search(Solver *solver)
         return (DeadEnd){0};
     }
     DeadEnd failure = {bit_of(solver, decision->constraints.items[0].by), decision};
-    const Candidates *candidates = candidates_find(solver, decision->name);
-    if (!candidates || !candidates->kept ||
-        candidate_try(solver, decision, candidates->kept, &failure)) {
-        if (candidates && candidates->is_listed) {
-            ranked_builds_try(solver, decision, ranked_builds_of(solver, candidates), &failure);
+    const Candidates *package = candidates_find(solver, decision->name);
+    if (!package || !package->kept || candidate_try(solver, decision, package->kept, &failure)) {
+        if (package && package->is_listed) {
+            ranked_builds_try(solver, decision, ranked_builds_of(solver, package), &failure);
         } else {
             solver->solution.unlisted = decision->name;
             solver_finish(solver, NEEDS_CANDIDATES);

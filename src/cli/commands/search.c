@@ -8,21 +8,21 @@
 static bool run_search(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    RegistryListings matches;
+    PackageMatches matches;
     if (!find_matches(&invocation->context, invocation->operands, &matches, err))
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
-    FOR_EACH (const RegistryListing, found, matches) {
-        const CatalogueEntry *listing = &found->listing;
+    FOR_EACH (const PackageMatch, match, matches) {
+        const CatalogueEntry *entry = &match->entry;
         Json *object = json_new(arena, JSON_OBJECT);
-        json_set(arena, object, "name", json_text(arena, listing->name));
-        json_set(arena, object, "version", json_text(arena, listing->version));
-        json_set(arena, object, "registry", json_text(arena, found->registry));
-        json_set(arena, object, "summary", json_text(arena, listing->summary));
-        json_set(arena, object, "speeds_up", json_texts(arena, listing->speeds_up));
+        json_set(arena, object, "name", json_text(arena, entry->name));
+        json_set(arena, object, "version", json_text(arena, entry->version));
+        json_set(arena, object, "registry", json_text(arena, match->registry));
+        json_set(arena, object, "summary", json_text(arena, entry->summary));
+        json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
         json_add(arena, list, NULL, object);
-        TABLE_ROW(&table, listing->name, listing->version, found->registry, listing->summary);
+        TABLE_ROW(&table, entry->name, entry->version, match->registry, entry->summary);
     }
     if (matches.count == 0)
         print_status("No package matches");

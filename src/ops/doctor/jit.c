@@ -45,15 +45,15 @@ static void locks_find(DoctorReport *report, const char *folder, int depth)
     }
 }
 
-static void prebuilt_report(DoctorReport *report, const char *package, const RegistryListing *found)
+static void prebuilt_report(DoctorReport *report, const char *package, const PackageMatch *match)
 {
     Arena *arena = report->context->arena;
-    const char *name = found->listing.name;
+    const char *name = match->entry.name;
     const char *verb = builds_find(report->current.builds, name) ? "upgrade" : "install";
     findings_add(report, FINDING_PROBLEM, "jit",
                  findings_remedy(report, text_format(arena, "%s %s", verb, name)),
                  "`%s` compiles at import, though registry `%s` has its kernels prebuilt", package,
-                 found->registry);
+                 match->registry);
 }
 
 /* Adds those that it reports to `served`. */
@@ -61,7 +61,7 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
 {
     Context *context = report->context;
     Arena *arena = context->arena;
-    RegistryListings all;
+    PackageMatches all;
     Error err;
     if (!find_matches(context, (TextList){0}, &all, &err)) {
         findings_add(report, FINDING_WARNING, "jit",
@@ -70,11 +70,11 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
                      err.causes[0]);
         return;
     }
-    FOR_EACH (const RegistryListing, found, all) {
-        FOR_EACH (Text, package, found->listing.speeds_up) {
+    FOR_EACH (const PackageMatch, match, all) {
+        FOR_EACH (Text, package, match->entry.speeds_up) {
             if (!text_list_has(*served, *package) &&
                 probe_find_package(arena, context->environment, *package)) {
-                prebuilt_report(report, *package, found);
+                prebuilt_report(report, *package, match);
                 LIST_PUSH(arena, served, *package);
             }
         }

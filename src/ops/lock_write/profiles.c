@@ -71,7 +71,7 @@ static Builds installed_as_locked(const LockUpdate *update, Builds locked)
     return builds;
 }
 
-/* Builds that were picked for the profile's machine may stay. Others only fix the registry. */
+/* Builds that were picked for the profile's machine may stay. Others only decide the registry. */
 static bool profile_pick(LockUpdate *update, Context *context, bool is_here, LockProfile *profile,
                          Error *err)
 {

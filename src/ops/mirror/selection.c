@@ -119,14 +119,15 @@ static void indexes_add_candidates(const Selector *selector, Resolver *resolver,
 }
 
 /* After a failure to pick. Always false. */
-static bool missing_dependency_explain(Selector *selector, const SolverInput *input, Error *err)
+static bool missing_dependency_explain(Selector *selector, const SolverInput *solver_input,
+                                       Error *err)
 {
-    FOR_EACH (const Candidates, candidates, input->packages) {
-        if (err->kind != ERROR_NO_BUILD || !candidates->is_listed || candidates->builds.count)
+    FOR_EACH (const Candidates, package, solver_input->packages) {
+        if (err->kind != ERROR_NO_BUILD || !package->is_listed || package->builds.count)
             continue;
-        selector->missing_dependency = candidates->name;
+        selector->missing_dependency = package->name;
         err->hint[0] = '\0';
-        error_hint(err, "run `qpkg registry add` for the registry that has `%s`", candidates->name);
+        error_hint(err, "run `qpkg registry add` for the registry that has `%s`", package->name);
     }
     return false;
 }
