@@ -68,7 +68,7 @@ static bool metadata_fetch(Mirror *mirror, Error *err)
 }
 
 /* Some servers answer every path with a page, so what does not parse is no such file. */
-static bool narrowing_add(Mirror *mirror, Fetcher *fetcher, Error *err)
+static bool narrowed_file_fetch(Mirror *mirror, Fetcher *fetcher, Error *err)
 {
     Bytes bytes;
     TextList digests;
@@ -83,16 +83,16 @@ static bool narrowing_add(Mirror *mirror, Fetcher *fetcher, Error *err)
 
 /* An origin is narrowed only if each of its locations says so. One that does not answer may have
  * everything, and the archive that is then found nowhere gives the error. */
-static bool narrowing_read(Mirror *mirror, Error *err)
+static bool narrowed_files_read(Mirror *mirror, Error *err)
 {
     const Fetcher *origin = &mirror->origin;
     Fetcher other = fetcher_of(mirror->arena, origin->config, origin->events, origin->is_offline);
-    bool ok = narrowing_add(mirror, &mirror->origin, err);
+    bool ok = narrowed_file_fetch(mirror, &mirror->origin, err);
     for (size_t i = 0; mirror->is_origin_narrowed && registry_config_location(origin->config, i);
          i++) {
         other.location = registry_config_location(origin->config, i);
         if (i != origin->failover.at)
-            narrowing_add(mirror, &other, err);
+            narrowed_file_fetch(mirror, &other, err);
     }
     fetcher_close(&other);
     text_list_sort(&mirror->origin_archives);
@@ -171,7 +171,7 @@ bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *
                  .origin = fetcher_of(arena, setup->config, setup->events, setup->is_offline)};
     return destination_open(arena, setup->destination, setup->home, setup->is_dry_run,
                             setup->events, &mirror->destination, err) &&
-           metadata_fetch(mirror, err) && narrowing_read(mirror, err) &&
+           metadata_fetch(mirror, err) && narrowed_files_read(mirror, err) &&
            targets_fetch(mirror, err) &&
            (overwrite_check_contents(mirror, err) || fail_in_destination(mirror, err));
 }

@@ -120,7 +120,7 @@ static bool page_add(MirrorPlan *plan, const MirrorItem *target, Error *err)
 }
 
 /* A mirror that will lack anything says so. */
-static void narrowing_add(MirrorPlan *plan, TextList copied, bool has_all_targets)
+static void narrowed_file_add(MirrorPlan *plan, TextList copied, bool has_all_targets)
 {
     const Mirror *mirror = plan->mirror;
     TextList present = {0};
@@ -159,7 +159,7 @@ bool mirror_plan(MirrorPlan *plan, Error *err)
     plan->bulk_end = plan->items.count;
     metadata_add(plan, &trust->roles[ROLE_TARGETS]);
     metadata_add(plan, &trust->roles[ROLE_SNAPSHOT]);
-    narrowing_add(plan, copied, has_all_targets);
+    narrowed_file_add(plan, copied, has_all_targets);
     metadata_add(plan, &trust->roles[ROLE_TIMESTAMP]);
     for (size_t i = 1; i <= rotations; i++)
         metadata_add(plan, i < rotations ? &trust->earlier_roots.items[i] : root);

@@ -170,9 +170,9 @@ static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest 
     CatalogueEntry fresh = {build->name, build->version.text,
                             newest->summary ? newest->summary : "",
                             provides_speeds_up(arena, &build->provides)};
-    FOR_EACH (CatalogueEntry, listing, *catalogue) {
-        if (text_equal(listing->name, build->name)) {
-            *listing = fresh;
+    FOR_EACH (CatalogueEntry, entry, *catalogue) {
+        if (text_equal(entry->name, build->name)) {
+            *entry = fresh;
             return;
         }
     }

@@ -82,13 +82,13 @@ static bool summaries_write(Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
     Indexes indexes = {0};
-    FOR_EACH (CatalogueEntry, listing, repository->catalogue) {
+    FOR_EACH (CatalogueEntry, entry, repository->catalogue) {
         Bytes bytes;
         Index index;
-        if (!repository_read_index(repository, listing->name, &bytes, &index, err))
+        if (!repository_read_index(repository, entry->name, &bytes, &index, err))
             return false;
         if (index.builds.count) {
-            listing->version = index_newest(&index)->text;
+            entry->version = index_newest(&index)->text;
             LIST_PUSH(arena, &indexes, index);
         }
     }

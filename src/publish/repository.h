@@ -1,7 +1,5 @@
 /* A registry as its publisher sees it: a folder whose signed metadata is changed in one step.
- *
- * A change opens it (repository_open.h), writes targets (as publish.h and yank.h do), and commits.
- */
+ * A command opens it (repository_open.h), changes targets (publish.h, yank.h), and commits. */
 #pragma once
 
 #include "format/index.h"

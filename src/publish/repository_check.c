@@ -124,8 +124,8 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
     checker->report->packages++;
     builds_check(checker, &index);
-    FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
-        if (text_equal(listing->name, index.name))
+    FOR_EACH (const CatalogueEntry, entry, checker->catalogue)
+        if (text_equal(entry->name, index.name))
             return true;
     return !checker->has_catalogue ||
            fail(err, "the catalogue does not list it, so `qpkg search` misses it");
@@ -161,10 +161,10 @@ static bool catalogue_check(Checker *checker, Error *err)
         !catalogue_parse(repository->arena, bytes, &checker->catalogue, err))
         return false;
     checker->has_catalogue = true;
-    FOR_EACH (const CatalogueEntry, listing, checker->catalogue)
+    FOR_EACH (const CatalogueEntry, entry, checker->catalogue)
         if (!tuf_files_find(repository->targets.files,
-                            index_target(repository->arena, listing->name)))
-            return fail(err, "it lists `%s`, which has no index", listing->name);
+                            index_target(repository->arena, entry->name)))
+            return fail(err, "it lists `%s`, which has no index", entry->name);
     return true;
 }
 

@@ -239,8 +239,8 @@ static bool indexes_verify(Repository *repository, Error *err)
     if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
         (bytes.size && !catalogue_parse(repository->arena, bytes, &repository->catalogue, err)))
         return false;
-    FOR_EACH (const CatalogueEntry, listing, repository->catalogue)
-        if (!repository_read_target(repository, index_target(repository->arena, listing->name),
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
+        if (!repository_read_target(repository, index_target(repository->arena, entry->name),
                                     &bytes, err))
             return false;
     return true;

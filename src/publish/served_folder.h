@@ -1,4 +1,4 @@
-/* A folder that is to be served. It holds a registry, and may hold other people's files too. */
+/* Checks on a folder that is to be served. It holds a registry, and may hold other files too. */
 #pragma once
 
 #include "os/os.h"

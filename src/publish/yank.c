@@ -14,8 +14,8 @@ static bool is_named(const Yank *yank, const Build *build)
 static bool fail_no_package(const Repository *repository, const char *name, Error *err)
 {
     TextList names = {0};
-    FOR_EACH (const CatalogueEntry, listing, repository->catalogue)
-        LIST_PUSH(repository->arena, &names, listing->name);
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
+        LIST_PUSH(repository->arena, &names, entry->name);
     error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", name);
     error_suggest(err, name, names);
     return fail_with_hint(err, "its `index.html` lists the packages");

@@ -1,9 +1,8 @@
 /* `qpkg repo yank`: marks published builds as not to be picked. Their archives stay, for `==` and
  * for locks.
  *
- * The mark is `yanked` in the package's index (format/index.h). solve/solve.c passes such builds
- * over, and engine/yank_status.h finds out whether an installed or locked one has been yanked
- * since. */
+ * The mark is `yanked` in the package's index (format/index.h). solve/solve.c skips such builds,
+ * and engine/yank_status.h finds yanks among those that are installed or locked. */
 #pragma once
 
 #include "publish/repository.h"

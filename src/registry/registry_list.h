@@ -1,4 +1,4 @@
-/* The registries that a user has, in the order in which they are asked. */
+/* Loads and changes a user's list of registries, which are asked in that order. */
 #pragma once
 
 #include "probe/home.h"

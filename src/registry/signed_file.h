@@ -1,4 +1,4 @@
-/* A `.qpkg` on disk with its builder's signature beside it. */
+/* Hashes and verifies a local `.qpkg`, with its builder's signature beside it. */
 #pragma once
 
 #include "registry/archive_read.h"

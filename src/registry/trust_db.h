@@ -1,6 +1,6 @@
-/* What a user has verified of one registry, kept in SQLite: the ground for refusing a rollback,
- * and for not fetching or parsing anything twice. SQLite does not notice a changed value, so each
- * is checked when it is read. One that fails gets a warning, and counts as missing. */
+/* What a user has verified of one registry, saved in SQLite. With it a rollback is refused, and
+ * nothing is fetched or parsed twice. SQLite does not notice a changed value, so each is checked
+ * when it is read. One that fails gets a warning, and counts as missing. */
 #pragma once
 
 #include "tuf/trust.h"
