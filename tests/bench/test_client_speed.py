@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 import tarfile
 
 import pytest
@@ -61,16 +62,25 @@ def publish_many(publisher, host):
 def test_probing_and_resolving(tmp_path):
     user = User(tmp_path / "user", QPKG_RELEASE).make_venv().use_torch("newest")
     publisher = Publisher(tmp_path / "publisher", program=QPKG_RELEASE)
-    publish_many(publisher, user.json("host"))
+    host = user.json("host")
+    publish_many(publisher, host)
     answer = user.trust(publisher).json("why", "conv")
     assert answer["chosen"]["version"] == "1.24" and len(answer["rejected"]) == 4999
+    build = re.escape(answer["chosen"]["build"])
+    # Each command, and a pattern of its right answer.
     commands = {
-        "--version": ["--version"],
-        "host": ["host"],
-        "install --dry-run, among 5,000 builds": ["install", "conv", "--dry-run"],
-        "why, among 5,000 builds": ["why", "conv"],
+        "--version": ("--version", r"^qpkg \d"),
+        "host": ("host", rf"\n +torch +{re.escape(host['torch'])}\n"),
+        "install --dry-run, among 5,000 builds": (
+            "install conv --dry-run",
+            rf"Would install 1 package\n \+ conv 1\.24 \({build}\b",
+        ),
+        "why, among 5,000 builds": ("why conv", rf"^ \+ 1\.24 +{build} +is taken"),
     }
     clients = {"the portable client": QPKG_PORTABLE, "the plain build": QPKG_RELEASE}
     for client, program in clients.items():
-        rivals = {name: wall_time(user, program, *words) for name, words in commands.items()}
+        rivals = {
+            name: wall_time(user, program, *words.split(), says=says)
+            for name, (words, says) in commands.items()
+        }
         compare(client, rivals, rounds=51)

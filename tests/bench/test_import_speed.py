@@ -14,14 +14,19 @@ IMPORT = """
 import sys, time, torch
 start = time.perf_counter()
 import qtorch.quant
-print(time.perf_counter() - start, "qtorch_kernels" in sys.modules)
+seconds = time.perf_counter() - start
+rounded = qtorch.quant.float_quantize(torch.tensor([1.3]), 4, 2, "nearest").item()
+module = qtorch.quant.quant_function.quant_cpu
+print(seconds, "qtorch_kernels" in sys.modules, module.__name__, rounded)
 """
 
 
 def import_time(user, is_prebuilt):
     def run():
-        seconds, was_prebuilt = user.evaluate(IMPORT).split()
+        seconds, was_prebuilt, module, rounded = user.evaluate(IMPORT).split()
         assert was_prebuilt == str(is_prebuilt)
+        assert module == ("qtorch_kernels.qtorch03_cpu" if is_prebuilt else "quant_cpu")
+        assert rounded == "1.25"
         return float(seconds)
 
     return run
@@ -46,9 +51,10 @@ def test_importing_qtorch(tmp_path):
 def test_starting_python(tmp_path):
     ours, plain = make_user(tmp_path / "ours"), make_user(tmp_path / "plain")
     ours.qpkg("install", "qtorch-kernels")
-    assert ours.evaluate("import sys; print('qpkg_loader' in sys.modules)") == "True"
+    has_loader = "import sys; print('qpkg_loader' in sys.modules)"
+    assert ours.evaluate(has_loader) == "True" and plain.evaluate(has_loader) == "False"
     rivals = {
-        "without the loader": wall_time(plain, plain.python, "-c", "pass"),
-        "with the loader": wall_time(ours, ours.python, "-c", "pass"),
+        "without the loader": wall_time(plain, plain.python, "-c", "pass", says=r"\A\Z"),
+        "with the loader": wall_time(ours, ours.python, "-c", "pass", says=r"\A\Z"),
     }
     compare("python -c pass", rivals, rounds=400)

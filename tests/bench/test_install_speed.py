@@ -31,7 +31,7 @@ class InstallBench:
     """A user, and one server that has the payload for each installer."""
 
     def __init__(self, folder, files):
-        self.sizes = {name: len(data) for name, data in files.items()}
+        self.files = files
         publisher = Publisher(folder / "publisher", program=QPKG_RELEASE)
         archive = write_archive(publisher.registry / "demo.qpkg", files)
         publisher.qpkg("sign", archive, "--key", publisher.key)
@@ -70,15 +70,18 @@ class InstallBench:
         assert download.wait() == unzstd.wait() == 0
         return time.perf_counter() - start
 
+    def assert_installed(self):
+        (module,) = self.user.venv.glob("**/demo/__init__.py")
+        folder, files = module.parents[1], self.files
+        assert [name for name in files if (folder / name).read_bytes() != files[name]] == []
+
     def rival(self, install, then_syncs):
         def run():
             self.clear()
             seconds, start = install(), time.perf_counter()
             os.sync()
             seconds += then_syncs * (time.perf_counter() - start)
-            (module,) = self.user.venv.glob("**/demo/__init__.py")
-            found = {name: (module.parents[1] / name).stat().st_size for name in self.sizes}
-            assert found == self.sizes
+            self.assert_installed()
             return seconds
 
         return run
@@ -107,15 +110,19 @@ def test_a_small_library(bench_for):
     bench = bench_for(cuda_libraries(1_400_000))
     bench.compare_installers("1.4 MB", 0.7, rounds=51, then_syncs=False)
     user = bench.user
+    bench.clear()
     user.run(*bench.commands["qpkg"])
     bench.nginx.requests()
     rivals = {
         "true": wall_time(user, shutil.which("true")),
-        "install, with nothing to do": wall_time(user, *bench.commands["qpkg"]),
-        "list": wall_time(user, *user.program, "list"),
+        "install, with nothing to do": wall_time(
+            user, *bench.commands["qpkg"], says="Already installed"
+        ),
+        "list": wall_time(user, *user.program, "list", says="^demo +1 +any"),
     }
     compare("Installed already (the goal is 10 ms)", rivals, rounds=101)
     assert bench.nginx.requests() == []
+    bench.assert_installed()
 
 
 def test_large_libraries(bench_for):
@@ -126,6 +133,7 @@ def test_large_libraries(bench_for):
     memory = peak_memory(bench.user, *bench.commands["qpkg"])
     print(f"  qpkg's memory: {memory:.0f} MB (the goal is 64)")
     assert memory < 64
+    bench.assert_installed()
 
 
 def test_many_small_files(bench_for):

@@ -1,4 +1,7 @@
-"""The CPU kernels beside their rivals: prints the tables that docs/speed.md draws on."""
+"""The CPU kernels beside their rivals: prints the tables that docs/speed.md draws on.
+
+No time makes a test fail. A wrong result of a timed call does.
+"""
 
 import contextlib
 import functools
@@ -16,6 +19,7 @@ import torch
 from tests.bench.kernel_timing import geometric_mean, least_times, print_goal, print_table
 from tests.support.kernels import import_ours
 from tests.support.qtorch_oracle import load_oracle, load_replacement
+from tests.support.tensors import assert_same_bits
 
 pytestmark = pytest.mark.long
 
@@ -39,6 +43,46 @@ class Case(NamedTuple):
 
     def theirs(self, values, optimized=False):
         return self.bind(load_oracle(self.release, optimized), values)
+
+    def check(self, values, calls):
+        """Holds each call on these values, but for `clone`, against the release's JIT build."""
+        calls = {column: call for column, call in calls.items() if call and column != "clone"}
+        if self.function in ("float_quantize_stochastic", "block_quantize_stochastic"):
+            for column, call in calls.items():
+                self.check_stochastic(values, call(), (self.function, column))
+            return
+        expected = seeded(self.theirs(values))
+        for column, call in calls.items():
+            results = seeded(call)
+            assert len(results) == len(expected)
+            for actual, wanted in zip(results, expected):
+                assert_same_bits(actual, wanted, (self.function, column))
+
+    def check_stochastic(self, values, result, context):
+        """Upstream cannot be seeded here, so each number must be one of the value's neighbours."""
+        nearest = self._replace(function=self.function.replace("stochastic", "nearest"))
+        assert torch.equal(nearest.theirs(result)(), result), context
+        if self.function.startswith("float"):
+            mantissa_bits, exponent_bits = self.arguments
+            least_normal = 2.0 ** (2 - 2 ** (exponent_bits - 1))
+            step = (values.abs() * 2.0**-mantissa_bits).clamp(min=least_normal)
+        else:
+            step = values.abs().max() * 2.0 ** (2 - self.arguments[0])
+        assert ((result - values).abs() <= step).all(), context
+        if values.numel() > 1000:
+            assert not torch.equal(result, nearest.theirs(values)()), context
+
+
+def seeded(call):
+    """The call's results as a tuple."""
+    torch.manual_seed(1)
+    result = call()
+    return result if isinstance(result, tuple) else (result,)
+
+
+def check_cases(values, calls):
+    for name, row in calls.items():
+        CASES[name].check(values, row)
 
 
 CASES = {
@@ -92,8 +136,9 @@ def in_avx2(call):
 
     def run():
         options.isa = avx2
-        call()
+        result = call()
         options.isa = best
+        return result
 
     return run if library.qk.qk_isa_name(avx2) else None
 
@@ -169,6 +214,7 @@ def test_tensors_that_fit_the_cache():
         for name, case in CASES.items()
     }
     times = with_clone(compare(calls, seconds=45))
+    check_cases(values, calls)
     best = import_ours("qtorch_kernels.library").qk.qk_isa_name(0).decode()
     columns = {
         "÷ clone": ("ours", "clone"),
@@ -184,7 +230,7 @@ def test_tensors_that_fit_the_cache():
 def on_all_cores(call):
     def run():
         with threads(os.cpu_count()):
-            call()
+            return call()
 
     return run
 
@@ -194,8 +240,9 @@ def in_small_pages(call):
 
     def run():
         library.options.flags = 0
-        call()
+        result = call()
         library.options.flags = library.OPTION_HUGE_PAGES
+        return result
 
     return run
 
@@ -213,6 +260,7 @@ def test_tensors_beyond_the_cache():
         if "stochastic" not in name
     }
     times = with_clone(compare(calls, seconds=30))
+    check_cases(values, calls)
     columns = {
         "÷ clone": ("ours", "clone"),
         "AVX2 ÷ clone": ("avx2", "clone"),
@@ -228,7 +276,9 @@ def test_the_gain_from_threads():
     values, rows = normal_values(LARGE), []
     for name in ("float nearest, 0.3", "block nearest", "table, new_format"):
         call = CASES[name].ours(values)
-        times = least_times({"one": call, "all": on_all_cores(call)}, 2, time.perf_counter)
+        calls = {"one": call, "all": on_all_cores(call)}
+        times = least_times(calls, 2, time.perf_counter)
+        CASES[name].check(values, calls)
         rows.append([name, times["one"] / times["all"]])
     print_table("1.6e7 elements", ["Function", f"Gain from {os.cpu_count()} threads"], rows)
 
@@ -240,14 +290,19 @@ def test_the_cost_of_a_call():
         for name, case in CASES.items()
     }
     times = compare(calls, seconds=15)
+    check_cases(values, calls)
     print_ratios("16 elements", times, "µs", {"÷ JIT": ("ours", "jit")})
     print_goal("ours / JIT", ratios(times, "ours", "jit"), 1.5)
 
 
+def small_tensors():
+    """Of more shapes than the binding remembers, and of 1 to 36 elements."""
+    shapes = itertools.product(range(1, 7), repeat=6)
+    return [normal_values(shape) for shape in shapes if math.prod(shape) <= 36]
+
+
 def on_new_shapes(case, module):
-    """Goes round more shapes than the binding remembers, of 1 to 36 elements."""
-    shapes = (shape for shape in itertools.product(range(1, 7), repeat=6) if math.prod(shape) <= 36)
-    calls = itertools.cycle([case.bind(module, normal_values(shape)) for shape in shapes])
+    calls = itertools.cycle([case.bind(module, values) for values in small_tensors()])
     return lambda: next(calls)()
 
 
@@ -259,11 +314,15 @@ def test_calls_that_defeat_a_shortcut():
     def row(case, values):
         return {"ours": case.ours(values), "jit": case.theirs(values), "clone": values.clone}
 
-    calls = {
-        "block nearest, 1e5, peak last": row(CASES["block nearest"], peak_last),
-        "block nearest, 1e5, 100 columns": row(
-            CASES["block nearest, by column"], normal_values((1000, 100))
+    blocks = {
+        "block nearest, 1e5, peak last": (CASES["block nearest"], peak_last),
+        "block nearest, 1e5, 100 columns": (
+            CASES["block nearest, by column"],
+            normal_values((1000, 100)),
         ),
+    }
+    calls = {
+        **{name: row(*block) for name, block in blocks.items()},
         "float nearest, small, a new shape": {
             "ours": on_new_shapes(floats, load_replacement(PLUS)),
             "jit": on_new_shapes(floats, load_oracle(PLUS)),
@@ -271,6 +330,10 @@ def test_calls_that_defeat_a_shortcut():
     }
     columns = {"÷ clone": ("ours", "clone"), "÷ JIT": ("ours", "jit")}
     print_ratios("Worst cases", compare(calls, seconds=4), "µs", columns)
+    for name, (case, values) in blocks.items():
+        case.check(values, calls[name])
+    for values in small_tensors():
+        floats.check(values, {"ours": floats.ours(values)})
 
 
 def test_qkernels_beside_casts():
@@ -303,3 +366,14 @@ def test_qkernels_beside_casts():
         "ml_dtypes ÷ ours on numpy": ("ml_dtypes", "numpy"),
     }
     print_ratios("qkernels, 1e5 elements", with_clone(compare(calls, seconds=10)), "µs", columns)
+    # No cast has these formats. Fixed and Block round ties to even, as torch.round does.
+    block_step = 2.0 ** (math.frexp(values.abs().max())[1] - 7)
+    references = {
+        "Fixed(8, 5)": lambda: (values * 32).round().clamp(-128, 127) / 32,
+        "Block(8)": lambda: (values / block_step).round() * block_step,
+        "Posit(8, 1)": CASES["posit(8,1)"].theirs(values),
+    }
+    for name, columns in calls.items():
+        expected = torch.as_tensor((columns["ml_dtypes"] or references[name])())
+        for column in filter(columns.get, ("ours", "numpy", "torch")):
+            assert torch.equal(torch.as_tensor(columns[column]()), expected), (name, column)

@@ -1,5 +1,6 @@
 """Mirroring 1,000 archives of 1 MB from nginx, beside rclone, which checks and flushes nothing."""
 
+import filecmp
 import os
 import shutil
 
@@ -26,12 +27,25 @@ def test_mirroring_a_gigabyte(tmp_path):
     mirror = (*user.program, "mirror", f"{nginx.http}/kernels", copy, *trust)
     rclone = (CACHE / "servers/bin/rclone", "copy", "--http-url", f"{nginx.http}/listed", ":http:")
 
+    # A mirror need not have metadata that is out of date. `repo check` verifies the rest.
+    wanted = [*paths.values(), "metadata/1.root.json", "metadata/timestamp.json"]
+    wanted += [
+        path.relative_to(publisher.registry)
+        for path in publisher.registry.glob("targets/packages/*")
+    ]
+
+    def assert_equal_copy():
+        assert filecmp.cmpfiles(publisher.registry, copy, wanted, shallow=False)[1:] == ([], [])
+        filecmp.clear_cache()
+        user.qpkg("repo", "check", copy)
+
     def afresh(*command):
         def run():
             shutil.rmtree(copy, ignore_errors=True)
             os.sync()
             seconds = wall_time(user, *command)()
             assert all((copy / path).stat().st_size > 1_000_000 for path in paths.values())
+            assert_equal_copy()
             return seconds
 
         return run
@@ -46,6 +60,7 @@ def test_mirroring_a_gigabyte(tmp_path):
         memory = peak_memory(user, *mirror)
         print(f"  qpkg's memory: {memory:.0f} MB (the goal is 100)")
         assert memory < 100
+        assert_equal_copy()
     finally:
         nginx.stop()
         shutil.rmtree(tmp_path)

@@ -3,13 +3,16 @@
 import itertools
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.bench.payloads import MODULE, write_archive
+from tests.support.archives import digest_of
 from tests.support.nginx import Nginx
 from tests.support.paths import QPKG_PORTABLE
 from tests.support.publisher import Publisher
+from tests.support.registries import read_with_python_tuf
 from tests.support.timing import compare, wall_time
 from tests.support.users import User
 
@@ -39,15 +42,24 @@ class ServedRegistry:
     def install(self):
         shutil.rmtree(self.user.folder / "env", ignore_errors=True)
         shutil.rmtree(self.user.folder / "home/.cache", ignore_errors=True)
-        return wall_time(self.user, *self.user.program, "install", "p500", "--prefix", "env")()
+        seconds = wall_time(self.user, *self.user.program, "install", "p500", "--prefix", "env")()
+        folder = Path(self.user.json("path", "p500", "--prefix", "env")["path"], "python")
+        assert {name: (folder / name).read_bytes() for name in MODULE} == MODULE
+        return seconds
 
     def search(self):
-        return wall_time(self.user, *self.user.program, "search", "p500")()
+        return wall_time(self.user, *self.user.program, "search", "p500", says="^p500 +1 +main")()
 
     def publish(self):
         publisher = self.publisher
-        words = ("publish", publisher.registry, *self.archives(1), "--key", publisher.key)
-        return wall_time(publisher, *publisher.program, *words)()
+        (archive,) = self.archives(1)
+        words = ("publish", publisher.registry, archive, "--key", publisher.key)
+        seconds = wall_time(publisher, *publisher.program, *words)()
+        data = (publisher.folder / archive).read_bytes()
+        index = read_with_python_tuf(publisher.registry, f"packages/{Path(archive).stem}.json")
+        assert [build["digest"] for build in index["builds"]] == [digest_of(data)]
+        assert (publisher.registry / f"archives/{digest_of(data)}.qpkg").read_bytes() == data
+        return seconds
 
 
 def test_ten_times_the_packages(tmp_path):

@@ -2,6 +2,8 @@
 
 `speed` is the copy's time over the call's. `bandwidth` also counts the further bytes that the call
 has to move: noise that is written and read, a mask, a first pass for maxima.
+
+After it is timed, each call is held against the reference, at some thousands of its elements.
 """
 
 import functools
@@ -11,6 +13,7 @@ import sys
 import time
 
 import cases
+import reference
 import torch
 import upstream
 from qtorch_kernels import plus_cuda
@@ -59,18 +62,27 @@ def microseconds(call, repeats):
     return statistics.median(rounds)
 
 
+def sample(tensor):
+    return tensor.flatten()[:: max(1, tensor.numel() // 4099)]
+
+
 def main(elements):
     theirs = upstream.load(cases.PLUS, os.environ["QPKG_GPU_UPSTREAM"])
     values = torch.randn(max(1, elements // 16384) * 16384).cuda()
     repeats = min(50, max(1, len(values) >> 18))
-    copy = microseconds(functools.partial(torch.empty_like(values).copy_, values), repeats)
+    copied = torch.empty_like(values)
+    copy = microseconds(functools.partial(copied.copy_, values), repeats)
+    assert torch.equal(copied, values)
+    del copied
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {len(values)} elements")
     print(f"copy: {copy:.0f} us, {8 * len(values) / copy / 1e3:.0f} GB/s")
     print(f"{'':62}{'us':>8}{'speed':>7}{'bandwidth':>10}{'upstream':>10}{'us for 16':>10}")
     for name, arguments, row, traffic in CALLS:
 
         def measure(module, a, name=name, arguments=arguments):
-            return microseconds(functools.partial(getattr(module, name), a, *arguments), repeats)
+            taken = microseconds(functools.partial(getattr(module, name), a, *arguments), repeats)
+            reference.check(module, cases.PLUS, name, a.cpu(), *arguments, sample=sample)
+            return taken
 
         ours = measure(plus_cuda, values.view(-1, row))
         before = f"{measure(theirs, values.view(-1, row)):.0f}" if theirs else "-"

@@ -1,6 +1,5 @@
 """Every function against the reference, and large tensors against the CPU kernels."""
 
-import functools
 import itertools
 import math
 import unittest
@@ -10,31 +9,19 @@ import reference
 import torch
 from qtorch_kernels import plus_cpu, plus_cuda
 
-TAKE_RANDOM_WORDS = ("float_quantize_stochastic", "block_quantize_stochastic")
-
 
 class Reference(unittest.TestCase):
-    def check(self, release, name, a, *arguments):
-        actual = cases.seeded(getattr(cases.load(release), name), a.cuda(), *arguments)
-        expected = functools.partial(reference.expected, release, name, a, arguments)
-        if name in TAKE_RANDOM_WORDS:
-            (down,), (up,) = expected(None, reference.DOWN), expected(None, reference.UP)
-            cases.assert_same(actual, [torch.where(cases.same_values(actual[0], up), up, down)])
-        else:
-            noise = cases.seeded(torch.rand_like, a.cuda())[0] if "stochastic" in name else None
-            cases.assert_same(actual, expected(noise, reference.NEAREST))
-
     def test_every_function(self):
         for release in cases.MODULES:
             calls = cases.calls(release)
             self.assertEqual({call[0] for call in calls}, set(cases.load(release).__all__))
             for call in calls:
                 with self.subTest(release=release, function=call[0], arguments=call[2:]):
-                    self.check(release, *call)
+                    reference.check(cases.load(release), release, *call)
 
     def test_stochastic_rounding_is_unbiased(self):
         a = torch.full((100_000,), 1.3).cuda()
-        for name, arguments in zip(TAKE_RANDOM_WORDS, [(2, 4), (4, -1)]):
+        for name, arguments in zip(reference.TAKE_RANDOM_WORDS, [(2, 4), (4, -1)]):
             (result,) = cases.seeded(getattr(plus_cuda, name), a, *arguments)
             self.assertAlmostEqual(result.double().mean().item(), 1.3, delta=0.002)
 
@@ -46,7 +33,9 @@ class Reference(unittest.TestCase):
         for shape, dim in itertools.product(cases.BLOCK_SHAPES, range(-1, 3)):
             a = torch.full(shape, 1.3).cuda()
             (words,) = cases.seeded(torch.empty_like(a, dtype=torch.int32).random_, 0, 2**31 - 1)
-            for name, arguments, offset in zip(TAKE_RANDOM_WORDS, [(2, 4), (4, dim)], [0, 6]):
+            for name, arguments, offset in zip(
+                reference.TAKE_RANDOM_WORDS, [(2, 4), (4, dim)], [0, 6]
+            ):
                 with self.subTest(shape=shape, function=name, arguments=arguments):
                     step = 2 ** (23 - arguments[0])
                     dropped = (a.cpu() + offset).view(torch.int32) % step

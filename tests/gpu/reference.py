@@ -1,10 +1,12 @@
 """What each function must give: tests/kernels/reference.c, and the rules that only CUDA has."""
 
 import ctypes
+import functools
 import math
 import os
 from ctypes import c_float, c_int, c_size_t, c_void_p
 
+import cases
 import torch
 
 NEAREST, DOWN, UP = range(3)
@@ -20,6 +22,7 @@ PARAMETERS = {
     "activation": (c_float, c_int, c_int),
     "table": (c_float, c_void_p, c_void_p, c_size_t, c_float),
 }
+TAKE_RANDOM_WORDS = ("float_quantize_stochastic", "block_quantize_stochastic")
 LIBRARY = ctypes.CDLL(os.path.join(os.environ["QPKG_GPU_KIT"], "reference.so"))
 
 
@@ -58,8 +61,9 @@ def look_up(a, table, *rest):
     return by_element("table", [a], *addresses, len(table), scale)
 
 
-def expected(release, name, a, arguments, noise, direction):
+def expected(release, name, whole, arguments, sample, noise, direction):
     """The results as a list. Fixed point takes `noise`, or None; floats and blocks a direction."""
+    a = sample(whole)
     if name.startswith("float"):
         return [by_element("float", [a], *reversed(arguments), DIALECTS[release], direction)]
     if name.endswith("_mask"):
@@ -67,11 +71,24 @@ def expected(release, name, a, arguments, noise, direction):
     if name.startswith("fixed"):
         return fixed(a, noise, *arguments)[:1]
     if name.startswith("block_quantize_sim"):
-        return [to_steps(a, arguments[0] - 1 - math.frexp(a.abs().max())[1], noise)]
+        return [to_steps(a, arguments[0] - 1 - math.frexp(whole.abs().max())[1], noise)]
     if name.startswith("block"):
-        return [by_element("block", [a, block_maxima(a, arguments[1])], arguments[0], direction)]
+        maxima = sample(block_maxima(whole, arguments[1]))
+        return [by_element("block", [a, maxima], arguments[0], direction)]
     if name in ACTIVATIONS:
         return [by_element("activation", [a], arguments[0], ACTIVATIONS[name])]
     if name.startswith("posit"):
         return [by_element("posit", [a], *arguments)]
     return [look_up(a, *([TABLES[name]] if name in TABLES else []), *arguments)]
+
+
+def check(module, release, name, a, *arguments, sample=lambda tensor: tensor):
+    """Calls a function on the GPU, and compares the elements that `sample` takes of a tensor."""
+    actual = [sample(each) for each in cases.seeded(getattr(module, name), a.cuda(), *arguments)]
+    expect = functools.partial(expected, release, name, a, arguments, sample)
+    if name in TAKE_RANDOM_WORDS:
+        (down,), (up,) = expect(None, DOWN), expect(None, UP)
+        cases.assert_same(actual, [torch.where(cases.same_values(actual[0], up), up, down)])
+    else:
+        noise = sample(cases.seeded(torch.rand_like, a.cuda())[0]) if "stochastic" in name else None
+        cases.assert_same(actual, expect(noise, NEAREST))

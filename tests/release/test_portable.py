@@ -111,7 +111,7 @@ def test_it_runs_on_glibc_2_17_with_the_simd_that_there_is(user, client, process
 def test_start_up_speed(user, client):
     rivals = {
         "true": wall_time(user, shutil.which("true")),
-        "qpkg --version (the goal is 3 ms)": wall_time(user, client, "--version"),
+        "qpkg --version (the goal is 3 ms)": wall_time(user, client, "--version", says=r"^qpkg \d"),
     }
     compare("Starting the portable client", rivals, 200)
     assert user.qpkg("--version").stdout.startswith("qpkg ")

@@ -1,19 +1,21 @@
 """Times rivals alternately, so that a busy moment costs each of them alike."""
 
+import re
 import shutil
 import statistics
 import time
 
 
-def wall_time(user, *command, **variables):
-    """A rival that runs a command."""
+def wall_time(user, *command, says=None, **variables):
+    """A rival that runs a command. The pattern `says` must match in its stdout, then its stderr."""
 
     def run():
         start = time.perf_counter()
         process = user.start(*command, **variables)
-        errors = process.communicate()[1]
+        output, errors = process.communicate()
         elapsed = time.perf_counter() - start
         assert process.returncode == 0, errors
+        assert says is None or re.search(says, output + errors), (output + errors)[:2000]
         return elapsed
 
     return run
