@@ -340,6 +340,11 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const Text *)a, *(const Text *)b);
 }
 
+TextList text_list_from(TextList list, size_t start)
+{
+    return (TextList){list.items + start, list.count - start, list.count - start};
+}
+
 void text_list_sort(TextList *list)
 {
     LIST_SORT(list, compare_texts);

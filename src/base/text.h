@@ -104,6 +104,8 @@ void text_list_add_all(Arena *arena, TextList *list, TextList more);
 /* The same, with `prefix` before each. */
 void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, TextList more);
 #define TEXT_LIST_ADD(arena, list, ...) text_list_add_all((arena), (list), TEXT_LIST(__VA_ARGS__))
+/* The items from `start` on. They are shared, not copied. */
+TextList text_list_from(TextList list, size_t start);
 void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
 /* The candidate that `text` is most likely a misspelling of, or NULL. */

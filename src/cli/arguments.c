@@ -111,7 +111,7 @@ bool arguments_parse(TextList arguments, Invocation *invocation, Error *err)
     size_t used;
     if (!command_find(invocation, words, &invocation->command, &used, err))
         return false;
-    invocation->operands = (TextList){words.items + used, words.count - used, words.count - used};
+    invocation->operands = text_list_from(words, used);
     return (options_check(invocation, err) && operands_check(invocation, err)) ||
            fail_with_hint(err, "the usage is `%s`", command_usage(arena, invocation->command));
 }

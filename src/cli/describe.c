@@ -33,11 +33,9 @@ const char *describe_yank(Context *context, Wishes wishes, const Build *build,
 {
     Arena *arena = context->arena;
     TextList steps = yank_status_remedy(context, wishes, build, lock_path);
-    FOR_EACH (Text, step, steps)
-        *step = text_format(arena, "%s%s", *step, context_environment_options(context));
-    return text_format(arena, "%s has been yanked: %s; to replace it, run `qpkg %s`",
+    return text_format(arena, "%s has been yanked: %s; to replace it, run %s",
                        build_title(arena, build), build->yanked,
-                       text_join(arena, steps, "`, then `qpkg "));
+                       text_join(arena, steps, ", then "));
 }
 
 const char *describe_count(Arena *arena, size_t count, const char *noun)

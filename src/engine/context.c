@@ -133,6 +133,13 @@ bool context_find_registry(Context *context, const char *name, Registry **regist
     return *registry || fail(err, "you have no registry `%s`", name);
 }
 
+const char *context_free_name(const Context *context, const char *name, const char *fingerprint)
+{
+    return registry_list_find(context->registries, name)
+               ? text_format(context->arena, "%s-%.8s", name, fingerprint)
+               : name;
+}
+
 bool context_registries_asked(Context *context, Registries *asked, Error *err)
 {
     if (!context_need_registries(context, err))
@@ -148,7 +155,7 @@ bool context_registries_asked(Context *context, Registries *asked, Error *err)
     return true;
 }
 
-const char *context_environment_options(const Context *context)
+const char *context_command(const Context *context, const char *command)
 {
     Arena *arena = context->arena;
     const EnvironmentChoice *choice = &context->choice;
@@ -156,5 +163,5 @@ const char *context_environment_options(const Context *context)
     const char *place = path ? text_format(arena, " --%s %s", choice->python ? "python" : "prefix",
                                            os_quote_word(arena, path))
                              : "";
-    return text_format(arena, "%s%s", place, choice->user ? " --user" : "");
+    return text_format(arena, "`qpkg %s%s%s`", command, place, choice->user ? " --user" : "");
 }

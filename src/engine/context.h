@@ -45,12 +45,14 @@ bool context_for_host(Context *context, const Host *host, Context *other, Error 
 const char *context_host_line(const Context *context);
 /* Emits that line, the first time that it is called. */
 void context_announce_host(Context *context);
-/* The options that chose the environment, each after a space, for a command in a hint. */
-const char *context_environment_options(const Context *context);
+/* "`qpkg COMMAND`" for a hint, with the options that chose the environment. */
+const char *context_command(const Context *context, const char *command);
 
 RegistryEnv context_registry_env(Context *context);
 bool context_need_registries(Context *context, Error *err);
 /* Fails when the user has none of that name. */
 bool context_find_registry(Context *context, const char *name, Registry **registry, Error *err);
+/* For a registry that the user has not added: its name, with a suffix if that is taken. */
+const char *context_free_name(const Context *context, const char *name, const char *fingerprint);
 /* Those to ask: all, or the one that `--registry` names. */
 bool context_registries_asked(Context *context, Registries *asked, Error *err);

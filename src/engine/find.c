@@ -90,7 +90,7 @@ bool find_matches(Context *context, TextList words, PackageMatches *matches, Err
     return true;
 }
 
-void find_explain_absence(Context *context, const char *name, Error *err)
+bool find_fail_absent(Context *context, const char *name, Error *err)
 {
     Arena *arena = context->arena;
     PackageMatches all;
@@ -114,5 +114,6 @@ void find_explain_absence(Context *context, const char *name, Error *err)
     const char *nearest = text_nearest(name, names);
     if (nearest && !text_equal(nearest, name))
         error_hint(err, "did you mean `%s`?", nearest);
-    error_hint(err, "`qpkg search` lists what there is, and `qpkg registry add` adds a registry");
+    return fail_with_hint(
+        err, "`qpkg search` lists what there is, and `qpkg registry add` adds a registry");
 }

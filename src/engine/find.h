@@ -7,8 +7,8 @@
  * it came as a file. `index->name` is NULL when none has it. */
 bool find_index(Context *context, const char *name, const Build *installed, Index *index,
                 Error *err);
-/* Sets an ERROR_NO_BUILD, with a hint at what may have been meant. */
-void find_explain_absence(Context *context, const char *name, Error *err);
+/* Fails with ERROR_NO_BUILD, and a hint at what may have been meant. */
+bool find_fail_absent(Context *context, const char *name, Error *err);
 
 typedef struct {
     CatalogueEntry entry;

@@ -58,34 +58,22 @@ static bool location_place(Arena *arena, const Lockfile *lockfile, const char **
     return fail_while(err, "could not read the lock `%s`", lockfile->path);
 }
 
-static void lock_registry_announce(const Context *context, const char *name,
-                                   const RegistryConfig *config)
-{
-    TextList locations = {0};
-    for (size_t i = 0; registry_config_location(config, i); i++)
-        LIST_PUSH(context->arena, &locations, registry_config_location(config, i));
-    event_emit(&context->events, EVENT_WARNING,
-               "the lock brings registry `%s`, which you have not added: %s, fingerprint %s", name,
-               text_join(context->arena, locations, " or "), config->fingerprint);
-}
-
 static bool lock_registry_add(Context *context, const Lockfile *lockfile,
                               const RegistryConfig *listed, Registry **added, Error *err)
 {
     Arena *arena = context->arena;
-    RegistryConfig config = {listed->name, listed->location, .fingerprint = listed->fingerprint,
+    TextList locations = {0};
+    LIST_PUSH(arena, &locations, listed->location);
+    text_list_add_all(arena, &locations, listed->fallbacks);
+    FOR_EACH (Text, location, locations)
+        if (!location_place(arena, lockfile, location, err))
+            return false;
+    event_emit(&context->events, EVENT_WARNING,
+               "the lock brings registry `%s`, which you have not added: %s, fingerprint %s",
+               listed->name, text_join(arena, locations, " or "), listed->fingerprint);
+    RegistryConfig config = {context_free_name(context, listed->name, listed->fingerprint),
+                             locations.items[0], listed->fingerprint, text_list_from(locations, 1),
                              .urls_with_ats = listed->urls_with_ats};
-    if (registry_list_find(context->registries, config.name))
-        config.name = text_format(arena, "%s-%.8s", config.name, config.fingerprint);
-    bool ok = location_place(arena, lockfile, &config.location, err);
-    FOR_EACH (Text, fallback, listed->fallbacks) {
-        LIST_PUSH(arena, &config.fallbacks, *fallback);
-        ok = ok && location_place(arena, lockfile,
-                                  &config.fallbacks.items[config.fallbacks.count - 1], err);
-    }
-    if (!ok)
-        return false;
-    lock_registry_announce(context, listed->name, &config);
     RegistryEnv env = context_registry_env(context);
     *added = registry_new(&env, config);
     (*added)->is_from_lock = true;

@@ -31,10 +31,8 @@ bool release_find(Context *context, const char *spec, Release *release, Error *e
         return fail_as(err, ERROR_USAGE, "`%s` is neither a recipe nor `NAME==VERSION`", spec);
     if (!find_index(context, wanted.name, NULL, &index, err))
         return false;
-    if (!index.name) {
-        find_explain_absence(context, wanted.name, err);
-        return false;
-    }
+    if (!index.name)
+        return find_fail_absent(context, wanted.name, err);
     const Version *version = &wanted.range.clauses.items[0].version;
     release->builds = latest_revision(context->arena, index.builds, version);
     if (release->builds.count)

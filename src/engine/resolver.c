@@ -172,7 +172,7 @@ void resolver_explain(const Resolver *resolver, Error *err)
     if (dead_end->rejected.count || resolver->has_all_candidates)
         explain_dead_end(resolver->context->arena, resolver->input.host, dead_end, err);
     else
-        find_explain_absence(resolver->context, dead_end->name, err);
+        find_fail_absent(resolver->context, dead_end->name, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)
         error_detail(err,

@@ -40,17 +40,6 @@ static const Build *entry_find_anywhere(const Context *context, const Build *bui
     return entry;
 }
 
-/* One that the user lacks gets a suffix if its name is taken, as a lock's registry does. */
-static const char *current_name(const Context *context, const Build *build, const char *fingerprint,
-                                const Registry *owner)
-{
-    if (owner)
-        return owner->config.name;
-    return registry_list_find(context->registries, build->registry)
-               ? text_format(context->arena, "%s-%.8s", build->registry, fingerprint)
-               : build->registry;
-}
-
 const Build *yank_status_cached(Context *context, const Build *build)
 {
     Error ignored;
@@ -65,7 +54,8 @@ const Build *yank_status_cached(Context *context, const Build *build)
     *copy = *build;
     if (fingerprint) {
         Registry *owner = owner_with_fingerprint(context, fingerprint, build->registry);
-        copy->registry = current_name(context, build, fingerprint, owner);
+        copy->registry =
+            owner ? owner->config.name : context_free_name(context, build->registry, fingerprint);
         entry = entry_find_cached(owner, build);
         entry = entry ? entry
                       : entry_find_cached(recorded_registry(context, build, fingerprint), build);
@@ -160,5 +150,7 @@ TextList yank_status_remedy(Context *context, Wishes wishes, const Build *build,
             LIST_PUSH(arena, &commands, text_format(arena, "install %s", build->name));
         LIST_PUSH(arena, &commands, text_format(arena, "upgrade %s", build->name));
     }
+    FOR_EACH (Text, command, commands)
+        *command = context_command(context, *command);
     return commands;
 }

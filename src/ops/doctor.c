@@ -71,10 +71,9 @@ static void yanks_check(DoctorReport *report)
         if (!build->yanked)
             continue;
         TextList steps = yank_status_remedy(context, report->current.wishes, build, NULL);
-        FOR_EACH (Text, step, steps)
-            *step = findings_remedy(report, *step);
-        findings_add(report, FINDING_PROBLEM, "yanked", text_join(arena, steps, ", then "),
-                     "%s has been yanked: %s", build_title(arena, build), build->yanked);
+        const char *remedy = text_format(arena, "run %s", text_join(arena, steps, ", then run "));
+        findings_add(report, FINDING_PROBLEM, "yanked", remedy, "%s has been yanked: %s",
+                     build_title(arena, build), build->yanked);
     }
 }
 

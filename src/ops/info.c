@@ -40,10 +40,8 @@ bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
     info->installed = builds_find(current.builds, name);
     if (!index_get(context, name, info, err))
         return false;
-    if (info->index.builds.count == 0) {
-        find_explain_absence(context, name, err);
-        return false;
-    }
+    if (info->index.builds.count == 0)
+        return find_fail_absent(context, name, err);
     LIST_SORT(&info->index.builds, compare_newest_first);
     FitChecker checker = fit_checker_make(arena, context->host);
     info->fits = arena_alloc(arena, info->index.builds.count, sizeof *info->fits);

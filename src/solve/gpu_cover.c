@@ -3,17 +3,16 @@
 #include "model/gpu.h"
 #include "model/version.h"
 
-static bool any_serves(TextList targets, bool is_ptx, const Host *host, const char *gpu)
+Cover gpu_cover_capability(const CudaCode *code, int64_t capability, bool is_jetson)
 {
-    int64_t capability = capability_of(gpu);
-    FOR_EACH (Text, target, targets) {
-        /* `tegra` also marks a Jetson that is newer than this qpkg. */
-        bool is_foreign = host->tegra == FLAG_TRUE && numbers_part(*target, 0) != capability;
-        if (is_ptx ? ptx_runs_on(*target, capability)
-                   : !is_foreign && cubin_runs_on(*target, capability))
-            return true;
-    }
-    return false;
+    FOR_EACH (Text, target, code->sm)
+        if (cubin_runs_on(*target, capability) &&
+            (!is_jetson || numbers_part(*target, 0) == capability))
+            return COVER_CUBIN;
+    FOR_EACH (Text, target, code->ptx)
+        if (ptx_runs_on(*target, capability))
+            return COVER_PTX;
+    return COVER_NONE;
 }
 
 /* Each CUDA release has brought a new PTX ISA, but 12.6, which kept that of 12.5. */
@@ -27,11 +26,9 @@ static bool driver_reads_ptx(const char *driver, const char *toolkit)
 
 Cover gpu_cover(const Host *host, const CudaCode *code, const char *gpu)
 {
-    if (any_serves(code->sm, false, host, gpu))
-        return COVER_CUBIN;
-    if (!any_serves(code->ptx, true, host, gpu))
-        return COVER_NONE;
-    return driver_reads_ptx(host->cuda_driver, code->toolkit) ? COVER_PTX : COVER_PTX_TOO_NEW;
+    Cover cover = gpu_cover_capability(code, capability_of(gpu), host->tegra == FLAG_TRUE);
+    bool is_too_new = cover == COVER_PTX && !driver_reads_ptx(host->cuda_driver, code->toolkit);
+    return is_too_new ? COVER_PTX_TOO_NEW : cover;
 }
 
 Cover gpu_cover_all(const Host *host, const CudaCode *code)

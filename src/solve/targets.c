@@ -22,17 +22,6 @@ static bool is_named(const CudaCode *code, int64_t capability)
     return false;
 }
 
-static Cover cover_of(const CudaCode *code, int64_t capability)
-{
-    FOR_EACH (Text, target, code->sm)
-        if (cubin_runs_on(*target, capability))
-            return COVER_CUBIN;
-    FOR_EACH (Text, target, code->ptx)
-        if (ptx_runs_on(*target, capability))
-            return COVER_PTX;
-    return COVER_NONE;
-}
-
 /* The GPUs that count are those that exist, those that `code` names, and one for all to come. */
 static bool counts(const CudaCode *code, int64_t capability)
 {
@@ -44,14 +33,14 @@ static Coverage coverage_of(const CudaCode *code)
 {
     Coverage coverage;
     for (int64_t gpu = 0; gpu <= CAPABILITY_LIMIT; gpu++)
-        coverage.of[gpu] = cover_of(code, gpu);
+        coverage.of[gpu] = gpu_cover_capability(code, gpu, false);
     return coverage;
 }
 
 static bool coverage_includes(const Coverage *coverage, const CudaCode *wanted)
 {
     for (int64_t gpu = 0; gpu <= CAPABILITY_LIMIT; gpu++)
-        if (counts(wanted, gpu) && coverage->of[gpu] < cover_of(wanted, gpu))
+        if (counts(wanted, gpu) && coverage->of[gpu] < gpu_cover_capability(wanted, gpu, false))
             return false;
     return true;
 }
@@ -86,7 +75,8 @@ CudaCode targets_common(Arena *arena, const CudaCode *a, const CudaCode *b)
     targets_keep(arena, &both, b, &common);
     /* A GPU that is still left out gets a target of its own, as the suffix `a` means. */
     for (int64_t gpu = 0; gpu < CAPABILITY_LIMIT; gpu++)
-        if ((counts(a, gpu) || counts(b, gpu)) && cover_of(&common, gpu) < both.of[gpu])
+        if ((counts(a, gpu) || counts(b, gpu)) &&
+            gpu_cover_capability(&common, gpu, false) < both.of[gpu])
             text_list_add_once(arena, both.of[gpu] == COVER_CUBIN ? &common.sm : &common.ptx,
                                text_format(arena, "%" PRId64 "a", gpu));
     return common;

@@ -18,8 +18,7 @@ static RegistryConfig config_named(const Invocation *invocation)
 
 static bool run_add(Invocation *invocation, Error *err)
 {
-    TextList operands = invocation->operands;
-    TextList locations = {operands.items + 1, operands.count - 1, operands.count - 1};
+    TextList locations = text_list_from(invocation->operands, 1);
     RegistryConfig config = config_named(invocation);
     if (!op_registry_add(&invocation->context, option_registry_setup(invocation, locations),
                          &config, err))

@@ -7,11 +7,10 @@ enum { THRESHOLD_LIMIT = 64, ROOT_WARNING_DAYS = 90 };
 
 bool repo_options_read(const Invocation *invocation, PublishOptions *options, Error *err)
 {
-    TextList operands = invocation->operands;
     const TextList *values = invocation->values;
     *options = (PublishOptions){
-        .folder = operands.items[0],
-        .archives = {operands.items + 1, operands.count - 1, operands.count - 1},
+        .folder = invocation->operands.items[0],
+        .archives = text_list_from(invocation->operands, 1),
         .keys = values[OPTION_KEY],
         .root_keys = values[OPTION_ROOT_KEY],
         .builders = values[OPTION_BUILDER],

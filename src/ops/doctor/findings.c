@@ -13,8 +13,7 @@ void findings_add(DoctorReport *report, FindingLevel level, const char *check, c
 
 const char *findings_remedy(const DoctorReport *report, const char *command)
 {
-    return text_format(report->context->arena, "run `qpkg %s%s`", command,
-                       context_environment_options(report->context));
+    return text_format(report->context->arena, "run %s", context_command(report->context, command));
 }
 
 const char *findings_load_remedy(const DoctorReport *report)
