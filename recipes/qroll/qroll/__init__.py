@@ -6,14 +6,7 @@ import importlib.util
 import torch
 
 _SCHEMA = "roll(Tensor self, int[1] shifts, int[1] dims=[]) -> Tensor"
-_NEEDED = (
-    "qint8",
-    "quint8",
-    "qint32",
-    "int_repr",
-    "_make_per_tensor_quantized_tensor",
-    "_make_per_channel_quantized_tensor",
-)
+_NEEDED = ("qint8", "quint8", "qint32", "int_repr", "quantize_per_tensor", "quantize_per_channel")
 
 
 def _register() -> None:

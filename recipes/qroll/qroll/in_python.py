@@ -21,7 +21,10 @@ def _check(values: Tensor, shifts: Sequence[int], dims: Sequence[int]) -> None:
             raise RuntimeError(f"roll: dim {dim} is out of range for {values.dim()} dimensions")
 
 
-def _roll_per_channel(values: Tensor, shifts: Sequence[int], dims: Sequence[int]) -> Tensor:
+def _quantize_per_channel(
+    zeros: Tensor, values: Tensor, shifts: Sequence[int], dims: Sequence[int]
+) -> Tensor:
+    """With the scales and zero points of `values`, rolled along with their axis."""
     axis = values.q_per_channel_axis()
     if not 0 <= axis < values.dim():
         raise RuntimeError("roll: the tensor's channels lie along an axis that it does not have")
@@ -32,22 +35,30 @@ def _roll_per_channel(values: Tensor, shifts: Sequence[int], dims: Sequence[int]
         )
     total = sum(shift for shift, dim in zip(shifts, dims) if dim % values.dim() == axis)
     total %= values.size(axis) or 1
-    return torch._make_per_channel_quantized_tensor(
-        torch.roll(values.int_repr(), [*shifts], [*dims]),
+    return torch.quantize_per_channel(
+        zeros,
         values.q_per_channel_scales().roll(total, 0),
         values.q_per_channel_zero_points().roll(total, 0),
         axis,
+        values.dtype,
     )
 
 
 def _roll(values: Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> Tensor:
     _check(values, shifts, dims)
-    if values.qscheme() not in _PER_TENSOR:
-        return _roll_per_channel(values, shifts, dims)
     integers = torch.roll(values.int_repr(), [*shifts], [*dims])
-    return torch._make_per_tensor_quantized_tensor(
-        integers, values.q_scale(), values.q_zero_point()
-    )
+    # Torch's public functions quantize floats only, and float32 cannot hold every qint32. So the
+    # result is made of zeros, and then its integers are overwritten.
+    zeros = torch.zeros_like(integers, dtype=torch.float32)
+    if values.qscheme() in _PER_TENSOR:
+        result = torch.quantize_per_tensor(
+            zeros, values.q_scale(), values.q_zero_point(), values.dtype
+        )
+    else:
+        result = _quantize_per_channel(zeros, values, shifts, dims)
+    target: Any = integers.new_empty(0)
+    target.set_(result.untyped_storage(), 0, result.shape, result.stride()).copy_(integers)
+    return result
 
 
 def register(schema: str) -> None:
