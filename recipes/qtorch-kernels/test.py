@@ -2,8 +2,9 @@
 
 import ctypes
 
-from qtorch_kernels import cuda_library, library, no_cuda
-from qtorch_kernels.library import DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, qk
+from qkernels import library
+from qkernels.library import DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, qk
+from qtorch_kernels import cuda_library, no_cuda
 
 
 def run(kernel, values, *arguments, dialect=DIALECT_QTORCH_0_2):

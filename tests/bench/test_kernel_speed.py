@@ -131,7 +131,7 @@ def normal_values(shape):
 
 def in_avx2(call):
     """What a processor without AVX-512 runs. None where there is no AVX2."""
-    library = import_ours("qtorch_kernels.library")
+    library = import_ours("qkernels.library")
     options, avx2, best = library.options, library.ISA_AVX2, library.ISA_BEST
 
     def run():
@@ -215,7 +215,7 @@ def test_tensors_that_fit_the_cache():
     }
     times = with_clone(compare(calls, seconds=45))
     check_cases(values, calls)
-    best = import_ours("qtorch_kernels.library").qk.qk_isa_name(0).decode()
+    best = import_ours("qkernels.library").qk.qk_isa_name(0).decode()
     columns = {
         "÷ clone": ("ours", "clone"),
         "AVX2 ÷ clone": ("avx2", "clone"),
@@ -236,7 +236,7 @@ def on_all_cores(call):
 
 
 def in_small_pages(call):
-    library = import_ours("qtorch_kernels.library")
+    library = import_ours("qkernels.library")
 
     def run():
         library.options.flags = 0

@@ -32,4 +32,4 @@ def installed_manifest(package):
 
 
 def library_of(package):
-    return package / "python/qtorch_kernels/libqk.so"
+    return package / "python/qkernels/libqk.so"

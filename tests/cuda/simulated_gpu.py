@@ -43,7 +43,8 @@ class Simulation:
 
     def current_stream(self, gpu):
         assert gpu == self.gpu
-        return getattr(self.thread, "stream", ctypes.c_void_p()).value or 0
+        stream = getattr(self.thread, "stream", ctypes.c_void_p())
+        return types.SimpleNamespace(cuda_stream=stream.value or 0)
 
     @contextlib.contextmanager
     def using(self, stream):
@@ -97,6 +98,7 @@ class Simulation:
             "_sleep": lambda cycles: None,
             "Stream": self.new_stream,
             "stream": self.using,
+            "current_stream": self.current_stream,
             "CUDAGraph": Graph,
             "graph": self.capturing,
         }
@@ -104,8 +106,6 @@ class Simulation:
     def start(self):
         """Returns what ends it."""
         stack = contextlib.ExitStack()
-        raw_stream = mock.patch.object(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
-        stack.enter_context(raw_stream)
         stack.enter_context(mock.patch.multiple(Tensor, **self.tensor_members()))
         stack.enter_context(mock.patch.multiple(torch.cuda, **self.cuda_members()))
         return stack

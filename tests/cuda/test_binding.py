@@ -64,16 +64,6 @@ def test_each_thread_has_its_own_current_stream(plus, gpu):
         assert list(pool.map(work, range(1, 9))) == list(range(1, 9))
 
 
-def test_a_torch_without_the_private_function_is_asked_in_public(plus, gpu, monkeypatch):
-    stream = gpu.new_stream()
-    streams = {gpu.gpu: type("Stream", (), {"cuda_stream": stream.value})}
-    with monkeypatch.context() as patch:
-        patch.delattr(torch._C, "_cuda_getCurrentRawStream")
-        patch.setattr(torch.cuda, "current_stream", streams.get)
-        plus.posit_tanh(torch.ones(3), 8, 0, 1.0)
-    assert gpu.driver.test_stream_operations(stream) == 1
-
-
 @pytest.mark.parametrize(
     ("function", "result", "words"),
     [

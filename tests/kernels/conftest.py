@@ -8,7 +8,7 @@ PLUS = "qtorch-plus-0.2.0"
 
 def instruction_sets():
     """Those of this processor: the library's number for each, by name."""
-    qk = import_ours("qtorch_kernels.library").qk
+    qk = import_ours("qkernels.library").qk
     return {name.decode(): isa for isa in range(1, 16) if (name := qk.qk_isa_name(isa))}
 
 
@@ -20,7 +20,7 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def isa(request):
     """Runs a test in each instruction set of this processor."""
-    library = import_ours("qtorch_kernels.library")
+    library = import_ours("qkernels.library")
     library.options.isa = instruction_sets()[request.param]
     yield
     library.options.isa = library.ISA_BEST

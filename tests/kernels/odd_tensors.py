@@ -264,7 +264,7 @@ def check_names_of_dimensions():
 
 
 def check_tensor_captured_by_a_transform():
-    """Whether that is refused depends on how the result is allocated."""
+    """It is refused where the transform wraps what is allocated under it."""
     with contextlib.suppress(RuntimeError):
         gradient = torch.func.grad(lambda x: (x * CALLS[0](PLAIN)).sum())(PLAIN)
         assert torch.equal(gradient, CALLS[0](PLAIN))

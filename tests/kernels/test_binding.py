@@ -82,11 +82,11 @@ def test_a_result_keeps_the_strides_that_tell_a_memory_format(our_plus, their_pl
 
 @pytest.mark.parametrize("values", [VALUES, torch.nn.Parameter(VALUES), VALUES[None, :, None]])
 @pytest.mark.parametrize("width", [3, np.int64(3)])
-def test_a_usual_call_takes_the_shortcut(our_plus, their_plus, values, width, monkeypatch):
-    monkeypatch.delattr("qtorch_kernels.applying._apply")
+def test_a_usual_call_copies_nothing(our_plus, their_plus, values, width, monkeypatch):
+    monkeypatch.delattr("qkernels.tensors.check_extent")
     assert_same_call(our_plus, their_plus, "float_quantize_nearest", values, width, 4)
     with pytest.raises(NameError):
-        our_plus.float_quantize_nearest(values, torch.tensor(3), 4)
+        our_plus.float_quantize_nearest(VALUES[::2], width, 4)
 
 
 def test_a_cpu_only_build_names_the_cuda_one(our_plus):
@@ -100,8 +100,17 @@ def test_a_cpu_only_build_names_the_cuda_one(our_plus):
 
 
 def test_the_library_loads_without_torch():
-    script = "import sys, qtorch_kernels.library, qtorch_kernels.no_cuda; print(*sys.modules)"
+    script = "import sys, qkernels.library, qtorch_kernels.no_cuda; print(*sys.modules)"
     assert not {"torch", "numpy"} & set(run_python(sys.executable, "-c", script).split())
+
+
+def test_qkernels_needs_nothing_of_qtorch_kernels():
+    script = (
+        "import sys; sys.modules['qtorch_kernels'] = None\n"
+        "import qkernels; assert 'torch' not in sys.modules\n"
+        "import torch; print(qkernels.quantize(torch.tensor(1.3), 'fp8_e5m2').item())"
+    )
+    assert run_python(sys.executable, "-c", script) == "1.25\n"
 
 
 def test_importing_and_calling_load_nothing_but_the_package():
@@ -113,7 +122,7 @@ def test_importing_and_calling_load_nothing_but_the_package():
         "print(*set(sys.modules) - before)"
     )
     loaded = run_python(sys.executable, "-c", script).split()
-    assert {name.partition(".")[0] for name in loaded} == {"qtorch_kernels"}
+    assert {name.partition(".")[0] for name in loaded} == {"qkernels", "qtorch_kernels"}
 
 
 @pytest.mark.parametrize("environment", ["newest", "torch2.1"])

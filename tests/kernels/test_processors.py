@@ -49,7 +49,7 @@ def test_neon_equals_the_reference(tmp_path):
 
 @pytest.fixture(scope="module")
 def x86_program(tmp_path_factory):
-    library = kernels_folder() / "qtorch_kernels/libqk.so"
+    library = kernels_folder() / "qkernels/libqk.so"
     return link("cc", "test_kernels", library, tmp_path_factory.mktemp("x86"))
 
 

@@ -142,7 +142,7 @@ def every_float():
 @pytest.mark.parametrize("name", ["fp8_e4m3", "fp8_e5m2", "posit(8,1)"])
 def test_every_float(name):
     """In each vector instruction set. The portable loops would take minutes more."""
-    library = import_ours("qtorch_kernels.library")
+    library = import_ours("qkernels.library")
     isas = [isa for isa in range(library.ISA_AVX2, 16) if library.qk.qk_isa_name(isa)]
     format, runs = (name if name in RIVALS else qkernels.Posit(8, 1)), posit_es1_runs(8)
     try:

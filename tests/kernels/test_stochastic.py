@@ -86,7 +86,7 @@ def test_blocks_do_not_share_noise(our_plus, dim):
 
 @pytest.mark.parametrize("call", CALLS)
 def test_a_seed_repeats_in_every_instruction_set(ours, call):
-    from qtorch_kernels import library
+    from qkernels import library
 
     def run(seed):
         torch.manual_seed(seed)

@@ -13,7 +13,7 @@ from tests.support.kernels import import_ours
 from tests.support.qtorch_oracle import load_replacement
 from tests.support.tensors import assert_same_bits, near_ties
 
-library = import_ours("qtorch_kernels.library")
+library = import_ours("qkernels.library")
 qkernels = import_ours("qkernels")
 kernels = load_replacement("qtorch-plus-0.2.0")
 
@@ -92,7 +92,7 @@ def test_a_child_forked_in_the_middle_of_calls_has_threads_too():
 
 
 def test_python_threads_never_share_a_seed():
-    seeds = import_ours("qtorch_kernels.seeds")
+    seeds = import_ours("qkernels.seeds")
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         batches = pool.map(lambda _: [seeds.draw_seed() for _ in range(5000)], range(4))
         assert len({seed for batch in batches for seed in batch}) == 20_000

@@ -10,7 +10,7 @@ TARGETS = ["linux-x86_64", "linux-aarch64", "windows-x86_64"]
 
 ROUND_SOME_NUMBERS = """
 import ctypes
-from qtorch_kernels.library import DIALECT_QTORCH_0_2, qk
+from qkernels.library import DIALECT_QTORCH_0_2, qk
 values = (ctypes.c_float * 2)(1.125, 0.3)
 qk.qk_float_nearest(values, values, 2, 4, 2, DIALECT_QTORCH_0_2, None)
 print(list(values))

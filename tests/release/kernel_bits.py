@@ -5,8 +5,8 @@ import hashlib
 import math
 import random
 
-from qtorch_kernels import library
-from qtorch_kernels.library import qk
+from qkernels import library
+from qkernels.library import qk
 
 COUNT = 7 * 11 * 131
 Floats = ctypes.c_float * COUNT

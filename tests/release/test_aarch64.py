@@ -56,7 +56,7 @@ def test_the_whole_path_of_a_user(arm_user, publisher, nginx):
     arm_user.variables["SSL_CERT_FILE"] = nginx.certificate
     arm_user.trust(publisher, url=f"{nginx.https}/kernels")
 
-    assert "(linux-aarch64-cpu, revision 1)" in arm_user.qpkg("install", "qtorch-kernels").stderr
+    assert "(linux-aarch64-cpu, revision 2)" in arm_user.qpkg("install", "qtorch-kernels").stderr
     assert any("/archives/" in path for path in nginx.requests())
     assert arm_user.run_python("-c", ROUND_SOME_NUMBERS).stdout.strip() == ROUNDED
 

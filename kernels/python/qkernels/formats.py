@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Literal, Mapping, Sequence, Union
 
-from qtorch_kernels import library
-
+from . import library
 from .kernel import Arrays, Kernel, run
 
 _SPECIALS = {"ieee": 0, "nan": library.FLOAT_ONE_NAN, "none": library.FLOAT_ALL_FINITE}

@@ -6,7 +6,7 @@ import ctypes
 from math import prod
 from typing import NamedTuple, Sequence
 
-from qtorch_kernels import library
+from . import library
 
 _pack = library.call_packer(
     "family dialect flags word_bits exponent_bits fraction_bits "
@@ -42,4 +42,4 @@ def run(kernel: Kernel, arrays: Arrays, seed: int | None, threads: int, valid: s
     flags |= 0 if seed is None else library.STOCHASTIC
     header = family, library.DIALECT_IEEE, flags, word_bits, exponent_bits, fraction_bits
     call = _pack(*header, count, blocks, inner, length, seed or 0, 1.0, source, target, table)
-    library.run(call, count, lambda: threads, valid)
+    library.run(call, 4 * count, lambda: threads, valid)

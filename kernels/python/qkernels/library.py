@@ -59,8 +59,8 @@ qk = _load()
 options = Options(ctypes.sizeof(Options), ISA_BEST, 1, OPTION_HUGE_PAGES)
 OPTIONS_ADDRESS = ctypes.addressof(options)
 _ONE_THREAD = ctypes.byref(options)
-# Half of the count from which the library starts threads.
-_LEAST_LARGE_COUNT = 1 << 18
+# Half of the bytes from which the library starts threads.
+_LEAST_LARGE_SIZE = 1 << 20
 
 # The fields of qk_call, which has no padding, with their codes in the struct module.
 _CALL_FIELDS = {
@@ -76,34 +76,24 @@ _run = qk.qk_run
 _run_briefly = ctypes.PyDLL(_PATH).qk_run
 
 
-def _codes(fields: str) -> list[str]:
-    """Those of a qk_call in which all but these fields are zero."""
-    names = fields.split()
-    if names != [name for name in _CALL_FIELDS if name in names]:
-        raise ValueError("name the fields of qk_call in their order")
-    return [
-        code if name in names else f"{struct.calcsize(code)}x"
-        for name, code in _CALL_FIELDS.items()
-    ]
-
-
-def call_packer(fields: str) -> Callable[..., bytes]:
-    """A function from the values of these fields to a qk_call in which the others are zero.
+def call_packer(fields: str, *first_values: int) -> Callable[..., bytes]:
+    """A function from the remaining values of these fields to a qk_call whose others are zero.
 
     Packing one argument takes a fraction of the time in which ctypes converts eight.
     """
-    return functools.partial(struct.Struct("".join(_codes("size " + fields))).pack, _CALL_SIZE)
+    names = ["size", *fields.split()]
+    if names != [name for name in _CALL_FIELDS if name in names]:
+        raise ValueError("name the fields of qk_call in their order")
+    codes = (
+        code if name in names else f"{struct.calcsize(code)}x"
+        for name, code in _CALL_FIELDS.items()
+    )
+    return functools.partial(struct.Struct("".join(codes)).pack, _CALL_SIZE, *first_values)
 
 
-def call_completer(fields: str) -> Callable[..., bytes]:
-    """The same, but its first argument is a qk_call, whose fields before these are kept."""
-    codes, first = _codes(fields), list(_CALL_FIELDS).index(fields.split()[0])
-    kept = struct.calcsize("".join(codes[:first]))
-    return struct.Struct(f"{kept}s" + "".join(codes[first:])).pack
-
-
-def run(call: bytes, count: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:
-    if count < _LEAST_LARGE_COUNT:
+def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats: str = "") -> None:
+    """`size` is the input's, in bytes. `valid_formats` words the error for one out of range."""
+    if size < _LEAST_LARGE_SIZE:
         status = _run_briefly(call, _ONE_THREAD)
     else:
         status = _run(

@@ -9,7 +9,7 @@ import numpy
 from numpy.typing import NDArray
 
 from .kernel import Arrays, run
-from .request import Request, plan_walk
+from .request import Request, order_axes
 
 
 def round_array(values: NDArray[Any], request: Request) -> NDArray[numpy.float32]:
@@ -21,8 +21,8 @@ def round_array(values: NDArray[Any], request: Request) -> NDArray[numpy.float32
     plain = numpy.asarray(values)
     if request.axis is None and plain.flags.c_contiguous:
         return _round_in_order(plain, request, None)
-    walk = plan_walk(request, plain.strides)
-    return _round_in_order(plain.transpose(walk.order), request, walk.axis).transpose(walk.inverse)
+    axes = order_axes(request, plain.strides)
+    return _round_in_order(plain.transpose(axes.order), request, axes.axis).transpose(axes.inverse)
 
 
 def _round_in_order(

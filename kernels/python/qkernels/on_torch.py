@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import torch
-from qtorch_kernels.calls import guarded
-from qtorch_kernels.seeds import draw_seed
-from qtorch_kernels.tensors import _without_subclass, check_extent, open_pair
 from torch import Tensor
 
 from .formats import Format
+from .guard import guarded
 from .kernel import Arrays, run
-from .request import Request, make_request, plan_walk
+from .request import Request, make_request, order_axes
+from .seeds import draw_seed
+from .tensors import address_of, check_extent, to_dense, without_subclass
 
 
 @guarded
@@ -21,16 +21,16 @@ def round_tensor(
     values = _to_strided_float32(values)
     if request.axis is None and values.is_contiguous():
         return _round_in_order(values, request, None)
-    walk = plan_walk(request, values.stride())
-    result = _round_in_order(values.detach().permute(walk.order), request, walk.axis)
-    return result.permute(walk.inverse)
+    axes = order_axes(request, values.stride())
+    result = _round_in_order(values.detach().permute(axes.order), request, axes.axis)
+    return result.permute(axes.inverse)
 
 
 def _to_strided_float32(values: Tensor) -> Tensor:
     if not issubclass(type(values), Tensor):
         raise TypeError(f"expected a torch tensor or a numpy array, not {type(values).__name__}")
     if type(values) is not Tensor:
-        values = _without_subclass(values)
+        values = without_subclass(values)
     if values.dtype not in (torch.float32, torch.float16, torch.bfloat16):
         raise TypeError(f"expected float32, float16 or bfloat16 values, not {values.dtype}")
     if not values.is_cpu:
@@ -47,7 +47,8 @@ def _to_strided_float32(values: Tensor) -> Tensor:
 
 def _round_in_order(values: Tensor, request: Request, axis: int | None) -> Tensor:
     seed = draw_seed() if request.stochastic and request.seed is None else request.seed
-    values, result, source, target, _ = open_pair(values)
-    arrays = Arrays(source, target, values.shape, axis)
+    values = to_dense(values)
+    result, size = torch.empty_like(values), values.nbytes
+    arrays = Arrays(address_of(values, size), address_of(result, size), values.shape, axis)
     run(request.kernel, arrays, seed, request.threads or torch.get_num_threads())
     return result

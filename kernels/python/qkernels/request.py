@@ -20,7 +20,7 @@ class Request(NamedTuple):
     threads: int | None
 
 
-class Walk(NamedTuple):
+class AxisOrder(NamedTuple):
     """The order of axes in which the kernel sees an array."""
 
     order: list[int]
@@ -28,7 +28,7 @@ class Walk(NamedTuple):
     axis: int | None  # that of the blocks, in this order
 
 
-def plan_walk(request: Request, strides: Sequence[int]) -> Walk:
+def order_axes(request: Request, strides: Sequence[int]) -> AxisOrder:
     """Follows memory, which saves a copy, unless noise has to go by each element's position."""
     order = list(range(len(strides)))
     if not request.stochastic:
@@ -36,7 +36,7 @@ def plan_walk(request: Request, strides: Sequence[int]) -> Walk:
     inverse = sorted(range(len(order)), key=order.__getitem__)
     if request.axis is not None and not -len(order) <= request.axis < len(order):
         raise IndexError(f"axis {request.axis} is out of range for {len(order)} dimensions")
-    return Walk(order, inverse, None if request.axis is None else inverse[request.axis])
+    return AxisOrder(order, inverse, None if request.axis is None else inverse[request.axis])
 
 
 def _find_format(format: Format | str) -> Format:

@@ -10,13 +10,10 @@ from torch import Tensor
 
 # The `random_` of tensors to draw into, each with its memory. A thread takes one out to draw.
 _spares: list[tuple[Callable[[], Tensor], ctypes.c_int64]] = []
-_dispatch_modes = torch._C._len_torch_dispatch_stack
 
 
 def draw_seed() -> int:
     """Reuses its tensors, since making one costs more than rounding a small tensor does."""
-    if _dispatch_modes():
-        return int(torch.empty((), dtype=torch.int64, device="cpu").random_())
     try:
         spare = _spares.pop()
     except IndexError:
@@ -30,5 +27,5 @@ def draw_seed() -> int:
 def _make_spare() -> tuple[Callable[[], Tensor], ctypes.c_int64]:
     memory = ctypes.c_int64()
     # An inference tensor could not be written to afterwards.
-    with torch.inference_mode(False), torch._C._DisableFuncTorch():
+    with torch.inference_mode(False):
         return torch.frombuffer(memory, dtype=torch.int64).random_, memory

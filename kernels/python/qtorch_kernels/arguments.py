@@ -1,10 +1,21 @@
-"""Converts numbers as pybind11 does for upstream. ctypes alone would wrap what does not fit."""
+"""The arguments that `quant_cpu` and `quant_cuda` share.
+
+Numbers convert as pybind11 converts them for upstream. ctypes alone would wrap what does not fit.
+"""
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any
 
-INT32_MAX = 0x7FFFFFFF
+from qkernels.library import FIXED_CLAMP, FIXED_SYMMETRIC
+from torch import Tensor
+
+VALID_FLOATS = "exp must be 1 to 31, and man 0 to 23"
+VALID_FIXED = "wl must be at least 1, and fl -126 to 126"
+VALID_BLOCKS = "wl must be 1 to 22"
+VALID_POSITS = "nsize must be 2 to 16, es 0 to 6, and (nsize - 2) * 2**es at most 126"
+VALID_ACTIVATIONS = "nsize must be 2 to 16"
 
 
 def to_int32(value: Any) -> int:
@@ -15,15 +26,16 @@ def to_int32(value: Any) -> int:
             raise TypeError(f"expected an integer, not {type(value).__name__}")
         value = int(value)
     number: int = value
-    if not -INT32_MAX - 1 <= number <= INT32_MAX:
+    if not -(2**31) <= number < 2**31:
         raise TypeError("expected an integer that fits 32 bits")
     return number
 
 
-def to_flag(value: Any) -> bool:
-    if not hasattr(value, "__bool__"):
-        raise TypeError(f"expected a bool, not {type(value).__name__}")
-    return bool(value)
+def to_fixed_flags(clamp: Any, symmetric: Any) -> int:
+    for value in (clamp, symmetric):
+        if type(value) is not bool and not hasattr(value, "__bool__"):
+            raise TypeError(f"expected a bool, not {type(value).__name__}")
+    return (FIXED_CLAMP if clamp else 0) | (FIXED_SYMMETRIC if symmetric else 0)
 
 
 def to_float(value: Any) -> float:
@@ -35,3 +47,18 @@ def to_float(value: Any) -> float:
         return float(value)
     except OverflowError:
         raise TypeError("expected a number that fits a float") from None
+
+
+def split_shape(a: Tensor, dim: int) -> tuple[int, int, int]:
+    """The lengths before, along and after `dim`. -1 makes one block of all."""
+    if dim == -1:
+        return 1, 1, a.nbytes // 4
+    lengths = tuple(a.shape)  # quicker to slice
+    if not -len(lengths) <= dim < len(lengths):
+        raise IndexError(f"dim {dim} is out of range for a tensor of {len(lengths)} dimensions")
+    return prod(lengths[:dim]), lengths[dim], prod(lengths[dim + 1 :])
+
+
+def check_hints(table: Tensor, hints: Tensor) -> None:
+    if hints.nbytes < table.nbytes:
+        raise ValueError(f"a table of {table.nbytes // 4} entries needs as many rounding hints")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ctypes import c_char_p, c_float, c_int32, c_uint32, c_uint64, c_void_p
 
-from .library import INVALID_FORMAT, OK, qk
+from qkernels.library import INVALID_FORMAT, OK, qk
 
 DRIVER_ERROR = 2000
 HAS_CUDA = hasattr(qk, "qk_cuda_status_text")

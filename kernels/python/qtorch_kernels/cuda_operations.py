@@ -1,6 +1,6 @@
 """One function for each family of kernels, on CUDA tensors.
 
-Each converts its numbers first and takes addresses last, since a conversion can run any code.
+Each converts its numbers first and takes addresses last, as `qkernels.tensors` requires.
 Noise is drawn as upstream draws it, so a seeded run has upstream's bits. It lies in the tensor that
 the result then overwrites.
 """
@@ -11,16 +11,25 @@ from ctypes import Array, addressof, c_float
 from typing import Any, cast
 
 import torch
+from qkernels.guard import Function, guarded
+from qkernels.library import qk
+from qkernels.tensors import address_of, to_dense
 from torch import Tensor
 
-from . import library, no_cuda
-from .arguments import to_flag, to_float, to_int32
-from .calls import Function, guarded
+from . import no_cuda
+from .arguments import (
+    VALID_ACTIVATIONS,
+    VALID_BLOCKS,
+    VALID_FIXED,
+    VALID_FLOATS,
+    VALID_POSITS,
+    check_hints,
+    split_shape,
+    to_fixed_flags,
+    to_float,
+    to_int32,
+)
 from .cuda_library import HAS_CUDA, check_status
-from .cuda_tensors import address, is_on_gpu, queue_of, to_dense_on_gpu
-from .library import qk
-from .operations import split_shape
-from .tensors import to_dense
 
 
 def on_gpu(function: Function) -> Function:
@@ -29,14 +38,28 @@ def on_gpu(function: Function) -> Function:
 
 
 def _launch(kernel: Any, a: Tensor, arguments: tuple[Any, ...], valid_formats: str = "") -> None:
-    device, stream = queue_of(a)
+    device = a.get_device()
+    stream = torch.cuda.current_stream(device).cuda_stream
     check_status(kernel(*arguments, device, stream), device, valid_formats)
+
+
+def _address(tensor: Tensor) -> int:
+    """The tensor must live until its kernel is queued.
+
+    From then on torch's allocator hands that memory only to later work on the same stream.
+    """
+    return address_of(tensor, tensor.nbytes, on_gpu=True)
+
+
+def _count(tensor: Tensor) -> int:
+    """Under torch.jit.trace, `numel` gives a tensor."""
+    return tensor.nbytes // 4
 
 
 def _arrays(a: Tensor, result: Tensor, stochastic: bool) -> tuple[Any, ...]:
     """The input, the noise and the output."""
-    target = address(result)
-    return address(a), target if stochastic else None, target
+    target = _address(result)
+    return _address(a), target if stochastic else None, target
 
 
 def _result_for(a: Tensor, with_random_words: bool) -> Tensor:
@@ -48,10 +71,10 @@ def _result_for(a: Tensor, with_random_words: bool) -> Tensor:
 
 def round_float(a: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
     widths = to_int32(exp), to_int32(man)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     result = _result_for(a, stochastic)
-    arguments = *_arrays(a, result, stochastic), a.numel(), *widths, dialect
-    _launch(qk.qk_cuda_float, a, arguments, "exp must be 1 to 31, and man 0 to 23")
+    arguments = *_arrays(a, result, stochastic), _count(a), *widths, dialect
+    _launch(qk.qk_cuda_float, a, arguments, VALID_FLOATS)
     return result
 
 
@@ -59,81 +82,79 @@ def round_fixed(
     a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
 ) -> tuple[Tensor, ...]:
     """Returns the result, and then the mask if there is one."""
-    flags = library.FIXED_CLAMP * to_flag(clamp) | library.FIXED_SYMMETRIC * to_flag(symmetric)
+    flags = to_fixed_flags(clamp, symmetric)
     widths = to_int32(wl), to_int32(fl)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     result = torch.rand_like(a) if stochastic else torch.empty_like(a)
     mask = torch.empty_like(a, dtype=torch.uint8) if masked else None
-    clamped = None if mask is None else address(mask)
-    arguments = *_arrays(a, result, stochastic), clamped, a.numel(), *widths, flags
-    _launch(qk.qk_cuda_fixed, a, arguments, "wl must be at least 1, and fl -126 to 126")
+    clamped = None if mask is None else _address(mask)
+    arguments = *_arrays(a, result, stochastic), clamped, _count(a), *widths, flags
+    _launch(qk.qk_cuda_fixed, a, arguments, VALID_FIXED)
     return (result,) if mask is None else (result, mask)
 
 
 def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
     wl, dim = to_int32(wl), to_int32(dim)
-    a = to_dense_on_gpu(a)
-    lengths = split_shape(a.shape, dim)
+    a = to_dense(a, on_gpu=True)
+    outer, blocks, inner = map(int, split_shape(a, dim))
     result = _result_for(a, stochastic)
-    scratch = a.new_empty(lengths[1] if a.numel() else 0)
-    arguments = *_arrays(a, result, stochastic), address(scratch), *lengths, wl
-    _launch(qk.qk_cuda_block, a, arguments, "wl must be 1 to 22")
+    scratch = a.new_empty(blocks if a.nbytes else 0)
+    arguments = *_arrays(a, result, stochastic), _address(scratch), outer, blocks, inner, wl
+    _launch(qk.qk_cuda_block, a, arguments, VALID_BLOCKS)
     return result
 
 
 def simulate_block(a: Tensor, wl: int, stochastic: bool) -> Tensor:
     wl = to_int32(wl)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     # To nearest, upstream draws words that it never uses, which moves the generator all the same.
     result = torch.rand_like(a) if stochastic else _result_for(a, with_random_words=True)
     scratch = a.new_empty(1)
-    arguments = *_arrays(a, result, stochastic), address(scratch), a.numel(), wl
-    _launch(qk.qk_cuda_block_simulated, a, arguments, "wl must be 1 to 22")
+    arguments = *_arrays(a, result, stochastic), _address(scratch), _count(a), wl
+    _launch(qk.qk_cuda_block_simulated, a, arguments, VALID_BLOCKS)
     return result
 
 
 def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
     rest = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     result = torch.empty_like(a)
-    valid = "nsize must be 2 to 16, es 0 to 6, and (nsize - 2) * 2**es at most 126"
-    _launch(qk.qk_cuda_posit, a, (address(a), address(result), a.numel(), *rest), valid)
+    _launch(qk.qk_cuda_posit, a, (_address(a), _address(result), _count(a), *rest), VALID_POSITS)
     return result
 
 
 def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
     """As upstream, checks the types of `es` and `scale` and otherwise ignores them."""
     nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     result = torch.empty_like(a)
-    arguments = address(a), address(result), a.numel(), nsize, activation
-    _launch(qk.qk_cuda_posit_activation, a, arguments, "nsize must be 2 to 16")
+    arguments = _address(a), _address(result), _count(a), nsize, activation
+    _launch(qk.qk_cuda_posit_activation, a, arguments, VALID_ACTIVATIONS)
     return result
 
 
 def _upload(a: Tensor, values: int, length: int) -> Tensor:
     """torch's own copy from the host would wait for the GPU, which a capture forbids."""
     column = a.new_empty(length)
-    _launch(qk.qk_cuda_upload, a, (values, address(column), length))
+    _launch(qk.qk_cuda_upload, a, (values, _address(column), length))
     return column
 
 
 def _column_beside(a: Tensor, column: Tensor) -> Tensor:
-    if not is_on_gpu(column):
+    if not (isinstance(column, Tensor) and column.is_cuda):
         column = to_dense(column)
-        return _upload(a, address(column), column.numel())
+        return _upload(a, address_of(column, column.nbytes), _count(column))
     if column.get_device() != a.get_device():
         raise RuntimeError(f"expected a table on the CPU or {a.device}, not on {column.device}")
-    return to_dense_on_gpu(column)
+    return to_dense(column, on_gpu=True)
 
 
 def _look_up(a: Tensor, scale: float, table: Tensor, hints: Tensor | None = None) -> Tensor:
-    length = table.numel()
-    if hints is not None and hints.numel() < length:
-        raise ValueError(f"a table of {length} entries needs as many rounding hints")
+    if hints is not None:
+        check_hints(table, hints)
     result = torch.empty_like(a)
-    columns = address(table), None if hints is None else address(hints)
-    arguments = address(a), address(result), a.numel(), *columns, length, scale
+    columns = _address(table), None if hints is None else _address(hints)
+    arguments = _address(a), _address(result), _count(a), *columns, _count(table), scale
     _launch(qk.qk_cuda_table, a, arguments)
     return result
 
@@ -141,11 +162,11 @@ def _look_up(a: Tensor, scale: float, table: Tensor, hints: Tensor | None = None
 def round_table(a: Tensor, scale: float, *columns: Tensor) -> Tensor:
     """Takes the nearest entry of the first column, unless a column of hints follows it."""
     scale = to_float(scale)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     return _look_up(a, scale, *(_column_beside(a, column) for column in columns))
 
 
 def round_constant_table(a: Tensor, scale: float, table: Array[c_float]) -> Tensor:
     scale = to_float(scale)
-    a = to_dense_on_gpu(a)
+    a = to_dense(a, on_gpu=True)
     return _look_up(a, scale, _upload(a, addressof(table), len(table)))

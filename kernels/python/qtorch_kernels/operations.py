@@ -1,92 +1,150 @@
-"""What the numbers in a call of `quant_cpu` ask for, and the qk_call that comes of it."""
+"""One function for each family of kernels, on CPU tensors.
+
+Each converts its numbers first and takes addresses last, as `qkernels.tensors` requires.
+"""
 
 from __future__ import annotations
 
-from math import prod
-from typing import NamedTuple, Sequence
+from ctypes import Array, addressof, c_float
 
-from .arguments import to_flag, to_float, to_int32
-from .library import (
+import torch
+from qkernels.library import (
     DIALECT_QTORCH_0_2,
     FAMILY_ACTIVATION,
     FAMILY_BLOCK,
     FAMILY_FIXED,
     FAMILY_FLOAT,
     FAMILY_POSIT,
-    FIXED_CLAMP,
-    FIXED_SYMMETRIC,
+    FAMILY_TABLE,
     STOCHASTIC,
-    call_completer,
     call_packer,
+    run,
+)
+from qkernels.seeds import draw_seed
+from qkernels.tensors import address_of, to_dense
+from torch import Tensor, empty_like, get_num_threads, rand_like
+
+from .arguments import (
+    VALID_ACTIVATIONS,
+    VALID_BLOCKS,
+    VALID_FIXED,
+    VALID_FLOATS,
+    VALID_POSITS,
+    check_hints,
+    split_shape,
+    to_fixed_flags,
+    to_float,
+    to_int32,
 )
 
 # The releases differ in floats only.
-ANY_DIALECT = DIALECT_QTORCH_0_2
+_ANY_DIALECT = DIALECT_QTORCH_0_2
+
+_pack_float = call_packer(
+    "family dialect flags exponent_bits fraction_bits count seed input output", FAMILY_FLOAT
+)
+_pack_fixed = call_packer(
+    "family dialect flags word_bits fraction_bits count input output noise clamped",
+    FAMILY_FIXED,
+    _ANY_DIALECT,
+)
+_pack_block = call_packer(
+    "family dialect flags word_bits count blocks inner seed input output",
+    FAMILY_BLOCK,
+    _ANY_DIALECT,
+)
+_pack_posit = call_packer(
+    "family dialect word_bits exponent_bits count scale input output", FAMILY_POSIT, _ANY_DIALECT
+)
+_pack_activation = call_packer(
+    "family dialect word_bits activation count input output", FAMILY_ACTIVATION, _ANY_DIALECT
+)
+_pack_table = call_packer(
+    "family dialect count entry_count scale input output entries hints", FAMILY_TABLE, _ANY_DIALECT
+)
 
 
-class Operation(NamedTuple):
-    format: bytes  # a qk_call with no arrays
-    valid_formats: str
-    scale: float = 1.0
-    dim: int = -1  # each index along it has a block; -1 makes one of all
-    seeded: bool = False  # the kernel makes its own noise, from a seed
-    noisy: bool = False  # the noise is torch.rand_like
-    masked: bool = False  # the result comes with a mask of what was clamped
-
-    def on_shape(self, shape: Sequence[int]) -> bytes:
-        """The qk_call for a contiguous tensor, as far as `add_arrays` takes over."""
-        outer, blocks, inner = split_shape(shape, self.dim)
-        return _add_lengths(self.format, outer * blocks * inner, blocks, inner)
-
-
-def split_shape(shape: Sequence[int], dim: int) -> tuple[int, int, int]:
-    """The lengths before, along and after `dim`."""
-    if dim == -1:
-        return 1, 1, prod(shape)
-    if not -len(shape) <= dim < len(shape):
-        raise IndexError(f"dim {dim} is out of range for a tensor of {len(shape)} dimensions")
-    lengths = list(shape)  # quicker to slice
-    return prod(lengths[:dim]), lengths[dim], prod(lengths[dim + 1 :])
-
-
-_add_lengths = call_completer("count blocks inner")
-add_arrays = call_completer("seed scale input output noise clamped")
-_pack_float = call_packer("family dialect flags exponent_bits fraction_bits")
-_pack_fixed = call_packer("family dialect flags word_bits fraction_bits")
-_pack_block = call_packer("family dialect flags word_bits")
-_pack_posit = call_packer("family dialect word_bits exponent_bits")
-_pack_activation = call_packer("family dialect word_bits activation")
-
-
-def round_float(man: int, exp: int, dialect: int, stochastic: bool) -> Operation:
-    widths = to_int32(exp), to_int32(man)
-    format = _pack_float(FAMILY_FLOAT, dialect, STOCHASTIC * stochastic, *widths)
-    return Operation(format, "exp must be 1 to 31, and man 0 to 23", seeded=stochastic)
+def round_float(a: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
+    exp, man = to_int32(exp), to_int32(man)
+    a = to_dense(a)
+    flags, seed = (STOCHASTIC, draw_seed()) if stochastic else (0, 0)
+    result, size = empty_like(a), a.nbytes
+    source, target = address_of(a, size), address_of(result, size)
+    call = _pack_float(dialect, flags, exp, man, size // 4, seed, source, target)
+    run(call, size, get_num_threads, VALID_FLOATS)
+    return result
 
 
 def round_fixed(
-    wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
-) -> Operation:
-    flags = FIXED_CLAMP * to_flag(clamp) | FIXED_SYMMETRIC * to_flag(symmetric)
-    flags |= STOCHASTIC * stochastic
-    format = _pack_fixed(FAMILY_FIXED, ANY_DIALECT, flags, to_int32(wl), to_int32(fl))
-    valid = "wl must be at least 1, and fl -126 to 126"
-    return Operation(format, valid, noisy=stochastic, masked=masked)
+    a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
+) -> tuple[Tensor, ...]:
+    """Returns the result, and then the mask if there is one."""
+    flags = to_fixed_flags(clamp, symmetric) | STOCHASTIC * stochastic
+    wl, fl = to_int32(wl), to_int32(fl)
+    a = to_dense(a)
+    # The result overwrites the noise, which saves an array.
+    result, size = rand_like(a) if stochastic else empty_like(a), a.nbytes
+    mask = empty_like(a, dtype=torch.uint8) if masked else None
+    source, target = address_of(a, size), address_of(result, size)
+    clamped = 0 if mask is None else address_of(mask, size // 4)
+    call = _pack_fixed(flags, wl, fl, size // 4, source, target, target, clamped)
+    run(call, size, get_num_threads, VALID_FIXED)
+    return (result,) if mask is None else (result, mask)
 
 
-def round_block(wl: int, dim: int, stochastic: bool) -> Operation:
-    format = _pack_block(FAMILY_BLOCK, ANY_DIALECT, STOCHASTIC * stochastic, to_int32(wl))
-    return Operation(format, "wl must be 1 to 22", dim=to_int32(dim), seeded=stochastic)
+def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
+    wl, dim = to_int32(wl), to_int32(dim)
+    a = to_dense(a)
+    flags, seed = (STOCHASTIC, draw_seed()) if stochastic else (0, 0)
+    result, size = empty_like(a), a.nbytes
+    _, blocks, inner = split_shape(a, dim)
+    source, target = address_of(a, size), address_of(result, size)
+    call = _pack_block(flags, wl, size // 4, blocks, inner, seed, source, target)
+    run(call, size, get_num_threads, VALID_BLOCKS)
+    return result
 
 
-def round_posit(nsize: int, es: int, scale: float) -> Operation:
-    format = _pack_posit(FAMILY_POSIT, ANY_DIALECT, to_int32(nsize), to_int32(es))
-    valid = "nsize must be 2 to 16, es 0 to 6, and (nsize - 2) * 2**es at most 126"
-    return Operation(format, valid, to_float(scale))
+def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
+    nsize, es, scale = to_int32(nsize), to_int32(es), to_float(scale)
+    a = to_dense(a)
+    result, size = empty_like(a), a.nbytes
+    call = _pack_posit(nsize, es, size // 4, scale, address_of(a, size), address_of(result, size))
+    run(call, size, get_num_threads, VALID_POSITS)
+    return result
 
 
-def activate_posit(nsize: int, es: int, scale: float, activation: int) -> Operation:
+def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
     """As upstream, checks the types of `es` and `scale` and otherwise ignores them."""
     nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
-    format = _pack_activation(FAMILY_ACTIVATION, ANY_DIALECT, nsize, activation)
-    return Operation(format, "nsize must be 2 to 16")
+    a = to_dense(a)
+    result, size = empty_like(a), a.nbytes
+    source, target = address_of(a, size), address_of(result, size)
+    call = _pack_activation(nsize, activation, size // 4, source, target)
+    run(call, size, get_num_threads, VALID_ACTIVATIONS)
+    return result
+
+
+def round_table(a: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: bool) -> Tensor:
+    """Unless `hinted`, takes the nearest entry, and `hints` is the table again."""
+    scale, table = to_float(scale), to_dense(table)
+    hints = to_dense(hints) if hinted else table
+    a = to_dense(a)
+    result, size, table_size = empty_like(a), a.nbytes, table.nbytes
+    if hinted:
+        check_hints(table, hints)
+    source, target = address_of(a, size), address_of(result, size)
+    entries_at = address_of(table, table_size)
+    hints_at = address_of(hints, table_size) if hinted else 0
+    call = _pack_table(size // 4, table_size // 4, scale, source, target, entries_at, hints_at)
+    run(call, size, get_num_threads)
+    return result
+
+
+def round_constant_table(a: Tensor, scale: float, table: Array[c_float]) -> Tensor:
+    scale = to_float(scale)
+    a = to_dense(a)
+    result, size = empty_like(a), a.nbytes
+    source, target = address_of(a, size), address_of(result, size)
+    call = _pack_table(size // 4, len(table), scale, source, target, addressof(table), 0)
+    run(call, size, get_num_threads)
+    return result

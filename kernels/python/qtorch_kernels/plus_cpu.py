@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from ctypes import c_float
 
+from qkernels.guard import guarded
+from qkernels.library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
 from torch import Tensor
 
-from .applying import of_scaled_tensor
-from .calls import guarded
-from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
-from .operations import Operation, activate_posit, round_posit
+from .operations import activate_posit, round_constant_table, round_posit, round_table
 from .qtorch02_cpu import (
     block_quantize_nearest,
     block_quantize_stochastic,
@@ -20,7 +19,6 @@ from .qtorch02_cpu import (
     float_quantize_nearest,
     float_quantize_stochastic,
 )
-from .tables import round_constant_table, round_table
 
 __all__ = [
     "act_format_quantize",
@@ -48,24 +46,24 @@ _WEIGHT_TABLE = (c_float * len(_WEIGHT_ENTRIES))(*_WEIGHT_ENTRIES)
 _ACTIVATION_TABLE = (c_float * len(_ACTIVATION_ENTRIES))(*_ACTIVATION_ENTRIES)
 
 
-@of_scaled_tensor
-def posit_quantize_nearest(nsize: int, es: int, scale: float, /) -> Operation:
-    return round_posit(nsize, es, scale)
+@guarded
+def posit_quantize_nearest(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return round_posit(a, nsize, es, scale)
 
 
-@of_scaled_tensor
-def posit_sigmoid(nsize: int, es: int, scale: float, /) -> Operation:
-    return activate_posit(nsize, es, scale, ACTIVATION_SIGMOID)
+@guarded
+def posit_sigmoid(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_SIGMOID)
 
 
-@of_scaled_tensor
-def posit_tanh(nsize: int, es: int, scale: float, /) -> Operation:
-    return activate_posit(nsize, es, scale, ACTIVATION_TANH)
+@guarded
+def posit_tanh(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_TANH)
 
 
-@of_scaled_tensor
-def posit_tanh_enhanced(nsize: int, es: int, scale: float, /) -> Operation:
-    return activate_posit(nsize, es, scale, ACTIVATION_TANH_ENHANCED)
+@guarded
+def posit_tanh_enhanced(a: Tensor, nsize: int, es: int, scale: float, /) -> Tensor:
+    return activate_posit(a, nsize, es, scale, ACTIVATION_TANH_ENHANCED)
 
 
 @guarded

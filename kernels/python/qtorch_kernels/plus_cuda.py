@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from qkernels.library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
 from torch import Tensor
 
 from .cuda_operations import activate_posit, on_gpu, round_constant_table, round_posit, round_table
-from .library import ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED
 from .plus_cpu import _ACTIVATION_TABLE, _WEIGHT_TABLE
 from .qtorch02_cuda import (
     block_quantize_nearest,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from .applying import of_tensor
-from .library import DIALECT_QTORCH_0_2
-from .operations import Operation, round_block, round_fixed, round_float
+from qkernels.guard import guarded
+from qkernels.library import DIALECT_QTORCH_0_2
+from torch import Tensor
+
+from .operations import round_block, round_fixed, round_float
 
 __all__ = [
     "block_quantize_nearest",
@@ -18,41 +20,49 @@ __all__ = [
 ]
 
 
-@of_tensor
-def fixed_point_quantize_nearest(wl: int, fl: int, clamp: bool, symmetric: bool, /) -> Operation:
-    return round_fixed(wl, fl, clamp, symmetric, stochastic=False, masked=False)
+@guarded
+def fixed_point_quantize_nearest(
+    a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, /
+) -> Tensor:
+    return round_fixed(a, wl, fl, clamp, symmetric, stochastic=False, masked=False)[0]
 
 
-@of_tensor
-def fixed_point_quantize_nearest_mask(wl: int, fl: int, symmetric: bool, /) -> Operation:
-    return round_fixed(wl, fl, True, symmetric, stochastic=False, masked=True)
+@guarded
+def fixed_point_quantize_nearest_mask(
+    a: Tensor, wl: int, fl: int, symmetric: bool, /
+) -> tuple[Tensor, ...]:
+    return round_fixed(a, wl, fl, True, symmetric, stochastic=False, masked=True)
 
 
-@of_tensor
-def fixed_point_quantize_stochastic(wl: int, fl: int, clamp: bool, symmetric: bool, /) -> Operation:
-    return round_fixed(wl, fl, clamp, symmetric, stochastic=True, masked=False)
+@guarded
+def fixed_point_quantize_stochastic(
+    a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, /
+) -> Tensor:
+    return round_fixed(a, wl, fl, clamp, symmetric, stochastic=True, masked=False)[0]
 
 
-@of_tensor
-def fixed_point_quantize_stochastic_mask(wl: int, fl: int, symmetric: bool, /) -> Operation:
-    return round_fixed(wl, fl, True, symmetric, stochastic=True, masked=True)
+@guarded
+def fixed_point_quantize_stochastic_mask(
+    a: Tensor, wl: int, fl: int, symmetric: bool, /
+) -> tuple[Tensor, ...]:
+    return round_fixed(a, wl, fl, True, symmetric, stochastic=True, masked=True)
 
 
-@of_tensor
-def block_quantize_nearest(wl: int, dim: int, /) -> Operation:
-    return round_block(wl, dim, stochastic=False)
+@guarded
+def block_quantize_nearest(a: Tensor, wl: int, dim: int, /) -> Tensor:
+    return round_block(a, wl, dim, stochastic=False)
 
 
-@of_tensor
-def block_quantize_stochastic(wl: int, dim: int, /) -> Operation:
-    return round_block(wl, dim, stochastic=True)
+@guarded
+def block_quantize_stochastic(a: Tensor, wl: int, dim: int, /) -> Tensor:
+    return round_block(a, wl, dim, stochastic=True)
 
 
-@of_tensor
-def float_quantize_nearest(man: int, exp: int, /) -> Operation:
-    return round_float(man, exp, DIALECT_QTORCH_0_2, stochastic=False)
+@guarded
+def float_quantize_nearest(a: Tensor, man: int, exp: int, /) -> Tensor:
+    return round_float(a, man, exp, DIALECT_QTORCH_0_2, stochastic=False)
 
 
-@of_tensor
-def float_quantize_stochastic(man: int, exp: int, /) -> Operation:
-    return round_float(man, exp, DIALECT_QTORCH_0_2, stochastic=True)
+@guarded
+def float_quantize_stochastic(a: Tensor, man: int, exp: int, /) -> Tensor:
+    return round_float(a, man, exp, DIALECT_QTORCH_0_2, stochastic=True)

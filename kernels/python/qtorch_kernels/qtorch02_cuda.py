@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from qkernels.library import DIALECT_QTORCH_0_2
 from torch import Tensor
 
 from .cuda_operations import on_gpu, round_block, round_fixed, round_float, simulate_block
-from .library import DIALECT_QTORCH_0_2
 
 __all__ = [
     "block_quantize_nearest",

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from .applying import of_tensor
-from .library import DIALECT_QTORCH_0_3
-from .operations import Operation, round_float
+from qkernels.guard import guarded
+from qkernels.library import DIALECT_QTORCH_0_3
+from torch import Tensor
+
+from .operations import round_float
 from .qtorch02_cpu import (
     block_quantize_nearest,
     block_quantize_stochastic,
@@ -26,11 +28,11 @@ __all__ = [
 ]
 
 
-@of_tensor
-def float_quantize_nearest(man: int, exp: int, /) -> Operation:
-    return round_float(man, exp, DIALECT_QTORCH_0_3, stochastic=False)
+@guarded
+def float_quantize_nearest(a: Tensor, man: int, exp: int, /) -> Tensor:
+    return round_float(a, man, exp, DIALECT_QTORCH_0_3, stochastic=False)
 
 
-@of_tensor
-def float_quantize_stochastic(man: int, exp: int, /) -> Operation:
-    return round_float(man, exp, DIALECT_QTORCH_0_3, stochastic=True)
+@guarded
+def float_quantize_stochastic(a: Tensor, man: int, exp: int, /) -> Tensor:
+    return round_float(a, man, exp, DIALECT_QTORCH_0_3, stochastic=True)

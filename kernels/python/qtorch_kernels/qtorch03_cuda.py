@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from qkernels.library import DIALECT_QTORCH_0_3
 from torch import Tensor
 
 from .cuda_operations import on_gpu, round_float
-from .library import DIALECT_QTORCH_0_3
 from .qtorch02_cuda import (
     block_quantize_nearest,
     block_quantize_sim_nearest,
