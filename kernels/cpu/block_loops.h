@@ -44,7 +44,7 @@ QK_INLINE bool tile_take_band(Tile *tile, size_t rows, Tile *band)
     return true;
 }
 
-QK_INLINE void band_raise(const Job *job, Tile band, float *maxima)
+QK_INLINE void band_update_maxima(const Job *job, Tile band, float *maxima)
 {
     const float *input = job->input + band.start;
     Span columns = {0, band.width};
@@ -58,13 +58,13 @@ QK_INLINE void band_raise(const Job *job, Tile band, float *maxima)
     });
 }
 
-static void loop_columns_raise(const Job *job, const Tile *tile, float *maxima)
+static void loop_columns_update_maxima(const Job *job, const Tile *tile, float *maxima)
 {
     Tile rest = *tile, band;
     while (tile_take_band(&rest, BAND_ROWS, &band))
-        band_raise(job, band, maxima);
+        band_update_maxima(job, band, maxima);
     while (tile_take_band(&rest, 1, &band))
-        band_raise(job, band, maxima);
+        band_update_maxima(job, band, maxima);
 }
 
 QK_INLINE Vec block_step(Block format, BlockRule rule, Vec maximum, Vec x, Vec noise)

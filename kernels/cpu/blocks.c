@@ -32,7 +32,7 @@ typedef struct {
     atomic_uint_least32_t maxima[PANEL_COLUMNS]; /* of each block */
 } Panel;
 
-static void panel_raise(Panel *panel, size_t block, uint32_t maximum)
+static void panel_update_maximum(Panel *panel, size_t block, uint32_t maximum)
 {
     atomic_uint_least32_t *shared = &panel->maxima[block];
     uint_least32_t seen = atomic_load_explicit(shared, memory_order_relaxed);
@@ -69,7 +69,8 @@ static void run_measure(void *context, size_t part, size_t parts)
     Panel *panel = context;
     Tile share;
     if (panel_share(panel, part, parts, &share))
-        panel_raise(panel, 0, panel->layout->target->tile_maximum(panel->layout->job, &share));
+        panel_update_maximum(panel, 0,
+                             panel->layout->target->tile_maximum(panel->layout->job, &share));
 }
 
 static void run_round(void *context, size_t part, size_t parts)
@@ -109,14 +110,14 @@ static void columns_measure(void *context, size_t part, size_t parts)
     Tile rest = tile_fold(&share);
     _Alignas(64) float columns[PANEL_COLUMNS];
     memset(columns, 0, share.width * sizeof *columns);
-    layout->target->columns_raise(layout->job, &share, columns);
+    layout->target->columns_update_maxima(layout->job, &share, columns);
     if (rest.width > 0)
-        layout->target->columns_raise(layout->job, &rest, columns);
+        layout->target->columns_update_maxima(layout->job, &rest, columns);
     for (size_t column = 0, block = 0; column < share.width; column += layout->inner) {
         uint32_t maximum = 0;
         for (size_t i = column; i < column + layout->inner; i++)
             maximum = float32_to_bits(columns[i]) > maximum ? float32_to_bits(columns[i]) : maximum;
-        panel_raise(panel, block, maximum);
+        panel_update_maximum(panel, block, maximum);
         block = block + 1 < panel->blocks ? block + 1 : 0;
     }
 }
@@ -146,7 +147,7 @@ static void columns_round_apart(const Layout *layout, Tile tile)
 {
     _Alignas(64) float columns[PANEL_COLUMNS];
     memset(columns, 0, tile.width * sizeof *columns);
-    layout->target->columns_raise(layout->job, &tile, columns);
+    layout->target->columns_update_maxima(layout->job, &tile, columns);
     layout->target->columns_round(layout->job, &tile, columns);
 }
 

@@ -2,7 +2,7 @@
 #ifndef QK_CPU_JOB_H
 #define QK_CPU_JOB_H
 
-#include "cpu/staircase.h"
+#include "cpu/sorted_table.h"
 #include "formats/parameters.h"
 #include "qk.h"
 
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Table format;
     bool is_ieee;
-    Staircase staircase;
+    SortedTable sorted;
 } TableJob;
 
 typedef struct {

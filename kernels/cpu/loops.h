@@ -126,7 +126,7 @@ static void loop_activation(const Job *job, Span span)
         .fixed = loop_fixed, .ieee_fixed = loop_ieee_fixed, .posit = loop_posit,                   \
         .activation = loop_activation, .table = loop_table, .tile_maximum = loop_tile_maximum,     \
         .tile_round = loop_tile_round, .tiles_round = loop_tiles_round,                            \
-        .columns_raise = loop_columns_raise, .columns_round = loop_columns_round,                  \
+        .columns_update_maxima = loop_columns_update_maxima, .columns_round = loop_columns_round,  \
     }
 
 #endif

@@ -9,8 +9,8 @@
 
 #define MOST_ELEMENTS ((uint64_t)PTRDIFF_MAX / sizeof(float))
 
-/* On fewer elements, scanning a table is quicker than building its staircase. */
-enum { STAIRCASE_LEAST_ELEMENTS = 128 };
+/* On fewer elements, scanning a table is quicker than sorting it. */
+enum { SORTED_LEAST_ELEMENTS = 128 };
 /* Threads then share no cache line of an aligned output, or of its mask. */
 enum { SHARE_UNIT = 64 };
 
@@ -116,9 +116,9 @@ static qk_status plan_table(const qk_call *call, Plan *plan)
     table->format =
         table_describe(call->entries, call->hints, call->entry_count, (float)call->scale);
     table->is_ieee = call->dialect == QK_DIALECT_IEEE;
-    table->staircase.depth = 0;
-    if (call->count >= STAIRCASE_LEAST_ELEMENTS)
-        qk_staircase_build(table->format, &table->staircase);
+    table->sorted.depth = 0;
+    if (call->count >= SORTED_LEAST_ELEMENTS)
+        qk_sorted_table_build(table->format, &table->sorted);
     return QK_OK;
 }
 

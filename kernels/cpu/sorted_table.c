@@ -1,4 +1,4 @@
-#include "cpu/staircase.h"
+#include "cpu/sorted_table.h"
 
 #include "formats/float32.h"
 
@@ -15,8 +15,8 @@
 typedef struct {
     size_t count;
     uint32_t limit;
-    uint32_t edges[STAIRCASE_STEPS];
-    float values[STAIRCASE_STEPS];
+    uint32_t edges[SORTED_MOST_STEPS];
+    float values[SORTED_MOST_STEPS];
 } Steps;
 
 /* The distinct finite entries in ascending order, each with its first place in the table. */
@@ -25,84 +25,86 @@ typedef struct {
     struct {
         float value;
         uint32_t place;
-    } at[STAIRCASE_STEPS];
-} Sorted;
+    } at[SORTED_MOST_STEPS];
+} Entries;
 
-static void sorted_insert(Sorted *sorted, float value, uint32_t place)
+static void entries_insert(Entries *entries, float value, uint32_t place)
 {
-    size_t i = sorted->count;
-    while (i > 0 && sorted->at[i - 1].value > value)
+    size_t i = entries->count;
+    while (i > 0 && entries->at[i - 1].value > value)
         i--;
-    if (i > 0 && sorted->at[i - 1].value == value)
+    if (i > 0 && entries->at[i - 1].value == value)
         return;
-    memmove(&sorted->at[i + 1], &sorted->at[i], (sorted->count++ - i) * sizeof *sorted->at);
-    sorted->at[i].value = value;
-    sorted->at[i].place = place;
+    memmove(&entries->at[i + 1], &entries->at[i], (entries->count++ - i) * sizeof *entries->at);
+    entries->at[i].value = value;
+    entries->at[i].place = place;
 }
 
-static bool sorted_from_table(Table table, Sorted *sorted)
+static bool entries_from_table(Table table, Entries *entries)
 {
-    sorted->count = 0;
+    entries->count = 0;
     for (uint32_t i = 0; i < table.count; i++) {
         if (!isfinite(table.entries[i]))
             continue;
         if (signbit(table.entries[i]))
             return false;
-        sorted_insert(sorted, table.entries[i], i);
+        entries_insert(entries, table.entries[i], i);
     }
-    return sorted->count >= 2;
+    return entries->count >= 2;
 }
 
 /* The distance to entry `i` from the one before, or from zero. */
-static double sorted_gap(const Sorted *sorted, size_t i)
+static double entries_gap(const Entries *entries, size_t i)
 {
-    return (double)sorted->at[i].value - (i == 0 ? 0 : sorted->at[i - 1].value);
+    return (double)entries->at[i].value - (i == 0 ? 0 : entries->at[i - 1].value);
 }
 
-static bool sorted_has_only_neighbours_compete(const Sorted *sorted)
+static bool only_neighbours_compete(const Entries *entries)
 {
-    for (size_t i = 1; i < sorted->count; i++) {
-        double below = sorted_gap(sorted, i - 1), above = sorted_gap(sorted, i);
+    for (size_t i = 1; i < entries->count; i++) {
+        double below = entries_gap(entries, i - 1), above = entries_gap(entries, i);
         if (below > above * DISTINCT_WITHIN_GAPS || (i > 1 && above > below * DISTINCT_WITHIN_GAPS))
             return false;
     }
     return true;
 }
 
-static bool sorted_prefers_lower(const Sorted *sorted, size_t i, uint32_t magnitude)
+static bool entries_prefer_lower(const Entries *entries, size_t i, uint32_t magnitude)
 {
-    float to_lower = float32_from_bits(magnitude) - sorted->at[i].value;
-    float to_upper = sorted->at[i + 1].value - float32_from_bits(magnitude);
+    float to_lower = float32_from_bits(magnitude) - entries->at[i].value;
+    float to_upper = entries->at[i + 1].value - float32_from_bits(magnitude);
     return to_lower < to_upper ||
-           (to_lower == to_upper && sorted->at[i].place < sorted->at[i + 1].place);
+           (to_lower == to_upper && entries->at[i].place < entries->at[i + 1].place);
 }
 
 /* The last magnitude that goes to entry `i` and not the next. Rounding keeps it near the middle. */
-static uint32_t sorted_edge(const Sorted *sorted, size_t i)
+static uint32_t entries_edge(const Entries *entries, size_t i)
 {
-    uint32_t lower = float32_to_bits(sorted->at[i].value);
-    uint32_t upper = float32_to_bits(sorted->at[i + 1].value);
-    uint32_t edge = float32_to_bits((float)(sorted->at[i].value + sorted_gap(sorted, i + 1) / 2));
-    while (edge + 1 < upper && sorted_prefers_lower(sorted, i, edge + 1))
+    uint32_t lower = float32_to_bits(entries->at[i].value);
+    uint32_t upper = float32_to_bits(entries->at[i + 1].value);
+    uint32_t edge =
+        float32_to_bits((float)(entries->at[i].value + entries_gap(entries, i + 1) / 2));
+    while (edge + 1 < upper && entries_prefer_lower(entries, i, edge + 1))
         edge++;
-    while (edge > lower && !sorted_prefers_lower(sorted, i, edge))
+    while (edge > lower && !entries_prefer_lower(entries, i, edge))
         edge--;
     return edge;
 }
 
 static bool steps_from_entries(Table table, Steps *steps)
 {
-    Sorted sorted;
-    if (!sorted_from_table(table, &sorted) || !sorted_has_only_neighbours_compete(&sorted))
+    Entries entries;
+    if (!entries_from_table(table, &entries) || !only_neighbours_compete(&entries))
         return false;
-    size_t last = sorted.count - 1;
+    size_t last = entries.count - 1;
     for (size_t i = 0; i <= last; i++) {
-        steps->values[i] = sorted.at[i].value;
-        steps->edges[i] = i < last ? sorted_edge(&sorted, i) : FLOAT32_MAGNITUDE;
+        steps->values[i] = entries.at[i].value;
+        steps->edges[i] = i < last ? entries_edge(&entries, i) : FLOAT32_MAGNITUDE;
     }
-    steps->count = sorted.count;
-    double reach = fmin(sorted_gap(&sorted, last) * DISTINCT_WITHIN_GAPS, TABLE_REACH / 4);
-    steps->limit = float32_to_bits((float)(sorted.at[last].value + reach));
+    steps->count = entries.count;
+    double margin =
+        fmin(entries_gap(&entries, last) * DISTINCT_WITHIN_GAPS, TABLE_MOST_DISTANCE / 4);
+    steps->limit = float32_to_bits((float)(entries.at[last].value + margin));
     return true;
 }
 
@@ -118,7 +120,7 @@ static bool steps_from_hints(Table table, Steps *steps)
         while (top > 0 && steps->edges[top - 1] >= edge)
             top--;
         if (edge > 0) {
-            if (top + 1 == STAIRCASE_STEPS)
+            if (top + 1 == SORTED_MOST_STEPS)
                 return false;
             steps->edges[top++] = edge;
         }
@@ -130,27 +132,27 @@ static bool steps_from_hints(Table table, Steps *steps)
     return true;
 }
 
-static void staircase_lay_out(const Steps *steps, Staircase *staircase)
+static void sorted_table_lay_out(const Steps *steps, SortedTable *sorted)
 {
-    uint32_t depth = STAIRCASE_SHALLOW;
+    uint32_t depth = SORTED_LEAST_DEPTH;
     while ((size_t)1 << depth < steps->count)
-        depth = depth < STAIRCASE_SHALLOW + 2 ? depth + 1 : STAIRCASE_DEEP;
-    *staircase = (Staircase){.depth = depth, .limit = steps->limit};
-    memcpy(staircase->values, steps->values, steps->count * sizeof *steps->values);
+        depth = depth < SORTED_LEAST_DEPTH + 2 ? depth + 1 : SORTED_MOST_DEPTH;
+    *sorted = (SortedTable){.depth = depth, .limit = steps->limit};
+    memcpy(sorted->values, steps->values, steps->count * sizeof *steps->values);
     for (uint32_t level = 0; level < depth; level++) {
         for (size_t node = 0; node < (size_t)1 << level; node++) {
             size_t step = ((2 * node + 1) << (depth - level - 1)) - 1;
-            staircase->edges[((size_t)1 << level) + node] =
+            sorted->edges[((size_t)1 << level) + node] =
                 step < steps->count ? steps->edges[step] : FLOAT32_MAGNITUDE;
         }
     }
 }
 
-void qk_staircase_build(Table table, Staircase *staircase)
+void qk_sorted_table_build(Table table, SortedTable *sorted)
 {
     Steps steps;
-    staircase->depth = 0;
-    if (table.count <= STAIRCASE_STEPS &&
+    sorted->depth = 0;
+    if (table.count <= SORTED_MOST_STEPS &&
         (table.hints ? steps_from_hints(table, &steps) : steps_from_entries(table, &steps)))
-        staircase_lay_out(&steps, staircase);
+        sorted_table_lay_out(&steps, sorted);
 }

@@ -34,7 +34,7 @@ typedef struct {
     /* Both passes, for each of `count` such blocks side by side. */
     void (*tiles_round)(const Job *job, const Tile *first, size_t count);
     /* These have a maximum for each column, and only ever raise it. */
-    void (*columns_raise)(const Job *job, const Tile *tile, float *maxima);
+    void (*columns_update_maxima)(const Job *job, const Tile *tile, float *maxima);
     void (*columns_round)(const Job *job, const Tile *tile, const float *maxima);
 } Target;
 

@@ -19,32 +19,32 @@ typedef struct {
     size_t parts;
     atomic_size_t next_part;
     fenv_t environment; /* the caller's, which not every system hands down */
-} Team;
+} Batch;
 
-static void team_work(Team *team)
+static void batch_run(Batch *batch)
 {
-    for (size_t part; (part = atomic_fetch_add(&team->next_part, 1)) < team->parts;)
-        team->work(team->context, part, team->parts);
+    for (size_t part; (part = atomic_fetch_add(&batch->next_part, 1)) < batch->parts;)
+        batch->work(batch->context, part, batch->parts);
 }
 
-static void team_join_in(Team *team)
+static void batch_run_on_worker(Batch *batch)
 {
-    fesetenv(&team->environment);
-    team_work(team);
+    fesetenv(&batch->environment);
+    batch_run(batch);
 }
 
 #ifdef _WIN32
 typedef HANDLE Thread;
 
-static unsigned __stdcall thread_main(void *team)
+static unsigned __stdcall thread_main(void *batch)
 {
-    team_join_in(team);
+    batch_run_on_worker(batch);
     return 0;
 }
 
-static bool thread_start(Team *team, Thread *thread)
+static bool thread_start(Batch *batch, Thread *thread)
 {
-    *thread = (HANDLE)_beginthreadex(NULL, 0, thread_main, team, 0, NULL);
+    *thread = (HANDLE)_beginthreadex(NULL, 0, thread_main, batch, 0, NULL);
     return *thread != NULL;
 }
 
@@ -56,15 +56,15 @@ static void thread_wait(Thread thread)
 #else
 typedef pthread_t Thread;
 
-static void *thread_main(void *team)
+static void *thread_main(void *batch)
 {
-    team_join_in(team);
+    batch_run_on_worker(batch);
     return NULL;
 }
 
-static bool thread_start(Team *team, Thread *thread)
+static bool thread_start(Batch *batch, Thread *thread)
 {
-    return pthread_create(thread, NULL, thread_main, team) == 0;
+    return pthread_create(thread, NULL, thread_main, batch) == 0;
 }
 
 static void thread_wait(Thread thread)
@@ -86,15 +86,15 @@ void qk_threads_run(uint32_t threads, Work *work, void *context)
         work(context, 0, 1);
         return;
     }
-    Team team = {.work = work, .context = context, .parts = (size_t)threads * PARTS_PER_THREAD};
-    fegetenv(&team.environment);
-    Thread helpers[MOST_THREADS];
+    Batch batch = {.work = work, .context = context, .parts = (size_t)threads * PARTS_PER_THREAD};
+    fegetenv(&batch.environment);
+    Thread workers[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < threads && thread_start(&team, &helpers[started]))
+    while (started + 1 < threads && thread_start(&batch, &workers[started]))
         started++;
-    team_work(&team);
+    batch_run(&batch);
     while (started > 0)
-        thread_wait(helpers[--started]);
+        thread_wait(workers[--started]);
 }
 
 Span qk_threads_share(size_t count, size_t unit, size_t part, size_t parts)

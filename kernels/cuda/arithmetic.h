@@ -1,6 +1,6 @@
 /* The arithmetic that qtorch has on CUDA only. The rest is in formats/. */
-#ifndef QK_CUDA_RULES_H
-#define QK_CUDA_RULES_H
+#ifndef QK_CUDA_ARITHMETIC_H
+#define QK_CUDA_ARITHMETIC_H
 
 #include "simd/scalar.h"
 

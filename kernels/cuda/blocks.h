@@ -1,7 +1,7 @@
 /*
  * Block floating point, divided among threads in three ways.
  *
- * By rows, where each block is one short run: a team holds it in registers, and reads it once.
+ * By rows, where each block is one short run: a subgroup holds it in registers, and reads it once.
  * By runs, where runs are long: a group takes a piece of one, once for the maximum and once to
  * round. By columns, for the rest, also in two passes: a thread steps by a multiple of all blocks'
  * width, so each of its four lanes stays in one block, while adjacent threads read adjacent memory.
@@ -11,14 +11,14 @@
 #ifndef QK_CUDA_BLOCKS_H
 #define QK_CUDA_BLOCKS_H
 
-#include "cuda/sweep.h"
+#include "cuda/loop.h"
 
 /* The block of each lane of a quad. */
 typedef struct {
     uint64_t lane[QUAD];
 } QuadBlocks;
 
-QK_DEVICE Quad quad_raise(Quad maxima, Quad values)
+QK_DEVICE Quad quad_update_maxima(Quad maxima, Quad values)
 {
     FOR_EACH (lane, QUAD)
         maxima.lane[lane] = vec_max(maxima.lane[lane], bits_magnitude(values.lane[lane]));
@@ -30,63 +30,64 @@ QK_DEVICE uint32_t quad_maximum(Quad quad)
     return vec_max(vec_max(quad.lane[0], quad.lane[1]), vec_max(quad.lane[2], quad.lane[3]));
 }
 
-QK_DEVICE Quad walk_maxima(Arrays arrays, Walk walk)
+QK_DEVICE Quad range_maxima(Arrays arrays, Range range)
 {
     Quad maxima = {{0, 0, 0, 0}};
     NO_UNROLL
-    for (uint64_t at = walk.first; at < walk.end; at += 2 * walk.stride) {
-        Quad first = quad_load(arrays.input, walk_place(walk, at, arrays.aligned));
-        Quad second = quad_load(arrays.input, walk_place(walk, at + walk.stride, arrays.aligned));
-        maxima = quad_raise(quad_raise(maxima, first), second);
+    for (uint64_t at = range.first; at < range.end; at += 2 * range.stride) {
+        Quad first = quad_load(arrays.input, range_position(range, at, arrays.aligned));
+        Quad second =
+            quad_load(arrays.input, range_position(range, at + range.stride, arrays.aligned));
+        maxima = quad_update_maxima(quad_update_maxima(maxima, first), second);
     }
     return maxima;
 }
 
-QK_DEVICE void work_set_maximum(Work *work, uint32_t maximum)
+QK_DEVICE void state_set_maximum(ThreadState *state, uint32_t maximum)
 {
     FOR_EACH (lane, QUAD)
-        work->scales[lane] = block_scale(maximum);
+        state->scales[lane] = block_scale(maximum);
 }
 
-/* A team beyond the last row gets an empty walk. */
-QK_DEVICE Walk row_walk(BlockLayout layout)
+/* A subgroup beyond the last row gets an empty range. */
+QK_DEVICE Range row_range(BlockLayout layout)
 {
-    uint64_t row = thread_in_grid() >> (31 - __clz((int)layout.team));
-    uint64_t start = row * layout.inner, member = threadIdx.x & (layout.team - 1);
-    Walk walk = {start + member * QUAD, (uint64_t)layout.team * QUAD,
-                 row < layout.blocks ? start + layout.inner : 0};
-    return walk;
+    uint64_t row = thread_in_grid() >> (31 - __clz((int)layout.subgroup));
+    uint64_t start = row * layout.inner, member = threadIdx.x & (layout.subgroup - 1);
+    Range range = {start + member * QUAD, (uint64_t)layout.subgroup * QUAD,
+                   row < layout.blocks ? start + layout.inner : 0};
+    return range;
 }
 
 QK_DEVICE void rows_round(Job job)
 {
-    Work work;
-    work.job = job;
-    Walk walk = row_walk(job.layout);
+    ThreadState state;
+    state.job = job;
+    Range range = row_range(job.layout);
     Operands held[ROW_QUADS];
-    Place places[ROW_QUADS];
+    QuadPosition positions[ROW_QUADS];
     FOR_EACH (i, ROW_QUADS) {
-        places[i] = walk_place(walk, walk.first + i * walk.stride, job.arrays.aligned);
-        held[i] = operands_load(RULE_BLOCK, &work, places[i]);
+        positions[i] = range_position(range, range.first + i * range.stride, job.arrays.aligned);
+        held[i] = operands_load(RULE_BLOCK, &state, positions[i]);
     }
     Quad maxima = {{0, 0, 0, 0}};
     FOR_EACH (i, ROW_QUADS)
-        maxima = quad_raise(maxima, held[i].values);
-    work_set_maximum(&work, team_maximum(quad_maximum(maxima), job.layout.team));
+        maxima = quad_update_maxima(maxima, held[i].values);
+    state_set_maximum(&state, subgroup_maximum(quad_maximum(maxima), job.layout.subgroup));
     FOR_EACH (i, ROW_QUADS) {
-        if (places[i].lanes > 0)
-            operands_finish(RULE_BLOCK, &work, places[i], held[i]);
+        if (positions[i].lanes > 0)
+            operands_finish(RULE_BLOCK, &state, positions[i], held[i]);
     }
 }
 
-QK_DEVICE Walk piece_walk(BlockLayout layout, uint32_t piece)
+QK_DEVICE Range piece_range(BlockLayout layout, uint32_t piece)
 {
     uint64_t run_start = piece / layout.pieces * layout.inner;
     uint64_t offset = (uint64_t)(piece % layout.pieces) * PIECE_ELEMENTS;
     uint64_t end = offset + PIECE_ELEMENTS < layout.inner ? offset + PIECE_ELEMENTS : layout.inner;
-    Walk walk = {run_start + offset + (uint64_t)threadIdx.x * QUAD, GROUP_ELEMENTS,
-                 run_start + end};
-    return walk;
+    Range range = {run_start + offset + (uint64_t)threadIdx.x * QUAD, GROUP_ELEMENTS,
+                   run_start + end};
+    return range;
 }
 
 /* There are no more blocks than groups, so their number fits 32 bits. */
@@ -97,8 +98,8 @@ QK_DEVICE uint32_t *piece_maximum(BlockLayout layout, uint32_t piece)
 
 QK_DEVICE void runs_find_maxima(Job job)
 {
-    Quad maxima = walk_maxima(job.arrays, piece_walk(job.layout, blockIdx.x));
-    uint32_t maximum = team_maximum(quad_maximum(maxima), GROUP_THREADS);
+    Quad maxima = range_maxima(job.arrays, piece_range(job.layout, blockIdx.x));
+    uint32_t maximum = subgroup_maximum(quad_maximum(maxima), GROUP_THREADS);
     if (threadIdx.x == 0)
         atomicMax(piece_maximum(job.layout, blockIdx.x), maximum);
 }
@@ -108,20 +109,20 @@ QK_DEVICE void runs_round(Rule rule, Job job)
 {
     uint32_t piece = gridDim.x - 1 - blockIdx.x;
     uint32_t maximum = *piece_maximum(job.layout, piece);
-    Work work;
-    work.job = job;
+    ThreadState state;
+    state.job = job;
     if (rule == RULE_BLOCK)
-        work_set_maximum(&work, maximum);
+        state_set_maximum(&state, maximum);
     else
-        work.simulated = simulated_describe(maximum, job.word_bits);
-    sweep(rule, &work, piece_walk(job.layout, piece));
+        state.simulated = simulated_describe(maximum, job.word_bits);
+    range_round(rule, &state, piece_range(job.layout, piece));
 }
 
-QK_DEVICE Walk column_walk(Job job)
+QK_DEVICE Range column_range(Job job)
 {
     uint64_t first = thread_in_grid() * QUAD;
-    Walk walk = {first, job.layout.period, first < job.layout.period ? job.arrays.count : 0};
-    return walk;
+    Range range = {first, job.layout.period, first < job.layout.period ? job.arrays.count : 0};
+    return range;
 }
 
 QK_DEVICE QuadBlocks blocks_of_quad(BlockLayout layout, uint64_t at)
@@ -140,7 +141,7 @@ QK_DEVICE QuadBlocks blocks_of_quad(BlockLayout layout, uint64_t at)
 }
 
 /* A group's blocks follow one another, wrapping round, from `base`. Each has a slot in `slots`. */
-QK_DEVICE void slots_raise(uint32_t *slots, BlockLayout layout, uint64_t base, Quad maxima)
+QK_DEVICE void slots_update_maxima(uint32_t *slots, BlockLayout layout, uint64_t base, Quad maxima)
 {
     QuadBlocks blocks = blocks_of_quad(layout, thread_in_grid() * QUAD);
     uint32_t pending = 0;
@@ -159,12 +160,12 @@ QK_DEVICE void columns_find_maxima(Job job)
 {
     __shared__ uint32_t slots[GROUP_ELEMENTS];
     BlockLayout layout = job.layout;
-    Quad maxima = walk_maxima(job.arrays, column_walk(job));
+    Quad maxima = range_maxima(job.arrays, column_range(job));
     uint64_t base = (uint64_t)blockIdx.x * GROUP_ELEMENTS / layout.inner % layout.blocks;
     for (uint32_t slot = threadIdx.x; slot < GROUP_ELEMENTS; slot += GROUP_THREADS)
         slots[slot] = 0;
     __syncthreads();
-    slots_raise(slots, layout, base, maxima);
+    slots_update_maxima(slots, layout, base, maxima);
     __syncthreads();
     for (uint32_t slot = threadIdx.x; slot < GROUP_ELEMENTS; slot += GROUP_THREADS) {
         uint64_t block = base + slot < layout.blocks ? base + slot : base + slot - layout.blocks;
@@ -175,13 +176,13 @@ QK_DEVICE void columns_find_maxima(Job job)
 
 QK_DEVICE void columns_round(Job job)
 {
-    Work work;
-    work.job = job;
-    Walk walk = column_walk(job);
-    QuadBlocks blocks = blocks_of_quad(job.layout, walk.first);
+    ThreadState state;
+    state.job = job;
+    Range range = column_range(job);
+    QuadBlocks blocks = blocks_of_quad(job.layout, range.first);
     FOR_EACH (lane, QUAD)
-        work.scales[lane] = block_scale(job.layout.maxima[blocks.lane[lane]]);
-    sweep(RULE_BLOCK, &work, walk);
+        state.scales[lane] = block_scale(job.layout.maxima[blocks.lane[lane]]);
+    range_round(RULE_BLOCK, &state, range);
 }
 
 #endif

@@ -27,16 +27,16 @@ static void align_to_runs(Job *job)
         job->arrays.aligned = false;
 }
 
-/* Up to a warp, a team gives each thread one quad, so that its loads are adjacent. */
+/* Up to a warp, a subgroup gives each thread one quad, so that its loads are adjacent. */
 static void block_by_rows(Queue *queue, Job *job)
 {
     uint64_t quads = divide_up(job->layout.inner, QUAD);
-    uint32_t team = 1;
-    while (quads > (uint64_t)team * (team < WARP_THREADS ? 1 : ROW_QUADS))
-        team *= 2;
-    job->layout.team = team;
+    uint32_t subgroup = 1;
+    while (quads > (uint64_t)subgroup * (subgroup < WARP_THREADS ? 1 : ROW_QUADS))
+        subgroup *= 2;
+    job->layout.subgroup = subgroup;
     align_to_runs(job);
-    uint64_t groups = divide_up(job->layout.blocks, GROUP_THREADS / team);
+    uint64_t groups = divide_up(job->layout.blocks, GROUP_THREADS / subgroup);
     qk_queue_launch(queue, KERNEL_block_rows, groups, job);
 }
 

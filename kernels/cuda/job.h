@@ -30,10 +30,10 @@ typedef struct {
 typedef struct {
     uint64_t blocks;
     uint64_t inner;
-    uint32_t *maxima; /* each block's largest magnitude */
-    uint64_t period;  /* by columns: the distance between a thread's quads */
-    uint32_t pieces;  /* by runs: the groups that share a run */
-    uint32_t team;    /* by rows: the threads that share a row, a power of two */
+    uint32_t *maxima;  /* each block's largest magnitude */
+    uint64_t period;   /* by columns: the distance between a thread's quads */
+    uint32_t pieces;   /* by runs: the groups that share a run */
+    uint32_t subgroup; /* by rows: the threads that share a row, a power of two */
 } BlockLayout;
 
 /* The parameter of every kernel but `upload`. Only the kernel's own format is filled. */

@@ -10,9 +10,9 @@
 
 QK_DEVICE void map(Rule rule, Job job)
 {
-    Work work;
-    work.job = job;
-    sweep(rule, &work, walk_by_grid(job.arrays.count));
+    ThreadState state;
+    state.job = job;
+    range_round(rule, &state, range_by_grid(job.arrays.count));
 }
 
 KERNEL qk_gpu_float_flushing(Job job)
@@ -72,10 +72,10 @@ KERNEL qk_gpu_posit_tanh_enhanced(Job job)
 
 KERNEL qk_gpu_table_lookup(Job job)
 {
-    Work work;
-    work.job = job;
-    if (ladder_stage(job.table, &work.ladder)) {
-        sweep(RULE_TABLE_ASCENDING, &work, walk_by_grid(job.arrays.count));
+    ThreadState state;
+    state.job = job;
+    if (shared_table_load(job.table, &state.shared)) {
+        range_round(RULE_TABLE_ASCENDING, &state, range_by_grid(job.arrays.count));
         return;
     }
     /* The search outweighs the memory traffic, so wide loads would only add code. */

@@ -1,9 +1,9 @@
 /* The loop of every rounding kernel. Its rule is a constant, so each kernel keeps only its own. */
-#ifndef QK_CUDA_SWEEP_H
-#define QK_CUDA_SWEEP_H
+#ifndef QK_CUDA_LOOP_H
+#define QK_CUDA_LOOP_H
 
-#include "cuda/lookup.h"
-#include "cuda/rules.h"
+#include "cuda/arithmetic.h"
+#include "cuda/shared_table.h"
 #include "cuda/threads.h"
 #include "formats/activation.h"
 #include "formats/block.h"
@@ -31,19 +31,18 @@ typedef struct {
     Job job;
     BlockScale scales[QUAD];
     Simulated simulated;
-    Ladder ladder;
-} Work;
+    SharedTable shared;
+} ThreadState;
 
-/* A quad of the input with its noise. */
-/* As upstream's kernels do, these read noise that torch drew. */
+/* A quad of the input with its noise, which torch drew, as for upstream's kernels. */
 typedef struct {
     Quad values;
     Quad noise;
 } Operands;
 
-QK_DEVICE Vec element_round(Rule rule, const Work *work, uint32_t lane, Vec x, Vec noise)
+QK_DEVICE Vec element_round(Rule rule, const ThreadState *state, uint32_t lane, Vec x, Vec noise)
 {
-    const Job *job = &work->job;
+    const Job *job = &state->job;
     switch (rule) {
     case RULE_FLOAT_FLUSHING:
         return minifloat_round_flushing(job->minifloat, x, noise);
@@ -56,9 +55,9 @@ QK_DEVICE Vec element_round(Rule rule, const Work *work, uint32_t lane, Vec x, V
     case RULE_FIXED_STOCHASTIC:
         return fixed_round_stochastic(job->fixed, x, noise);
     case RULE_BLOCK:
-        return block_round(job->block, work->scales[lane], x, noise);
+        return block_round(job->block, state->scales[lane], x, noise);
     case RULE_BLOCK_SIMULATED:
-        return simulated_round(work->simulated, x, job->arrays.noise != NULL, noise);
+        return simulated_round(state->simulated, x, job->arrays.noise != NULL, noise);
     case RULE_POSIT:
         return posit_round(job->posit, x);
     case RULE_POSIT_SIGMOID:
@@ -68,55 +67,56 @@ QK_DEVICE Vec element_round(Rule rule, const Work *work, uint32_t lane, Vec x, V
     case RULE_POSIT_TANH_ENHANCED:
         return posit_tanh_enhanced(job->posit, x);
     default:
-        return ladder_round(work->ladder, job->table, x);
+        return shared_table_round(state->shared, job->table, x);
     }
 }
 
-QK_DEVICE Operands operands_load(Rule rule, const Work *work, Place place)
+QK_DEVICE Operands operands_load(Rule rule, const ThreadState *state, QuadPosition position)
 {
-    Arrays arrays = work->job.arrays;
-    Operands operands = {quad_load(arrays.input, place), {{0, 0, 0, 0}}};
+    Arrays arrays = state->job.arrays;
+    Operands operands = {quad_load(arrays.input, position), {{0, 0, 0, 0}}};
     if (rule < RULE_POSIT && rule != RULE_FIXED_NEAREST && arrays.noise)
-        operands.noise = quad_load(arrays.noise, place);
+        operands.noise = quad_load(arrays.noise, position);
     return operands;
 }
 
-QK_DEVICE Quad quad_clamp(const Job *job, Place place, Quad quad)
+QK_DEVICE Quad quad_clamp(const Job *job, QuadPosition position, Quad quad)
 {
     if (job->arrays.clamped) {
         uint32_t flags = 0;
         FOR_EACH (lane, QUAD)
             flags |= (fixed_is_outside(job->fixed, quad.lane[lane]) & 1) << 8 * lane;
-        flags_store(job->arrays.clamped, place, flags);
+        flags_store(job->arrays.clamped, position, flags);
     }
     FOR_EACH (lane, QUAD)
         quad.lane[lane] = fixed_clamp(job->fixed, quad.lane[lane]);
     return quad;
 }
 
-QK_DEVICE void operands_finish(Rule rule, const Work *work, Place place, Operands operands)
+QK_DEVICE void operands_finish(Rule rule, const ThreadState *state, QuadPosition position,
+                               Operands operands)
 {
     Quad result;
     FOR_EACH (lane, QUAD)
         result.lane[lane] =
-            element_round(rule, work, lane, operands.values.lane[lane], operands.noise.lane[lane]);
+            element_round(rule, state, lane, operands.values.lane[lane], operands.noise.lane[lane]);
     if (rule == RULE_FIXED_NEAREST || rule == RULE_FIXED_STOCHASTIC)
-        result = quad_clamp(&work->job, place, result);
-    quad_store(work->job.arrays.output, place, result);
+        result = quad_clamp(&state->job, position, result);
+    quad_store(state->job.arrays.output, position, result);
 }
 
 /* Two loads are under way before either is needed: one a thread does not fill the memory bus. */
-QK_DEVICE void sweep(Rule rule, const Work *work, Walk walk)
+QK_DEVICE void range_round(Rule rule, const ThreadState *state, Range range)
 {
     NO_UNROLL
-    for (uint64_t at = walk.first; at < walk.end; at += 2 * walk.stride) {
-        Place here = walk_place(walk, at, work->job.arrays.aligned);
-        Place next = walk_place(walk, at + walk.stride, work->job.arrays.aligned);
-        Operands first = operands_load(rule, work, here);
-        Operands second = operands_load(rule, work, next);
-        operands_finish(rule, work, here, first);
+    for (uint64_t at = range.first; at < range.end; at += 2 * range.stride) {
+        QuadPosition here = range_position(range, at, state->job.arrays.aligned);
+        QuadPosition next = range_position(range, at + range.stride, state->job.arrays.aligned);
+        Operands first = operands_load(rule, state, here);
+        Operands second = operands_load(rule, state, next);
+        operands_finish(rule, state, here, first);
         if (next.lanes > 0)
-            operands_finish(rule, work, next, second);
+            operands_finish(rule, state, next, second);
     }
 }
 

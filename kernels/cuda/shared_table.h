@@ -2,8 +2,8 @@
  * Tables. The host cannot read one without waiting for the GPU, so each group looks at it: a short
  * ascending one is bisected in shared memory, and any other is searched as on the CPU.
  */
-#ifndef QK_CUDA_LOOKUP_H
-#define QK_CUDA_LOOKUP_H
+#ifndef QK_CUDA_SHARED_TABLE_H
+#define QK_CUDA_SHARED_TABLE_H
 
 #include "cuda/threads.h"
 #include "formats/table.h"
@@ -13,10 +13,10 @@ typedef struct {
     const float *entries; /* from index 1 */
     uint32_t count;
     uint32_t first_step; /* of the bisection */
-} Ladder;
+} SharedTable;
 
 /* False where the table cannot be bisected. Every thread of the group must call this. */
-QK_DEVICE bool ladder_stage(Table table, Ladder *ladder)
+QK_DEVICE bool shared_table_load(Table table, SharedTable *shared)
 {
     __shared__ float keys[GROUP_THREADS];
     __shared__ float entries[GROUP_THREADS + 1];
@@ -31,42 +31,42 @@ QK_DEVICE bool ladder_stage(Table table, Ladder *ladder)
     entries[own + 1] = own < count ? table.entries[own] : infinity;
     if (own == 0)
         entries[0] = table.hints ? 0 : -infinity;
-    Ladder staged = {keys, entries, count, 1U << (31 - __clz((int)count))};
-    *ladder = staged;
+    SharedTable staged = {keys, entries, count, 1U << (31 - __clz((int)count))};
+    *shared = staged;
     return __syncthreads_and(own >= count || (previous < key && key < infinity));
 }
 
-QK_DEVICE uint32_t ladder_count_below(Ladder ladder, float magnitude)
+QK_DEVICE uint32_t shared_table_count_below(SharedTable shared, float magnitude)
 {
     uint32_t below = 0;
-    for (uint32_t step = ladder.first_step; step > 0; step /= 2)
-        below += ladder.keys[below + step - 1] < magnitude ? step : 0;
+    for (uint32_t step = shared.first_step; step > 0; step /= 2)
+        below += shared.keys[below + step - 1] < magnitude ? step : 0;
     return below;
 }
 
 /* What table_find_nearest gives. */
-QK_DEVICE float ladder_find_nearest(Ladder ladder, float magnitude)
+QK_DEVICE float shared_table_find_nearest(SharedTable shared, float magnitude)
 {
-    float largest = ladder.entries[ladder.count];
-    if (!(magnitude - largest < TABLE_REACH))
+    float largest = shared.entries[shared.count];
+    if (!(magnitude - largest < TABLE_MOST_DISTANCE))
         return magnitude > largest ? largest : 0;
-    uint32_t lower = ladder_count_below(ladder, magnitude);
-    float distance = magnitude - ladder.entries[lower];
-    if (ladder.entries[lower + 1] - magnitude < distance)
-        return ladder.entries[lower + 1];
+    uint32_t lower = shared_table_count_below(shared, magnitude);
+    float distance = magnitude - shared.entries[lower];
+    if (shared.entries[lower + 1] - magnitude < distance)
+        return shared.entries[lower + 1];
     /* Distances are rounded, so entries further down can tie, and the earliest wins. */
-    while (magnitude - ladder.entries[lower - 1] == distance)
+    while (magnitude - shared.entries[lower - 1] == distance)
         lower--;
-    return ladder.entries[lower];
+    return shared.entries[lower];
 }
 
 /* What table_round gives. */
-QK_DEVICE Vec ladder_round(Ladder ladder, Table table, Vec x)
+QK_DEVICE Vec shared_table_round(SharedTable shared, Table table, Vec x)
 {
     Vec scaled = table_scale(table, x);
     float magnitude = float32_from_bits(bits_magnitude(scaled));
-    float entry = table.hints ? ladder.entries[ladder_count_below(ladder, magnitude)]
-                              : ladder_find_nearest(ladder, magnitude);
+    float entry = table.hints ? shared.entries[shared_table_count_below(shared, magnitude)]
+                              : shared_table_find_nearest(shared, magnitude);
     if (table.scale != 1)
         return table_restore(table, scaled, float32_to_bits(entry));
     /* A constant lets the compiler drop the division, which a GPU does slowly. */

@@ -12,7 +12,7 @@
 static const struct {
     int results[10];
     const char *text;
-} advice[] = {
+} driver_errors[] = {
     {{2},
      "there is no memory left to load or launch the kernels; free some on the GPU, as with "
      "`torch.cuda.empty_cache()`, or make the first call earlier"},
@@ -53,12 +53,12 @@ static const struct {
      "before capturing, and during it only on the capturing stream"},
 };
 
-static const char *driver_advice(int result)
+static const char *driver_error_text(int result)
 {
-    for (size_t row = 0; row < sizeof advice / sizeof *advice; row++) {
-        for (const int *known = advice[row].results; *known != 0; known++) {
+    for (size_t row = 0; row < sizeof driver_errors / sizeof *driver_errors; row++) {
+        for (const int *known = driver_errors[row].results; *known != 0; known++) {
             if (*known == result)
-                return advice[row].text;
+                return driver_errors[row].text;
         }
     }
     return "the NVIDIA driver reported an error; check the GPU with `nvidia-smi`, and the "
@@ -77,7 +77,7 @@ const char *qk_cuda_status_text(qk_status status)
         return "the kernels cannot be loaded during a CUDA graph capture; quantize any tensor on "
                "this GPU once before capturing";
     default:
-        return status > QK_CUDA_DRIVER_ERROR ? driver_advice(status - QK_CUDA_DRIVER_ERROR)
+        return status > QK_CUDA_DRIVER_ERROR ? driver_error_text(status - QK_CUDA_DRIVER_ERROR)
                                              : qk_status_text(status);
     }
 }

@@ -32,84 +32,86 @@ typedef struct {
     uint64_t first;
     uint64_t stride;
     uint64_t end;
-} Walk;
+} Range;
 
 typedef struct {
     uint64_t at;
     uint32_t lanes; /* that lie before the end */
     bool is_wide;   /* one instruction moves the whole quad */
-} Place;
+} QuadPosition;
 
 QK_DEVICE uint64_t thread_in_grid(void)
 {
     return (uint64_t)blockIdx.x * GROUP_THREADS + threadIdx.x;
 }
 
-QK_DEVICE Walk walk_by_grid(uint64_t count)
+QK_DEVICE Range range_by_grid(uint64_t count)
 {
-    Walk walk = {thread_in_grid() * QUAD, (uint64_t)gridDim.x * GROUP_ELEMENTS, count};
-    return walk;
+    Range range = {thread_in_grid() * QUAD, (uint64_t)gridDim.x * GROUP_ELEMENTS, count};
+    return range;
 }
 
-QK_DEVICE Place walk_place(Walk walk, uint64_t at, bool aligned)
+QK_DEVICE QuadPosition range_position(Range range, uint64_t at, bool aligned)
 {
-    uint32_t lanes = at + QUAD <= walk.end ? QUAD : at < walk.end ? (uint32_t)(walk.end - at) : 0;
-    Place place = {at, lanes, aligned && lanes == QUAD};
-    return place;
+    uint32_t lanes = at + QUAD <= range.end ? QUAD
+                     : at < range.end       ? (uint32_t)(range.end - at)
+                                            : 0;
+    QuadPosition position = {at, lanes, aligned && lanes == QUAD};
+    return position;
 }
 
 /* Lanes that do not exist load as zero. */
-QK_DEVICE Quad quad_load(const uint32_t *array, Place place)
+QK_DEVICE Quad quad_load(const uint32_t *array, QuadPosition position)
 {
-    if (place.is_wide)
-        return *(const Quad *)(array + place.at);
+    if (position.is_wide)
+        return *(const Quad *)(array + position.at);
     Quad quad;
     FOR_EACH (lane, QUAD)
-        quad.lane[lane] = lane < place.lanes ? array[place.at + lane] : 0;
+        quad.lane[lane] = lane < position.lanes ? array[position.at + lane] : 0;
     return quad;
 }
 
 /* The intrinsic is an ordinary store that the compiler cannot split to share code with the rest. */
-QK_DEVICE void quad_store(uint32_t *array, Place place, Quad quad)
+QK_DEVICE void quad_store(uint32_t *array, QuadPosition position, Quad quad)
 {
-    if (place.is_wide) {
+    if (position.is_wide) {
         uint4 words = {quad.lane[0], quad.lane[1], quad.lane[2], quad.lane[3]};
-        __stwb((uint4 *)(array + place.at), words);
+        __stwb((uint4 *)(array + position.at), words);
         return;
     }
     FOR_EACH (lane, QUAD)
-        if (lane < place.lanes)
-            array[place.at + lane] = quad.lane[lane];
+        if (lane < position.lanes)
+            array[position.at + lane] = quad.lane[lane];
 }
 
 /* `flags` has a byte for each lane, the first lowest. */
-QK_DEVICE void flags_store(uint8_t *array, Place place, uint32_t flags)
+QK_DEVICE void flags_store(uint8_t *array, QuadPosition position, uint32_t flags)
 {
-    if (place.is_wide) {
-        *(uint32_t *)(array + place.at) = flags;
+    if (position.is_wide) {
+        *(uint32_t *)(array + position.at) = flags;
         return;
     }
     FOR_EACH (lane, QUAD)
-        if (lane < place.lanes)
-            array[place.at + lane] = (uint8_t)(flags >> 8 * lane);
+        if (lane < position.lanes)
+            array[position.at + lane] = (uint8_t)(flags >> 8 * lane);
 }
 
 /*
- * The largest value of each `team` adjacent threads, for all of them. `team` is a power of two.
- * Every thread of the group must call this, and once only.
+ * The largest value of each `subgroup` adjacent threads, for all of them. `subgroup` is a power of
+ * two. Every thread of the group must call this, and once only.
  */
-QK_DEVICE uint32_t team_maximum(uint32_t value, uint32_t team)
+QK_DEVICE uint32_t subgroup_maximum(uint32_t value, uint32_t subgroup)
 {
     __shared__ uint32_t of_warp[GROUP_THREADS / WARP_THREADS];
-    for (uint32_t distance = 1; distance < team && distance < WARP_THREADS; distance *= 2)
+    for (uint32_t distance = 1; distance < subgroup && distance < WARP_THREADS; distance *= 2)
         value = vec_max(value, __shfl_xor_sync(0xffffffffU, value, (int)distance));
-    if (team <= WARP_THREADS)
+    if (subgroup <= WARP_THREADS)
         return value;
     if (threadIdx.x % WARP_THREADS == 0)
         of_warp[threadIdx.x / WARP_THREADS] = value;
     __syncthreads();
-    uint32_t leader = threadIdx.x & ~(team - 1);
-    for (uint32_t member = leader; member < leader + team; member += WARP_THREADS)
+    uint32_t leader = threadIdx.x & ~(subgroup - 1);
+    for (uint32_t member = leader; member < leader + subgroup; member += WARP_THREADS)
         value = vec_max(value, of_warp[member / WARP_THREADS]);
     return value;
 }

@@ -90,7 +90,7 @@ QK_INLINE Vec ieee_block_round(Block format, Vec maximum, Vec x, Vec noise)
 }
 
 /* `found` is what qtorch-plus's rules give for `x`. Zeros and NaN stay as they are instead. */
-QK_INLINE Vec ieee_table_amend(Vec x, Vec found)
+QK_INLINE Vec ieee_table_correct(Vec x, Vec found)
 {
     return vec_select(vec_less_float(vec_splat(0), bits_magnitude(x)), found, x);
 }

@@ -50,7 +50,7 @@ typedef struct {
 } Posit;
 
 /* qtorch-plus's search is defined up to this distance, and is matched there even in its ties. */
-#define TABLE_REACH 1e5F
+#define TABLE_MOST_DISTANCE 1e5F
 
 typedef struct {
     const float *entries;

@@ -9,8 +9,8 @@ QK_INLINE Vec table_find_nearest(Table table, Vec magnitude)
 {
     /* Far above the table all distances round to the same float, and would tie. */
     Vec largest = vec_splat_float(table.largest);
-    Vec is_near =
-        vec_less_float(vec_subtract_float(magnitude, largest), vec_splat_float(TABLE_REACH));
+    Vec is_near = vec_less_float(vec_subtract_float(magnitude, largest),
+                                 vec_splat_float(TABLE_MOST_DISTANCE));
     Vec is_nan = vec_less(vec_splat(FLOAT32_INFINITY), magnitude);
     Vec target = vec_select(vec_or(is_near, is_nan), magnitude, largest);
 

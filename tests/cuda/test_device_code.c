@@ -250,7 +250,7 @@ static void check_block(const size_t *shape, size_t offset, bool stochastic)
 static void test_block_shapes(void)
 {
     static const size_t shapes[][3] = {
-        /* By rows, with every size of team. */
+        /* By rows, with every size of subgroup. */
         {1, 1, 1},
         {1, 700, 1},
         {1, 300, 7},

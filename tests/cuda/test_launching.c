@@ -130,7 +130,7 @@ static void test_a_failure_is_reported_and_leaves_nothing_behind(void)
     static const struct {
         const char *function;
         int result;
-        const char *advice;
+        const char *words;
     } failures[] = {
         {"cuInit", CUDA_ERROR_NOT_INITIALIZED, "`spawn`"},
         {"cuInit", CUDA_ERROR_STUB_LIBRARY, "`stubs`"},
@@ -157,7 +157,7 @@ static void test_a_failure_is_reported_and_leaves_nothing_behind(void)
         qk_status status = round_columns(input, output, gpu, NULL);
         test_driver_fail(NULL, 0);
         CHECK(status == QK_CUDA_DRIVER_ERROR + failures[i].result);
-        CHECK(strstr(qk_cuda_status_text(status), failures[i].advice));
+        CHECK(strstr(qk_cuda_status_text(status), failures[i].words));
         CHECK(output[0] == 0 && test_thread_gpu() == -1);
         CHECK(round_one(gpu, NULL) == QK_OK && test_gpu_retains(gpu) == 1);
     }

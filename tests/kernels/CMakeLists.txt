@@ -5,7 +5,7 @@ function(add_kernel_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-add_kernel_test(kernels test_kernels.c plans_ieee.c plans_qtorch.c random.c reference.c)
+add_kernel_test(kernels test_kernels.c trials_ieee.c trials_qtorch.c random.c reference.c)
 add_kernel_test(long_blocks test_long_blocks.c random.c reference.c)
 add_kernel_test(kernel_arguments test_arguments.c)
 if(UNIX)

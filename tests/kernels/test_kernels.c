@@ -74,14 +74,14 @@ static bool trial_run(Trial *t, qk_isa isa)
 
 static const struct {
     const char *name;
-    void (*plan)(Trial *trial);
+    void (*draw)(Trial *trial);
 } families[] = {
-    {"float", plan_float},           {"fixed", plan_fixed},
-    {"block", plan_block},           {"posit", plan_posit},
-    {"activation", plan_activation}, {"table", plan_table},
-    {"IEEE float", plan_ieee_float}, {"IEEE fixed", plan_ieee_fixed},
-    {"IEEE block", plan_ieee_block}, {"IEEE posit", plan_ieee_posit},
-    {"IEEE table", plan_ieee_table},
+    {"float", draw_float},           {"fixed", draw_fixed},
+    {"block", draw_block},           {"posit", draw_posit},
+    {"activation", draw_activation}, {"table", draw_table},
+    {"IEEE float", draw_ieee_float}, {"IEEE fixed", draw_ieee_fixed},
+    {"IEEE block", draw_ieee_block}, {"IEEE posit", draw_ieee_posit},
+    {"IEEE table", draw_ieee_table},
 };
 
 static bool family_check(size_t family)
@@ -92,7 +92,7 @@ static bool family_check(size_t family)
     trial.stochastic = random_between(0, 1);
     trial.seed = random_state;
     trial.masked = false;
-    families[family].plan(&trial);
+    families[family].draw(&trial);
     for (qk_isa isa = QK_ISA_PORTABLE; isa <= LAST_ISA; isa++) {
         if (qk_isa_name(isa) && !trial_run(&trial, isa)) {
             printf("FAILED: %s on %s: widths %d and %d, dialect %d, stochastic %d, %zu elements\n",

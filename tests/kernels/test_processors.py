@@ -15,7 +15,7 @@ FLAGS = [
     *("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"),
 ]
 PROGRAMS = {
-    "test_kernels": ["plans_ieee.c", "plans_qtorch.c", "random.c", "reference.c"],
+    "test_kernels": ["trials_ieee.c", "trials_qtorch.c", "random.c", "reference.c"],
     "test_long_blocks": ["random.c", "reference.c"],
     "test_arguments": [],
     "test_threads": ["random.c"],

@@ -35,21 +35,21 @@ static inline Direction trial_direction(const Trial *trial, Direction when_stoch
     const Trial *t, const float *input, float *output, uint8_t *clamped, const qk_options *options
 
 /* Each draws a format and inputs. `count`, `dialect`, `stochastic` and `seed` are drawn before. */
-void plan_float(Trial *t);
-void plan_fixed(Trial *t);
-void plan_block(Trial *t);
-void plan_posit(Trial *t);
-void plan_activation(Trial *t);
-void plan_table(Trial *t);
-void plan_ieee_float(Trial *t);
-void plan_ieee_fixed(Trial *t);
-void plan_ieee_block(Trial *t);
-void plan_ieee_posit(Trial *t);
-void plan_ieee_table(Trial *t);
+void draw_float(Trial *t);
+void draw_fixed(Trial *t);
+void draw_block(Trial *t);
+void draw_posit(Trial *t);
+void draw_activation(Trial *t);
+void draw_table(Trial *t);
+void draw_ieee_float(Trial *t);
+void draw_ieee_fixed(Trial *t);
+void draw_ieee_block(Trial *t);
+void draw_ieee_posit(Trial *t);
+void draw_ieee_table(Trial *t);
 
 typedef float BlockReference(float x, float maximum, int word_bits, Direction direction);
 
-/* All of a plan for blocks but `call` and `bits`. */
-void plan_block_values(Trial *t, BlockReference *reference);
+/* All of a trial of blocks but `call` and `bits`. */
+void draw_block_values(Trial *t, BlockReference *reference);
 
 #endif

@@ -25,7 +25,7 @@ static qk_status call_float(CALL_PARAMETERS)
     return trial_call(t, call, input, output, options);
 }
 
-void plan_ieee_float(Trial *t)
+void draw_ieee_float(Trial *t)
 {
     static const uint32_t tops[] = {0, QK_FLOAT_ONE_NAN, QK_FLOAT_ALL_FINITE};
     t->call = call_float;
@@ -50,7 +50,7 @@ static qk_status call_fixed(CALL_PARAMETERS)
     return trial_call(t, call, input, output, options);
 }
 
-void plan_ieee_fixed(Trial *t)
+void draw_ieee_fixed(Trial *t)
 {
     t->call = call_fixed;
     t->bits = random_between(1, random_between(0, 3) ? 34 : 128);
@@ -75,12 +75,12 @@ static qk_status call_block(CALL_PARAMETERS)
     return trial_call(t, call, input, output, options);
 }
 
-void plan_ieee_block(Trial *t)
+void draw_ieee_block(Trial *t)
 {
     t->call = call_block;
     t->bits = random_between(2, 24);
     t->flags = 0;
-    plan_block_values(t, reference_ieee_block);
+    draw_block_values(t, reference_ieee_block);
 }
 
 static qk_status call_posit(CALL_PARAMETERS)
@@ -90,7 +90,7 @@ static qk_status call_posit(CALL_PARAMETERS)
                             options);
 }
 
-void plan_ieee_posit(Trial *t)
+void draw_ieee_posit(Trial *t)
 {
     t->call = call_posit;
     t->bits = random_between(2, 16);
@@ -105,10 +105,10 @@ void plan_ieee_posit(Trial *t)
     }
 }
 
-void plan_ieee_table(Trial *t)
+void draw_ieee_table(Trial *t)
 {
     t->dialect = QK_DIALECT_IEEE;
-    plan_table(t);
+    draw_table(t);
     for (size_t i = 0; i < t->count; i++) {
         if (t->input[i] == 0 || isnan(t->input[i]))
             t->down[i] = t->up[i] = t->input[i];

@@ -14,7 +14,7 @@ static qk_status call_float(CALL_PARAMETERS)
     return qk_float_nearest(input, output, t->count, t->bits, t->other_bits, t->dialect, options);
 }
 
-void plan_float(Trial *t)
+void draw_float(Trial *t)
 {
     t->call = call_float;
     t->bits = random_between(1, 9);
@@ -38,7 +38,7 @@ static qk_status call_fixed(CALL_PARAMETERS)
                             t->dialect, options);
 }
 
-void plan_fixed(Trial *t)
+void draw_fixed(Trial *t)
 {
     t->call = call_fixed;
     t->bits = random_between(1, 34);
@@ -70,7 +70,7 @@ static qk_status call_block(CALL_PARAMETERS)
                             options);
 }
 
-static void plan_block_shape(Trial *t)
+static void draw_block_shape(Trial *t)
 {
     t->outer = (size_t)random_between(1, random_between(0, 7) ? 3 : 150);
     t->inner = (size_t)random_between(1, random_between(0, 1) ? 3 : t->outer > 3 ? 24 : 70);
@@ -80,9 +80,9 @@ static void plan_block_shape(Trial *t)
     t->count = t->outer * t->blocks * t->inner;
 }
 
-void plan_block_values(Trial *t, BlockReference *reference)
+void draw_block_values(Trial *t, BlockReference *reference)
 {
-    plan_block_shape(t);
+    draw_block_shape(t);
     static float maxima[CAPACITY];
     memset(maxima, 0, sizeof maxima);
     int top = random_between(-132, 132);
@@ -100,11 +100,11 @@ void plan_block_values(Trial *t, BlockReference *reference)
     }
 }
 
-void plan_block(Trial *t)
+void draw_block(Trial *t)
 {
     t->call = call_block;
     t->bits = random_between(1, 22);
-    plan_block_values(t, reference_block);
+    draw_block_values(t, reference_block);
 }
 
 static qk_status call_posit(CALL_PARAMETERS)
@@ -114,7 +114,7 @@ static qk_status call_posit(CALL_PARAMETERS)
                             options);
 }
 
-void plan_posit(Trial *t)
+void draw_posit(Trial *t)
 {
     t->call = call_posit;
     t->scale = random_scale();
@@ -137,7 +137,7 @@ static qk_status call_activation(CALL_PARAMETERS)
                                options);
 }
 
-void plan_activation(Trial *t)
+void draw_activation(Trial *t)
 {
     t->call = call_activation;
     t->bits = random_between(2, 16);
@@ -159,7 +159,7 @@ static qk_status call_table(CALL_PARAMETERS)
 }
 
 /* Quarters, which repeat and tie; or any fractions, over few binades or very many. */
-static void plan_table_entries(Trial *t)
+static void draw_table_entries(Trial *t)
 {
     t->entry_count = (size_t)random_between(0, random_between(0, 3) ? 20 : TABLE_CAPACITY);
     int spread = random_between(0, 1) ? 0 : random_between(1, 40);
@@ -185,12 +185,12 @@ static float table_input(const Trial *t)
     return nextafterf(edge, edge + (float)random_between(-1, 1));
 }
 
-void plan_table(Trial *t)
+void draw_table(Trial *t)
 {
     t->call = call_table;
     t->scale = random_scale();
     t->hinted = random_between(0, 1);
-    plan_table_entries(t);
+    draw_table_entries(t);
     /* One odd value sends its whole vector to the scan, so some trials have none. */
     bool tame = random_between(0, 1);
     for (size_t i = 0; i < t->count; i++) {
