@@ -112,11 +112,11 @@ def test_a_recording_matches_on_windows_what_is_built_there(recorded, on_windows
 
     known = set(fingerprint.recorded(call(recorded)))
     same, other = call(on_windows), call(f"{on_windows} /Zp1")
-    on_linux = known.intersection(fingerprint.sought(same))
+    on_linux = known.intersection(fingerprint.candidates(same))
     assert bool(on_linux) == (fingerprint.of(same) == fingerprint.of(call(recorded)))
     with monkeypatch.context() as patch:
         patch.setattr(os, "name", "nt")
-        found = [known.intersection(fingerprint.sought(one)) for one in (same, other)]
+        found = [known.intersection(fingerprint.candidates(one)) for one in (same, other)]
     assert found[0] and not found[1]
 
 

@@ -95,7 +95,7 @@ def _is_for_import(module: str) -> bool:
     return not any(map(_NOT_FOR_IMPORT.fullmatch, parts[1:] or parts))
 
 
-def _suspects(package: str, modules: list[tuple[str, str]]) -> Iterator[str]:
+def _compiling_modules(package: str, modules: list[tuple[str, str]]) -> Iterator[str]:
     helpers: set[str] = set()
     for name, tree in _trees(modules, {"cpp_extension"}):
         names = _torch_names(tree)
@@ -121,7 +121,7 @@ def find() -> None:
         if parts[0] != "torch" and all(map(str.isidentifier, parts)):
             name = ".".join(part for part in parts if part != "__init__")
             packages.setdefault(parts[0], []).append((name, path))
-    found = (name for package, modules in packages.items() for name in _suspects(package, modules))
+    found = (name for item in packages.items() for name in _compiling_modules(*item))
     print(*dict.fromkeys(filter(_is_for_import, found)), sep="\n")
 
 

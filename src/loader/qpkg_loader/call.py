@@ -9,6 +9,7 @@ from typing import Any
 from . import flags, headers
 from .headers import File, Headers
 
+UNREADABLE = (OSError, TypeError, ValueError, AttributeError)
 # The language of a source, by its suffix. Any other is C++.
 _LANGUAGES = {".cu": "cuda", ".cuh": "cuda", ".sycl": "sycl", ".c": "c"}
 _FLAG_ARGUMENTS = {"cuda": "extra_cuda_cflags", "sycl": "extra_sycl_cflags"}
@@ -41,15 +42,15 @@ class Unit:
 
 
 class Call:
-    """`arguments` are by name. Raises OSError or ValueError if what they name cannot be read."""
+    """`arguments` are by name. Raises one of UNREADABLE if what they name cannot be read."""
 
     def __init__(self, function: str, arguments: Mapping[str, Any]) -> None:
         self.is_inline = function == "load_inline"
         self._arguments = arguments
         self._cache: dict[str, File] = {}
-        built_in = [os.path.abspath(one) for one in as_list(arguments.get("build_directory"))]
+        build_folders = [os.path.abspath(one) for one in as_list(arguments.get("build_directory"))]
         # The compiler runs in the build's folder, though a script's author may not know that.
-        self.bases = [*built_in, os.getcwd()]
+        self.bases = [*build_folders, os.getcwd()]
         self.include = [
             folder
             for path in as_list(arguments.get("extra_include_paths"))
@@ -57,7 +58,7 @@ class Call:
         ]
         if self.is_inline:
             texts = _inline_sources(arguments).items()
-            self.units = [self._unit(name, text.encode(), built_in) for name, text in texts]
+            self.units = [self._unit(name, text.encode(), build_folders) for name, text in texts]
         else:
             paths = map(os.path.abspath, as_list(arguments.get("sources")))
             self.units = [self._unit(p, headers.read(p), [os.path.dirname(p)]) for p in paths]
@@ -82,21 +83,19 @@ class Call:
         language = _LANGUAGES.get(os.path.splitext(path)[1], "c++")
         given = _flags(self._arguments, language)
         named = [*(("-I", folder) for folder in self.include), *given]
-        of_machine = _machine_folders()
-        given, every = given + of_machine, named + of_machine
+        from_environment = _environment_folders()
+        given, every = given + from_environment, named + from_environment
         quoted, bracketed = (self.own_folders(flags.searched(every, one)) for one in (True, False))
-        unit = Unit(path, language, given, Headers(self._cache, quoted, bracketed))
-        unit.headers.start(path, File(contents), beside)
+        macros = (value.replace("=", " ", 1) for option, value in given if option == "-D")
+        defines = [f"#define {text}".encode() for text in macros]
+        unit = Unit(path, language, given, Headers(self._cache, quoted, bracketed, defines))
+        unit.headers.add(path, File(contents), beside)
         for name in flags.forced(given):
             if matches := unit.headers.force(name, self.bases):
                 unit.forced[name] = matches[0]
             else:
                 unit.foreign[name] = os.path.basename(name) if os.path.isabs(name) else name
-        defines = (value.replace("=", " ", 1) for option, value in given if option == "-D")
-        unit.headers.follow(
-            [f"#define {text}".encode() for text in defines],
-            self.own_folders(flags.searched(named, False)),
-        )
+        unit.headers.follow(self.own_folders(flags.searched(named, False)))
         return unit
 
 
@@ -115,7 +114,7 @@ def _flags(arguments: Mapping[str, Any], language: str) -> flags.Flags:
     return flags.parse(words, language == "cuda")
 
 
-def _machine_folders() -> flags.Flags:
+def _environment_folders() -> flags.Flags:
     given = []
     for name, option in (("CPATH", "-I"), ("CPLUS_INCLUDE_PATH", "-isystem")):
         folders = os.environ.get(name, "").split(":") if os.name != "nt" else []

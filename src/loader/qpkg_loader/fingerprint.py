@@ -28,7 +28,7 @@ def recorded(call: Call) -> list[str]:
     return [of(call), of(call, True)] if differs else [of(call)]
 
 
-def sought(call: Call) -> list[str]:
+def candidates(call: Call) -> list[str]:
     return [of(call), of(call, True)] if os.name == "nt" else [of(call)]
 
 

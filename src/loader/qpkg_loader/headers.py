@@ -55,19 +55,17 @@ def normalise(text: bytes) -> bytes:
     return text[3 * text.startswith(b"\xef\xbb\xbf") :].replace(b"\r\n", b"\n")
 
 
-def _holds(folder: str, names: tuple[str, ...]) -> bool:
-    return all(os.path.isfile(os.path.join(folder, name)) for name in names)
+def _holds_a_row(folder: str, table: tuple[tuple[str, ...], ...]) -> bool:
+    return any(all(os.path.isfile(os.path.join(folder, name)) for name in row) for row in table)
 
 
 def _is_in_toolkit(folder: str) -> bool:
     parent = os.path.dirname(folder)
-    return any(_holds(folder, names) for names in _TOOLKITS) or (
-        parent != folder and _is_in_toolkit(parent)
-    )
+    return _holds_a_row(folder, _TOOLKITS) or (parent != folder and _is_in_toolkit(parent))
 
 
 def is_toolchain(folder: str) -> bool:
-    return any(_holds(folder, names) for names in _STANDARD) or _is_in_toolkit(folder)
+    return _holds_a_row(folder, _STANDARD) or _is_in_toolkit(folder)
 
 
 class File:
@@ -89,8 +87,11 @@ class File:
 class Headers:
     """What one source reads. `files` are by path, in the order found, and start with the source."""
 
-    def __init__(self, cache: dict[str, File], quoted: list[str], bracketed: list[str]) -> None:
+    def __init__(
+        self, cache: dict[str, File], quoted: list[str], bracketed: list[str], defines: list[bytes]
+    ) -> None:
         self._cache, self._quoted, self._bracketed = cache, quoted, bracketed
+        self._defines = defines
         self._numbers: dict[str, int] = {}
         self._queue: list[tuple[int, File, list[str]]] = []
         self._macros: list[tuple[int, bytes, list[str]]] = []
@@ -103,29 +104,26 @@ class Headers:
         # A file that `..` reaches from a linked folder, and so not where its path seems to lead.
         self.behind_link: str | None = None
 
-    def start(self, path: str, source: File, beside: list[str]) -> None:
-        self._add(path, source, beside)
-
     def force(self, name: str, bases: list[str]) -> list[str]:
         """As `-include` does. Its path does not count."""
-        return self._seek(0, name, bases + self._quoted, [], "")
+        return self._find(0, name, bases + self._quoted, [], "")
 
-    def follow(self, defines: list[bytes], named_folders: list[str]) -> None:
+    def follow(self, named_folders: list[str]) -> None:
         self._drain()
         plain = len(self.files)
         for folder in named_folders:
             for name in _toolchain_names_in(folder):
-                self._seek(0, name, [folder], [], name)
+                self._find(0, name, [folder], [], name)
         self._drain()
         known = -1
         while self._macros and known != len(self.files):
             known = len(self.files)
             for includer, operand, beside in list(self._macros):
-                self._expand(includer, operand, beside, defines, set())
+                self._expand(includer, operand, beside, set())
             self._drain()
         self.unreached = list(self.files)[plain:]
 
-    def _add(self, path: str, file: File, beside: list[str]) -> None:
+    def add(self, path: str, file: File, beside: list[str]) -> None:
         self._numbers[path] = len(self.files)
         self.files[path] = file
         self._queue.append((self._numbers[path], file, list(dict.fromkeys(beside))))
@@ -143,10 +141,10 @@ class Headers:
         if end:
             name = operand[1:].partition(end)[0].decode(errors="replace").replace("\\", "/")
             folders = beside + self._quoted if end == b'"' else self._bracketed
-            self._seek(includer, name, folders, beside, name)
+            self._find(includer, name, folders, beside, name)
         return bool(end)
 
-    def _seek(
+    def _find(
         self, includer: int, name: str, folders: list[str], beside: list[str], label: str
     ) -> list[str]:
         """Every match counts, since `#include_next` and MSVC can reach a later one."""
@@ -163,58 +161,51 @@ class Headers:
             if path not in self.files:
                 if path not in self._cache:
                     self._cache[path] = File(read(place))
-                self._add(path, self._cache[path], [os.path.dirname(place), *beside])
+                self.add(path, self._cache[path], [os.path.dirname(place), *beside])
             self.links[includer, label, self._numbers[path]] = None
             self.used_folders.add(folder)
             matches.append(path)
         return matches
 
-    def _expand(
-        self,
-        includer: int,
-        operand: bytes,
-        beside: list[str],
-        defines: list[bytes],
-        met: set[bytes],
-    ) -> None:
+    def _expand(self, includer: int, operand: bytes, beside: list[str], seen: set[bytes]) -> None:
         """A macro stands for each of its definitions. One that computes a name can give any."""
         macro = _without_comment(operand)
-        if macro in met or not macro:
+        if macro in seen or not macro:
             return
-        met.add(macro)
+        seen.add(macro)
         if re.fullmatch(rb"\w+", macro):
-            for value in self._definitions(macro, defines):
-                self._expand(includer, value, beside, defines, met)
+            for value in self._definitions(macro):
+                self._expand(includer, value, beside, seen)
             return
         self._include(includer, operand, beside)
         if macro[:1] == b'"':
             return
-        pieces = self._pieces(macro, defines)
+        pieces = self._pieces(macro)
         # In a macro's value, the words between brackets are expanded too.
         if re.match(rb"\w+\s*\(", macro) or (macro[:1] == b"<" and len(pieces) > 1):
-            self._seek_computed(b" ".join(pieces).decode(errors="replace"), beside)
+            self._find_computed(b" ".join(pieces).decode(errors="replace"), beside)
 
-    def _definitions(self, macro: bytes, defines: list[bytes]) -> list[bytes]:
-        texts = [*defines, *(file.text for file in self.files.values() if macro in file.text)]
+    def _definitions(self, macro: bytes) -> list[bytes]:
+        texts = [*self._defines, *(file.text for file in self.files.values() if macro in file.text)]
         return re.findall(_DEFINITION % macro, b"\n".join(texts))
 
-    def _pieces(self, operand: bytes, defines: list[bytes]) -> list[bytes]:
+    def _pieces(self, operand: bytes) -> list[bytes]:
         """The operand, and the value of each macro that it leads to."""
         pieces = [operand]
         asked: set[bytes] = set()
         for piece in pieces:
             for word in set(re.findall(rb"\w+", piece)) - asked:
                 asked.add(word)
-                pieces += map(_without_comment, self._definitions(word, defines))
+                pieces += map(_without_comment, self._definitions(word))
         return pieces
 
-    def _seek_computed(self, pieces: str, beside: list[str]) -> None:
+    def _find_computed(self, pieces: str, beside: list[str]) -> None:
         if re.search(r"""(?<!\.)\.\.(?!\.)|[\s(,"<]([A-Za-z]:)?[/\\]\w""", pieces):
             raise ValueError("a macro may name a header outside the folders that are searched")
         suffixes = "".join(f"|{one}" for one in re.findall(r"\.(\w+)", pieces))
         for folder in dict.fromkeys(beside + self._quoted):
             for name in _code_below(folder, suffixes):
-                self._seek(0, name, [folder], beside, name)
+                self._find(0, name, [folder], beside, name)
 
 
 def _without_comment(text: bytes) -> bytes:
@@ -233,9 +224,7 @@ def _toolchain_names_in(folder: str) -> Iterator[str]:
 def _code_below(folder: str, more_suffixes: str = "") -> Iterator[str]:
     for top, folders, names in os.walk(folder):
         is_other = top != folder and (
-            "pyvenv.cfg" in names
-            or "recipe.json" in names
-            or any(_holds(top, marks) for marks in _TOOLKITS)
+            "pyvenv.cfg" in names or "recipe.json" in names or _holds_a_row(top, _TOOLKITS)
         )
         folders[:] = [] if is_other else sorted(one for one in folders if one[0] != ".")
         for name in [] if is_other else sorted(names):

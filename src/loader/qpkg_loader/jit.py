@@ -13,7 +13,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from . import CPP_EXTENSION, fingerprint, say
-from .call import Call
+from .call import UNREADABLE, Call
 from .hook import ask_other_finders
 from .view import Extension, View
 
@@ -32,7 +32,7 @@ _loaded_names: set[str] = set()
 
 
 def wrap(cpp_extension: ModuleType) -> None:
-    """Puts a stand-in in front of each of torch's two functions, once."""
+    """Puts a wrapper in front of each of torch's two functions, once."""
     for function in _LEADING:
         original = getattr(cpp_extension, function, None)
         if original and not hasattr(original, _ORIGINAL):
@@ -41,11 +41,11 @@ def wrap(cpp_extension: ModuleType) -> None:
 
 def _wrapped(function: str, original: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(original)
-    def stand_in(*positional: Any, **named: Any) -> Any:
+    def wrapper(*positional: Any, **named: Any) -> Any:
         return _call(function, lambda: original, positional, named)
 
-    setattr(stand_in, _ORIGINAL, original)
-    return stand_in
+    setattr(wrapper, _ORIGINAL, original)
+    return wrapper
 
 
 def prepare_importer(module: ModuleType) -> None:
@@ -109,23 +109,23 @@ def _copied(argument: Any) -> Any:
 def _answer(function: str, arguments: Mapping[str, Any], caller: str) -> ModuleType | None:
     """The prebuilt module, or None if torch is to compile."""
     name = str(arguments.get("name"))
-    # A standalone build is a program, for which no module can stand in.
     view = View()
-    known = None if arguments.get("is_standalone") else view.extensions.get(name)
+    # A standalone build is a program, for which no module can stand in.
+    prebuilt = None if arguments.get("is_standalone") else view.extensions.get(name)
     is_forbidden = os.environ.get("QPKG_NO_JIT", "") not in ("", "0")
-    if not known and not is_forbidden:
+    if not prebuilt and not is_forbidden:
         return None
     try:
         call = Call(function, arguments)
-        found = fingerprint.sought(call)
-    except (OSError, TypeError, ValueError, AttributeError) as error:
+        found = fingerprint.candidates(call)
+    except UNREADABLE as error:
         reason = f"the sources or flags of `{name}` cannot be read ({error})"
     else:
-        module = _match(known, call, found, caller) if known else None
+        module = _match(prebuilt, call, found, caller) if prebuilt else None
         if not module:
-            reason = _mismatch(name, known, found[0])
-        elif other := _hiding(module.partition(".")[0], view):
-            reason = f"the prebuilt `{name}` is hidden by {other}"
+            reason = _mismatch(name, prebuilt, found[0])
+        elif path := _shadowing_file(module.partition(".")[0], view):
+            reason = f"the prebuilt `{name}` is hidden by {path}"
         else:
             return _import_prebuilt(module)
     if is_forbidden:
@@ -135,16 +135,16 @@ def _answer(function: str, arguments: Mapping[str, Any], caller: str) -> ModuleT
     return None
 
 
-def _match(known: Extension, call: Call, found: list[str], caller: str) -> str | None:
-    module = next(filter(None, map(known.modules.get, found)), None)
-    if module or caller not in known.importers:
+def _match(prebuilt: Extension, call: Call, found: list[str], caller: str) -> str | None:
+    module = next(filter(None, map(prebuilt.modules.get, found)), None)
+    if module or caller not in prebuilt.importers:
         return module
     # `v1` does not say which flags a build had. Only for a caller that it names are those known.
     old = fingerprint.v1_of(call)
-    return known.modules[old] if old in known.importers[caller] else None
+    return prebuilt.modules[old] if old in prebuilt.importers[caller] else None
 
 
-def _hiding(top: str, view: View) -> str | None:
+def _shadowing_file(top: str, view: View) -> str | None:
     """What `import TOP` would give in place of the package's module: a user's, or an older one."""
     spec = getattr(sys.modules.get(top), "__spec__", None) or ask_other_finders(top, None)
     if not spec or not spec.origin or top not in view.modules:
@@ -158,11 +158,11 @@ def _hiding(top: str, view: View) -> str | None:
     return f"`{spec.origin}`" + (", which this process has imported" if top in sys.modules else "")
 
 
-def _mismatch(name: str, known: Extension | None, found: str) -> str:
-    if not known:
+def _mismatch(name: str, prebuilt: Extension | None, found: str) -> str:
+    if not prebuilt:
         return f"no installed package has `{name}` prebuilt (fingerprint {found})"
-    subject = f"`{name}` in {' and '.join(sorted(known.packages))}"
-    if all(one.startswith("v1:") for one in known.modules):
+    subject = f"`{name}` in {' and '.join(sorted(prebuilt.packages))}"
+    if all(one.startswith("v1:") for one in prebuilt.modules):
         return (
             f"{subject} has only a `v1` fingerprint, which cannot vouch for this call ({found}): "
             "upgrade it, or have its publisher record it again"

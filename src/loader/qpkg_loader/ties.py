@@ -37,9 +37,9 @@ class _Version(NamedTuple):
 
 def check(name: str, module: Module) -> None:
     """Raises ImportError at the first tie that no longer holds."""
-    reason = _python_misfit(module.ties)
+    reason = _python_mismatch(module.ties)
     if not reason and any(key in _TORCH_RULES for key in module.ties):
-        reason = _torch_misfit(module.ties)
+        reason = _torch_mismatch(module.ties)
     if reason:
         raise ImportError(
             f"the installed build of {module.package} needs {reason}; "
@@ -48,7 +48,7 @@ def check(name: str, module: Module) -> None:
         )
 
 
-def _python_misfit(ties: dict[str, str]) -> str | None:
+def _python_mismatch(ties: dict[str, str]) -> str | None:
     is_debug = hasattr(sys, "gettotalrefcount")
     is_free_threaded = sys.version_info >= (3, 13) and sysconfig.get_config_var("Py_GIL_DISABLED")
     release_abi = "cp{}{}".format(*sys.version_info) + ("t" if is_free_threaded else "")
@@ -63,7 +63,7 @@ def _python_misfit(ties: dict[str, str]) -> str | None:
     return None
 
 
-def _torch_misfit(ties: dict[str, str]) -> str | None:
+def _torch_mismatch(ties: dict[str, str]) -> str | None:
     try:
         # This also loads the libraries that such a build links to.
         torch = importlib.import_module("torch")

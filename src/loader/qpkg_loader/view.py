@@ -40,7 +40,7 @@ class View:
         for package, key, value in _records(lines, "tie", 3):
             ties.setdefault(package, {})[key] = value
         for name, package, folder in _records(lines, "module", 3):
-            path = _within_reach(os.path.normpath(os.path.join(store, folder)))
+            path = _long_form(os.path.normpath(os.path.join(store, folder)))
             self.modules.setdefault(name, Module(package, path, ties.get(package, {})))
         self._add_extensions(lines, shadowed)
 
@@ -65,7 +65,7 @@ class View:
                     extension.importers.setdefault(fields[0], set()).add(fingerprint)
 
 
-def _within_reach(folder: str) -> str:
+def _long_form(folder: str) -> str:
     """By default Windows stops at 260 characters, but for paths in its long form."""
     if os.name != "nt" or len(folder) < 180 or folder.startswith("\\\\?\\"):
         return folder

@@ -10,7 +10,7 @@ from typing import Any
 
 import qpkg_loader
 from qpkg_loader import fingerprint, flags, jit
-from qpkg_loader.call import Call, Unit
+from qpkg_loader.call import UNREADABLE, Call, Unit
 
 
 def start() -> None:
@@ -20,22 +20,22 @@ def start() -> None:
 
 def _record(function: str, arguments: Mapping[str, Any]) -> None:
     name = f"call-{time.time_ns()}-{os.getpid()}"
-    draft = os.path.join(os.environ["QPKG_RECORDINGS"], f"draft-{name}")
-    whole = os.path.join(os.path.dirname(draft), name)
-    os.mkdir(draft)
+    temporary = os.path.join(os.environ["QPKG_RECORDINGS"], f"draft-{name}")
+    final = os.path.join(os.path.dirname(temporary), name)
+    os.mkdir(temporary)
     try:
-        call = _describe(function, arguments, draft, whole)
-    except (OSError, TypeError, ValueError, AttributeError) as error:
+        call = _describe(function, arguments, temporary, final)
+    except UNREADABLE as error:
         call = {"problem": " ".join(str(error).split())}
-    with open(os.path.join(draft, "call.json"), "w", encoding="utf-8") as file:
+    with open(os.path.join(temporary, "call.json"), "w", encoding="utf-8") as file:
         json.dump({"format": 1, "name": str(arguments.get("name")), **call}, file)
-    os.rename(draft, whole)
+    os.rename(temporary, final)
 
 
 def _describe(
-    function: str, arguments: Mapping[str, Any], draft: str, whole: str
+    function: str, arguments: Mapping[str, Any], temporary: str, final: str
 ) -> dict[str, Any]:
-    """Files are copied to `draft`, since a script may delete them. That will be renamed `whole`."""
+    """Files are copied to `temporary`, later renamed `final`, since a script may delete them."""
     if arguments.get("is_standalone"):
         raise ValueError("it is a program, for which no module can stand in")
     call = Call(function, arguments)
@@ -56,12 +56,12 @@ def _describe(
         return os.path.relpath(path, top).replace(os.sep, "/") if os.path.isabs(path) else path
 
     for number, file in enumerate(files.values()):
-        with open(os.path.join(draft, str(number)), "wb") as copy:
+        with open(os.path.join(temporary, str(number)), "wb") as copy:
             copy.write(file.contents)
     words = {unit.language == "cuda": _words(call, unit, folders, relative) for unit in call.units}
     return {
         "fingerprints": fingerprint.recorded(call),
-        "files": {relative(path): os.path.join(whole, str(n)) for n, path in enumerate(files)},
+        "files": {relative(path): os.path.join(final, str(n)) for n, path in enumerate(files)},
         "sources": [relative(unit.path) for unit in call.units],
         "include": [relative(one) for one in dict.fromkeys(call.include) if one in folders],
         "unreached": sorted({relative(one) for headers in found for one in headers.unreached}),
