@@ -378,3 +378,13 @@ const char *text_nearest(const char *text, TextList candidates)
                 return *candidate;
     return NULL;
 }
+
+const char *markup_take(Arena *arena, const char **at, const char *tag)
+{
+    const char *opening = text_format(arena, "<%s>", tag), *start = strstr(*at, opening);
+    if (!start)
+        return NULL;
+    start += strlen(opening);
+    *at = start + strcspn(start, "<");
+    return text_slice(arena, start, (size_t)(*at - start));
+}

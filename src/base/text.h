@@ -110,3 +110,6 @@ void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
 /* The candidate that `text` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *text, TextList candidates);
+
+/* What stands in the first `<tag>` of HTML or XML from `*at` on, or NULL. Moves `*at` past it. */
+const char *markup_take(Arena *arena, const char **at, const char *tag);

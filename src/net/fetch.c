@@ -76,21 +76,21 @@ static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Er
 }
 
 /* A registry's token is for the server of its first URL, and not for its fallbacks' servers. */
-static bool is_token_due(Arena *arena, const RegistryConfig *config, const char *location)
+static bool is_token_due(Arena *arena, const RegistryConfig *config, const char *request_url)
 {
     if (!config || !config->token_variable)
         return false;
     const char *url;
     for (size_t i = 0; (url = registry_config_location(config, i)); i++)
         if (url_is_http(url))
-            return text_equal(url_origin(arena, url), url_origin(arena, location));
+            return url_same_server(registry_config_url(arena, config, url), request_url);
     return false;
 }
 
 static bool credentials_add(Fetcher *fetcher, HttpTransfer *transfer, Error *err)
 {
     Arena *arena = &fetcher->scratch;
-    if (!is_token_due(arena, fetcher->config, fetcher->location)) {
+    if (!is_token_due(arena, fetcher->config, transfer->request.url)) {
         transfer->request.uses_netrc = true;
         transfer->credentials_hint = "if it needs a login, put that in ~/.netrc, or name the "
                                      "variable that holds a token with `--token-env VAR`";

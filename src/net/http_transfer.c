@@ -51,13 +51,13 @@ static bool redirect_follow(HttpTransfer *transfer, const char *target, HttpRequ
                             Error *err)
 {
     Arena *arena = transfer->arena;
-    const char *origin = url_origin(arena, target);
-    bool is_secure = text_starts_with(url_origin(arena, transfer->url), "https://");
-    if (!(is_secure ? text_starts_with(origin, "https://") : url_is_http(origin)))
+    const char *lower = text_lower(arena, target);
+    bool is_secure = text_starts_with(text_lower(arena, transfer->url), "https://");
+    if (!(is_secure ? text_starts_with(lower, "https://") : url_is_http(lower)))
         return fail_as(err, ERROR_UNREACHABLE, "%s redirects to %s, which is not HTTPS",
                        url_shown(arena, transfer->url), url_shown(arena, target));
     request->url = transfer->url = text_copy(arena, target);
-    if (!text_equal(origin, url_origin(arena, transfer->request.url))) {
+    if (!url_same_server(target, transfer->request.url)) {
         request->headers = (TextList){0};
         request->aws = (AwsKey){0};
         request->uses_netrc = false;

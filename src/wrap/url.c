@@ -1,6 +1,6 @@
 #include "wrap/url.h"
 
-#include <stdlib.h>
+#include <curl/curl.h>
 #include <string.h>
 
 bool url_is_http(const char *text)
@@ -8,21 +8,52 @@ bool url_is_http(const char *text)
     return text_starts_with(text, "http://") || text_starts_with(text, "https://");
 }
 
+/* ---- As libcurl reads a URL ---- */
+
+/* NULL if the URL is bad or lacks that part. The flags are those that libcurl gives CURLOPT_URL. */
+static const char *part_of(Arena *arena, const char *url, CURLUPart which)
+{
+    CURLU *parsed = curl_url();
+    char *part = NULL;
+    if (!curl_url_set(parsed, CURLUPART_URL, url, CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME))
+        curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
+    const char *copy = part ? text_lower(arena, part) : NULL;
+    curl_free(part);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
+bool url_same_server(const char *a, const char *b)
+{
+    static const CURLUPart parts[] = {CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_ZONEID,
+                                      CURLUPART_PORT};
+    Arena scratch = {0};
+    bool is_same = part_of(&scratch, a, CURLUPART_HOST) != NULL;
+    for (size_t i = 0; is_same && i < COUNT_OF(parts); i++)
+        is_same = text_equal(part_of(&scratch, a, parts[i]), part_of(&scratch, b, parts[i]));
+    arena_release(&scratch);
+    return is_same;
+}
+
+static bool has_user(const char *url)
+{
+    Arena scratch = {0};
+    bool has = part_of(&scratch, url, CURLUPART_USER) != NULL;
+    arena_release(&scratch);
+    return has;
+}
+
+/* ---- Logins ----
+ * A password with a raw `/`, `?`, `#` or space makes a URL that libcurl refuses, or in which it
+ * finds no login. That is when the URL gets into a message, so these take more for a login than it
+ * does. */
+
 /* A `://` after another colon is part of a password. */
 static const char *authority_of(const char *url)
 {
     const char *colon = url + strcspn(url, ":");
     return text_starts_with(colon, "://") ? colon + 3 : url;
 }
-
-const char *url_origin(Arena *arena, const char *url)
-{
-    const char *authority = authority_of(url);
-    size_t length = (size_t)(authority - url) + strcspn(authority, "/?#");
-    return text_lower(arena, text_slice(arena, url, length));
-}
-
-/* ---- Logins ---- */
 
 /* The length of `127.0.0.1:80`, `[::1]:80` or `localhost:80`, which are no logins. Else 0. */
 static size_t address_length(const char *authority)
@@ -45,7 +76,7 @@ static size_t address_length(const char *authority)
 static const char *login_end(const char *url)
 {
     const char *authority = authority_of(url), *end = strrchr(authority, '@');
-    if (!end || strcspn(authority, "@") < strcspn(authority, "/?#"))
+    if (!end || strcspn(authority, "@") < strcspn(authority, "/?#") || has_user(url))
         return end;
     if (text_starts_with(url, "s3://") && strcspn(authority, "/") < strcspn(authority, ":"))
         return NULL;
@@ -76,19 +107,18 @@ bool url_is_masked(const char *url)
     return text_starts_with(authority_of(url), "***@");
 }
 
-/* Whether it starts as `host/`, `host:80/` or `[::1]:80/`. */
-static bool starts_with_server(const char *authority)
+/* Whether a server and a `/` come before any `@`. In `me:/secret@host`, libcurl takes `me:` for
+ * one. */
+static bool starts_with_server(Arena *arena, const char *url)
 {
-    const char *end = authority + strcspn(authority, authority[0] == '[' ? "]@/?#" : ":@/?#");
-    end += *end == ']';
-    if (*end == ':' && strspn(end + 1, DIGITS))
-        end += 1 + strspn(end + 1, DIGITS);
-    return *end == '/';
+    const char *end = authority_of(url) + strcspn(authority_of(url), "@/?#");
+    return *end == '/' && end[-1] != ':' &&
+           part_of(arena, text_slice(arena, url, (size_t)(end - url)), CURLUPART_HOST);
 }
 
 const char *url_escape_path_ats(Arena *arena, const char *url)
 {
-    if (!url_is_http(url) || !url_has_login(url) || !starts_with_server(authority_of(url)))
+    if (!url_is_http(url) || !url_has_login(url) || !starts_with_server(arena, url))
         return url;
     Buffer escaped = {.arena = arena};
     for (; *url; url++)
@@ -133,18 +163,16 @@ bool url_check_no_login(Arena *arena, const char *text, Error *err)
 
 /* ---- Escapes ---- */
 
+/* No path holds a NUL, so a text with `%00` in it stays as it is. */
 static const char *url_unescape(Arena *arena, const char *text)
 {
-    Buffer plain = {.arena = arena};
-    for (; *text; text++) {
-        bool is_escape = text[0] == '%' && strspn(text + 1, DIGITS "abcdefABCDEF") >= 2;
-        char byte = (char)(is_escape ? strtol(text_slice(arena, text + 1, 2), NULL, 16) : 0);
-        buffer_add(&plain, byte ? &byte : text, 1);
-        text += byte ? 2 : 0;
-    }
-    return buffer_text(&plain);
+    char *plain = strstr(text, "%00") ? NULL : curl_easy_unescape(NULL, text, 0, NULL);
+    const char *copy = text_copy(arena, plain ? plain : text);
+    curl_free(plain);
+    return copy;
 }
 
+/* libcurl's parser would refuse `file://./here`, and a drive's letter on all but Windows. */
 bool url_to_path(Arena *arena, const char **text, Error *err)
 {
     const char *lower = text_lower(arena, *text);
@@ -173,14 +201,4 @@ const char *url_escape(Arena *arena, const char *text, const char *kept)
             buffer_format(&escaped, "%%%02X", (unsigned char)*text);
     }
     return buffer_text(&escaped);
-}
-
-const char *markup_take(Arena *arena, const char **at, const char *tag)
-{
-    const char *opening = text_format(arena, "<%s>", tag), *start = strstr(*at, opening);
-    if (!start)
-        return NULL;
-    start += strlen(opening);
-    *at = start + strcspn(start, "<");
-    return text_slice(arena, start, (size_t)(*at - start));
 }

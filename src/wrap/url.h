@@ -1,11 +1,11 @@
-/* URLs as text. */
+/* URLs. libcurl says which server one leads to; what must not be shown of one is decided here. */
 #pragma once
 
 #include "base/error.h"
 
 bool url_is_http(const char *text);
-/* `https://host:port`, in lower case. */
-const char *url_origin(Arena *arena, const char *url);
+/* Whether a request to either would have the same scheme, host and port. False for a bad URL. */
+bool url_same_server(const char *a, const char *b);
 /* Without user, password and query, any of which may be a secret. */
 const char *url_shown(Arena *arena, const char *url);
 /* Whether a user name or password may stand in it, also with the scheme left out. */
@@ -25,5 +25,3 @@ const char *urls_hide_logins(Arena *arena, const char *text);
 bool url_to_path(Arena *arena, const char **text, Error *err);
 /* With a `%XX` for all but letters, digits, `-._~` and the characters in `kept`. */
 const char *url_escape(Arena *arena, const char *text, const char *kept);
-/* What stands in the first `<tag>` of HTML or XML from `*at` on, or NULL. Moves `*at` past it. */
-const char *markup_take(Arena *arena, const char **at, const char *tag);
