@@ -19,7 +19,7 @@ static bool archive_write(Arena *arena, const char *folder, const Manifest *mani
                           Error *err)
 {
     TarWriter *tar;
-    if (!tar_writer_open(arena, sink_into_file(file), &tar, err))
+    if (!tar_writer_open(arena, sink_into_file(file), TAR_PACKAGE, &tar, err))
         return false;
     bool ok = tar_add_file(tar, MANIFEST_NAME, manifest_print(arena, manifest), err);
     FOR_EACH (const PackageFile, listed, manifest->files)

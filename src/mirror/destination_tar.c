@@ -85,7 +85,7 @@ static bool tar_write(Destination *destination, TextList paths, TextList written
                        written,
                        {.arena = arena, .location = destination->location},
                        .drafts = {.arena = arena, .location = destination->drafts}};
-    if (!tar_writer_open_plain(arena, sink_into_file(file), os_now(), &packing.writer, err))
+    if (!tar_writer_open(arena, sink_into_file(file), TAR_MIRROR, &packing.writer, err))
         return false;
     bool ok = members_pack(&packing, paths, err) && os_flush(file, err);
     tar_writer_close(packing.writer);

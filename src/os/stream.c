@@ -1,5 +1,18 @@
 #include "os/stream.h"
 
+static bool take_all(void *rest, Bytes *piece, Error *err)
+{
+    (void)err;
+    *piece = *(Bytes *)rest;
+    ((Bytes *)rest)->size = 0;
+    return true;
+}
+
+ByteSource source_from_bytes(Bytes *rest)
+{
+    return (ByteSource){take_all, rest};
+}
+
 static bool put_in_file(void *file, Bytes piece, Error *err)
 {
     return os_write(file, piece, err);

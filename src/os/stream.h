@@ -14,5 +14,7 @@ typedef struct {
     void *state;
 } ByteSink;
 
+/* Hands out `*rest` as one piece, and empties it. */
+ByteSource source_from_bytes(Bytes *rest);
 ByteSink sink_into_file(OsFile *file);
 ByteSink sink_into_buffer(Buffer *buffer);

@@ -14,14 +14,6 @@ static const char *cached_path(const ArchiveRequest *request)
                        request->build->hashes.digest);
 }
 
-static bool bytes_next(void *rest, Bytes *piece, Error *err)
-{
-    (void)err;
-    *piece = *(Bytes *)rest;
-    ((Bytes *)rest)->size = 0;
-    return true;
-}
-
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
 {
     const Build *build = request->build;
@@ -30,9 +22,8 @@ bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
     *is_cached = request->cache &&
                  os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
                  text_equal(crypto_digest(&scratch, bytes), build->hashes.digest);
-    bool ok = !*is_cached ||
-              archive_read(request->arena, (ByteSource){bytes_next, &bytes}, &build->hashes, build,
-                           request->consumer, request->manifest, err);
+    bool ok = !*is_cached || archive_read(request->arena, source_from_bytes(&bytes), &build->hashes,
+                                          build, request->consumer, request->manifest, err);
     arena_release(&scratch);
     return ok;
 }

@@ -1,5 +1,4 @@
-/* An uncompressed ustar archive in memory, which tar_reader_open reads too. Unlike zstd's output,
- * its bytes do not depend on a library's version. */
+/* A tar of sources, whole and in memory. */
 #pragma once
 
 #include "base/error.h"

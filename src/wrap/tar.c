@@ -6,27 +6,27 @@
 /* What libarchive calls back cannot return an Error, so the stream keeps it. */
 typedef struct {
     struct archive *archive;
-    bool interrupted;
-    Error interruption;
-} Stream;
+    bool has_failed;
+    Error failure;
+} TarStream;
 
 struct TarReader {
-    Stream stream;
+    TarStream stream;
     ByteSource source;
     int64_t offset; /* in the current entry */
 };
 
 struct TarWriter {
-    Stream stream;
+    TarStream stream;
     ByteSink sink;
     int64_t time; /* 0 for none */
 };
 
 /* A warning is a failure too: one of them announces an external `zstd` program. */
-static bool check(Stream *stream, int status, const char *what, Error *err)
+static bool check(TarStream *stream, int status, const char *what, Error *err)
 {
-    if (stream->interrupted) {
-        *err = stream->interruption;
+    if (stream->has_failed) {
+        *err = stream->failure;
         return false;
     }
     if (status == ARCHIVE_OK)
@@ -45,12 +45,12 @@ static la_ssize_t pull(struct archive *archive, void *state, const void **data)
 {
     (void)archive;
     TarReader *reader = state;
-    Stream *stream = &reader->stream;
+    TarStream *stream = &reader->stream;
     Bytes piece = {0};
-    stream->interrupted = stream->interrupted ||
-                          !reader->source.next(reader->source.state, &piece, &stream->interruption);
+    stream->has_failed =
+        stream->has_failed || !reader->source.next(reader->source.state, &piece, &stream->failure);
     *data = piece.data;
-    return stream->interrupted ? ARCHIVE_FATAL : (la_ssize_t)piece.size;
+    return stream->has_failed ? ARCHIVE_FATAL : (la_ssize_t)piece.size;
 }
 
 bool tar_reader_open(Arena *arena, ByteSource source, TarReader **reader, Error *err)
@@ -116,26 +116,30 @@ static la_ssize_t push(struct archive *archive, void *state, const void *data, s
 {
     (void)archive;
     TarWriter *writer = state;
-    Stream *stream = &writer->stream;
-    stream->interrupted =
-        stream->interrupted ||
-        !writer->sink.put(writer->sink.state, (Bytes){data, size}, &stream->interruption);
-    return stream->interrupted ? ARCHIVE_FATAL : (la_ssize_t)size;
+    TarStream *stream = &writer->stream;
+    stream->has_failed =
+        stream->has_failed ||
+        !writer->sink.put(writer->sink.state, (Bytes){data, size}, &stream->failure);
+    return stream->has_failed ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
-/* With NULL options it does not compress. */
-static bool writer_open(Arena *arena, ByteSink sink, const char *zstd_options, TarWriter **writer,
-                        Error *err)
+/* zstd's output is the same for any number of threads but zero. */
+#define ZSTD_OPTIONS "zstd:compression-level=12,zstd:threads=2"
+
+bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **writer, Error *err)
 {
     TarWriter *opened = *writer = ARENA_NEW(arena, TarWriter);
     struct archive *archive = opened->stream.archive = archive_write_new();
     opened->sink = sink;
+    opened->time = format == TAR_MIRROR ? os_now() : 0;
     if (!archive)
         return fail(err, "libarchive could not start");
-    bool ok = check_write(opened, archive_write_set_format_pax_restricted(archive), err);
-    if (zstd_options)
+    int status = format == TAR_SOURCES ? archive_write_set_format_gnutar(archive)
+                                       : archive_write_set_format_pax_restricted(archive);
+    bool ok = check_write(opened, status, err);
+    if (format == TAR_PACKAGE)
         ok = ok && check_write(opened, archive_write_add_filter_zstd(archive), err) &&
-             check_write(opened, archive_write_set_options(archive, zstd_options), err);
+             check_write(opened, archive_write_set_options(archive, ZSTD_OPTIONS), err);
     ok = ok &&
          check_write(opened, archive_write_set_bytes_per_block(archive, (int)(256 * KIB)), err) &&
          check_write(opened, archive_write_set_bytes_in_last_block(archive, 1), err) &&
@@ -143,21 +147,6 @@ static bool writer_open(Arena *arena, ByteSink sink, const char *zstd_options, T
     if (!ok)
         tar_writer_close(opened);
     return ok;
-}
-
-bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err)
-{
-    /* zstd's output is the same for any number of threads but zero. */
-    return writer_open(arena, sink, "zstd:compression-level=12,zstd:threads=2", writer, err);
-}
-
-bool tar_writer_open_plain(Arena *arena, ByteSink sink, int64_t time, TarWriter **writer,
-                           Error *err)
-{
-    if (!writer_open(arena, sink, NULL, writer, err))
-        return false;
-    (*writer)->time = time;
-    return true;
 }
 
 bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err)

@@ -1,5 +1,5 @@
-/* tar.zst as a stream. libarchive only turns bytes into entries and back: it is never given a path,
- * so it never touches the disk. */
+/* A tar or tar.zst as a stream. libarchive only turns bytes into entries and back: it is never
+ * given a path, so it never touches the disk. */
 #pragma once
 
 #include "os/stream.h"
@@ -21,11 +21,15 @@ void tar_reader_close(TarReader *reader);
 
 typedef struct TarWriter TarWriter;
 
-/* Entries carry no time, owner or mode of this machine: the same files give the same bytes. */
-bool tar_writer_open(Arena *arena, ByteSink sink, TarWriter **writer, Error *err);
-/* Without compression, and with that time on each entry. */
-bool tar_writer_open_plain(Arena *arena, ByteSink sink, int64_t time, TarWriter **writer,
-                           Error *err);
+/* Entries carry no owner or mode of this machine, and no time but in a mirror. Digests rest on the
+ * other two formats: the same files must always give the same bytes. */
+typedef enum {
+    TAR_PACKAGE, /* pax and zstd */
+    TAR_SOURCES, /* GNU's; not compressed, since zstd's output depends on its version */
+    TAR_MIRROR,  /* pax; not compressed, so that it can be read where it lies */
+} TarFormat;
+
+bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **writer, Error *err);
 bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err);
 /* Exactly `size` bytes must follow, through the sink. */
 bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err);

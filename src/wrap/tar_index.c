@@ -9,30 +9,30 @@ typedef struct {
     OsFile *file;
     uint64_t offset, size;
     char block[4 * KIB];
-} Scan;
+} FileCursor;
 
-static la_ssize_t scan_read(struct archive *archive, void *state, const void **data)
+static la_ssize_t cursor_read(struct archive *archive, void *state, const void **data)
 {
-    Scan *scan = state;
+    FileCursor *cursor = state;
     size_t got;
     Error err;
-    *data = scan->block;
-    if (!os_seek(scan->file, scan->offset, &err) ||
-        !os_read(scan->file, scan->block, sizeof scan->block, &got, &err)) {
+    *data = cursor->block;
+    if (!os_seek(cursor->file, cursor->offset, &err) ||
+        !os_read(cursor->file, cursor->block, sizeof cursor->block, &got, &err)) {
         archive_set_error(archive, -1, "%s", err.causes[0]);
         return ARCHIVE_FATAL;
     }
-    scan->offset += got;
+    cursor->offset += got;
     return (la_ssize_t)got;
 }
 
-static la_int64_t scan_skip(struct archive *archive, void *state, la_int64_t wanted)
+static la_int64_t cursor_skip(struct archive *archive, void *state, la_int64_t wanted)
 {
     (void)archive;
-    Scan *scan = state;
-    uint64_t left = scan->size > scan->offset ? scan->size - scan->offset : 0;
+    FileCursor *cursor = state;
+    uint64_t left = cursor->size > cursor->offset ? cursor->size - cursor->offset : 0;
     uint64_t count = (uint64_t)wanted < left ? (uint64_t)wanted : left;
-    scan->offset += count;
+    cursor->offset += count;
     return (la_int64_t)count;
 }
 
@@ -46,12 +46,12 @@ static TarMember member_describe(Arena *arena, struct archive *archive,
                        .size = (uint64_t)archive_entry_size(header)};
 }
 
-static bool members_read(Arena *arena, struct archive *archive, Scan *scan, TarMembers *members,
-                         Error *err)
+static bool members_read(Arena *arena, struct archive *archive, FileCursor *cursor,
+                         TarMembers *members, Error *err)
 {
     int status = archive_read_support_format_tar(archive);
     if (status == ARCHIVE_OK)
-        status = archive_read_open2(archive, scan, NULL, scan_read, scan_skip, NULL);
+        status = archive_read_open2(archive, cursor, NULL, cursor_read, cursor_skip, NULL);
     /* A warning is about a name outside ASCII, which is none of a registry's. */
     for (struct archive_entry *header; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
         status = archive_read_next_header(archive, &header);
@@ -68,14 +68,14 @@ static bool members_read(Arena *arena, struct archive *archive, Scan *scan, TarM
 
 bool tar_index(Arena *arena, OsFile *file, TarMembers *members, Error *err)
 {
-    Scan scan = {.file = file};
+    FileCursor cursor = {.file = file};
     *members = (TarMembers){0};
-    if (!os_size(file, &scan.size, err))
+    if (!os_size(file, &cursor.size, err))
         return false;
     struct archive *archive = archive_read_new();
     if (!archive)
         return fail(err, "libarchive could not start");
-    bool ok = members_read(arena, archive, &scan, members, err);
+    bool ok = members_read(arena, archive, &cursor, members, err);
     archive_read_free(archive);
     return ok;
 }
