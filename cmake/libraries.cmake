@@ -4,7 +4,7 @@ set(QPKG_STATIC_LIBRARIES "" CACHE PATH
 add_library(qpkg_libraries INTERFACE)
 
 if(QPKG_STATIC_LIBRARIES)
-  set(names curl archive zstd sodium cjson sqlite3)
+  set(names curl archive zstd decompressors sodium cjson sqlite3)
   if(NOT WIN32)
     list(APPEND names mbedtls)
   endif()

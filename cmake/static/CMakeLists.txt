@@ -30,6 +30,7 @@ install(FILES ${SOURCES}/cjson/cJSON.h DESTINATION include/cjson)
 # The slowest file to compile comes first, so that the rest fill the other processors meanwhile.
 include(sqlite.cmake)
 include(zstd.cmake)
+include(decompressors.cmake)
 include(archive.cmake)
 include(sodium.cmake)
 include(curl.cmake)

@@ -1,9 +1,11 @@
-# libarchive as a reader and writer of tar and zstd streams. It never touches the disk.
+# libarchive as a reader of compressed tars and a writer of tar and zstd. It never touches the disk.
 set(folder ${SOURCES}/libarchive/libarchive)
 set(sources
     acl check_magic entry entry_copy_stat entry_sparse entry_stat entry_strmode entry_xattr options
     random string string_sprintf util virtual
-    read read_set_options read_support_filter_none read_support_filter_zstd read_support_format_tar
+    read read_open_memory read_set_options read_support_filter_none read_support_filter_zstd
+    read_support_filter_gzip read_support_filter_bzip2 read_support_filter_xz
+    read_support_filter_compress read_support_format_tar
     write write_add_filter_none write_add_filter_zstd write_set_format_pax
     write_set_format_gnutar write_set_format_ustar write_set_options)
 set(available
@@ -14,7 +16,7 @@ set(available
     EILSEQ INTMAX_T UINTMAX_T WCHAR_T
     MBRTOWC MEMMOVE SETLOCALE STRCHR STRDUP STRERROR STRRCHR WCRTOMB WCSCMP WCSCPY WCSLEN WCTOMB
     WMEMCMP WMEMCPY WMEMMOVE
-    LIBZSTD ZSTD_H ZSTD_compressStream ZSTD_minCLevel)
+    BZLIB_H LIBLZMA LZMA_H ZLIB_H LIBZSTD ZSTD_H ZSTD_compressStream ZSTD_minCLevel)
 if(WIN32)
   list(APPEND sources windows)
   list(APPEND available BCRYPT_H IO_H WINCRYPT_H WINDOWS_H)
@@ -36,6 +38,6 @@ file(CONFIGURE OUTPUT archive/write_set_format.c CONTENT "${text}" @ONLY)
 add_library(archive STATIC ${sources} ${PROJECT_BINARY_DIR}/archive/write_set_format.c)
 target_include_directories(archive PRIVATE ${folder} ${PROJECT_BINARY_DIR}/archive)
 target_compile_definitions(archive PRIVATE HAVE_CONFIG_H LIBARCHIVE_STATIC)
-target_link_libraries(archive PRIVATE zstd)
+target_link_libraries(archive PRIVATE zstd decompressors)
 install(TARGETS archive)
 install(FILES ${folder}/archive.h ${folder}/archive_entry.h DESTINATION include)

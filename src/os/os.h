@@ -3,8 +3,8 @@
  * Paths are UTF-8 with forward slashes. One that a user wrote may be in the platform's own form:
  * everything here takes that, and os_absolute_path makes it fit for base/path.h.
  *
- * Nothing here offers symbolic links, file modes, fork or a shell, and nothing replaces a file that
- * a running program may have loaded: Windows has no such thing, or refuses it. */
+ * Nothing here offers file modes, fork or a shell, and nothing replaces a file that a running
+ * program may have loaded: Windows has no such thing, or refuses it. */
 #pragma once
 
 #include "base/embedded.h"
@@ -85,6 +85,9 @@ bool os_copy_file_with_folders(Arena *arena, const char *from, const char *to, E
 bool os_create_embedded_files(Arena *arena, const char *folder, EmbeddedFiles files, Error *err);
 /* Gives the file a second name, which must not exist yet. False where the file system cannot. */
 bool os_share_file(const char *from, const char *to);
+/* A symbolic link at `path`, which must not exist yet. Only for unpacking others' sources: Windows
+ * refuses it to most users. */
+bool os_make_link(const char *path, const char *target, Error *err);
 /* Shows a file without reading it, for large binaries of which little is looked at. */
 bool os_map_file(const char *path, Bytes *contents, Error *err);
 void os_unmap_file(Bytes contents);

@@ -49,6 +49,7 @@ def test_the_built_in_registry_has_every_cell(user):
 def test_licences_manual_and_completions_come_with_the_program(unpacked, target):
     share = unpacked[target] / "share"
     linked = {"qpkg", "curl", "libarchive", "libzstd", "libsodium", "cjson", "sqlite3", "zig"}
+    linked |= {"bzip2", "xz-utils", "zlib"}
     linked |= {"mingw-w64"} if "windows" in target else {"mbedtls", "glibc-start-files"}
     licenses = list(share.glob("doc/qpkg/licenses/*.txt"))
     assert {path.stem for path in licenses} == linked

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "net/fetch.h"
 #include "wrap/crypto.h"
-#include "wrap/tar.h"
+#include "wrap/tar_unpack.h"
 #include "wrap/url.h"
 
 #define DOWNLOAD_LIMIT ((uint64_t)2048 * MIB)
@@ -19,13 +19,9 @@ static bool url_save(const BuildJob *job, const char *path, Error *err)
     return ok;
 }
 
-static bool digest_check(const BuildJob *job, const char *path, Error *err)
+static bool digest_check(const BuildJob *job, Bytes contents, Error *err)
 {
-    Bytes contents;
-    if (!os_map_file(path, &contents, err))
-        return false;
     const char *found = crypto_sha256(job->arena, contents);
-    os_unmap_file(contents);
     if (text_equal(found, job->recipe.source.sha256))
         return true;
     error_set(err, ERROR_UNTRUSTED, "its SHA-256 is %s, and `source.sha256` says %s", found,
@@ -33,18 +29,16 @@ static bool digest_check(const BuildJob *job, const char *path, Error *err)
     return fail_with_hint(err, "change the recipe only if you know why the file has changed");
 }
 
-/* The system's tar knows every compression, and a portable qpkg only zstd. */
-static bool archive_unpack(const BuildJob *job, const char *folder, Error *err)
+static bool download_unpack(const BuildJob *job, const char *path, const char *folder, Error *err)
 {
-    OsCommand command = {.folder = folder};
-    OsOutcome outcome;
-    const char *tar = os_find_program(job->arena, "tar");
-    if (!tar)
-        return fail(err, "there is no `tar` on PATH to unpack it");
-    TEXT_LIST_ADD(job->arena, &command.arguments, tar, "--no-same-owner", "-xf", "../download");
-    return os_make_folders(folder, err) &&
-           (job_run(job, &command, "unpacking it", &outcome, err) ||
-            fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));
+    Bytes contents;
+    if (!os_map_file(path, &contents, err))
+        return false;
+    bool ok = digest_check(job, contents, err) &&
+              (tar_unpack(job->arena, contents, folder, err) ||
+               fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));
+    os_unmap_file(contents);
+    return ok;
 }
 
 bool download_sources(const BuildJob *job, const char **top, Error *err)
@@ -53,8 +47,8 @@ bool download_sources(const BuildJob *job, const char **top, Error *err)
     const char *path = path_join(arena, job->work, "download");
     TextList names;
     *top = path_join(arena, job->work, "unpacked");
-    if (!url_save(job, path, err) || !digest_check(job, path, err) ||
-        !archive_unpack(job, *top, err) || !os_list_folder(arena, *top, &names, err))
+    if (!url_save(job, path, err) || !download_unpack(job, path, *top, err) ||
+        !os_list_folder(arena, *top, &names, err))
         return fail_while(err, "could not take the sources from %s",
                           url_shown(arena, job->recipe.source.url));
     const char *only =

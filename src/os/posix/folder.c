@@ -97,6 +97,11 @@ bool os_share_file(const char *from, const char *to)
     return link(from, to) == 0;
 }
 
+bool os_make_link(const char *path, const char *target, Error *err)
+{
+    return symlink(target, path) == 0 || fail_errno(err, "create the link", path);
+}
+
 bool os_rename(const char *from, const char *to, Error *err)
 {
     return rename(from, to) == 0 || fail_errno(err, "put in place", to);

@@ -129,6 +129,21 @@ bool os_share_file(const char *from, const char *to)
     return false;
 }
 
+bool os_make_link(const char *path, const char *target, Error *err)
+{
+    Arena scratch = {0};
+    DWORD flags = SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE;
+    if (target[0] != '/' && os_is_folder(path_join(&scratch, path_parent(&scratch, path), target)))
+        flags |= SYMBOLIC_LINK_FLAG_DIRECTORY;
+    wchar_t *wide = wide_from_text(&scratch, target);
+    for (wchar_t *at = wide; *at; at++)
+        *at = *at == L'/' ? L'\\' : *at;
+    bool ok = CreateSymbolicLinkW(wide_from_path(&scratch, path), wide, flags) ||
+              fail_windows(err, "create the link", path);
+    arena_release(&scratch);
+    return ok;
+}
+
 bool os_rename(const char *from, const char *to, Error *err)
 {
     Arena scratch = {0};

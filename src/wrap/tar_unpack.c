@@ -1,0 +1,165 @@
+#include "wrap/tar_unpack.h"
+
+#include "base/path.h"
+#include "os/os.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <string.h>
+#include <wchar.h>
+
+enum { ENTRY_LIMIT = 1000000, SIZE_LIMIT_GIB = 16, PATH_LIMIT = 4096 };
+
+typedef struct {
+    const char *path, *target;
+} SymbolicLink;
+
+typedef struct {
+    Arena *arena;
+    struct archive *archive;
+    const char *folder;
+    uint64_t bytes_left;
+    LIST(SymbolicLink) links;
+} TarUnpacker;
+
+static bool fail_reading(const TarUnpacker *unpacker, Error *err)
+{
+    const char *cause = archive_error_string(unpacker->archive);
+    return fail(err, "%s", cause ? cause : "libarchive gave no reason");
+}
+
+/* On Windows, libarchive gives a pax name whole only as UTF-16. Elsewhere it keeps the bytes. */
+static const char *name_choose(const TarUnpacker *unpacker, Arena *arena, const char *bytes,
+                               const wchar_t *wide)
+{
+    if (WCHAR_MAX > 0xFFFF || !wide ||
+        archive_format(unpacker->archive) != ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE)
+        return bytes;
+    Buffer utf16 = {.arena = arena};
+    Bytes utf8;
+    Error ignored;
+    buffer_add_text(&utf16, "\xFF\xFE");
+    buffer_add(&utf16, wide, wcslen(wide) * sizeof *wide);
+    return os_utf8_from_utf16(arena, buffer_bytes(&utf16), &utf8, &ignored) ? utf8.data : bytes;
+}
+
+/* As with `tar`, an absolute name lands in the folder. A backslash parts names on every platform.
+ */
+static bool path_find(Arena *arena, const char *folder, const char *name, const char **path,
+                      Error *err)
+{
+    char *below = text_copy(arena, name ? name : "");
+    if (strlen(below) > PATH_LIMIT)
+        return fail(err, "it holds a path of more than %d bytes", PATH_LIMIT);
+    for (char *at = below; (at = strchr(at, '\\'));)
+        *at = '/';
+    *path = path_join(arena, folder, below);
+    return (below[0] && !text_list_has(text_split(arena, below, '/'), "..")) ||
+           fail(err, "it holds the path `%s`, which is not inside it", below);
+}
+
+static bool size_count(TarUnpacker *unpacker, uint64_t size, Error *err)
+{
+    if (size > unpacker->bytes_left)
+        return fail(err, "it unpacks to more than the limit of %d GiB", SIZE_LIMIT_GIB);
+    unpacker->bytes_left -= size;
+    return true;
+}
+
+static bool file_write(TarUnpacker *unpacker, const char *path, Error *err)
+{
+    OsFile file;
+    char block[64 * KIB];
+    if (!os_create(path, OS_SHARED, &file, err))
+        return false;
+    bool ok = true;
+    for (la_ssize_t got; ok && (got = archive_read_data(unpacker->archive, block, sizeof block));)
+        ok = got < 0 ? fail_reading(unpacker, err)
+                     : os_write(&file, (Bytes){block, (size_t)got}, err);
+    os_close(&file);
+    return ok;
+}
+
+/* Of two entries with one name the later counts, and a hard link becomes a copy. */
+static bool entry_unpack(TarUnpacker *unpacker, Arena *scratch, struct archive_entry *entry,
+                         Error *err)
+{
+    const char *path = name_choose(unpacker, scratch, archive_entry_pathname(entry),
+                                   archive_entry_pathname_w(entry));
+    const char *original = name_choose(unpacker, scratch, archive_entry_hardlink(entry),
+                                       archive_entry_hardlink_w(entry));
+    const char *target = name_choose(unpacker, scratch, archive_entry_symlink(entry),
+                                     archive_entry_symlink_w(entry));
+    if (!path_find(scratch, unpacker->folder, path, &path, err) ||
+        (original && !path_find(scratch, unpacker->folder, original, &original, err)))
+        return false;
+    if (archive_entry_filetype(entry) == AE_IFDIR)
+        return os_make_folders(path, err);
+    if (text_equal(path, original))
+        return true;
+    if (!os_make_folders(path_parent(scratch, path), err) ||
+        (os_is_file(path) && !os_remove(path, err)))
+        return false;
+    if (original)
+        return size_count(unpacker, os_look(original).size, err) &&
+               os_copy_file(original, path, err);
+    if (target)
+        LIST_PUSH(
+            unpacker->arena, &unpacker->links,
+            (SymbolicLink){text_copy(unpacker->arena, path), text_copy(unpacker->arena, target)});
+    return archive_entry_filetype(entry) != AE_IFREG ||
+           (size_count(unpacker, (uint64_t)archive_entry_size(entry), err) &&
+            file_write(unpacker, path, err));
+}
+
+static bool entries_unpack(TarUnpacker *unpacker, Error *err)
+{
+    struct archive_entry *entry;
+    for (int count = 0, status;
+         (status = archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF; count++) {
+        /* A warning is about a name outside ASCII, whose bytes are then taken as they are. */
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return fail_reading(unpacker, err);
+        if (count == ENTRY_LIMIT)
+            return fail(err, "it holds more than the limit of %d files", ENTRY_LIMIT);
+        Arena scratch = {0};
+        bool ok = entry_unpack(unpacker, &scratch, entry, err);
+        arena_release(&scratch);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+/* Links come last, when each one's folder exists. So nothing is ever written through a link. */
+static bool links_make(const TarUnpacker *unpacker, Error *err)
+{
+    for (size_t i = unpacker->links.count; i--;) {
+        const SymbolicLink *link = &unpacker->links.items[i];
+        if (!os_is_file(link->path) && !os_make_link(link->path, link->target, err))
+            return false;
+    }
+    return true;
+}
+
+bool tar_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+{
+    static int (*const enablers[])(struct archive *) = {
+        archive_read_support_format_tar,   archive_read_support_filter_gzip,
+        archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+        archive_read_support_filter_lzma,  archive_read_support_filter_lzip,
+        archive_read_support_filter_zstd,  archive_read_support_filter_compress,
+    };
+    TarUnpacker unpacker = {arena, archive_read_new(), folder,
+                            .bytes_left = (uint64_t)SIZE_LIMIT_GIB << 30};
+    if (!unpacker.archive)
+        return fail(err, "libarchive could not start");
+    for (size_t i = 0; i < COUNT_OF(enablers); i++)
+        enablers[i](unpacker.archive);
+    bool ok = (archive_read_open_memory(unpacker.archive, tar.data, tar.size) == ARCHIVE_OK ||
+               fail_reading(&unpacker, err)) &&
+              os_make_folders(folder, err) && entries_unpack(&unpacker, err) &&
+              links_make(&unpacker, err);
+    archive_read_free(unpacker.archive);
+    return ok;
+}

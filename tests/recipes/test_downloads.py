@@ -1,0 +1,141 @@
+"""What a `source.url` may hold. qpkg unpacks it alone: these builds have an empty PATH."""
+
+import hashlib
+import http.server
+import io
+import lzma
+import subprocess
+import tarfile
+import threading
+from functools import partial
+
+import pytest
+
+from tests.support.archives import files_in
+from tests.support.files import write
+
+pytestmark = pytest.mark.slow
+
+LINK, HARD = tarfile.SYMTYPE, tarfile.LNKTYPE
+
+
+def tar_of(*entries, mode="w", **options):
+    """Each entry is a name and its contents, or a name, a type and a link's target."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode, **options) as tar:
+        for name, *rest in entries:
+            entry, contents = tarfile.TarInfo(name), b""
+            if len(rest) == 1:
+                contents = rest[0]
+            else:
+                entry.type, entry.linkname = rest[0], str(rest[1])
+            entry.size = len(contents)
+            tar.addfile(entry, io.BytesIO(contents))
+    return packed.getvalue()
+
+
+@pytest.fixture
+def recipe_of(maintainer, tmp_path):
+    """Serves the bytes, and gives a recipe that packs the files that they hold."""
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "www")
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+    def serve(download, patterns=("**/*",)):
+        write(tmp_path / "www/download", download)
+        url = f"http://127.0.0.1:{server.server_port}/download"
+        source = {"url": url, "sha256": hashlib.sha256(download).hexdigest(), "private": False}
+        return maintainer.write_recipe("python", source=source, files={"data": list(patterns)})
+
+    yield serve
+    server.shutdown()
+    server.server_close()
+
+
+def data_built(maintainer, recipe):
+    files = files_in(maintainer.make(recipe, PATH="")["path"])
+    return {path[len("data/") :]: files[path] for path in files if path.startswith("data/")}
+
+
+@pytest.mark.parametrize("compression", ["", "gz", "bz2", "xz", "lzma", "zst"])
+def test_each_compression_is_known_by_its_bytes(maintainer, recipe_of, compression):
+    entry = ("demo-1.0/a", b"one" * 100_000)
+    if compression == "zst":
+        done = subprocess.run(["zstd"], input=tar_of(entry), capture_output=True, check=True)
+        download = done.stdout
+    elif compression == "lzma":
+        download = lzma.compress(tar_of(entry), lzma.FORMAT_ALONE)
+    else:
+        download = tar_of(entry, mode=f"w:{compression}")
+    assert data_built(maintainer, recipe_of(download)) == {"a": entry[1]}
+
+
+@pytest.mark.parametrize("tar_format", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])
+def test_links_and_odd_entries_come_out_as_with_tar(maintainer, recipe_of, tar_format):
+    long = "long_" * 30
+    download = tar_of(
+        ("./", tarfile.DIRTYPE, ""),
+        ("./top/", tarfile.DIRTYPE, ""),
+        ("./top/early", LINK, "real/a"),
+        ("./top/real/a", b"replaced"),
+        ("./top/real/a", b"a"),
+        ("./top/real/a", HARD, "./top/real/a"),
+        ("./top/hard", HARD, "./top/real/a"),
+        ("./top/folder", LINK, "real"),
+        ("./top/was_link", LINK, "real/a"),
+        ("./top/was_link", b"file"),
+        ("./top/dangling", LINK, "nowhere"),
+        ("./top/pipe", tarfile.FIFOTYPE, ""),
+        ("./top/.unread/A::B", b""),
+        ("./top/.unread/é 名", b"d"),
+        ("./top/.unread/名", HARD, "./top/.unread/é 名"),
+        ("./top/foreign", LINK, ".unread/名"),
+        ("/top/absolute", b"b"),
+        (f"./top/{long}", b"c"),
+        format=tar_format,
+    )
+    assert data_built(maintainer, recipe_of(download, ["**/*", "folder/a"])) == {
+        **dict.fromkeys(["early", "real/a", "hard", "folder/a"], b"a"),
+        **{"was_link": b"file", "absolute": b"b", "foreign": b"d", long: b"c"},
+    }
+
+
+def test_a_sparse_file_keeps_its_holes(maintainer, recipe_of, tmp_path):
+    with open(tmp_path / "sparse", "wb") as file:
+        file.seek(1 << 17)
+        file.write(b"middle")
+        file.truncate(1 << 18)
+    done = subprocess.run(["tar", "-cS", "sparse"], cwd=tmp_path, capture_output=True, check=True)
+    contents = (tmp_path / "sparse").read_bytes()
+    assert data_built(maintainer, recipe_of(done.stdout)) == {"sparse": contents}
+
+
+def test_nothing_outside_the_download_is_written_or_read(maintainer, recipe_of, tmp_path):
+    mine = write(tmp_path / "mine/file", "mine")
+    up = "../" * 30 + str(mine).lstrip("/")
+    for entries, words in [
+        ([(up, b"theirs")], "not inside it"),
+        ([(up.replace("/", "\\"), b"theirs")], "not inside it"),
+        ([("a", HARD, up)], "not inside it"),
+        ([("a", HARD, mine)], "could not open"),
+        ([("a", LINK, mine.parent), ("a/file", b"theirs")], "could not create the link"),
+        ([("a", LINK, mine.parent), ("a/new", LINK, "file")], "could not create the link"),
+        ([("a/new", LINK, "file"), ("a", LINK, mine.parent)], "could not create the link"),
+        ([("a", LINK, mine.parent), ("b", HARD, "a/file")], "could not open"),
+    ]:
+        said = maintainer.qpkg("build", recipe_of(tar_of(*entries)), code=1, PATH="").stderr
+        assert words in said
+        assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "mine"
+
+
+def test_a_download_that_is_too_large_or_no_whole_tar_is_refused(maintainer, recipe_of):
+    huge = tarfile.TarInfo("huge")
+    huge.size = (16 << 30) + 1
+    for download, words in [
+        (huge.tobuf(), "the limit of 16 GiB"),
+        (tar_of(("a/" * 3000 + "b", b"")), "more than 4096 bytes"),
+        (tar_of(("a", bytes(5000)))[:2000], "takes a tar"),
+        (b"<html>" * 200, "takes a tar"),
+        (b"", "takes a tar"),
+    ]:
+        assert words in maintainer.qpkg("build", recipe_of(download), code=1, PATH="").stderr
