@@ -62,8 +62,7 @@ static bool contents_add(Audit *audit, const char *path, Bytes bytes, Error *err
         return fail_with_hint(err, "compile it with `nvcc -fatbin`; the driver loads either");
     }
     LIST_PUSH(audit->arena, &audit->files, file);
-    FOR_EACH (Text, name, file.binary.exports)
-        LIST_PUSH(audit->arena, &audit->exports, *name);
+    text_list_add_all(audit->arena, &audit->exports, file.binary.exports);
     return audit_cuda_add_code(audit, path, bytes, err);
 }
 

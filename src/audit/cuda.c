@@ -18,10 +18,8 @@ static int compare_targets(const void *a, const void *b)
 static const char *targets_text(Arena *arena, const CudaCode *code)
 {
     TextList names = {0};
-    FOR_EACH (Text, target, code->sm)
-        LIST_PUSH(arena, &names, text_format(arena, "sm_%s", *target));
-    FOR_EACH (Text, target, code->ptx)
-        LIST_PUSH(arena, &names, text_format(arena, "compute_%s", *target));
+    text_list_add_prefixed(arena, &names, "sm_", code->sm);
+    text_list_add_prefixed(arena, &names, "compute_", code->ptx);
     return text_join(arena, names, ", ");
 }
 

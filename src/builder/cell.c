@@ -65,60 +65,42 @@ static const char *cell_mismatch(Arena *arena, const Recipe *recipe, const Cell 
                : NULL;
 }
 
-static Cells cells_possible(Arena *arena, const Matrix *matrix, const Recipe *recipe)
-{
-    Cells cells = {0};
-    FOR_EACH (const Cell, cell, matrix->cells)
-        if (!cell_mismatch(arena, recipe, cell))
-            LIST_PUSH(arena, &cells, *cell);
-    return cells;
-}
-
-static TextList ids_of(Arena *arena, Cells cells)
+static TextList possible_ids(Arena *arena, const Matrix *matrix, const Recipe *recipe)
 {
     TextList ids = {0};
-    FOR_EACH (const Cell, cell, cells)
-        LIST_PUSH(arena, &ids, cell->id);
+    FOR_EACH (const Cell, cell, matrix->cells)
+        if (!cell_mismatch(arena, recipe, cell))
+            LIST_PUSH(arena, &ids, cell->id);
     return ids;
 }
 
 /* The first stands for a long list. */
-static const char *cells_text(Arena *arena, Cells cells)
+static const char *ids_text(Arena *arena, TextList ids)
 {
-    TextList ids = ids_of(arena, cells);
     if (ids.count <= 16)
         return ids.count ? text_join(arena, ids, ", ") : "none in this matrix";
     return text_format(arena, "%s and %zu more, which `qpkg matrix RECIPE` lists", ids.items[0],
                        ids.count - 1);
 }
 
-static bool pattern_add(Arena *arena, Cells possible, const char *pattern, TextList *ids)
-{
-    bool has_match = false;
-    FOR_EACH (const Cell, cell, possible) {
-        if (text_matches(cell->id, pattern)) {
-            LIST_PUSH(arena, ids, cell->id);
-            has_match = true;
-        }
-    }
-    return has_match;
-}
-
 bool cell_list_for_recipe(Arena *arena, const Matrix *matrix, const Recipe *recipe, Cells *cells,
                           Error *err)
 {
-    Cells possible = cells_possible(arena, matrix, recipe);
-    TextList wanted = {0};
+    TextList possible = possible_ids(arena, matrix, recipe), wanted = {0};
     FOR_EACH (Text, pattern, recipe->cells) {
-        if (!pattern_add(arena, possible, *pattern, &wanted)) {
+        size_t before = wanted.count;
+        FOR_EACH (Text, id, possible)
+            if (text_matches(*id, *pattern))
+                LIST_PUSH(arena, &wanted, *id);
+        if (wanted.count == before) {
             error_set(err, ERROR_OTHER,
                       "`cells` has `%s`, which matches none that it can be built for", *pattern);
-            return fail_with_hint(err, "those are %s", cells_text(arena, possible));
+            return fail_with_hint(err, "those are %s", ids_text(arena, possible));
         }
     }
     *cells = (Cells){0};
-    FOR_EACH (const Cell, cell, possible)
-        if (recipe->cells.count == 0 || text_list_has(wanted, cell->id))
+    FOR_EACH (const Cell, cell, matrix->cells)
+        if (text_list_has(recipe->cells.count ? wanted : possible, cell->id))
             LIST_PUSH(arena, cells, *cell);
     return true;
 }
@@ -126,15 +108,15 @@ bool cell_list_for_recipe(Arena *arena, const Matrix *matrix, const Recipe *reci
 static bool fail_without_cell(Arena *arena, const Matrix *matrix, const Recipe *recipe,
                               const char *id, Error *err)
 {
-    Cells of_kind = {0};
+    TextList of_kind = {0};
     FOR_EACH (const Cell, cell, matrix->cells)
         if (is_for_kind(recipe, cell))
-            LIST_PUSH(arena, &of_kind, *cell);
+            LIST_PUSH(arena, &of_kind, cell->id);
     error_set(err, ERROR_USAGE, "there is no cell `%s`", id);
-    const char *nearest = recipe->uses_torch ? text_nearest(id, ids_of(arena, of_kind)) : NULL;
+    const char *nearest = recipe->uses_torch ? text_nearest(id, of_kind) : NULL;
     if (nearest)
         error_hint(err, "did you mean `%s`? `qpkg matrix RECIPE` lists the cells", nearest);
-    return fail_with_hint(err, "the cells are %s", cells_text(arena, of_kind));
+    return fail_with_hint(err, "the cells are %s", ids_text(arena, of_kind));
 }
 
 bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const char *id,
@@ -155,7 +137,7 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
         return true;
     error_set(err, ERROR_USAGE, "%s", mismatch);
     return fail_with_hint(err, "give `--cell` one of %s",
-                          cells_text(arena, cells_possible(arena, matrix, recipe)));
+                          ids_text(arena, possible_ids(arena, matrix, recipe)));
 }
 
 const char *cell_builder_os(const Cell *cell)

@@ -19,12 +19,10 @@ static TextList pins_read(Reader *reader, const Json *toolchain)
     const Json *fetch = read_member(reader, toolchain, "fetch", JSON_OBJECT, OPTIONAL);
     TextList pins = {0};
     reader_allow_words(reader, fetch, "debian conda-forge pypi");
-    FOR_EACH_MEMBER (source, fetch) {
-        TextList packages = reader_expect_texts(reader, source);
-        FOR_EACH (Text, package, packages)
-            LIST_PUSH(reader->arena, &pins,
-                      text_format(reader->arena, "%s:%s", json_key(source), *package));
-    }
+    FOR_EACH_MEMBER (source, fetch)
+        text_list_add_prefixed(reader->arena, &pins,
+                               text_format(reader->arena, "%s:", json_key(source)),
+                               reader_expect_texts(reader, source));
     return pins;
 }
 

@@ -35,9 +35,8 @@ TextList flags_unpack_nvcc(Arena *arena, TextList flags)
         else
             LIST_PUSH(arena, &words, flag);
         /* nvcc hands the value on as flags between commas or spaces. */
-        TextList passed = text_split_at(arena, value ? value : "", ",");
-        FOR_EACH (Text, one, passed)
-            LIST_PUSH(arena, &words, text_format(arena, HOST_FLAG "%s", *one));
+        if (value)
+            text_list_add_prefixed(arena, &words, HOST_FLAG, text_split_at(arena, value, ","));
     }
     return words;
 }

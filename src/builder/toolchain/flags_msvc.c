@@ -119,7 +119,6 @@ bool flags_msvc_for_nvcc(Arena *arena, TextList flags, TextList *translated, Err
     }
     if (!flags_msvc_for_cl(arena, host, &for_cl, err))
         return false;
-    FOR_EACH (Text, flag, for_cl)
-        LIST_PUSH(arena, translated, text_format(arena, HOST_FLAG "%s", *flag));
+    text_list_add_prefixed(arena, translated, HOST_FLAG, for_cl);
     return true;
 }

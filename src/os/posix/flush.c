@@ -75,23 +75,4 @@ bool os_flush_disk(OsFile *disk, Error *err)
     return syncfs((int)disk->handle) == 0 || fail_errno(err, "flush", disk->path);
 }
 
-#else
-
-void os_flush_ahead(OsFile *file)
-{
-    (void)file;
-}
-
-bool os_open_disk(const char *folder, OsFile *disk)
-{
-    (void)folder;
-    (void)disk;
-    return false;
-}
-
-bool os_flush_disk(OsFile *disk, Error *err)
-{
-    return os_flush(disk, err);
-}
-
 #endif

@@ -126,25 +126,6 @@ bool os_flush(OsFile *file, Error *err)
     return FlushFileBuffers(file_handle(file)) || fail_windows(err, "flush", file->path);
 }
 
-/* Windows does so unasked. */
-void os_flush_ahead(OsFile *file)
-{
-    (void)file;
-}
-
-/* Only an administrator may flush a volume. */
-bool os_open_disk(const char *folder, OsFile *disk)
-{
-    (void)folder;
-    (void)disk;
-    return false;
-}
-
-bool os_flush_disk(OsFile *disk, Error *err)
-{
-    return os_flush(disk, err);
-}
-
 bool os_close_unflushed(OsFile *file, Error *err)
 {
     return CloseHandle(file_handle(file)) || fail_windows(err, "write", file->path);
