@@ -24,8 +24,7 @@ typedef struct {
     const char *os, *arch; /* as host facts name them, where they have a name for it */
     TextList other_arches; /* of a universal Mach-O; the rest describes its slice for `arch` */
 
-    const char *own_name; /* the SONAME or install name, or NULL */
-    const char *loader;   /* the dynamic loader that an ELF program asks for, or NULL */
+    const char *loader; /* the dynamic loader that an ELF program asks for, or NULL */
     TextList needed;
     TextList run_paths;
     bool run_paths_are_inherited; /* DT_RPATH: they serve all that the process loads, and first */

@@ -14,7 +14,6 @@ enum {
     TAG_HASH = 4,
     TAG_STRINGS = 5,
     TAG_SYMBOLS = 6,
-    TAG_SONAME = 14,
     TAG_RPATH = 15,
     TAG_RUNPATH = 29,
     TAG_GNU_HASH = 0x6FFFFEF5,
@@ -144,8 +143,6 @@ static void names_read(const Elf *elf)
     for (uint64_t i = 0, tag, value; dynamic_entry(elf, i, &tag, &value); i++) {
         if (tag == TAG_NEEDED)
             LIST_PUSH(elf->scanner->arena, &binary->needed, string_at(elf, value));
-        else if (tag == TAG_SONAME)
-            binary->own_name = string_at(elf, value);
         else if (tag == TAG_RPATH)
             rpath = string_at(elf, value);
         else if (tag == TAG_RUNPATH)

@@ -8,7 +8,6 @@
 enum {
     COMMAND_SYMBOLS = 0x2,
     COMMAND_LIBRARY = 0xC,
-    COMMAND_OWN_NAME = 0xD,
     COMMAND_WEAK_LIBRARY = 0x18,
     COMMAND_RUN_PATH = 0x1C,
     COMMAND_REEXPORTED_LIBRARY = 0x1F,
@@ -85,8 +84,6 @@ static void command_read(Macho *macho, uint64_t at)
         LIST_PUSH(scanner->arena, &macho->libraries, library);
         if (kind != COMMAND_WEAK_LIBRARY)
             LIST_PUSH(scanner->arena, &binary->needed, library);
-    } else if (kind == COMMAND_OWN_NAME) {
-        binary->own_name = command_text(scanner, at);
     } else if (kind == COMMAND_RUN_PATH) {
         LIST_PUSH(scanner->arena, &binary->run_paths, command_text(scanner, at));
     } else if (kind == COMMAND_SYMBOLS) {

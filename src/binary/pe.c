@@ -100,8 +100,6 @@ static void exports_read(const Pe *pe)
     uint64_t table = directory_offset(pe, DIRECTORY_EXPORTS);
     if (!table)
         return;
-    uint64_t own_name = follow(pe, table + 12);
-    pe->binary->own_name = own_name ? scanner_text(scanner, own_name) : NULL;
     uint64_t count = pe->depth == BINARY_WITH_SYMBOLS ? scanner_number(scanner, table + 24, 4) : 0;
     uint64_t names = count ? follow(pe, table + 32) : 0;
     for (uint64_t i = 0; i < count && !scanner->damaged; i++)

@@ -185,7 +185,6 @@ static bool run_read(Arena *arena, char **words, Json *answer, Error *err)
                                   : import->name);
     set_text(arena, answer, "os", binary.os);
     set_text(arena, answer, "arch", binary.arch);
-    set_text(arena, answer, "own_name", binary.own_name);
     set_texts(arena, answer, "needed", binary.needed);
     set_texts(arena, answer, "imports", imports);
     set_texts(arena, answer, "exports", binary.exports);

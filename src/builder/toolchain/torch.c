@@ -28,11 +28,6 @@ static bool is_windows(const BuildJob *job)
     return text_equal(job->host->os, "windows");
 }
 
-static bool is_stable(const BuildJob *job)
-{
-    return requirement_text(job->recipe.build.needs, "torch_stable");
-}
-
 /* Whether the build will run on this machine's processor or GPU does not matter here. */
 static Mismatch torch_mismatch(const BuildJob *job)
 {
@@ -229,12 +224,13 @@ static const char *cuda_runtime_name(Arena *arena, const TorchSettings *torch)
 TextList torch_libraries(const BuildJob *job, const TorchSettings *torch, bool uses_cuda)
 {
     Arena *arena = job->arena;
+    bool is_stable = requirement_text(job->recipe.build.needs, "torch_stable");
     TextList names = TEXT_LIST("torch_cpu"), arguments = {0};
-    if (!is_stable(job))
+    if (!is_stable)
         TEXT_LIST_ADD(arena, &names, "c10", "torch_python");
     if (uses_cuda)
         TEXT_LIST_ADD(arena, &names, "torch_cuda");
-    if (uses_cuda && !is_stable(job))
+    if (uses_cuda && !is_stable)
         TEXT_LIST_ADD(arena, &names, "c10_cuda");
     if (uses_cuda)
         TEXT_LIST_ADD(arena, &names, cuda_runtime_name(arena, torch));
