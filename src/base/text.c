@@ -335,7 +335,7 @@ void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, Te
         LIST_PUSH(arena, list, text_format(arena, "%s%s", prefix, *text));
 }
 
-static int compare_texts(const void *a, const void *b)
+int texts_compare(const void *a, const void *b)
 {
     return strcmp(*(const Text *)a, *(const Text *)b);
 }
@@ -347,12 +347,17 @@ TextList text_list_from(TextList list, size_t start)
 
 void text_list_sort(TextList *list)
 {
-    LIST_SORT(list, compare_texts);
+    LIST_SORT(list, texts_compare);
+}
+
+void *texts_search(const void *items, size_t count, size_t size, const char *key)
+{
+    return count ? bsearch(&key, items, count, size, texts_compare) : NULL;
 }
 
 bool text_list_has_sorted(TextList sorted, const char *text)
 {
-    return sorted.count && bsearch(&text, sorted.items, sorted.count, sizeof text, compare_texts);
+    return LIST_SEARCH(sorted, text) != NULL;
 }
 
 /* Whether at most `edits` insertions, deletions, changes and swaps turn `a` into `b`. */

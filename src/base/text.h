@@ -108,6 +108,18 @@ void text_list_add_prefixed(Arena *arena, TextList *list, const char *prefix, Te
 TextList text_list_from(TextList list, size_t start);
 void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
+
+/* Sorts structs by a text, which must be their first member. */
+#define LIST_SORT_BY(list, Type, member)                                                           \
+    do {                                                                                           \
+        _Static_assert(offsetof(Type, member) == 0, "the key must come first");                    \
+        LIST_SORT((list), texts_compare);                                                          \
+    } while (0)
+/* In a list that is so sorted, the item that has this key, or NULL. */
+#define LIST_SEARCH(list, key) texts_search((list).items, (list).count, sizeof *(list).items, (key))
+int texts_compare(const void *a, const void *b);
+void *texts_search(const void *items, size_t count, size_t size, const char *key);
+
 /* The candidate that `text` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *text, TextList candidates);
 

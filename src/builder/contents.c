@@ -5,8 +5,6 @@
 #include "format/secret.h"
 #include "wrap/crypto.h"
 
-#include <string.h>
-
 /* A file keeps its path from the pattern's first `**` on, or else its name. */
 static const char *place_of(Arena *arena, const char *pattern, const char *path)
 {
@@ -81,15 +79,10 @@ static bool entries_list(Arena *arena, const char *folder, const char *prefix, P
     return true;
 }
 
-static int compare_files(const void *a, const void *b)
-{
-    return strcmp(((const PackageFile *)a)->path, ((const PackageFile *)b)->path);
-}
-
 bool contents_list(Arena *arena, const char *folder, PackageFiles *files, Error *err)
 {
     *files = (PackageFiles){0};
     bool ok = entries_list(arena, folder, "", files, err);
-    LIST_SORT(files, compare_files);
+    LIST_SORT_BY(files, PackageFile, path);
     return ok;
 }

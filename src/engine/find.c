@@ -3,7 +3,6 @@
 #include "engine/owner.h"
 #include "model/name.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A later registry cannot change the answer, so trouble with it is only a warning. */
@@ -54,16 +53,6 @@ static bool entry_has_words(Arena *arena, const CatalogueEntry *entry, TextList 
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const PackageMatch *)a)->entry.name, ((const PackageMatch *)b)->entry.name);
-}
-
-static bool is_among(PackageMatches sorted, const PackageMatch *match)
-{
-    return sorted.count && bsearch(match, sorted.items, sorted.count, sizeof *match, compare_names);
-}
-
 bool find_matches(Context *context, TextList words, PackageMatches *matches, Error *err)
 {
     Arena *arena = context->arena;
@@ -77,12 +66,10 @@ bool find_matches(Context *context, TextList words, PackageMatches *matches, Err
         PackageMatches earlier = owned;
         if (!registry_catalogue(*registry, &catalogue, err))
             return false;
-        FOR_EACH (const CatalogueEntry, entry, catalogue) {
-            PackageMatch item = {*entry, (*registry)->config.name};
-            if (!is_among(earlier, &item))
-                LIST_PUSH(arena, &owned, item);
-        }
-        LIST_SORT(&owned, compare_names);
+        FOR_EACH (const CatalogueEntry, entry, catalogue)
+            if (!LIST_SEARCH(earlier, entry->name))
+                LIST_PUSH(arena, &owned, (PackageMatch){*entry, (*registry)->config.name});
+        LIST_SORT_BY(&owned, PackageMatch, entry.name);
     }
     FOR_EACH (const PackageMatch, item, owned)
         if (entry_has_words(arena, &item->entry, words))

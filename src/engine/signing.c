@@ -26,10 +26,8 @@ bool signing_note_test(Arena *arena, const char *archive, bool has_passed, Error
 
 static bool has_passed_test(Arena *arena, const char *archive, const ArchiveHashes *hashes)
 {
-    Bytes note;
-    Error ignored;
-    return os_read_file(arena, test_note_path(arena, archive), KIB, &note, &ignored) &&
-           text_equal(note.data, hashes->digest);
+    Bytes note = os_file_contents(arena, test_note_path(arena, archive), KIB);
+    return text_equal(note.data, hashes->digest);
 }
 
 /* The archive is not opened: nothing that a recipe made is parsed next to a key. */

@@ -3,8 +3,6 @@
 #include "format/entry.h"
 #include "model/name.h"
 
-#include <string.h>
-
 #define CHUNK_SIZE_LIMIT (16 * MIB)
 
 const char *index_target(Arena *arena, const char *name)
@@ -158,15 +156,10 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
     return reader.ok;
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    return strcmp(((const CatalogueEntry *)a)->name, ((const CatalogueEntry *)b)->name);
-}
-
 Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
 {
     Json *root = document_new(arena), *packages = json_new(arena, JSON_ARRAY);
-    LIST_SORT(catalogue, compare_entries);
+    LIST_SORT_BY(catalogue, CatalogueEntry, name);
     FOR_EACH (const CatalogueEntry, entry, *catalogue) {
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, entry->name));

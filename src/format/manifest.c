@@ -26,14 +26,9 @@ static PackageFile file_read(Reader *reader, const Json *object)
 }
 
 typedef struct {
-    const char *path;
     const char *folded; /* in lower case, with a slash after it */
+    const char *path;
 } FoldedPath;
-
-static int compare_folded(const void *a, const void *b)
-{
-    return strcmp(((const FoldedPath *)a)->folded, ((const FoldedPath *)b)->folded);
-}
 
 /* The length of the name that both use, as a file and again or as a folder spelt in two ways; or 0.
  */
@@ -51,12 +46,12 @@ static void collisions_check(Reader *reader, const Json *list, PackageFiles file
 {
     Arena *arena = reader->arena;
     LIST(FoldedPath) all = {0};
-    LIST_PUSH(arena, &all, (FoldedPath){MANIFEST_NAME, MANIFEST_NAME "/"});
+    LIST_PUSH(arena, &all, (FoldedPath){MANIFEST_NAME "/", MANIFEST_NAME});
     FOR_EACH (const PackageFile, file, files)
         LIST_PUSH(
             arena, &all,
-            (FoldedPath){file->path, text_lower(arena, text_format(arena, "%s/", file->path))});
-    LIST_SORT(&all, compare_folded);
+            (FoldedPath){text_lower(arena, text_format(arena, "%s/", file->path)), file->path});
+    LIST_SORT_BY(&all, FoldedPath, folded);
     for (size_t i = 1; i < all.count; i++) {
         size_t length = collision_length(&all.items[i - 1], &all.items[i]);
         if (length)

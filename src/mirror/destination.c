@@ -3,25 +3,14 @@
 #include "format/index.h"
 #include "wrap/crypto.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static int compare_files(const void *a, const void *b)
-{
-    return strcmp(((const RemoteFile *)a)->path, ((const RemoteFile *)b)->path);
-}
-
 const RemoteFile *destination_find(const Destination *destination, const char *path)
 {
-    return destination->files.count
-               ? bsearch(&(RemoteFile){.path = path}, destination->files.items,
-                         destination->files.count, sizeof(RemoteFile), compare_files)
-               : NULL;
+    return LIST_SEARCH(destination->files, path);
 }
 
 void destination_sort(Destination *destination)
 {
-    LIST_SORT(&destination->files, compare_files);
+    LIST_SORT_BY(&destination->files, RemoteFile, path);
 }
 
 void destination_update(Destination *destination, RemoteFile file)

@@ -7,9 +7,6 @@
 #include "net/failover.h"
 #include "registry/stale.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* ---- The origin's metadata ---- */
 
 static bool origin_verify(Mirror *mirror, Fetcher *origin, Error *err)
@@ -116,11 +113,6 @@ static bool target_load(Worker *worker, MirrorItem *item, Error *err)
            fail_while(err, "could not copy %s", name);
 }
 
-static int compare_indexes(const void *a, const void *b)
-{
-    return strcmp(((const Index *)a)->name, ((const Index *)b)->name);
-}
-
 static bool indexes_parse(Mirror *mirror, Error *err)
 {
     Arena *arena = mirror->arena;
@@ -136,7 +128,7 @@ static bool indexes_parse(Mirror *mirror, Error *err)
         FOR_EACH (BuildRef, build, index.builds)
             LIST_PUSH(arena, &mirror->builds, *build);
     }
-    LIST_SORT(&mirror->indexes, compare_indexes);
+    LIST_SORT_BY(&mirror->indexes, Index, name);
     return true;
 }
 
@@ -159,9 +151,7 @@ static bool targets_fetch(Mirror *mirror, Error *err)
 
 const Index *mirror_index(const Mirror *mirror, const char *name)
 {
-    return mirror->indexes.count ? bsearch(&(Index){.name = name}, mirror->indexes.items,
-                                           mirror->indexes.count, sizeof(Index), compare_indexes)
-                                 : NULL;
+    return LIST_SEARCH(mirror->indexes, name);
 }
 
 bool mirror_open(Arena *arena, const MirrorSetup *setup, Mirror *mirror, Error *err)

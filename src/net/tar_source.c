@@ -1,20 +1,14 @@
 #include "net/tar_source.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define LANDMARK "metadata/timestamp.json"
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(((const TarMember *)a)->path, ((const TarMember *)b)->path);
-}
 
 /* Of two that have one path, the later counts, as in a tar that was appended to. */
 static int compare_members(const void *a, const void *b)
 {
     uint64_t first = ((const TarMember *)a)->offset, second = ((const TarMember *)b)->offset;
-    int order = compare_paths(a, b);
+    int order = texts_compare(a, b);
     return order ? order : (first < second) - (first > second);
 }
 
@@ -37,7 +31,7 @@ static bool members_take(Arena *arena, TarSource *tar, Error *err)
     FOR_EACH (const TarMember, member, all)
         if (member->is_unreadable || !text_starts_with(member->path, folder))
             tar->other_file = member->path;
-        else if (member == all.items || compare_paths(member - 1, member))
+        else if (member == all.items || texts_compare(member - 1, member))
             LIST_PUSH(
                 arena, &tar->members,
                 (TarMember){member->path + strlen(folder), member->offset, .size = member->size});
@@ -62,6 +56,5 @@ void tar_source_close(TarSource *tar)
 
 const TarMember *tar_source_find(const TarSource *tar, const char *path)
 {
-    return bsearch(&(TarMember){.path = path}, tar->members.items, tar->members.count,
-                   sizeof(TarMember), compare_paths);
+    return LIST_SEARCH(tar->members, path);
 }

@@ -133,12 +133,11 @@ static void application_announce(const Context *context, const char *name)
     const char *path = text_format(arena, "%s/" APPLICATIONS_FOLDER "/%s",
                                    project ? path_name(store) : store, name);
     const char *entry = text_format(arena, "{:%s, path: \"%s\"}", name, elixir_quote(arena, path));
-    Bytes text;
-    Error ignored;
+    Bytes text =
+        project ? os_file_contents(arena, path_join(arena, project, "mix.exs"), MIB) : (Bytes){0};
     if (!project)
         event_emit(&context->events, EVENT_NOTE, "to use it: Mix.install([%s])", entry);
-    else if (!os_read_file(arena, path_join(arena, project, "mix.exs"), MIB, &text, &ignored) ||
-             !strstr(text.data, path))
+    else if (!text.data || !strstr(text.data, path))
         event_emit(&context->events, EVENT_NOTE, "add to `deps` in mix.exs: %s", entry);
 }
 

@@ -5,13 +5,6 @@
 #include "ops/lock_write/lock_internal.h"
 #include "os/os.h"
 
-#include <string.h>
-
-static int compare_requests(const void *a, const void *b)
-{
-    return strcmp(((const Wish *)a)->spec.name, ((const Wish *)b)->spec.name);
-}
-
 static bool requests_from_specs(LockUpdate *update, Error *err)
 {
     Context *context = update->context;
@@ -60,7 +53,7 @@ static bool requests_gather(LockUpdate *update, Error *err)
     FOR_EACH (Wish, wish, update->lock->requests)
         if (update->options->backend != BACKEND_ANY)
             wish->backend = update->options->backend;
-    LIST_SORT(&update->lock->requests, compare_requests);
+    LIST_SORT_BY(&update->lock->requests, Wish, spec.name);
     return true;
 }
 

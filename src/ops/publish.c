@@ -6,7 +6,6 @@
 #include "model/name.h"
 #include "publish/repository_open.h"
 #include "publish/rotation.h"
-#include "registry/signed_file.h"
 
 #include <ctype.h>
 #include <string.h>

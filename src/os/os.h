@@ -59,6 +59,8 @@ bool os_flush_disk(OsFile *disk, Error *err);
 
 /* The contents are followed by a NUL. A file of more than `limit` bytes is refused unread. */
 bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err);
+/* The same where the cause does not matter: `data` is NULL when the file cannot be read. */
+Bytes os_file_contents(Arena *arena, const char *path, size_t limit);
 /* Writes and flushes a file that must not exist yet. */
 bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err);
 /* After a crash, `path` holds all of the old bytes or all of the new, and so it does among several
@@ -129,6 +131,8 @@ bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, 
 const char *os_unique_digits(Arena *arena);
 /* Sorted names. A folder that does not exist has none. */
 bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err);
+/* The same where a folder that cannot be read may count as empty. */
+TextList os_folder_names(Arena *arena, const char *path);
 /* In one step. A file at `to` is replaced; a folder must not be there. */
 bool os_rename(const char *from, const char *to, Error *err);
 /* Two folders change places in one step. False where the file system cannot do that. */

@@ -38,9 +38,7 @@ static bool is_temporary(const char *name)
 void os_discard_temporary_files(const char *folder)
 {
     Arena scratch = {0};
-    TextList names;
-    Error ignored;
-    os_list_folder(&scratch, folder, &names, &ignored);
+    TextList names = os_folder_names(&scratch, folder);
     FOR_EACH (Text, name, names)
         if (is_temporary(*name))
             os_discard(path_join(&scratch, folder, *name));

@@ -28,6 +28,20 @@ bool os_read_file(Arena *arena, const char *path, size_t limit, Bytes *contents,
     return ok;
 }
 
+Bytes os_file_contents(Arena *arena, const char *path, size_t limit)
+{
+    Bytes contents;
+    Error ignored;
+    return os_read_file(arena, path, limit, &contents, &ignored) ? contents : (Bytes){0};
+}
+
+TextList os_folder_names(Arena *arena, const char *path)
+{
+    TextList names;
+    Error ignored;
+    return os_list_folder(arena, path, &names, &ignored) ? names : (TextList){0};
+}
+
 bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *err)
 {
     OsFile file;

@@ -35,10 +35,7 @@ static bool is_entry_name(const char *name)
 /* Every restart of every machine makes a new key. The folder may hold a user's files too. */
 static void old_entries_remove(Arena *arena, const char *folder)
 {
-    TextList names;
-    Error ignored;
-    if (!os_list_folder(arena, folder, &names, &ignored))
-        return;
+    TextList names = os_folder_names(arena, folder);
     FOR_EACH (Text, name, names) {
         const char *path = path_join(arena, folder, *name);
         OsEntry entry = os_look(path);

@@ -4,9 +4,6 @@
 #include "base/path.h"
 #include "probe/facts.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
     const char *name;
     bool found;
@@ -21,11 +18,6 @@ typedef struct {
     LIST(Wanted) wanted;     /* sorted */
     size_t missing;
 } Lookup;
-
-static int compare_wanted(const void *a, const void *b)
-{
-    return strcmp(((const Wanted *)a)->name, ((const Wanted *)b)->name);
-}
 
 static bool add_library(Lookup *lookup, const char *name, TextList run_paths)
 {
@@ -48,8 +40,7 @@ static bool mark_exports(Lookup *lookup, const char *path, Error *err)
     Library library = {0};
     bool ok = library_read(&scratch, path, BINARY_WITH_SYMBOLS, &library, err);
     FOR_EACH (Text, name, library.binary.exports) {
-        Wanted *wanted = bsearch(&(Wanted){.name = *name}, lookup->wanted.items,
-                                 lookup->wanted.count, sizeof *wanted, compare_wanted);
+        Wanted *wanted = LIST_SEARCH(lookup->wanted, *name);
         if (wanted && !wanted->found) {
             wanted->found = true;
             lookup->missing--;
@@ -77,9 +68,9 @@ static void want_symbols(Lookup *lookup, TextList symbols)
 {
     FOR_EACH (Text, symbol, symbols)
         LIST_PUSH(lookup->arena, &lookup->wanted, (Wanted){.name = *symbol});
-    LIST_SORT(&lookup->wanted, compare_wanted);
+    LIST_SORT_BY(&lookup->wanted, Wanted, name);
     for (size_t i = 0; i < lookup->wanted.count; i++)
-        if (i == 0 || compare_wanted(&lookup->wanted.items[i - 1], &lookup->wanted.items[i]) != 0)
+        if (i == 0 || texts_compare(&lookup->wanted.items[i - 1], &lookup->wanted.items[i]) != 0)
             lookup->wanted.items[lookup->missing++] = lookup->wanted.items[i];
     lookup->wanted.count = lookup->missing;
 }

@@ -36,10 +36,7 @@ const char *probe_find_package(Arena *arena, const Environment *environment, con
         const char *package = path_join(arena, *folder, name);
         if (os_is_file(path_join(arena, package, "__init__.py")))
             return package;
-        TextList files;
-        Error ignored;
-        if (!os_list_folder(arena, *folder, &files, &ignored))
-            continue;
+        TextList files = os_folder_names(arena, *folder);
         FOR_EACH (Text, file, files) {
             if (is_module_file(arena, *file, name))
                 return path_join(arena, *folder, *file);

@@ -35,11 +35,9 @@ static void add_folder(Arena *arena, TextList *folders, const char *folder)
 static void add_nvidia_folders(Arena *arena, TextList *folders, const char *site)
 {
     const char *nvidia = path_join(arena, site, "nvidia");
-    TextList parts;
-    Error ignored;
-    if (os_list_folder(arena, nvidia, &parts, &ignored))
-        FOR_EACH (Text, part, parts)
-            add_folder(arena, folders, text_format(arena, "%s/%s/lib", nvidia, *part));
+    TextList parts = os_folder_names(arena, nvidia);
+    FOR_EACH (Text, part, parts)
+        add_folder(arena, folders, text_format(arena, "%s/%s/lib", nvidia, *part));
 }
 
 TextList torch_library_folders(Arena *arena, const Environment *environment)

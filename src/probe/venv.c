@@ -8,11 +8,8 @@
 
 TextList settings_file_lines(Arena *arena, const char *path)
 {
-    Bytes contents;
-    Error ignored;
-    if (!os_read_file(arena, path, MIB, &contents, &ignored))
-        return (TextList){0};
-    return text_split(arena, bytes_skip_bom(contents).data, '\n');
+    Bytes contents = os_file_contents(arena, path, MIB);
+    return contents.data ? text_split(arena, bytes_skip_bom(contents).data, '\n') : (TextList){0};
 }
 
 /* Python knows its venv by where it was started from, not by where a link leads. */
@@ -43,12 +40,10 @@ bool prefix_is_conda(Arena *arena, const char *prefix)
 /* python.org puts the free-threaded build in the same folder as the regular one. */
 static bool has_two_builds(Arena *arena, const char *home)
 {
-    TextList names;
-    Error ignored;
+    TextList names = os_folder_names(arena, home);
     size_t runtimes = 0;
-    if (os_list_folder(arena, home, &names, &ignored))
-        FOR_EACH (Text, name, names)
-            runtimes += text_matches(*name, "python31*.dll") && !text_ends_with(*name, "_d.dll");
+    FOR_EACH (Text, name, names)
+        runtimes += text_matches(*name, "python31*.dll") && !text_ends_with(*name, "_d.dll");
     return runtimes > 1;
 }
 

@@ -96,7 +96,7 @@ static GridEntry entry_of(Arena *arena, const Build *build)
 }
 
 /* As people sort: torch 2.9 before torch 2.10. */
-static int texts_compare(const char *a, const char *b)
+static int natural_compare(const char *a, const char *b)
 {
     for (; *a && *b; a++, b++) {
         size_t digits_a = strspn(a, DIGITS), digits_b = strspn(b, DIGITS);
@@ -112,7 +112,7 @@ static int texts_compare(const char *a, const char *b)
 static int compare_entries(const void *first, const void *second)
 {
     const GridEntry *a = first, *b = second;
-    int order = texts_compare(a->row, b->row);
+    int order = natural_compare(a->row, b->row);
     if (!order)
         order = !b->build->yanked - !a->build->yanked;
     if (!order)
@@ -265,14 +265,9 @@ static void package_render(Buffer *page, const Index *index)
     buffer_add_text(page, "</article>\n");
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const Index *)a)->name, ((const Index *)b)->name);
-}
-
 static void packages_render(Buffer *page, Indexes indexes)
 {
-    LIST_SORT(&indexes, compare_names);
+    LIST_SORT_BY(&indexes, Index, name);
     if (indexes.count == 0)
         buffer_add_text(page, "<p>Nothing is published yet.</p>\n");
     if (indexes.count > 1) {

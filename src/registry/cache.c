@@ -52,9 +52,7 @@ static void copy_end(CacheTee *tee, bool is_whole)
 /* Those of installs that were killed. */
 static void drafts_sweep(Arena *arena, const char *folder)
 {
-    TextList names;
-    Error ignored;
-    os_list_folder(arena, folder, &names, &ignored);
+    TextList names = os_folder_names(arena, folder);
     FOR_EACH (Text, name, names) {
         OsEntry entry = os_look(path_join(arena, folder, *name));
         if (layout_is_hex_name(*name, DRAFT_NAME_LENGTH, "") && entry.kind == OS_FILE &&

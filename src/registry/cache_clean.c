@@ -24,11 +24,9 @@ static uint64_t size_below(const char *path)
     Arena scratch = {0};
     OsEntry entry = os_is_link(&scratch, path) ? (OsEntry){OS_NOTHING, .size = 0} : os_look(path);
     uint64_t size = entry.kind == OS_FILE ? entry.size : 0;
-    TextList names;
-    Error ignored;
-    if (entry.kind == OS_FOLDER && os_list_folder(&scratch, path, &names, &ignored))
-        FOR_EACH (Text, name, names)
-            size += size_below(path_join(&scratch, path, *name));
+    TextList names = entry.kind == OS_FOLDER ? os_folder_names(&scratch, path) : (TextList){0};
+    FOR_EACH (Text, name, names)
+        size += size_below(path_join(&scratch, path, *name));
     arena_release(&scratch);
     return size;
 }

@@ -62,9 +62,8 @@ static void roots_add(Arena *arena, const char *folder, const char *name, const 
                       NameHistory *history)
 {
     LIST(SavedRoot) roots = {0};
-    TextList files = {0};
+    TextList files = os_folder_names(arena, path_join(arena, folder, "roots"));
     Error ignored;
-    os_list_folder(arena, path_join(arena, folder, "roots"), &files, &ignored);
     FOR_EACH (Text, file, files) {
         const char *path = text_format(arena, "%s/roots/%s", folder, *file);
         Bytes root;

@@ -22,10 +22,7 @@ static bool file_write_if_absent(Arena *arena, const char *path, Bytes contents,
         return os_make_folders(path_parent(arena, path), err) &&
                os_create_file(path, contents, OS_SHARED, err);
     }
-    Bytes theirs;
-    Error ignored;
-    if (!os_read_file(arena, path, contents.size, &theirs, &ignored) ||
-        !bytes_equal(theirs, contents))
+    if (!bytes_equal(os_file_contents(arena, path, contents.size), contents))
         event_emit(events, EVENT_WARNING, "kept your `%s`, which differs from this qpkg's", path);
     return true;
 }

@@ -1,8 +1,5 @@
 #include "solve/backend.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
     const char *name;
     const Candidates *package; /* NULL once it has been reached */
@@ -17,17 +14,10 @@ typedef struct {
     bool is_found;
 } DependencyWalk;
 
-static int compare_nodes(const void *a, const void *b)
-{
-    return strcmp(((const Node *)a)->name, ((const Node *)b)->name);
-}
-
 static void walk_reach(DependencyWalk *walk, const char *name)
 {
     walk->is_found = walk->is_found || text_equal(name, walk->target);
-    Node *node = walk->nodes.count ? bsearch(&(Node){name, NULL}, walk->nodes.items,
-                                             walk->nodes.count, sizeof(Node), compare_nodes)
-                                   : NULL;
+    Node *node = LIST_SEARCH(walk->nodes, name);
     if (node && node->package) {
         LIST_PUSH(walk->arena, &walk->reached, node->package);
         node->package = NULL;
@@ -46,7 +36,7 @@ static bool may_need(Arena *arena, const SolverInput *input, const char *wished,
     DependencyWalk walk = {arena, .target = name};
     FOR_EACH (const Candidates, package, input->packages)
         LIST_PUSH(arena, &walk.nodes, (Node){package->name, package});
-    LIST_SORT(&walk.nodes, compare_nodes);
+    LIST_SORT_BY(&walk.nodes, Node, name);
     walk_reach(&walk, wished);
     for (size_t i = 0; i < walk.reached.count && !walk.is_found; i++) {
         const Candidates *package = walk.reached.items[i];

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "format/manifest.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The folder's name, and then a path on each line. */
@@ -17,23 +16,14 @@ bool inventory_write(Arena *arena, const char *path, const char *name, TextList 
 static const char *paths_read(Arena *arena, const char *path)
 {
     const char *heading = text_format(arena, "%s\n", path_name(path));
-    Bytes bytes;
-    Error ignored;
-    return os_read_file(arena, path_join(arena, path, INVENTORY_NAME), MANIFEST_SIZE_LIMIT, &bytes,
-                        &ignored) &&
-                   text_starts_with(bytes.data, heading)
-               ? bytes.data + strlen(heading)
-               : NULL;
+    const char *file = path_join(arena, path, INVENTORY_NAME);
+    const char *text = os_file_contents(arena, file, MANIFEST_SIZE_LIMIT).data;
+    return text && text_starts_with(text, heading) ? text + strlen(heading) : NULL;
 }
 
 bool inventory_is_own(Arena *arena, const char *path)
 {
     return paths_read(arena, path) != NULL;
-}
-
-static int compare_with_item(const void *text, const void *item)
-{
-    return strcmp(text, *(const Text *)item);
 }
 
 static void known_add(Arena *arena, const char *folder, TextList files, TextList *known)
@@ -53,7 +43,7 @@ static bool folder_check(Arena *arena, const char *folder, TextList known, Error
         return false;
     FOR_EACH (Text, name, names) {
         const char *path = path_join(arena, folder, *name);
-        if (!bsearch(path, known.items, known.count, sizeof(Text), compare_with_item)) {
+        if (!text_list_has_sorted(known, path)) {
             error_set(err, ERROR_OTHER, "`%s` would be lost, and qpkg did not write it", path);
             return fail_with_hint(err, "move it away, and run this again");
         }

@@ -30,9 +30,7 @@ typedef LIST(LinkedFile) LinkedFiles;
 static const char *origin_read(Arena *arena, const Environment *environment, const char *folder)
 {
     const char *path = text_format(arena, "%s/%s/" ORIGIN_NAME, environment->store, folder);
-    Bytes origin;
-    Error ignored;
-    return os_read_file(arena, path, KIB, &origin, &ignored) ? origin.data : NULL;
+    return os_file_contents(arena, path, KIB).data;
 }
 
 static bool is_library_folder(const char *folder)
@@ -120,15 +118,14 @@ static TextList left_over_find(Arena *arena, const Environment *environment, Bui
                                Builds builds)
 {
     static const char *const parents[] = {APPLICATIONS_FOLDER, LIBRARIES_FOLDER};
-    TextList wanted = {0}, left = {0}, names;
+    TextList wanted = {0}, left = {0};
     FOR_EACH (BuildRef, build, builds) {
         LinkedFolders linked_folders = linked_folders_of(arena, environment, builds, *build);
         FOR_EACH (const LinkedFolder, linked, linked_folders)
             LIST_PUSH(arena, &wanted, linked->folder);
     }
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        Error ignored;
-        os_list_folder(arena, path_join(arena, environment->store, parents[i]), &names, &ignored);
+        TextList names = os_folder_names(arena, path_join(arena, environment->store, parents[i]));
         FOR_EACH (Text, name, names) {
             const char *folder = path_join(arena, parents[i], *name);
             if (!text_list_has(wanted, folder) &&

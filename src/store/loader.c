@@ -28,10 +28,8 @@ static EmbeddedFile store_pointer(Arena *arena, const Environment *environment)
 
 static bool file_is_current(Arena *arena, const Environment *environment, EmbeddedFile file)
 {
-    Bytes found;
-    Error ignored;
-    return os_read_file(arena, site_path(arena, environment, file.path), MIB, &found, &ignored) &&
-           bytes_equal(found, file.contents);
+    Bytes found = os_file_contents(arena, site_path(arena, environment, file.path), MIB);
+    return found.data && bytes_equal(found, file.contents);
 }
 
 /* The pointer is written first and removed last, so it marks the loader's folder as qpkg's. */
@@ -43,12 +41,9 @@ static bool has_pointer(Arena *arena, const Environment *environment)
 /* Whether it is there, and some version of qpkg wrote it or nothing is lost with it. */
 static bool file_is_own(Arena *arena, const Environment *environment, EmbeddedFile file)
 {
-    Bytes found;
-    Error ignored;
-    if (!os_read_file(arena, site_path(arena, environment, file.path), MIB, &found, &ignored))
-        return false;
+    Bytes found = os_file_contents(arena, site_path(arena, environment, file.path), MIB);
     if (found.size == 0)
-        return true;
+        return found.data != NULL;
     if (!text_starts_with(file.path, LOADER_PACKAGE "/"))
         return strstr(found.data, LOADER_PACKAGE) != NULL;
     return bytes_equal(found, file.contents) || has_pointer(arena, environment);
@@ -161,10 +156,9 @@ static bool file_remove(const Store *store, const char *relative, Error *err)
 
 static void bytecode_discard(Arena *arena, const char *folder)
 {
-    TextList names;
     Error ignored;
     os_discard_temporary_files(folder);
-    os_list_folder(arena, folder, &names, &ignored);
+    TextList names = os_folder_names(arena, folder);
     FOR_EACH (Text, name, names)
         if (text_ends_with(*name, ".pyc"))
             os_discard(path_join(arena, folder, *name));

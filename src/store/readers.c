@@ -8,9 +8,7 @@
 static void packages_add(Arena *arena, const char *store, TextList *paths)
 {
     const char *parent = path_join(arena, store, PACKAGES_FOLDER);
-    TextList names;
-    Error ignored;
-    os_list_folder(arena, parent, &names, &ignored);
+    TextList names = os_folder_names(arena, parent);
     FOR_EACH (Text, name, names) {
         const char *path = path_join(arena, parent, *name);
         if (store_is_package_folder(arena, view_without_lenders(arena, path)))

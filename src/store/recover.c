@@ -6,12 +6,9 @@
 
 bool recover_is_view_sound(Arena *arena, const Environment *environment, const Generation *current)
 {
-    Bytes bytes;
-    Error ignored;
+    const char *path = path_join(arena, environment->store, VIEW_NAME);
     return current->number == 0 ||
-           (os_read_file(arena, path_join(arena, environment->store, VIEW_NAME), VIEW_SIZE_LIMIT,
-                         &bytes, &ignored) &&
-            bytes_equal(bytes, view_print(arena, current)));
+           bytes_equal(os_file_contents(arena, path, VIEW_SIZE_LIMIT), view_print(arena, current));
 }
 
 bool recover_keep_copy(Arena *arena, const char *path, Error *err)

@@ -166,9 +166,8 @@ static bool others_remove(Workspace *workspace, const char *staging, Error *err)
 static void trash_discard(Arena *arena, const char *store)
 {
     const char *trash = path_join(arena, store, "trash");
-    TextList names;
+    TextList names = os_folder_names(arena, trash);
     Error ignored;
-    os_list_folder(arena, trash, &names, &ignored);
     FOR_EACH (Text, name, names) {
         const char *folder = path_join(arena, trash, *name);
         if (text_starts_with(*name, "qpkg-") && os_is_folder(path_join(arena, folder, "package"))) {
@@ -202,9 +201,8 @@ bool workspace_open(Arena *arena, const char *store, Workspace *workspace, Error
 void workspace_close(Workspace *workspace, bool stays)
 {
     Arena *arena = workspace->arena;
-    TextList names;
+    TextList names = os_folder_names(arena, workspace->folder);
     Error ignored;
-    os_list_folder(arena, workspace->folder, &names, &ignored);
     FOR_EACH (Text, name, names)
         os_discard(path_join(arena, workspace->folder, *name));
     if (!stays && os_remove_empty_folder(workspace->folder, &ignored))

@@ -5,7 +5,6 @@
 #include "format/reader.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Bounds the work that a file can ask for before anything in it is trusted. */
@@ -36,16 +35,9 @@ const char *tuf_target_path(Arena *arena, const TufFile *target)
                        target->sha256, name);
 }
 
-static int compare_files(const void *a, const void *b)
-{
-    return strcmp(((const TufFile *)a)->name, ((const TufFile *)b)->name);
-}
-
 TufFile *tuf_files_find(TufFiles files, const char *name)
 {
-    return files.count ? bsearch(&(TufFile){.name = name}, files.items, files.count,
-                                 sizeof(TufFile), compare_files)
-                       : NULL;
+    return LIST_SEARCH(files, name);
 }
 
 void tuf_files_put(Arena *arena, TufFiles *files, TufFile file)
@@ -54,7 +46,7 @@ void tuf_files_put(Arena *arena, TufFiles *files, TufFile file)
     if (!place) {
         LIST_PUSH(arena, files, file);
         place = &files->items[files->count - 1];
-        for (; place > files->items && compare_files(place - 1, &file) > 0; place--)
+        for (; place > files->items && texts_compare(place - 1, &file) > 0; place--)
             *place = place[-1];
     }
     *place = file;
@@ -121,7 +113,7 @@ static void files_read(Reader *reader, const Json *body, Metadata *metadata)
         read_member(reader, body, is_targets ? "targets" : "meta", JSON_OBJECT, REQUIRED);
     FOR_EACH_MEMBER (member, files)
         LIST_PUSH(reader->arena, &metadata->files, file_read(reader, member, is_targets));
-    LIST_SORT(&metadata->files, compare_files);
+    LIST_SORT_BY(&metadata->files, TufFile, name);
     if (!is_targets)
         read_member(reader, files,
                     metadata->role == ROLE_TIMESTAMP ? "snapshot.json" : "targets.json",

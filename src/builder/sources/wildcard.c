@@ -32,10 +32,8 @@ static const char *repository_around(Arena *arena, const char *folder)
 static bool has_repository(Arena *arena, const char *top)
 {
     const char *data = path_join(arena, top, ".git");
-    Bytes link;
-    Error ignored;
-    if (os_read_file(arena, data, 64 * KIB, &link, &ignored) &&
-        text_starts_with(link.data, "gitdir:")) {
+    Bytes link = os_file_contents(arena, data, 64 * KIB);
+    if (link.data && text_starts_with(link.data, "gitdir:")) {
         data = text_trim(arena, link.data + strlen("gitdir:"));
         if (data[0] && data[0] != '/' && data[1] != ':')
             data = path_join(arena, top, data);

@@ -35,10 +35,7 @@ static void lock_report(DoctorReport *report, const char *folder)
 static void locks_find(DoctorReport *report, const char *folder, int depth)
 {
     Arena *arena = report->context->arena;
-    TextList names;
-    Error ignored;
-    if (depth == 0 || !os_list_folder(arena, folder, &names, &ignored))
-        return;
+    TextList names = depth ? os_folder_names(arena, folder) : (TextList){0};
     FOR_EACH (Text, name, names) {
         lock_report(report, path_join(arena, folder, *name));
         locks_find(report, path_join(arena, folder, *name), depth - 1);

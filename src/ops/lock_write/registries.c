@@ -53,11 +53,6 @@ static const char *entry_add(Context *context, const Lockfile *old, Lock *lock, 
     return entry.name;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const RegistryConfig *)a)->name, ((const RegistryConfig *)b)->name);
-}
-
 /* A lock has each registry's fingerprint and URL once, and its builds have the name alone. */
 static const Build *build_as_locked(Arena *arena, const Build *build, const char *registry)
 {
@@ -91,7 +86,7 @@ bool registries_lock(const LockUpdate *update, Error *err)
     FOR_EACH (LockProfile, profile, lock->profiles)
         FOR_EACH (BuildRef, build, profile->builds)
             *build = build_as_locked(context->arena, *build, entry_add(context, old, lock, *build));
-    LIST_SORT(&lock->registries, compare_names);
+    LIST_SORT_BY(&lock->registries, RegistryConfig, name);
     FOR_EACH (const RegistryConfig, config, lock->registries)
         if (!locations_check(config, err))
             return false;

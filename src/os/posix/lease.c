@@ -9,8 +9,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -82,9 +80,7 @@ static void heartbeat_run(void *state)
 /* Removes what killed processes left of their attempts. One that still runs tries again. */
 static void attempts_remove(Lease *lease)
 {
-    TextList names;
-    Error ignored;
-    os_list_folder(&lease->arena, lease->folder, &names, &ignored);
+    TextList names = os_folder_names(&lease->arena, lease->folder);
     FOR_EACH (Text, name, names)
         if (text_is_made_of(*name, DIGITS "-"))
             os_discard(path_join(&lease->arena, lease->folder, *name));

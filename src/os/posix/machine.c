@@ -8,16 +8,10 @@
 #include <string.h>
 
 /* NULL for a file that cannot be read. */
-static const char *small_file(Arena *arena, const char *path)
-{
-    Bytes contents;
-    Error ignored;
-    return os_read_file(arena, path, 4 * KIB, &contents, &ignored) ? contents.data : NULL;
-}
-
 const char *os_macos_version(Arena *arena)
 {
-    const char *list = small_file(arena, "/System/Library/CoreServices/SystemVersion.plist");
+    const char *list =
+        os_file_contents(arena, "/System/Library/CoreServices/SystemVersion.plist", 4 * KIB).data;
     const char *key = list ? strstr(list, "<key>ProductVersion</key>") : NULL;
     if (!key)
         return NULL;
@@ -27,7 +21,7 @@ const char *os_macos_version(Arena *arena)
 
 const char *os_boot_id(Arena *arena)
 {
-    const char *id = small_file(arena, "/proc/sys/kernel/random/boot_id");
+    const char *id = os_file_contents(arena, "/proc/sys/kernel/random/boot_id", 4 * KIB).data;
     return id ? text_trim(arena, id) : NULL;
 }
 

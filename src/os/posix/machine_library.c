@@ -38,9 +38,8 @@ static Bytes cache_skip_old_table(Bytes cache)
 
 static void add_cached_paths(Arena *arena, const char *name, TextList *paths)
 {
-    Bytes cache;
-    Error ignored;
-    if (!os_read_file(arena, CACHE_PATH, 16 * MIB, &cache, &ignored))
+    Bytes cache = os_file_contents(arena, CACHE_PATH, 16 * MIB);
+    if (!cache.data)
         return;
     cache = cache_skip_old_table(cache);
     if (cache.size < CACHE_HEADER || !text_starts_with(cache.data, CACHE_MAGIC))

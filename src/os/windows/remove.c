@@ -82,13 +82,9 @@ bool os_is_held(const char *path)
 {
     Arena scratch = {0};
     const wchar_t *wide = wide_from_path(&scratch, path);
-    TextList names = {0};
-    Error ignored;
-    bool held = false;
-    if (has_entries(GetFileAttributesW(wide)))
-        os_list_folder(&scratch, path, &names, &ignored);
-    else
-        held = file_is_held(wide);
+    bool is_folder = has_entries(GetFileAttributesW(wide));
+    bool held = !is_folder && file_is_held(wide);
+    TextList names = is_folder ? os_folder_names(&scratch, path) : (TextList){0};
     FOR_EACH (Text, name, names)
         held = held || os_is_held(path_join(&scratch, path, *name));
     arena_release(&scratch);
