@@ -21,6 +21,6 @@ foreach(path IN LISTS PATHS)
   string(APPEND items "    {\"${path}\", {(const char *)file${count}, sizeof file${count} - 1}},\n")
   math(EXPR count "${count} + 1")
 endforeach()
-file(WRITE ${NAME}.c "#include \"base/embedded.h\"\n${arrays}"
+file(WRITE ${NAME}.c "#include \"base/named_file.h\"\n${arrays}"
      "static const EmbeddedFile items[] = {\n${items}};\n"
      "const EmbeddedFiles ${NAME} = {items, ${count}};\n")

@@ -1,6 +1,6 @@
 #include "builder/cell.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "builder/requirements.h"
 #include "os/os.h"
 

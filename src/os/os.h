@@ -7,9 +7,9 @@
  * program may have loaded: Windows has no such thing, or refuses it. */
 #pragma once
 
-#include "base/embedded.h"
 #include "base/error.h"
 #include "base/event.h"
+#include "base/named_file.h"
 
 /* ---- Open files ---- */
 

@@ -1,6 +1,6 @@
 #include "publish/page.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 
 #include <inttypes.h>
 #include <string.h>

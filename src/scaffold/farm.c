@@ -1,6 +1,6 @@
 #include "scaffold/farm.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "base/path.h"
 #include "os/os.h"
 

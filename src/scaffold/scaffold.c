@@ -1,6 +1,6 @@
 #include "scaffold/scaffold.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "base/path.h"
 #include "format/recipe.h"
 #include "os/os.h"

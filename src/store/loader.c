@@ -1,6 +1,6 @@
 #include "store/loader.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "base/path.h"
 #include "store/recover.h"
 

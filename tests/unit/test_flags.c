@@ -1,5 +1,5 @@
 /* What MSVC is given for gcc's flags, and which processor flags need. */
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "builder/toolchain/flags_cpu.h"
 #include "builder/toolchain/flags_msvc.h"
 #include "expect.h"

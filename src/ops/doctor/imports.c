@@ -1,7 +1,7 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor/checks.h"
 
-#include "base/embedded.h"
+#include "base/named_file.h"
 #include "os/os.h"
 #include "probe/probe.h"
 
