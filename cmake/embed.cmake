@@ -1,4 +1,4 @@
-# embed_files(NAME FOLDER PATH...) generates NAME.c, which defines `const EmbeddedFiles NAME` with
+# embed_files(NAME FOLDER PATH...) generates NAME.c, which defines `const NamedFiles NAME` with
 # those files of FOLDER, in that order. This file is also the script that writes it.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(embed_files name folder)
@@ -22,5 +22,5 @@ foreach(path IN LISTS PATHS)
   math(EXPR count "${count} + 1")
 endforeach()
 file(WRITE ${NAME}.c "#include \"base/named_file.h\"\n${arrays}"
-     "static const EmbeddedFile items[] = {\n${items}};\n"
-     "const EmbeddedFiles ${NAME} = {items, ${count}};\n")
+     "static NamedFile items[] = {\n${items}};\n"
+     "const NamedFiles ${NAME} = {items, ${count}, 0};\n")

@@ -1,14 +1,12 @@
-/* Files that the build puts into the program, with cmake/embed.cmake. */
+/* A file in memory: one in a tar, one to be written, or one that cmake/embed.cmake has put into the
+ * program. */
 #pragma once
 
 #include "base/text.h"
 
 typedef struct {
     const char *path;
-    Bytes contents; /* followed by a NUL */
-} EmbeddedFile;
+    Bytes contents; /* an embedded file's are followed by a NUL */
+} NamedFile;
 
-typedef struct {
-    const EmbeddedFile *items;
-    size_t count;
-} EmbeddedFiles;
+typedef LIST(NamedFile) NamedFiles;

@@ -148,6 +148,15 @@ char *text_lower(Arena *arena, const char *text)
     return lower;
 }
 
+const char *text_replace(Arena *arena, const char *text, const char *mark, const char *value)
+{
+    Buffer result = {.arena = arena};
+    for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
+        buffer_format(&result, "%.*s%s", (int)(at - text), text, value);
+    buffer_add_text(&result, text);
+    return buffer_text(&result);
+}
+
 char *text_replace_characters(char *text, const char *characters, char replacement)
 {
     for (char *at = text; (at = strpbrk(at, characters));)

@@ -62,6 +62,8 @@ char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *text_format_list(Arena *arena, const char *format, va_list arguments);
 char *text_trim(Arena *arena, const char *text);
 char *text_lower(Arena *arena, const char *text);
+/* With `value` in place of each `mark`. */
+const char *text_replace(Arena *arena, const char *text, const char *mark, const char *value);
 /* Changes each of `characters` in the text itself, and gives the text. */
 char *text_replace_characters(char *text, const char *characters, char replacement);
 /* "12.3 MB" */

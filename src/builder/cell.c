@@ -4,7 +4,7 @@
 #include "builder/requirements.h"
 #include "os/os.h"
 
-extern const EmbeddedFiles matrix_file;
+extern const NamedFiles matrix_file;
 
 bool cell_load_matrix(Arena *arena, const char *path, Matrix *matrix, Error *err)
 {

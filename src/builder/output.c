@@ -10,7 +10,7 @@
 /* An archive here is not verified, so it is not decompressed. */
 static bool is_of_kind(Arena *arena, Bytes contents, OutputKind kind)
 {
-    PlainFiles files;
+    NamedFiles files;
     Signature signature;
     Error other;
     if (kind == OUTPUT_ARCHIVE)

@@ -261,9 +261,9 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     return reader.ok;
 }
 
-Bytes recipe_find_text(PlainFiles files)
+Bytes recipe_find_text(NamedFiles files)
 {
-    FOR_EACH (const PlainFile, file, files)
+    FOR_EACH (const NamedFile, file, files)
         if (text_equal(file->path, RECIPE_NAME))
             return file->contents;
     return bytes_of("");

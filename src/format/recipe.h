@@ -88,4 +88,4 @@ typedef struct {
 
 bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err);
 /* The recipe's text among the files of a tar of sources; empty when there is none. */
-Bytes recipe_find_text(PlainFiles files);
+Bytes recipe_find_text(NamedFiles files);

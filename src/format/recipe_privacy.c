@@ -54,13 +54,13 @@ bool recipe_drop_credentials(Arena *arena, Recipe *recipe, Error *err)
 /* The recipe may have keys of a later qpkg, so only those that matter here are read. */
 bool recipe_sources_are_public(Arena *arena, Bytes tar)
 {
-    PlainFiles files;
+    NamedFiles files;
     Json *root;
     Error unreadable;
     if (!plain_tar_parse(arena, tar, &files, &unreadable) ||
         !json_parse(arena, recipe_find_text(files), &root, &unreadable))
         return false;
-    FOR_EACH (const PlainFile, file, files)
+    FOR_EACH (const NamedFile, file, files)
         if (secret_find(file->contents))
             return false;
     const Json *source = json_get(root, "source");

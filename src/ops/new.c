@@ -26,7 +26,8 @@ static bool scaffold_place(const Scaffold *scaffold, const char *folder, Error *
     if (!os_make_unique_folder(scaffold->arena, RECIPES_FOLDER, &beside, err))
         return false;
     const char *whole = path_join(scaffold->arena, beside, "recipe");
-    bool ok = scaffold_write(scaffold, whole, err) && os_rename(whole, folder, err);
+    bool ok = os_create_files(scaffold->arena, whole, scaffold->files, err) &&
+              os_rename(whole, folder, err);
     os_discard(beside);
     return ok;
 }

@@ -67,12 +67,8 @@ bool os_create_file(const char *path, Bytes contents, OsPrivacy privacy, Error *
  * writers. It keeps its permissions. The temporary file that a crash leaves, `.qpkg-NUMBER.draft`,
  * goes when another process replaces any file in that folder. */
 bool os_replace_file(const char *path, Bytes contents, Error *err);
-typedef struct {
-    const char *path;
-    Bytes contents;
-} OsReplacement;
 /* As os_replace_file for each, in any order and at less cost. All lie in one folder. */
-bool os_replace_files(const OsReplacement *files, size_t count, Error *err);
+bool os_replace_files(const NamedFile *files, size_t count, Error *err);
 /* As os_replace_file, for a file that users may link to from elsewhere, such as a lock. A link
  * stays, and the file that it leads to is replaced. A link that leads nowhere is refused. */
 bool os_replace_user_file(Arena *arena, const char *path, Bytes contents, Error *err);
@@ -84,7 +80,7 @@ bool os_copy_file(const char *from, const char *to, Error *err);
 bool os_create_file_with_folders(Arena *arena, const char *path, Bytes contents, Error *err);
 bool os_copy_file_with_folders(Arena *arena, const char *from, const char *to, Error *err);
 /* Creates each of the files under `folder`. */
-bool os_create_embedded_files(Arena *arena, const char *folder, EmbeddedFiles files, Error *err);
+bool os_create_files(Arena *arena, const char *folder, NamedFiles files, Error *err);
 /* Gives the file a second name, which must not exist yet. False where the file system cannot. */
 bool os_share_file(const char *from, const char *to);
 /* A symbolic link at `path`, which must not exist yet. Only for unpacking others' sources: Windows

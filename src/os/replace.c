@@ -61,7 +61,7 @@ static bool is_first_visit(const char *folder)
 }
 
 /* All are written before the first is flushed, so that a journal is committed only once. */
-static bool temporaries_write(const OsReplacement *files, const Text *temporaries, size_t count,
+static bool temporaries_write(const NamedFile *files, const Text *temporaries, size_t count,
                               Error *err)
 {
     if (count == 0)
@@ -79,7 +79,7 @@ static bool temporaries_write(const OsReplacement *files, const Text *temporarie
     return ok;
 }
 
-static bool replace_once(Arena *arena, const char *folder, const OsReplacement *files, size_t count,
+static bool replace_once(Arena *arena, const char *folder, const NamedFile *files, size_t count,
                          Error *err)
 {
     Text *temporaries = arena_alloc(arena, count, sizeof *temporaries);
@@ -94,7 +94,7 @@ static bool replace_once(Arena *arena, const char *folder, const OsReplacement *
     return ok;
 }
 
-bool os_replace_files(const OsReplacement *files, size_t count, Error *err)
+bool os_replace_files(const NamedFile *files, size_t count, Error *err)
 {
     if (count == 0)
         return true;
@@ -114,7 +114,7 @@ bool os_replace_files(const OsReplacement *files, size_t count, Error *err)
 
 bool os_replace_file(const char *path, Bytes contents, Error *err)
 {
-    return os_replace_files(&(OsReplacement){path, contents}, 1, err);
+    return os_replace_files(&(NamedFile){path, contents}, 1, err);
 }
 
 /* Makes `path` a copy if the file has other names, so that writing to it changes nothing else. */

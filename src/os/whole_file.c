@@ -99,9 +99,9 @@ bool os_copy_file_with_folders(Arena *arena, const char *from, const char *to, E
     return os_make_folders(path_parent(arena, to), err) && os_copy_file(from, to, err);
 }
 
-bool os_create_embedded_files(Arena *arena, const char *folder, EmbeddedFiles files, Error *err)
+bool os_create_files(Arena *arena, const char *folder, NamedFiles files, Error *err)
 {
-    FOR_EACH (const EmbeddedFile, file, files)
+    FOR_EACH (const NamedFile, file, files)
         if (!os_create_file_with_folders(arena, path_join(arena, folder, file->path),
                                          file->contents, err))
             return false;

@@ -9,7 +9,7 @@
 enum { OLDER_VERSIONS_SHOWN = 5 };
 
 /* registry/page.html */
-extern const EmbeddedFiles page_template;
+extern const NamedFiles page_template;
 
 /* Text that stays text, in an element or in a quoted attribute. */
 static const char *html_escape(Arena *arena, const char *text)

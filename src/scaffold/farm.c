@@ -5,7 +5,7 @@
 #include "os/os.h"
 
 /* ci/farm/ */
-extern const EmbeddedFiles farm_files;
+extern const NamedFiles farm_files;
 
 /* The workflows lie apart in qpkg's sources, where they are not meant to run. */
 static const char *place_of(Arena *arena, const char *source)
@@ -29,7 +29,7 @@ static bool file_write_if_absent(Arena *arena, const char *path, Bytes contents,
 
 bool farm_write_workflows(Arena *arena, const char *folder, const Events *events, Error *err)
 {
-    FOR_EACH (const EmbeddedFile, file, farm_files)
+    FOR_EACH (const NamedFile, file, farm_files)
         if (!file_write_if_absent(arena, path_join(arena, folder, place_of(arena, file->path)),
                                   file->contents, events, err))
             return fail_while(err, "could not write the workflows");

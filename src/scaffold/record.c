@@ -6,7 +6,7 @@
 #include "os/os.h"
 #include "scaffold/record_recipe.h"
 
-extern const EmbeddedFiles loader_files, recorder_files;
+extern const NamedFiles loader_files, recorder_files;
 
 /* The recorder is a `sitecustomize`, so each Python that the command starts gets it. */
 static bool command_run(const Scaffold *scaffold, const char *work, int *exit_code, Error *err)
@@ -25,8 +25,8 @@ static bool command_run(const Scaffold *scaffold, const char *work, int *exit_co
     TEXT_LIST_ADD(
         arena, &command.variables, text_format(arena, "QPKG_RECORDINGS=%s", work),
         text_format(arena, "PYTHONPATH=%s", text_join(arena, search, os_folder_separator())));
-    if (!os_create_embedded_files(arena, site, loader_files, err) ||
-        !os_create_embedded_files(arena, site, recorder_files, err) ||
+    if (!os_create_files(arena, site, loader_files, err) ||
+        !os_create_files(arena, site, recorder_files, err) ||
         !os_run(arena, &command, &outcome, err))
         return false;
     *exit_code = outcome.exit_code;

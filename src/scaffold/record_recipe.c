@@ -186,7 +186,7 @@ static bool recording_add(RecipeWriter *writer, const Recording *recording, size
         number > 1 ? text_format(arena, "%s-%zu", recording->name, number) : recording->name;
     const char *variant = number > 1 ? text_format(arena, "variant%zu.", number) : "";
     FOR_EACH (const RecordedFile, recorded, recording->files) {
-        PlainFile file = {.path = path_join(arena, folder, recorded->path)};
+        NamedFile file = {.path = path_join(arena, folder, recorded->path)};
         if (!os_read_file(arena, recorded->origin, 1024 * MIB, &file.contents, err))
             return false;
         LIST_PUSH(arena, &scaffold->files, file);
@@ -239,7 +239,7 @@ bool record_recipe_make(Scaffold *scaffold, Recordings recordings, Error *err)
         if (!recording_add(&writer, &recordings.items[i], number, err))
             return false;
     }
-    LIST_PUSH(arena, &scaffold->files, (PlainFile){"test.py", buffer_bytes(&writer.test)});
-    LIST_PUSH(arena, &scaffold->files, (PlainFile){RECIPE_NAME, recipe_print(&writer)});
+    LIST_PUSH(arena, &scaffold->files, (NamedFile){"test.py", buffer_bytes(&writer.test)});
+    LIST_PUSH(arena, &scaffold->files, (NamedFile){RECIPE_NAME, recipe_print(&writer)});
     return true;
 }

@@ -1,19 +1,19 @@
 /* A new recipe's files, before they are written. */
 #pragma once
 
+#include "base/error.h"
 #include "base/event.h"
-#include "wrap/plain_tar.h"
+#include "base/named_file.h"
 
 typedef struct {
     Arena *arena;
     const Events *events;
     const char *name; /* a recording finds one, if it is NULL */
     TextList command; /* to record */
-    PlainFiles files;
+    NamedFiles files;
 } Scaffold;
 
 bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err);
 
 /* The name as Python can import it. */
 const char *scaffold_module(const Scaffold *scaffold);
-bool scaffold_write(const Scaffold *scaffold, const char *folder, Error *err);

@@ -11,7 +11,7 @@
 #define FIRST_FILE LOADER_PACKAGE "/__init__.py"
 
 /* src/loader, with the files that make Python load the others last. */
-extern const EmbeddedFiles loader_files;
+extern const NamedFiles loader_files;
 
 static const char *site_path(Arena *arena, const Environment *environment, const char *path)
 {
@@ -19,14 +19,14 @@ static const char *site_path(Arena *arena, const Environment *environment, const
 }
 
 /* Relative, so that the environment can be moved. Empty until both folders exist. */
-static EmbeddedFile store_pointer(Arena *arena, const Environment *environment)
+static NamedFile store_pointer(Arena *arena, const Environment *environment)
 {
     const char *from = os_real_path(arena, site_path(arena, environment, LOADER_PACKAGE));
     const char *to = os_real_path(arena, environment->store);
-    return (EmbeddedFile){POINTER_FILE, bytes_of(from && to ? path_between(arena, from, to) : "")};
+    return (NamedFile){POINTER_FILE, bytes_of(from && to ? path_between(arena, from, to) : "")};
 }
 
-static bool file_is_current(Arena *arena, const Environment *environment, EmbeddedFile file)
+static bool file_is_current(Arena *arena, const Environment *environment, NamedFile file)
 {
     Bytes found = os_file_contents(arena, site_path(arena, environment, file.path), MIB);
     return found.data && bytes_equal(found, file.contents);
@@ -39,7 +39,7 @@ static bool has_pointer(Arena *arena, const Environment *environment)
 }
 
 /* Whether it is there, and some version of qpkg wrote it or nothing is lost with it. */
-static bool file_is_own(Arena *arena, const Environment *environment, EmbeddedFile file)
+static bool file_is_own(Arena *arena, const Environment *environment, NamedFile file)
 {
     Bytes found = os_file_contents(arena, site_path(arena, environment, file.path), MIB);
     if (found.size == 0)
@@ -51,7 +51,7 @@ static bool file_is_own(Arena *arena, const Environment *environment, EmbeddedFi
 
 static bool is_installed(Arena *arena, const Environment *environment)
 {
-    FOR_EACH (const EmbeddedFile, file, loader_files)
+    FOR_EACH (const NamedFile, file, loader_files)
         if (file_is_own(arena, environment, *file))
             return true;
     return has_pointer(arena, environment);
@@ -60,7 +60,7 @@ static bool is_installed(Arena *arena, const Environment *environment)
 /* Where the loader has been installed, such a file may be a damaged one of its own. */
 static bool foreign_files_protect(Arena *arena, const Environment *environment, Error *err)
 {
-    FOR_EACH (const EmbeddedFile, file, loader_files) {
+    FOR_EACH (const NamedFile, file, loader_files) {
         const char *path = site_path(arena, environment, file->path);
         if (os_look(path).kind == OS_NOTHING || file_is_own(arena, environment, *file))
             continue;
@@ -80,7 +80,7 @@ bool loader_is_current(Arena *arena, const Environment *environment, bool is_nee
         return true;
     if (!is_needed)
         return !is_installed(arena, environment);
-    FOR_EACH (const EmbeddedFile, file, loader_files)
+    FOR_EACH (const NamedFile, file, loader_files)
         if (!file_is_current(arena, environment, *file))
             return false;
     return file_is_current(arena, environment, store_pointer(arena, environment));
@@ -101,7 +101,7 @@ TextList loader_paths(Arena *arena, const Environment *environment)
         return paths;
     LIST_PUSH(arena, &paths, site_path(arena, environment, LOADER_PACKAGE));
     LIST_PUSH(arena, &paths, site_path(arena, environment, POINTER_FILE));
-    FOR_EACH (const EmbeddedFile, file, loader_files)
+    FOR_EACH (const NamedFile, file, loader_files)
         if (file_is_own(arena, environment, *file))
             LIST_PUSH(arena, &paths, site_path(arena, environment, file->path));
     return paths;
@@ -111,20 +111,20 @@ TextList loader_paths(Arena *arena, const Environment *environment)
 static bool files_install(Arena *arena, const Environment *environment, const char *folder,
                           Error *err)
 {
-    LIST(OsReplacement) outdated = {0};
+    NamedFiles outdated = {0};
     for (size_t i = 0; i <= loader_files.count; i++) {
-        EmbeddedFile file = i ? loader_files.items[i - 1] : store_pointer(arena, environment);
+        NamedFile file = i ? loader_files.items[i - 1] : store_pointer(arena, environment);
         if (text_equal(path_parent(arena, file.path), folder) &&
             !file_is_current(arena, environment, file))
             LIST_PUSH(arena, &outdated,
-                      (OsReplacement){site_path(arena, environment, file.path), file.contents});
+                      (NamedFile){site_path(arena, environment, file.path), file.contents});
     }
     return os_replace_files(outdated.items, outdated.count, err);
 }
 
 void loader_prepare(Store *store)
 {
-    FOR_EACH (const EmbeddedFile, file, loader_files)
+    FOR_EACH (const NamedFile, file, loader_files)
         if (text_equal(file->path, FIRST_FILE) && !store->bytecode.is_begun &&
             !loader_is_current(store->arena, store->environment, true))
             bytecode_begin(&store->bytecode, store->environment->python, file->contents);

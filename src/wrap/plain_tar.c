@@ -2,14 +2,14 @@
 
 #include "wrap/tar.h"
 
-bool plain_tar_print(Arena *arena, PlainFiles files, Bytes *tar, Error *err)
+bool plain_tar_print(Arena *arena, NamedFiles files, Bytes *tar, Error *err)
 {
     Buffer buffer = {.arena = arena};
     TarWriter *writer;
     if (!tar_writer_open(arena, sink_into_buffer(&buffer), TAR_SOURCES, &writer, err))
         return false;
     bool ok = true;
-    FOR_EACH (const PlainFile, file, files)
+    FOR_EACH (const NamedFile, file, files)
         ok = ok && tar_add_file(writer, file->path, file->contents, err);
     ok = ok && tar_writer_finish(writer, err);
     tar_writer_close(writer);
@@ -17,7 +17,7 @@ bool plain_tar_print(Arena *arena, PlainFiles files, Bytes *tar, Error *err)
     return ok;
 }
 
-static bool files_read(Arena *arena, TarReader *reader, uint64_t room, PlainFiles *files,
+static bool files_read(Arena *arena, TarReader *reader, uint64_t room, NamedFiles *files,
                        Error *err)
 {
     for (TarEntry entry; tar_next_entry(reader, &entry, err); room -= entry.size) {
@@ -32,16 +32,16 @@ static bool files_read(Arena *arena, TarReader *reader, uint64_t room, PlainFile
                 return false;
             buffer_add(&contents, piece.size ? piece.data : "", piece.size);
         }
-        LIST_PUSH(arena, files, (PlainFile){path, buffer_bytes(&contents)});
+        LIST_PUSH(arena, files, (NamedFile){path, buffer_bytes(&contents)});
     }
     return false;
 }
 
-bool plain_tar_parse(Arena *arena, Bytes tar, PlainFiles *files, Error *err)
+bool plain_tar_parse(Arena *arena, Bytes tar, NamedFiles *files, Error *err)
 {
     TarReader *reader;
     Bytes rest = tar;
-    *files = (PlainFiles){0};
+    *files = (NamedFiles){0};
     if (!tar_reader_open(arena, source_from_bytes(&rest), &reader, err))
         return false;
     bool ok = files_read(arena, reader, tar.size, files, err);

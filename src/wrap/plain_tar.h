@@ -2,14 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/named_file.h"
 
-typedef struct {
-    const char *path;
-    Bytes contents;
-} PlainFile;
-
-typedef LIST(PlainFile) PlainFiles;
-
-bool plain_tar_print(Arena *arena, PlainFiles files, Bytes *tar, Error *err);
+bool plain_tar_print(Arena *arena, NamedFiles files, Bytes *tar, Error *err);
 /* Refuses all but regular files, and more contents than the tar has bytes. */
-bool plain_tar_parse(Arena *arena, Bytes tar, PlainFiles *files, Error *err);
+bool plain_tar_parse(Arena *arena, Bytes tar, NamedFiles *files, Error *err);

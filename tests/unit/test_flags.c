@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-extern const EmbeddedFiles msvc_table;
+extern const NamedFiles msvc_table;
 
 typedef bool Conversion(Arena *arena, TextList flags, TextList *result, Error *err);
 

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-extern const EmbeddedFiles cmake_files;
+extern const NamedFiles cmake_files;
 
 /* CMake describes its targets here, with any generator, if it finds the query. */
 #define FILE_API "build/.cmake/api/v1"
@@ -115,7 +115,7 @@ static bool cmake_start(const BuildJob *job, OsCommand *command, Error *err)
     return os_create_file_with_folders(arena,
                                        path_join(arena, job->work, FILE_API "/query/codemodel-v2"),
                                        bytes_of(""), err) &&
-           os_create_embedded_files(arena, path_join(arena, job->work, "cmake"), cmake_files, err);
+           os_create_files(arena, path_join(arena, job->work, "cmake"), cmake_files, err);
 }
 
 static bool targets_require_cpu(const BuildJob *job, Manifest *manifest, Error *err)

@@ -138,7 +138,7 @@ static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy,
 static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *err)
 {
     Arena *arena = copy->arena;
-    PlainFiles files = {0};
+    NamedFiles files = {0};
     uint64_t size = KIB;
     text_list_sort(&copy->paths);
     FOR_EACH (Text, path, copy->paths)
@@ -149,7 +149,7 @@ static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *
         return true;
     }
     FOR_EACH (Text, path, copy->paths) {
-        PlainFile file = {.path = *path};
+        NamedFile file = {.path = *path};
         if (!os_read_file(arena, path_join(arena, copy->folder, *path), SOURCES_SIZE_LIMIT,
                           &file.contents, err))
             return false;
@@ -160,17 +160,13 @@ static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *
 
 static bool published_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
 {
-    PlainFiles files;
+    NamedFiles files;
     if (!plain_tar_parse(arena, tar, &files, err))
         return false;
-    FOR_EACH (const PlainFile, file, files) {
+    FOR_EACH (const NamedFile, file, files)
         if (!text_equal(path_inside(arena, file->path), file->path))
             return fail_as(err, ERROR_UNTRUSTED, "its sources hold the path `%s`", file->path);
-        if (!os_create_file_with_folders(arena, path_join(arena, folder, file->path),
-                                         file->contents, err))
-            return false;
-    }
-    return true;
+    return os_create_files(arena, folder, files, err);
 }
 
 bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Error *err)
@@ -192,7 +188,7 @@ bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Er
 
 bool clean_copy_restore(Arena *arena, Bytes tar, Recipe *recipe, Error *err)
 {
-    PlainFiles files;
+    NamedFiles files;
     if (!plain_tar_parse(arena, tar, &files, err))
         return false;
     if (!recipe_parse(arena, recipe_find_text(files), recipe, err))

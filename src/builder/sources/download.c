@@ -51,9 +51,8 @@ bool download_sources(const BuildJob *job, const char **top, Error *err)
         !os_list_folder(arena, *top, &names, err))
         return fail_while(err, "could not take the sources from %s",
                           url_shown(arena, job->recipe.source.url));
-    const char *only =
-        names.count == 1 ? path_join(arena, os_real_path(arena, *top), names.items[0]) : NULL;
-    if (only && os_is_folder(only) && text_equal(os_real_path(arena, only), only))
+    const char *only = names.count == 1 ? path_join(arena, *top, names.items[0]) : NULL;
+    if (only && os_is_folder(only) && !os_is_link(arena, only))
         *top = only;
     return true;
 }

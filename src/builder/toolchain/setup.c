@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-extern const EmbeddedFiles setup_files;
+extern const NamedFiles setup_files;
 
 #define NETWORK_HINT "a cell's first build needs to reach PyPI and conda-forge"
 #define PACKAGE_HINT "on Debian and Ubuntu, run as root: apt-get install %s"
@@ -155,7 +155,7 @@ static bool script_get(const BuildJob *job, const char *name, const char **path,
     const char *folder = path_join(arena, job->work, "setup");
     *path = path_join(arena, folder, name);
     return os_is_folder(folder) ||
-           (os_create_embedded_files(arena, folder, setup_files, err) &&
+           (os_create_files(arena, folder, setup_files, err) &&
             os_create_file_with_folders(arena, path_join(arena, folder, "matrix.json"),
                                         job->matrix->text, err));
 }

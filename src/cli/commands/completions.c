@@ -2,8 +2,6 @@
  */
 #include "cli/command.h"
 
-#include <string.h>
-
 /* After the words `typed`, these come next. */
 typedef struct {
     const char *typed;
@@ -74,13 +72,6 @@ static const struct {
      "}"},
 };
 
-static const char *placeholder_fill(Arena *arena, const char *text, const char *mark,
-                                    const char *value)
-{
-    const char *at = strstr(text, mark);
-    return text_format(arena, "%.*s%s%s", (int)(at - text), text, value, at + strlen(mark));
-}
-
 static bool run_completions(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
@@ -93,9 +84,9 @@ static bool run_completions(Invocation *invocation, Error *err)
         FOR_EACH (const Suggestion, suggestion, all) {
             const char *typed =
                 text_format(arena, "%s%s", suggestion->typed[0] ? " " : "", suggestion->typed);
-            const char *line = placeholder_fill(arena, shells[i].line, "@TYPED", typed);
-            print_line("%s", placeholder_fill(arena, line, "@NEXT",
-                                              text_join(arena, suggestion->next, " ")));
+            const char *line = text_replace(arena, shells[i].line, "@TYPED", typed);
+            print_line("%s",
+                       text_replace(arena, line, "@NEXT", text_join(arena, suggestion->next, " ")));
         }
         print_line("%s", shells[i].tail);
         return true;

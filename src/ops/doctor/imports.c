@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-extern const EmbeddedFiles doctor_files;
+extern const NamedFiles doctor_files;
 
 enum { IMPORT_TIMEOUT_MS = 180000 };
 

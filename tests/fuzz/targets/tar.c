@@ -59,11 +59,11 @@ void fuzz_input(Arena *arena, Bytes input)
 {
     Bytes tar = with_checksums(arena, input);
     package_read(arena, tar);
-    PlainFiles files;
+    NamedFiles files;
     TarMembers members;
     Error err;
     if (plain_tar_parse(arena, tar, &files, &err))
-        FOR_EACH (const PlainFile, file, files)
+        FOR_EACH (const NamedFile, file, files)
             REQUIRE(file->contents.size <= tar.size);
     if (members_find(arena, tar, &members))
         FOR_EACH (const TarMember, member, members)
