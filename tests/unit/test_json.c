@@ -1,6 +1,9 @@
 /* What a signature covers: no two readers may take the same bytes for different values. */
 #include "expect.h"
+#include "os/os.h"
 #include "wrap/json.h"
+
+#include <stdatomic.h>
 
 static Arena arena;
 
@@ -54,9 +57,59 @@ static void test_refusals(void)
     EXPECT(!json_parse(&arena, buffer_bytes(&deep), &json, &(Error){0}), "deep nesting");
 }
 
+/* The digests of manifests and recipes rest on these bytes. */
+static void test_layouts(void)
+{
+    const char *line = "{\"a\":[1,\"[,\\\"\"],\"b\":[[],{}],\"c\":{\"d\":null}}\n";
+    Json *json;
+    if (!EXPECT(json_parse(&arena, bytes_of(line), &json, &(Error){0}), line))
+        return;
+    const char *rest = "  \"b\": [\n    [],\n    {}\n  ],\n  \"c\": {\n    \"d\": null\n  }\n}\n";
+    const char *indented =
+        text_format(&arena, "{\n  \"a\": [\n    1,\n    \"[,\\\"\"\n  ],\n%s", rest);
+    const char *compact = text_format(&arena, "{\n  \"a\": [1, \"[,\\\"\"],\n%s", rest);
+    EXPECT(text_equal(json_print_line(&arena, json).data, line), line);
+    EXPECT(text_equal(json_print(&arena, json).data, indented), line);
+    EXPECT(text_equal(json_print_compact(&arena, json).data, compact), line);
+}
+
+static void test_printed_values(void)
+{
+    Json *text = json_text(&arena, "\n\x1b\x7f\xc2\x85\xff\\n\xc3\xa9");
+    EXPECT(text_equal(json_print(&arena, text).data,
+                      "\"\\u000a\\u001b\\u007f\\u0085\\ufffd\\\\n\xc3\xa9\"\n"),
+           "escapes");
+    EXPECT(text_equal(json_print(&arena, json_number(&arena, INT64_MAX)).data,
+                      "9223372036854775807\n"),
+           "a large number");
+}
+
+static void parse_repeatedly(void *mismatches)
+{
+    Bytes document = bytes_of("{\"a\":[1,2,3],\"b\":\"text\"}");
+    for (int i = 0; i < 2000; i++) {
+        Arena own = {0};
+        Json *json;
+        if (!json_parse(&own, document, &json, &(Error){0}) ||
+            !bytes_equal(json_canonical(&own, json), document))
+            ++*(atomic_int *)mismatches;
+        arena_release(&own);
+    }
+}
+
+static void test_threads(void)
+{
+    atomic_int mismatches = 0;
+    os_work_in_threads(4, parse_repeatedly, &mismatches);
+    EXPECT(mismatches == 0, "four threads");
+}
+
 int main(void)
 {
+    test_threads();
     test_canonical_form();
+    test_layouts();
+    test_printed_values();
     test_refusals();
     arena_release(&arena);
     return failures != 0;
