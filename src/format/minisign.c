@@ -214,7 +214,7 @@ static bool key_is_valid(const SecretKey *key)
 {
     uint8_t signature[CRYPTO_SIGNATURE_SIZE];
     crypto_make_signature(key->secret, bytes_of("trial"), signature);
-    return crypto_signature_holds(key->public.key, bytes_of("trial"), signature);
+    return crypto_verify_signature(key->public.key, bytes_of("trial"), signature);
 }
 
 bool secret_key_parse(Arena *arena, Bytes bytes, const char *password, SecretKey *key, Error *err)
@@ -291,7 +291,7 @@ bool signature_names_key(const Signature *signature, const PublicKey *key)
 bool signature_holds(Arena *arena, const Signature *signature, const PublicKey *key,
                      const Prehash *prehash)
 {
-    return crypto_signature_holds(key->key, prehash_bytes(prehash), signature->of_file) &&
-           crypto_signature_holds(key->key, commented_bytes(arena, signature),
-                                  signature->of_comment);
+    return crypto_verify_signature(key->key, prehash_bytes(prehash), signature->of_file) &&
+           crypto_verify_signature(key->key, commented_bytes(arena, signature),
+                                   signature->of_comment);
 }

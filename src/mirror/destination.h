@@ -31,7 +31,7 @@ typedef struct {
      * NULL where the lock sees to that. */
     bool (*claim)(Destination *destination, Error *err);
     /* Puts the file's draft in place, and fills in any ETag. From any thread, with that thread's
-     * fetcher for the destination. */
+     * fetcher for the destination. NULL where `finish` takes the drafts. */
     bool (*put)(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err);
     /* What was put so far survives a power cut. NULL where that is so already. */
     bool (*flush)(const Destination *destination, TextList written, Error *err);

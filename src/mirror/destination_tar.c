@@ -15,33 +15,24 @@ static bool is_ours(const char *path)
 
 static bool list(Destination *destination, Error *err)
 {
-    TarSource bundle;
+    TarSource tar;
     if (os_look(destination->location).kind == OS_NOTHING)
         return true;
-    if (!tar_source_open(destination->arena, destination->location, &bundle, err)) {
+    if (!tar_source_open(destination->arena, destination->location, &tar, err)) {
         err->hint[0] = '\0';
         return fail_with_hint(err, "it was left as it is; delete it, or choose another name");
     }
-    FOR_EACH (const TarMember, member, bundle.members) {
+    FOR_EACH (const TarMember, member, tar.members) {
         LIST_PUSH(destination->arena, &destination->files,
                   (RemoteFile){member->path, .size = member->size});
-        bundle.other_file = is_ours(member->path) ? bundle.other_file : member->path;
+        tar.other_file = is_ours(member->path) ? tar.other_file : member->path;
     }
-    tar_source_close(&bundle);
-    if (!bundle.other_file)
+    tar_source_close(&tar);
+    if (!tar.other_file)
         return true;
     error_set(err, ERROR_OTHER, "beside the registry it holds `%s`, which would be lost",
-              bundle.other_file);
+              tar.other_file);
     return fail_with_hint(err, "it was left as it is; unpack it, or choose another name");
-}
-
-static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *file, Error *err)
-{
-    (void)destination;
-    (void)fetcher;
-    (void)file;
-    (void)err;
-    return true;
 }
 
 typedef struct {
@@ -49,48 +40,48 @@ typedef struct {
     TextList written;
     Fetcher old, drafts;
     TarWriter *writer;
-} Packing;
+} TarPacker;
 
-static bool member_pack(Packing *packing, const char *path, Error *err)
+static bool member_pack(TarPacker *packer, const char *path, Error *err)
 {
-    const Destination *destination = packing->destination;
+    const Destination *destination = packer->destination;
     const char *draft = destination_draft(destination->arena, destination, path);
-    bool is_new = text_list_has_sorted(packing->written, path);
+    bool is_new = text_list_has_sorted(packer->written, path);
     uint64_t size = is_new ? os_look(draft).size : destination_find(destination, path)->size,
              copied;
-    return tar_add_header(packing->writer, path, size, err) &&
-           fetch_stream(is_new ? &packing->drafts : &packing->old, is_new ? path_name(draft) : path,
-                        sink_into_tar(packing->writer), size, &copied, err) &&
+    return tar_add_header(packer->writer, path, size, err) &&
+           fetch_stream(is_new ? &packer->drafts : &packer->old, is_new ? path_name(draft) : path,
+                        sink_into_tar(packer->writer), size, &copied, err) &&
            (copied == size || fail(err, "`%s` changed while it was packed", path));
 }
 
 /* With the timestamp last, a tar that was cut short is no registry at all. */
-static bool members_pack(Packing *packing, TextList paths, Error *err)
+static bool members_pack(TarPacker *packer, TextList paths, Error *err)
 {
-    const Destination *destination = packing->destination;
+    const Destination *destination = packer->destination;
     for (size_t i = 0; i < paths.count; i++) {
         if (!text_equal(paths.items[i], TIMESTAMP_PATH) &&
-            !member_pack(packing, paths.items[i], err))
+            !member_pack(packer, paths.items[i], err))
             return false;
         event_emit(destination->events, EVENT_STEP, "Packed %s", paths.items[i]);
     }
-    return member_pack(packing, TIMESTAMP_PATH, err) && tar_writer_finish(packing->writer, err);
+    return member_pack(packer, TIMESTAMP_PATH, err) && tar_writer_finish(packer->writer, err);
 }
 
 static bool tar_write(Destination *destination, TextList paths, TextList written, OsFile *file,
                       Error *err)
 {
     Arena *arena = destination->arena;
-    Packing packing = {destination,
-                       written,
-                       {.arena = arena, .location = destination->location},
-                       .drafts = {.arena = arena, .location = destination->drafts}};
-    if (!tar_writer_open(arena, sink_into_file(file), TAR_MIRROR, &packing.writer, err))
+    TarPacker packer = {destination,
+                        written,
+                        {.arena = arena, .location = destination->location},
+                        .drafts = {.arena = arena, .location = destination->drafts}};
+    if (!tar_writer_open(arena, sink_into_file(file), TAR_MIRROR, &packer.writer, err))
         return false;
-    bool ok = members_pack(&packing, paths, err) && os_flush(file, err);
-    tar_writer_close(packing.writer);
-    fetcher_close(&packing.old);
-    fetcher_close(&packing.drafts);
+    bool ok = members_pack(&packer, paths, err) && os_flush(file, err);
+    tar_writer_close(packer.writer);
+    fetcher_close(&packer.old);
+    fetcher_close(&packer.drafts);
     return ok;
 }
 
@@ -123,4 +114,4 @@ static bool finish(Destination *destination, const DestinationChanges *changes, 
     return ok && os_rename(file.path, tar, err) && os_flush_folder(path_parent(arena, tar), err);
 }
 
-const DestinationKind tar_destination = {list, NULL, put, NULL, finish};
+const DestinationKind tar_destination = {.list = list, .finish = finish};

@@ -181,7 +181,7 @@ static bool steps_run(Worker *worker, MirrorItem *item, int steps, Error *err)
     RemoteFile file = {.path = item->path};
     bool ok =
         (!(steps & STEP_DRAFT) || draft_write(&scratch, worker, item, steps & STEP_FLUSH, err)) &&
-        (!(steps & STEP_PUT) ||
+        (!(steps & STEP_PUT) || !destination->kind->put ||
          destination->kind->put(destination, &worker->destination, &file, err));
     item->etag = file.etag;
     if (!ok)

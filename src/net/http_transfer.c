@@ -121,7 +121,7 @@ static bool request_with_retries(HttpTransfer *transfer, Error *err)
 bool http_transfer_start(Arena *arena, HttpTransfer *transfer, Error *err)
 {
     const char *timeout = os_variable(arena, "QPKG_HTTP_TIMEOUT");
-    int64_t *seconds = &transfer->request.patience_seconds;
+    int64_t *seconds = &transfer->request.timeout_seconds;
     transfer->arena = arena;
     transfer->tries_spent = 0;
     *seconds = DEFAULT_TIMEOUT_SECONDS;

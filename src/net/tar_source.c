@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LANDMARK "metadata/timestamp.json"
+#define TIMESTAMP_NAME "metadata/timestamp.json"
 
 /* Of two that have one path, the later counts, as in a tar that was appended to. */
 static int compare_members(const void *a, const void *b)
@@ -21,10 +21,11 @@ static bool members_take(Arena *arena, TarSource *tar, Error *err)
     }
     const char *folder = NULL;
     FOR_EACH (const TarMember, member, all)
-        if (text_equal(member->path, LANDMARK) || text_ends_with(member->path, "/" LANDMARK))
-            folder = text_slice(arena, member->path, strlen(member->path) - strlen(LANDMARK));
+        if (text_equal(member->path, TIMESTAMP_NAME) ||
+            text_ends_with(member->path, "/" TIMESTAMP_NAME))
+            folder = text_slice(arena, member->path, strlen(member->path) - strlen(TIMESTAMP_NAME));
     if (!folder) {
-        error_set(err, ERROR_OTHER, "`%s` holds no `" LANDMARK "`", tar->file.path);
+        error_set(err, ERROR_OTHER, "`%s` holds no `" TIMESTAMP_NAME "`", tar->file.path);
         return fail_with_hint(err, "if it was cut short, copy it again");
     }
     LIST_SORT(&all, compare_members);

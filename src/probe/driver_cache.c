@@ -64,17 +64,14 @@ void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *
 
 const char *driver_answer_text(const Json *value, const char *key)
 {
-    const Json *member = json_get(value, key);
-    return json_is(member, JSON_TEXT) ? json_as_text(member) : NULL;
+    return json_as_text(json_get(value, key));
 }
 
 TextList driver_answer_texts(Arena *arena, const Json *value, const char *key)
 {
     TextList texts = {0};
-    const Json *list = json_get(value, key);
-    if (list)
-        FOR_EACH_MEMBER (item, list)
-            if (json_is(item, JSON_TEXT))
-                LIST_PUSH(arena, &texts, json_as_text(item));
+    FOR_EACH_MEMBER (item, json_get(value, key))
+        if (json_is(item, JSON_TEXT))
+            LIST_PUSH(arena, &texts, json_as_text(item));
     return texts;
 }

@@ -281,7 +281,7 @@ static bool has_signed(const Metadata *metadata, const TufKey *key)
 {
     FOR_EACH (const TufSignature, signature, metadata->signatures)
         if (text_equal(signature->key_id, key->id))
-            return crypto_signature_holds(key->key, metadata->signed_bytes, signature->bytes);
+            return crypto_verify_signature(key->key, metadata->signed_bytes, signature->bytes);
     return false;
 }
 

@@ -74,8 +74,8 @@ void crypto_make_signature(const uint8_t secret[CRYPTO_SECRET_SIZE], Bytes messa
     crypto_sign_detached(signature, NULL, raw(message), message.size, secret);
 }
 
-bool crypto_signature_holds(const uint8_t public_key[CRYPTO_PUBLIC_SIZE], Bytes message,
-                            const uint8_t signature[CRYPTO_SIGNATURE_SIZE])
+bool crypto_verify_signature(const uint8_t public_key[CRYPTO_PUBLIC_SIZE], Bytes message,
+                             const uint8_t signature[CRYPTO_SIGNATURE_SIZE])
 {
     return crypto_sign_verify_detached(signature, raw(message), message.size, public_key) == 0;
 }

@@ -35,8 +35,8 @@ void crypto_wipe(void *bytes, size_t size);
 void crypto_new_key(uint8_t public_key[CRYPTO_PUBLIC_SIZE], uint8_t secret[CRYPTO_SECRET_SIZE]);
 void crypto_make_signature(const uint8_t secret[CRYPTO_SECRET_SIZE], Bytes message,
                            uint8_t signature[CRYPTO_SIGNATURE_SIZE]);
-bool crypto_signature_holds(const uint8_t public_key[CRYPTO_PUBLIC_SIZE], Bytes message,
-                            const uint8_t signature[CRYPTO_SIGNATURE_SIZE]);
+bool crypto_verify_signature(const uint8_t public_key[CRYPTO_PUBLIC_SIZE], Bytes message,
+                             const uint8_t signature[CRYPTO_SIGNATURE_SIZE]);
 
 typedef struct {
     uint8_t salt[CRYPTO_SALT_SIZE];

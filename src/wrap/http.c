@@ -181,8 +181,8 @@ static bool request_set(Arena *arena, Http *http, const HttpRequest *request, Er
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, http->message);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)(128 * KIB));
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)request->patience_seconds);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)request->patience_seconds);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)request->timeout_seconds);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)request->timeout_seconds);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)STALL_BYTES_PER_SECOND);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     /* Schannel would refuse a site's own authority, or a proxy's, for having no revocation list. */
@@ -211,9 +211,9 @@ static void await_bytes(Http *http)
     while (!http->finished && http->end == 0) {
         int count = 0;
         bool broken = curl_multi_perform(http->multi, &count) != CURLM_OK;
-        const CURLMsg *news = curl_multi_info_read(http->multi, &count);
-        http->finished = broken || news;
-        http->result = news ? news->data.result : CURLE_RECV_ERROR;
+        const CURLMsg *done = curl_multi_info_read(http->multi, &count);
+        http->finished = broken || done;
+        http->result = done ? done->data.result : CURLE_RECV_ERROR;
         if (!http->finished && http->end == 0)
             curl_multi_poll(http->multi, NULL, 0, 1000, NULL);
     }
@@ -268,7 +268,7 @@ HttpFault http_fault(const Http *http)
     case CURLE_OPERATION_TIMEDOUT:
         return HTTP_STALLED;
     default:
-        return HTTP_HOPELESS;
+        return HTTP_PERMANENT;
     }
 }
 

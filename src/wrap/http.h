@@ -18,7 +18,7 @@ typedef struct {
     uint64_t offset;     /* asks for the bytes from here on */
     OsFile *body;        /* sent whole, as a PUT */
     const char *ca_file; /* NULL for those of the variables, or the system's */
-    int64_t patience_seconds;
+    int64_t timeout_seconds;
 
     /* Credentials: */
     TextList headers;
@@ -35,7 +35,7 @@ typedef struct {
 
 /* Why a request failed. */
 typedef enum {
-    HTTP_HOPELESS,   /* it would fail again */
+    HTTP_PERMANENT,  /* it would fail again */
     HTTP_NO_CONTACT, /* the name is unknown, or nothing listens */
     HTTP_BROKEN,
     HTTP_STALLED,

@@ -41,7 +41,7 @@ static bool check_read(TarReader *reader, int status, Error *err)
                  "it is not a well-formed tar.zst", err);
 }
 
-static la_ssize_t pull(struct archive *archive, void *state, const void **data)
+static la_ssize_t read_callback(struct archive *archive, void *state, const void **data)
 {
     (void)archive;
     TarReader *reader = state;
@@ -60,10 +60,11 @@ bool tar_reader_open(Arena *arena, ByteSource source, TarReader **reader, Error 
     opened->source = source;
     if (!archive)
         return fail(err, "libarchive could not start");
-    bool ok = check(&opened->stream, archive_read_support_filter_zstd(archive),
-                    "this libarchive was built without zstd", err) &&
-              check_read(opened, archive_read_support_format_tar(archive), err) &&
-              check_read(opened, archive_read_open(archive, opened, NULL, pull, NULL), err);
+    bool ok =
+        check(&opened->stream, archive_read_support_filter_zstd(archive),
+              "this libarchive was built without zstd", err) &&
+        check_read(opened, archive_read_support_format_tar(archive), err) &&
+        check_read(opened, archive_read_open(archive, opened, NULL, read_callback, NULL), err);
     if (!ok)
         tar_reader_close(opened);
     return ok;
@@ -112,7 +113,8 @@ static bool check_write(TarWriter *writer, int status, Error *err)
     return check(&writer->stream, status, "could not write the tar", err);
 }
 
-static la_ssize_t push(struct archive *archive, void *state, const void *data, size_t size)
+static la_ssize_t write_callback(struct archive *archive, void *state, const void *data,
+                                 size_t size)
 {
     (void)archive;
     TarWriter *writer = state;
@@ -143,7 +145,7 @@ bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **
     ok = ok &&
          check_write(opened, archive_write_set_bytes_per_block(archive, (int)(256 * KIB)), err) &&
          check_write(opened, archive_write_set_bytes_in_last_block(archive, 1), err) &&
-         check_write(opened, archive_write_open(archive, opened, NULL, push, NULL), err);
+         check_write(opened, archive_write_open(archive, opened, NULL, write_callback, NULL), err);
     if (!ok)
         tar_writer_close(opened);
     return ok;
