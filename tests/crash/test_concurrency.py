@@ -121,8 +121,8 @@ def test_the_lease_of_a_machine_that_has_gone_is_taken_over(user, publisher, no_
     write(user.store / "lock.lease/held/7-1-1", "process 4194304 on node7\n4194304\n1\nits boot")
     write(user.store / "lock.lease/8-1-1/8-1-1", "a bid that was cut short")
     (faketime,) = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-    hurried = {**no_locks, "LD_PRELOAD": f"{no_locks['LD_PRELOAD']} {faketime}"}
-    said = user.qpkg("install", "other", FAKETIME="+0 x10", **hurried).stderr
+    fast_clock = {**no_locks, "LD_PRELOAD": f"{no_locks['LD_PRELOAD']} {faketime}"}
+    said = user.qpkg("install", "other", FAKETIME="+0 x10", **fast_clock).stderr
     assert "Waiting for process 4194304 on node7" in said
     assert user.installed() == {"other": "1"} and not (user.store / "lock.lease").exists()
 

@@ -40,7 +40,7 @@ def test_others_see_all_of_the_old_or_all_of_the_new(
 ):
     scenario = SCENARIOS[name](user, publisher)
     scenario.save()
-    mark, seen = tmp_path / "struck", []
+    mark, seen = tmp_path / "injected", []
     injection = {"LD_PRELOAD": faults, "FAULT": fault, "FAULT_MARK": mark}
     for count in itertools.count(1, stride):
         scenario.restore()
@@ -66,7 +66,7 @@ def test_others_see_all_of_the_old_or_all_of_the_new(
 @pytest.mark.parametrize("name", ["mirror", "mirror.tar"])
 def test_a_killed_mirror_does_not_start_over(user, publisher, faults, tmp_path, name):
     publish(publisher, "demo 1 any", size=2_500_000)
-    mark, left = tmp_path / "struck", set()
+    mark, left = tmp_path / "injected", set()
     injection = {"LD_PRELOAD": faults, "FAULT": "kill", "FAULT_MARK": mark}
     for count in itertools.count(1):
         command = ("mirror", "main", f"{count}/{name}")

@@ -41,7 +41,7 @@ def test_no_change_reaches_a_linked_copy_of_all_that_a_user_has(user, publisher,
 
 def test_a_killed_mirror_goes_on_apart_from_its_linked_copy(user, publisher, faults, tmp_path):
     publish(publisher, "demo 1 any", size=2_500_000)
-    injection = {"LD_PRELOAD": faults, "FAULT": "kill", "FAULT_MARK": tmp_path / "struck"}
+    injection = {"LD_PRELOAD": faults, "FAULT": "kill", "FAULT_MARK": tmp_path / "injected"}
     for count in itertools.count(1, 5):
         folder = user.folder / str(count)
         folder.mkdir()

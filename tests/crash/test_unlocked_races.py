@@ -21,7 +21,7 @@ def local_locks(faults):
 
 def suspended_at_each_write(scenario, stride, **variables):
     """Runs the scenario's command again and again, and gives it while it is suspended."""
-    user, mark = scenario.user, scenario.user.folder.parent / "struck"
+    user, mark = scenario.user, scenario.user.folder.parent / "injected"
     scenario.save()
     for count in itertools.count(1, stride):
         scenario.restore()
@@ -118,8 +118,8 @@ def test_many_installers_with_local_locks_install_everything(user, publisher, lo
     for _ in range(rounds):
         scenario.restore()
         names = others + ["app"] * 6
-        crowd = [user.start(*user.program, "install", name, **local_locks) for name in names]
-        said = [each.communicate()[1] for each in crowd]
-        assert {each.returncode for each in crowd} == {0}, said
+        installers = [user.start(*user.program, "install", name, **local_locks) for name in names]
+        said = [each.communicate()[1] for each in installers]
+        assert {each.returncode for each in installers} == {0}, said
         assert set(user.installed()) == {"base", *names} and scenario.versions() == scenario.after
         assert_sound_and_tidy(user)

@@ -14,7 +14,7 @@ from tests.support.users import User
 GUIDE = (PROJECT / "docs/guide.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
 (ADDED_LINE,) = re.findall(r"^```json\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
-RECORDING, MAINTAINER, COLLEAGUE, DOUBTER = console_blocks(GUIDE)
+RECORDING, MAINTAINER, COLLEAGUE, REBUILDING = console_blocks(GUIDE)
 
 
 def person_with(folder, torch, line_end="\n"):
@@ -54,6 +54,6 @@ def test_the_guide(tmp_path):
     assert "built from other sources" in colleague.run(colleague.python, "train.py", code=1).stderr
 
     colleague.variables.update(CELL_VARIABLES)
-    follow(colleague, DOUBTER)
+    follow(colleague, REBUILDING)
     (again,) = colleague.folder.glob("dist/*.qpkg")
     assert again.read_bytes() == (maintainer.folder / "dist" / again.name).read_bytes()
