@@ -58,6 +58,7 @@ OsLibraryPlaces os_library_places(Arena *arena, const char *name)
     return places;
 }
 
+/* From System32 alone, where drivers put their DLLs, so that no planted file is loaded. */
 void *os_load_library(Arena *arena, const char *name, const char **why)
 {
     HMODULE library =
