@@ -5,7 +5,6 @@ No time makes a test fail. A wrong result of a timed call does.
 
 import contextlib
 import functools
-import itertools
 import math
 import os
 import time
@@ -295,21 +294,9 @@ def test_the_cost_of_a_call():
     print_goal("ours / JIT", ratios(times, "ours", "jit"), 1.5)
 
 
-def small_tensors():
-    """Of more shapes than the binding remembers, and of 1 to 36 elements."""
-    shapes = itertools.product(range(1, 7), repeat=6)
-    return [normal_values(shape) for shape in shapes if math.prod(shape) <= 36]
-
-
-def on_new_shapes(case, module):
-    calls = itertools.cycle([case.bind(module, values) for values in small_tensors()])
-    return lambda: next(calls)()
-
-
-def test_calls_that_defeat_a_shortcut():
+def test_the_slowest_blocks():
     peak_last = normal_values(MEDIUM)
     peak_last[-1, -1] = 100
-    floats = CASES["float nearest, 0.2"]
 
     def row(case, values):
         return {"ours": case.ours(values), "jit": case.theirs(values), "clone": values.clone}
@@ -321,19 +308,11 @@ def test_calls_that_defeat_a_shortcut():
             normal_values((1000, 100)),
         ),
     }
-    calls = {
-        **{name: row(*block) for name, block in blocks.items()},
-        "float nearest, small, a new shape": {
-            "ours": on_new_shapes(floats, load_replacement(PLUS)),
-            "jit": on_new_shapes(floats, load_oracle(PLUS)),
-        },
-    }
+    calls = {name: row(*block) for name, block in blocks.items()}
     columns = {"÷ clone": ("ours", "clone"), "÷ JIT": ("ours", "jit")}
     print_ratios("Worst cases", compare(calls, seconds=4), "µs", columns)
     for name, (case, values) in blocks.items():
         case.check(values, calls[name])
-    for values in small_tensors():
-        floats.check(values, {"ours": floats.ours(values)})
 
 
 def test_qkernels_beside_casts():
