@@ -43,8 +43,7 @@ static const char *name_choose(const TarUnpacker *unpacker, Arena *arena, const 
     return os_utf8_from_utf16(arena, buffer_bytes(&utf16), &utf8, &ignored) ? utf8.data : bytes;
 }
 
-/* As with `tar`, an absolute name lands in the folder. A backslash parts names on every platform.
- */
+/* An absolute name lands in the folder. A backslash parts names on every platform. */
 static bool path_find(Arena *arena, const char *folder, const char *name, const char **path,
                       Error *err)
 {
@@ -66,16 +65,27 @@ static bool size_count(TarUnpacker *unpacker, uint64_t size, Error *err)
     return true;
 }
 
-static bool file_write(TarUnpacker *unpacker, const char *path, Error *err)
+static bool contents_write(TarUnpacker *unpacker, uint64_t size, OsFile *file, Error *err)
+{
+    char block[64 * KIB];
+    uint64_t written = 0;
+    for (la_ssize_t got; (got = archive_read_data(unpacker->archive, block, sizeof block));) {
+        if (got < 0)
+            return fail_reading(unpacker, err);
+        if (!os_write(file, (Bytes){block, (size_t)got}, err))
+            return false;
+        written += (uint64_t)got;
+    }
+    /* libarchive gives nothing for a sparse file that is all hole. */
+    return written >= size || (os_seek(file, size - 1, err) && os_write(file, (Bytes){"", 1}, err));
+}
+
+static bool file_write(TarUnpacker *unpacker, const char *path, uint64_t size, Error *err)
 {
     OsFile file;
-    char block[64 * KIB];
-    if (!os_create(path, OS_SHARED, &file, err))
+    if (!size_count(unpacker, size, err) || !os_create(path, OS_SHARED, &file, err))
         return false;
-    bool ok = true;
-    for (la_ssize_t got; ok && (got = archive_read_data(unpacker->archive, block, sizeof block));)
-        ok = got < 0 ? fail_reading(unpacker, err)
-                     : os_write(&file, (Bytes){block, (size_t)got}, err);
+    bool ok = contents_write(unpacker, size, &file, err);
     os_close(&file);
     return ok;
 }
@@ -100,16 +110,18 @@ static bool entry_unpack(TarUnpacker *unpacker, Arena *scratch, struct archive_e
     if (!os_make_folders(path_parent(scratch, path), err) ||
         (os_is_file(path) && !os_remove(path, err)))
         return false;
-    if (original)
+    if (original && !os_is_file(original))
+        FOR_EACH (const SymbolicLink, link, unpacker->links)
+            target = text_equal(link->path, original) ? link->target : target;
+    if (original && !target)
         return size_count(unpacker, os_look(original).size, err) &&
                os_copy_file(original, path, err);
     if (target)
         LIST_PUSH(
             unpacker->arena, &unpacker->links,
             (SymbolicLink){text_copy(unpacker->arena, path), text_copy(unpacker->arena, target)});
-    return archive_entry_filetype(entry) != AE_IFREG ||
-           (size_count(unpacker, (uint64_t)archive_entry_size(entry), err) &&
-            file_write(unpacker, path, err));
+    return target || archive_entry_filetype(entry) != AE_IFREG ||
+           file_write(unpacker, path, (uint64_t)archive_entry_size(entry), err);
 }
 
 static bool entries_unpack(TarUnpacker *unpacker, Error *err)
@@ -134,9 +146,12 @@ static bool entries_unpack(TarUnpacker *unpacker, Error *err)
 /* Links come last, when each one's folder exists. So nothing is ever written through a link. */
 static bool links_make(const TarUnpacker *unpacker, Error *err)
 {
-    for (size_t i = unpacker->links.count; i--;) {
-        const SymbolicLink *link = &unpacker->links.items[i];
-        if (!os_is_file(link->path) && !os_make_link(link->path, link->target, err))
+    FOR_EACH (const SymbolicLink, link, unpacker->links) {
+        /* An earlier link of that name gives way. A file of that name came later. */
+        bool is_free =
+            os_look(link->path).kind == OS_NOTHING || os_is_link(unpacker->arena, link->path);
+        if ((is_free && !os_remove(link->path, err)) ||
+            (!os_is_file(link->path) && !os_make_link(link->path, link->target, err)))
             return false;
     }
     return true;

@@ -81,7 +81,10 @@ def test_links_and_odd_entries_come_out_as_with_tar(maintainer, recipe_of, tar_f
         ("./top/real/a", b"a"),
         ("./top/real/a", HARD, "./top/real/a"),
         ("./top/hard", HARD, "./top/real/a"),
+        ("./top/folder", LINK, "."),
+        ("./top/folder", LINK, "nowhere"),
         ("./top/folder", LINK, "real"),
+        ("./top/hard_to_link", HARD, "./top/early"),
         ("./top/was_link", LINK, "real/a"),
         ("./top/was_link", b"file"),
         ("./top/dangling", LINK, "nowhere"),
@@ -95,15 +98,16 @@ def test_links_and_odd_entries_come_out_as_with_tar(maintainer, recipe_of, tar_f
         format=tar_format,
     )
     assert data_built(maintainer, recipe_of(download, ["**/*", "folder/a"])) == {
-        **dict.fromkeys(["early", "real/a", "hard", "folder/a"], b"a"),
+        **dict.fromkeys(["early", "real/a", "hard", "hard_to_link", "folder/a"], b"a"),
         **{"was_link": b"file", "absolute": b"b", "foreign": b"d", long: b"c"},
     }
 
 
-def test_a_sparse_file_keeps_its_holes(maintainer, recipe_of, tmp_path):
+@pytest.mark.parametrize("middle", [b"middle", b""])
+def test_a_sparse_file_keeps_its_holes(maintainer, recipe_of, tmp_path, middle):
     with open(tmp_path / "sparse", "wb") as file:
         file.seek(1 << 17)
-        file.write(b"middle")
+        file.write(middle)
         file.truncate(1 << 18)
     done = subprocess.run(["tar", "-cS", "sparse"], cwd=tmp_path, capture_output=True, check=True)
     contents = (tmp_path / "sparse").read_bytes()
