@@ -1,26 +1,10 @@
 #include "mirror/destination.h"
 
 #include "format/index.h"
-#include "wrap/crypto.h"
 
-const RemoteFile *destination_find(const Destination *destination, const char *path)
+RemoteFile *destination_find(const Destination *destination, const char *path)
 {
     return LIST_SEARCH(destination->files, path);
-}
-
-void destination_sort(Destination *destination)
-{
-    LIST_SORT_BY(&destination->files, RemoteFile, path);
-}
-
-void destination_update(Destination *destination, RemoteFile file)
-{
-    RemoteFile *before = (RemoteFile *)destination_find(destination, file.path);
-    if (before)
-        *before = file;
-    else
-        LIST_PUSH(destination->arena, &destination->files, file);
-    destination_sort(destination);
 }
 
 bool destination_read(Arena *arena, Destination *destination, const char *path, Bytes *bytes,

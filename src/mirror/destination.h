@@ -52,10 +52,7 @@ struct Destination {
     bool is_locked;
 };
 
-const RemoteFile *destination_find(const Destination *destination, const char *path);
-void destination_sort(Destination *destination);
-/* In place of any file of that path. Not while other threads use the destination. */
-void destination_update(Destination *destination, RemoteFile file);
+RemoteFile *destination_find(const Destination *destination, const char *path);
 /* Unverified. Empty when it holds no such file, or one too large to be a registry's. */
 bool destination_read(Arena *arena, Destination *destination, const char *path, Bytes *bytes,
                       Error *err);

@@ -133,7 +133,7 @@ static bool list(Destination *destination, Error *err)
         arena_release(&scratch);
     }
     Bytes etags;
-    destination_sort(destination);
+    LIST_SORT_BY(&destination->files, RemoteFile, path);
     if (!ok || !destination_read(destination->arena, destination, ETAGS_NAME, &etags, err))
         return false;
     etags_apply(destination, etags);
@@ -268,7 +268,12 @@ static bool claim(Destination *destination, Error *err)
     timestamp.size = longer.size;
     if (!bytes_put(destination, &timestamp, buffer_bytes(&longer), err))
         return false;
-    destination_update(destination, timestamp);
+    RemoteFile *listed = destination_find(destination, TIMESTAMP_PATH);
+    if (listed)
+        *listed = timestamp;
+    else
+        LIST_PUSH(destination->arena, &destination->files, timestamp);
+    LIST_SORT_BY(&destination->files, RemoteFile, path);
     return true;
 }
 

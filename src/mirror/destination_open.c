@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "publish/served_folder.h"
-#include "wrap/crypto.h"
 
 /* The folder is removed whole, so its name must be nobody else's. */
 #define DRAFTS_SUFFIX ".qpkg.drafts"
@@ -43,7 +42,7 @@ bool destination_open(Arena *arena, const char *location, const Home *home, bool
                              os_make_lasting_folders(path_parent(arena, lock), err) &&
                              os_lock_across_machines(lock, events, &destination->lock, err);
     if ((is_read_only || destination->is_locked) && destination->kind->list(destination, err)) {
-        destination_sort(destination);
+        LIST_SORT_BY(&destination->files, RemoteFile, path);
         return true;
     }
     destination_close(destination);

@@ -92,8 +92,7 @@ static bool finish(Destination *destination, const DestinationChanges *changes, 
     if (written.count == 0 && removed.count == 0)
         return true;
     TextList paths = {0};
-    FOR_EACH (Text, path, written)
-        LIST_PUSH(arena, &paths, *path);
+    text_list_add_all(arena, &paths, written);
     FOR_EACH (const RemoteFile, existing, destination->files)
         if (!text_list_has_sorted(written, existing->path) &&
             !text_list_has_sorted(removed, existing->path))

@@ -73,8 +73,7 @@ static bool narrowed_file_fetch(Mirror *mirror, Fetcher *fetcher, Error *err)
     if (!fetch_whole(mirror->arena, fetcher, NARROWED_NAME, INDEX_SIZE_LIMIT, &bytes, err))
         return err->kind == ERROR_NOT_SERVED;
     mirror->is_origin_narrowed = narrowed_parse(mirror->arena, bytes, &digests, err);
-    FOR_EACH (Text, digest, digests)
-        LIST_PUSH(mirror->arena, &mirror->origin_archives, *digest);
+    text_list_add_all(mirror->arena, &mirror->origin_archives, digests);
     return true;
 }
 

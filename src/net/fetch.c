@@ -67,7 +67,7 @@ static bool member_start(Fetcher *fetcher, const char *path, uint64_t offset, Er
         }
         fetcher->tar = tar;
     }
-    const TarMember *member = tar_source_find(fetcher->tar, path);
+    const TarMember *member = LIST_SEARCH(fetcher->tar->members, path);
     if (!member)
         return fail_as(err, ERROR_NOT_SERVED, "`%s` holds no `%s`", fetcher->location, path);
     fetcher->reading = READING_TAR;

@@ -54,8 +54,3 @@ void tar_source_close(TarSource *tar)
 {
     os_close(&tar->file);
 }
-
-const TarMember *tar_source_find(const TarSource *tar, const char *path)
-{
-    return LIST_SEARCH(tar->members, path);
-}

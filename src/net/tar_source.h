@@ -12,4 +12,3 @@ typedef struct {
 /* The registry may lie in a folder of the tar, as when a user packed it with `tar`. */
 bool tar_source_open(Arena *arena, const char *path, TarSource *tar, Error *err);
 void tar_source_close(TarSource *tar);
-const TarMember *tar_source_find(const TarSource *tar, const char *path);

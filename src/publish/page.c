@@ -284,25 +284,12 @@ static void packages_render(Buffer *page, Indexes indexes)
 
 Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint)
 {
-    static const char packages_mark[] = "{{packages}}", fingerprint_mark[] = "{{fingerprint}}";
-    Buffer page = {.arena = arena};
-    for (const char *at = page_template.items[0].contents.data; *at;) {
-        if (text_starts_with(at, packages_mark)) {
-            packages_render(&page, indexes);
-            at += strlen(packages_mark);
-        } else if (text_starts_with(at, fingerprint_mark)) {
-            buffer_add_text(&page, fingerprint);
-            at += strlen(fingerprint_mark);
-        } else {
-            buffer_add(&page, at++, 1);
-        }
-    }
-    return buffer_bytes(&page);
-}
-
-Bytes page_not_found(void)
-{
-    return bytes_of("<!doctype html><title>Not found</title>Not found\n");
+    Buffer packages = {.arena = arena};
+    packages_render(&packages, indexes);
+    /* The packages go in last, since a summary may hold what looks like a mark. */
+    const char *page = page_template.items[0].contents.data;
+    page = text_replace(arena, page, "{{fingerprint}}", fingerprint);
+    return bytes_of(text_replace(arena, page, "{{packages}}", buffer_text(&packages)));
 }
 
 /* ---- Recognizing a page that was changed ---- */

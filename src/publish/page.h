@@ -6,7 +6,7 @@
 /* Each index has at least one build. */
 Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint);
 /* Without this page some hosts answer every missing path with index.html. */
-Bytes page_not_found(void);
+#define PAGE_NOT_FOUND "<!doctype html><title>Not found</title>Not found\n"
 /* Whether this is what page_render writes, but changed so that it lacks the fingerprint. */
 bool page_is_falsified(const char *page, const char *fingerprint);
 /* Whether `shown` is `written` after damage, and not a page that somebody has put in its place. */

@@ -94,7 +94,7 @@ static bool summaries_write(Repository *repository, Error *err)
     }
     return repository_write_target(repository, CATALOGUE_TARGET,
                                    catalogue_print(arena, &repository->catalogue), err) &&
-           page_write(repository, "404.html", page_not_found(), err) &&
+           page_write(repository, "404.html", bytes_of(PAGE_NOT_FOUND), err) &&
            page_write(repository, "index.html",
                       page_render(arena, indexes, repository->targets.fingerprint), err);
 }

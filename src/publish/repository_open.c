@@ -70,7 +70,7 @@ static bool is_unfinished(Repository *repository)
 static bool emptiness_check(const Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
-    TextList paths = text_split(arena, "index.html 404.html", ' '), names;
+    TextList paths = TEXT_LIST("index.html", "404.html"), names;
     if (!os_list_folder(arena, path_join(arena, repository->folder, "metadata"), &names, err))
         return false;
     FOR_EACH (Text, name, names)

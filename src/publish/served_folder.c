@@ -25,7 +25,7 @@ static bool file_check(const char *path, Error *err)
 static bool link_enter(SecretScan *scan, const char *real)
 {
     FOR_EACH (Text, folder, scan->entered)
-        if (text_starts_with(path_join(scan->arena, real, ""), path_join(scan->arena, *folder, "")))
+        if (path_is_within(real, *folder))
             return false;
     LIST_PUSH(scan->arena, &scan->entered, real);
     return true;

@@ -68,11 +68,10 @@ const char *cache_unfinished_mark(Arena *arena, const char *folder)
 /* The folders that have its note of pins, or its mark. */
 static TextList toolchains_list(Arena *arena, const char *top)
 {
-    TextList groups = text_split(arena, "toolchains cells", ' '), toolchains = {0}, names;
-    Error absent;
+    TextList groups = TEXT_LIST("toolchains", "cells"), toolchains = {0};
     FOR_EACH (Text, group, groups) {
         const char *folder = path_join(arena, top, *group);
-        os_list_folder(arena, folder, &names, &absent);
+        TextList names = os_folder_names(arena, folder);
         FOR_EACH (Text, name, names) {
             const char *toolchain = path_join(arena, folder, *name);
             if (os_is_folder(toolchain) && !os_is_link(arena, toolchain) &&
@@ -87,7 +86,7 @@ static TextList toolchains_list(Arena *arena, const char *top)
 static bool toolchains_remove(Arena *arena, const char *top, TextList toolchains,
                               CacheCleaning *cleaning, Error *err)
 {
-    TextList downloads = text_split(arena, "uv conda/index conda/packages", ' ');
+    TextList downloads = TEXT_LIST("uv", "conda/index", "conda/packages");
     FOR_EACH (Text, download, downloads)
         if (!entry_remove(path_join(arena, top, *download), cleaning, err))
             return false;

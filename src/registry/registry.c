@@ -72,18 +72,13 @@ static bool contents_attempt(Fetcher *fetcher, void *state, Error *err)
     return trust_fetch_target(fetcher->arena, fetcher, &target->file, &target->contents, err);
 }
 
-static bool contents_fetch(Target *target, Error *err)
-{
-    return failover_run(&target->registry->fetcher, contents_attempt, target, err);
-}
-
 static bool contents_load_or_fetch(Target *target, Error *err)
 {
     if (!contents_load(target, SERVED_FORM, err))
         return false;
     if (target->contents.data)
         return true;
-    return contents_fetch(target, err) &&
+    return failover_run(&target->registry->fetcher, contents_attempt, target, err) &&
            (!target->db.database ||
             trust_db_save_contents(&target->db, &target->file, SERVED_FORM, target->contents, err));
 }
@@ -93,7 +88,8 @@ bool registry_target(Registry *registry, const char *name, Bytes *contents, Erro
     Target target;
     if (!target_open(registry, name, &target, err))
         return false;
-    bool ok = !target.file.sha256 || contents_fetch(&target, err);
+    bool ok =
+        !target.file.sha256 || failover_run(&registry->fetcher, contents_attempt, &target, err);
     *contents = target.contents;
     return target_close(&target, ok, err);
 }

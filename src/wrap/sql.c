@@ -1,7 +1,6 @@
 #include "wrap/sql.h"
 
 #include "base/path.h"
-#include "os/os.h"
 
 #include <sqlite3.h>
 #include <string.h>
