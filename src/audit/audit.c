@@ -1,11 +1,7 @@
 #include "audit/audit.h"
 
-#include "audit/cuda.h"
-#include "audit/host_imports.h"
+#include "audit/checks.h"
 #include "audit/libraries.h"
-#include "audit/python.h"
-#include "audit/runtime_versions.h"
-#include "audit/torch.h"
 #include "base/path.h"
 #include "binary/fatbin.h"
 #include "os/os.h"
@@ -15,12 +11,12 @@ static bool machine_check(Audit *audit, const AuditedFile *file, Error *err)
     static const char *const formats[] = {
         [BINARY_ELF] = "an ELF", [BINARY_PE] = "a PE", [BINARY_MACHO] = "a Mach-O"};
     const Binary *binary = &file->binary;
-    if (!requirement_text(*audit->needs, "os"))
+    if (!requirement_text(audit->needs, "os"))
         audit_set_text(audit, "os", binary->os);
-    if (!requirement_text(*audit->needs, "arch"))
+    if (!requirement_text(audit->needs, "arch"))
         audit_set_text(audit, "arch", binary->arch);
-    const char *os = requirement_text(*audit->needs, "os");
-    const char *arch = requirement_text(*audit->needs, "arch");
+    const char *os = requirement_text(audit->needs, "os");
+    const char *arch = requirement_text(audit->needs, "arch");
     if (text_equal(os, binary->os) && text_equal(arch, binary->arch))
         return true;
     bool narrow = text_equal(binary->arch, "x86") || text_equal(binary->arch, "arm");
@@ -100,24 +96,11 @@ static Requirements without_runtime_versions(Arena *arena, Requirements declared
     return rest;
 }
 
-static void sort_without_repeats(TextList *list)
-{
-    text_list_sort(list);
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (kept == 0 || !text_equal(list->items[kept - 1], list->items[i]))
-            list->items[kept++] = list->items[i];
-    list->count = kept;
-}
-
 bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err)
 {
-    Requirements needs = without_runtime_versions(arena, manifest->build.needs);
-    HostImports imports = {0};
     Audit audit = {.arena = arena,
                    .declared = manifest->build.needs,
-                   .needs = &needs,
-                   .imports = &imports,
+                   .needs = without_runtime_versions(arena, manifest->build.needs),
                    .borrowable = manifest->build.borrows};
     manifest->build.borrows = (TextList){0};
     FOR_EACH (const PackageFile, file, manifest->files)
@@ -131,10 +114,10 @@ bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *er
             return false;
     if (!audit_cuda_finish(&audit, err))
         return false;
-    sort_without_repeats(&imports.libraries);
-    sort_without_repeats(&imports.symbols);
-    manifest->build.needs = needs;
+    text_list_sort(&audit.imports.libraries);
+    text_list_sort(&audit.imports.symbols);
+    manifest->build.needs = audit.needs;
     manifest->build.borrows = audit.borrows;
-    manifest->imports = imports;
+    manifest->imports = audit.imports;
     return true;
 }

@@ -1,7 +1,6 @@
 /* Measures what a build's binaries really need, and checks that against its cell. */
 #pragma once
 
-#include "base/error.h"
 #include "model/package.h"
 
 /* Reads every binary among `manifest->files`, which lie under `folder`.

@@ -1,8 +1,8 @@
-#include "audit/cuda.h"
+/* The GPUs that a build has code for, and the CUDA runtime that it links. */
+#include "audit/checks.h"
 
 #include "audit/libraries.h"
 #include "binary/fatbin.h"
-#include "model/version.h"
 #include "solve/targets.h"
 
 #include <inttypes.h>
@@ -92,7 +92,7 @@ bool audit_cuda_finish(Audit *audit, Error *err)
     }
     LIST_SORT(&code.sm, compare_targets);
     LIST_SORT(&code.ptx, compare_targets);
-    requirement_set(audit->arena, audit->needs,
+    requirement_set(audit->arena, &audit->needs,
                     (Requirement){.key = "cuda", .shape = SHAPE_CUDA, .cuda = code});
     return true;
 }
@@ -115,7 +115,7 @@ bool audit_cuda_runtime(Audit *audit, const AuditedFile *file, Error *err)
         int64_t major = runtime_major(audit->arena, *library);
         if (!major || audit_library_source(audit, file, *library) == SOURCE_PACKAGE)
             continue;
-        const char *required = requirement_text(*audit->needs, "torch_cuda");
+        const char *required = requirement_text(audit->needs, "torch_cuda");
         if (required && numbers_part(required, 0) != major) {
             error_set(err, ERROR_OTHER, "it needs `%s`, and the build is for a torch with CUDA %s",
                       *library, required);

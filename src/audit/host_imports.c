@@ -1,8 +1,7 @@
-#include "audit/host_imports.h"
+/* Lists the libraries and symbols that a binary takes from the host's torch and CUDA. */
+#include "audit/checks.h"
 
 #include "audit/libraries.h"
-#include "audit/python.h"
-#include "audit/torch.h"
 
 static bool comes_with_host(const Audit *audit, const AuditedFile *file, const char *library)
 {
@@ -19,7 +18,7 @@ static bool is_from_elsewhere(const Audit *audit, const char *name)
            audit_is_python_symbol(name) || text_starts_with(name, "enif_") ||
            text_starts_with(name, "nvml") ||
            (text_starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') ||
-           audit_package_exports(audit, name);
+           text_list_has_sorted(audit->exports, name);
 }
 
 bool audit_host_imports(Audit *audit, const AuditedFile *file, Error *err)
@@ -29,11 +28,12 @@ bool audit_host_imports(Audit *audit, const AuditedFile *file, Error *err)
     FOR_EACH (Text, name, file->binary.needed)
         if (comes_with_host(audit, file, *name))
             LIST_PUSH(audit->arena, &libraries, *name);
-    text_list_add_all(audit->arena, &audit->imports->libraries, libraries);
+    FOR_EACH (Text, name, libraries)
+        text_list_add_once(audit->arena, &audit->imports.libraries, *name);
     FOR_EACH (const BinaryImport, import, file->binary.imports)
         if (libraries.count && !import->weak &&
             (import->library ? text_list_has(libraries, import->library)
                              : !is_from_elsewhere(audit, import->name)))
-            LIST_PUSH(audit->arena, &audit->imports->symbols, import->name);
+            text_list_add_once(audit->arena, &audit->imports.symbols, import->name);
     return true;
 }

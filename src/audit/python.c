@@ -1,4 +1,5 @@
-#include "audit/python.h"
+/* Which Pythons can load an extension module. */
+#include "audit/checks.h"
 
 #include "base/path.h"
 #include "model/host.h"
@@ -68,7 +69,8 @@ static void symbols_read(const Audit *audit, const AuditedFile *file, PythonUsag
 {
     FOR_EACH (const BinaryImport, import, file->binary.imports) {
         const char *name = import->name;
-        if (import->weak || !audit_is_python_symbol(name) || audit_package_exports(audit, name))
+        if (import->weak || !audit_is_python_symbol(name) ||
+            text_list_has_sorted(audit->exports, name))
             continue;
         usage->symbol = name;
         if (text_equal(name, "_Py_NegativeRefcount") || text_ends_with(name, "RefTotal"))
@@ -89,7 +91,7 @@ static bool fail_for_python(const char *source, const char *kind, const char *re
 static bool abi_check(Audit *audit, const PythonUsage *usage, Error *err)
 {
     const char *abi3 = requirement_text(audit->declared, "python_abi3");
-    const char *required = requirement_text(*audit->needs, "python_abi");
+    const char *required = requirement_text(audit->needs, "python_abi");
     const char *tie = usage->abi ? usage->abi_source : usage->torch_python;
     if (tie && abi3 && !required)
         return fail_for_python(tie, usage->abi ? usage->abi : "one Python alone",
@@ -111,7 +113,7 @@ static bool abi_check(Audit *audit, const PythonUsage *usage, Error *err)
 
 static bool flags_check(const Audit *audit, const PythonUsage *usage, Error *err)
 {
-    const char *required = requirement_text(*audit->needs, "python_abi");
+    const char *required = requirement_text(audit->needs, "python_abi");
     PythonAbi abi = {0};
     if (!python_abi_parse(required, &abi))
         required = "the limited API";

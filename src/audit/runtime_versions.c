@@ -1,7 +1,7 @@
-#include "audit/runtime_versions.h"
+/* The oldest C and C++ runtimes that a binary loads on. */
+#include "audit/checks.h"
 
 #include "audit/libraries.h"
-#include "model/version.h"
 
 #include <string.h>
 
@@ -60,14 +60,14 @@ static void minimum_raise(Audit *audit, Minimum minimum)
 {
     if (!minimum.key)
         return;
-    const char *so_far = requirement_text(*audit->needs, minimum.key);
+    const char *so_far = requirement_text(audit->needs, minimum.key);
     if (!so_far || numbers_compare(minimum.version, so_far) > 0)
         audit_set_text(audit, minimum.key, minimum.version);
 }
 
 static bool declared_check(const Audit *audit, const AuditedFile *file, const char *key, Error *err)
 {
-    Minimum minimum = {key, requirement_text(*audit->needs, key)};
+    Minimum minimum = {key, requirement_text(audit->needs, key)};
     if (!minimum.version || !exceeds_declared(audit, minimum))
         return true;
     const char *declared = requirement_text(audit->declared, key);
@@ -117,8 +117,8 @@ static Minimum minimum_of_library(const Audit *audit, const AuditedFile *file, c
 static bool one_libc_check(const Audit *audit, Error *err)
 {
     bool glibc =
-        requirement_text(*audit->needs, "glibc") || requirement_text(audit->declared, "glibc");
-    if (!glibc || !requirement_text(*audit->needs, "musl"))
+        requirement_text(audit->needs, "glibc") || requirement_text(audit->declared, "glibc");
+    if (!glibc || !requirement_text(audit->needs, "musl"))
         return true;
     error_set(err, ERROR_OTHER, "with it the build needs both glibc and musl");
     return fail_with_hint(err, "compile every binary for the C library of the cell");

@@ -2,7 +2,7 @@
 
 void audit_set_text(Audit *audit, const char *key, const char *text)
 {
-    requirement_set(audit->arena, audit->needs,
+    requirement_set(audit->arena, &audit->needs,
                     (Requirement){.key = key, .shape = SHAPE_TEXT, .text = text});
 }
 
@@ -11,9 +11,4 @@ bool audit_declares_torch(const Audit *audit)
     return requirement_text(audit->declared, "torch") ||
            requirement_text(audit->declared, "torch_exact") ||
            requirement_text(audit->declared, "torch_stable");
-}
-
-bool audit_package_exports(const Audit *audit, const char *symbol)
-{
-    return text_list_has_sorted(audit->exports, symbol);
 }

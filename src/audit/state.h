@@ -12,8 +12,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Requirements declared;
-    Requirements *needs; /* what is declared, with what has been measured so far on top */
-    HostImports *imports;
+    Requirements needs; /* what is declared, with what has been measured so far on top */
+    HostImports imports;
     TextList borrowable, borrows; /* names as `qk`; paths in the package */
     LIST(AuditedFile) files;
     TextList exports;  /* of all those files, sorted */
@@ -27,4 +27,3 @@ typedef bool AuditCheck(Audit *audit, const AuditedFile *file, Error *err);
 void audit_set_text(Audit *audit, const char *key, const char *text);
 /* Whether any of the three ways to require torch is declared. */
 bool audit_declares_torch(const Audit *audit);
-bool audit_package_exports(const Audit *audit, const char *symbol);

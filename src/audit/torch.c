@@ -1,4 +1,5 @@
-#include "audit/torch.h"
+/* How a binary is tied to torch, and which of libstdc++'s two ABIs it was compiled for. */
+#include "audit/checks.h"
 
 #include "audit/libraries.h"
 
@@ -14,18 +15,15 @@ typedef struct {
 /* A member of one of torch's namespaces, or its vtable or type information. */
 static bool is_torch_cxx_symbol(const char *name)
 {
-    static const char *const spaces[] = {"3c10", "4c10d", "2at", "5torch", "6caffe2"};
-    static const char *const msvc_spaces[] = {"@c10@@", "@at@@", "@torch@@", "@caffe2@@"};
-    for (size_t i = 0; i < COUNT_OF(msvc_spaces) && name[0] == '?'; i++)
-        if (strstr(name, msvc_spaces[i]))
-            return true;
+    if (name[0] == '?')
+        return strstr(name, "@c10@@") || strstr(name, "@at@@") || strstr(name, "@torch@@") ||
+               strstr(name, "@caffe2@@");
     if (!text_starts_with(name, "_Z"))
         return false;
     const char *space = name + 2 + strspn(name + 2, "NKROTVISZGHW");
-    for (size_t i = 0; i < COUNT_OF(spaces); i++)
-        if (text_starts_with(space, spaces[i]))
-            return true;
-    return false;
+    return text_starts_with(space, "3c10") || text_starts_with(space, "4c10d") ||
+           text_starts_with(space, "2at") || text_starts_with(space, "5torch") ||
+           text_starts_with(space, "6caffe2");
 }
 
 static bool is_torch_c_symbol(const char *name)
@@ -67,7 +65,7 @@ static TorchUsage usage_read(const Audit *audit, const AuditedFile *file)
     TorchUsage usage = {0};
     FOR_EACH (const BinaryImport, import, file->binary.imports) {
         const char *name = import->name;
-        if (import->weak || audit_package_exports(audit, name))
+        if (import->weak || text_list_has_sorted(audit->exports, name))
             continue;
         bool cxx = is_torch_cxx_symbol(name);
         usage.torch = cxx || is_torch_c_symbol(name) ? name : usage.torch;
@@ -115,11 +113,11 @@ static bool cxx_abi_check(Audit *audit, const TorchUsage *usage, Error *err)
 {
     const char *key = "torch_cxx11_abi";
     const char *new_abi = usage->torch_new_abi ? usage->torch_new_abi : usage->new_abi;
-    if (!requirement_find(*audit->needs, key, SHAPE_FLAG) && usage->torch_cxx &&
+    if (!requirement_find(audit->needs, key, SHAPE_FLAG) && usage->torch_cxx &&
         (new_abi || usage->torch_old_abi || usage->old_abi))
-        requirement_set(audit->arena, audit->needs,
+        requirement_set(audit->arena, &audit->needs,
                         (Requirement){.key = key, .shape = SHAPE_FLAG, .flag = new_abi != NULL});
-    const Requirement *abi = requirement_find(*audit->needs, key, SHAPE_FLAG);
+    const Requirement *abi = requirement_find(audit->needs, key, SHAPE_FLAG);
     const char *conflicting = !abi ? NULL : abi->flag ? usage->torch_old_abi : new_abi;
     if (!conflicting)
         return true;

@@ -32,19 +32,14 @@ bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth,
     Scanner scanner = scanner_start(arena, bytes);
     BinaryFormat format = binary_format(bytes);
     *binary = (Binary){.format = format};
-    switch (format) {
-    case BINARY_NONE:
-        return fail(err, "it is not an ELF, PE or Mach-O file");
-    case BINARY_ELF:
+    if (format == BINARY_ELF)
         elf_read(&scanner, depth, binary);
-        break;
-    case BINARY_PE:
+    else if (format == BINARY_PE)
         pe_read(&scanner, depth, binary);
-        break;
-    case BINARY_MACHO:
+    else if (format == BINARY_MACHO)
         macho_read(&scanner, arch, depth, binary);
-        break;
-    }
+    else
+        return fail(err, "it is not an ELF, PE or Mach-O file");
     return !scanner.damaged || fail(err, "it is a damaged or incomplete %s file", names[format]);
 }
 

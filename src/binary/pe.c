@@ -16,8 +16,7 @@ typedef struct {
     BinaryDepth depth;
     unsigned word; /* 4 or 8 bytes */
     uint64_t directories, directory_count;
-    Section sections[MOST_SECTIONS];
-    size_t section_count;
+    LIST(Section) sections;
 } Pe;
 
 /* Where the fields of one library's entry lie, in the two tables of imports. */
@@ -38,19 +37,18 @@ static void sections_read(Pe *pe, uint64_t table, uint64_t count)
 {
     Scanner *scanner = pe->scanner;
     scanner->damaged |= count > MOST_SECTIONS;
-    for (; pe->section_count < count && !scanner->damaged; table += SECTION_HEADER_SIZE) {
+    for (; pe->sections.count < count && !scanner->damaged; table += SECTION_HEADER_SIZE) {
         Section section = {.address = scanner_number(scanner, table + 12, 4),
                            .size = scanner_number(scanner, table + 16, 4),
                            .offset = scanner_number(scanner, table + 20, 4)};
         scanner->damaged |= !scanner_holds(scanner, section.offset, section.size);
-        pe->sections[pe->section_count++] = section;
+        LIST_PUSH(scanner->arena, &pe->sections, section);
     }
 }
 
 static uint64_t offset_of(const Pe *pe, uint64_t address)
 {
-    for (const Section *section = pe->sections; section < pe->sections + pe->section_count;
-         section++)
+    FOR_EACH (const Section, section, pe->sections)
         if (address >= section->address && address - section->address < section->size)
             return section->offset + (address - section->address);
     pe->scanner->damaged = true;
@@ -98,9 +96,9 @@ static void exports_read(const Pe *pe)
 {
     Scanner *scanner = pe->scanner;
     uint64_t table = directory_offset(pe, DIRECTORY_EXPORTS);
-    if (!table)
+    if (!table || pe->depth != BINARY_WITH_SYMBOLS)
         return;
-    uint64_t count = pe->depth == BINARY_WITH_SYMBOLS ? scanner_number(scanner, table + 24, 4) : 0;
+    uint64_t count = scanner_number(scanner, table + 24, 4);
     uint64_t names = count ? follow(pe, table + 32) : 0;
     for (uint64_t i = 0; i < count && !scanner->damaged; i++)
         LIST_PUSH(scanner->arena, &pe->binary->exports,

@@ -6,11 +6,7 @@ enum { BUDGET_PER_BYTE = 16, COST_OF_A_COPIED_BYTE = 4 };
 
 Scanner scanner_start(Arena *arena, Bytes bytes)
 {
-    return (Scanner){
-        .arena = arena,
-        .bytes = bytes,
-        .budget = (uint64_t)bytes.size * BUDGET_PER_BYTE + 64 * KIB,
-    };
+    return (Scanner){arena, bytes, .budget = (uint64_t)bytes.size * BUDGET_PER_BYTE + 64 * KIB};
 }
 
 bool scanner_holds(const Scanner *scanner, uint64_t offset, uint64_t size)
