@@ -318,12 +318,17 @@ const char *text_join(Arena *arena, TextList list, const char *separator)
     return buffer_text(&joined);
 }
 
+void *texts_find(const void *items, size_t count, size_t size, size_t offset, const char *key)
+{
+    for (char *item = (char *)items; count--; item += size)
+        if (text_equal(*(const Text *)(item + offset), key))
+            return item;
+    return NULL;
+}
+
 bool text_list_has(TextList list, const char *text)
 {
-    FOR_EACH (Text, item, list)
-        if (text_equal(*item, text))
-            return true;
-    return false;
+    return texts_find(list.items, list.count, sizeof(Text), 0, text) != NULL;
 }
 
 void text_list_add_once(Arena *arena, TextList *list, const char *text)

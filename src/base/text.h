@@ -111,6 +111,11 @@ TextList text_list_from(TextList list, size_t start);
 void text_list_sort(TextList *list);
 bool text_list_has_sorted(TextList sorted, const char *text);
 
+/* The first struct of the list whose `member` equals that text, or NULL. */
+#define LIST_FIND(list, Type, member, key)                                                         \
+    ((Type *)texts_find((list).items, (list).count, sizeof(Type), offsetof(Type, member), (key)))
+void *texts_find(const void *items, size_t count, size_t size, size_t offset, const char *key);
+
 /* Sorts structs by a text, which must be their first member. */
 #define LIST_SORT_BY(list, Type, member)                                                           \
     do {                                                                                           \

@@ -76,10 +76,7 @@ static void dependency_read(Reader *reader, const Json *member, Build *build)
         reader_adopt_failure(reader, member);
         return;
     }
-    bool is_repeated = text_equal(spec.name, build->name);
-    FOR_EACH (const Spec, earlier, build->depends)
-        is_repeated = is_repeated || text_equal(earlier->name, spec.name);
-    if (is_repeated)
+    if (text_equal(spec.name, build->name) || LIST_FIND(build->depends, Spec, name, spec.name))
         reader_fail(reader, member, "names the package itself, or one a second time");
     LIST_PUSH(reader->arena, &build->depends, spec);
 }

@@ -55,13 +55,11 @@ static const Toolchain *cuda_read(Reader *reader, const Json *object)
 /* A later cell takes the place of an earlier one of its ID. */
 static void cell_add(Arena *arena, Cells *cells, Cell cell)
 {
-    FOR_EACH (Cell, earlier, *cells) {
-        if (text_equal(earlier->id, cell.id)) {
-            *earlier = cell;
-            return;
-        }
-    }
-    LIST_PUSH(arena, cells, cell);
+    Cell *earlier = LIST_FIND(*cells, Cell, id, cell.id);
+    if (earlier)
+        *earlier = cell;
+    else
+        LIST_PUSH(arena, cells, cell);
 }
 
 static Cell plain_cell_read(Reader *reader, const Json *object)

@@ -55,7 +55,7 @@ static TextList lines_of(Arena *arena, Bytes bytes)
     char *text = text_slice(arena, bytes.data, bytes.size);
     TextList lines = text_split(arena, text_replace_characters(text, "\r", '\n'), '\n');
     if (lines.count && text_starts_with(lines.items[0], "untrusted comment:"))
-        return (TextList){lines.items + 1, lines.count - 1, lines.count - 1};
+        return text_list_from(lines, 1);
     return lines;
 }
 
@@ -109,15 +109,20 @@ PublicKeys public_keys_of(Arena *arena, SecretKeys keys)
     return publics;
 }
 
+const SecretKey *secret_keys_find(SecretKeys keys, const uint8_t public[CRYPTO_PUBLIC_SIZE])
+{
+    FOR_EACH (const SecretKey, key, keys)
+        if (memcmp(key->public.key, public, CRYPTO_PUBLIC_SIZE) == 0)
+            return key;
+    return NULL;
+}
+
 SecretKeys secret_keys_join(Arena *arena, SecretKeys a, SecretKeys b)
 {
     SecretKeys both = {0};
     for (size_t i = 0; i < a.count + b.count; i++) {
         const SecretKey *key = i < a.count ? &a.items[i] : &b.items[i - a.count];
-        bool is_repeated = false;
-        FOR_EACH (const SecretKey, earlier, both)
-            is_repeated |= memcmp(earlier->public.key, key->public.key, CRYPTO_PUBLIC_SIZE) == 0;
-        if (!is_repeated)
+        if (!secret_keys_find(both, key->public.key))
             LIST_PUSH(arena, &both, *key);
     }
     return both;

@@ -19,6 +19,7 @@ typedef LIST(PublicKey) PublicKeys;
 typedef LIST(SecretKey) SecretKeys;
 
 PublicKeys public_keys_of(Arena *arena, SecretKeys keys);
+const SecretKey *secret_keys_find(SecretKeys keys, const uint8_t public[CRYPTO_PUBLIC_SIZE]);
 /* Each key once. */
 SecretKeys secret_keys_join(Arena *arena, SecretKeys a, SecretKeys b);
 

@@ -6,8 +6,6 @@
 #include "solve/fit.h"
 #include "wrap/crypto.h"
 
-#include <string.h>
-
 static void folder_check(Reader *reader, const Json *at, const char *folder)
 {
     const char *problem = name_path_problem(folder);
@@ -104,9 +102,8 @@ static void extensions_read(Reader *reader, Recipe *recipe)
     FOR_EACH_MEMBER (item, list) {
         const Json *object = reader_expect(reader, item, JSON_OBJECT);
         RecipeExtension extension = extension_read(reader, object);
-        FOR_EACH (const RecipeExtension, earlier, recipe->extensions)
-            if (text_equal(earlier->module, extension.module))
-                reader_fail(reader, object, "is a second module `%s`", extension.module);
+        if (LIST_FIND(recipe->extensions, RecipeExtension, module, extension.module))
+            reader_fail(reader, object, "is a second module `%s`", extension.module);
         if (extension.is_python_module && requirement_text(needs, "torch_stable") &&
             !requirement_text(needs, "python_abi3"))
             reader_fail(reader, object,
@@ -263,8 +260,6 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
 
 Bytes recipe_find_text(NamedFiles files)
 {
-    FOR_EACH (const NamedFile, file, files)
-        if (text_equal(file->path, RECIPE_NAME))
-            return file->contents;
-    return bytes_of("");
+    const NamedFile *file = LIST_FIND(files, NamedFile, path, RECIPE_NAME);
+    return file ? file->contents : bytes_of("");
 }

@@ -3,11 +3,11 @@
 #include "format/entry.h"
 #include "wrap/url.h"
 
-const char *registry_config_location(const RegistryConfig *config, size_t place)
+const char *registry_config_location(const RegistryConfig *config, size_t position)
 {
-    return place == 0                         ? config->location
-           : place <= config->fallbacks.count ? config->fallbacks.items[place - 1]
-                                              : NULL;
+    return position == 0                         ? config->location
+           : position <= config->fallbacks.count ? config->fallbacks.items[position - 1]
+                                                 : NULL;
 }
 
 static const char *location_as_stored(Arena *arena, const RegistryConfig *config,
@@ -48,7 +48,7 @@ static void location_clean(Reader *reader, const Json *object, RegistryConfig *c
         reader_adopt_failure(reader, object);
 }
 
-static RegistryConfig source_with_logins(Arena *arena, const RegistryConfig *config)
+static RegistryConfig config_with_logins(Arena *arena, const RegistryConfig *config)
 {
     RegistryConfig whole = *config;
     whole.location = registry_config_url(arena, config, config->location);
@@ -93,10 +93,7 @@ Json *registry_config_json(Arena *arena, const RegistryConfig *config)
 
 RegistryConfig *registry_configs_find(RegistryConfigs configs, const char *name)
 {
-    FOR_EACH (RegistryConfig, config, configs)
-        if (text_equal(config->name, name))
-            return config;
-    return NULL;
+    return LIST_FIND(configs, RegistryConfig, name, name);
 }
 
 bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *configs, Error *err)
@@ -125,7 +122,7 @@ Bytes registry_configs_print(Arena *arena, RegistryConfigs configs)
 {
     Json *root = document_new(arena), *list = json_new(arena, JSON_ARRAY);
     FOR_EACH (const RegistryConfig, config, configs) {
-        RegistryConfig whole = source_with_logins(arena, config);
+        RegistryConfig whole = config_with_logins(arena, config);
         json_add(arena, list, NULL, registry_config_json(arena, &whole));
     }
     json_set(arena, root, "registries", list);

@@ -114,11 +114,9 @@ static bool submission_verify(Repository *repository, const char *path, Submissi
 static bool index_edit_get(Repository *repository, IndexEdits *edits, const char *name,
                            IndexEdit **edit, Error *err)
 {
-    FOR_EACH (IndexEdit, existing, *edits) {
-        *edit = existing;
-        if (text_equal(existing->index.name, name))
-            return true;
-    }
+    *edit = LIST_FIND(*edits, IndexEdit, index.name, name);
+    if (*edit)
+        return true;
     Arena *arena = repository->arena;
     LIST_PUSH(arena, edits, (IndexEdit){.index.name = name});
     IndexEdit *fresh = *edit = &edits->items[edits->count - 1];
@@ -170,13 +168,11 @@ static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest 
     CatalogueEntry fresh = {build->name, build->version.text,
                             newest->summary ? newest->summary : "",
                             provides_speeds_up(arena, &build->provides)};
-    FOR_EACH (CatalogueEntry, entry, *catalogue) {
-        if (text_equal(entry->name, build->name)) {
-            *entry = fresh;
-            return;
-        }
-    }
-    LIST_PUSH(arena, catalogue, fresh);
+    CatalogueEntry *entry = LIST_FIND(*catalogue, CatalogueEntry, name, build->name);
+    if (entry)
+        *entry = fresh;
+    else
+        LIST_PUSH(arena, catalogue, fresh);
 }
 
 static bool index_edit_write(Repository *repository, const IndexEdit *edit, Error *err)

@@ -124,10 +124,8 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
     checker->report->packages++;
     builds_check(checker, &index);
-    FOR_EACH (const CatalogueEntry, entry, checker->catalogue)
-        if (text_equal(entry->name, index.name))
-            return true;
     return !checker->has_catalogue ||
+           LIST_FIND(checker->catalogue, CatalogueEntry, name, index.name) ||
            fail(err, "the catalogue does not list it, so `qpkg search` misses it");
 }
 

@@ -11,13 +11,12 @@ static const char *record_path(Arena *arena, const char *folder, const char *nam
 
 static void entry_add(Arena *arena, NameHistory *history, NameHistoryEntry entry)
 {
-    FOR_EACH (NameHistoryEntry, existing, *history) {
-        if (text_equal(existing->fingerprint, entry.fingerprint)) {
-            existing->is_removed = existing->is_removed || entry.is_removed;
-            return;
-        }
-    }
-    LIST_PUSH(arena, history, entry);
+    NameHistoryEntry *existing =
+        LIST_FIND(*history, NameHistoryEntry, fingerprint, entry.fingerprint);
+    if (existing)
+        existing->is_removed = existing->is_removed || entry.is_removed;
+    else
+        LIST_PUSH(arena, history, entry);
 }
 
 static bool record_parse(Arena *arena, Bytes bytes, NameHistory *history, Error *err)

@@ -279,10 +279,8 @@ static Json *body_json(Arena *arena, const Metadata *metadata)
 
 static bool has_signed(const Metadata *metadata, const TufKey *key)
 {
-    FOR_EACH (const TufSignature, signature, metadata->signatures)
-        if (text_equal(signature->key_id, key->id))
-            return crypto_verify_signature(key->key, metadata->signed_bytes, signature->bytes);
-    return false;
+    const TufSignature *signature = LIST_FIND(metadata->signatures, TufSignature, key_id, key->id);
+    return signature && crypto_verify_signature(key->key, metadata->signed_bytes, signature->bytes);
 }
 
 /* Key ids are free text, so one key may stand under several. It counts once. */
@@ -297,14 +295,6 @@ int64_t metadata_count_signatures(const Metadata *metadata, const Signers *signe
     return (int64_t)counted.count;
 }
 
-static const SecretKey *secret_for(SecretKeys keys, const TufKey *signer)
-{
-    FOR_EACH (const SecretKey, key, keys)
-        if (memcmp(key->public.key, signer->key, sizeof signer->key) == 0)
-            return key;
-    return NULL;
-}
-
 void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, SecretKeys keys)
 {
     Json *root = json_new(arena, JSON_OBJECT), *signatures = json_new(arena, JSON_ARRAY);
@@ -312,7 +302,7 @@ void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, Sec
     metadata->signed_bytes = json_canonical(arena, body);
     memset(&metadata->signatures, 0, sizeof metadata->signatures);
     FOR_EACH (const TufKey, signer, signers->keys) {
-        const SecretKey *key = secret_for(keys, signer);
+        const SecretKey *key = secret_keys_find(keys, signer->key);
         if (!key)
             continue;
         TufSignature signature = {.key_id = signer->id};

@@ -30,10 +30,7 @@ bool signers_have(const Signers *signers, const PublicKey *key)
 
 bool signers_have_id(const Signers *signers, const char *id)
 {
-    FOR_EACH (const TufKey, signer, signers->keys)
-        if (text_equal(signer->id, id))
-            return true;
-    return false;
+    return LIST_FIND(signers->keys, TufKey, id, id) != NULL;
 }
 
 bool signers_equal(const Signers *a, const Signers *b)
