@@ -23,14 +23,6 @@ static bool items_check(MirrorPlan *plan, MirrorReport *report, Error *err)
     return true;
 }
 
-/* Drafts them all, flushes `disk` once, and only then puts them in place. */
-static bool items_copy_with_one_flush(WorkerPool *pool, MirrorItem *first, size_t count,
-                                      OsFile *disk, Error *err)
-{
-    return worker_pool_run(pool, item_draft, first, count, err) && os_flush_disk(disk, err) &&
-           worker_pool_run(pool, item_put, first, count, err);
-}
-
 /* Copies `count` items at once, and flushes them before any other follows. */
 static bool items_copy(Mirror *mirror, MirrorItem *first, size_t count, TextList *written,
                        Error *err)
@@ -47,7 +39,10 @@ static bool items_copy(Mirror *mirror, MirrorItem *first, size_t count, TextList
     OsFile disk;
     if (flushes && paths.count > OS_FILES_FLUSHED_SINGLY &&
         os_open_disk(destination->drafts, &disk)) {
-        ok = items_copy_with_one_flush(&mirror->pool, first, count, &disk, err);
+        /* Drafts them all, flushes the disk once, and only then puts them in place. */
+        ok = worker_pool_run(&mirror->pool, item_draft, first, count, err) &&
+             os_flush_disk(&disk, err) &&
+             worker_pool_run(&mirror->pool, item_put, first, count, err);
         os_close(&disk);
     } else {
         ok = worker_pool_run(&mirror->pool, item_copy, first, count, err);

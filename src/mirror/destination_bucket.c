@@ -6,7 +6,6 @@
 #include "mirror/destination.h"
 
 #include "net/md5.h"
-#include "net/s3.h"
 #include "wrap/url.h"
 
 #include <string.h>
@@ -14,16 +13,6 @@
 #define OBJECT_SIZE_LIMIT ((uint64_t)5 << 30)
 
 enum { PAGE_LIMIT = 2000, PAGE_SIZE_LIMIT = 4 * MIB };
-
-/* A request to the destination's bucket, over the fetcher's connection. */
-static bool transfer_prepare(Arena *arena, Fetcher *fetcher, S3Bucket *bucket,
-                             HttpTransfer *transfer, Error *err)
-{
-    if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
-        return false;
-    *transfer = (HttpTransfer){.http = fetcher->http, .events = fetcher->events};
-    return s3_prepare(arena, fetcher->location, bucket, transfer, err);
-}
 
 /* ---- Which objects need not be read back ---- */
 
@@ -94,29 +83,29 @@ static void page_read(Destination *destination, Arena *scratch, const char *page
 }
 
 /* `*token` leads from page to page, and is NULL at both ends. */
-static bool page_list(Destination *destination, Arena *scratch, Fetcher *fetcher,
-                      const char **token, Error *err)
+static bool page_list(Destination *destination, const char **token, Error *err)
 {
-    S3Bucket bucket;
-    HttpTransfer transfer;
-    if (!transfer_prepare(scratch, fetcher, &bucket, &transfer, err))
+    Arena *scratch = &destination->fetcher.scratch;
+    HttpTransfer *transfer = &destination->fetcher.transfer;
+    const S3Bucket *bucket = &destination->fetcher.bucket;
+    if (!fetch_prepare(&destination->fetcher, "", err))
         return false;
     /* In order and escaped, since libcurl before 8.3 signs a query as it stands. */
     const char *start =
         *token ? text_format(scratch, "continuation-token=%s&", url_escape(scratch, *token, ""))
                : "";
-    transfer.request.url = text_format(scratch, "%s/?%slist-type=2&prefix=%s", bucket.url, start,
-                                       url_escape(scratch, bucket.prefix, ""));
+    transfer->request.url = text_format(scratch, "%s/?%slist-type=2&prefix=%s", bucket->url, start,
+                                        url_escape(scratch, bucket->prefix, ""));
     char *page = arena_alloc(scratch, PAGE_SIZE_LIMIT + 1, 1);
     size_t size;
-    if (!http_transfer_start(scratch, &transfer, err) ||
-        !http_transfer_read(&transfer, page, PAGE_SIZE_LIMIT, &size, err))
+    if (!http_transfer_start(scratch, transfer, err) ||
+        !http_transfer_read(transfer, page, PAGE_SIZE_LIMIT, &size, err))
         return fail_with_hint(err, "the bucket must exist, in AWS_REGION");
     if (!strstr(page, "</ListBucketResult>"))
         return fail_as(err, ERROR_UNREACHABLE,
                        "%s answered with something else than a bucket's list",
-                       url_shown(scratch, transfer.url));
-    page_read(destination, scratch, page, bucket.prefix);
+                       url_shown(scratch, transfer->url));
+    page_read(destination, scratch, page, bucket->prefix);
     *token = markup_take(destination->arena, &(const char *){page}, "NextContinuationToken");
     *token = *token && **token ? *token : NULL;
     return true;
@@ -125,16 +114,15 @@ static bool page_list(Destination *destination, Arena *scratch, Fetcher *fetcher
 static bool list(Destination *destination, Error *err)
 {
     const char *token = NULL;
-    bool ok = true;
-    for (int pages = 0; ok && (token || pages == 0); pages++) {
-        Arena scratch = {0};
-        ok = (pages < PAGE_LIMIT || fail(err, "its list has more than %d pages", PAGE_LIMIT)) &&
-             page_list(destination, &scratch, &destination->fetcher, &token, err);
-        arena_release(&scratch);
+    for (int pages = 0; token || pages == 0; pages++) {
+        if (pages == PAGE_LIMIT)
+            return fail(err, "its list has more than %d pages", PAGE_LIMIT);
+        if (!page_list(destination, &token, err))
+            return false;
     }
     Bytes etags;
     LIST_SORT_BY(&destination->files, RemoteFile, path);
-    if (!ok || !destination_read(destination->arena, destination, ETAGS_NAME, &etags, err))
+    if (!destination_read(destination->arena, destination, ETAGS_NAME, &etags, err))
         return false;
     etags_apply(destination, etags);
     return true;
@@ -193,41 +181,32 @@ static bool fail_upload(const HttpTransfer *transfer, Error *err)
              "on a new copy of the bucket, and otherwise run this again");
 }
 
-static bool object_put(Arena *arena, const Destination *destination, Fetcher *fetcher,
-                       RemoteFile *object, OsFile *body, Error *err)
+static bool object_put(const Destination *destination, Fetcher *fetcher, RemoteFile *object,
+                       OsFile *body, Error *err)
 {
-    S3Bucket bucket;
-    HttpTransfer transfer;
-    HttpRequest *request = &transfer.request;
-    if (!transfer_prepare(arena, fetcher, &bucket, &transfer, err) ||
+    Arena *arena = &fetcher->scratch;
+    HttpRequest *request = &fetcher->transfer.request;
+    if (!fetch_prepare(fetcher, object->path, err) ||
         !checksum_add(arena, body, &request->headers, err) ||
         (text_starts_with(object->path, "metadata/") &&
          !condition_add(arena, destination_find(destination, object->path), &request->headers,
                         err)))
         return false;
-    request->url = s3_object_url(arena, &bucket, object->path);
     request->method = "PUT";
     request->body = body;
     headers_add(arena, object->path, &request->headers);
-    if (!http_transfer_start(arena, &transfer, err))
-        return fail_upload(&transfer, err);
-    object->etag = etag_parse(fetcher->arena, transfer.reply.etag);
+    if (!http_transfer_start(arena, &fetcher->transfer, err))
+        return fail_upload(&fetcher->transfer, err);
+    object->etag = etag_parse(fetcher->arena, fetcher->transfer.reply.etag);
     return true;
 }
 
 static bool object_delete(Fetcher *fetcher, const char *path, Error *err)
 {
-    Arena scratch = {0};
-    S3Bucket bucket;
-    HttpTransfer transfer;
-    bool ok = transfer_prepare(&scratch, fetcher, &bucket, &transfer, err);
-    if (ok) {
-        transfer.request.url = s3_object_url(&scratch, &bucket, path);
-        transfer.request.method = "DELETE";
-        ok = http_transfer_start(&scratch, &transfer, err);
-    }
-    arena_release(&scratch);
-    return ok;
+    if (!fetch_prepare(fetcher, path, err))
+        return false;
+    fetcher->transfer.request.method = "DELETE";
+    return http_transfer_start(&fetcher->scratch, &fetcher->transfer, err);
 }
 
 static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *object, Error *err)
@@ -239,7 +218,7 @@ static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *ob
                fail(err, "it is larger than the 5 GiB that S3 takes in one piece")) &&
               os_open(draft, &file, err);
     if (ok) {
-        ok = object_put(&scratch, destination, fetcher, object, &file, err);
+        ok = object_put(destination, fetcher, object, &file, err);
         os_close(&file);
     }
     if (ok)

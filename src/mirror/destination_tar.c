@@ -27,7 +27,7 @@ static bool list(Destination *destination, Error *err)
                   (RemoteFile){member->path, .size = member->size});
         tar.other_file = is_ours(member->path) ? tar.other_file : member->path;
     }
-    tar_source_close(&tar);
+    os_close(&tar.file);
     if (!tar.other_file)
         return true;
     error_set(err, ERROR_OTHER, "beside the registry it holds `%s`, which would be lost",

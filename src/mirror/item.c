@@ -29,17 +29,25 @@ uint64_t item_size_left(const MirrorItem *item)
 
 /* ---- Files that are read whole ---- */
 
-static bool whole_fetch(Arena *arena, Fetcher *fetcher, const MirrorItem *item, Bytes *bytes,
-                        Error *err)
+typedef struct {
+    Arena *arena;
+    const MirrorItem *item;
+    Bytes *bytes;
+} WholeFetch;
+
+static bool whole_fetch(Fetcher *fetcher, void *state, Error *err)
 {
+    const WholeFetch *fetch = state;
+    const MirrorItem *item = fetch->item;
+    Bytes *bytes = fetch->bytes;
     if (item->kind == ITEM_TARGET)
-        return trust_fetch_target(arena, fetcher, item->target, bytes, err);
+        return trust_fetch_target(fetch->arena, fetcher, item->target, bytes, err);
     bool is_signature = item->kind == ITEM_SIGNATURE;
-    if (!fetch_whole(arena, fetcher, item->path,
+    if (!fetch_whole(fetch->arena, fetcher, item->path,
                      is_signature ? SIGNATURE_SIZE_LIMIT : item->bytes.size, bytes, err))
         return false;
     if (is_signature
-            ? text_equal(crypto_digest(arena, *bytes), item->build->hashes.signature_digest)
+            ? text_equal(crypto_digest(fetch->arena, *bytes), item->build->hashes.signature_digest)
             : bytes_equal(*bytes, item->bytes))
         return true;
     error_set(err, ERROR_UNTRUSTED,
@@ -47,29 +55,12 @@ static bool whole_fetch(Arena *arena, Fetcher *fetcher, const MirrorItem *item, 
     return fetch_note_web_page(fetcher, *bytes, err);
 }
 
-typedef struct {
-    Arena *arena;
-    const MirrorItem *item;
-    Bytes *bytes;
-} WholeFetch;
-
-static bool whole_attempt(Fetcher *fetcher, void *state, Error *err)
-{
-    const WholeFetch *fetch = state;
-    return whole_fetch(fetch->arena, fetcher, fetch->item, fetch->bytes, err);
-}
-
-static bool origin_fetch(Arena *arena, Worker *worker, const MirrorItem *item, Bytes *bytes,
-                         Error *err)
-{
-    return failover_run(&worker->origin, whole_attempt, &(WholeFetch){arena, item, bytes}, err);
-}
-
 bool item_load(Worker *worker, MirrorItem *item, Error *err)
 {
+    WholeFetch fetch = {&worker->arena, item, &item->bytes};
     item->is_present = destination_find(worker->pool->destination, item->path) &&
-                       whole_fetch(&worker->arena, &worker->destination, item, &item->bytes, err);
-    return item->is_present || origin_fetch(&worker->arena, worker, item, &item->bytes, err);
+                       whole_fetch(&worker->destination, &fetch, err);
+    return item->is_present || failover_run(&worker->origin, whole_fetch, &fetch, err);
 }
 
 /* ---- Checking ---- */
@@ -101,7 +92,7 @@ static bool is_present(Arena *scratch, Worker *worker, const MirrorItem *item)
     if (item->kind == ITEM_ARCHIVE)
         return chunks_count(worker, &worker->destination, item->path, item) ==
                item->build->hashes.chunks.count;
-    return whole_fetch(scratch, &worker->destination, item, &bytes, &ignored);
+    return whole_fetch(&worker->destination, &(WholeFetch){scratch, item, &bytes}, &ignored);
 }
 
 bool item_check(Worker *worker, MirrorItem *item, Error *err)
@@ -142,7 +133,8 @@ static bool whole_draft(Arena *scratch, Worker *worker, const MirrorItem *item, 
                         Error *err)
 {
     Bytes bytes = item->bytes;
-    return (bytes.data || origin_fetch(scratch, worker, item, &bytes, err)) &&
+    WholeFetch fetch = {scratch, item, &bytes};
+    return (bytes.data || failover_run(&worker->origin, whole_fetch, &fetch, err)) &&
            os_write(draft, bytes, err) && worker_pool_advance(worker->pool, item_size(item), err);
 }
 

@@ -1,7 +1,6 @@
 #include "net/fetch.h"
 
 #include "base/path.h"
-#include "net/s3.h"
 #include "wrap/url.h"
 
 #include <string.h>
@@ -28,7 +27,7 @@ Fetcher fetcher_of(Arena *arena, const RegistryConfig *config, const Events *eve
 static void tar_source_drop(Fetcher *fetcher)
 {
     if (fetcher->tar)
-        tar_source_close(fetcher->tar);
+        os_close(&fetcher->tar->file);
     fetcher->tar = NULL;
 }
 
@@ -108,20 +107,26 @@ static bool credentials_add(Fetcher *fetcher, HttpTransfer *transfer, Error *err
     return true;
 }
 
-static bool request_prepare(Fetcher *fetcher, const char *path, HttpTransfer *transfer, Error *err)
+bool fetch_prepare(Fetcher *fetcher, const char *path, Error *err)
 {
     Arena *arena = &fetcher->scratch;
+    const RegistryConfig *config = fetcher->config;
+    HttpTransfer *transfer = &fetcher->transfer;
+    arena_release(arena);
+    if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
+        return false;
+    *transfer = (HttpTransfer){
+        fetcher->http, {.ca_file = config ? config->ca_file : NULL}, .events = fetcher->events};
     if (url_is_http(fetcher->location)) {
-        const char *url = fetcher->config
-                              ? registry_config_url(arena, fetcher->config, fetcher->location)
-                              : fetcher->location;
+        const char *url =
+            config ? registry_config_url(arena, config, fetcher->location) : fetcher->location;
         transfer->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
         return credentials_add(fetcher, transfer, err);
     }
-    S3Bucket bucket;
-    if (!s3_prepare(arena, fetcher->location, &bucket, transfer, err))
+    if (!s3_prepare(arena, fetcher->location, &fetcher->bucket, transfer, err))
         return false;
-    transfer->request.url = s3_object_url(arena, &bucket, path);
+    transfer->request.url = text_format(arena, "%s/%s%s", fetcher->bucket.url,
+                                        fetcher->bucket.prefix, url_escape(arena, path, "/"));
     return true;
 }
 
@@ -134,14 +139,12 @@ static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uin
                   fetcher->location);
         return fail_with_hint(err, "run this once without `--offline`, or use a mirror");
     }
-    if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
+    if (!fetch_prepare(fetcher, path, err))
         return false;
-    HttpTransfer *transfer = &fetcher->transfer;
-    *transfer = (HttpTransfer){fetcher->http, {.offset = offset}, size, .events = fetcher->events};
-    transfer->request.ca_file = fetcher->config ? fetcher->config->ca_file : NULL;
+    fetcher->transfer.request.offset = offset;
+    fetcher->transfer.size = size;
     fetcher->reading = READING_REPLY;
-    return request_prepare(fetcher, path, transfer, err) &&
-           http_transfer_start(&fetcher->scratch, transfer, err);
+    return http_transfer_start(&fetcher->scratch, &fetcher->transfer, err);
 }
 
 bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size, Error *err)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/registry_config.h"
-#include "net/http_transfer.h"
+#include "net/s3.h"
 #include "net/tar_source.h"
 #include "os/stream.h"
 
@@ -36,6 +36,7 @@ typedef struct {
     OsFile file;
     uint64_t left_in_tar;
     HttpTransfer transfer;
+    S3Bucket bucket;
 } Fetcher;
 
 bool location_is_remote(const char *location);
@@ -52,6 +53,8 @@ bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t s
 /* Gives fewer than `size` bytes only at the end. */
 bool fetch_read(Fetcher *fetcher, void *buffer, size_t size, size_t *got, Error *err);
 void fetch_stop(Fetcher *fetcher);
+/* Fills in `transfer` with a GET of a remote file, for a caller that changes it and starts it. */
+bool fetch_prepare(Fetcher *fetcher, const char *path, Error *err);
 
 /* Stops once it has written more than `limit` bytes, and gives their number. */
 bool fetch_stream(Fetcher *fetcher, const char *path, ByteSink sink, uint64_t limit, uint64_t *size,

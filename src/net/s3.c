@@ -1,5 +1,6 @@
 #include "net/s3.h"
 
+#include "base/path.h"
 #include "wrap/url.h"
 
 #include <string.h>
@@ -54,18 +55,12 @@ bool s3_prepare(Arena *arena, const char *location, S3Bucket *bucket, HttpTransf
             err, ERROR_USAGE,
             "AWS_ENDPOINT_URL takes an http(s) URL, and AWS_REGION a name as `eu-west-1`");
     /* AWS's certificate does not cover a host name with further dots. */
-    bucket->url =
-        endpoint
-            ? text_format(arena, "%s%s%s", endpoint, text_ends_with(endpoint, "/") ? "" : "/", name)
-        : strchr(name, '.') ? text_format(arena, "https://s3.%s.amazonaws.com/%s", region, name)
-                            : text_format(arena, "https://%s.s3.%s.amazonaws.com", name, region);
+    bucket->url = endpoint ? path_join(arena, endpoint, name)
+                  : strchr(name, '.')
+                      ? text_format(arena, "https://s3.%s.amazonaws.com/%s", region, name)
+                      : text_format(arena, "https://%s.s3.%s.amazonaws.com", name, region);
     bucket->prefix = "";
     for (size_t i = 1; i < parts.count; i++)
         bucket->prefix = text_format(arena, "%s%s/", bucket->prefix, parts.items[i]);
     return credentials_add(arena, region, transfer, err);
-}
-
-const char *s3_object_url(Arena *arena, const S3Bucket *bucket, const char *path)
-{
-    return text_format(arena, "%s/%s%s", bucket->url, bucket->prefix, url_escape(arena, path, "/"));
 }

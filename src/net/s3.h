@@ -13,4 +13,3 @@ typedef struct {
 /* Parses the location, and gives the transfer any credentials that the variables hold. */
 bool s3_prepare(Arena *arena, const char *location, S3Bucket *bucket, HttpTransfer *transfer,
                 Error *err);
-const char *s3_object_url(Arena *arena, const S3Bucket *bucket, const char *path);

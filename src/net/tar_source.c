@@ -46,11 +46,6 @@ bool tar_source_open(Arena *arena, const char *path, TarSource *tar, Error *err)
         return false;
     if (members_take(arena, tar, err))
         return true;
-    tar_source_close(tar);
-    return false;
-}
-
-void tar_source_close(TarSource *tar)
-{
     os_close(&tar->file);
+    return false;
 }
