@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* NULL for a file that cannot be read. */
 const char *os_macos_version(Arena *arena)
 {
     const char *list =

@@ -38,10 +38,7 @@ static Bytes cache_skip_old_table(Bytes cache)
 
 static void add_cached_paths(Arena *arena, const char *name, TextList *paths)
 {
-    Bytes cache = os_file_contents(arena, CACHE_PATH, 16 * MIB);
-    if (!cache.data)
-        return;
-    cache = cache_skip_old_table(cache);
+    Bytes cache = cache_skip_old_table(os_file_contents(arena, CACHE_PATH, 16 * MIB));
     if (cache.size < CACHE_HEADER || !text_starts_with(cache.data, CACHE_MAGIC))
         return;
     size_t count = word_at(cache, 20);
@@ -68,19 +65,15 @@ static TextList preloaded_paths(Arena *arena, const char *name)
 
 OsLibraryPlaces os_library_places(Arena *arena, const char *name)
 {
-    static const char *const usual_folders[] = {"/usr/lib/x86_64-linux-gnu",
-                                                "/usr/lib/aarch64-linux-gnu",
-                                                "/lib64",
-                                                "/usr/lib64",
-                                                "/lib",
-                                                "/usr/lib"};
+    TextList usual = TEXT_LIST("/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/lib64",
+                               "/usr/lib64", "/lib", "/usr/lib");
     OsLibraryPlaces places = {.preloaded = preloaded_paths(arena, name)};
     TextList folders = os_variable_folders(arena, SEARCH_VARIABLE);
     FOR_EACH (Text, folder, folders)
         LIST_PUSH(arena, &places.by_user, path_join(arena, *folder, name));
     add_cached_paths(arena, name, &places.by_system);
-    for (size_t i = 0; i < COUNT_OF(usual_folders); i++)
-        LIST_PUSH(arena, &places.by_system, path_join(arena, usual_folders[i], name));
+    FOR_EACH (Text, folder, usual)
+        LIST_PUSH(arena, &places.by_system, path_join(arena, *folder, name));
     return places;
 }
 

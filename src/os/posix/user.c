@@ -107,10 +107,7 @@ const char *os_quote_word(Arena *arena, const char *word)
 {
     if (text_is_made_of(word, LETTERS DIGITS "/._-+:@,"))
         return word;
-    Buffer quoted = {.arena = arena};
-    for (; *word; word++)
-        buffer_format(&quoted, *word == '\'' ? "'\\%c'" : "%c", *word);
-    return text_format(arena, "'%s'", buffer_text(&quoted));
+    return text_format(arena, "'%s'", text_replace(arena, word, "'", "'\\''"));
 }
 
 static char *read_line(Arena *arena)

@@ -2,7 +2,6 @@
 #include "os/windows/win32.h"
 
 #include <process.h>
-#include <string.h>
 
 static unsigned __stdcall thread_run(void *thread)
 {
@@ -18,10 +17,8 @@ bool os_start_thread(OsThread *thread)
 
 void os_join_thread(OsThread *thread)
 {
-    HANDLE handle;
-    memcpy(&handle, &thread->handle, sizeof handle);
-    WaitForSingleObject(handle, INFINITE);
-    CloseHandle(handle);
+    WaitForSingleObject((HANDLE)thread->handle, INFINITE);
+    CloseHandle((HANDLE)thread->handle);
 }
 
 /* Unlike a semaphore, these need no closing. */
