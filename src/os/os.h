@@ -236,9 +236,6 @@ void os_counter_raise(OsCounter *counter);
 /* Waits until it is above zero, and lowers it. */
 void os_counter_take(OsCounter *counter);
 
-/* Calls `work` in up to `count` threads at once, this one among them, and waits for all. There may
- * be fewer calls than that, so they must share the work out themselves. */
-void os_work_in_threads(size_t count, void (*work)(void *state), void *state);
 void os_sleep(int64_t milliseconds);
 
 /* ---- The user and the clock ---- */

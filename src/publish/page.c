@@ -48,12 +48,10 @@ static const RequirementText compiler_texts[] = {
 /* A build's place in the grid. The texts are HTML. */
 typedef struct {
     const Build *build;
-    const char *row;
-    int64_t cuda; /* its major, or 0 */
+    const char *row, *column;
 } GridEntry;
 
 typedef LIST(GridEntry) GridEntries;
-typedef LIST(int64_t) Columns;
 
 static const char *requirement_render(Arena *arena, const Requirement *need,
                                       const RequirementText *form)
@@ -90,9 +88,10 @@ static GridEntry entry_of(Arena *arena, const Build *build)
         text_format(arena, "%s%s%s", os ? os : "any system", arch ? " " : "", arch ? arch : "");
     const CudaCode *code = build_cuda(build);
     const char *cuda = code ? code->toolkit : requirement_text(build->needs, "torch_cuda");
+    int64_t major = cuda ? numbers_part(cuda, 0) : 0;
     const char *abi = requirements_render(arena, build, abi_texts, COUNT_OF(abi_texts));
     return (GridEntry){build, text_format(arena, "%s%s", html_escape(arena, platform), abi),
-                       cuda ? numbers_part(cuda, 0) : 0};
+                       major ? text_format(arena, "CUDA %" PRId64, major) : "CPU"};
 }
 
 /* As people sort: torch 2.9 before torch 2.10. */
@@ -122,29 +121,16 @@ static int compare_entries(const void *first, const void *second)
                        (a->build->revision > b->build->revision);
 }
 
-static int compare_columns(const void *first, const void *second)
+static int compare_columns(const void *a, const void *b)
 {
-    const int64_t *a = first, *b = second;
-    return (*a > *b) - (*a < *b);
+    return natural_compare(*(const Text *)a, *(const Text *)b);
 }
 
-static Columns columns_of(Arena *arena, GridEntries entries)
-{
-    Columns all = {0}, columns = {0};
-    FOR_EACH (const GridEntry, entry, entries)
-        LIST_PUSH(arena, &all, entry->cuda);
-    LIST_SORT(&all, compare_columns);
-    FOR_EACH (const int64_t, cuda, all)
-        if (cuda == all.items || *cuda != cuda[-1])
-            LIST_PUSH(arena, &columns, *cuda);
-    return columns;
-}
-
-static void cell_render(Buffer *page, GridEntries row, int64_t cuda)
+static void cell_render(Buffer *page, GridEntries row, const char *column)
 {
     FOR_EACH (const GridEntry, entry, row) {
         const Build *build = entry->build;
-        if (entry->cuda != cuda)
+        if (!text_equal(entry->column, column))
             continue;
         buffer_format(page, "<td class=\"%s\" title=\"%s\">%s%s</td>",
                       build->yanked ? "yanked" : "built", html_escape(page->arena, build->label),
@@ -157,15 +143,15 @@ static void cell_render(Buffer *page, GridEntries row, int64_t cuda)
     buffer_add_text(page, "<td>–</td>");
 }
 
-static void rows_render(Buffer *page, GridEntries entries, Columns columns)
+static void rows_render(Buffer *page, GridEntries entries, TextList columns)
 {
     for (size_t start = 0, end = 0; start < entries.count; start = end) {
         while (end < entries.count && text_equal(entries.items[end].row, entries.items[start].row))
             end++;
         buffer_format(page, "<tr><th scope=\"row\">%s</th>", entries.items[start].row);
-        FOR_EACH (const int64_t, cuda, columns)
+        FOR_EACH (Text, column, columns)
             cell_render(page, (GridEntries){entries.items + start, end - start, end - start},
-                        *cuda);
+                        *column);
         buffer_add_text(page, "</tr>\n");
     }
 }
@@ -189,11 +175,13 @@ static void grid_render(Buffer *page, Builds builds)
     FOR_EACH (BuildRef, build, builds)
         LIST_PUSH(page->arena, &entries, entry_of(page->arena, *build));
     LIST_SORT(&entries, compare_entries);
-    Columns columns = columns_of(page->arena, entries);
+    TextList columns = {0};
+    FOR_EACH (const GridEntry, entry, entries)
+        text_list_add_once(page->arena, &columns, entry->column);
+    LIST_SORT(&columns, compare_columns);
     buffer_add_text(page, "<div class=\"grid\"><table>\n<tr><th scope=\"col\">Built for</th>");
-    FOR_EACH (const int64_t, cuda, columns)
-        buffer_format(page, "<th scope=\"col\">%s</th>",
-                      *cuda ? text_format(page->arena, "CUDA %" PRId64, *cuda) : "CPU");
+    FOR_EACH (Text, column, columns)
+        buffer_format(page, "<th scope=\"col\">%s</th>", *column);
     buffer_add_text(page, "</tr>\n");
     rows_render(page, entries, columns);
     buffer_add_text(page, "</table></div>\n");

@@ -6,9 +6,8 @@
 
 static Repository repository_at(Arena *arena, const char *folder, const Credentials *credentials)
 {
-    Repository repository = {.arena = arena, .folder = folder, .credentials = *credentials};
-    repository.fetcher = (Fetcher){.arena = arena, .location = os_absolute_path(arena, folder)};
-    return repository;
+    return (Repository){arena, folder, *credentials,
+                        .fetcher = {.arena = arena, .location = os_absolute_path(arena, folder)}};
 }
 
 /* New files are as open as the old, or a stricter umask would hide them from the web server. */

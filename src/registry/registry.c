@@ -110,16 +110,12 @@ static bool index_read(Target *target, Index *index, Error *err)
     const char *registry = target->registry->config.name;
     if (!contents_load(target, PACKED_FORM, err))
         return false;
-    if (!target->contents.data || !index_unpack(arena, target->contents, registry, index)) {
-        if (!contents_load_or_fetch(target, err))
-            return false;
-        if (!index_parse(arena, target->contents, registry, index, err))
-            return fail_while(err, "could not read `%s`", target->file.name);
-        if (target->db.database && !trust_db_save_contents(&target->db, &target->file, PACKED_FORM,
-                                                           index_pack(arena, index), err))
-            return false;
-    }
-    return index_check_name(arena, index, target->file.name, err);
+    if (target->contents.data && index_unpack(arena, target->contents, registry, index))
+        return index_check_name(arena, index, target->file.name, err);
+    return contents_load_or_fetch(target, err) &&
+           index_parse_target(arena, target->contents, registry, target->file.name, index, err) &&
+           (!target->db.database || trust_db_save_contents(&target->db, &target->file, PACKED_FORM,
+                                                           index_pack(arena, index), err));
 }
 
 const Build *registry_own_build(const Registry *registry, const Build *build)

@@ -100,7 +100,13 @@ static void parse_repeatedly(void *mismatches)
 static void test_threads(void)
 {
     atomic_int mismatches = 0;
-    os_work_in_threads(4, parse_repeatedly, &mismatches);
+    OsThread threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        threads[i] = (OsThread){parse_repeatedly, .state = &mismatches};
+        EXPECT(os_start_thread(&threads[i]), "a thread starts");
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        os_join_thread(&threads[i]);
     EXPECT(mismatches == 0, "four threads");
 }
 

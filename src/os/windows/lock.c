@@ -9,15 +9,11 @@
 enum { HOLDER_SIZE = 192 };
 
 /* Locked bytes cannot be read, so the lock is on one that lies far behind the holder's name. */
-static OVERLAPPED locked_byte(void)
-{
-    return (OVERLAPPED){.OffsetHigh = 1};
-}
+#define LOCKED_BYTE ((OVERLAPPED){.OffsetHigh = 1})
 
 static bool lock_take(HANDLE handle, DWORD flags)
 {
-    OVERLAPPED place = locked_byte();
-    return LockFileEx(handle, LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &place);
+    return LockFileEx(handle, LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &LOCKED_BYTE);
 }
 
 /* False for a file that somebody else wrote. That one serves as a lock too, and is left as it is.
@@ -94,7 +90,6 @@ void os_confirm_lock(const OsLock *lock)
 void os_unlock(OsLock *lock)
 {
     /* Closing alone frees it too, but whenever Windows gets round to it. */
-    OVERLAPPED place = locked_byte();
-    UnlockFileEx(file_handle(&lock->file), 0, 1, 0, &place);
+    UnlockFileEx(file_handle(&lock->file), 0, 1, 0, &LOCKED_BYTE);
     os_close(&lock->file);
 }
