@@ -3,7 +3,8 @@
 
 #include "audit/state.h"
 
-AuditCheck audit_runtime_versions, audit_torch, audit_python, audit_cuda_runtime, audit_host_imports;
+AuditCheck audit_runtime_versions, audit_torch, audit_python, audit_cuda_runtime,
+    audit_host_imports;
 
 bool audit_cuda_add_code(Audit *audit, const char *path, Bytes bytes, Error *err);
 /* Once every file's has been added. */

@@ -259,7 +259,7 @@ bool overwrite_check_contents(Mirror *mirror, Error *err)
     if (!history_check(mirror, &is_ancestor, err))
         return false;
     FOR_EACH (const TufFile, target, targets->files) {
-        const TufFile *next = tuf_files_find(mirror->trust.roles[ROLE_TARGETS].files, target->name);
+        const TufFile *next = LIST_SEARCH(mirror->trust.roles[ROLE_TARGETS].files, target->name);
         if (index_is_target(target->name) && !(next && text_equal(next->sha256, target->sha256)) &&
             !index_check(mirror, target, &listed, is_ancestor, err))
             return false;

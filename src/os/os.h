@@ -211,6 +211,8 @@ typedef struct {
 bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *err);
 /* As `python`, and unlike `./python`. */
 bool os_is_bare_name(const char *text);
+/* The absolute path of the program at `path`, or NULL. */
+const char *os_program_at(Arena *arena, const char *path);
 /* Looks on PATH, unless `name` is a path. NULL when there is no such program. */
 const char *os_find_program(Arena *arena, const char *name);
 bool os_own_program(Arena *arena, const char **path, Error *err);

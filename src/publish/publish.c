@@ -77,8 +77,8 @@ static void sources_withhold(const Repository *repository, const char *archive,
 {
     Arena *arena = repository->arena;
     if (!submission->sources.size || recipe_sources_are_public(arena, submission->sources) ||
-        tuf_files_find(repository->targets.files,
-                       manifest_sources_target(arena, submission->manifest.sources_digest)))
+        LIST_SEARCH(repository->targets.files,
+                    manifest_sources_target(arena, submission->manifest.sources_digest)))
         return;
     submission->sources = (Bytes){0};
     event_emit(repository->events, EVENT_NOTE,

@@ -31,7 +31,7 @@ static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
 
 bool repository_read_target(Repository *repository, const char *name, Bytes *contents, Error *err)
 {
-    const TufFile *target = tuf_files_find(repository->targets.files, name);
+    const TufFile *target = LIST_SEARCH(repository->targets.files, name);
     *contents = (Bytes){0};
     return !target ||
            trust_fetch_target(repository->arena, &repository->fetcher, target, contents, err);

@@ -10,7 +10,6 @@
 typedef struct {
     Repository *repository;
     const Events *events;
-    Catalogue catalogue;
     bool has_catalogue;
     CheckReport *report;
 } Checker;
@@ -43,12 +42,12 @@ static void metadata_check(const Checker *checker, int64_t days)
     for (Role role = ROLE_ROOT; role < ROLE_COUNT; role++)
         if (!expiry_check(arena, &repository->trust.roles[role], days, &err))
             failure_add(checker, role_name(role), &err);
-    const char *next = role_file_name(arena, ROLE_TARGETS, repository->targets.version + 1);
-    if (os_is_file(text_format(arena, "%s/metadata/%s", repository->folder, next)))
+    const char *next = role_file_path(arena, ROLE_TARGETS, repository->targets.version + 1);
+    if (os_is_file(path_join(arena, repository->folder, next)))
         event_emit(checker->events, EVENT_WARNING,
                    "`%s` is newer than the timestamp, as after a publish that was cut short; "
                    "`qpkg repo renew` completes it",
-                   next);
+                   path_name(next));
 }
 
 /* ---- Builds ---- */
@@ -125,7 +124,7 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
     checker->report->packages++;
     builds_check(checker, &index);
     return !checker->has_catalogue ||
-           LIST_FIND(checker->catalogue, CatalogueEntry, name, index.name) ||
+           LIST_FIND(checker->repository->catalogue, CatalogueEntry, name, index.name) ||
            fail(err, "the catalogue does not list it, so `qpkg search` misses it");
 }
 
@@ -156,12 +155,11 @@ static bool catalogue_check(Checker *checker, Error *err)
     Repository *repository = checker->repository;
     Bytes bytes;
     if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
-        !catalogue_parse(repository->arena, bytes, &checker->catalogue, err))
+        !catalogue_parse(repository->arena, bytes, &repository->catalogue, err))
         return false;
     checker->has_catalogue = true;
-    FOR_EACH (const CatalogueEntry, entry, checker->catalogue)
-        if (!tuf_files_find(repository->targets.files,
-                            index_target(repository->arena, entry->name)))
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
+        if (!LIST_SEARCH(repository->targets.files, index_target(repository->arena, entry->name)))
             return fail(err, "it lists `%s`, which has no index", entry->name);
     return true;
 }

@@ -192,7 +192,7 @@ static bool targets_catch_up(Repository *repository, Error *err)
     for (Metadata next; trust_fetch_role(&repository->trust, &repository->fetcher, ROLE_TARGETS,
                                          repository->targets.version + 1, &next, err);) {
         FOR_EACH (const TufFile, file, next.files) {
-            const TufFile *before = tuf_files_find(repository->targets.files, file->name);
+            const TufFile *before = LIST_SEARCH(repository->targets.files, file->name);
             if ((!before || !text_equal(before->sha256, file->sha256)) && !is_summary(file->name))
                 event_emit(repository->events, EVENT_NOTE,
                            "an earlier publish signed a change to `%s` that the timestamp does not "

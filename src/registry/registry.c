@@ -28,7 +28,7 @@ static bool target_find(Registry *registry, const char *name, Target *target, Er
 {
     *target = (Target){.registry = registry};
     if (!registry->trust_db_path) {
-        const TufFile *listed = tuf_files_find(registry->trust.roles[ROLE_TARGETS].files, name);
+        const TufFile *listed = LIST_SEARCH(registry->trust.roles[ROLE_TARGETS].files, name);
         target->file = listed ? *listed : (TufFile){0};
         return true;
     }

@@ -249,7 +249,7 @@ bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *
                                : checksums.data || !is_checked;
     if (!*is_intact)
         damage_warn(db, checksums_row.name);
-    const TufFile *found = *is_intact ? tuf_files_find(targets, name) : NULL;
+    const TufFile *found = *is_intact ? LIST_SEARCH(targets, name) : NULL;
     *target = found ? *found : (TufFile){.name = name};
     return true;
 }

@@ -16,16 +16,11 @@ const char *role_name(Role role)
     return names[role];
 }
 
-const char *role_file_name(Arena *arena, Role role, int64_t version)
-{
-    if (role == ROLE_TIMESTAMP)
-        return "timestamp.json";
-    return text_format(arena, "%" PRId64 ".%s.json", version, role_name(role));
-}
-
 const char *role_file_path(Arena *arena, Role role, int64_t version)
 {
-    return path_join(arena, "metadata", role_file_name(arena, role, version));
+    if (role == ROLE_TIMESTAMP)
+        return "metadata/timestamp.json";
+    return text_format(arena, "metadata/%" PRId64 ".%s.json", version, role_name(role));
 }
 
 const char *tuf_target_path(Arena *arena, const TufFile *target)
@@ -35,14 +30,9 @@ const char *tuf_target_path(Arena *arena, const TufFile *target)
                        target->sha256, name);
 }
 
-TufFile *tuf_files_find(TufFiles files, const char *name)
-{
-    return LIST_SEARCH(files, name);
-}
-
 void tuf_files_put(Arena *arena, TufFiles *files, TufFile file)
 {
-    TufFile *place = tuf_files_find(*files, file.name);
+    TufFile *place = LIST_SEARCH(*files, file.name);
     if (!place) {
         LIST_PUSH(arena, files, file);
         place = &files->items[files->count - 1];

@@ -7,9 +7,7 @@
 typedef enum { ROLE_ROOT, ROLE_TIMESTAMP, ROLE_SNAPSHOT, ROLE_TARGETS, ROLE_COUNT } Role;
 
 const char *role_name(Role role);
-/* `timestamp.json`, `3.targets.json` */
-const char *role_file_name(Arena *arena, Role role, int64_t version);
-/* The same, with `metadata/` before it. */
+/* `metadata/timestamp.json`, `metadata/3.targets.json` */
 const char *role_file_path(Arena *arena, Role role, int64_t version);
 
 /* A target, or metadata that other metadata lists. */
@@ -20,12 +18,10 @@ typedef struct {
     const char *sha256; /* NULL when metadata leaves it out */
 } TufFile;
 
-typedef LIST(TufFile) TufFiles;
+typedef LIST(TufFile) TufFiles; /* sorted by name */
 
 /* Where a target is stored, as `targets/packages/HASH.NAME.json`. */
 const char *tuf_target_path(Arena *arena, const TufFile *target);
-/* They are sorted by name. */
-TufFile *tuf_files_find(TufFiles files, const char *name);
 /* In place of any of that name. */
 void tuf_files_put(Arena *arena, TufFiles *files, TufFile file);
 

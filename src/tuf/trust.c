@@ -1,6 +1,7 @@
 #include "tuf/trust.h"
 
 #include "base/date.h"
+#include "base/path.h"
 #include "format/index.h"
 
 #include <inttypes.h>
@@ -84,7 +85,7 @@ static bool role_fetch(Fetcher *fetcher, Role role, const TufFile *expected, con
         ok = signatures_check(metadata, &metadata->signers[ROLE_ROOT], "its own", err);
     if (ok)
         return true;
-    error_wrap(err, "`%s` cannot be trusted", role_file_name(arena, role, expected->version));
+    error_wrap(err, "`%s` cannot be trusted", path_name(path));
     return fetch_note_web_page(fetcher, bytes, err);
 }
 
@@ -164,7 +165,7 @@ static bool root_update(Trust *trust, Fetcher *fetcher, int64_t now, Error *err)
 static bool listing_check(const Metadata *old, const Metadata *new, Error *err)
 {
     FOR_EACH (const TufFile, before, old->files) {
-        const TufFile *after = tuf_files_find(new->files, before->name);
+        const TufFile *after = LIST_SEARCH(new->files, before->name);
         if (!after || after->version < before->version)
             return fail_rollback(err, before->name, after ? after->version : 0, before->version);
     }
@@ -194,8 +195,8 @@ static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t
 {
     Arena *arena = fetcher->arena;
     Metadata *current = &trust->roles[role], served;
-    const TufFile *named = tuf_files_find(trust->roles[role - 1].files,
-                                          text_format(arena, "%s.json", role_name(role)));
+    const TufFile *named =
+        LIST_SEARCH(trust->roles[role - 1].files, text_format(arena, "%s.json", role_name(role)));
     const char *sha256 =
         role == ROLE_TARGETS ? trust->targets_sha256 : crypto_sha256(arena, current->bytes);
     if (current->version == named->version && (!named->sha256 || text_equal(named->sha256, sha256)))

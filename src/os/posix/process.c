@@ -1,8 +1,6 @@
 /* Finds and runs other programs. */
 #include "os/os.h"
 
-#include "base/path.h"
-#include "os/machine.h"
 #include "os/posix/failure.h"
 
 #include <errno.h>
@@ -157,27 +155,14 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *outcome, Error *e
     return ok;
 }
 
-static bool is_program(const char *path)
+const char *os_program_at(Arena *arena, const char *path)
 {
-    return os_is_file(path) && access(path, X_OK) == 0;
+    return os_is_file(path) && access(path, X_OK) == 0 ? os_absolute_path(arena, path) : NULL;
 }
 
 bool os_is_bare_name(const char *text)
 {
     return !strchr(text, '/');
-}
-
-const char *os_find_program(Arena *arena, const char *name)
-{
-    if (!os_is_bare_name(name))
-        return is_program(name) ? os_absolute_path(arena, name) : NULL;
-    TextList folders = os_variable_folders(arena, "PATH");
-    FOR_EACH (Text, folder, folders) {
-        const char *path = path_join(arena, *folder, name);
-        if (is_program(path))
-            return os_absolute_path(arena, path);
-    }
-    return NULL;
 }
 
 bool os_own_program(Arena *arena, const char **path, Error *err)

@@ -43,46 +43,45 @@ static bool private_descriptor(Arena *arena, PSECURITY_DESCRIPTOR *descriptor)
                                                                 NULL);
 }
 
-static bool open_to_write(const wchar_t *path, SECURITY_ATTRIBUTES *security, DWORD disposition,
-                          HANDLE *handle)
+static bool open_to_write(const char *path, SECURITY_ATTRIBUTES *security, DWORD disposition,
+                          OsFile *file, Error *err)
 {
+    Arena scratch = {0};
+    const wchar_t *wide = wide_from_path(&scratch, path);
     BusyRetry retry = USUAL_RETRY;
+    HANDLE handle;
     do
-        *handle = CreateFileW(path, GENERIC_WRITE, SHARE_ALL, security, disposition,
-                              FILE_ATTRIBUTE_NORMAL, NULL);
-    while (*handle == INVALID_HANDLE_VALUE && busy_retry_wait(&retry));
-    return *handle != INVALID_HANDLE_VALUE;
+        handle = CreateFileW(wide, GENERIC_WRITE, SHARE_ALL, security, disposition,
+                             FILE_ATTRIBUTE_NORMAL, NULL);
+    while (handle == INVALID_HANDLE_VALUE && busy_retry_wait(&retry));
+    bool ok = handle != INVALID_HANDLE_VALUE || fail_windows(err, "create", path);
+    arena_release(&scratch);
+    *file = (OsFile){(intptr_t)handle, path};
+    return ok;
 }
 
 bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
 {
     Arena scratch = {0};
     SECURITY_ATTRIBUTES security = {.nLength = sizeof security};
-    HANDLE handle = INVALID_HANDLE_VALUE;
     bool ok =
-        ((privacy == OS_SHARED || private_descriptor(&scratch, &security.lpSecurityDescriptor)) &&
-         open_to_write(wide_from_path(&scratch, path), &security, CREATE_NEW, &handle)) ||
-        fail_windows(err, "create", path);
+        (privacy == OS_SHARED || private_descriptor(&scratch, &security.lpSecurityDescriptor) ||
+         fail_windows(err, "create", path)) &&
+        open_to_write(path, &security, CREATE_NEW, file, err);
     LocalFree(security.lpSecurityDescriptor);
     arena_release(&scratch);
-    *file = (OsFile){(intptr_t)handle, path};
     return ok;
 }
 
 bool os_open_to_extend_in_place(const char *path, uint64_t kept, OsFile *file, Error *err)
 {
-    Arena scratch = {0};
-    HANDLE handle;
-    bool ok = open_to_write(wide_from_path(&scratch, path), NULL, OPEN_ALWAYS, &handle) ||
-              fail_windows(err, "create", path);
-    arena_release(&scratch);
-    *file = (OsFile){(intptr_t)handle, path};
-    if (ok &&
-        !(os_seek(file, kept, err) && (SetEndOfFile(handle) || fail_windows(err, "write", path)))) {
-        os_close(file);
+    if (!open_to_write(path, NULL, OPEN_ALWAYS, file, err))
         return false;
-    }
-    return ok;
+    if (os_seek(file, kept, err) &&
+        (SetEndOfFile(file_handle(file)) || fail_windows(err, "write", path)))
+        return true;
+    os_close(file);
+    return false;
 }
 
 bool os_size(OsFile *file, uint64_t *size, Error *err)

@@ -37,8 +37,7 @@ TextList os_python_sites(Arena *arena, const char *prefix, const char *version)
 {
     (void)version;
     TextList sites = {0};
-    LIST_PUSH(arena, &sites, prefix);
-    LIST_PUSH(arena, &sites, path_join(arena, prefix, "Lib/site-packages"));
+    TEXT_LIST_ADD(arena, &sites, prefix, path_join(arena, prefix, "Lib/site-packages"));
     return sites;
 }
 

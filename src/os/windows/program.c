@@ -3,7 +3,6 @@
 #include "os/windows/win32.h"
 
 #include "base/path.h"
-#include "os/machine.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@ static bool is_advertisement(Arena *arena, const char *path)
     return target && text_equal(path_name(target), "AppInstallerPythonRedirector.exe");
 }
 
-static const char *program_at(Arena *arena, const char *path)
+const char *os_program_at(Arena *arena, const char *path)
 {
     if (!text_ends_with(text_lower(arena, path), ".exe"))
         path = text_format(arena, "%s.exe", path);
@@ -27,19 +26,6 @@ static const char *program_at(Arena *arena, const char *path)
 bool os_is_bare_name(const char *text)
 {
     return !strpbrk(text, "/\\:");
-}
-
-const char *os_find_program(Arena *arena, const char *name)
-{
-    if (!os_is_bare_name(name))
-        return program_at(arena, name);
-    TextList folders = os_variable_folders(arena, "PATH");
-    FOR_EACH (Text, folder, folders) {
-        const char *program = program_at(arena, path_join(arena, *folder, name));
-        if (program)
-            return program;
-    }
-    return NULL;
 }
 
 bool os_own_program(Arena *arena, const char **path, Error *err)
