@@ -141,16 +141,13 @@ static void provides_read(Reader *reader, const Json *object, Provides *provides
                                               "a Mix application's name");
     const Json *jit = read_member(reader, object, "jit", JSON_ARRAY, OPTIONAL);
     size_t fingerprints = 0, importers = 0;
-    FOR_EACH_MEMBER (item, jit) {
-        JitExtension extension =
-            jit_read(reader, reader_expect(reader, item, JSON_OBJECT), provides->modules);
+    FOR_EACH_OBJECT (item, reader, jit) {
+        JitExtension extension = jit_read(reader, item, provides->modules);
         fingerprints += extension.fingerprints.count;
         importers += extension.importers.count;
         if (fingerprints > SHORT_LIST_LIMIT || importers > SHORT_LIST_LIMIT)
             reader_fail(reader, jit, "has more than the limit of %d fingerprints or importers",
                         SHORT_LIST_LIMIT);
-        if (!reader->ok)
-            return;
         LIST_PUSH(reader->arena, &provides->jit, extension);
     }
 }

@@ -60,16 +60,13 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
     index->summary = read_text(&reader, reader.root, "summary", OPTIONAL);
     index->license = read_text(&reader, reader.root, "license", OPTIONAL);
     const Json *entries = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, entries) {
-        const Json *entry = reader_expect(&reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (entry, &reader, entries) {
         Build *build = ARENA_NEW(arena, Build);
         *build = (Build){.name = index->name, .registry = registry};
         entry_read(&reader, entry, build);
         build->yanked = read_text(&reader, entry, "yanked", OPTIONAL);
         if (registry)
             build->hashes = hashes_read(&reader, entry);
-        if (!reader.ok)
-            break;
         LIST_PUSH(arena, &index->builds, build);
     }
     return reader.ok;
@@ -142,8 +139,7 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
     Reader reader = reader_open_format(arena, bytes, err);
     *catalogue = (Catalogue){0};
     const Json *packages = read_member(&reader, reader.root, "packages", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, packages) {
-        const Json *object = reader_expect(&reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, &reader, packages) {
         CatalogueEntry entry = {.name = read_name(&reader, object, "name")};
         entry.version = read_text(&reader, object, "version", REQUIRED);
         entry.summary = read_text(&reader, object, "summary", REQUIRED);

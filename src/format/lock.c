@@ -68,12 +68,11 @@ bool lock_parse(Arena *arena, Bytes bytes, Lock *lock, Error *err)
     Reader reader = reader_open_saved(arena, bytes, err);
     *lock = (Lock){.requests = resolved_read_wishes(&reader, reader.root, "requests")};
     const Json *list = read_short_list(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list)
-        registry_read(&reader, reader_expect(&reader, item, JSON_OBJECT), lock);
+    FOR_EACH_OBJECT (item, &reader, list)
+        registry_read(&reader, item, lock);
     list = read_short_list(&reader, reader.root, "profiles", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list)
-        LIST_PUSH(arena, &lock->profiles,
-                  profile_read(&reader, reader_expect(&reader, item, JSON_OBJECT), lock));
+    FOR_EACH_OBJECT (item, &reader, list)
+        LIST_PUSH(arena, &lock->profiles, profile_read(&reader, item, lock));
     return reader.ok;
 }
 

@@ -69,10 +69,8 @@ static PackageFiles files_read(Reader *reader)
     if (json_count(list) > FILE_COUNT_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d files", FILE_COUNT_LIMIT);
     uint64_t total = 0;
-    FOR_EACH_MEMBER (item, list) {
-        PackageFile file = file_read(reader, reader_expect(reader, item, JSON_OBJECT));
-        if (!reader->ok)
-            return files;
+    FOR_EACH_OBJECT (item, reader, list) {
+        PackageFile file = file_read(reader, item);
         total += file.size;
         if (total > UNPACKED_SIZE_LIMIT)
             reader_fail(reader, list, "adds up to more than the limit of 64 GiB");

@@ -133,12 +133,11 @@ bool matrix_parse(Arena *arena, Bytes bytes, Matrix *matrix, Error *err)
                        "$schema format cells torch toolchains pythons installers cmake");
     *matrix = (Matrix){.text = json_print(arena, root)};
     const Json *plain = read_member(&reader, root, "cells", JSON_ARRAY, OPTIONAL);
-    FOR_EACH_MEMBER (item, plain)
-        cell_add(arena, &matrix->cells,
-                 plain_cell_read(&reader, reader_expect(&reader, item, JSON_OBJECT)));
+    FOR_EACH_OBJECT (item, &reader, plain)
+        cell_add(arena, &matrix->cells, plain_cell_read(&reader, item));
     const Json *rows = read_member(&reader, root, "torch", JSON_ARRAY, OPTIONAL);
-    FOR_EACH_MEMBER (item, rows)
-        torch_row_read(&reader, reader_expect(&reader, item, JSON_OBJECT), &matrix->cells);
+    FOR_EACH_OBJECT (item, &reader, rows)
+        torch_row_read(&reader, item, &matrix->cells);
     cell_add(arena, &matrix->cells, (Cell){.id = ANY_CELL});
     matrix->installers =
         read_texts(&reader, root, "installers", json_count(rows) ? REQUIRED : OPTIONAL);

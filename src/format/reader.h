@@ -56,3 +56,11 @@ TextList read_texts(Reader *reader, const Json *object, const char *key, Presenc
 TextList reader_expect_texts(Reader *reader, const Json *array);
 /* 32 bytes in hex. */
 const char *read_digest(Reader *reader, const Json *object, const char *key);
+
+/* `object` is each item of a list of objects in turn, until there is a fault. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
+#define FOR_EACH_OBJECT(object, reader, list)                                                      \
+    for (const Json *object = json_first(list);                                                    \
+         object && reader_expect((reader), object, JSON_OBJECT) == object;                         \
+         object = json_next(object))
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -99,8 +99,7 @@ static void extensions_read(Reader *reader, Recipe *recipe)
 {
     const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
     Requirements needs = recipe->build.needs;
-    FOR_EACH_MEMBER (item, list) {
-        const Json *object = reader_expect(reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, reader, list) {
         RecipeExtension extension = extension_read(reader, object);
         if (LIST_FIND(recipe->extensions, RecipeExtension, module, extension.module))
             reader_fail(reader, object, "is a second module `%s`", extension.module);
@@ -173,9 +172,8 @@ static void contents_read(Reader *reader, Recipe *recipe)
                   (RecipeFiles){json_key(member), reader_expect_texts(reader, member)});
     }
     const Json *libraries = read_member(reader, reader->root, "libraries", JSON_ARRAY, OPTIONAL);
-    FOR_EACH_MEMBER (item, libraries)
-        LIST_PUSH(reader->arena, &recipe->libraries,
-                  library_read(reader, reader_expect(reader, item, JSON_OBJECT)));
+    FOR_EACH_OBJECT (item, reader, libraries)
+        LIST_PUSH(reader->arena, &recipe->libraries, library_read(reader, item));
 }
 
 static void kind_read(Reader *reader, Recipe *recipe)
@@ -208,9 +206,8 @@ static void declared_read(Reader *reader, Build *build)
     reader_allow_keys(reader, needs, fit_keys(reader->arena));
     reader_allow_words(reader, provides, "modules jit applications");
     const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
-    FOR_EACH_MEMBER (item, jit)
-        reader_allow_words(reader, reader_expect(reader, item, JSON_OBJECT),
-                           "name module fingerprints importers");
+    FOR_EACH_OBJECT (item, reader, jit)
+        reader_allow_words(reader, item, "name module fingerprints importers");
     entry_read_declared(reader, reader->root, build);
     FOR_EACH (const Requirement, need, build->needs)
         if (!fit_understands(need))

@@ -101,8 +101,7 @@ bool registry_configs_parse(Arena *arena, Bytes bytes, RegistryConfigs *configs,
     Reader reader = reader_open_saved(arena, bytes, err);
     *configs = (RegistryConfigs){0};
     const Json *list = read_member(&reader, reader.root, "registries", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list) {
-        const Json *object = reader_expect(&reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, &reader, list) {
         RegistryConfig config = registry_config_read_address(&reader, object);
         location_clean(&reader, object, &config, &config.location);
         FOR_EACH (Text, fallback, config.fallbacks)

@@ -30,9 +30,8 @@ Wishes resolved_read_wishes(Reader *reader, const Json *object, const char *key)
 {
     Wishes wishes = {0};
     const Json *list = read_short_list(reader, object, key, JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list)
-        LIST_PUSH(reader->arena, &wishes,
-                  wish_read(reader, reader_expect(reader, item, JSON_OBJECT)));
+    FOR_EACH_OBJECT (item, reader, list)
+        LIST_PUSH(reader->arena, &wishes, wish_read(reader, item));
     return wishes;
 }
 
@@ -40,9 +39,8 @@ Builds resolved_read_builds(Reader *reader, const Json *object)
 {
     Builds builds = {0};
     const Json *list = read_short_list(reader, object, "builds", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list)
-        LIST_PUSH(reader->arena, &builds,
-                  build_read(reader, reader_expect(reader, item, JSON_OBJECT)));
+    FOR_EACH_OBJECT (item, reader, list)
+        LIST_PUSH(reader->arena, &builds, build_read(reader, item));
     return builds;
 }
 

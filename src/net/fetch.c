@@ -150,7 +150,6 @@ static bool reply_start(Fetcher *fetcher, const char *path, uint64_t offset, uin
 bool fetch_start(Fetcher *fetcher, const char *path, uint64_t offset, uint64_t size, Error *err)
 {
     fetch_stop(fetcher);
-    arena_release(&fetcher->scratch);
     bool ok = location_is_remote(fetcher->location) ? reply_start(fetcher, path, offset, size, err)
               : location_is_tar(fetcher->location)  ? member_start(fetcher, path, offset, err)
                                                     : file_start(fetcher, path, offset, err);

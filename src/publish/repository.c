@@ -48,9 +48,8 @@ static bool is_page_ours(const Repository *repository, const char *page)
 {
     Arena *arena = repository->arena;
     const char *path = path_join(arena, repository->folder, page);
-    Bytes shown;
-    Error unreadable;
-    if (!os_read_file(arena, path, INDEX_SIZE_LIMIT, &shown, &unreadable))
+    Bytes shown = os_file_contents(arena, path, INDEX_SIZE_LIMIT);
+    if (!shown.data)
         return os_look(path).kind == OS_NOTHING;
     const char *target = layout_page_target(arena, page, shown);
     return os_is_file(path_join(arena, repository->folder, target)) ||

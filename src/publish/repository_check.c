@@ -132,9 +132,8 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
 static void page_check(Arena *arena, const Checker *checker, const char *target, Bytes bytes)
 {
     const char *path = path_join(arena, checker->repository->folder, target + strlen(SITE_PREFIX));
-    Bytes shown;
-    Error err;
-    if (!os_read_file(arena, path, bytes.size, &shown, &err) || !bytes_equal(shown, bytes))
+    Bytes shown = os_file_contents(arena, path, bytes.size);
+    if (!shown.data || !bytes_equal(shown, bytes))
         event_emit(checker->events, EVENT_WARNING,
                    "`%s` is not the page that was signed; delete it, and run `qpkg repo renew`",
                    path);

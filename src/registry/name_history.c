@@ -23,8 +23,7 @@ static bool record_parse(Arena *arena, Bytes bytes, NameHistory *history, Error 
 {
     Reader reader = reader_open_saved(arena, bytes, err);
     const Json *list = read_short_list(&reader, reader.root, "holders", JSON_ARRAY, REQUIRED);
-    FOR_EACH_MEMBER (item, list) {
-        const Json *object = reader_expect(&reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, &reader, list) {
         NameHistoryEntry entry = {.fingerprint = read_digest(&reader, object, "fingerprint")};
         entry.is_removed = read_flag(&reader, object, "removed", REQUIRED);
         entry_add(arena, history, entry);

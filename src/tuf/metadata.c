@@ -115,8 +115,7 @@ static Builders builders_read(Reader *reader, const Json *policy, const char *ke
 {
     Builders builders = {0};
     const Json *list = read_member(reader, policy, key, JSON_ARRAY, presence);
-    FOR_EACH_MEMBER (item, list) {
-        const Json *object = reader_expect(reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, reader, list) {
         Builder builder = {.packages = read_texts(reader, object, "packages", REQUIRED)};
         Bytes line = bytes_of(read_text(reader, object, "key", REQUIRED));
         if (reader->ok && !public_key_parse(reader->arena, line, &builder.key, reader->err))
@@ -148,8 +147,7 @@ static void signatures_read(Reader *reader, Metadata *metadata)
     if (json_count(list) > SIGNATURE_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d", SIGNATURE_LIMIT);
     TextList ids = {0};
-    for (const Json *item = json_first(list); item && reader->ok; item = json_next(item)) {
-        const Json *object = reader_expect(reader, item, JSON_OBJECT);
+    FOR_EACH_OBJECT (object, reader, list) {
         TufSignature signature = {.key_id = read_text(reader, object, "keyid", REQUIRED)};
         if (text_list_has(ids, signature.key_id))
             reader_fail(reader, list, "names one key twice");
