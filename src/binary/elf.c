@@ -23,14 +23,10 @@ enum {
 };
 
 typedef struct {
-    uint64_t address, offset, size;
-} Segment;
-
-typedef struct {
     Scanner *scanner;
     Binary *binary;
     unsigned word; /* 4 or 8 bytes */
-    LIST(Segment) loaded;
+    Segments loaded;
     Segment dynamic;
     uint64_t strings;
     SymbolVersion *version_by_index; /* only when symbols are read */
@@ -112,14 +108,9 @@ static bool dynamic_entry(const Elf *elf, uint64_t index, uint64_t *tag, uint64_
 /* Where in the file the table with that tag lies, or 0 when there is none. */
 static uint64_t table_offset(const Elf *elf, uint64_t sought)
 {
-    for (uint64_t i = 0, tag, address; dynamic_entry(elf, i, &tag, &address); i++) {
-        if (tag != sought)
-            continue;
-        FOR_EACH (const Segment, segment, elf->loaded)
-            if (address >= segment->address && address - segment->address < segment->size)
-                return segment->offset + (address - segment->address);
-        elf->scanner->damaged = true;
-    }
+    for (uint64_t i = 0, tag, address; dynamic_entry(elf, i, &tag, &address); i++)
+        if (tag == sought)
+            return scanner_locate(elf->scanner, elf->loaded, address);
     return 0;
 }
 

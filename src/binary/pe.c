@@ -7,16 +7,12 @@ enum { DIRECTORY_EXPORTS = 0, DIRECTORY_IMPORTS = 1, DIRECTORY_DELAYED_IMPORTS =
 enum { MAGIC_64_BITS = 0x20B, MOST_SECTIONS = 96, SECTION_HEADER_SIZE = 40 };
 
 typedef struct {
-    uint64_t address, offset, size;
-} Section;
-
-typedef struct {
     Scanner *scanner;
     Binary *binary;
     BinaryDepth depth;
     unsigned word; /* 4 or 8 bytes */
     uint64_t directories, directory_count;
-    LIST(Section) sections;
+    Segments sections;
 } Pe;
 
 /* Where the fields of one library's entry lie, in the two tables of imports. */
@@ -38,7 +34,7 @@ static void sections_read(Pe *pe, uint64_t table, uint64_t count)
     Scanner *scanner = pe->scanner;
     scanner->damaged |= count > MOST_SECTIONS;
     for (; pe->sections.count < count && !scanner->damaged; table += SECTION_HEADER_SIZE) {
-        Section section = {.address = scanner_number(scanner, table + 12, 4),
+        Segment section = {.address = scanner_number(scanner, table + 12, 4),
                            .size = scanner_number(scanner, table + 16, 4),
                            .offset = scanner_number(scanner, table + 20, 4)};
         scanner->damaged |= !scanner_holds(scanner, section.offset, section.size);
@@ -46,20 +42,11 @@ static void sections_read(Pe *pe, uint64_t table, uint64_t count)
     }
 }
 
-static uint64_t offset_of(const Pe *pe, uint64_t address)
-{
-    FOR_EACH (const Section, section, pe->sections)
-        if (address >= section->address && address - section->address < section->size)
-            return section->offset + (address - section->address);
-    pe->scanner->damaged = true;
-    return 0;
-}
-
 /* Follows the address stored at `field`. 0 when none is stored. */
 static uint64_t follow(const Pe *pe, uint64_t field)
 {
     uint64_t address = scanner_number(pe->scanner, field, 4);
-    return address ? offset_of(pe, address) : 0;
+    return address ? scanner_locate(pe->scanner, pe->sections, address) : 0;
 }
 
 static uint64_t directory_offset(const Pe *pe, uint64_t index)
@@ -73,7 +60,8 @@ static void import_names_read(const Pe *pe, uint64_t at, BinaryImport import)
     for (uint64_t entry; (entry = scanner_number(pe->scanner, at, pe->word)); at += pe->word) {
         if (entry >> (pe->word * 8 - 1))
             continue;
-        import.name = scanner_text(pe->scanner, offset_of(pe, entry) + 2);
+        import.name =
+            scanner_text(pe->scanner, scanner_locate(pe->scanner, pe->sections, entry) + 2);
         LIST_PUSH(pe->scanner->arena, &pe->binary->imports, import);
     }
 }

@@ -46,3 +46,12 @@ const char *scanner_text(Scanner *scanner, uint64_t offset)
         return "";
     return text_slice(scanner->arena, start, length);
 }
+
+uint64_t scanner_locate(Scanner *scanner, Segments loaded, uint64_t address)
+{
+    FOR_EACH (const Segment, segment, loaded)
+        if (address >= segment->address && address - segment->address < segment->size)
+            return segment->offset + (address - segment->address);
+    scanner->damaged = true;
+    return 0;
+}
