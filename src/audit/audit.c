@@ -96,6 +96,16 @@ static Requirements without_runtime_versions(Arena *arena, Requirements declared
     return rest;
 }
 
+static void sort_without_repeats(TextList *list)
+{
+    text_list_sort(list);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (kept == 0 || !text_equal(list->items[kept - 1], list->items[i]))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
 bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err)
 {
     Audit audit = {.arena = arena,
@@ -114,8 +124,8 @@ bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *er
             return false;
     if (!audit_cuda_finish(&audit, err))
         return false;
-    text_list_sort(&audit.imports.libraries);
-    text_list_sort(&audit.imports.symbols);
+    sort_without_repeats(&audit.imports.libraries);
+    sort_without_repeats(&audit.imports.symbols);
     manifest->build.needs = audit.needs;
     manifest->build.borrows = audit.borrows;
     manifest->imports = audit.imports;

@@ -28,12 +28,11 @@ bool audit_host_imports(Audit *audit, const AuditedFile *file, Error *err)
     FOR_EACH (Text, name, file->binary.needed)
         if (comes_with_host(audit, file, *name))
             LIST_PUSH(audit->arena, &libraries, *name);
-    FOR_EACH (Text, name, libraries)
-        text_list_add_once(audit->arena, &audit->imports.libraries, *name);
+    text_list_add_all(audit->arena, &audit->imports.libraries, libraries);
     FOR_EACH (const BinaryImport, import, file->binary.imports)
         if (libraries.count && !import->weak &&
             (import->library ? text_list_has(libraries, import->library)
                              : !is_from_elsewhere(audit, import->name)))
-            text_list_add_once(audit->arena, &audit->imports.symbols, import->name);
+            LIST_PUSH(audit->arena, &audit->imports.symbols, import->name);
     return true;
 }
