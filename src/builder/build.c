@@ -14,6 +14,15 @@
 #include "solve/fit.h"
 #include "wrap/crypto.h"
 
+static const Kind copies_only = {0};
+static const Kind *const kinds[] = {
+    [RECIPE_C] = &kind_c_library,
+    [RECIPE_PYTHON] = &copies_only,
+    [RECIPE_EXTENSION] = &kind_torch_extension,
+    [RECIPE_CMAKE] = &kind_cmake,
+};
+_Static_assert(COUNT_OF(kinds) == RECIPE_KIND_COUNT, "each kind of recipe needs a row");
+
 static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
 {
     FOR_EACH (Text, module, manifest->build.provides.modules) {
@@ -150,7 +159,7 @@ bool build_run(BuildJob job, BuildResult *result, Error *err)
                    "`%s` has only a `v1` fingerprint, which answers no call; record the script "
                    "again with `qpkg new --from-jit`",
                    unanswered);
-    const Kind *kind = kinds_find(job.recipe.kind);
+    const Kind *kind = kinds[job.recipe.kind];
     CompilerInputs inputs = {0};
     if (kind->list_inputs)
         kind->list_inputs(job.arena, &job.recipe, &inputs);

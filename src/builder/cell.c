@@ -1,6 +1,5 @@
 #include "builder/cell.h"
 
-#include "base/named_file.h"
 #include "builder/requirements.h"
 #include "os/os.h"
 

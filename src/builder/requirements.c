@@ -1,5 +1,7 @@
 #include "builder/requirements.h"
 
+#include "model/gpu.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -62,8 +64,7 @@ static void torch_require(Arena *arena, const Recipe *recipe, const Host *host, 
 
 CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered)
 {
-    const char *gpu = recipe->oldest_gpu ? recipe->oldest_gpu : "0.0";
-    int64_t oldest = 10 * numbers_part(gpu, 0) + numbers_part(gpu, 1);
+    int64_t oldest = recipe->oldest_gpu ? capability_of(recipe->oldest_gpu) : 0;
     CudaCode code = {offered.toolkit, .optional = !recipe->needs_gpu};
     FOR_EACH (Text, target, offered.sm)
         if (numbers_part(*target, 0) >= oldest)

@@ -47,6 +47,7 @@ static bool option_take(Invocation *invocation, TextList arguments, size_t *at, 
                                        : arguments.items[++*at];
     if (option->value && !value[0])
         return fail_as(err, ERROR_USAGE, "`%s` needs a value: %s", flag, option->value);
+    invocation->given |= (OptionSet)1 << id;
     if (id != OPTION_REASON)
         return word_add(invocation->arena, value, &invocation->values[id], err);
     LIST_PUSH(invocation->arena, &invocation->values[id],
@@ -74,12 +75,12 @@ static bool options_check(const Invocation *invocation, Error *err)
 static bool operands_check(const Invocation *invocation, Error *err)
 {
     const Command *command = invocation->command;
-    TextList expected = text_split(invocation->arena, command->operands, ' ');
-    TextList given = invocation->operands;
+    const char *operands = command->operands ? command->operands : "";
+    TextList expected = text_split(invocation->arena, operands, ' '), given = invocation->operands;
     if (given.count < expected.count && expected.items[given.count][0] != '[')
         return fail_as(err, ERROR_USAGE, "`%s` needs %s", command->name,
                        expected.items[given.count]);
-    if (given.count > expected.count && !strstr(command->operands, "..."))
+    if (given.count > expected.count && !strstr(operands, "..."))
         return fail_as(err, ERROR_USAGE, "`%s` has no use for `%s`", command->name,
                        given.items[expected.count]);
     return !text_list_has(given, "") || fail_as(err, ERROR_USAGE, "an argument is empty");

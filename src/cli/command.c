@@ -56,8 +56,9 @@ bool command_find(const Invocation *invocation, TextList words, const Command **
 const char *command_usage(Arena *arena, const Command *command)
 {
     Buffer usage = {.arena = arena};
-    buffer_format(&usage, "qpkg %s%s%s", command->name, command->operands[0] ? " " : "",
-                  command->operands);
+    buffer_format(&usage, "qpkg %s", command->name);
+    if (command->operands)
+        buffer_format(&usage, " %s", command->operands);
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (command->needs >> id & 1)
             buffer_format(&usage, " --%s %s", option_table[id].name, option_table[id].value);

@@ -8,7 +8,7 @@
 struct Command {
     const char *name; /* one word or two */
     /* As help shows them, and as they are counted: `[X]` may be left out, `X...` repeated. */
-    const char *operands;
+    const char *operands; /* NULL for none */
     const char *summary;
     const char *details; /* further lines of help, or NULL */
     OptionSet takes, needs;

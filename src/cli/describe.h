@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/context.h"
-#include "wrap/json.h"
 
 /* `name`, `version`, `build`, `revision`, and where known `registry`, `registry_fingerprint`,
  * `digest` and `yanked`. NULL gives null. */

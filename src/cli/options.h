@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/registry_setup.h"
-#include "model/plan.h"
 
 typedef enum {
 #define OPTION(id, ...) OPTION_##id,
@@ -40,7 +39,8 @@ typedef struct {
     const CommandGroup *groups; /* every command that there is, for help and completions */
     const Command *command;
     TextList operands;
-    size_t literal_count;          /* how many words followed a `--` */
+    size_t literal_count; /* how many words followed a `--` */
+    OptionSet given;
     TextList values[OPTION_COUNT]; /* a switch that was given has one empty value */
     Context context;
 } Invocation;

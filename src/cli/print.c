@@ -159,11 +159,10 @@ void print_json(Arena *arena, const Json *json)
     os_print(OS_OUTPUT, json_print(arena, json).data);
 }
 
-void table_add(Table *table, const Text *cells, size_t count)
+void table_add(Table *table, TextList cells)
 {
     TextList row = {0};
-    for (size_t i = 0; i < count; i++)
-        LIST_PUSH(table->arena, &row, cells[i]);
+    text_list_add_all(table->arena, &row, cells);
     while (row.count > 1 && !row.items[row.count - 1][0])
         row.count--;
     LIST_PUSH(table->arena, &table->rows, row);

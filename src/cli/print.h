@@ -2,7 +2,6 @@
  * file can steer the terminal. No line shows the login of a URL. */
 #pragma once
 
-#include "base/event.h"
 #include "os/os.h"
 #include "wrap/json.h"
 
@@ -29,9 +28,7 @@ typedef struct {
     LIST(TextList) rows;
 } Table;
 
-#define TABLE_ROW(table, ...)                                                                      \
-    table_add((table), (const Text[]){__VA_ARGS__},                                                \
-              sizeof((const Text[]){__VA_ARGS__}) / sizeof(Text))
+#define TABLE_ROW(table, ...) table_add((table), TEXT_LIST(__VA_ARGS__))
 
-void table_add(Table *table, const Text *cells, size_t count);
+void table_add(Table *table, TextList cells);
 void print_table(const Table *table);

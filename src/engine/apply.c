@@ -27,46 +27,43 @@ void edit_verify_build(Edit *edit, const Build *build)
         LIST_PUSH(context->arena, &edit->unpack_again, build->name);
 }
 
+void edit_note(Edit *edit, const char *format, ...)
+{
+    Arena *arena = edit->resolver.context->arena;
+    va_list arguments;
+    va_start(arguments, format);
+    LIST_PUSH(arena, &edit->notes, text_format_list(arena, format, arguments));
+    va_end(arguments);
+}
+
 /* ---- Planning ---- */
 
 /* Of a build that stays without having been picked again. */
-static const char *kept_note(const Resolver *resolver, const Build *build)
-{
-    Arena *arena = resolver->context->arena;
-    Mismatch mismatch = backend_fit_check(arena, &resolver->input, build);
-    if (mismatch.fact)
-        return text_format(arena, "%s no longer fits: it %s; `qpkg %s %s` picks again",
-                           build_title(arena, build), mismatch.reason,
-                           build->registry ? "upgrade" : "install", build->name);
-    if (build->registry && wishes_find(resolver->requested, build->name) &&
-        backend_leaves_gpu_idle(arena, &resolver->input, build))
-        return text_format(arena,
-                           "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
-                           build_title(arena, build), build->name);
-    return NULL;
-}
-
-static void choice_note(Edit *edit, const Decision *decision)
+static void kept_note(Edit *edit, const Build *build)
 {
     const Resolver *resolver = &edit->resolver;
     Arena *arena = resolver->context->arena;
-    const Build *chosen = decision->chosen,
-                *before = builds_find(resolver->current.builds, decision->name);
-    TextList notes =
-        chosen == before ? (TextList){0} : explain_choice(arena, &resolver->input, decision);
-    if (chosen == before)
-        LIST_PUSH(arena, &notes, kept_note(resolver, chosen));
-    else if (before && before->registry && chosen->registry &&
-             !builds_share_registry(before, chosen))
-        LIST_PUSH(arena, &notes,
-                  text_format(arena, "%s moves from registry `%s` to `%s`%s", chosen->name,
-                              before->registry, chosen->registry,
-                              text_equal(before->registry, chosen->registry)
-                                  ? ", which has another fingerprint"
-                                  : ""));
-    FOR_EACH (Text, note, notes)
-        if (*note)
-            LIST_PUSH(arena, &edit->notes, *note);
+    Mismatch mismatch = backend_fit_check(arena, &resolver->input, build);
+    if (mismatch.fact)
+        edit_note(edit, "%s no longer fits: it %s; `qpkg %s %s` picks again",
+                  build_title(arena, build), mismatch.reason,
+                  build->registry ? "upgrade" : "install", build->name);
+    else if (build->registry && wishes_find(resolver->requested, build->name) &&
+             backend_leaves_gpu_idle(arena, &resolver->input, build))
+        edit_note(edit, "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
+                  build_title(arena, build), build->name);
+}
+
+static void choice_note(Edit *edit, const Decision *decision, const Build *before)
+{
+    Arena *arena = edit->resolver.context->arena;
+    const Build *chosen = decision->chosen;
+    text_list_add_all(arena, &edit->notes, explain_choice(arena, &edit->resolver.input, decision));
+    if (before && before->registry && chosen->registry && !builds_share_registry(before, chosen))
+        edit_note(edit, "%s moves from registry `%s` to `%s`%s", chosen->name, before->registry,
+                  chosen->registry,
+                  text_equal(before->registry, chosen->registry) ? ", which has another fingerprint"
+                                                                 : "");
 }
 
 static bool plan_by_solving(Edit *edit, Plan *plan, Error *err)
@@ -75,8 +72,13 @@ static bool plan_by_solving(Edit *edit, Plan *plan, Error *err)
     Builds builds;
     if (!resolver_pick(resolver, &builds, err))
         return false;
-    FOR_EACH (const Decision, decision, resolver->solution.decisions)
-        choice_note(edit, decision);
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        const Build *before = builds_find(resolver->current.builds, decision->name);
+        if (decision->chosen == before)
+            kept_note(edit, before);
+        else
+            choice_note(edit, decision, before);
+    }
     *plan = plan_make(resolver->context->arena, &resolver->current, resolver->input.wishes, builds);
     return true;
 }

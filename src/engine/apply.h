@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/resolver.h"
-#include "model/plan.h"
 
 /* What the user asked for. */
 typedef struct {
@@ -37,3 +36,4 @@ bool apply_change(Context *context, const ChangeRequest *request, EditMaker *mak
                   ChangeReport *report, Error *err);
 /* Has the build unpacked again, unless all of its files match their digests. */
 void edit_verify_build(Edit *edit, const Build *build);
+void edit_note(Edit *edit, const char *format, ...) PRINTF_LIKE(2);

@@ -127,7 +127,7 @@ bool keys_load_either(Context *context, TextList sources, PublicKeys *publics, S
         PublicKey key;
         SecretKeys secret = {0};
         bool is_secret = source_read(arena, *source, &bytes, err) && is_secret_key(arena, bytes);
-        if (is_secret ? !keys_load_secret(context, (TextList){source, 1, 1}, &secret, err)
+        if (is_secret ? !keys_load_secret(context, TEXT_LIST(*source), &secret, err)
                       : !keys_load_public(arena, *source, &key, err))
             return false;
         LIST_PUSH(arena, publics, is_secret ? secret.items[0].public : key);

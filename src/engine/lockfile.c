@@ -32,9 +32,7 @@ static bool has_fingerprint(Registry *registry, const char *fingerprint)
 
 static Registry *local_find(const Context *context, const char *fingerprint)
 {
-    Registry *named = context->only_registry
-                          ? registry_list_find(context->registries, context->only_registry)
-                          : NULL;
+    Registry *named = registry_list_find(context->registries, context->only_registry);
     if (named && has_fingerprint(named, fingerprint))
         return named;
     FOR_EACH (RegistryRef, registry, context->registries)
@@ -62,8 +60,7 @@ static bool lock_registry_add(Context *context, const Lockfile *lockfile,
                               const RegistryConfig *listed, Registry **added, Error *err)
 {
     Arena *arena = context->arena;
-    TextList locations = {0};
-    LIST_PUSH(arena, &locations, listed->location);
+    TextList locations = TEXT_LIST(listed->location);
     text_list_add_all(arena, &locations, listed->fallbacks);
     FOR_EACH (Text, location, locations)
         if (!location_place(arena, lockfile, location, err))
@@ -112,19 +109,10 @@ bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err)
 
 /* ---- Profiles ---- */
 
-SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,
-                                  const Host *host)
-{
-    SolverInput solver_input = {.host = host, .wishes = lock->requests};
-    FOR_EACH (BuildRef, each, profile->builds)
-        solver_candidates(arena, &solver_input, (*each)->name)->kept = *each;
-    return solver_input;
-}
-
 Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
                            const Host *host, const Build **build)
 {
-    SolverInput solver_input = lockfile_solver_input(arena, lock, profile, host);
+    SolverInput solver_input = solver_input_keeping(arena, host, lock->requests, profile->builds);
     FOR_EACH (BuildRef, each, profile->builds) {
         Mismatch mismatch = backend_fit_check(arena, &solver_input, *build = *each);
         if (mismatch.fact)

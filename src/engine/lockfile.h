@@ -19,9 +19,6 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *er
  * From here on, the builds name their registries as the context does. */
 bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err);
 
-/* The lock's requests on that host, with the profile's builds kept. */
-SolverInput lockfile_solver_input(Arena *arena, const Lock *lock, const LockProfile *profile,
-                                  const Host *host);
 /* `*build` is the first of the profile's builds that does not fit. */
 Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
                            const Host *host, const Build **build);

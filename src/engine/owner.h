@@ -1,6 +1,5 @@
 /* Which registry an installed or locked build belongs to. The fingerprint decides, whatever the
- * registry is called now. Only the built-in one is known by its name: each qpkg gives it a new key.
- */
+ * registry is called now. Only the built-in one goes by name: each qpkg gives it a new key. */
 #pragma once
 
 #include "engine/context.h"

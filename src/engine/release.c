@@ -5,7 +5,6 @@
 #include "builder/sources/clean_copy.h"
 #include "engine/find.h"
 #include "format/manifest.h"
-#include "wrap/crypto.h"
 
 static Builds latest_revision(Arena *arena, Builds builds, const Version *version)
 {

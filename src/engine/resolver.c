@@ -9,12 +9,9 @@
 
 Resolver resolver_make(Context *context, const Generation *current)
 {
-    Resolver resolver = {.context = context, .current = *current, .input.host = context->host};
-    FOR_EACH (const Wish, wish, current->wishes)
-        LIST_PUSH(context->arena, &resolver.input.wishes, *wish);
-    FOR_EACH (BuildRef, build, current->builds)
-        solver_candidates(context->arena, &resolver.input, (*build)->name)->kept = *build;
-    return resolver;
+    return (Resolver){context, *current,
+                      .input = solver_input_keeping(context->arena, context->host, current->wishes,
+                                                    current->builds)};
 }
 
 void resolver_add_wishes(Resolver *resolver, Wishes requested)
@@ -124,8 +121,7 @@ static bool stale_reconsider(Resolver *resolver)
     Arena *arena = resolver->context->arena;
     Builds chosen = chosen_builds(resolver);
     FOR_EACH (const Wish, wish, resolver->requested) {
-        TextList needed = {0};
-        LIST_PUSH(arena, &needed, wish->spec.name);
+        TextList needed = TEXT_LIST(wish->spec.name);
         for (size_t i = 0; i < needed.count; i++) {
             const Build *build = builds_find(chosen, needed.items[i]);
             bool is_kept = build == solver_candidates(arena, &resolver->input, build->name)->kept;

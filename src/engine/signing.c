@@ -24,12 +24,6 @@ bool signing_note_test(Arena *arena, const char *archive, bool has_passed, Error
            os_replace_file(path, bytes_of(hashes.digest), err);
 }
 
-static bool has_passed_test(Arena *arena, const char *archive, const ArchiveHashes *hashes)
-{
-    Bytes note = os_file_contents(arena, test_note_path(arena, archive), KIB);
-    return text_equal(note.data, hashes->digest);
-}
-
 /* The archive is not opened: nothing that a recipe made is parsed next to a key. */
 bool signing_sign_archive(Arena *arena, const char *path, const SecretKey *key, Error *err)
 {
@@ -44,9 +38,10 @@ bool signing_sign_archive(Arena *arena, const char *path, const SecretKey *key, 
     if (!output_check(arena, beside, OUTPUT_SIGNATURE, err) ||
         !signed_file_hash(arena, path, &hashes, &prehash, err))
         return false;
+    Bytes note = os_file_contents(arena, test_note_path(arena, path), KIB);
     const char *comment =
         text_format(arena, "timestamp:%" PRId64 "\tfile:%s\thashed\ttest:%s", os_now(), name,
-                    has_passed_test(arena, path, &hashes) ? "passed" : "not-run");
+                    text_equal(note.data, hashes.digest) ? "passed" : "not-run");
     Signature signature = signature_make(arena, key, &prehash, comment);
     return os_replace_file(beside, signature_print(arena, &signature), err);
 }

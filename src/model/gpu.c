@@ -44,11 +44,6 @@ bool capability_is_jetson(int64_t capability)
 
 /* ---- What runs where ---- */
 
-static const char *suffix_of(const char *target)
-{
-    return target + strspn(target, DIGITS);
-}
-
 static bool share_family(int64_t a, int64_t b)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)
@@ -60,7 +55,7 @@ static bool share_family(int64_t a, int64_t b)
 bool ptx_runs_on(const char *target, int64_t capability)
 {
     int64_t number = numbers_part(target, 0);
-    const char *suffix = suffix_of(target);
+    const char *suffix = target + strspn(target, DIGITS);
     if (text_equal(suffix, "a"))
         return number == capability;
     if (text_equal(suffix, "f"))

@@ -9,7 +9,6 @@
 #include "engine/release.h"
 #include "engine/signing.h"
 #include "registry/signed_file.h"
-#include "wrap/crypto.h"
 
 #include <string.h>
 

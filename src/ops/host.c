@@ -1,7 +1,6 @@
 #include "ops/host.h"
 
 #include "format/profile.h"
-#include "format/reader.h"
 
 /* Also one with facts that this qpkg would refuse, and the empty file that `mktemp` makes. */
 static bool is_saved_profile(Arena *arena, const char *path)

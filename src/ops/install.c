@@ -29,12 +29,10 @@ static bool file_add(const ChangeRequest *request, Edit *edit, const char *path,
         !archive_read_verified(arena, &file.address, NULL, (ArchiveConsumer){0}, manifest, err))
         return false;
     const Build *build = &manifest->build;
-    Builds only = {0};
-    LIST_PUSH(arena, &only, build);
     LIST_PUSH(arena, &resolver->files, (LocalBuild){build, file.address});
     edit_verify_build(edit, build);
     resolver_reconsider(resolver, build->name);
-    resolver_set_candidates(resolver, build->name, only);
+    resolver_set_candidates(resolver, build->name, (Builds){&build, 1, 1});
     return spec_parse(arena, text_format(arena, "%s==%s", build->name, build->version.text), spec,
                       err);
 }

@@ -52,7 +52,7 @@ bool op_sign(Context *context, TextList archives, const char *key_source, Public
              Error *err)
 {
     SecretKeys keys;
-    if (!keys_load_secret(context, (TextList){&key_source, 1, 1}, &keys, err))
+    if (!keys_load_secret(context, TEXT_LIST(key_source), &keys, err))
         return false;
     *signer = keys.items[0].public;
     FOR_EACH (Text, path, archives)

@@ -3,7 +3,6 @@
 #include "engine/operand.h"
 #include "engine/owner.h"
 #include "ops/lock_write/lock_internal.h"
-#include "os/os.h"
 
 static bool requests_from_specs(LockUpdate *update, Error *err)
 {

@@ -1,5 +1,4 @@
-/* `qpkg lock`: writes a lock. What it holds already stays, as far as requests and profiles allow.
- */
+/* `qpkg lock`: writes a lock. What it holds stays, as far as requests and profiles allow. */
 #pragma once
 
 #include "engine/context.h"

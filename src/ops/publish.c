@@ -88,8 +88,7 @@ static bool rotation_load(Context *context, const PublishOptions *options, Rotat
 /* A pattern for a whole folder also names what lies beside each archive. */
 static TextList without_side_files(Arena *arena, TextList paths)
 {
-    TextList suffixes =
-        text_split(arena, SIGNATURE_SUFFIX " " SOURCES_SUFFIX " " TESTED_SUFFIX, ' ');
+    TextList suffixes = TEXT_LIST(SIGNATURE_SUFFIX, SOURCES_SUFFIX, TESTED_SUFFIX);
     TextList archives = {0};
     FOR_EACH (Text, path, paths) {
         bool is_beside = false;

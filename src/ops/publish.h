@@ -1,5 +1,4 @@
-/* `qpkg publish` and the `repo` commands: loads their keys, and has publish/ change the registry.
- */
+/* `qpkg publish` and the `repo` commands: loads their keys, and calls publish/. */
 #pragma once
 
 #include "engine/context.h"

@@ -20,18 +20,6 @@ static bool imports_check(const Resolver *resolver, const Build *build, Error *e
                                "with `qpkg lock --upgrade`");
 }
 
-/* Leaving a GPU unused is never silent. */
-static void idle_gpu_note(Edit *edit, Arena *arena, const SolverInput *input,
-                          const LockProfile *profile, const Build *build)
-{
-    if (backend_leaves_gpu_idle(arena, input, build))
-        LIST_PUSH(arena, &edit->notes,
-                  text_format(arena, "%s does not use the GPU; %s", build_title(arena, build),
-                              profile->host.gpus.count
-                                  ? "`qpkg lock --upgrade` looks for a CUDA build"
-                                  : "its profile has none, and `qpkg lock` adds this machine"));
-}
-
 static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
 {
     Resolver *resolver = &edit->resolver;
@@ -45,16 +33,21 @@ static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
         return false;
     resolver->lock_path = lockfile.path;
     resolver->locked_qpkg = lockfile.lock.builtin_version;
-    SolverInput input = lockfile_solver_input(arena, &lockfile.lock, profile, context->host);
+    SolverInput input =
+        solver_input_keeping(arena, context->host, lockfile.lock.requests, profile->builds);
     FOR_EACH (BuildRef, build, profile->builds) {
         if (!imports_check(resolver, *build, err))
             return false;
         edit_verify_build(edit, *build);
-        idle_gpu_note(edit, arena, &input, profile, *build);
+        /* Leaving a GPU unused is never silent. */
+        if (backend_leaves_gpu_idle(arena, &input, *build))
+            edit_note(edit, "%s does not use the GPU; %s", build_title(arena, *build),
+                      profile->host.gpus.count
+                          ? "`qpkg lock --upgrade` looks for a CUDA build"
+                          : "its profile has none, and `qpkg lock` adds this machine");
     }
     if (lockfile.lock.profiles.count > 1)
-        LIST_PUSH(arena, &edit->notes,
-                  text_format(arena, "these are the builds of profile `%s`", profile->name));
+        edit_note(edit, "these are the builds of profile `%s`", profile->name);
     Generation *goal = ARENA_NEW(arena, Generation);
     *goal = (Generation){.wishes = lockfile.lock.requests, .builds = profile->builds};
     edit->exact_goal = goal;

@@ -4,24 +4,20 @@
 #include "engine/operand.h"
 #include "engine/owner.h"
 
-static void build_release(Edit *edit, const Build *build)
+static void build_reconsider(Edit *edit, const Build *build)
 {
     Resolver *resolver = &edit->resolver;
-    Arena *arena = resolver->context->arena;
     const Wish *wish = wishes_find(resolver->current.wishes, build->name);
     if (!build->registry) {
-        LIST_PUSH(arena, &edit->notes,
-                  text_format(
-                      arena,
-                      "%s came as a file, and stays as it is; for another torch or Python it has "
-                      "to be built again, and installed with `qpkg install FILE.qpkg --signer PUB`",
-                      build->name));
+        edit_note(edit,
+                  "%s came as a file, and stays as it is; for another torch or Python it has "
+                  "to be built again, and installed with `qpkg install FILE.qpkg --signer PUB`",
+                  build->name);
         return;
     }
     if (wish && wish->spec.range.clauses.count)
-        LIST_PUSH(arena, &edit->notes,
-                  text_format(arena, "you asked for %s; `qpkg install %s` lifts that limit",
-                              spec_text(arena, &wish->spec), build->name));
+        edit_note(edit, "you asked for %s; `qpkg install %s` lifts that limit",
+                  spec_text(resolver->context->arena, &wish->spec), build->name);
     resolver_reconsider(resolver, build->name);
 }
 
@@ -36,7 +32,7 @@ static bool upgrade_edit(const ChangeRequest *request, Edit *edit, Error *err)
         return false;
     FOR_EACH (BuildRef, build, current->builds)
         if (request->operands.count == 0 && (!only || owner_is_named(resolver->context, *build)))
-            build_release(edit, *build);
+            build_reconsider(edit, *build);
     FOR_EACH (Text, operand, request->operands) {
         const Build *build;
         if (!operand_installed(resolver->context, current, *operand, &build, err))
@@ -45,7 +41,7 @@ static bool upgrade_edit(const ChangeRequest *request, Edit *edit, Error *err)
         if (wish && !wishes_find(requested, build->name))
             LIST_PUSH(resolver->context->arena, &requested, *wish);
         LIST_PUSH(resolver->context->arena, &resolver->movable, build->name);
-        build_release(edit, build);
+        build_reconsider(edit, build);
     }
     resolver_add_wishes(resolver, requested);
     return true;

@@ -2,7 +2,6 @@
 
 #include "engine/operand.h"
 #include "engine/resolver.h"
-#include "format/reader.h"
 #include "solve/explain.h"
 
 static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error *err)
@@ -26,8 +25,7 @@ bool op_why(Context *context, const WhyOptions *options, Decision *decision, Err
     Arena *arena = context->arena;
     Wish wish = {.backend = options->backend};
     Generation current = {0};
-    /* What is installed here does not matter to another machine, or to indexes that it is not from.
-     */
+    /* What is installed here does not matter to another machine, or to other indexes. */
     bool is_for_here = !context->host_file && options->index_files.count == 0;
     *decision = (Decision){0};
     if (!operand_spec(arena, options->spec, &wish.spec, err) || !context_need_host(context, err) ||

@@ -10,5 +10,5 @@ typedef struct {
     TextList index_files; /* asked in place of the registries */
 } WhyOptions;
 
-/* When nothing fits it fails with ERROR_NO_BUILD, and `*answer` still holds the rejections. */
+/* When nothing fits it fails with ERROR_NO_BUILD, and `*decision` still holds the rejections. */
 bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err);

@@ -14,10 +14,8 @@ static bool beam_ask(Arena *arena, const char *erl, const char *lines, const cha
                      TextList *answer, Error *err)
 {
     OsCommand command = {.timeout_ms = TIMEOUT_MS};
-    TextList options = text_split(arena, "+S 1 +fnu -noshell -boot no_dot_erlang -eval", ' ');
-    LIST_PUSH(arena, &command.arguments, erl);
-    FOR_EACH (Text, option, options)
-        LIST_PUSH(arena, &command.arguments, *option);
+    TEXT_LIST_ADD(arena, &command.arguments, erl, "+S", "1", "+fnu", "-noshell", "-boot",
+                  "no_dot_erlang", "-eval");
     LIST_PUSH(arena, &command.arguments,
               text_format(arena,
                           "Lines = begin %s end, io:setopts([{encoding, unicode}]), "
@@ -26,8 +24,8 @@ static bool beam_ask(Arena *arena, const char *erl, const char *lines, const cha
                           lines));
     /* A user's flags may name a node, which would open a port. */
     command.variables =
-        text_split(arena, "ERL_FLAGS= ERL_AFLAGS= ERL_ZFLAGS= ERL_CRASH_DUMP_SECONDS=0", ' ');
-    LIST_PUSH(arena, &command.variables, text_format(arena, "QPKG_NIF=%s", path));
+        TEXT_LIST("ERL_FLAGS=", "ERL_AFLAGS=", "ERL_ZFLAGS=", "ERL_CRASH_DUMP_SECONDS=0",
+                  text_format(arena, "QPKG_NIF=%s", path));
     OsOutcome outcome;
     if (!os_run(arena, &command, &outcome, err))
         return fail_with_hint(err, HINT);

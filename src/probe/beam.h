@@ -1,7 +1,6 @@
 /* Erlang's virtual machine, which is asked in a child process. */
 #pragma once
 
-#include "base/error.h"
 #include "os/os.h"
 
 typedef struct {

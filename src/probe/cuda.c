@@ -19,9 +19,19 @@ enum { DEFAULT_TIMEOUT_SECONDS = 30, MOST_TIMEOUT_SECONDS = 3600 };
 /* Long enough to spare a run of commands the same wait, short enough to notice a repair. */
 #define HANG_SECONDS 60
 
-static int64_t number_at(const Json *object, const char *key)
+/* A cached answer may be damaged, so what is missing or of another kind reads as NULL or empty. */
+static const char *answer_text(const Json *answer, const char *key)
 {
-    return json_as_number(json_get(object, key));
+    return json_as_text(json_get(answer, key));
+}
+
+static TextList answer_gpus(Arena *arena, const Json *answer)
+{
+    TextList gpus = {0};
+    FOR_EACH_MEMBER (item, json_get(answer, "gpus"))
+        if (json_is(item, JSON_TEXT))
+            LIST_PUSH(arena, &gpus, json_as_text(item));
+    return gpus;
 }
 
 static const char *meaning_of(int64_t code)
@@ -49,18 +59,17 @@ static const char *meaning_of(int64_t code)
 }
 
 /* What went wrong, as the rest of a sentence about the driver, or NULL. */
-static const char *trouble_in(Arena *arena, const Json *answer)
+static const char *failure_in(Arena *arena, const Json *answer)
 {
-    int64_t code = number_at(answer, "code");
+    int64_t code = json_as_number(json_get(answer, "code"));
     if (code)
         return text_format(arena, "failed with error %" PRId64 ": %s", code, meaning_of(code));
-    if (driver_answer_text(answer, "unloadable"))
-        return text_format(arena, "could not be loaded: %s",
-                           driver_answer_text(answer, "unloadable"));
-    return driver_answer_text(answer, "trouble");
+    if (answer_text(answer, "unloadable"))
+        return text_format(arena, "could not be loaded: %s", answer_text(answer, "unloadable"));
+    return answer_text(answer, "trouble");
 }
 
-static Json *answer_of_trouble(Arena *arena, const char *trouble)
+static Json *answer_of_failure(Arena *arena, const char *trouble)
 {
     Json *answer = json_new(arena, JSON_OBJECT);
     json_set(arena, answer, "trouble", json_text(arena, trouble));
@@ -93,20 +102,20 @@ static Json *answer_in(Arena *arena, const char *output)
 
 static Json *ask_child(Arena *arena, bool *hung)
 {
-    Text arguments[] = {NULL, PROBE_DRIVER_ARGUMENT};
-    OsCommand command = {.arguments = {arguments, COUNT_OF(arguments), COUNT_OF(arguments)},
+    OsCommand command = {TEXT_LIST(NULL, PROBE_DRIVER_ARGUMENT),
                          .timeout_ms = timeout_seconds(arena) * 1000};
     OsOutcome outcome;
     Error err;
-    if (!os_own_program(arena, &arguments[0], &err) || !os_run(arena, &command, &outcome, &err))
-        return answer_of_trouble(arena,
+    if (!os_own_program(arena, &command.arguments.items[0], &err) ||
+        !os_run(arena, &command, &outcome, &err))
+        return answer_of_failure(arena,
                                  text_format(arena, "could not be asked: %s", err.causes[0]));
     /* An answer counts even from a driver that then fails to shut down. */
     Json *answer = answer_in(arena, outcome.output);
     if (answer)
         return answer;
     *hung = outcome.timed_out;
-    return answer_of_trouble(
+    return answer_of_failure(
         arena, *hung ? text_format(arena, "did not answer within %d s", command.timeout_ms / 1000)
                      : text_format(arena, "crashed (exit code %d)", outcome.exit_code));
 }
@@ -137,11 +146,11 @@ static const Json *driver_answer(Arena *arena, const char *driver, const char *c
 {
     const char *key = answer_key(arena, driver);
     Json *answer = key ? driver_cache_load(arena, cache_folder, key) : NULL;
-    if (answer && (driver_answer_text(answer, "version") || driver_answer_text(answer, "trouble")))
+    if (answer && (answer_text(answer, "version") || answer_text(answer, "trouble")))
         return answer;
     bool hung = false;
     answer = ask_child(arena, &hung);
-    bool good = !trouble_in(arena, answer) && driver_answer_texts(arena, answer, "gpus").count > 0;
+    bool good = !failure_in(arena, answer) && answer_gpus(arena, answer).count > 0;
     if (key && (good || hung))
         driver_cache_save(arena, cache_folder, key, answer,
                           good ? GOOD_ANSWER_SECONDS : HANG_SECONDS);
@@ -180,9 +189,9 @@ static const char *unlisted_driver_error(Arena *arena, const OsCudaLayout *layou
 static const char *driver_error(Arena *arena, const OsCudaLayout *layout, const char *driver,
                                 const Json *answer)
 {
-    const char *trouble = trouble_in(arena, answer);
+    const char *trouble = failure_in(arena, answer);
     const char *wsl_driver = driver_in(arena, layout, layout->wsl_folder);
-    if (wsl_driver && (trouble || driver_answer_texts(arena, answer, "gpus").count == 0) &&
+    if (wsl_driver && (trouble || answer_gpus(arena, answer).count == 0) &&
         !text_equal(wsl_driver, os_real_path(arena, driver)))
         return text_format(arena,
                            "the driver `%s` hides WSL's own in `%s`; remove it, or put WSL's "
@@ -200,8 +209,7 @@ static const char *find_driver(Arena *arena, const char *name)
         library_find(arena, &self, (TextList){0}, name, &driver))
         return driver.path;
     OsLibraryPlaces places = os_library_places(arena, name);
-    FOR_EACH (Text, path, places.by_system)
-        LIST_PUSH(arena, &places.by_user, *path);
+    text_list_add_all(arena, &places.by_user, places.by_system);
     FOR_EACH (Text, path, places.by_user)
         if (os_is_file(*path))
             return *path;
@@ -222,8 +230,8 @@ void cuda_probe(Arena *arena, const char *cache_folder, Host *host)
     host->cuda_error = driver_error(arena, &layout, driver, answer);
     if (host->cuda_error)
         return;
-    host->cuda_driver = driver_answer_text(answer, "version");
-    host->gpus = driver_answer_texts(arena, answer, "gpus");
+    host->cuda_driver = answer_text(answer, "version");
+    host->gpus = answer_gpus(arena, answer);
     if (is_jetson(answer, host->gpus))
         host->tegra = FLAG_TRUE;
 }

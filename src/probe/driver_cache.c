@@ -23,8 +23,7 @@ Json *driver_cache_load(Arena *arena, const char *folder, const char *key)
         !os_read_file(arena, entry_path(arena, folder, key), 64 * KIB, &contents, &ignored) ||
         !json_parse(arena, contents, &entry, &ignored))
         return NULL;
-    const Json *expires = json_get(entry, "expires");
-    return json_as_number(expires) > os_now() ? json_get(entry, "value") : NULL;
+    return json_as_number(json_get(entry, "expires")) > os_now() ? json_get(entry, "value") : NULL;
 }
 
 static bool is_entry_name(const char *name)
@@ -60,18 +59,4 @@ void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *
         os_rename(temporary, path, &ignored);
     os_discard(scratch);
     old_entries_remove(arena, path_parent(arena, path));
-}
-
-const char *driver_answer_text(const Json *value, const char *key)
-{
-    return json_as_text(json_get(value, key));
-}
-
-TextList driver_answer_texts(Arena *arena, const Json *value, const char *key)
-{
-    TextList texts = {0};
-    FOR_EACH_MEMBER (item, json_get(value, key))
-        if (json_is(item, JSON_TEXT))
-            LIST_PUSH(arena, &texts, json_as_text(item));
-    return texts;
 }

@@ -8,7 +8,3 @@ Json *driver_cache_load(Arena *arena, const char *folder, const char *key);
 /* Safe from many processes at once, also on machines that share the folder. */
 void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *value,
                        int64_t seconds);
-
-/* A cached answer may be damaged, so what is missing or of another kind reads as NULL or empty. */
-const char *driver_answer_text(const Json *value, const char *key);
-TextList driver_answer_texts(Arena *arena, const Json *value, const char *key);

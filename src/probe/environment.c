@@ -85,19 +85,10 @@ static bool from_program(Arena *arena, const char *program, bool user, Environme
     return !user || take_user_site(arena, &python, environment, err);
 }
 
-static const char *program_in(Arena *arena, const char *prefix)
-{
-    TextList programs = os_python_programs(arena, os_absolute_path(arena, prefix));
-    FOR_EACH (Text, program, programs)
-        if (os_is_file(*program))
-            return *program;
-    return NULL;
-}
-
 static bool from_python_folder(Arena *arena, const char *folder, bool user,
                                Environment *environment, Error *err)
 {
-    const char *program = program_in(arena, folder);
+    const char *program = prefix_python(arena, folder);
     if (program)
         return from_program(arena, program, user, environment, err);
     if (!prefix_is_venv(arena, folder)) {
@@ -130,7 +121,7 @@ static bool from_prefix(Arena *arena, const char *folder, Environment *environme
         error_set(err, ERROR_USAGE, "`%s` is not a folder", folder);
         return fail_with_hint(err, "an interpreter is chosen with `--python PATH`");
     }
-    if (program_in(arena, prefix) || prefix_is_venv(arena, prefix)) {
+    if (prefix_python(arena, prefix) || prefix_is_venv(arena, prefix)) {
         if (!from_python_folder(arena, prefix, false, environment, err))
             return false;
         /* A link to a Python that lives elsewhere, as in ~/.local/bin, does not count. */
@@ -175,7 +166,7 @@ static const char *active_conda_prefix(Arena *arena)
 static bool from_variable(Arena *arena, const char *variable, const char *prefix, bool user,
                           Environment *environment, Error *err)
 {
-    if (prefix_is_venv(arena, prefix) || program_in(arena, prefix))
+    if (prefix_is_venv(arena, prefix) || prefix_python(arena, prefix))
         return from_python_folder(arena, prefix, user, environment, err);
     if (prefix_is_conda(arena, prefix) && !user)
         return from_prefix(arena, prefix, environment, err);

@@ -24,8 +24,7 @@ static bool add_library(Lookup *lookup, const char *name, TextList run_paths)
     if (text_list_has(lookup->names, name))
         return true;
     LIST_PUSH(lookup->arena, &lookup->names, name);
-    FOR_EACH (Text, folder, lookup->folders)
-        LIST_PUSH(lookup->arena, &run_paths, *folder);
+    text_list_add_all(lookup->arena, &run_paths, lookup->folders);
     Library library;
     if (!library_find(lookup->arena, &lookup->program, run_paths, name, &library))
         return false;

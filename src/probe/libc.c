@@ -34,8 +34,7 @@ static const char *glibc_banner_version(Arena *arena, const char *path)
 static const char *glibc_version(Arena *arena, const Library *program, const char *loader)
 {
     const char *version = glibc_banner_version(arena, loader); /* from 2.33, and the smaller file */
-    TextList beside = {0};
-    LIST_PUSH(arena, &beside, path_parent(arena, loader));
+    TextList beside = TEXT_LIST(path_parent(arena, loader));
     Library libc;
     if (version || !library_find(arena, program, beside, "libc.so.6", &libc))
         return version;
@@ -46,8 +45,7 @@ static const char *glibc_version(Arena *arena, const Library *program, const cha
 /* musl has no symbol versions. Its loader prints the version when it is run with no program. */
 static const char *musl_version(Arena *arena, const char *loader)
 {
-    OsCommand command = {.timeout_ms = 5000};
-    LIST_PUSH(arena, &command.arguments, loader);
+    OsCommand command = {TEXT_LIST(loader), .timeout_ms = 5000};
     OsOutcome outcome;
     Error ignored;
     if (!os_run(arena, &command, &outcome, &ignored))

@@ -15,7 +15,6 @@ bool library_read_program(Arena *arena, const char *python, Library *program, Er
 TextList library_run_paths(Arena *arena, const Library *library);
 
 /* The outline of what `program` gets when one of its modules asks for `name`. `folders` come
- * before the program's own search. Files for another machine are passed over, as the loader does.
- */
+ * before the program's own search. As in the loader, another machine's files are skipped. */
 bool library_find(Arena *arena, const Library *program, TextList folders, const char *name,
                   Library *found);

@@ -9,11 +9,8 @@
 
 static bool is_module_file(Arena *arena, const char *file, const char *name)
 {
-    static const char *const endings[] = {".py", ".pyc", ".so", ".*.so", ".pyd", ".*.pyd"};
-    for (size_t i = 0; i < COUNT_OF(endings) && text_starts_with(file, name); i++)
-        if (text_matches(file, text_format(arena, "%s%s", name, endings[i])))
-            return true;
-    return false;
+    return text_starts_with(file, name) &&
+           text_matches_any(arena, file + strlen(name), ".py .pyc .so .*.so .pyd .*.pyd");
 }
 
 /* As `__editable__.torch-2.6.0.pth` and `_torch_editable.pth`, but not `torchvision`'s. */

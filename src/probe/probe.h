@@ -1,7 +1,6 @@
 /* Finds the environment that is meant, and the facts about it. Nothing here imports torch. */
 #pragma once
 
-#include "base/error.h"
 #include "model/environment.h"
 #include "model/host.h"
 #include "model/package.h"

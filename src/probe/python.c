@@ -112,12 +112,15 @@ static bool add_site(Arena *arena, const char *site, TextList *import_path)
     return true;
 }
 
-static bool python_read_import_path(Arena *arena, Python *python)
+static bool python_read_import_path(Arena *arena, const char *version, Python *python)
 {
     TextList chosen = os_variable_folders(arena, "PYTHONPATH");
+    TextList sites = os_python_sites(arena, python->prefix, version);
     FOR_EACH (Text, folder, chosen)
         text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *folder));
-    FOR_EACH (Text, site, python->sites)
+    if (python->user_site && !add_site(arena, python->user_site, &python->import_path))
+        return false;
+    FOR_EACH (Text, site, sites)
         if (!add_site(arena, *site, &python->import_path))
             return false;
     return true;
@@ -157,27 +160,18 @@ static bool python_read(Arena *arena, const char *program, Python *python)
         if (python->user_base)
             python->user_site = os_python_user_site(arena, python->user_base, version);
     }
-    if (python->user_site)
-        LIST_PUSH(arena, &python->sites, python->user_site);
-    TextList sites = os_python_sites(arena, python->prefix, version);
-    FOR_EACH (Text, site, sites)
-        LIST_PUSH(arena, &python->sites, *site);
-    return os_is_folder(python->site_packages) && python_read_import_path(arena, python);
+    return os_is_folder(python->site_packages) && python_read_import_path(arena, version, python);
 }
 
-static bool check_age(const Python *python, Error *err)
+bool python_describe(Arena *arena, const char *program, Python *python, Error *err)
 {
+    if (!python_read(arena, program, python) && !python_ask(arena, program, python, err))
+        return false;
     if (python->abi.major > 3 || (python->abi.major == 3 && python->abi.minor >= 8))
         return true;
     error_set(err, ERROR_OTHER, "`%s` is Python %d.%d, and qpkg needs 3.8 or later",
               python->program, python->abi.major, python->abi.minor);
     return fail_with_hint(err, "choose a newer one with `--python PATH`");
-}
-
-bool python_describe(Arena *arena, const char *program, Python *python, Error *err)
-{
-    return (python_read(arena, program, python) || python_ask(arena, program, python, err)) &&
-           check_age(python, err);
 }
 
 const char *python_abi_tag(Arena *arena, PythonAbi abi)

@@ -14,7 +14,6 @@ typedef struct {
     const char *site_packages;
     const char *user_base, *user_site; /* NULL when it does not look at the user's packages */
     const char *standard_library;      /* NULL for a venv that was read from its files */
-    TextList sites; /* where it looks for packages and `.pth` files, in order; need not exist */
     TextList import_path;
 } Python;
 

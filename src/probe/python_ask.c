@@ -38,14 +38,9 @@ static const char description_script[] =
             "say('prefix', sys.prefix if venv else paths['data'])\n"
             "say('site', paths['purelib'])\n"
             "say('standard-library', paths['stdlib'])\n"
-            "for entry in site.getsitepackages([sys.prefix]) if venv else []:\n"
-            "    say('looks-in', entry)\n"
             "if site.ENABLE_USER_SITE and not site.getuserbase().startswith('~'):\n"
             "    say('user-base', site.getuserbase())\n"
             "    say('user-site', site.getusersitepackages())\n"
-            "    say('looks-in', site.getusersitepackages())\n"
-            "for entry in sites:\n"
-            "    say('looks-in', entry)\n"
             "for entry in sys.path:\n"
             "    standard = entry == os.path.dirname(os.__file__) or "
             "entry.endswith(('lib-dynload', 'DLLs'))\n"
@@ -62,8 +57,7 @@ static const char package_script[] =
 static bool run_script(Arena *arena, const char *program, const char *script, const char *argument,
                        OsOutcome *outcome, Error *err)
 {
-    Text arguments[] = {program, "-B", "-c", script, argument};
-    OsCommand command = {.arguments = {arguments, COUNT_OF(arguments), COUNT_OF(arguments)},
+    OsCommand command = {TEXT_LIST(program, "-B", "-c", script, argument),
                          .timeout_ms = PYTHON_TIMEOUT_MS};
     return os_run(arena, &command, outcome, err);
 }
@@ -118,7 +112,6 @@ static void take_layout(Arena *arena, TextList lines, Python *python)
     python->standard_library = path_answer(arena, lines, "standard-library");
     python->user_base = path_answer(arena, lines, "user-base");
     python->user_site = path_answer(arena, lines, "user-site");
-    python->sites = path_answers(arena, lines, "looks-in");
     python->import_path = path_answers(arena, lines, "path");
     if (text_equal(answer(arena, lines, "venv"), "True"))
         python->kind = PYTHON_VENV;

@@ -37,6 +37,15 @@ bool prefix_is_conda(Arena *arena, const char *prefix)
     return os_is_folder(path_join(arena, prefix, "conda-meta"));
 }
 
+const char *prefix_python(Arena *arena, const char *prefix)
+{
+    TextList programs = os_python_programs(arena, os_absolute_path(arena, prefix));
+    FOR_EACH (Text, program, programs)
+        if (os_is_file(*program))
+            return *program;
+    return NULL;
+}
+
 /* python.org puts the free-threaded build in the same folder as the regular one. */
 static bool has_two_builds(Arena *arena, const char *home)
 {

@@ -5,6 +5,8 @@
 
 bool prefix_is_venv(Arena *arena, const char *prefix);
 bool prefix_is_conda(Arena *arena, const char *prefix);
+/* Its interpreter, or NULL. */
+const char *prefix_python(Arena *arena, const char *prefix);
 /* From the `pyvenv.cfg` that the program would read. NULL when that does not set `key`. */
 const char *venv_setting(Arena *arena, const char *program, const char *key);
 /* A Windows venv holds no link to its Python, but a small program that starts it. Gives that

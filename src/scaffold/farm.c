@@ -19,8 +19,7 @@ static bool file_write_if_absent(Arena *arena, const char *path, Bytes contents,
 {
     if (os_look(path).kind == OS_NOTHING) {
         event_emit(events, EVENT_STEP, "Writing %s", path);
-        return os_make_folders(path_parent(arena, path), err) &&
-               os_create_file(path, contents, OS_SHARED, err);
+        return os_create_file_with_folders(arena, path, contents, err);
     }
     if (!bytes_equal(os_file_contents(arena, path, contents.size), contents))
         event_emit(events, EVENT_WARNING, "kept your `%s`, which differs from this qpkg's", path);

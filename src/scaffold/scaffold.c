@@ -18,12 +18,10 @@ const char *scaffold_module(const Scaffold *scaffold)
 /* Python cannot import a keyword, and a template's `test.py` would import itself. */
 static const char *importable(Arena *arena, const char *module)
 {
-    TextList taken = text_split(
-        arena,
+    const char *taken =
         "test and as assert async await break class continue def del elif else except finally for "
-        "from global if import in is lambda nonlocal not or pass raise return try while with yield",
-        ' ');
-    return text_list_has(taken, module) ? text_format(arena, "%s_", module) : module;
+        "from global if import in is lambda nonlocal not or pass raise return try while with yield";
+    return text_matches_any(arena, module, taken) ? text_format(arena, "%s_", module) : module;
 }
 
 bool scaffold_from_template(Scaffold *scaffold, const char *kind, Error *err)

@@ -1,7 +1,6 @@
 /* Puts the solver's recorded rejections into sentences. */
 #pragma once
 
-#include "base/error.h"
 #include "solve/solve.h"
 
 /* Sets an ERROR_NO_BUILD that says who needs what, and what would help. */

@@ -97,14 +97,16 @@ static int compare_scores(const void *a, const void *b)
     return -deciding_criterion(a, b).lead;
 }
 
-void rank_sort(Arena *arena, const Host *host, Builds *builds)
+Builds rank_sorted(Arena *arena, const Host *host, Builds builds)
 {
-    Score *scores = arena_alloc(arena, builds->count, sizeof *scores);
-    for (size_t i = 0; i < builds->count; i++)
-        scores[i] = score_of(host, builds->items[i]);
-    arena_sort(scores, builds->count, sizeof *scores, compare_scores);
-    for (size_t i = 0; i < builds->count; i++)
-        builds->items[i] = scores[i].build;
+    Score *scores = arena_alloc(arena, builds.count, sizeof *scores);
+    for (size_t i = 0; i < builds.count; i++)
+        scores[i] = score_of(host, builds.items[i]);
+    arena_sort(scores, builds.count, sizeof *scores, compare_scores);
+    Builds sorted = {0};
+    for (size_t i = 0; i < builds.count; i++)
+        LIST_PUSH(arena, &sorted, scores[i].build);
+    return sorted;
 }
 
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)

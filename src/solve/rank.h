@@ -8,7 +8,7 @@
 bool rank_uses_gpu(const Host *host, const Build *build);
 
 /* Best first. */
-void rank_sort(Arena *arena, const Host *host, Builds *builds);
+Builds rank_sorted(Arena *arena, const Host *host, Builds builds);
 
 /* What `winner` has over `loser`, as "a newer version". */
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser);

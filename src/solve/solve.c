@@ -27,8 +27,7 @@ typedef struct {
     Constraints constraints;
     Builds chosen; /* by depth */
     size_t trials;
-    bool has_ended; /* with any outcome but UNSOLVABLE */
-    Solution solution;
+    Solution solution; /* UNSOLVABLE for as long as the search goes on */
 } Solver;
 
 typedef struct {
@@ -43,6 +42,14 @@ Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name
             return package;
     LIST_PUSH(arena, &input->packages, (Candidates){.name = name});
     return &input->packages.items[input->packages.count - 1];
+}
+
+SolverInput solver_input_keeping(Arena *arena, const Host *host, Wishes wishes, Builds builds)
+{
+    SolverInput input = {.host = host, .wishes = wishes};
+    FOR_EACH (BuildRef, build, builds)
+        solver_candidates(arena, &input, (*build)->name)->kept = *build;
+    return input;
 }
 
 const char *constraint_sentence(Arena *arena, const Constraint *constraint)
@@ -135,10 +142,7 @@ static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *pa
     RankedBuilds *list = &solver->ranked[package - solver->input->packages.items];
     if (list->is_ready)
         return list;
-    Builds all = {0};
-    FOR_EACH (BuildRef, build, package->builds)
-        LIST_PUSH(solver->arena, &all, *build);
-    rank_sort(solver->arena, solver->input->host, &all);
+    Builds all = rank_sorted(solver->arena, solver->input->host, package->builds);
     PackageFilter filter = filter_make(solver, package);
     FOR_EACH (BuildRef, build, all) {
         Rejection rejection = reject_for_host(solver, &filter, *build);
@@ -223,12 +227,6 @@ static Rejection reject_for_choices(const Solver *solver, const Decision *decisi
 
 /* ---- The search ---- */
 
-static void solver_finish(Solver *solver, SolverOutcome outcome)
-{
-    solver->has_ended = true;
-    solver->solution.outcome = outcome;
-}
-
 static DeadEnd solver_search(Solver *solver);
 
 /* Tries the rest of the search with `build` chosen. False when no other build of this package
@@ -236,7 +234,7 @@ static DeadEnd solver_search(Solver *solver);
 static bool candidate_try(Solver *solver, Decision *decision, const Build *build, DeadEnd *failure)
 {
     if (++solver->trials > TRIAL_LIMIT || solver->chosen.count >= PACKAGE_LIMIT) {
-        solver_finish(solver, TOO_HARD);
+        solver->solution.outcome = TOO_HARD;
         return false;
     }
     Rejection rejection = reject_for_choices(solver, decision, build, &failure->conflicts);
@@ -248,8 +246,9 @@ static bool candidate_try(Solver *solver, Decision *decision, const Build *build
         DeadEnd below = solver_search(solver);
         solver->chosen.count = depth;
         solver->constraints.count = constraint_count;
-        if (solver->has_ended || !(below.conflicts & bit_at(depth))) {
-            decision->chosen = solver->has_ended ? build : NULL;
+        bool has_ended = solver->solution.outcome != UNSOLVABLE;
+        if (has_ended || !(below.conflicts & bit_at(depth))) {
+            decision->chosen = has_ended ? build : NULL;
             *failure = below;
             return false;
         }
@@ -284,7 +283,7 @@ static void ranked_builds_try(Solver *solver, Decision *decision, const RankedBu
     FOR_EACH (BuildRef, build, list->ranked) {
         if (is_open)
             is_open = candidate_try(solver, decision, *build, failure);
-        else if (solver->has_ended && solver->solution.outcome == SOLVED)
+        else if (solver->solution.outcome == SOLVED)
             runner_up_record(solver, decision, *build);
     }
     FOR_EACH (const Rejection, rejection, list->unfit)
@@ -321,7 +320,7 @@ static DeadEnd solver_search(Solver *solver)
 {
     Decision *decision = decision_open(solver);
     if (!decision) {
-        solver_finish(solver, SOLVED);
+        solver->solution.outcome = SOLVED;
         return (DeadEnd){0};
     }
     DeadEnd failure = {bit_of(solver, decision->constraints.items[0].by), decision};
@@ -331,10 +330,10 @@ static DeadEnd solver_search(Solver *solver)
             ranked_builds_try(solver, decision, ranked_builds_of(solver, package), &failure);
         } else {
             solver->solution.unlisted = decision->name;
-            solver_finish(solver, NEEDS_CANDIDATES);
+            solver->solution.outcome = NEEDS_CANDIDATES;
         }
     }
-    if (solver->has_ended && solver->solution.outcome == SOLVED)
+    if (solver->solution.outcome == SOLVED)
         decision_keep(solver, decision);
     return failure;
 }
@@ -351,6 +350,6 @@ Solution solve(Arena *arena, const SolverInput *input)
     FOR_EACH (const Wish, wish, input->wishes)
         LIST_PUSH(arena, &solver.constraints, (Constraint){wish->spec, NULL});
     DeadEnd failure = solver_search(&solver);
-    solver.solution.dead_end = solver.has_ended ? NULL : failure.decision;
+    solver.solution.dead_end = solver.solution.outcome == UNSOLVABLE ? failure.decision : NULL;
     return solver.solution;
 }

@@ -34,6 +34,8 @@ typedef struct {
     Rejections banned; /* builds of an earlier solution that failed a further check */
 } SolverInput;
 
+/* With each of `builds` kept. */
+SolverInput solver_input_keeping(Arena *arena, const Host *host, Wishes wishes, Builds builds);
 /* Those of that name, added if it is new. The pointer lasts until the next call. */
 Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name);
 

@@ -38,12 +38,11 @@ static bool pages_save(void *state, Bytes pages, Error *err)
 static bool query_run(Query *query, bool (*work)(Query *query, Error *err), Error *err)
 {
     Arena *arena = query->store->arena;
-    bool ok = sql_open(arena, history_path(query->store), &schema, &query->database, err);
-    if (ok) {
-        ok = sql_begin(query->database, err) &&
-             sql_end_into(query->database, work(query, err), (ByteSink){pages_save, query}, err);
-        sql_close(query->database);
-    }
+    if (!sql_open(arena, history_path(query->store), &schema, &query->database, err))
+        return false;
+    bool ok = sql_begin(query->database, err) &&
+              sql_end_into(query->database, work(query, err), (ByteSink){pages_save, query}, err);
+    sql_close(query->database);
     return ok;
 }
 

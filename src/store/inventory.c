@@ -56,8 +56,7 @@ static bool folder_check(Arena *arena, const char *folder, TextList known, Error
 bool inventory_check(Arena *arena, const char *path, TextList expected, Error *err)
 {
     const char *listed = paths_read(arena, path);
-    TextList known = {0};
-    LIST_PUSH(arena, &known, path_join(arena, path, INVENTORY_NAME));
+    TextList known = TEXT_LIST(path_join(arena, path, INVENTORY_NAME));
     known_add(arena, path, expected, &known);
     if (listed)
         known_add(arena, path, text_split(arena, listed, '\n'), &known);

@@ -117,17 +117,16 @@ static bool is_own_folder(Arena *arena, const Environment *environment, Builds i
 static TextList left_over_find(Arena *arena, const Environment *environment, Builds installed,
                                Builds builds)
 {
-    static const char *const parents[] = {APPLICATIONS_FOLDER, LIBRARIES_FOLDER};
-    TextList wanted = {0}, left = {0};
+    TextList parents = TEXT_LIST(APPLICATIONS_FOLDER, LIBRARIES_FOLDER), wanted = {0}, left = {0};
     FOR_EACH (BuildRef, build, builds) {
         LinkedFolders linked_folders = linked_folders_of(arena, environment, builds, *build);
         FOR_EACH (const LinkedFolder, linked, linked_folders)
             LIST_PUSH(arena, &wanted, linked->folder);
     }
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        TextList names = os_folder_names(arena, path_join(arena, environment->store, parents[i]));
+    FOR_EACH (Text, parent, parents) {
+        TextList names = os_folder_names(arena, path_join(arena, environment->store, *parent));
         FOR_EACH (Text, name, names) {
-            const char *folder = path_join(arena, parents[i], *name);
+            const char *folder = path_join(arena, *parent, *name);
             if (!text_list_has(wanted, folder) &&
                 is_own_folder(arena, environment, installed, folder))
                 LIST_PUSH(arena, &left, folder);
@@ -139,12 +138,10 @@ static TextList left_over_find(Arena *arena, const Environment *environment, Bui
 bool linked_folders_left_over(const Store *store, Builds builds, TextList *folders, Error *err)
 {
     Arena *arena = store->arena;
-    TextList expected = {0};
-    LIST_PUSH(arena, &expected, ORIGIN_NAME);
     *folders = left_over_find(arena, store->environment, store->current.builds, builds);
     FOR_EACH (Text, folder, *folders)
         if (is_library_folder(*folder) &&
-            !inventory_check(arena, store_path(store, *folder), expected, err))
+            !inventory_check(arena, store_path(store, *folder), TEXT_LIST(ORIGIN_NAME), err))
             return false;
     return true;
 }
@@ -286,15 +283,11 @@ static TextList paths_of(Arena *arena, LinkedFiles files)
 }
 
 /* Mix and make tell a change by a file's time, and a hard link would bring an old one back. */
-static bool must_copy(const LinkedFolder *linked, const char *path)
+static bool must_copy(Arena *arena, const LinkedFolder *linked, const char *path)
 {
-    static const char *const endings[] = {".h", ".hh", ".hpp", ".hxx", ".cuh", ".a", ".lib"};
     if (!is_library_folder(linked->folder))
         return linked->is_application;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_with(path, endings[i]))
-            return true;
-    return text_starts_with(path, "include/");
+    return text_matches_any(arena, path, "include/* *.h *.hh *.hpp *.hxx *.cuh *.a *.lib");
 }
 
 static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedFiles files,
@@ -305,7 +298,7 @@ static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedF
         const char *path = path_join(arena, folder, entry->file.path);
         if (!unpack_make_folders(arena, path_parent(arena, path), &folders, err))
             return false;
-        if ((must_copy(linked, entry->file.path) || !os_share_file(entry->source, path)) &&
+        if ((must_copy(arena, linked, entry->file.path) || !os_share_file(entry->source, path)) &&
             !os_copy_file(entry->source, path, err))
             return false;
     }

@@ -1,6 +1,5 @@
 #include "store/loader.h"
 
-#include "base/named_file.h"
 #include "base/path.h"
 #include "store/recover.h"
 

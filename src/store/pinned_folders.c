@@ -12,7 +12,7 @@ static bool pinned_folders_read(const Store *store, TextList *folders, Error *er
         return err->kind == ERROR_NO_FILE;
     TextList lines = text_split(store->arena, bytes.data, '\n');
     FOR_EACH (Text, line, lines)
-        if (**line && os_is_folder(store_path(store, *line)))
+        if (os_is_folder(store_path(store, *line)))
             LIST_PUSH(store->arena, folders, *line);
     return true;
 }

@@ -29,35 +29,32 @@ const char *store_package_path(Arena *arena, const Environment *environment, con
     return path_join(arena, environment->store, view_package_folder(arena, build));
 }
 
-static const char *manifest_path(Arena *arena, const Environment *environment, const Build *build)
+static bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *err)
 {
-    return path_join(arena, store_package_path(arena, environment, build), MANIFEST_NAME);
+    Bytes bytes;
+    return os_read_file(arena, path_join(arena, folder, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &bytes,
+                        err) &&
+           manifest_parse(arena, bytes, manifest, err);
 }
 
 bool store_has_build(Arena *arena, const Environment *environment, const Build *build)
 {
-    return os_is_file(manifest_path(arena, environment, build));
+    return os_is_file(
+        path_join(arena, store_package_path(arena, environment, build), MANIFEST_NAME));
 }
 
 bool store_read_manifest(Arena *arena, const Environment *environment, const Build *build,
                          Manifest *manifest, Error *err)
 {
-    Bytes bytes;
-    return os_read_file(arena, manifest_path(arena, environment, build), MANIFEST_SIZE_LIMIT,
-                        &bytes, err) &&
-           manifest_parse(arena, bytes, manifest, err);
+    return manifest_read(arena, store_package_path(arena, environment, build), manifest, err);
 }
 
 bool store_is_package_folder(Arena *arena, const char *path)
 {
     const char *name = view_name_in_folder(arena, path_name(path));
-    Bytes bytes;
     Manifest manifest;
     Error ignored;
-    return name &&
-           os_read_file(arena, path_join(arena, path, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &bytes,
-                        &ignored) &&
-           manifest_parse(arena, bytes, &manifest, &ignored) &&
+    return name && manifest_read(arena, path, &manifest, &ignored) &&
            text_equal(manifest.build.name, name);
 }
 
@@ -79,7 +76,7 @@ TextList store_check(Arena *arena, const Environment *environment, const Build *
     const char *folder = store_package_path(arena, environment, build);
     TextList faults = {0};
     Error err;
-    if (!store_read_manifest(arena, environment, build, manifest, &err)) {
+    if (!manifest_read(arena, folder, manifest, &err)) {
         LIST_PUSH(arena, &faults, text_copy(arena, err.causes[0]));
         return faults;
     }

@@ -10,7 +10,6 @@
 #include "format/archive.h"
 #include "model/environment.h"
 #include "model/plan.h"
-#include "os/os.h"
 #include "store/bytecode.h"
 #include "store/workspace.h"
 

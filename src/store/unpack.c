@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "format/manifest.h"
-#include "os/os.h"
 
 #define FLUSH_AHEAD_SIZE (4 * MIB)
 
@@ -73,18 +72,18 @@ bool unpack_make_folders(Arena *arena, const char *folder, TextList *made, Error
 static bool files_unpack(Unpacking *unpacking, Error *err)
 {
     Arena *arena = &unpacking->scratch;
-    const char *at_hand = unpacking->folder;
+    const char *last_parent = unpacking->folder;
     for (const PackageFile *file; archive_next_file(unpacking->archive, &file, err);) {
         if (!file)
             return os_create_file(path_join(arena, unpacking->folder, MANIFEST_NAME),
                                   unpacking->archive->manifest_bytes, OS_SHARED, err);
         const char *path = path_join(arena, unpacking->folder, file->path);
         const char *parent = path_parent(arena, path);
-        if (!(text_equal(parent, at_hand) ||
+        if (!(text_equal(parent, last_parent) ||
               unpack_make_folders(arena, parent, &unpacking->folders_made, err)) ||
             !file_unpack(unpacking, file, path, err))
             return false;
-        at_hand = parent;
+        last_parent = parent;
     }
     return false;
 }

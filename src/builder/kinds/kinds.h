@@ -3,7 +3,7 @@
  * A new kind takes:
  *   1. its name and its keys, in format/recipe.h and format/recipe.c;
  *   2. a file in this folder that defines its Kind, which is declared below;
- *   3. a row in the table in kinds.c.
+ *   3. a row in the table in builder/build.c.
  * Users learn of it from a template in scaffold/templates/, the help for `--kind`, and
  * registry/schemas/recipe.schema.json. */
 #pragma once
@@ -21,5 +21,3 @@ typedef struct {
 } Kind;
 
 extern const Kind kind_c_library, kind_torch_extension, kind_cmake;
-
-const Kind *kinds_find(RecipeKind kind);

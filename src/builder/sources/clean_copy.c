@@ -6,7 +6,6 @@
 #include "format/manifest.h"
 #include "format/recipe_privacy.h"
 #include "format/secret.h"
-#include "wrap/plain_tar.h"
 
 #include <string.h>
 

@@ -2,6 +2,8 @@
 
 #include "builder/toolchain/setup.h"
 
+#define ZIG_HINT "run `ci/toolchains zig` in qpkg's sources"
+
 /* `CC` may hold several words, as `ccache gcc`. */
 bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, Cc *cc, Error *err)
 {
@@ -18,11 +20,6 @@ bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, C
     return job_ask_version(job, cc->words, "--version", &cc->name, err);
 }
 
-static bool fail_without_zig(Error *err)
-{
-    return fail_with_hint(err, "run `ci/toolchains zig` in qpkg's sources");
-}
-
 static bool zig_use(const BuildJob *job, const char *program, Cc *cc, Error *err)
 {
     const Cell *cell = job->cell;
@@ -34,7 +31,7 @@ static bool zig_use(const BuildJob *job, const char *program, Cc *cc, Error *err
     if (!text_equal(version, cell->compiler->version)) {
         error_set(err, ERROR_OTHER, "`%s` is zig %s, and `%s` pins %s", program, version, cell->id,
                   cell->compiler->version);
-        return fail_without_zig(err);
+        return fail_with_hint(err, ZIG_HINT);
     }
     cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);
     /* Unless it strips, zig leaves this machine's paths in the library. */
@@ -53,7 +50,7 @@ bool cc_find(const BuildJob *job, Cc *cc, Error *err)
     if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch)) {
         error_set(err, ERROR_OTHER,
                   "`%s` is for another platform, and there is no zig to compile for it", cell->id);
-        return fail_without_zig(err);
+        return fail_with_hint(err, ZIG_HINT);
     }
     event_emit(
         job->events, EVENT_NOTE,

@@ -10,14 +10,13 @@ static TextList files_expanded(const BuildJob *job, TextList words)
     Arena *arena = job->arena;
     TextList all = {0};
     FOR_EACH (Text, word, words) {
-        Bytes text;
-        Error unreadable;
         const char *path = (*word)[0] != '@' ? NULL
                            : (*word)[1] == '/'
                                ? *word + 1
                                : path_join(arena, job_source_folder(job), *word + 1);
-        if (path && os_read_file(arena, path, MIB, &text, &unreadable))
-            text_list_add_all(arena, &all, flags_split(arena, text.data));
+        const char *text = path ? os_file_contents(arena, path, MIB).data : NULL;
+        if (text)
+            text_list_add_all(arena, &all, flags_split(arena, text));
         else
             LIST_PUSH(arena, &all, *word);
     }

@@ -78,8 +78,7 @@ static bool fatbin_make(const DeviceSource *device, const char *digest, const ch
                   device->source);
         return fail_with_hint(err, "build it again");
     }
-    /* Builds may share the cache, so an entry appears whole. A failure only costs a miss.
-     */
+    /* Builds may share the cache, so an entry appears whole. A failure only costs a miss. */
     Error ignored;
     if (os_make_folders(path_parent(device->job->arena, entry), &ignored))
         os_replace_file(entry, *fatbin, &ignored);

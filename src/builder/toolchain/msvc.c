@@ -14,10 +14,8 @@ const char *msvc_program(const BuildJob *job, const char *name)
 
 static const char *newest_in(Arena *arena, const char *folder)
 {
-    TextList names = {0};
+    TextList names = os_folder_names(arena, folder);
     const char *newest = "0";
-    Error none;
-    os_list_folder(arena, folder, &names, &none);
     FOR_EACH (Text, name, names)
         newest = numbers_compare(*name, newest) > 0 ? *name : newest;
     return path_join(arena, folder, newest);

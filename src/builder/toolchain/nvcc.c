@@ -123,8 +123,7 @@ const char *nvcc_add_name(Arena *arena, const Nvcc *nvcc, const char *name)
     return nvcc->program ? text_format(arena, "%s; nvcc %s", name, nvcc->version) : name;
 }
 
-/* Most of nvcc's time goes to making PTX, so the cubins of one major may share that of its first.
- */
+/* Most of nvcc's time goes to making PTX, so one major's cubins may share that of its first. */
 static TextList options_start(Arena *arena, const Nvcc *nvcc, bool shares_ptx)
 {
     TextList options = {0};

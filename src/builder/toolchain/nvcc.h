@@ -10,8 +10,7 @@ typedef struct {
     CudaCode code;
 } Nvcc;
 
-/* The cell's; or without one, the user's, for the GPUs of TORCH_CUDA_ARCH_LIST or of this machine.
- */
+/* The cell's, or else the user's, for the GPUs of TORCH_CUDA_ARCH_LIST or of this machine. */
 bool nvcc_find(const BuildJob *job, Nvcc *nvcc, Error *err);
 /* The toolkit's folder, which has `include`. */
 bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler, const char **top,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "os/machine.h"
 #include "probe/probe.h"
+#include "probe/venv.h"
 #include "registry/cache_clean.h"
 
 #include <string.h>
@@ -49,15 +50,6 @@ const char *setup_program(const BuildJob *job, const Toolchain *toolchain, const
                                               toolchain->name, name));
 }
 
-static const char *python_in(Arena *arena, const char *prefix)
-{
-    TextList programs = os_python_programs(arena, prefix);
-    FOR_EACH (Text, program, programs)
-        if (os_is_file(*program))
-            return *program;
-    return NULL;
-}
-
 static bool cached_is_made(const CachedFolder *cached, const char *folder)
 {
     Arena *arena = cached->job->arena;
@@ -66,7 +58,7 @@ static bool cached_is_made(const CachedFolder *cached, const char *folder)
     return !os_is_file(cache_unfinished_mark(arena, folder)) &&
            os_read_file(arena, path_join(arena, folder, ".pins"), MIB, &note, &absent) &&
            text_equal(text_trim(arena, note.data), text_join(arena, cached->pins, " ")) &&
-           (text_starts_with(cached->name, "toolchains/") || python_in(arena, folder));
+           (text_starts_with(cached->name, "toolchains/") || prefix_python(arena, folder));
 }
 
 /* QPKG_CI_CACHE may name a folder that has others' files too. */
@@ -125,7 +117,7 @@ static bool python_get(const CachedFolder *cached, const char **python, Error *e
     const char *folder;
     if (!cached_get(cached, &folder, err))
         return false;
-    *python = python_in(cached->job->arena, folder);
+    *python = prefix_python(cached->job->arena, folder);
     return *python || fail(err, "there is no Python in `%s`", folder);
 }
 
@@ -205,7 +197,7 @@ static bool installers_make(const CachedFolder *cached, const char *folder, Erro
                                 err);
     if (!installer_try(cached, TEXT_LIST(python, "-m", "venv", folder), &outcome, err))
         return fail_with_hint(err, PACKAGE_HINT, "python3-venv");
-    if (!(python = python_in(arena, folder)))
+    if (!(python = prefix_python(arena, folder)))
         return fail(err, "there is no Python in `%s`", folder);
     TextList install = TEXT_LIST(python, "-m", "pip", "install", "--quiet", "--");
     text_list_add_all(arena, &install, cached->pins);

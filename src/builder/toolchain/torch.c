@@ -84,7 +84,7 @@ static bool python_settings_add(const BuildJob *job, TorchSettings *torch, Error
     torch->module_suffix = facts.items[1];
     if (torch->is_msvc)
         folder_add(arena, &torch->library_folders, facts.items[2], "libs");
-    text_list_add_all(arena, &torch->defines, (TextList){facts.items + 3, facts.count - 3, 0});
+    text_list_add_all(arena, &torch->defines, text_list_from(facts, 3));
     return true;
 }
 

@@ -15,8 +15,8 @@ static bool new_options_read(const Invocation *invocation, NewOptions *options, 
     size_t names = words.count - length;
     *options = (NewOptions){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
                             .adds_workflows = option_given(invocation, OPTION_GITHUB)};
-    for (size_t i = names; i < words.count; i++)
-        LIST_PUSH(invocation->arena, &options->command, words.items[i]);
+    if (length)
+        options->command = text_list_from(words, names);
     bool needs_name = !records && (options->kind || !options->adds_workflows);
     if (records && (length == 0 || options->kind))
         error_set(err, ERROR_USAGE, "`--from-jit` takes a command after `--`, and no `--kind`");

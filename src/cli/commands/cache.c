@@ -22,7 +22,6 @@ static bool run_clean(Invocation *invocation, Error *err)
 
 const Command cmd_cache_clean = {
     .name = "cache clean",
-    .operands = "",
     .summary = "Remove cached archives, probed facts and compiled GPU code",
     .details = "What is installed or trusted stays, and so does any file that qpkg did not write.\n"
                "The toolchains that builds have fetched stay unless --toolchains is given.",

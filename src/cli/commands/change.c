@@ -89,6 +89,7 @@ static Builds yanks_print(Context *context, ChangeReport *report, const char *lo
 static bool change_run(Invocation *invocation, ChangeOperation *operation,
                        const ChangeMessages *messages, Error *err)
 {
+    Arena *arena = invocation->arena;
     int64_t start = os_milliseconds();
     ChangeRequest request = {
         .operands = invocation->operands,
@@ -102,15 +103,12 @@ static bool change_run(Invocation *invocation, ChangeOperation *operation,
         return false;
     Builds yanked =
         yanks_print(&invocation->context, &report, operation == op_sync ? request.lock_path : NULL);
-    report_print(invocation->arena, messages, &request, &report, os_milliseconds() - start);
-    if (!option_given(invocation, OPTION_JSON))
-        return true;
-    Arena *arena = invocation->arena;
+    report_print(arena, messages, &request, &report, os_milliseconds() - start);
     Json *object = report_json(arena, &request, &report, yanked);
     if (operation == op_sync)
         json_set(arena, object, "lock_registries",
                  describe_lock_registries(arena, invocation->context.registries));
-    print_json(arena, object);
+    command_print_json(invocation, object);
     return true;
 }
 
@@ -166,7 +164,6 @@ static bool run_rollback(Invocation *invocation, Error *err)
 
 const Command cmd_rollback = {
     .name = "rollback",
-    .operands = "",
     .summary = "Undo the last change, with no network",
     .takes = TAKES_CHANGE | TAKES(OFFLINE),
     .run = run_rollback,
@@ -180,7 +177,6 @@ static bool run_sync(Invocation *invocation, Error *err)
 
 const Command cmd_sync = {
     .name = "sync",
-    .operands = "",
     .summary = "Make the environment hold exactly the builds of qpkg.lock",
     .details = "It takes the first profile whose builds all fit, and removes what that lacks.",
     .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(LOCK),

@@ -1,5 +1,4 @@
-/* `qpkg completions`: a script for the shell. All that it holds is the command table's own words.
- */
+/* `qpkg completions`: a script for the shell, which holds only the command table's own words. */
 #include "cli/command.h"
 
 /* After the words `typed`, these come next. */

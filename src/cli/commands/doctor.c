@@ -45,7 +45,6 @@ static bool run_doctor(Invocation *invocation, Error *err)
 
 const Command cmd_doctor = {
     .name = "doctor",
-    .operands = "",
     .summary = "Check the environment, and say what to run",
     .details =
         "It checks files against their digests and builds against this machine, imports each\n"

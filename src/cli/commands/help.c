@@ -40,14 +40,6 @@ static void command_item_print(Arena *arena, const Command *command)
 
 static void manual_print(Arena *arena, const CommandGroup *groups)
 {
-    static const char *const exits[][2] = {
-        {"0", "Done"},
-        {"1", "Another failure"},
-        {"2", "Wrong usage"},
-        {"3", "No such package, or no build fits"},
-        {"4", "Not trusted: a signature, a digest, expiry or a rollback"},
-        {"5", "The registry is unreachable or lacks the file"},
-    };
     print_line(".TH QPKG 1 \"\" \"qpkg " QPKG_VERSION "\"\n.nh\n.ad l\n"
                ".SH NAME\nqpkg \\- install prebuilt, signed kernel modules\n"
                ".SH SYNOPSIS\n\\fBqpkg\\fR COMMAND [OPTIONS]\n.SH COMMANDS");
@@ -60,8 +52,12 @@ static void manual_print(Arena *arena, const CommandGroup *groups)
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         item_print(arena, text_trim(arena, option_synopsis(arena, id)), option_table[id].help);
     print_line(".SH EXIT STATUS");
-    for (size_t i = 0; i < COUNT_OF(exits); i++)
-        item_print(arena, exits[i][0], exits[i][1]);
+    item_print(arena, "0", "Done");
+    item_print(arena, "1", "Another failure");
+    item_print(arena, "2", "Wrong usage");
+    item_print(arena, "3", "No such package, or no build fits");
+    item_print(arena, "4", "Not trusted: a signature, a digest, expiry or a rollback");
+    item_print(arena, "5", "The registry is unreachable or lacks the file");
 }
 
 /* ---- For the terminal ---- */

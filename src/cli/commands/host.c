@@ -35,7 +35,6 @@ static bool run_host(Invocation *invocation, Error *err)
 
 const Command cmd_host = {
     .name = "host",
-    .operands = "",
     .summary = "Show this machine's compiler/CUDA/ABI triple, and the facts behind it",
     .takes = TAKES_ENVIRONMENT | TAKES_HOST | TAKES(OUTPUT),
     .run = run_host,

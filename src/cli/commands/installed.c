@@ -51,7 +51,6 @@ static bool run_path(Invocation *invocation, Error *err)
 
 const Command cmd_list = {
     .name = "list",
-    .operands = "",
     .summary = "Show what is installed",
     .takes = TAKES_ENVIRONMENT,
     .run = run_list,

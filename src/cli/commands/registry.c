@@ -85,7 +85,6 @@ const Command cmd_registry_add = {
 
 const Command cmd_registry_list = {
     .name = "registry list",
-    .operands = "",
     .summary = "Show the registries, in the order in which they are asked",
     .run = run_list,
 };

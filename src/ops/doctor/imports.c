@@ -1,8 +1,6 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor/checks.h"
 
-#include "base/named_file.h"
-#include "os/os.h"
 #include "probe/probe.h"
 
 #include <string.h>
@@ -10,6 +8,11 @@
 extern const NamedFiles doctor_files;
 
 enum { IMPORT_TIMEOUT_MS = 180000 };
+
+static const char *package_of(Arena *arena, const char *module)
+{
+    return text_slice(arena, module, strcspn(module, "."));
+}
 
 /* Its modules, and the installed packages that it should keep from compiling. */
 static TextList modules_to_import(const Context *context, const Provides *provides)
@@ -21,8 +24,7 @@ static TextList modules_to_import(const Context *context, const Provides *provid
     for (size_t i = 0; i < provides->jit.count && context->host->torch; i++) {
         text_list_add_once(arena, &modules, provides->jit.items[i].module);
         FOR_EACH (Text, importer, provides->jit.items[i].importers)
-            if (probe_find_package(arena, context->environment,
-                                   text_split(arena, *importer, '.').items[0]))
+            if (probe_find_package(arena, context->environment, package_of(arena, *importer)))
                 text_list_add_once(arena, &modules, *importer);
     }
     return modules;
@@ -93,11 +95,6 @@ void imports_check_build(DoctorReport *report, const Build *build)
     else if (result.failure)
         findings_add(report, FINDING_PROBLEM, "import", findings_load_remedy(report),
                      "%s fails at `import %s`: %s", title, result.module, result.failure);
-}
-
-static const char *package_of(Arena *arena, const char *module)
-{
-    return text_slice(arena, module, strcspn(module, "."));
 }
 
 static void package_try(DoctorReport *report, const char *package, TextList callers)
