@@ -57,8 +57,8 @@ const Build *yank_status_cached(Context *context, const Build *build)
         copy->registry =
             owner ? owner->config.name : context_free_name(context, build->registry, fingerprint);
         entry = entry_find_cached(owner, build);
-        entry = entry ? entry
-                      : entry_find_cached(recorded_registry(context, build, fingerprint), build);
+        if (!entry)
+            entry = entry_find_cached(recorded_registry(context, build, fingerprint), build);
     } else {
         entry = entry_find_anywhere(context, build);
     }

@@ -47,16 +47,13 @@ static void old_entries_remove(Arena *arena, const char *folder)
 void driver_cache_save(Arena *arena, const char *folder, const char *key, Json *value,
                        int64_t seconds)
 {
-    const char *path = folder ? entry_path(arena, folder, key) : NULL, *scratch;
+    const char *path = folder ? entry_path(arena, folder, key) : NULL;
     Error ignored;
-    if (!path || !os_make_unique_folder(arena, path_parent(arena, path), &scratch, &ignored))
+    if (!path || !os_make_folders(path_parent(arena, path), &ignored))
         return;
     Json *entry = json_new(arena, JSON_OBJECT);
     json_set(arena, entry, "expires", json_number(arena, os_now() + seconds));
     json_set(arena, entry, "value", value);
-    const char *temporary = path_join(arena, scratch, "entry");
-    if (os_create_file(temporary, json_print(arena, entry), OS_SHARED, &ignored))
-        os_rename(temporary, path, &ignored);
-    os_discard(scratch);
+    os_replace_file(path, json_print(arena, entry), &ignored);
     old_entries_remove(arena, path_parent(arena, path));
 }

@@ -78,18 +78,10 @@ static const char *answer(Arena *arena, TextList lines, const char *key)
     return values.count ? values.items[0] : NULL;
 }
 
-static TextList path_answers(Arena *arena, TextList lines, const char *key)
-{
-    TextList paths = {0}, told = answers(arena, lines, key);
-    FOR_EACH (Text, path, told)
-        text_list_add_once(arena, &paths, os_absolute_path(arena, *path));
-    return paths;
-}
-
 static const char *path_answer(Arena *arena, TextList lines, const char *key)
 {
-    TextList paths = path_answers(arena, lines, key);
-    return paths.count ? paths.items[0] : NULL;
+    const char *path = answer(arena, lines, key);
+    return path ? os_absolute_path(arena, path) : NULL;
 }
 
 static bool fail_to_answer(Arena *arena, const char *program, const OsOutcome *outcome, Error *err)
@@ -112,7 +104,9 @@ static void take_layout(Arena *arena, TextList lines, Python *python)
     python->standard_library = path_answer(arena, lines, "standard-library");
     python->user_base = path_answer(arena, lines, "user-base");
     python->user_site = path_answer(arena, lines, "user-site");
-    python->import_path = path_answers(arena, lines, "path");
+    TextList paths = answers(arena, lines, "path");
+    FOR_EACH (Text, path, paths)
+        text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *path));
     if (text_equal(answer(arena, lines, "venv"), "True"))
         python->kind = PYTHON_VENV;
     else if (python->prefix && prefix_is_conda(arena, python->prefix))

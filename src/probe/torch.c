@@ -31,22 +31,18 @@ static void add_folder(Arena *arena, TextList *folders, const char *folder)
         text_list_add_once(arena, folders, folder);
 }
 
-/* NVIDIA's wheels: `nvidia/cudnn/lib`, `nvidia/cu13/lib`. */
-static void add_nvidia_folders(Arena *arena, TextList *folders, const char *site)
-{
-    const char *nvidia = path_join(arena, site, "nvidia");
-    TextList parts = os_folder_names(arena, nvidia);
-    FOR_EACH (Text, part, parts)
-        add_folder(arena, folders, text_format(arena, "%s/%s/lib", nvidia, *part));
-}
-
 TextList torch_library_folders(Arena *arena, const Environment *environment)
 {
     TextList folders = {0}, packages = torch_folders(arena, environment);
     FOR_EACH (Text, package, packages)
         add_folder(arena, &folders, path_join(arena, *package, "lib"));
-    FOR_EACH (Text, site, environment->import_path)
-        add_nvidia_folders(arena, &folders, *site);
+    /* NVIDIA's wheels: `nvidia/cudnn/lib`, `nvidia/cu13/lib`. */
+    FOR_EACH (Text, site, environment->import_path) {
+        const char *nvidia = path_join(arena, *site, "nvidia");
+        TextList parts = os_folder_names(arena, nvidia);
+        FOR_EACH (Text, part, parts)
+            add_folder(arena, &folders, text_format(arena, "%s/%s/lib", nvidia, *part));
+    }
     const char *prefix =
         environment->store ? path_parent(arena, path_parent(arena, environment->store)) : NULL;
     if (prefix && prefix_is_conda(arena, prefix))

@@ -35,11 +35,19 @@ typedef struct {
     const Decision *decision;
 } DeadEnd;
 
-Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)
+static Candidates *candidates_find(const SolverInput *input, const char *name)
 {
     FOR_EACH (Candidates, package, input->packages)
         if (text_equal(package->name, name))
             return package;
+    return NULL;
+}
+
+Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)
+{
+    Candidates *package = candidates_find(input, name);
+    if (package)
+        return package;
     LIST_PUSH(arena, &input->packages, (Candidates){.name = name});
     return &input->packages.items[input->packages.count - 1];
 }
@@ -72,14 +80,6 @@ static ConflictSet bit_of(const Solver *solver, const Build *build)
         if (solver->chosen.items[depth] == build)
             return bit_at(depth);
     return 0;
-}
-
-static const Candidates *candidates_find(const Solver *solver, const char *name)
-{
-    FOR_EACH (const Candidates, package, solver->input->packages)
-        if (text_equal(package->name, name))
-            return package;
-    return NULL;
 }
 
 /* ---- Rejections that hold whatever else is chosen ---- */
@@ -161,7 +161,7 @@ static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *pa
 static Rejection reject_unless_named(const Solver *solver, const Decision *decision,
                                      const Build *build)
 {
-    const Candidates *package = candidates_find(solver, build->name);
+    const Candidates *package = candidates_find(solver->input, build->name);
     bool may_be_prerelease = package->kept == build, may_be_yanked = package->kept == build;
     FOR_EACH (const Constraint, constraint, decision->constraints) {
         may_be_prerelease = may_be_prerelease || range_names_prerelease(&constraint->spec.range);
@@ -176,25 +176,18 @@ static Rejection reject_unless_named(const Solver *solver, const Decision *decis
     return (Rejection){0};
 }
 
-static Rejection reject_for_conflict(const Solver *solver, const Build *chosen, const Build *build)
+/* Why the two cannot both be chosen, or NULL. */
+static const char *conflict_reason(Arena *arena, const Build *chosen, const Build *build)
 {
-    Rejection rejection = {.build = build, .fact = "depends"};
     const char *shared = provides_overlap(&chosen->provides, &build->provides);
-    if (shared) {
-        rejection.reason = text_format(solver->arena, "provides `%s`, as does %s %s", shared,
-                                       chosen->name, chosen->version.text);
-        return rejection;
-    }
-    FOR_EACH (const Spec, spec, build->depends) {
-        if (text_equal(spec->name, chosen->name) &&
-            !range_contains(&spec->range, &chosen->version)) {
-            rejection.reason =
-                text_format(solver->arena, "needs %s, not %s %s", spec_text(solver->arena, spec),
-                            chosen->name, chosen->version.text);
-            return rejection;
-        }
-    }
-    return (Rejection){0};
+    if (shared)
+        return text_format(arena, "provides `%s`, as does %s %s", shared, chosen->name,
+                           chosen->version.text);
+    FOR_EACH (const Spec, spec, build->depends)
+        if (text_equal(spec->name, chosen->name) && !range_contains(&spec->range, &chosen->version))
+            return text_format(arena, "needs %s, not %s %s", spec_text(arena, spec), chosen->name,
+                               chosen->version.text);
+    return NULL;
 }
 
 static Rejection reject_for_choices(const Solver *solver, const Decision *decision,
@@ -216,10 +209,10 @@ static Rejection reject_for_choices(const Solver *solver, const Decision *decisi
         return unnamed;
     }
     FOR_EACH (BuildRef, chosen, solver->chosen) {
-        Rejection rejection = reject_for_conflict(solver, *chosen, build);
-        if (rejection.fact) {
+        const char *reason = conflict_reason(solver->arena, *chosen, build);
+        if (reason) {
             *conflicts |= bit_of(solver, *chosen);
-            return rejection;
+            return (Rejection){build, "depends", .reason = reason};
         }
     }
     return (Rejection){0};
@@ -324,7 +317,7 @@ static DeadEnd solver_search(Solver *solver)
         return (DeadEnd){0};
     }
     DeadEnd failure = {bit_of(solver, decision->constraints.items[0].by), decision};
-    const Candidates *package = candidates_find(solver, decision->name);
+    const Candidates *package = candidates_find(solver->input, decision->name);
     if (!package || !package->kept || candidate_try(solver, decision, package->kept, &failure)) {
         if (package && package->is_listed) {
             ranked_builds_try(solver, decision, ranked_builds_of(solver, package), &failure);

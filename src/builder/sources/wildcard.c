@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/os.h"
+#include "probe/venv.h"
 
 #include <string.h>
 
@@ -178,10 +179,9 @@ static const char *generated_reason(Arena *arena, const char *path)
         return "which is Python's cache";
     if (text_equal(path_name(path), ".git"))
         return "which is git's own";
-    if (os_is_file(path_join(arena, path, "pyvenv.cfg")))
+    if (prefix_is_venv(arena, path))
         return "which is a venv";
-    return os_is_folder(path_join(arena, path, "conda-meta")) ? "which is a conda environment"
-                                                              : NULL;
+    return prefix_is_conda(arena, path) ? "which is a conda environment" : NULL;
 }
 
 /* A link stands for what it leads to, which a wildcard must be able to reach as well. */
