@@ -208,7 +208,7 @@ static bool plan_apply(const Operation *operation, Store *store, Error *err)
     return store_commit(store, is_new_state(operation) ? goal : &amended, err);
 }
 
-/* A change that was killed after its commit leaves the next nothing to do but its clean-up. */
+/* For a change that was stopped after its commit. Committing the same state again cleans up. */
 static bool cleanup_finish(Store *store, void *ignored, Error *err)
 {
     (void)ignored;
@@ -216,6 +216,7 @@ static bool cleanup_finish(Store *store, void *ignored, Error *err)
            (store->current.number == 0 || store_commit(store, &store->current, err));
 }
 
+/* Is called again, even after its commit, if a racing change takes its workspace away. */
 static bool apply_locked(Store *store, void *state, Error *err)
 {
     Operation *operation = state;

@@ -24,7 +24,7 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *er
 static bool has_fingerprint(Registry *registry, const char *fingerprint)
 {
     Error ignored;
-    if (registry->config.fingerprint)
+    if (!registry_config_is_builtin(&registry->config))
         return text_equal(registry->config.fingerprint, fingerprint);
     return registry_refresh(registry, &ignored) &&
            text_equal(trust_fingerprint(registry->arena, &registry->trust), fingerprint);
@@ -77,7 +77,7 @@ static bool lock_registry_add(Context *context, const Lockfile *lockfile,
     /* After the user's own, and before the built-in one. */
     Registries *all = &context->registries;
     LIST_PUSH(arena, all, *added);
-    if (all->count > 1 && !all->items[all->count - 2]->config.fingerprint) {
+    if (all->count > 1 && registry_config_is_builtin(&all->items[all->count - 2]->config)) {
         all->items[all->count - 1] = all->items[all->count - 2];
         all->items[all->count - 2] = *added;
     }

@@ -9,7 +9,7 @@ static bool entry_find(const Resolver *resolver, Registry *registry, const Build
                        const Build **entry, Error *err)
 {
     *entry = build;
-    if (build->hashes.chunks.count)
+    if (build_is_from_index(build))
         return true;
     if (!owner_entry(registry, build, entry, err))
         return false;
@@ -46,7 +46,7 @@ static void absence_explain(const Resolver *resolver, const RegistryConfig *conf
     if (err->hint[0])
         error_detail(err, "%s", err->hint);
     err->hint[0] = '\0';
-    if (config->fingerprint)
+    if (!registry_config_is_builtin(config))
         error_hint(err,
                    "if it is a narrowed mirror, %sadd the build where its origin can be reached: "
                    "`qpkg mirror ORIGIN %s --fingerprint %s %s`",
@@ -92,10 +92,10 @@ static bool registry_fetch(const Resolver *resolver, ArchiveRequest *request, Er
     if (!supplier_find(resolver, build, &registry, &entry, err))
         return false;
     /* The built-in registry is at hand for as long as this qpkg is. */
-    if (!registry->config.fingerprint && !resolver->lock_path)
+    if (registry_config_is_builtin(&registry->config) && !resolver->lock_path)
         request->cache = NULL;
     ArchiveAddress address = registry_archive_address(registry, entry);
-    if (cache_fetch(request, &address, err))
+    if (cache_download(request, &address, err))
         return true;
     if (err->kind == ERROR_NOT_SERVED)
         absence_explain(resolver, &registry->config, build, err);

@@ -78,7 +78,7 @@ bool resolver_check_imports(const Resolver *resolver, const Build *build, const 
             probe_imports(context->arena, context->environment, &manifest.imports, missing, err));
 }
 
-/* Bans the first newly chosen build that imports what the host lacks. */
+/* Bans the first newly chosen build that imports what the host lacks, for the next solve. */
 static bool symbols_check(Resolver *resolver, Builds *passed, bool *all_pass, Error *err)
 {
     Context *context = resolver->context;
@@ -149,7 +149,9 @@ bool resolver_run(Resolver *resolver, Error *err)
                 return false;
             break;
         case SOLVED:
-            if (!stale_reconsider(resolver) && !symbols_check(resolver, &passed, &is_done, err))
+            if (stale_reconsider(resolver))
+                break; /* and solve again */
+            if (!symbols_check(resolver, &passed, &is_done, err))
                 return false;
             break;
         case UNSOLVABLE:

@@ -43,9 +43,8 @@ static const Build *entry_find_anywhere(const Context *context, const Build *bui
 const Build *yank_status_cached(Context *context, const Build *build)
 {
     Error ignored;
-    bool is_fresh_from_index = build->registry && build->hashes.chunks.count > 0;
     const char *fingerprint = NULL;
-    if (is_fresh_from_index || !may_be_yanked(build) ||
+    if (build_is_from_index(build) || !may_be_yanked(build) ||
         !context_need_registries(context, &ignored) ||
         (build->registry && !owner_fingerprint(context, build, &fingerprint, &ignored)))
         return build;

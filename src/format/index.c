@@ -53,6 +53,8 @@ static ArchiveHashes hashes_read(Reader *reader, const Json *entry)
     return hashes;
 }
 
+/* A field that installing needs must also be in packed.c, or it is lost once the index is cached.
+ */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);

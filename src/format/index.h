@@ -25,8 +25,9 @@ const Version *index_newest(const Index *index);
 /* Why its sizes and chunks do not add up, or NULL. */
 const char *archive_hashes_problem(const ArchiveHashes *hashes);
 
-/* Each build is marked as coming from `registry`, and must then say where its archive is. With a
- * NULL registry, as for a file that is only asked about, it need not. */
+/* Each build is marked as coming from `registry`, and must then say where its archive is. A
+ * publisher or mirror has no name for it, and gives "". With NULL, as for a file that is only asked
+ * about, a build need not say that. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);
 
 /* Fails unless it is the index that belongs under that target's name. */

@@ -20,6 +20,12 @@ typedef struct {
     TextList urls_with_ats;    /* the same, for those with an `@` in the path */
 } RegistryConfig;
 
+/* The built-in registry lies beside qpkg, and so is the only one that needs no fingerprint. */
+static inline bool registry_config_is_builtin(const RegistryConfig *config)
+{
+    return !config->fingerprint;
+}
+
 /* The location, and then each fallback. NULL after the last. */
 const char *registry_config_location(const RegistryConfig *config, size_t position);
 /* What to ask for one of those locations. It may hold a password. */

@@ -67,6 +67,11 @@ const char *build_file_name(Arena *arena, const Build *build)
     return text_format(arena, "%s-%s-%s.qpkg", build->name, build->version.text, build->label);
 }
 
+bool build_is_from_index(const Build *build)
+{
+    return build->registry && build->hashes.chunks.count > 0;
+}
+
 const CudaCode *build_cuda(const Build *build)
 {
     const Requirement *need = requirement_find(build->needs, "cuda", SHAPE_CUDA);

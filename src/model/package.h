@@ -57,8 +57,8 @@ typedef struct {
     TextList borrows;       /* paths in it at which it expects libraries of what it depends on */
     bool imports_from_host; /* its manifest lists symbols to look up before it is activated */
 
-    /* Known from an index entry or the environment, not from the manifest: */
-    const char *yanked; /* why, or NULL */
+    /* Not in the manifest: */
+    const char *yanked; /* why, or NULL. Only an index has it; see engine/yank_status.h */
     ArchiveHashes hashes;
     const char *registry; /* its name; NULL for a build that came as a file */
     /* NULL for the built-in registry, and in the views of qpkg 0.1.0, which have the name alone. */
@@ -73,6 +73,8 @@ typedef LIST(BuildRef) Builds;
 const char *build_title(Arena *arena, const Build *build);
 /* "qtorch-kernels-1.0.0-linux-x86_64-cpu.qpkg" */
 const char *build_file_name(Arena *arena, const Build *build);
+/* If not, it is from a view, a lock or a file, and no registry has given its chunks. */
+bool build_is_from_index(const Build *build);
 /* NULL for a build with no GPU code. */
 const CudaCode *build_cuda(const Build *build);
 /* By fingerprint where both have one, and else by name. Two files count as of one registry. */

@@ -42,7 +42,7 @@ static bool fail_status(const HttpTransfer *transfer, const HttpReply *reply, Re
     if (status == 407 || status == 511)
         error_hint(err, "the network wants a login: in a browser, or as "
                         "`http://USER:PASSWORD@HOST:PORT` in https_proxy and http_proxy");
-    if (retry->tries)
+    if (retry->cost)
         error_hint(err, "the server is busy or broken; try again later");
     return false;
 }

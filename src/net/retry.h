@@ -7,7 +7,7 @@
 #include "wrap/http.h"
 
 typedef struct {
-    int tries;             /* that the failure uses up; 0 when a retry is pointless */
+    int cost;              /* how many tries the failure uses up; 0 when a retry is pointless */
     int64_t pause_seconds; /* that the server asked for, or 0 */
 } Retry;
 

@@ -30,9 +30,9 @@ bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
 
 /* Passes an archive's verified chunks on, and copies them into the cache. */
 typedef struct {
+    Hasher whole;
     const ArchiveRequest *request;
     VerifiedStream stream;
-    Hasher whole;
     OsFile copy;
     bool is_copying;
 } CacheTee;
@@ -79,25 +79,25 @@ static bool tee_next(void *state, Bytes *piece, Error *err)
 {
     CacheTee *tee = state;
     VerifiedStream *stream = &tee->stream;
-    const ArchiveHashes *wanted = &tee->request->build->hashes;
+    const Build *wanted = tee->request->build;
     Error ignored;
     if (!verified_stream_next(stream, piece, err))
         return false;
     if (tee->is_copying && !os_write(&tee->copy, *piece, &ignored))
         copy_end(tee, false);
-    if (wanted->chunks.count == 0 && piece->size)
+    if (!build_is_from_index(wanted) && piece->size)
         hasher_add(&tee->whole, *piece);
     if (piece->size == 0 || stream->chunks_read < stream->address.hashes.chunks.count)
         return true;
-    if (wanted->chunks.count == 0 &&
-        !text_equal(hasher_finish_hex(tee->request->arena, &tee->whole), wanted->digest))
+    if (!build_is_from_index(wanted) &&
+        !text_equal(hasher_finish_hex(tee->request->arena, &tee->whole), wanted->hashes.digest))
         return fail_as(err, ERROR_UNTRUSTED, "the registry serves other bytes under the digest %s",
-                       wanted->digest);
+                       wanted->hashes.digest);
     copy_end(tee, true);
     return true;
 }
 
-bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, Error *err)
+bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err)
 {
     CacheTee tee = {.request = request};
     hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);

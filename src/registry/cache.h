@@ -15,6 +15,7 @@ typedef struct {
 
 /* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err);
-/* Reads it from that address, and caches it if it is small. A build that is known by its digest
- * alone is checked against that too, since the registry could list the digest with other chunks. */
-bool cache_fetch(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);
+/* Reads it from that address, and caches it if it is small. A build that is not from an
+ * index is checked against its whole digest too, since the registry could list the digest with
+ * other chunks. */
+bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);

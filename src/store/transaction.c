@@ -137,15 +137,17 @@ static bool goal_activate(Store *store, const Generation *goal, Error *err)
         !history_catch_up(store, err) || !staged_move_in(store, goal->builds, err))
         return false;
     TextList linked = {0}, left_over;
-    return linked_folders_left_over(store, goal->builds, &left_over, err) &&
-           linked_folders_stage(store, goal->builds, &linked, err) &&
-           folders_check_free(store, linked, err) && folders_check_free(store, left_over, err) &&
-           linked_folders_move_in(store, linked, true, err) &&
-           (goal->builds.count == 0 || loader_install(store, err)) &&
-           view_replace(store, goal, err) && linked_folders_follow(store, linked, left_over, err);
+    if (!linked_folders_left_over(store, goal->builds, &left_over, err) ||
+        !linked_folders_stage(store, goal->builds, &linked, err) ||
+        !folders_check_free(store, linked, err) || !folders_check_free(store, left_over, err) ||
+        !linked_folders_move_in(store, linked, true, err) ||
+        (goal->builds.count && !loader_install(store, err)))
+        return false;
+    /* The one rename in view_replace is the commit. */
+    return view_replace(store, goal, err) && linked_folders_follow(store, linked, left_over, err);
 }
 
-static bool commit(Store *store, const Generation *goal, Error *err)
+static bool activate_and_clean_up(Store *store, const Generation *goal, Error *err)
 {
     if (!goal_activate(store, goal, err))
         return false;
@@ -162,7 +164,7 @@ static bool commit(Store *store, const Generation *goal, Error *err)
 bool store_commit(Store *store, const Generation *goal, Error *err)
 {
     OsPermissions earlier = store_share_permissions(store);
-    bool ok = commit(store, goal, err);
+    bool ok = activate_and_clean_up(store, goal, err);
     os_restore_permissions(earlier);
     return ok;
 }

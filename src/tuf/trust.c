@@ -194,7 +194,7 @@ static bool timestamp_update(Trust *trust, Fetcher *fetcher, int64_t now, Error 
 static bool named_role_update(Trust *trust, Role role, Fetcher *fetcher, int64_t now, Error *err)
 {
     Arena *arena = fetcher->arena;
-    Metadata *current = &trust->roles[role], served;
+    Metadata *current = &trust->roles[role], served = {0};
     const TufFile *named =
         LIST_SEARCH(trust->roles[role - 1].files, text_format(arena, "%s.json", role_name(role)));
     const char *sha256 =

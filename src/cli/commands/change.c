@@ -64,9 +64,8 @@ static void report_print(Arena *arena, const ChangeMessages *messages, const Cha
             "In a notebook that is already running: import qpkg_loader; qpkg_loader.activate()");
 }
 
-/* Gives the yanked builds of the goal, and marks those that the report lists. The resolver has
- * already noted any that it picked knowingly. */
-static Builds yanks_print(Context *context, ChangeReport *report, const char *lock_path)
+/* Gives the yanked builds of the goal, and marks those that the report lists. */
+static Builds yanks_mark_and_warn(Context *context, ChangeReport *report, const char *lock_path)
 {
     const Generation *goal = &report->plan.goal;
     Builds yanked = {0};
@@ -79,7 +78,8 @@ static Builds yanks_print(Context *context, ChangeReport *report, const char *lo
             change->after = change->after == *each ? build : change->after;
         FOR_EACH (BuildRef, restored, report->restored)
             *restored = *restored == *each ? build : *restored;
-        if (!(*each)->yanked)
+        bool has_resolver_told = (*each)->yanked != NULL;
+        if (!has_resolver_told)
             event_emit(&context->events, EVENT_WARNING, "%s",
                        describe_yank(context, goal->wishes, build, lock_path));
     }
@@ -101,8 +101,8 @@ static bool change_run(Invocation *invocation, ChangeOperation *operation,
     if (!option_backend(invocation, &request.backend, err) ||
         !operation(&invocation->context, &request, &report, err))
         return false;
-    Builds yanked =
-        yanks_print(&invocation->context, &report, operation == op_sync ? request.lock_path : NULL);
+    Builds yanked = yanks_mark_and_warn(&invocation->context, &report,
+                                        operation == op_sync ? request.lock_path : NULL);
     report_print(arena, messages, &request, &report, os_milliseconds() - start);
     Json *object = report_json(arena, &request, &report, yanked);
     if (operation == op_sync)

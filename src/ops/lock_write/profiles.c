@@ -28,7 +28,7 @@ static bool may_stay(const LockUpdate *update, const Build *build)
         event_emit(&context->events, EVENT_WARNING,
                    "%s stays, but has been yanked: %s; `qpkg lock --upgrade` picks again",
                    build_title(context->arena, build), entry->yanked);
-    return is_listed || registry->config.fingerprint;
+    return is_listed || !registry_config_is_builtin(&registry->config);
 }
 
 static void choices_explain(const Resolver *resolver, const char *profile)

@@ -41,7 +41,7 @@ static const char *entry_add(Context *context, const Lockfile *old, Lock *lock, 
 {
     const Registry *registry =
         owner_with_fingerprint(context, build->registry_fingerprint, build->registry);
-    if (!registry->config.fingerprint) {
+    if (registry_config_is_builtin(&registry->config)) {
         lock->builtin_version = QPKG_VERSION;
         return BUILTIN_REGISTRY;
     }
