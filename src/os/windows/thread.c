@@ -2,6 +2,7 @@
 #include "os/windows/win32.h"
 
 #include <process.h>
+#include <string.h>
 
 static unsigned __stdcall thread_run(void *thread)
 {
@@ -17,8 +18,10 @@ bool os_start_thread(OsThread *thread)
 
 void os_join_thread(OsThread *thread)
 {
-    WaitForSingleObject((HANDLE)thread->handle, INFINITE);
-    CloseHandle((HANDLE)thread->handle);
+    HANDLE handle;
+    memcpy(&handle, &thread->handle, sizeof handle);
+    WaitForSingleObject(handle, INFINITE);
+    CloseHandle(handle);
 }
 
 /* Unlike a semaphore, these need no closing. */
