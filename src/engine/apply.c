@@ -8,7 +8,7 @@
 #include "store/linked_folder.h"
 #include "store/loader.h"
 
-/* One call of apply_change. It holds nothing: the locked Store is passed to what needs it. */
+/* One call of apply_change. What is held is in the Store, which is passed to what needs it. */
 typedef struct {
     /* What is asked: */
     Context *context;
@@ -232,10 +232,11 @@ static bool apply_locked(Store *store, void *state, Error *err)
     return !store->needs_cleanup || cleanup_finish(store, NULL, err);
 }
 
-static bool with_lock(const Context *context, StoreWork *work, void *state, Error *err)
+static bool with_lock(const Context *context, Store *store, StoreWork *work, void *state,
+                      Error *err)
 {
     return probe_may_change(&context->choice, context->environment, err) &&
-           store_change(context->arena, context->environment, &context->events, work, state, err);
+           store_change(store, work, state, err);
 }
 
 /* Planning needs no lock, so a request that is already met writes nothing. */
@@ -250,11 +251,15 @@ bool apply_change(Context *context, const ChangeRequest *request, EditMaker *mak
     context_announce_host(context);
     if (!store_read(context->arena, context->environment, &current, err))
         return false;
+    Store store = store_make(context->arena, context->environment, &context->events);
+    if (current.builds.count == 0 && !request->is_dry_run)
+        loader_prepare(&store);
     bool ok = operation_plan(&operation, &current, NULL, err);
     if (ok && !request->is_dry_run && has_work(&operation))
-        ok = with_lock(context, apply_locked, &operation, err);
+        ok = with_lock(context, &store, apply_locked, &operation, err);
     else if (!request->is_dry_run && workspaces_exist(context->arena, context->environment->store))
-        with_lock(context, cleanup_finish, NULL, &ignored);
+        with_lock(context, &store, cleanup_finish, NULL, &ignored);
+    store_release(&store);
     for (size_t i = 0; ok && i < operation.edit.notes.count; i++)
         event_emit(&context->events, EVENT_NOTE, "%s", operation.edit.notes.items[i]);
     return ok;

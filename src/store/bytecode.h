@@ -2,7 +2,8 @@
  * start of Python would else compile it again. Failing to make it is no failure.
  *
  * Running `py_compile` takes longer than all the rest of a small install. So a bare Python compiles
- * the text while the packages are unpacked, and qpkg fills in the file's time once it has one. */
+ * the text while the packages are picked and unpacked, and qpkg fills in the file's time once it
+ * has one. */
 #pragma once
 
 #include "os/os.h"

@@ -9,7 +9,8 @@ bool loader_is_current(Arena *arena, const Environment *environment, bool is_nee
 bool loader_is_present(Arena *arena, const Environment *environment);
 /* Its folder and its files, as far as they are there. */
 TextList loader_paths(Arena *arena, const Environment *environment);
-/* Has Python compile the loader in the background, if loader_install will need that. */
+/* Has Python compile the loader in the background, if loader_install will need that. The store need
+ * not be open. */
 void loader_prepare(Store *store);
 /* Writes only what differs, and refuses to replace somebody else's file. */
 bool loader_install(Store *store, Error *err);

@@ -34,10 +34,20 @@ static bool store_lock(Store *store, bool needs_lease, Error *err)
     return ok;
 }
 
+Store store_make(Arena *arena, const Environment *environment, const Events *events)
+{
+    return (Store){.arena = arena, .environment = environment, .events = events};
+}
+
+void store_release(Store *store)
+{
+    bytecode_release(&store->bytecode);
+}
+
 bool store_open(Arena *arena, const Environment *environment, const Events *events, Store *store,
                 Error *err)
 {
-    *store = (Store){.arena = arena, .environment = environment, .events = events};
+    *store = store_make(arena, environment, events);
     if (!store_lock(store, false, err))
         return false;
     if (store_read(arena, environment, &store->current, err))
@@ -64,7 +74,7 @@ static bool attempt_locked(Store *store, StoreWork *work, void *state, bool *is_
     return ok;
 }
 
-static bool attempts_run(Store *store, StoreWork *work, void *state, Error *err)
+bool store_change(Store *store, StoreWork *work, void *state, Error *err)
 {
     for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
         bool is_lost;
@@ -77,13 +87,4 @@ static bool attempts_run(Store *store, StoreWork *work, void *state, Error *err)
     }
     error_set(err, ERROR_OTHER, "other processes keep changing `%s`", store->environment->store);
     return fail_with_hint(err, "run the command again when they have finished");
-}
-
-bool store_change(Arena *arena, const Environment *environment, const Events *events,
-                  StoreWork *work, void *state, Error *err)
-{
-    Store store = {.arena = arena, .environment = environment, .events = events};
-    bool ok = attempts_run(&store, work, state, err);
-    bytecode_release(&store.bytecode);
-    return ok;
 }

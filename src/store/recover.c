@@ -82,6 +82,8 @@ static bool recover_locked(Store *store, void *state, Error *err)
 
 bool recover_store(Arena *arena, const Environment *environment, const Events *events, Error *err)
 {
-    return !os_is_folder(environment->store) ||
-           store_change(arena, environment, events, recover_locked, NULL, err);
+    Store store = store_make(arena, environment, events);
+    bool ok = !os_is_folder(environment->store) || store_change(&store, recover_locked, NULL, err);
+    store_release(&store);
+    return ok;
 }

@@ -47,17 +47,20 @@ typedef struct {
     TextList rechecked; /* packages whose linked folders are checked, as those of the staged are */
 } Store;
 
+/* One for store_change, which is not open yet. It must stay where it is until it is released. */
+Store store_make(Arena *arena, const Environment *environment, const Events *events);
+void store_release(Store *store);
+
 /* For reading the history. */
 bool store_open(Arena *arena, const Environment *environment, const Events *events, Store *store,
                 Error *err);
 void store_close(Store *store);
 
-/* Calls `work` with an open store, whose `current` it must read. What it stages and does not commit
+/* Opens the store and calls `work`, which must read `current`. What it stages and does not commit
  * is dropped. Where the lock does not exclude other machines, another change can make `work` fail:
  * it is then called again, under a lease that does exclude them. */
 typedef bool StoreWork(Store *store, void *state, Error *err);
-bool store_change(Arena *arena, const Environment *environment, const Events *events,
-                  StoreWork *work, void *state, Error *err);
+bool store_change(Store *store, StoreWork *work, void *state, Error *err);
 const char *store_path(const Store *store, const char *relative);
 /* Until they are restored, what is created is open to all who can use the environment. */
 OsPermissions store_share_permissions(const Store *store);

@@ -17,7 +17,6 @@ static const char *staged_path(const Store *store, const Build *build)
 
 bool store_stage(Store *store, Archive *archive, Error *err)
 {
-    loader_prepare(store);
     LIST_PUSH(store->arena, &store->rechecked, archive->manifest.build.name);
     OsPermissions earlier = store_share_permissions(store);
     bool ok = unpack_archive(archive, staged_path(store, &archive->manifest.build), err);
