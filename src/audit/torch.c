@@ -26,10 +26,14 @@ static bool is_torch_cxx_symbol(const char *name)
            text_starts_with(space, "6caffe2");
 }
 
+static bool is_torch_c_symbol(const char *name)
+{
+    return text_starts_with(name, "aoti_torch_") || text_starts_with(name, "torch_");
+}
+
 bool audit_is_torch_symbol(const char *name)
 {
-    return is_torch_cxx_symbol(name) || text_starts_with(name, "aoti_torch_") ||
-           text_starts_with(name, "torch_");
+    return is_torch_cxx_symbol(name) || is_torch_c_symbol(name);
 }
 
 /* The old std::string is mangled as `Ss`, but those letters may also lie within an identifier. */
@@ -64,7 +68,7 @@ static TorchUsage usage_read(const Audit *audit, const AuditedFile *file)
         if (import->weak || text_list_has_sorted(audit->exports, name))
             continue;
         bool cxx = is_torch_cxx_symbol(name);
-        usage.torch = audit_is_torch_symbol(name) ? name : usage.torch;
+        usage.torch = cxx || is_torch_c_symbol(name) ? name : usage.torch;
         usage.torch_cxx = cxx ? name : usage.torch_cxx;
         if (strstr(name, "7__cxx11") || strstr(name, "B5cxx11"))
             *(cxx ? &usage.torch_new_abi : &usage.new_abi) = name;

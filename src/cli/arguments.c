@@ -47,7 +47,6 @@ static bool option_take(Invocation *invocation, TextList arguments, size_t *at, 
                                        : arguments.items[++*at];
     if (option->value && !value[0])
         return fail_as(err, ERROR_USAGE, "`%s` needs a value: %s", flag, option->value);
-    invocation->given |= (OptionSet)1 << id;
     if (id != OPTION_REASON)
         return word_add(invocation->arena, value, &invocation->values[id], err);
     LIST_PUSH(invocation->arena, &invocation->values[id],

@@ -13,7 +13,7 @@ const Option option_table[OPTION_COUNT] = {
 
 bool option_given(const Invocation *invocation, OptionId option)
 {
-    return invocation->given >> option & 1;
+    return invocation->values[option].count > 0;
 }
 
 const char *option_value(const Invocation *invocation, OptionId option)

@@ -39,8 +39,7 @@ typedef struct {
     const CommandGroup *groups; /* every command that there is, for help and completions */
     const Command *command;
     TextList operands;
-    size_t literal_count; /* how many words followed a `--` */
-    OptionSet given;
+    size_t literal_count;          /* how many words followed a `--` */
     TextList values[OPTION_COUNT]; /* a switch that was given has one empty value */
     Context context;
 } Invocation;

@@ -69,7 +69,8 @@ static bool owner_find_by_digest(Context *context, const Build *build, Registry 
     if (same_name && !owner_try(same_name, build, owner, err))
         return false;
     FOR_EACH (RegistryRef, registry, context->registries)
-        if (!*owner && *registry != same_name && (*registry)->config.fingerprint &&
+        if (!*owner && *registry != same_name &&
+            !registry_config_is_builtin(&(*registry)->config) &&
             !owner_try(*registry, build, owner, err))
             return false;
     return true;

@@ -53,8 +53,7 @@ static ArchiveHashes hashes_read(Reader *reader, const Json *entry)
     return hashes;
 }
 
-/* A field that installing needs must also be in packed.c, or it is lost once the index is cached.
- */
+/* A field that installing needs must also be in packed.c, or a cached index loses it. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);

@@ -43,7 +43,7 @@ Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
     Registry *registry = ARENA_NEW(arena, Registry);
     *registry = (Registry){.arena = arena, .events = env->events, .config = config};
     registry->fetcher = fetcher_of(arena, &registry->config, env->events, env->is_offline);
-    if (config.fingerprint) {
+    if (!registry_config_is_builtin(&config)) {
         const char *stem = text_format(arena, "%s-%.16s", config.name, config.fingerprint);
         registry->root_path = folder ? text_format(arena, "%s/roots/%s.json", folder, stem) : NULL;
         registry->trust_db_path = state ? text_format(arena, "%s/%s.db", state, stem) : NULL;

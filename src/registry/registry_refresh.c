@@ -61,7 +61,7 @@ static bool first_root_load(Registry *registry, Error *err)
 {
     Arena *arena = registry->arena;
     Bytes root;
-    if (!registry->config.fingerprint)
+    if (registry_config_is_builtin(&registry->config))
         return trust_start_from_first_root(&registry->fetcher, &registry->trust, err);
     if (!root_get(registry, &root, err))
         return false;

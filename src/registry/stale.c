@@ -9,8 +9,8 @@ enum { SPARE_DAYS = 30 };
 
 int64_t stale_clock(const RegistryConfig *config)
 {
-    return config->fingerprint ? os_now() - config->max_stale_days * SECONDS_PER_DAY
-                               : IGNORE_EXPIRY;
+    return !registry_config_is_builtin(config) ? os_now() - config->max_stale_days * SECONDS_PER_DAY
+                                               : IGNORE_EXPIRY;
 }
 
 static int64_t days_since(int64_t time)
@@ -22,7 +22,7 @@ void stale_warn(Arena *arena, const RegistryConfig *config, const Trust *trust,
                 const Events *events)
 {
     int64_t expiry = trust_expiry(trust), days = days_since(expiry);
-    if (config->fingerprint && expiry <= os_now())
+    if (!registry_config_is_builtin(config) && expiry <= os_now())
         event_emit(events, EVENT_WARNING,
                    "the data of registry `%s` is stale: it expired on %.10s, %" PRId64
                    " day%s ago, and `--max-stale` allows %" PRId64,

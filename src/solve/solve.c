@@ -37,10 +37,7 @@ typedef struct {
 
 static Candidates *candidates_find(const SolverInput *input, const char *name)
 {
-    FOR_EACH (Candidates, package, input->packages)
-        if (text_equal(package->name, name))
-            return package;
-    return NULL;
+    return LIST_FIND(input->packages, Candidates, name, name);
 }
 
 Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)

@@ -12,6 +12,14 @@ enum { REASON_LIMIT = 500 };
     (TAKES(NEW_KEY) | TAKES(NEW_ROOT_KEY) | TAKES(THRESHOLD) | TAKES(ROOT_THRESHOLD))
 #define TAKES_BUILDER_CHANGES (TAKES(BUILDER) | TAKES(RETIRE_BUILDER) | TAKES(REMOVE_BUILDER))
 
+static bool options_any_given(const Invocation *invocation, OptionSet set)
+{
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if ((set >> id & 1) && option_given(invocation, id))
+            return true;
+    return false;
+}
+
 /* ---- Who may sign ---- */
 
 static Json *signers_report(Arena *arena, const char *title, const Signers *signers)
@@ -55,11 +63,11 @@ static Json *repository_report(Arena *arena, const Repository *repository)
 
 static bool keys_check(const Invocation *invocation, Error *err)
 {
-    bool has_online = invocation->given & (TAKES(KEY) | TAKES(NEW_KEY));
-    if (!(invocation->given & (TAKES(KEY) | TAKES(ROOT_KEY))))
+    bool has_online = options_any_given(invocation, TAKES(KEY) | TAKES(NEW_KEY));
+    if (!options_any_given(invocation, TAKES(KEY) | TAKES(ROOT_KEY)))
         return fail_as(err, ERROR_USAGE, "`%s` needs `--key KEY`, `--root-key KEY` or both",
                        invocation->command->name);
-    return has_online || !(invocation->given & (TAKES_BUILDER_CHANGES | TAKES(EXPIRES))) ||
+    return has_online || !options_any_given(invocation, TAKES_BUILDER_CHANGES | TAKES(EXPIRES)) ||
            fail_as(err, ERROR_USAGE,
                    "the online keys sign the builders and the lifetime, so that needs `--key KEY`");
 }
@@ -91,7 +99,7 @@ static bool run_renew(Invocation *invocation, Error *err)
 static bool run_rotate(Invocation *invocation, Error *err)
 {
     Repository after;
-    if (!(invocation->given & (TAKES_KEY_CHANGES | TAKES_BUILDER_CHANGES))) {
+    if (!options_any_given(invocation, TAKES_KEY_CHANGES | TAKES_BUILDER_CHANGES)) {
         error_set(err, ERROR_USAGE, "`repo rotate` was not told what to change");
         return fail_with_hint(err, "give `--new-key`, `--new-root-key` or `--builder`; "
                                    "`qpkg help repo rotate` has the rest");

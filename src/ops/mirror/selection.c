@@ -213,7 +213,7 @@ static bool profile_choose(Selector *selector, const Lock *lock, const LockProfi
         const RegistryConfig *config = registry_configs_find(lock->registries, (*build)->registry);
         bool is_origin =
             config ? trust_find_root(mirror->arena, &mirror->trust, config->fingerprint) != NULL
-                   : !mirror->origin.config->fingerprint;
+                   : registry_config_is_builtin(mirror->origin.config);
         if (is_origin && !entry_of(selector, *build)) {
             error_set(err, ERROR_NO_BUILD, "the registry does not list %s, which the lock has",
                       build_title(mirror->arena, *build));
