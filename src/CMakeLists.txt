@@ -6,7 +6,7 @@ endif()
 
 set(rooms base os os/${platform} wrap model solve binary format net tuf probe registry store
     publish mirror audit builder builder/sources builder/toolchain builder/kinds scaffold engine ops
-    ops/doctor ops/lock_write ops/mirror)
+    ops/doctor ops/lock_write ops/mirror ops/wheels)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB posix_sources os/posix/*.c)

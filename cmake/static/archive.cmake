@@ -1,4 +1,5 @@
-# libarchive as a reader of compressed tars and a writer of tar and zstd. It never touches the disk.
+# libarchive as a reader of compressed tars and a writer of tar, zstd and zip. It never touches the
+# disk.
 set(folder ${SOURCES}/libarchive/libarchive)
 set(sources
     acl check_magic entry entry_copy_stat entry_sparse entry_stat entry_strmode entry_xattr options
@@ -7,7 +8,8 @@ set(sources
     read_support_filter_gzip read_support_filter_bzip2 read_support_filter_xz
     read_support_filter_compress read_support_format_tar
     write write_add_filter_none write_add_filter_zstd write_set_format_pax
-    write_set_format_gnutar write_set_format_ustar write_set_options)
+    write_set_format_gnutar write_set_format_ustar write_set_options
+    write_set_format_zip write_set_passphrase cryptor hmac)
 set(available
     CTYPE_H ERRNO_H FCNTL_H INTTYPES_H LIMITS_H LOCALE_H STDARG_H STDINT_H STDLIB_H STRING_H
     SYS_STAT_H SYS_TYPES_H TIME_H WCHAR_H WCTYPE_H

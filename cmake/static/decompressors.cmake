@@ -1,5 +1,6 @@
 # The decoders of zlib, bzip2 and xz as one library, with which libarchive reads a recipe's download.
-set(zlib adler32 crc32 inffast inflate inftrees zutil)
+# zlib's encoder is for wheels.
+set(zlib adler32 crc32 deflate inffast inflate inftrees trees zutil)
 list(TRANSFORM zlib REPLACE ".+" "${SOURCES}/zlib/\\0.c")
 # bzlib.c names the compressor too, which the linker drops.
 set(bzip2 blocksort bzlib compress crctable decompress huffman randtable)

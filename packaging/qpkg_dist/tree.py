@@ -48,7 +48,7 @@ def gzipped(contents: bytes) -> bytes:
     return gzip.compress(contents, mtime=0)
 
 
-def as_tar_gz(tree: Tree) -> bytes:
+def as_tar(tree: Tree) -> bytes:
     # dpkg makes no folder that the archive does not list.
     folders = {str(folder) for path in tree for folder in PurePosixPath(path).parents} - {"."}
     buffer = io.BytesIO()
@@ -60,7 +60,11 @@ def as_tar_gz(tree: Tree) -> bytes:
             entry.size, entry.mode, entry.mtime = len(file.contents), file.mode, MOMENT
             entry.uname = entry.gname = "root"
             archive.addfile(entry, io.BytesIO(file.contents))
-    return gzipped(buffer.getvalue())
+    return buffer.getvalue()
+
+
+def as_tar_gz(tree: Tree) -> bytes:
+    return gzipped(as_tar(tree))
 
 
 def as_zip(tree: Tree) -> bytes:

@@ -21,6 +21,11 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool path_is_rooted(const char *path)
+{
+    return path[0] == '/' || path[0] == '\\' || (path[0] && path[1] == ':');
+}
+
 bool path_is_within(const char *path, const char *folder)
 {
     if (!text_starts_with(path, folder))

@@ -7,6 +7,8 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* "." for a bare name. The root is its own parent. */
 const char *path_parent(Arena *arena, const char *path);
 const char *path_name(const char *path);
+/* Of a path as users write it on any platform: with a slash, a backslash or a drive first. */
+bool path_is_rooted(const char *path);
 /* Whether `path` is that folder, or lies below it. */
 bool path_is_within(const char *path, const char *folder);
 /* `path` without `.` and `..`. NULL when it is absolute, or leads out of where it starts. */

@@ -23,22 +23,36 @@ static const Kind *const kinds[] = {
 };
 _Static_assert(COUNT_OF(kinds) == RECIPE_KIND_COUNT, "each kind of recipe needs a row");
 
+static bool module_check(Arena *arena, PackageFiles files, const char *module, Error *err)
+{
+    const char *path = path_join(arena, "python", text_replace(arena, module, ".", "/"));
+    const char *patterns = text_format(arena, "%s.* %s_d.*pyd %s/__init__.py", path, path, path);
+    bool is_there = false;
+    FOR_EACH (const PackageFile, file, files) {
+        /* It would hide what other packages put in that namespace. */
+        if (text_matches(file->path, "python/*/__init__.*") &&
+            path_is_within(path_parent(arena, path), path_parent(arena, file->path))) {
+            error_set(err, ERROR_OTHER, "`%s` is in no namespace package, since it has `%s`",
+                      module, file->path);
+            return fail_with_hint(err, "leave that file out, or provide the whole package");
+        }
+        is_there = is_there || (text_starts_with(file->path, path) &&
+                                text_matches_any(arena, file->path, patterns));
+    }
+    if (is_there)
+        return true;
+    error_set(err, ERROR_OTHER, "it provides the module `%s`, and has no such file", module);
+    return fail_with_hint(err,
+                          "put `%s.py` or `%s/__init__.py` in `files`; of a namespace package, "
+                          "provide the modules in it, as `%s.NAME`",
+                          path, path, module);
+}
+
 static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
 {
-    FOR_EACH (Text, module, manifest->build.provides.modules) {
-        bool is_there = false;
-        FOR_EACH (const PackageFile, file, manifest->files)
-            is_there = is_there ||
-                       text_starts_with(file->path, text_format(arena, "python/%s.", *module)) ||
-                       text_matches(file->path, text_format(arena, "python/%s_d.*pyd", *module)) ||
-                       text_equal(file->path, text_format(arena, "python/%s/__init__.py", *module));
-        if (!is_there) {
-            error_set(err, ERROR_OTHER, "it provides the module `%s`, and has no such file",
-                      *module);
-            return fail_with_hint(err, "put `python/%s.py` or `python/%s/__init__.py` in `files`",
-                                  *module, *module);
-        }
-    }
+    FOR_EACH (Text, module, manifest->build.provides.modules)
+        if (!module_check(arena, manifest->files, *module, err))
+            return false;
     return true;
 }
 
@@ -104,7 +118,7 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
     const char *folder = result->folder;
     Manifest *manifest = &result->manifest;
     Build *build = &manifest->build;
-    *manifest = (Manifest){recipe->build, recipe->summary, recipe->license,
+    *manifest = (Manifest){recipe->build, recipe->summary, recipe->license, recipe->keywords,
                            .recipe_digest = recipe->digest};
     manifest->sources_digest = result->sources.size ? crypto_digest(arena, result->sources) : NULL;
     build->borrows = recipe->borrows;

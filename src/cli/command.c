@@ -1,5 +1,24 @@
 #include "cli/command.h"
 
+/* Commands of pip, uv, conda and apt. */
+static const struct {
+    const char *words, *hint;
+} habits[] = {
+    {"add get", "did you mean `install`?"},
+    {"uninstall rm delete", "did you mean `remove`?"},
+    {"update", "did you mean `upgrade`?"},
+    {"show", "did you mean `info`?"},
+    {"freeze export", "did you mean `lock`? It records the builds for `sync`; `list` prints them"},
+    {"ls tree", "did you mean `list`?"},
+    {"find index", "did you mean `search`?"},
+    {"check", "did you mean `doctor`?"},
+    {"download", "did you mean `mirror`?"},
+    {"clean", "did you mean `cache clean`?"},
+    {"init", "did you mean `new`?"},
+    {"version", "did you mean `--version`?"},
+    {"pip", "leave out `pip`, as in `qpkg install NAME`"},
+};
+
 Commands commands_all(const Invocation *invocation)
 {
     Commands commands = {0};
@@ -29,8 +48,9 @@ static bool fail_unknown(Arena *arena, TextList words, TextList names, Error *er
         return fail_with_hint(err, "use %s", text_join(arena, members, ", "));
     }
     error_set(err, ERROR_USAGE, "there is no command `%s`", words.items[0]);
-    if (text_equal(words.items[0], "uninstall"))
-        error_hint(err, "did you mean `remove`?");
+    for (size_t i = 0; i < COUNT_OF(habits); i++)
+        if (text_matches_any(arena, words.items[0], habits[i].words))
+            error_hint(err, "%s", habits[i].hint);
     error_suggest(err, words.items[0], names);
     return fail_with_hint(err, "`qpkg help` lists the commands");
 }

@@ -9,9 +9,9 @@
 #include "probe/probe.h"
 
 static const CommandGroup command_groups[] = {
-    {"Packages",
-     (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback, &cmd_lock,
-                          &cmd_sync, &cmd_list, &cmd_search, &cmd_info, &cmd_path, NULL}},
+    {"Packages", (const CommandRef[]){&cmd_install, &cmd_remove, &cmd_upgrade, &cmd_rollback,
+                                      &cmd_lock, &cmd_sync, &cmd_wheels, &cmd_list, &cmd_search,
+                                      &cmd_info, &cmd_path, NULL}},
     {"Finding out",
      (const CommandRef[]){&cmd_host, &cmd_why, &cmd_doctor, &cmd_completions, &cmd_help, NULL}},
     {"Registries", (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove,

@@ -1,6 +1,8 @@
 /* Every option, in the order in which help shows them: its id, and then the fields of an Option.
  * options.h makes an enum of these rows, and options.c a table. */
 
+OPTION(REQUIREMENT, "requirement", "FILE",
+       "Take packages from a requirements.txt or pyproject.toml", 'r', .repeats = true)
 OPTION(BACKEND, "backend", "cpu|cuda", "Take only a build of that kind")
 OPTION(PACKAGE, "package", "SPEC", "Only this package, and what it needs", .repeats = true)
 OPTION(LOCK, "lock", "FILE", "The lock file; for lock and sync, qpkg.lock by default")
@@ -27,7 +29,7 @@ OPTION(KIND, "kind", "KIND", "c (the default), python, torch-extension or cmake"
 OPTION(FROM_JIT, "from-jit", NULL, "Record the extensions that COMMAND compiles")
 OPTION(GITHUB, "github", NULL, "Also write workflows that build and publish on GitHub")
 OPTION(CELL, "cell", "ID", "Build for this cell of the matrix", .repeats = true)
-OPTION(OUT, "out", "DIR", "Where the archive goes (default: dist)")
+OPTION(OUT, "out", "DIR", "Where the files go; for build, dist by default")
 OPTION(SIGN, "sign", "KEY", "Sign the archive with this secret key")
 OPTION(MATRIX, "matrix", "FILE", "Take the cells from this file, not the built-in one")
 OPTION(MISSING_FROM, "missing-from", "REGISTRY", "Leave out what this registry or folder has")

@@ -4,9 +4,12 @@
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
+#include "store/dist_info.h"
+#include "store/former_store.h"
 #include "store/history.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
+#include "store/migrate.h"
 
 /* One call of apply_change. What is held is in the Store, which is passed to what needs it. */
 typedef struct {
@@ -161,7 +164,7 @@ static bool is_outdated_in_form(const Context *context, const Plan *plan)
     FOR_EACH (BuildRef, build, builds)
         if (linked_folders_lack_library(context->arena, context->environment, builds, *build))
             return true;
-    return plan->registries_differ ||
+    return plan->registries_differ || former_store_is_live(context->arena, context->environment) ||
            !loader_is_current(context->arena, context->environment, builds.count > 0);
 }
 
@@ -179,6 +182,7 @@ static bool has_work(const Operation *operation)
     Error ignored;
     return is_new_state(operation) || operation->report->restored.count ||
            !linked_folders_are_current(context->arena, context->environment, plan->goal.builds) ||
+           !dist_infos_are_present(context->arena, context->environment, plan->goal.builds) ||
            (plan->goal.builds.count && !loader_is_present(context->arena, context->environment)) ||
            (is_outdated_in_form(context, plan) &&
             probe_may_change(&context->choice, context->environment, &ignored));
@@ -232,11 +236,17 @@ static bool apply_locked(Store *store, void *state, Error *err)
     return !store->needs_cleanup || cleanup_finish(store, NULL, err);
 }
 
-static bool with_lock(const Context *context, Store *store, StoreWork *work, void *state,
-                      Error *err)
+static bool with_lock(Context *context, Store *store, StoreWork *work, void *state, Error *err)
 {
-    return probe_may_change(&context->choice, context->environment, err) &&
-           store_change(store, work, state, err);
+    const Environment *environment = context->environment;
+    if (!probe_may_change(&context->choice, environment, err))
+        return false;
+    if (environment->successor) {
+        if (!migrate_store(context->arena, environment, &context->events, err))
+            return false;
+        context->environment = store->environment = environment->successor;
+    }
+    return store_change(store, work, state, err);
 }
 
 /* Planning needs no lock, so a request that is already met writes nothing. */

@@ -2,7 +2,7 @@
 
 #include "format/profile.h"
 #include "probe/probe.h"
-#include "store/store.h"
+#include "store/former_store.h"
 
 void context_close(Context *context)
 {
@@ -16,7 +16,7 @@ bool context_need_environment(Context *context, Error *err)
     Environment *environment = ARENA_NEW(context->arena, Environment);
     if (!probe_environment(context->arena, &context->choice, environment, err))
         return false;
-    context->environment = environment;
+    context->environment = former_store_find(context->arena, environment);
     return true;
 }
 

@@ -45,8 +45,11 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
 
 static bool entry_has_words(Arena *arena, const CatalogueEntry *entry, TextList words)
 {
-    const char *all = name_fold(arena, text_format(arena, "%s %s %s", entry->name, entry->summary,
-                                                   text_join(arena, entry->speeds_up, " ")));
+    TextList texts = TEXT_LIST(entry->name, entry->summary);
+    text_list_add_all(arena, &texts, entry->speeds_up);
+    text_list_add_all(arena, &texts, entry->modules);
+    text_list_add_all(arena, &texts, entry->keywords);
+    const char *all = name_fold(arena, text_join(arena, texts, " "));
     FOR_EACH (Text, word, words)
         if (!strstr(all, name_fold(arena, *word)))
             return false;
@@ -77,6 +80,45 @@ bool find_matches(Context *context, TextList words, PackageMatches *matches, Err
     return true;
 }
 
+static bool has_name(Arena *arena, TextList texts, const char *name)
+{
+    FOR_EACH (Text, text, texts)
+        if (text_equal(name_fold(arena, *text), name))
+            return true;
+    return false;
+}
+
+const char *find_provider_hint(Arena *arena, PackageMatches packages, const char *name)
+{
+    FOR_EACH (const PackageMatch, item, packages) {
+        const char *package = item->entry.name;
+        if (text_equal(package, name))
+            continue;
+        if (has_name(arena, item->entry.modules, name))
+            return text_format(arena, "the module `%s` comes with `qpkg install %s`", name,
+                               package);
+        if (has_name(arena, item->entry.speeds_up, name))
+            return text_format(arena,
+                               "`%s` itself comes from pip; its kernels are `qpkg install %s`",
+                               name, package);
+    }
+    return NULL;
+}
+
+static void keyword_hint(Arena *arena, PackageMatches packages, const char *name, Error *err)
+{
+    TextList names = {0};
+    FOR_EACH (const PackageMatch, item, packages)
+        if (has_name(arena, item->entry.keywords, name))
+            LIST_PUSH(arena, &names, item->entry.name);
+    if (names.count == 1)
+        error_hint(err, "`%s` is a keyword of another package: `qpkg install %s`", name,
+                   names.items[0]);
+    else if (names.count)
+        error_hint(err, "`qpkg search %s` describes the packages with that keyword: %s", name,
+                   text_join(arena, names, ", "));
+}
+
 bool find_fail_absent(Context *context, const char *name, Error *err)
 {
     Arena *arena = context->arena;
@@ -91,13 +133,12 @@ bool find_fail_absent(Context *context, const char *name, Error *err)
     error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
-    FOR_EACH (const PackageMatch, item, all) {
+    const char *provider = find_provider_hint(arena, all, name);
+    if (provider)
+        error_hint(err, "%s", provider);
+    keyword_hint(arena, all, name, err);
+    FOR_EACH (const PackageMatch, item, all)
         LIST_PUSH(arena, &names, item->entry.name);
-        FOR_EACH (Text, package, item->entry.speeds_up)
-            if (text_equal(name_fold(arena, *package), name))
-                error_hint(err, "`%s` itself comes from pip; its kernels are `qpkg install %s`",
-                           name, item->entry.name);
-    }
     const char *nearest = text_nearest(name, names);
     if (nearest && !text_equal(nearest, name))
         error_hint(err, "did you mean `%s`?", nearest);

@@ -10,6 +10,11 @@ bool operand_spec(Arena *arena, const char *text, Spec *spec, Error *err)
     return fail_with_hint(err, "ask for `NAME`, `NAME==1.2` or, in quotes, `'NAME>=1,<2'`");
 }
 
+bool operand_check_new(Wishes asked, const char *name, Error *err)
+{
+    return !wishes_find(asked, name) || fail_as(err, ERROR_USAGE, "`%s` is asked for twice", name);
+}
+
 bool operand_name(Arena *arena, const char *text, const char **name, Error *err)
 {
     if (name_parse(arena, text, name, err))

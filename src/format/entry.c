@@ -81,11 +81,6 @@ static void dependency_read(Reader *reader, const Json *member, Build *build)
     LIST_PUSH(reader->arena, &build->depends, spec);
 }
 
-static bool is_top_level_module(const char *text)
-{
-    return name_is_module(text) && !strchr(text, '.');
-}
-
 /* Of any format: one that the loader does not know answers no call. */
 static bool is_fingerprint(const char *text)
 {
@@ -95,7 +90,7 @@ static bool is_fingerprint(const char *text)
 
 static bool is_application(const char *text)
 {
-    return is_top_level_module(text) && text[0] >= 'a' && text[0] <= 'z' &&
+    return name_is_module(text) && !strchr(text, '.') && text[0] >= 'a' && text[0] <= 'z' &&
            !name_path_problem(text);
 }
 
@@ -115,7 +110,7 @@ static TextList read_valid_texts(Reader *reader, const Json *object, const char 
     return texts;
 }
 
-static JitExtension jit_read(Reader *reader, const Json *object, TextList modules)
+static JitExtension jit_read(Reader *reader, const Json *object, const Provides *provides)
 {
     JitExtension extension = {0};
     extension.name = read_text(reader, object, "name", REQUIRED);
@@ -124,8 +119,7 @@ static JitExtension jit_read(Reader *reader, const Json *object, TextList module
         read_valid_texts(reader, object, "fingerprints", is_fingerprint, "`v2:` and 64 hex digits");
     extension.importers =
         read_valid_texts(reader, object, "importers", name_is_module, "a module's name");
-    const char *top = text_slice(reader->arena, extension.module, strcspn(extension.module, "."));
-    if (!name_is_module(extension.module) || !text_list_has(modules, top))
+    if (!name_is_module(extension.module) || !provides_owner(provides, extension.module))
         reader_fail(reader, object, "names the module `%s`, which is not among `provides.modules`",
                     extension.module);
     if (!name_is_module(extension.name) || extension.fingerprints.count == 0)
@@ -135,14 +129,14 @@ static JitExtension jit_read(Reader *reader, const Json *object, TextList module
 
 static void provides_read(Reader *reader, const Json *object, Provides *provides)
 {
-    provides->modules = read_valid_texts(reader, object, "modules", is_top_level_module,
-                                         "a top-level module's name");
+    provides->modules =
+        read_valid_texts(reader, object, "modules", name_is_module, "a module's name");
     provides->applications = read_valid_texts(reader, object, "applications", is_application,
                                               "a Mix application's name");
     const Json *jit = read_member(reader, object, "jit", JSON_ARRAY, OPTIONAL);
     size_t fingerprints = 0, importers = 0;
     FOR_EACH_OBJECT (item, reader, jit) {
-        JitExtension extension = jit_read(reader, item, provides->modules);
+        JitExtension extension = jit_read(reader, item, provides);
         fingerprints += extension.fingerprints.count;
         importers += extension.importers.count;
         if (fingerprints > SHORT_LIST_LIMIT || importers > SHORT_LIST_LIMIT)

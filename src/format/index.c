@@ -1,6 +1,7 @@
 #include "format/index.h"
 
 #include "format/entry.h"
+#include "format/manifest.h"
 #include "model/name.h"
 
 #define CHUNK_SIZE_LIMIT (16 * MIB)
@@ -60,6 +61,7 @@ bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, 
     *index = (Index){.name = read_name(&reader, reader.root, "name")};
     index->summary = read_text(&reader, reader.root, "summary", OPTIONAL);
     index->license = read_text(&reader, reader.root, "license", OPTIONAL);
+    index->keywords = read_keywords(&reader, reader.root);
     const Json *entries = read_member(&reader, reader.root, "builds", JSON_ARRAY, REQUIRED);
     FOR_EACH_OBJECT (entry, &reader, entries) {
         Build *build = ARENA_NEW(arena, Build);
@@ -109,6 +111,10 @@ bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
     json_set(arena, root, "name", json_text(arena, name));
     json_set(arena, root, "summary", newest ? json_text(arena, newest->summary) : NULL);
     json_set(arena, root, "license", newest ? json_text(arena, newest->license) : NULL);
+    if (newest)
+        json_remove(root, "keywords");
+    if (newest && newest->keywords.count)
+        json_set(arena, root, "keywords", json_texts(arena, newest->keywords));
     if (!json_get(root, "builds"))
         json_set(arena, root, "builds", json_new(arena, JSON_ARRAY));
     for (size_t i = 0; i < count; i++)
@@ -135,6 +141,27 @@ bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, 
            fail(err, "the index would pass the limit of 64 MiB");
 }
 
+void catalogue_entry_refresh(Arena *arena, CatalogueEntry *entry, const Index *index)
+{
+    const Version *newest = index_newest(index);
+    entry->version = newest->text;
+    entry->keywords = index->keywords;
+    entry->modules = (TextList){0};
+    FOR_EACH (BuildRef, build, index->builds)
+        if (version_compare(&(*build)->version, newest) == 0)
+            FOR_EACH (Text, module, (*build)->provides.modules)
+                text_list_add_once(arena, &entry->modules, *module);
+}
+
+static TextList modules_read(Reader *reader, const Json *object, const char *key)
+{
+    TextList modules = read_texts(reader, object, key, OPTIONAL);
+    FOR_EACH (Text, module, modules)
+        if (!name_is_module(*module))
+            reader_fail(reader, object, "has `%s`, which is not a module's name", *module);
+    return modules;
+}
+
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err)
 {
     Reader reader = reader_open_format(arena, bytes, err);
@@ -144,10 +171,9 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
         CatalogueEntry entry = {.name = read_name(&reader, object, "name")};
         entry.version = read_text(&reader, object, "version", REQUIRED);
         entry.summary = read_text(&reader, object, "summary", REQUIRED);
-        entry.speeds_up = read_texts(&reader, object, "speeds_up", OPTIONAL);
-        FOR_EACH (Text, package, entry.speeds_up)
-            if (!name_is_module(*package))
-                reader_fail(&reader, object, "has `%s`, which is not a module's name", *package);
+        entry.speeds_up = modules_read(&reader, object, "speeds_up");
+        entry.modules = modules_read(&reader, object, "modules");
+        entry.keywords = read_keywords(&reader, object);
         LIST_PUSH(arena, catalogue, entry);
     }
     return reader.ok;
@@ -163,6 +189,8 @@ Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
         json_set(arena, object, "version", json_text(arena, entry->version));
         json_set(arena, object, "summary", json_text(arena, entry->summary));
         json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
+        json_set(arena, object, "modules", json_texts(arena, entry->modules));
+        json_set(arena, object, "keywords", json_texts(arena, entry->keywords));
         json_add(arena, packages, NULL, object);
     }
     json_set(arena, root, "packages", packages);

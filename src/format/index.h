@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     const char *summary, *license; /* of the newest version; may be NULL */
     Builds builds;
+    TextList keywords; /* of the newest version */
 } Index;
 
 typedef LIST(Index) Indexes;
@@ -37,7 +38,7 @@ bool index_parse_target(Arena *arena, Bytes bytes, const char *registry, const c
                         Index *index, Error *err);
 
 /* `old` with at least one more build, and all that it held kept as it is. Empty bytes start a new
- * index. The summary and licence of `newest`, if there is one, become the package's. */
+ * index. The summary, licence and keywords of `newest`, if there is one, become the package's. */
 bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
                   const Manifest *newest, Bytes *extended, Error *err);
 
@@ -48,11 +49,14 @@ bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, 
 
 typedef struct {
     const char *name, *version, *summary;
-    TextList speeds_up; /* Python packages that would otherwise compile at import */
+    TextList speeds_up;         /* Python packages that would otherwise compile at import */
+    TextList modules, keywords; /* empty in a catalogue that an earlier qpkg wrote */
 } CatalogueEntry;
 
 typedef LIST(CatalogueEntry) Catalogue;
 
+/* Sets the version, modules and keywords from the package's index, which has builds. */
+void catalogue_entry_refresh(Arena *arena, CatalogueEntry *entry, const Index *index);
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err);
 /* Sorts it by name. */
 Bytes catalogue_print(Arena *arena, Catalogue *catalogue);

@@ -13,6 +13,12 @@ const char *manifest_sources_target(Arena *arena, const char *digest)
     return text_format(arena, "sources/%s.tar", digest);
 }
 
+TextList read_keywords(Reader *reader, const Json *object)
+{
+    return reader_expect_texts(reader,
+                               read_short_list(reader, object, "keywords", JSON_ARRAY, OPTIONAL));
+}
+
 static PackageFile file_read(Reader *reader, const Json *object)
 {
     PackageFile file = {.path = read_text(reader, object, "path", REQUIRED)};
@@ -88,6 +94,7 @@ bool manifest_parse(Arena *arena, Bytes bytes, Manifest *manifest, Error *err)
     entry_read(&reader, root, &manifest->build);
     manifest->summary = read_text(&reader, root, "summary", OPTIONAL);
     manifest->license = read_text(&reader, root, "license", OPTIONAL);
+    manifest->keywords = read_keywords(&reader, root);
     manifest->recipe_digest = read_text(&reader, root, "recipe_digest", OPTIONAL);
     if (json_get(root, "sources_digest"))
         manifest->sources_digest = read_digest(&reader, root, "sources_digest");
@@ -106,6 +113,8 @@ Bytes manifest_print(Arena *arena, const Manifest *manifest)
     json_set(arena, root, "name", json_text(arena, manifest->build.name));
     json_set(arena, root, "summary", json_text(arena, manifest->summary));
     json_set(arena, root, "license", json_text(arena, manifest->license));
+    if (manifest->keywords.count)
+        json_set(arena, root, "keywords", json_texts(arena, manifest->keywords));
     entry_write(arena, root, &manifest->build);
     json_set(arena, root, "recipe_digest", json_text(arena, manifest->recipe_digest));
     json_set(arena, root, "sources_digest", json_text(arena, manifest->sources_digest));

@@ -191,6 +191,7 @@ static size_t heading_pass(Packer *packer, Index *index)
     text_pass(packer, &index->name);
     optional_text_pass(packer, &index->summary);
     optional_text_pass(packer, &index->license);
+    texts_pass(packer, &index->keywords);
     return count_pass(packer, index->builds.count);
 }
 

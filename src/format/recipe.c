@@ -1,6 +1,7 @@
 #include "format/recipe.h"
 
 #include "format/entry.h"
+#include "format/manifest.h"
 #include "format/requires.h"
 #include "model/name.h"
 #include "solve/fit.h"
@@ -233,10 +234,11 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     const Json *root = reader.root;
     reader_allow_words(
         &reader, root,
-        "$schema format name version revision summary license kind source files libraries "
+        "$schema format name version revision summary keywords license kind source files libraries "
         "extensions cmake provides requires depends borrows cells oldest_gpu cpu_dispatch test");
     *recipe = (Recipe){.build.name = read_name(&reader, root, "name")};
     recipe->summary = read_text(&reader, root, "summary", REQUIRED);
+    recipe->keywords = read_keywords(&reader, root);
     recipe->license = read_text(&reader, root, "license", OPTIONAL);
     recipe->test = read_text(&reader, root, "test", OPTIONAL);
     recipe->source = source_read(&reader);

@@ -67,6 +67,7 @@ typedef struct {
 typedef struct {
     Build build; /* without a label, and with only the requirements that cannot be measured */
     const char *summary, *license;
+    TextList keywords;
     RecipeKind kind;
     RecipeSource source;
     LIST(RecipeFiles) files;

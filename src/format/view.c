@@ -52,6 +52,8 @@ const char *view_without_lenders(Arena *arena, const char *folder)
 bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
 {
     const char *text = text_slice(arena, bytes.data, bytes.size);
+    if (*text == '#')
+        text = text_replace(arena, text + 1, "\n#", "\n");
     const char *state = strstr(text, STATE_LINE);
     if (text_starts_with(text, HEADER) && numbers_part(text + strlen(HEADER), 0) > FORMAT) {
         error_set(err, ERROR_OTHER, "it was written by a newer qpkg");
@@ -59,7 +61,8 @@ bool view_parse(Arena *arena, Bytes bytes, Generation *generation, Error *err)
     }
     if (!text_starts_with(text, HEADER) || !state)
         return fail_as(err, ERROR_DAMAGED, "it is damaged");
-    Reader reader = reader_open(arena, bytes_of(state + strlen(STATE_LINE)), err);
+    state += strlen(STATE_LINE);
+    Reader reader = reader_open(arena, (Bytes){state, strcspn(state, "\n")}, err);
     *generation = (Generation){.number = read_number(&reader, reader.root, "generation", REQUIRED)};
     generation->previous = read_number(&reader, reader.root, "previous", REQUIRED);
     generation->wishes = resolved_read_wishes(&reader, reader.root, "wishes");
@@ -91,11 +94,10 @@ static void ties_print(Buffer *view, const Build *build)
     }
 }
 
-static void build_print(Buffer *view, Builds builds, const Build *build)
+static void build_print(Buffer *view, const Build *build, const char *folder)
 {
-    const char *folder = view_folder_in_use(view->arena, builds, build);
     FOR_EACH (Text, module, build->provides.modules)
-        buffer_format(view, "module\t%s\t%s\t%s/python\n", *module, build->name, folder);
+        buffer_format(view, "module\t%s\t%s\t%s\n", *module, build->name, folder);
     FOR_EACH (const JitExtension, extension, build->provides.jit) {
         FOR_EACH (Text, fingerprint, extension->fingerprints)
             buffer_format(view, "jit\t%s\t%s\t%s\t%s\n", extension->name, *fingerprint,
@@ -106,13 +108,70 @@ static void build_print(Buffer *view, Builds builds, const Build *build)
     ties_print(view, build);
 }
 
-Bytes view_print(Arena *arena, const Generation *generation)
+/* `store` is the way there from the view, with its slash. */
+static const char *python_folder(Arena *arena, const char *store, Builds builds, const Build *build)
+{
+    return text_format(arena, "%s%s/python", store, view_folder_in_use(arena, builds, build));
+}
+
+static Bytes lines_print(Arena *arena, const char *store, const Generation *generation)
 {
     Buffer view = {.arena = arena};
     buffer_format(&view, HEADER "%d\n", FORMAT);
     FOR_EACH (BuildRef, build, generation->builds)
-        build_print(&view, generation->builds, *build);
+        build_print(&view, *build, python_folder(arena, store, generation->builds, *build));
     buffer_add_text(&view, &STATE_LINE[1]);
     buffer_add_text(&view, json_print_line(arena, state_json(arena, generation)).data);
     return buffer_bytes(&view);
+}
+
+Bytes view_print(Arena *arena, const Generation *generation)
+{
+    return lines_print(arena, "", generation);
+}
+
+static void escape_add(Buffer *pth, uint32_t code)
+{
+    if (code > 0xFFFF) {
+        buffer_format(pth, "\\u%04x", (unsigned)(0xD7C0 + (code >> 10)));
+        code = 0xDC00 + (code & 0x3FF);
+    }
+    buffer_format(pth, "\\u%04x", (unsigned)code);
+}
+
+/* Python reads a `.pth` file in the locale's encoding, does not start if that fails, and ends lines
+ * at some characters beyond ASCII. So those are written as JSON escapes them. */
+static Buffer comments_print(Arena *arena, Bytes lines)
+{
+    Buffer pth = {.arena = arena};
+    for (size_t at = 0, length; at < lines.size; at += length ? length : 1) {
+        if (at == 0 || lines.data[at - 1] == '\n')
+            buffer_add_text(&pth, "#");
+        length = text_character_length((Bytes){lines.data + at, lines.size - at});
+        if (length == 1)
+            buffer_add(&pth, lines.data + at, 1);
+        else
+            escape_add(&pth, length ? text_character_code(lines.data + at, length) : 0xFFFD);
+    }
+    return pth;
+}
+
+Bytes view_print_for(Arena *arena, const Environment *environment, const Generation *generation)
+{
+    if (!environment_is_in_site(environment))
+        return view_print(arena, generation);
+    Buffer pth = comments_print(arena, lines_print(arena, SITE_STORE_NAME "/", generation));
+    FOR_EACH (BuildRef, build, generation->builds)
+        buffer_format(&pth, "%s\n",
+                      python_folder(arena, SITE_STORE_NAME "/", generation->builds, *build));
+    return buffer_bytes(&pth);
+}
+
+Bytes view_print_pth(Arena *arena, const Build *build, const char *folder)
+{
+    Buffer view = {.arena = arena};
+    buffer_format(&view, HEADER "%d\n", FORMAT);
+    build_print(&view, build, folder);
+    Buffer pth = comments_print(arena, buffer_bytes(&view));
+    return buffer_bytes(&pth);
 }

@@ -44,6 +44,11 @@ bool name_is_module(const char *text)
            !strchr(DIGITS ".", text[0]) && !strstr(text, "..") && !text_ends_with(text, ".");
 }
 
+bool name_is_within_module(const char *name, const char *module)
+{
+    return text_starts_with(name, module) && strchr(".", name[strlen(module)]);
+}
+
 bool name_is_digest(const char *text)
 {
     return strlen(text) == 64 && text_is_made_of(text, DIGITS "abcdef");

@@ -13,6 +13,8 @@ const char *name_fold(Arena *arena, const char *text);
 bool name_is_build_label(const char *text);
 /* A Python module's name, with or without dots. */
 bool name_is_module(const char *text);
+/* Whether it is that module, or one below it. */
+bool name_is_within_module(const char *name, const char *module);
 /* 32 bytes in lower-case hex. */
 bool name_is_digest(const char *text);
 

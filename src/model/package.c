@@ -46,9 +46,21 @@ const char *provides_unanswered(const Provides *provides)
     return NULL;
 }
 
+const char *provides_owner(const Provides *provides, const char *module)
+{
+    FOR_EACH (Text, provided, provides->modules)
+        if (name_is_within_module(module, *provided))
+            return *provided;
+    return NULL;
+}
+
 const char *provides_overlap(const Provides *a, const Provides *b)
 {
-    const char *shared = first_in_both(a->modules, b->modules);
+    const char *shared = NULL;
+    FOR_EACH (Text, module, a->modules)
+        shared = shared ? shared : provides_owner(b, *module);
+    FOR_EACH (Text, module, b->modules)
+        shared = shared ? shared : provides_owner(a, *module);
     shared = shared ? shared : first_in_both(a->applications, b->applications);
     FOR_EACH (const JitExtension, ours, a->jit)
         FOR_EACH (const JitExtension, theirs, b->jit)

@@ -24,7 +24,7 @@ typedef struct {
 } JitExtension;
 
 typedef struct {
-    TextList modules; /* top-level Python modules, in the archive's `python/` */
+    TextList modules; /* in the archive's `python/`: top-level, or in a namespace package */
     LIST(JitExtension) jit;
     TextList applications; /* Mix projects, in the archive's `beam/` */
 } Provides;
@@ -34,6 +34,8 @@ TextList provides_speeds_up(Arena *arena, const Provides *provides);
 /* The name of a JIT extension that can answer no call, or NULL: a `v1` fingerprint says nothing of
  * flags, and so serves only the importers that it names. */
 const char *provides_unanswered(const Provides *provides);
+/* The one of its modules that is `module`, or holds it; or NULL. */
+const char *provides_owner(const Provides *provides, const char *module);
 /* A module, application or fingerprint that both provide, or NULL. */
 const char *provides_overlap(const Provides *a, const Provides *b);
 
@@ -107,6 +109,7 @@ typedef struct {
 typedef struct {
     Build build;
     const char *summary, *license;
+    TextList keywords;
     PackageFiles files; /* sorted by path */
     HostImports imports;
     const char *recipe_digest, *toolchain;

@@ -1,10 +1,12 @@
 #include "ops/doctor.h"
 
 #include "engine/resolver.h"
+#include "engine/visibility.h"
 #include "engine/yank_status.h"
 #include "ops/doctor/checks.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
+#include "store/dist_info.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
 #include "store/store.h"
@@ -28,6 +30,8 @@ static bool files_check(DoctorReport *report, const Build *build, Manifest *mani
         build->registry || damage.count == 0 ? "doctor --repair" : "install FILE.qpkg --signer PUB";
     if (damage.count == 0)
         damage = linked_folders_check(arena, environment, report->current.builds, build);
+    if (damage.count == 0)
+        damage = dist_info_check(arena, environment, report->current.builds, build);
     if (damage.count > DAMAGE_SHOWN) {
         damage.items[DAMAGE_SHOWN] =
             text_format(arena, "and %zu more", damage.count - DAMAGE_SHOWN);
@@ -77,10 +81,25 @@ static void yanks_check(DoctorReport *report)
     }
 }
 
+/* Gives the builds that Python will not import. Trying would only blame the build. */
+static Builds obstacles_report(DoctorReport *report)
+{
+    Builds hidden = {0};
+    Obstacles obstacles = visibility_check(report->context, &report->current);
+    FOR_EACH (const Obstacle, obstacle, obstacles) {
+        findings_add(report, obstacle->may_be_meant ? FINDING_WARNING : FINDING_PROBLEM,
+                     "visibility", obstacle->remedy, "%s", obstacle->cause);
+        if (obstacle->hidden)
+            LIST_PUSH(report->context->arena, &hidden, obstacle->hidden);
+    }
+    return report->context->environment->skips_site ? report->current.builds : hidden;
+}
+
 static void packages_check(DoctorReport *report)
 {
     Context *context = report->context;
     Builds builds = report->current.builds;
+    Builds hidden = obstacles_report(report);
     bool has_loader = loader_is_current(context->arena, context->environment, builds.count > 0);
     if (!has_loader)
         findings_add(
@@ -89,7 +108,7 @@ static void packages_check(DoctorReport *report)
     FOR_EACH (BuildRef, build, builds) {
         Manifest manifest;
         if (files_check(report, *build, &manifest) && drift_check(report, *build, &manifest) &&
-            has_loader) {
+            has_loader && !builds_find(hidden, (*build)->name)) {
             imports_check_build(report, *build);
             nif_check_build(report, *build, &manifest);
         }

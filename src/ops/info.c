@@ -24,7 +24,7 @@ static bool index_get(Context *context, const char *name, PackageInfo *info, Err
     Manifest manifest;
     if (!store_read_manifest(context->arena, context->environment, installed, &manifest, err))
         return false;
-    info->index = (Index){name, manifest.summary, manifest.license, {0}};
+    info->index = (Index){name, manifest.summary, manifest.license, .keywords = manifest.keywords};
     LIST_PUSH(context->arena, &info->index.builds, installed);
     return true;
 }

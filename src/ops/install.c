@@ -5,6 +5,7 @@
 #include "engine/keys.h"
 #include "engine/operand.h"
 #include "engine/owner.h"
+#include "engine/visibility.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
 #include "store/linked_folder.h"
@@ -57,11 +58,9 @@ static bool install_edit(const ChangeRequest *request, Edit *edit, Error *err)
         } else if (!file_add(request, edit, *operand, &wish.spec, err)) {
             return fail_while(err, "could not install `%s`", *operand);
         }
-        if (wishes_find(requested, wish.spec.name)) {
-            error_set(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
+        if (!operand_check_new(requested, wish.spec.name, err))
             return fail_with_hint(err, "join ranges with a comma, as in `'%s>=1,<2'`",
                                   wish.spec.name);
-        }
         const Build *installed = builds_find(resolver->current.builds, wish.spec.name);
         if (installed && must_pick_again(context, installed))
             resolver_reconsider(resolver, wish.spec.name);
@@ -75,10 +74,14 @@ static bool install_edit(const ChangeRequest *request, Edit *edit, Error *err)
     return true;
 }
 
-static bool has_any_package(const Context *context, TextList packages)
+static bool has_any_importer(const Context *context, const Provides *provides)
 {
-    FOR_EACH (Text, package, packages)
-        if (probe_find_package(context->arena, context->environment, *package))
+    TextList importers = {0};
+    FOR_EACH (const JitExtension, extension, provides->jit)
+        FOR_EACH (Text, importer, extension->importers)
+            text_list_add_once(context->arena, &importers, *importer);
+    FOR_EACH (Text, importer, importers)
+        if (probe_has_package_of(context->arena, context->environment, *importer))
             return true;
     return false;
 }
@@ -95,24 +98,13 @@ static void wrong_environment_warn(const Context *context, const Plan *plan)
         TextList packages = change->after
                                 ? provides_speeds_up(context->arena, &change->after->provides)
                                 : (TextList){0};
-        if (packages.count && !has_any_package(context, packages))
+        if (packages.count && !has_any_importer(context, &change->after->provides))
             LIST_PUSH(context->arena, &absent, text_join(context->arena, packages, " or "));
     }
     if (absent.count)
         event_emit(&context->events, EVENT_WARNING,
                    "%s has no %s; if you meant another environment, name it with `--python PATH`",
                    environment->label, text_join(context->arena, absent, ", and no "));
-}
-
-static void python_absence_warn(const Context *context, const Plan *plan)
-{
-    FOR_EACH (const Change, change, plan->changes)
-        if (context->environment->mix_project && change->after &&
-            change->after->provides.modules.count && !change->after->provides.applications.count)
-            event_emit(&context->events, EVENT_WARNING,
-                       "%s is for Python, and goes into the Mix project; name a Python with "
-                       "`--python PATH`",
-                       change->after->name);
 }
 
 static const char *elixir_quote(Arena *arena, const char *text)
@@ -144,7 +136,7 @@ bool op_install(Context *context, const ChangeRequest *request, ChangeReport *re
     if (!apply_change(context, request, install_edit, report, err))
         return false;
     wrong_environment_warn(context, &report->plan);
-    python_absence_warn(context, &report->plan);
+    visibility_warn(context, &report->plan.goal);
     FOR_EACH (BuildRef, build, report->plan.goal.builds)
         for (size_t i = 0; i < (*build)->provides.applications.count && !request->is_dry_run; i++)
             application_announce(context, (*build)->provides.applications.items[i]);

@@ -10,10 +10,9 @@ static bool requests_from_specs(LockUpdate *update, Error *err)
     Wishes *requests = &update->lock->requests;
     FOR_EACH (Text, text, update->options->specs) {
         Wish wish = {0};
-        if (!operand_spec(context->arena, *text, &wish.spec, err))
+        if (!operand_spec(context->arena, *text, &wish.spec, err) ||
+            !operand_check_new(*requests, wish.spec.name, err))
             return false;
-        if (wishes_find(*requests, wish.spec.name))
-            return fail_as(err, ERROR_USAGE, "`%s` is asked for twice", wish.spec.name);
         const Wish *earlier = wishes_find(update->old.lock.requests, wish.spec.name);
         wish.backend = earlier ? earlier->backend : BACKEND_ANY;
         LIST_PUSH(context->arena, requests, wish);

@@ -2,6 +2,7 @@
 #include "ops/change.h"
 
 #include "registry/registry_refresh.h"
+#include "store/dist_info.h"
 #include "store/linked_folder.h"
 #include "store/readers.h"
 #include "store/recover.h"
@@ -43,7 +44,8 @@ static bool repair_edit(const ChangeRequest *request, Edit *edit, Error *err)
     Builds builds = edit->resolver.current.builds;
     FOR_EACH (BuildRef, build, builds) {
         edit_verify_build(edit, *build);
-        if (linked_folders_check(context->arena, context->environment, builds, *build).count)
+        if (linked_folders_check(context->arena, context->environment, builds, *build).count ||
+            dist_info_check(context->arena, context->environment, builds, *build).count)
             LIST_PUSH(context->arena, &edit->link_again, (*build)->name);
     }
     return true;

@@ -2,6 +2,7 @@
 #include "ops/change.h"
 
 #include "engine/lockfile.h"
+#include "engine/visibility.h"
 #include "solve/backend.h"
 
 static bool imports_check(const Resolver *resolver, const Build *build, Error *err)
@@ -56,5 +57,8 @@ static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
 
 bool op_sync(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    return apply_change(context, request, sync_edit, report, err);
+    if (!apply_change(context, request, sync_edit, report, err))
+        return false;
+    visibility_warn(context, &report->plan.goal);
+    return true;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/operand.h"
 #include "engine/owner.h"
+#include "engine/visibility.h"
 
 static void build_reconsider(Edit *edit, const Build *build)
 {
@@ -49,8 +50,10 @@ static bool upgrade_edit(const ChangeRequest *request, Edit *edit, Error *err)
 
 bool op_upgrade(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    if (apply_change(context, request, upgrade_edit, report, err))
+    if (apply_change(context, request, upgrade_edit, report, err)) {
+        visibility_warn(context, &report->plan.goal);
         return true;
+    }
     if (err->kind == ERROR_NO_BUILD && request->operands.count == 0)
         error_detail(err,
                      "nothing was upgraded; `qpkg upgrade NAME` upgrades another package alone");

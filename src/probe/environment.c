@@ -2,6 +2,7 @@
 #include "probe/probe.h"
 
 #include "base/path.h"
+#include "format/view.h"
 #include "os/machine.h"
 #include "os/os.h"
 #include "probe/python.h"
@@ -28,8 +29,8 @@ static const char *own_store(Arena *arena, const char *prefix)
     return path_join(arena, prefix, "var/qpkg");
 }
 
-/* A debug Python shares site-packages with its release build, so it shares the store too: one
- * loader cannot serve two. On Windows a free-threaded one does the same. */
+/* Where qpkg 0.1 put the store under a prefix that several Pythons share. A debug Python has the
+ * site-packages of its release build, and so its store. So has a free-threaded one on Windows. */
 static const char *shared_store(Arena *arena, const char *prefix, PythonAbi abi)
 {
     abi.debug = false;
@@ -39,21 +40,32 @@ static const char *shared_store(Arena *arena, const char *prefix, PythonAbi abi)
     return text_format(arena, "%s-%s", own_store(arena, prefix), python_abi_tag(arena, abi));
 }
 
+static void site_take(Arena *arena, const char *site_packages, Environment *environment)
+{
+    environment->site_packages = site_packages;
+    environment->store = path_join(arena, site_packages, SITE_STORE_NAME);
+    environment->view = path_join(arena, site_packages, SITE_VIEW_NAME);
+}
+
 static Environment of_python(Arena *arena, const Python *python)
 {
     bool shared = python->kind == PYTHON_INSTALLATION;
     const char *library = python->kind == PYTHON_VENV ? NULL : python->standard_library;
-    return (Environment){
+    Environment environment = {
         .label = label_for(arena, shared ? python->program : python->prefix),
-        .store = shared ? shared_store(arena, python->prefix, python->abi)
-                        : own_store(arena, python->prefix),
+        .prefix = python->prefix,
+        .former_store = shared ? shared_store(arena, python->prefix, python->abi)
+                               : own_store(arena, python->prefix),
         .python = python->program,
         .python_abi = python_abi_tag(arena, python->abi),
-        .site_packages = python->site_packages,
         .import_path = python->import_path,
         .owner_marker = library ? path_join(arena, library, "EXTERNALLY-MANAGED") : NULL,
         .has_user_site = python->user_site != NULL,
+        .skips_site = python->skips_site,
+        .path_override = python->path_override,
     };
+    site_take(arena, python->site_packages, &environment);
+    return environment;
 }
 
 static bool take_user_site(Arena *arena, const Python *python, Environment *environment, Error *err)
@@ -67,11 +79,29 @@ static bool take_user_site(Arena *arena, const Python *python, Environment *envi
     }
     const char *prefix = os_python_user_prefix(arena, python->user_base, python->user_site);
     environment->label = label_for(arena, prefix);
-    environment->store = shared_store(arena, prefix, python->abi);
-    environment->site_packages = python->user_site;
+    environment->prefix = prefix;
+    environment->former_store = shared_store(arena, prefix, python->abi);
+    site_take(arena, python->user_site, environment);
     /* `--user` writes only to the user's own folders, under names that no system package has. */
     environment->owner_marker = NULL;
     environment->has_user_site = false;
+    return true;
+}
+
+/* Under `uv run --with`, packages go into the venv that the temporary one lies over. They are still
+ * picked for what the temporary one imports, which may have a torch of its own. */
+static bool take_lasting_venv(Arena *arena, Environment *environment, Error *err)
+{
+    const char *program = venv_lasting_python(arena, environment->python);
+    Python lasting;
+    environment->is_temporary = !program;
+    if (!program)
+        return true;
+    if (!python_describe(arena, program, &lasting, err))
+        return false;
+    lasting.program = environment->python;
+    lasting.import_path = environment->import_path;
+    *environment = of_python(arena, &lasting);
     return true;
 }
 
@@ -82,7 +112,9 @@ static bool from_program(Arena *arena, const char *program, bool user, Environme
     if (!python_describe(arena, program, &python, err))
         return false;
     *environment = of_python(arena, &python);
-    return !user || take_user_site(arena, &python, environment, err);
+    if (user)
+        return take_user_site(arena, &python, environment, err);
+    return !venv_is_temporary(arena, python.program) || take_lasting_venv(arena, environment, err);
 }
 
 static bool from_python_folder(Arena *arena, const char *folder, bool user,
@@ -107,11 +139,16 @@ static bool is_mix_project(Arena *arena, const char *folder)
 static Environment without_python(Arena *arena, const char *prefix)
 {
     const char *erl = os_find_program(arena, "erl");
-    erl = erl ? os_absolute_path(arena, erl) : NULL;
-    if (!is_mix_project(arena, prefix))
-        return (Environment){label_for(arena, prefix), own_store(arena, prefix), .erl = erl};
-    return (Environment){label_for(arena, path_join(arena, prefix, "mix.exs")),
-                         path_join(arena, prefix, ".qpkg"), .erl = erl, .mix_project = prefix};
+    bool is_mix = is_mix_project(arena, prefix);
+    const char *store = is_mix ? path_join(arena, prefix, ".qpkg") : own_store(arena, prefix);
+    return (Environment){
+        .label = label_for(arena, is_mix ? path_join(arena, prefix, "mix.exs") : prefix),
+        .prefix = prefix,
+        .store = store,
+        .view = path_join(arena, store, VIEW_NAME),
+        .erl = erl ? os_absolute_path(arena, erl) : NULL,
+        .mix_project = is_mix ? prefix : NULL,
+    };
 }
 
 static bool from_prefix(Arena *arena, const char *folder, Environment *environment, Error *err)
@@ -125,8 +162,8 @@ static bool from_prefix(Arena *arena, const char *folder, Environment *environme
         if (!from_python_folder(arena, prefix, false, environment, err))
             return false;
         /* A link to a Python that lives elsewhere, as in ~/.local/bin, does not count. */
-        if (part_below(environment->store, prefix) ||
-            part_below(environment->store, os_real_path(arena, prefix)))
+        if (prefix_is_venv(arena, prefix) || part_below(environment->former_store, prefix) ||
+            part_below(environment->former_store, os_real_path(arena, prefix)))
             return true;
     }
     *environment = without_python(arena, prefix);
@@ -243,6 +280,6 @@ static bool check_unmanaged(const Environment *environment, Error *err)
 bool probe_may_change(const EnvironmentChoice *choice, const Environment *environment, Error *err)
 {
     return (choice->break_system_packages || check_unmanaged(environment, err)) &&
-           check_writable(environment, environment->store, err) &&
-           check_writable(environment, environment->site_packages, err);
+           check_writable(environment, environment->site_packages, err) &&
+           check_writable(environment, environment->store, err);
 }

@@ -18,8 +18,11 @@ bool probe_may_change(const EnvironmentChoice *choice, const Environment *enviro
 bool probe_host(Arena *arena, const Environment *environment, const char *cache_folder, Host *host,
                 Error *err);
 
-/* The folder or file of a top-level Python package, or NULL when it is not installed. */
+/* The folder or file of a Python package, or NULL when it is not installed. `name` may have dots.
+ */
 const char *probe_find_package(Arena *arena, const Environment *environment, const char *name);
+/* Whether the module's top-level package is installed or, if that is a namespace, the module. */
+bool probe_has_package_of(Arena *arena, const Environment *environment, const char *module);
 
 /* Sets `*lack` to NULL when the host has all that a build imports from it, or else to a phrase as
  * "needs the symbol `X`, which this environment's libtorch_cpu.so lacks". */

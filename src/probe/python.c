@@ -1,10 +1,12 @@
 #include "probe/python.h"
 
 #include "base/path.h"
+#include "format/view.h"
 #include "model/version.h"
 #include "os/machine.h"
 #include "os/os.h"
 #include "probe/library.h"
+#include "probe/path_file.h"
 #include "probe/python_ask.h"
 #include "probe/venv.h"
 
@@ -62,34 +64,29 @@ static bool find_runtime(Arena *arena, const char *program, Library *runtime)
            text_list_has(runtime->binary.exports, "Py_Initialize");
 }
 
-/* The flags are taken from symbols, since `python3.13` may name any kind of build. */
-static bool python_read_abi(Arena *arena, const char *program, PythonAbi *abi)
+/* The `._pth` file that takes over Python's path, and turns `site` off unless it says `import
+ * site`. NULL when there is none. `runtime` is NULL when it is not known. */
+static const char *find_path_override(Arena *arena, const char *program, const char *runtime)
 {
-    Library runtime;
-    if (!find_runtime(arena, program, &runtime) || !read_version(arena, program, &runtime, abi))
-        return false;
-    abi->debug = text_list_has(runtime.binary.exports, "_Py_NegativeRefcount");
-    abi->free_threaded = text_list_has(runtime.binary.exports, "_Py_MergeZeroLocalRefcount");
-    return true;
+    const char *binaries[] = {runtime, program, os_real_path(arena, program)};
+    for (size_t i = 0; i < COUNT_OF(binaries); i++) {
+        const char *binary = binaries[i];
+        if (binary && text_matches_any(arena, text_lower(arena, binary), "*.exe *.dll"))
+            binary = text_slice(arena, binary, strlen(binary) - strlen(".exe"));
+        const char *file = binary ? text_format(arena, "%s._pth", binary) : NULL;
+        if (file && os_is_file(file))
+            return file;
+    }
+    return NULL;
 }
 
-/* False when a line of code in the file may change the path in ways that only running it shows. */
-static bool add_path_file(Arena *arena, const char *site, const char *name, TextList *import_path)
+/* The flags are taken from symbols, since `python3.13` may name any kind of build. */
+static bool read_abi(Arena *arena, const char *program, const Library *runtime, PythonAbi *abi)
 {
-    TextList lines = settings_file_lines(arena, path_join(arena, site, name));
-    FOR_EACH (Text, line, lines) {
-        if (text_starts_with(*line, "import ") || text_starts_with(*line, "import\t")) {
-            if (strstr(*line, "addsitedir") || strstr(*line, "sys.path"))
-                return false;
-        } else if (**line != '#') {
-            if (!text_is_printable(*line))
-                return false; /* in the locale's encoding */
-            bool absolute = **line == '/' || **line == '\\' || (*line)[1] == ':';
-            const char *folder = absolute ? *line : path_join(arena, site, *line);
-            if (os_look(folder).kind != OS_NOTHING)
-                text_list_add_once(arena, import_path, os_absolute_path(arena, folder));
-        }
-    }
+    if (!read_version(arena, program, runtime, abi))
+        return false;
+    abi->debug = text_list_has(runtime->binary.exports, "_Py_NegativeRefcount");
+    abi->free_threaded = text_list_has(runtime->binary.exports, "_Py_MergeZeroLocalRefcount");
     return true;
 }
 
@@ -105,8 +102,9 @@ static bool add_site(Arena *arena, const char *site, TextList *import_path)
     FOR_EACH (Text, name, names) {
         if (text_starts_with(*name, "sitecustomize") || text_starts_with(*name, "usercustomize"))
             return false;
-        if (**name != '.' && text_ends_with(*name, ".pth") &&
-            !add_path_file(arena, site, *name, import_path))
+        /* A damaged view may keep Python from starting, and has to be mended without it. */
+        if (path_file_is_run(*name) && !path_file_read(arena, site, *name, import_path) &&
+            !text_equal(*name, SITE_VIEW_NAME))
             return false;
     }
     return true;
@@ -114,10 +112,8 @@ static bool add_site(Arena *arena, const char *site, TextList *import_path)
 
 static bool python_read_import_path(Arena *arena, const char *version, Python *python)
 {
-    TextList chosen = os_variable_folders(arena, "PYTHONPATH");
     TextList sites = os_python_sites(arena, python->prefix, version);
-    FOR_EACH (Text, folder, chosen)
-        text_list_add_once(arena, &python->import_path, os_absolute_path(arena, *folder));
+    python->import_path = pythonpath_folders(arena);
     if (python->user_site && !add_site(arena, python->user_site, &python->import_path))
         return false;
     FOR_EACH (Text, site, sites)
@@ -145,8 +141,11 @@ static bool read_kind(Arena *arena, Python *python)
 static bool python_read(Arena *arena, const char *program, Python *python)
 {
     *python = (Python){.program = program, .prefix = os_python_prefix(arena, program)};
+    Library runtime;
     if (os_variable(arena, "PYTHONHOME") || !read_kind(arena, python) ||
-        !python_read_abi(arena, program, &python->abi))
+        !find_runtime(arena, program, &runtime) ||
+        find_path_override(arena, program, runtime.path) ||
+        !read_abi(arena, program, &runtime, &python->abi))
         return false;
     const char *version = text_format(arena, "%d.%d%s", python->abi.major, python->abi.minor,
                                       python->abi.free_threaded ? "t" : "");
@@ -167,6 +166,12 @@ bool python_describe(Arena *arena, const char *program, Python *python, Error *e
 {
     if (!python_read(arena, program, python) && !python_ask(arena, program, python, err))
         return false;
+    if (python->skips_site) {
+        Library runtime;
+        bool is_known = find_runtime(arena, python->program, &runtime);
+        python->path_override =
+            find_path_override(arena, python->program, is_known ? runtime.path : NULL);
+    }
     if (python->abi.major > 3 || (python->abi.major == 3 && python->abi.minor >= 8))
         return true;
     error_set(err, ERROR_OTHER, "`%s` is Python %d.%d, and qpkg needs 3.8 or later",

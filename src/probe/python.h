@@ -15,6 +15,9 @@ typedef struct {
     const char *user_base, *user_site; /* NULL when it does not look at the user's packages */
     const char *standard_library;      /* NULL for a venv that was read from its files */
     TextList import_path;
+    /* It does not import `site`. All of the above is then as it will be once it does. */
+    bool skips_site;
+    const char *path_override; /* the `._pth` file that is the cause of that, or NULL */
 } Python;
 
 /* Reads a venv or conda environment from its files, which saves the 10 ms or more that Python takes

@@ -1,5 +1,6 @@
 #include "probe/python_ask.h"
 
+#include "format/view.h"
 #include "model/version.h"
 #include "os/os.h"
 #include "probe/venv.h"
@@ -19,13 +20,21 @@ enum { PYTHON_TIMEOUT_MS = 30000 };
     "    line = '\\nqpkg %s %s\\n' % (key, str(value).replace(os.sep, '/'))\n"                     \
     "    os.write(1, os.fsencode(line) if sys.version_info[0] > 2 else line)\n"
 
-/* Debian's sysconfig before 3.10 names a folder that its Python does not search. */
+/* Where `site` has not run, it is run here, but without the view. Debian's sysconfig before 3.10
+ * names a folder that its Python does not search. */
 static const char description_script[] =
     PRELUDE "say('program', sys.executable)\n"
             "say('version', '%d.%d' % sys.version_info[:2])\n"
             "if sys.version_info < (3, 8):\n"
             "    sys.exit()\n"
-            "import site, sysconfig\n"
+            "import site\n"
+            "say('skips-site', bool(sys.flags.no_site))\n"
+            "if sys.flags.no_site:\n"
+            "    add = site.addpackage\n"
+            "    site.addpackage = lambda folder, name, known: (\n"
+            "        known if name == '" SITE_VIEW_NAME "' else add(folder, name, known))\n"
+            "    site.main()\n"
+            "import sysconfig\n"
             "say('implementation', sys.implementation.name)\n"
             "say('debug', hasattr(sys, 'gettotalrefcount'))\n"
             "say('free-threaded', bool(sysconfig.get_config_var('Py_GIL_DISABLED')))\n"
@@ -54,12 +63,22 @@ static const char package_script[] =
             "    package = spec.submodule_search_locations is not None\n"
             "    say('found', os.path.dirname(spec.origin) if package else spec.origin)\n";
 
-static bool run_script(Arena *arena, const char *program, const char *script, const char *argument,
-                       OsOutcome *outcome, Error *err)
+static bool run_python(Arena *arena, TextList arguments, OsOutcome *outcome, Error *err)
 {
-    OsCommand command = {TEXT_LIST(program, "-B", "-c", script, argument),
-                         .timeout_ms = PYTHON_TIMEOUT_MS};
-    return os_run(arena, &command, outcome, err);
+    return os_run(arena, &(OsCommand){arguments, .timeout_ms = PYTHON_TIMEOUT_MS}, outcome, err);
+}
+
+/* A damaged view stops Python as it starts, and only qpkg can mend that. */
+static bool describe_without_view(Arena *arena, const char *program, OsOutcome *outcome)
+{
+    OsOutcome second;
+    Error ignored;
+    if (outcome->exit_code == 0 || !strstr(outcome->errors, "site module") ||
+        !run_python(arena, TEXT_LIST(program, "-BSc", description_script), &second, &ignored) ||
+        second.exit_code != 0)
+        return false;
+    *outcome = second;
+    return true;
 }
 
 static TextList answers(Arena *arena, TextList lines, const char *key)
@@ -118,14 +137,16 @@ static void take_layout(Arena *arena, TextList lines, Python *python)
 bool python_ask(Arena *arena, const char *program, Python *python, Error *err)
 {
     OsOutcome outcome;
-    if (!run_script(arena, program, description_script, "", &outcome, err)) {
+    if (!run_python(arena, TEXT_LIST(program, "-B", "-c", description_script), &outcome, err)) {
         err->kind = ERROR_OTHER;
         return fail_with_hint(err, "choose another Python with `--python PATH`");
     }
+    bool is_second_try = describe_without_view(arena, program, &outcome);
     TextList lines = text_split(arena, outcome.output, '\n');
     const char *version = answer(arena, lines, "version");
     *python = (Python){.program = path_answer(arena, lines, "program")};
     take_layout(arena, lines, python);
+    python->skips_site = !is_second_try && text_equal(answer(arena, lines, "skips-site"), "True");
     bool described = version && (numbers_compare(version, "3.8") < 0 || python->site_packages);
     if (outcome.exit_code != 0 || !described || !python->program)
         return fail_to_answer(arena, program, &outcome, err);
@@ -148,7 +169,8 @@ const char *python_ask_for_package(Arena *arena, const char *program, const char
 {
     OsOutcome outcome;
     Error ignored;
-    if (!run_script(arena, program, package_script, name, &outcome, &ignored))
+    if (!run_python(arena, TEXT_LIST(program, "-B", "-c", package_script, name), &outcome,
+                    &ignored))
         return NULL;
     return path_answer(arena, text_split(arena, outcome.output, '\n'), "found");
 }

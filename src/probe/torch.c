@@ -43,8 +43,7 @@ TextList torch_library_folders(Arena *arena, const Environment *environment)
         FOR_EACH (Text, part, parts)
             add_folder(arena, &folders, text_format(arena, "%s/%s/lib", nvidia, *part));
     }
-    const char *prefix =
-        environment->store ? path_parent(arena, path_parent(arena, environment->store)) : NULL;
+    const char *prefix = environment->prefix;
     if (prefix && prefix_is_conda(arena, prefix))
         add_folder(arena, &folders, os_conda_libraries(arena, prefix));
     return folders;

@@ -32,6 +32,25 @@ bool prefix_is_venv(Arena *arena, const char *prefix)
     return os_is_file(path_join(arena, prefix, "pyvenv.cfg"));
 }
 
+/* uv keeps the venvs of `uv run` in `builds-vN` of its cache, and those of `uvx` in `archive-vN`.
+ */
+bool venv_is_temporary(Arena *arena, const char *program)
+{
+    if (!venv_setting(arena, program, "uv"))
+        return false;
+    const char *prefix = os_real_path(arena, os_python_prefix(arena, program));
+    const char *bucket = path_parent(arena, prefix ? prefix : program);
+    return text_matches_any(arena, path_name(bucket), "builds-v* archive-v*") &&
+           os_is_file(path_join(arena, path_parent(arena, bucket), "CACHEDIR.TAG"));
+}
+
+const char *venv_lasting_python(Arena *arena, const char *program)
+{
+    const char *base = venv_setting(arena, program, "extends-environment");
+    const char *python = base && prefix_is_venv(arena, base) ? prefix_python(arena, base) : NULL;
+    return python && !venv_is_temporary(arena, python) ? python : NULL;
+}
+
 bool prefix_is_conda(Arena *arena, const char *prefix)
 {
     return os_is_folder(path_join(arena, prefix, "conda-meta"));

@@ -167,7 +167,7 @@ static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest 
     const Build *build = &newest->build;
     CatalogueEntry fresh = {build->name, build->version.text,
                             newest->summary ? newest->summary : "",
-                            provides_speeds_up(arena, &build->provides)};
+                            .speeds_up = provides_speeds_up(arena, &build->provides)};
     CatalogueEntry *entry = LIST_FIND(*catalogue, CatalogueEntry, name, build->name);
     if (entry)
         *entry = fresh;

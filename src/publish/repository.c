@@ -76,7 +76,7 @@ bool repository_read_index(Repository *repository, const char *name, Bytes *byte
            (!bytes->size || index_parse_target(repository->arena, *bytes, "", target, index, err));
 }
 
-/* The catalogue's versions and the pages follow from the indexes. */
+/* The catalogue's versions, modules and keywords, and the pages, follow from the indexes. */
 static bool summaries_write(Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
@@ -87,7 +87,7 @@ static bool summaries_write(Repository *repository, Error *err)
         if (!repository_read_index(repository, entry->name, &bytes, &index, err))
             return false;
         if (index.builds.count) {
-            entry->version = index_newest(&index)->text;
+            catalogue_entry_refresh(arena, entry, &index);
             LIST_PUSH(arena, &indexes, index);
         }
     }

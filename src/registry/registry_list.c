@@ -51,6 +51,16 @@ Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
     return registry;
 }
 
+/* NULL when the program came without one. For Windows it is packed in a `.tar`, since the paths in
+ * its folder are too long for pip and Explorer there. */
+static const char *builtin_location(Arena *arena, const char *program)
+{
+    const char *prefix = path_parent(arena, path_parent(arena, program));
+    const char *folder = path_join(arena, prefix, "share/qpkg/registry");
+    const char *tar = text_format(arena, "%s.tar", folder);
+    return os_is_file(tar) ? tar : os_is_folder(folder) ? folder : NULL;
+}
+
 bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err)
 {
     Arena *arena = env->arena;
@@ -63,10 +73,9 @@ bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *e
     FOR_EACH (const RegistryConfig, config, for_everyone)
         if (!registry_configs_find(configs, config->name))
             LIST_PUSH(arena, &configs, *config);
-    const char *prefix = path_parent(arena, path_parent(arena, program));
     RegistryConfig builtin = {.name = BUILTIN_REGISTRY,
-                              .location = path_join(arena, prefix, "share/qpkg/registry")};
-    if (os_is_folder(builtin.location))
+                              .location = builtin_location(arena, program)};
+    if (builtin.location)
         LIST_PUSH(arena, &configs, builtin);
     FOR_EACH (const RegistryConfig, config, configs)
         LIST_PUSH(arena, registries, registry_new(env, *config));

@@ -31,7 +31,7 @@ const char *history_path(const Store *store)
 static bool pages_save(void *state, Bytes pages, Error *err)
 {
     const Query *query = state;
-    return !query->saves || store_put_file(query->store, HISTORY_NAME, pages, err);
+    return !query->saves || store_put_file(query->store, history_path(query->store), pages, err);
 }
 
 /* Runs `work` in one transaction. */

@@ -18,3 +18,5 @@ bool history_check(Store *store, Error *err);
 /* Whether another environment has written its states here. qpkg 0.1 changed the file in place, so
  * copies made of hard links shared it. */
 bool history_is_foreign(Store *store, bool *is_foreign, Error *err);
+#define FOREIGN_HISTORY_NOTE                                                                       \
+    "the history has the states of a copy of this environment, so it is set aside"

@@ -9,9 +9,6 @@
 
 #include "store/store.h"
 
-#define APPLICATIONS_FOLDER "beam"
-#define LIBRARIES_FOLDER "current"
-
 /* Whether each is there and is of these builds, and none is left over. An environment that has
  * never had a folder in `current/` needs none. Reads little. */
 bool linked_folders_are_current(Arena *arena, const Environment *environment, Builds builds);

@@ -12,12 +12,16 @@
 /* src/loader, with the files that make Python load the others last. */
 extern const NamedFiles loader_files;
 
+/* Those of earlier releases that have other names now. They stay until the loader goes, since a
+ * running Python may yet import them. */
+#define FORMER_FILES "fingerprint.py hook.py jit.py ties.py view.py"
+
 static const char *site_path(Arena *arena, const Environment *environment, const char *path)
 {
     return path_join(arena, environment->site_packages, path);
 }
 
-/* Relative, so that the environment can be moved. Empty until both folders exist. */
+/* The way to the store. Loaders follow it only to one of 0.1. Empty until both folders exist. */
 static NamedFile store_pointer(Arena *arena, const Environment *environment)
 {
     const char *from = os_real_path(arena, site_path(arena, environment, LOADER_PACKAGE));
@@ -121,36 +125,40 @@ static bool files_install(Arena *arena, const Environment *environment, const ch
     return os_replace_files(outdated.items, outdated.count, err);
 }
 
-void loader_prepare(Store *store)
+static void compile_begin(Store *store)
 {
     FOR_EACH (const NamedFile, file, loader_files)
-        if (text_equal(file->path, FIRST_FILE) && !store->bytecode.is_begun &&
-            !loader_is_current(store->arena, store->environment, true))
+        if (text_equal(file->path, FIRST_FILE) && !store->bytecode.is_begun)
             bytecode_begin(&store->bytecode, store->environment->python, file->contents);
+}
+
+void loader_prepare(Store *store)
+{
+    if (!loader_is_current(store->arena, store->environment, true))
+        compile_begin(store);
 }
 
 bool loader_install(Store *store, Error *err)
 {
     Arena *arena = store->arena;
     const Environment *environment = store->environment;
-    if (loader_is_current(arena, environment, true))
+    /* A change that was killed may have written all of it but the bytecode. */
+    bool follows_kill = environment->site_packages && store->workspace.found_others;
+    if (loader_is_current(arena, environment, true) && !follows_kill)
         return true;
-    loader_prepare(store);
+    compile_begin(store);
     if (!foreign_files_protect(arena, environment, err) ||
         !os_make_lasting_folders(site_path(arena, environment, LOADER_PACKAGE), err) ||
         !files_install(arena, environment, LOADER_PACKAGE, err))
         return false;
-    /* Before the loader is whole, so that the rerun of a killed install writes this too. */
     bytecode_install(&store->bytecode, site_path(arena, environment, FIRST_FILE));
     return files_install(arena, environment, ".", err);
 }
 
-/* By way of the workspace, unless site-packages lies on another file system. */
 static bool file_remove(const Store *store, const char *relative, Error *err)
 {
-    const char *path = site_path(store->arena, store->environment, relative);
-    return workspace_take(&store->workspace, path, err) ||
-           (!workspace_is_lost(&store->workspace) && os_remove(path, err));
+    return workspace_take(&store->workspace, site_path(store->arena, store->environment, relative),
+                          err);
 }
 
 static void bytecode_discard(Arena *arena, const char *folder)
@@ -177,6 +185,10 @@ bool loader_remove(const Store *store, Error *err)
     const char *folder = site_path(arena, environment, LOADER_PACKAGE);
     Error ignored;
     if (has_pointer(arena, environment)) {
+        TextList former = text_split(arena, FORMER_FILES, ' ');
+        FOR_EACH (Text, name, former)
+            if (!file_remove(store, path_join(arena, LOADER_PACKAGE, *name), err))
+                return false;
         bytecode_discard(arena, path_join(arena, folder, "__pycache__"));
         if (!file_remove(store, POINTER_FILE, err))
             return false;

@@ -2,7 +2,6 @@
 #include "store/store.h"
 
 #include "base/path.h"
-#include "format/view.h"
 
 /* An attempt is lost only to a change that began later, and saw no lease. */
 enum { MOST_ATTEMPTS = 50 };
@@ -14,13 +13,13 @@ const char *store_path(const Store *store, const char *relative)
 
 OsPermissions store_share_permissions(const Store *store)
 {
-    return os_permit_like(store_path(store, VIEW_NAME));
+    return os_permit_like(store->environment->view);
 }
 
-bool store_put_file(const Store *store, const char *name, Bytes contents, Error *err)
+bool store_put_file(const Store *store, const char *path, Bytes contents, Error *err)
 {
-    return workspace_put_file(&store->workspace, store_path(store, name), contents, err) &&
-           os_flush_folder(store->environment->store, err);
+    return workspace_put_file(&store->workspace, path, contents, err) &&
+           os_flush_folder(path_parent(store->arena, path), err);
 }
 
 static bool store_lock(Store *store, bool needs_lease, Error *err)
@@ -66,8 +65,7 @@ static bool attempt_locked(Store *store, StoreWork *work, void *state, bool *is_
     OsPermissions earlier = store_share_permissions(store);
     bool ok = workspace_open(store->arena, store->environment->store, &store->workspace, err);
     os_restore_permissions(earlier);
-    store->needs_cleanup =
-        store->workspace.found_others && os_is_file(store_path(store, VIEW_NAME));
+    store->needs_cleanup = store->workspace.found_others && os_is_file(store->environment->view);
     ok = ok && work(store, state, err);
     *is_lost = workspace_is_lost(&store->workspace);
     workspace_close(&store->workspace, store->needs_cleanup && !*is_lost);

@@ -26,8 +26,8 @@ bool pinned_folders_record(const Store *store, TextList folders, Error *err)
         return false;
     FOR_EACH (Text, folder, folders)
         text_list_add_once(store->arena, &all, *folder);
-    return store_put_file(store, PINNED_FOLDERS_NAME, bytes_of(text_join(store->arena, all, "\n")),
-                          err);
+    return store_put_file(store, store_path(store, PINNED_FOLDERS_NAME),
+                          bytes_of(text_join(store->arena, all, "\n")), err);
 }
 
 bool pinned_folders_add(const Store *store, Builds builds, TextList *folders, Error *err)

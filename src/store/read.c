@@ -6,9 +6,14 @@
 #include "format/view.h"
 #include "wrap/crypto.h"
 
+bool store_has_moved(const Environment *environment)
+{
+    return environment->successor && os_is_file(environment->successor->view);
+}
+
 bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err)
 {
-    const char *path = path_join(arena, environment->store, VIEW_NAME);
+    const char *path = environment->view;
     Bytes bytes;
     *current = (Generation){0};
     /* The history is begun after the first view, so it is looked for first. */
@@ -20,6 +25,8 @@ bool store_read(Arena *arena, const Environment *environment, Generation *curren
     } else if (view_parse(arena, bytes, current, err)) {
         return true;
     }
+    if (store_has_moved(environment))
+        return store_read(arena, environment->successor, current, err);
     error_hint(err, "run `qpkg doctor --repair`");
     return fail_while(err, "could not read `%s`", path);
 }

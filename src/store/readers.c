@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "format/view.h"
-#include "store/linked_folder.h"
 #include "store/loader.h"
 
 static void packages_add(Arena *arena, const char *store, TextList *paths)
@@ -30,9 +29,9 @@ static void applications_add(Arena *arena, const Environment *environment, TextL
 
 TextList readers_find_restricted(Arena *arena, const Environment *environment)
 {
-    static const char *const names[] = {VIEW_NAME, HISTORY_NAME, PACKAGES_FOLDER,
-                                        APPLICATIONS_FOLDER};
+    static const char *const names[] = {HISTORY_NAME, PACKAGES_FOLDER, APPLICATIONS_FOLDER};
     TextList paths = loader_paths(arena, environment), restricted = {0};
+    LIST_PUSH(arena, &paths, environment->view);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         LIST_PUSH(arena, &paths, path_join(arena, environment->store, names[i]));
     packages_add(arena, environment->store, &paths);

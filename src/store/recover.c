@@ -6,9 +6,9 @@
 
 bool recover_is_view_sound(Arena *arena, const Environment *environment, const Generation *current)
 {
-    const char *path = path_join(arena, environment->store, VIEW_NAME);
     return current->number == 0 ||
-           bytes_equal(os_file_contents(arena, path, VIEW_SIZE_LIMIT), view_print(arena, current));
+           bytes_equal(os_file_contents(arena, environment->view, VIEW_SIZE_LIMIT),
+                       view_print_for(arena, environment, current));
 }
 
 bool recover_keep_copy(Arena *arena, const char *path, Error *err)
@@ -43,14 +43,13 @@ bool recover_own_history(Store *store, Error *err)
     if (!history_is_foreign(store, &is_foreign, err))
         return false;
     if (is_foreign)
-        event_emit(store->events, EVENT_NOTE,
-                   "the history has the states of a copy of this environment, so it is set aside");
+        event_emit(store->events, EVENT_NOTE, FOREIGN_HISTORY_NOTE);
     return !is_foreign || file_set_aside(store, history_path(store), err);
 }
 
 static bool view_replace(Store *store, bool is_state_lost, Error *err)
 {
-    const char *path = store_path(store, VIEW_NAME);
+    const char *path = store->environment->view;
     if (is_state_lost && !history_latest(store, &store->current, err))
         return false;
     if (store->current.number && is_state_lost)
@@ -58,7 +57,9 @@ static bool view_replace(Store *store, bool is_state_lost, Error *err)
                    "the view is made again from the history's last state");
     if (store->current.number)
         return recover_keep_copy(store->arena, path, err) &&
-               store_put_file(store, VIEW_NAME, view_print(store->arena, &store->current), err);
+               store_put_file(store, path,
+                              view_print_for(store->arena, store->environment, &store->current),
+                              err);
     event_emit(store->events, EVENT_WARNING,
                "the view was damaged, and there is no history: install your packages again");
     return file_set_aside(store, history_path(store), err) && file_set_aside(store, path, err);
@@ -68,6 +69,8 @@ static bool recover_locked(Store *store, void *state, Error *err)
 {
     (void)state;
     Arena *arena = store->arena;
+    if (store_has_moved(store->environment))
+        return true;
     bool is_read = store_read(arena, store->environment, &store->current, err);
     if (!is_read && err->kind != ERROR_DAMAGED)
         return false;
@@ -83,7 +86,8 @@ static bool recover_locked(Store *store, void *state, Error *err)
 bool recover_store(Arena *arena, const Environment *environment, const Events *events, Error *err)
 {
     Store store = store_make(arena, environment, events);
-    bool ok = !os_is_folder(environment->store) || store_change(&store, recover_locked, NULL, err);
+    bool ok = !(os_is_folder(environment->store) || os_is_file(environment->view)) ||
+              store_change(&store, recover_locked, NULL, err);
     store_release(&store);
     return ok;
 }

@@ -1,10 +1,10 @@
 /* An environment's packages. Reading takes no lock; this room is the only writer.
  *
  * A change unpacks into its workspace, moves the folders to `packages/`, and then replaces the
- * view. That one rename is the commit: all that comes before it is invisible, and all that comes
- * after it is clean-up, which the next change finishes if this one is killed. Mix and C programs
- * cannot read the view, so their folders follow it. Each is swapped in one step where the file
- * system can do that, and is absent for a moment elsewhere. */
+ * view, which is also Python's `.pth` file. That one rename is the commit: all that comes before it
+ * is invisible, and all that comes after it is clean-up, which the next change finishes if this one
+ * is killed. Mix and C programs cannot read the view, so their folders follow it. Each is swapped
+ * in one step where the file system can do that, and is absent for a moment elsewhere. */
 #pragma once
 
 #include "format/archive.h"
@@ -14,7 +14,11 @@
 #include "store/workspace.h"
 
 #define HISTORY_NAME "history.db"
+#define APPLICATIONS_FOLDER "beam"
+#define LIBRARIES_FOLDER "current"
 
+/* Whether the packages of a former store have been moved since the environment was found. */
+bool store_has_moved(const Environment *environment);
 /* Generation 0 for an environment that has no view yet. */
 bool store_read(Arena *arena, const Environment *environment, Generation *current, Error *err);
 const char *store_package_path(Arena *arena, const Environment *environment, const Build *build);
@@ -44,7 +48,7 @@ typedef struct {
     bool is_committed;  /* in this attempt or an earlier one */
     bool needs_cleanup; /* the workspace then stays, so that the next command cleans up */
     Bytecode bytecode;  /* of the loader, which Python compiles meanwhile */
-    TextList rechecked; /* packages whose linked folders are checked, as those of the staged are */
+    TextList rechecked; /* packages whose derived files are checked, as those of the staged are */
 } Store;
 
 /* One for store_change, which is not open yet. It must stay where it is until it is released. */
@@ -64,8 +68,8 @@ bool store_change(Store *store, StoreWork *work, void *state, Error *err);
 const char *store_path(const Store *store, const char *relative);
 /* Until they are restored, what is created is open to all who can use the environment. */
 OsPermissions store_share_permissions(const Store *store);
-/* Replaces one of the store's own files, in one step. */
-bool store_put_file(const Store *store, const char *name, Bytes contents, Error *err);
+/* Replaces the view or one of the store's own files, in one step. */
+bool store_put_file(const Store *store, const char *path, Bytes contents, Error *err);
 
 /* Unpacks and flushes it. At the commit it takes the place of a damaged copy. */
 bool store_stage(Store *store, Archive *archive, Error *err);

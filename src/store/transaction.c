@@ -3,6 +3,8 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "store/dist_info.h"
+#include "store/former_store.h"
 #include "store/history.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
@@ -84,18 +86,28 @@ static bool linked_folders_follow(const Store *store, TextList linked, TextList 
 static bool git_ignore(const Store *store, Error *err)
 {
     return !store->environment->mix_project || os_is_file(store_path(store, ".gitignore")) ||
-           store_put_file(store, ".gitignore", bytes_of("*\n"), err);
+           store_put_file(store, store_path(store, ".gitignore"), bytes_of("*\n"), err);
 }
 
 /* Even when it fails, the view may be new: its flush comes after its rename. */
 static bool view_replace(Store *store, const Generation *goal, Error *err)
 {
+    const Environment *environment = store->environment;
     os_confirm_lock(&store->lock);
-    if (!workspace_put_file(&store->workspace, store_path(store, VIEW_NAME),
-                            view_print(store->arena, goal), err))
+    if (!workspace_put_file(&store->workspace, environment->view,
+                            view_print_for(store->arena, environment, goal), err))
         return false;
     store->is_committed = store->needs_cleanup = true;
-    return os_flush_folder(store->environment->store, err);
+    return os_flush_folder(path_parent(store->arena, environment->view), err);
+}
+
+/* Where a former store has it too, or NULL. */
+static const char *former_copy(const Store *store, const char *folder)
+{
+    const char *former = store->environment->former_store;
+    const char *path = former ? path_join(store->arena, former, folder) : NULL;
+    return path && os_is_folder(path) && os_can_write(path_parent(store->arena, path)) ? path
+                                                                                       : NULL;
 }
 
 /* A borrower's folder is known by the package's own. It comes later by name, and goes first. */
@@ -112,10 +124,12 @@ static bool unused_packages_remove(const Store *store, TextList kept, Error *err
         if (text_list_has(kept, folder) || !os_is_folder(path) ||
             !store_is_package_folder(arena, store_path(store, unpacked)))
             continue;
+        const char *copy = former_copy(store, folder);
         /* What a running program holds stays whole, and is met again by the next change. */
-        if (os_is_held(path))
+        if (os_is_held(path) || (copy && os_is_held(copy)))
             LIST_PUSH(arena, &kept, unpacked);
-        else if (!workspace_take(&store->workspace, path, err))
+        else if ((copy && !workspace_remove(&store->workspace, copy, err)) ||
+                 !workspace_take(&store->workspace, path, err))
             return false;
     }
     return true;
@@ -124,7 +138,7 @@ static bool unused_packages_remove(const Store *store, TextList kept, Error *err
 static bool clean_up(Store *store, const Generation *goal, Error *err)
 {
     TextList kept;
-    return (goal->builds.count || loader_remove(store, err)) &&
+    return (goal->builds.count || loader_remove(store, err)) && former_store_mark(store, err) &&
            history_advance(store, goal, &kept, err) &&
            pinned_folders_add(store, goal->builds, &kept, err) &&
            unused_packages_remove(store, kept, err);
@@ -140,6 +154,7 @@ static bool goal_activate(Store *store, const Generation *goal, Error *err)
         !linked_folders_stage(store, goal->builds, &linked, err) ||
         !folders_check_free(store, linked, err) || !folders_check_free(store, left_over, err) ||
         !linked_folders_move_in(store, linked, true, err) ||
+        !dist_infos_install(store, goal->builds, err) ||
         (goal->builds.count && !loader_install(store, err)))
         return false;
     /* The one rename in view_replace is the commit. */

@@ -57,6 +57,12 @@ bool workspace_take(const Workspace *workspace, const char *path, Error *err)
            fail_while(err, "could not remove `%s`", path);
 }
 
+bool workspace_remove(const Workspace *workspace, const char *path, Error *err)
+{
+    return workspace_take(workspace, path, err) ||
+           (!workspace_is_lost(workspace) && os_remove(path, err));
+}
+
 bool workspace_put_folder(const Workspace *workspace, const char *prepared, const char *place,
                           Error *err)
 {

@@ -35,3 +35,5 @@ bool workspace_put_folder(const Workspace *workspace, const char *prepared, cons
 bool workspace_put_file(const Workspace *workspace, const char *place, Bytes contents, Error *err);
 /* Takes a file or a folder away in one step. Nothing there is fine. */
 bool workspace_take(const Workspace *workspace, const char *path, Error *err);
+/* The same for one outside the store, which is removed in place if it is on another file system. */
+bool workspace_remove(const Workspace *workspace, const char *path, Error *err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 _Static_assert(sizeof(crypto_generichash_state) <= sizeof((Hasher *)0)->state, "Hasher is small");
+_Static_assert(sizeof(crypto_hash_sha256_state) <= sizeof(Sha256), "Sha256 is small");
 
 static const unsigned char *raw(Bytes bytes)
 {
@@ -36,6 +37,21 @@ const char *hasher_finish_hex(Arena *arena, Hasher *hasher)
     uint8_t digest[CRYPTO_LONG_DIGEST_SIZE];
     hasher_finish(hasher, digest);
     return hex_encode(arena, digest, hasher->size);
+}
+
+void sha256_start(Sha256 *sha)
+{
+    crypto_hash_sha256_init((void *)sha->state);
+}
+
+void sha256_add(Sha256 *sha, Bytes bytes)
+{
+    crypto_hash_sha256_update((void *)sha->state, raw(bytes), bytes.size);
+}
+
+void sha256_finish(Sha256 *sha, uint8_t digest[CRYPTO_DIGEST_SIZE])
+{
+    crypto_hash_sha256_final((void *)sha->state, digest);
 }
 
 const char *crypto_digest(Arena *arena, Bytes bytes)

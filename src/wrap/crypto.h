@@ -26,6 +26,15 @@ void hasher_add(Hasher *hasher, Bytes bytes);
 void hasher_finish(Hasher *hasher, uint8_t *digest);
 const char *hasher_finish_hex(Arena *arena, Hasher *hasher);
 
+/* SHA-256 of what arrives in pieces, for the formats of others. */
+typedef struct {
+    uint64_t state[16];
+} Sha256;
+
+void sha256_start(Sha256 *sha);
+void sha256_add(Sha256 *sha, Bytes bytes);
+void sha256_finish(Sha256 *sha, uint8_t digest[CRYPTO_DIGEST_SIZE]);
+
 /* In hex. */
 const char *crypto_digest(Arena *arena, Bytes bytes);
 const char *crypto_sha256(Arena *arena, Bytes bytes);

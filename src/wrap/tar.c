@@ -20,6 +20,7 @@ struct TarWriter {
     TarStream stream;
     ByteSink sink;
     int64_t time; /* 0 for none */
+    bool is_zip;
 };
 
 /* A warning is a failure too: one of them announces an external `zstd` program. */
@@ -110,7 +111,7 @@ void tar_reader_close(TarReader *reader)
 
 static bool check_write(TarWriter *writer, int status, Error *err)
 {
-    return check(&writer->stream, status, "could not write the tar", err);
+    return check(&writer->stream, status, "could not write the archive", err);
 }
 
 static la_ssize_t write_callback(struct archive *archive, void *state, const void *data,
@@ -122,23 +123,29 @@ static la_ssize_t write_callback(struct archive *archive, void *state, const voi
     stream->has_failed =
         stream->has_failed ||
         !writer->sink.put(writer->sink.state, (Bytes){data, size}, &stream->failure);
-    return stream->has_failed ? ARCHIVE_FATAL : (la_ssize_t)size;
+    /* The zip writer would leak its compressor if it heard of a failure. `check` reports it. */
+    return stream->has_failed && !writer->is_zip ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
 /* zstd's output is the same for any number of threads but zero. */
 #define ZSTD_OPTIONS "zstd:compression-level=12,zstd:threads=2"
+#define ZIP_OPTIONS "zip:compression=deflate,zip:compression-level=1"
 
 bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **writer, Error *err)
 {
     TarWriter *opened = *writer = ARENA_NEW(arena, TarWriter);
     struct archive *archive = opened->stream.archive = archive_write_new();
     opened->sink = sink;
+    opened->is_zip = format == TAR_AS_ZIP;
     opened->time = format == TAR_MIRROR ? os_now() : 0;
     if (!archive)
         return fail(err, "libarchive could not start");
-    int status = format == TAR_SOURCES ? archive_write_set_format_gnutar(archive)
-                                       : archive_write_set_format_pax_restricted(archive);
+    int status = format == TAR_AS_ZIP    ? archive_write_set_format_zip(archive)
+                 : format == TAR_SOURCES ? archive_write_set_format_gnutar(archive)
+                                         : archive_write_set_format_pax_restricted(archive);
     bool ok = check_write(opened, status, err);
+    if (format == TAR_AS_ZIP)
+        ok = ok && check_write(opened, archive_write_set_options(archive, ZIP_OPTIONS), err);
     if (format == TAR_PACKAGE)
         ok = ok && check_write(opened, archive_write_add_filter_zstd(archive), err) &&
              check_write(opened, archive_write_set_options(archive, ZSTD_OPTIONS), err);

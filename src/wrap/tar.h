@@ -1,5 +1,5 @@
-/* A tar or tar.zst as a stream. libarchive only turns bytes into entries and back: it is never
- * given a path, so it never touches the disk. */
+/* A tar or tar.zst as a stream, and the writing of a zip. libarchive only turns bytes into entries
+ * and back: it is never given a path, so it never touches the disk. */
 #pragma once
 
 #include "os/stream.h"
@@ -22,11 +22,12 @@ void tar_reader_close(TarReader *reader);
 typedef struct TarWriter TarWriter;
 
 /* Entries carry no owner or mode of this machine, and no time but in a mirror. Digests rest on the
- * other two formats: the same files must always give the same bytes. */
+ * other formats: the same files must always give the same bytes. */
 typedef enum {
     TAR_PACKAGE, /* pax and zstd */
     TAR_SOURCES, /* GNU's; not compressed, since zstd's output depends on its version */
     TAR_MIRROR,  /* pax; not compressed, so that it can be read where it lies */
+    TAR_AS_ZIP,  /* a zip; deflated, since uv cannot stream a stored file whose size follows it */
 } TarFormat;
 
 bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **writer, Error *err);

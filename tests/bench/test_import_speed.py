@@ -48,13 +48,22 @@ def test_importing_qtorch(tmp_path):
     compare("import qtorch.quant, after import torch", rivals, rounds=11)
 
 
-def test_starting_python(tmp_path):
-    ours, plain = make_user(tmp_path / "ours"), make_user(tmp_path / "plain")
-    ours.qpkg("install", "qtorch-kernels")
+def test_starting_python(tmp_path, publisher):
+    """The loader of 0.1 put nothing on the path, and read no view until the first import."""
+    users = {name: User(tmp_path / name, QPKG_RELEASE).make_venv() for name in "abcd"}
+    plain, hooked, one, ten = users.values()
+    names = [f"package{number}" for number in range(10)]
+    publisher.publish(*map(publisher.build, names))
+    hooked.take_format1_environment()
+    one.trust(publisher).qpkg("install", names[0])
+    ten.trust(publisher).qpkg("install", *names)
     has_loader = "import sys; print('qpkg_loader' in sys.modules)"
-    assert ours.evaluate(has_loader) == "True" and plain.evaluate(has_loader) == "False"
-    rivals = {
-        "without the loader": wall_time(plain, plain.python, "-c", "pass", says=r"\A\Z"),
-        "with the loader": wall_time(ours, ours.python, "-c", "pass", says=r"\A\Z"),
-    }
-    compare("python -c pass", rivals, rounds=400)
+    assert [user.evaluate(has_loader) for user in users.values()] == ["False", *["True"] * 3]
+    assert ten.evaluate(f"import {', '.join(names)}") == ""
+    titles = {"an import hook alone": hooked, "no loader": plain, "one package": one, "ten": ten}
+    for script in ("pass", "import keyword"):
+        rivals = {
+            title: wall_time(user, user.python, "-c", script, says=r"\A\Z")
+            for title, user in titles.items()
+        }
+        compare(f"python -c {script!r}", rivals, rounds=800)

@@ -9,10 +9,18 @@ from tests.support.paths import QPKG_RELEASE
 from tests.support.sample_builds import make_archive, publish
 from tests.support.users import User
 
-# Each module that can be imported, and its version.
+# Each module that can be imported, and its version. Those alone must be distributions.
 PRINT_VERSIONS = """
-import importlib.util
-print([__import__(n).build[0] for n in ("app", "base") if importlib.util.find_spec(n)])
+import importlib.util, pathlib, sys
+found = [name for name in ("app", "base") if importlib.util.find_spec(name)]
+listed = [path for entry in sys.path for path in pathlib.Path(entry).glob("app-*/METADATA")]
+assert len(listed) == found.count("app"), listed
+print([__import__(name).build[0] for name in found])
+"""
+PRINT_FORMAT1 = """
+import importlib.util, demo, lib
+others = [__import__("borrower").found] if importlib.util.find_spec("borrower") else []
+print([demo.version, *others])
 """
 
 
@@ -39,13 +47,13 @@ def publish_app_and_base(publisher, version):
     publish(publisher, f"app {version} any", size=2_200_000, depends={"base": f"=={version}"})
 
 
-def in_environment(user, command, before, after):
+def in_environment(user, command, before, after, script=PRINT_VERSIONS):
     def versions():
-        result = user.run(user.python, "-B", "-c", PRINT_VERSIONS)
+        result = user.run(user.python, "-B", "-c", script)
         assert result.stderr == ""
         return result.stdout.strip()
 
-    return Scenario(user, command, versions, str(before), str(after), "view", user.venv)
+    return Scenario(user, command, versions, str(before), str(after), user.view.name, user.venv)
 
 
 def install(user, publisher):
@@ -84,6 +92,11 @@ def upgrade_of_a_lender(user, publisher):
     user.qpkg("install", "app")
     release("base", "2", {"lib/libbase.so": b"2"})
     return in_environment(user, ("upgrade",), ["1"], ["2"])
+
+
+def migration(user, _):
+    user.take_format1_environment()
+    return in_environment(user, ("remove", "borrower"), ["2.0", "lent"], ["2.0"], PRINT_FORMAT1)
 
 
 def many_files(user, publisher, count=300):
@@ -140,6 +153,7 @@ SCENARIOS = {
     "upgrade": upgrade,
     "upgrade of a lender": upgrade_of_a_lender,
     "remove": remove,
+    "migration": migration,
     "publish": publishing,
     "mirror to a folder": mirroring("mirror", "timestamp.json"),
     "mirror to a tar": mirroring("mirror.tar", "mirror.tar"),

@@ -82,8 +82,8 @@ def later_view(path):
 @pytest.mark.parametrize(
     "pattern, advance",
     [
-        (".venv/var/qpkg/view", later_view),
-        (".venv/var/qpkg/history.db", later_database),
+        (".venv/lib/*/site-packages/qpkg-packages.pth", later_view),
+        (".venv/lib/*/site-packages/_qpkg/history.db", later_database),
         ("home/.local/state/qpkg/*.db", later_database),
         ("home/.config/qpkg/registries.json", later_document),
     ],

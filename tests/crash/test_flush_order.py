@@ -11,7 +11,7 @@ from tests.crash.scenarios import LARGE_SCENARIOS, SCENARIOS, many_files
 CALLS = "openat,mkdir,write,pwrite64,fsync,fdatasync,syncfs,rename,renameat2,link,unlink,rmdir"
 # What is lost with these is made again.
 DISPENSABLE = re.compile(
-    r"lock($|\.lease)|/__pycache__|/staging(?!/[^/]+/view$)|\.drafts($|/[0-9a-f]+$)"
+    r"lock($|\.lease)|/__pycache__|/staging(?!/[^/]+/[^/]+\.pth$)|\.drafts($|/[0-9a-f]+$)"
 )
 
 
@@ -82,8 +82,9 @@ def losses(scenario, disk, calls):
         if call == "rename" and Path(paths[1]).name == scenario.commit:
             at_commits.append(disk.at_risk(scenario.place) - ({paths[0]} - disk.contents))
         disk.take(call, paths)
-    (at_commit,) = at_commits
-    return at_commit, disk.at_risk(scenario.place)
+    # A migration commits the state that it moves, finishes that, and then makes its change.
+    assert len(at_commits) == (3 if scenario.command[-1] == "borrower" else 1)
+    return set().union(*at_commits), disk.at_risk(scenario.place)
 
 
 @pytest.mark.parametrize(

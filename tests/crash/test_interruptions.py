@@ -26,7 +26,7 @@ def finish(scenario):
     result = scenario.user.qpkg(*scenario.command, code=None)
     assert result.returncode == 0 or "is not installed" in result.stderr, result.stderr
     assert scenario.versions() == scenario.after
-    if scenario.commit == "view":
+    if scenario.commit.endswith(".pth"):
         assert scenario.user.json("doctor") == []
     elif scenario.command[0] == "publish":
         assert "warning" not in scenario.user.qpkg("repo", "check", scenario.place).stderr

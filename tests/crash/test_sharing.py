@@ -67,7 +67,7 @@ def test_a_stricter_umask_hides_nothing_of_an_environment(user, publisher, first
         for command in ("remove app", "install app other", "rollback", "rollback", "upgrade"):
             user.qpkg(*command.split())
             assert modes_in(user.store, user.site) == modes
-        (user.store / "view").unlink()
+        user.view.unlink()
         user.qpkg("doctor", "--repair")
     finally:
         os.umask(earlier)
@@ -92,7 +92,7 @@ def test_a_group_s_permissions_go_to_that_group_alone(user, publisher, groups):
     try:
         run_as_mere_owner(user, "install", "other")
         before = set(user.store.rglob("*"))
-        for path in before:
+        for path in [*before, user.view]:
             os.chown(path, -1, 3000)
         os.umask(0o077)
         run_as_mere_owner(user, "install", "app", groups=groups)
@@ -152,11 +152,11 @@ def test_a_repair_keeps_all_that_it_replaces(user, publisher):
     publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
     for text in ("# first", "# second"):
-        write(user.store / "view", text)
+        write(user.view, text)
         write(user.site / "qpkg.pth", text)
         user.qpkg("doctor", "--repair")
-    for folder in (user.store, user.site):
-        kept = [path.read_text() for path in sorted(folder.glob("*.damaged*"))]
+    for name in (user.view.name, "qpkg.pth"):
+        kept = [path.read_text() for path in sorted(user.site.glob(f"{name}.damaged*"))]
         assert kept == ["# first", "# second"]
 
 

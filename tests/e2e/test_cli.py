@@ -14,6 +14,11 @@ from tests.support.users import User
     [
         (["isntall", "x"], "did you mean `install`?"),
         (["uninstall", "x"], "did you mean `remove`?"),
+        (["show", "x"], "did you mean `info`?"),
+        (["update"], "did you mean `upgrade`?"),
+        (["add", "x"], "did you mean `install`?"),
+        (["freeze"], "did you mean `lock`?"),
+        (["pip", "install", "x"], "leave out `pip`"),
         (["registry"], "registry add, registry list"),
         (["install"], "`install` needs SPEC..."),
         (["install", "x", "--dryrun"], "did you mean `--dry-run`?"),

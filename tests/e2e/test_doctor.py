@@ -102,16 +102,16 @@ def test_a_damaged_memory_of_a_registry_is_named_and_mended(user, folder, damage
     ids=["emptied", "cut short", "a line for the loader"],
 )
 def test_a_damaged_view_is_named_and_made_again(user, folder, damage):
-    sound = (user.store / "view").read_bytes()
-    write(user.store / "view", damage(sound))
+    sound = user.view.read_bytes()
+    write(user.view, damage(sound))
     finding = only_finding(user)
-    assert "qpkg/view" in finding["message"]
+    assert user.view.name in finding["message"]
     apply_remedy(user, finding)
-    assert (user.store / "view").read_bytes() == sound
+    assert user.view.read_bytes() == sound
 
 
 def test_a_deleted_view_is_not_taken_for_an_empty_environment(user, folder):
-    (user.store / "view").unlink()
+    user.view.unlink()
     assert "it is missing" in user.refused(1, "install", "demo")
     apply_remedy(user, only_finding(user))
     assert user.evaluate("import demo; print(demo.version)") == "1.0"
@@ -125,10 +125,10 @@ def test_a_folder_that_was_kept_is_checked_before_it_is_used_again(user, folder)
 
 
 def test_with_view_and_history_both_lost_it_says_to_install_again(user, folder):
-    for name in ("view", "history.db"):
-        write(user.store / name, "neither")
+    for path in (user.view, user.store / "history.db"):
+        write(path, "neither")
     assert "install your packages again" in user.qpkg("doctor", "--repair").stderr
-    assert (user.store / "view.damaged").read_text() == "neither"
+    assert (user.site / "qpkg-packages.pth.damaged").read_text() == "neither"
     user.qpkg("install", "demo")
     assert user.evaluate("import demo; print(demo.version)") == "1.0"
 
@@ -182,4 +182,4 @@ def test_a_loader_that_a_killed_remove_left_is_cleared(user, folder):
     user.qpkg("remove", "demo")
     write(user.site / "qpkg_loader/__init__.py", "")
     apply_remedy(user, only_finding(user))
-    assert not list(user.site.iterdir())
+    assert set(user.site.iterdir()) == {user.store, user.view}

@@ -13,16 +13,15 @@ from tests.support.forged_registry import ForgedRegistry
 from tests.support.publisher import Publisher
 
 
-def test_an_installed_module_imports_and_removing_it_restores_site_packages(user, publisher):
+def test_an_installed_module_imports_and_removing_it_takes_the_loader_too(user, publisher):
     publisher.release("demo", "1.2")
-    before = contents_of(user.site)
     said = user.qpkg("install", "Demo").stderr
     assert " + demo 1.2 (any)" in said and "(.venv)" in said and "qpkg_loader.activate()" in said
     assert ".venv has no torch" in said
     assert user.evaluate("import demo; print(demo.version)") == "1.2"
     assert (Path(user.qpkg("path", "demo").stdout.strip()) / "python/demo.py").is_file()
     assert " - demo 1.2 (any)" in user.qpkg("remove", "demo").stderr
-    assert contents_of(user.site) == before
+    assert set(user.site.iterdir()) == {user.store, user.view}
     assert "No module named 'demo'" in user.run(user.python, "-c", "import demo", code=1).stderr
 
 
@@ -117,7 +116,7 @@ def test_rollback_walks_back_through_the_changes_offline(user, publisher):
         assert user.evaluate("import demo; print(demo.version)") == version
         assert user.json("list")[0]["requested"] == f"demo=={version}"
     user.qpkg("rollback")
-    assert user.installed() == {} and not list(user.site.iterdir())
+    assert user.installed() == {} and set(user.site.iterdir()) == {user.store, user.view}
     assert "no change to undo" in user.refused(1, "rollback")
 
 
@@ -157,7 +156,7 @@ def test_files_follow_the_umask(user, publisher):
         user.qpkg("install", "demo")
     finally:
         os.umask(earlier)
-    paths = [*user.store.glob("packages/**/*"), user.store / "view", user.site / "qpkg.pth"]
+    paths = [*user.store.glob("packages/**/*"), user.view, user.site / "qpkg.pth"]
     assert {stat.S_IMODE(path.stat().st_mode) for path in paths} == {0o660, 0o770}
 
 
@@ -245,7 +244,7 @@ def test_search_and_info_describe_what_is_there(user, publisher):
 def test_a_view_of_a_later_format_is_refused_untouched(user, publisher):
     publisher.release("demo")
     user.qpkg("install", "demo")
-    view = user.store / "view"
+    view = user.view
     view.write_text(view.read_text().replace("qpkg-view\t1", "qpkg-view\t2"))
     assert "upgrade qpkg" in user.refused(1, "remove", "demo")
 

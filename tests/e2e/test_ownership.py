@@ -36,7 +36,7 @@ def swap(user, publisher, name="main"):
 
 def forget_fingerprints(user):
     """Leaves the view as qpkg 0.1.0 wrote it."""
-    view = user.store / "view"
+    view = user.view
     text, count = re.subn(r'"registry_(fingerprint|url)":"[^"]*",', "", view.read_text())
     assert count
     write(view, text)
@@ -119,7 +119,7 @@ def test_a_new_name_is_no_change_of_the_environment(demo_user, publisher):
 
 def test_an_upgrade_with_nothing_new_records_the_fingerprints_of_a_kept_environment(new_user):
     kept = shutil.copytree(PROJECT / "tests/format1", new_user.folder / "kept")
-    shutil.copytree(kept / "environment", new_user.store)
+    new_user.take_format1_environment()
     (listed,) = json.loads((kept / "home/registries.json").read_text())["registries"]
     fingerprint = listed["fingerprint"]
     new_user.qpkg("registry", "add", "main", kept / "registry", "--fingerprint", fingerprint)

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from tests.support.files import contents_of, write
+from tests.support.files import write
 from tests.support.paths import PROJECT, QPKG_RELEASE
+from tests.support.users import User
 
 pytestmark = pytest.mark.torch
 
@@ -32,7 +33,6 @@ def test_a_network_trains_with_no_path_and_a_stale_lock(new_user, torch, release
     new_user.use_torch(torch, release, "qtorch-plus-0.2.0")
     extensions = new_user.folder / "extensions"
     lock = write(extensions / "quant_cpu/lock", "")
-    before = contents_of(new_user.site)
     assert "warning" not in new_user.qpkg("install", "qtorch-kernels", "--backend", "cpu").stderr
 
     *steps, posit, largest = new_user.evaluate(TRAIN, TORCH_EXTENSIONS_DIR=extensions).splitlines()
@@ -42,7 +42,17 @@ def test_a_network_trains_with_no_path_and_a_stale_lock(new_user, torch, release
     assert [path for path in extensions.rglob("*") if path.is_file()] == [lock]
 
     new_user.qpkg("remove", "qtorch-kernels")
-    assert contents_of(new_user.site) == before
+    left = {path.name for path in new_user.site.iterdir()}
+    assert left == {"borrowed.pth", "_qpkg", "qpkg-packages.pth"}
+
+
+def test_a_copy_of_site_packages_alone_imports_qtorch(new_user, tmp_path):
+    new_user.use_torch("newest", "qtorch-0.3.0").qpkg("install", "qtorch-kernels")
+    final = User(tmp_path / "final").make_venv()
+    shutil.copytree(new_user.site, final.site, dirs_exist_ok=True)
+    shutil.rmtree(new_user.folder)
+    call = "q.float_quantize(torch.tensor(1.3), 5, 2, 'nearest').item()"
+    assert final.evaluate(f"import torch, qtorch.quant as q; print({call})") == "1.25"
 
 
 NOTEBOOK = """

@@ -1,13 +1,12 @@
 """Environments laid out as qpkg lays them out, and a small torch that compiles nothing."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import textwrap
 
-from qpkg_loader import fingerprint
+from qpkg_loader import fingerprints
 from qpkg_loader.call import Call
 
 from tests.support.files import write
@@ -30,7 +29,7 @@ CPP_EXTENSION = """
 
 
 def fingerprint_of(function, **arguments):
-    return fingerprint.of(Call(function, arguments))
+    return fingerprints.of(Call(function, arguments))
 
 
 def write_source(path, text):
@@ -38,11 +37,12 @@ def write_source(path, text):
 
 
 class SitePackages:
-    """A site-packages folder with the loader, and the store that it points to."""
+    """A site-packages folder with the loader, a store and its view."""
 
-    def __init__(self, folder, store):
+    def __init__(self, folder):
         self.folder = folder
-        self.store = store
+        self.store = folder / "_qpkg"
+        self.view = folder / "qpkg-packages.pth"
         self.lines = []
 
     def add_loader(self):
@@ -52,18 +52,19 @@ class SitePackages:
             shutil.copy(file, loader)
         for name in ("qpkg.pth", "qpkg.start"):
             shutil.copy(LOADER / name, self.folder)
-        write_source(loader / "store", os.path.relpath(self.store, loader))
         return self
 
     def add_lines(self, *lines):
         self.lines += lines
         lines = [("qpkg-view", "1"), *self.lines, ("state", "{}")]
-        write_source(self.store / "view", "\n".join("\t".join(line) for line in lines))
+        comments = ["#" + "\t".join(line) for line in lines]
+        folders = {line[3]: None for line in lines if line[0] == "module" and len(line) > 3}
+        write(self.view, "\n".join([*comments, *folders]))
 
     def add_module(self, name, text="", package="demo"):
-        folder = f"packages/{package}-0123/python"
+        folder = f"_qpkg/packages/{package}-0123/python"
         self.add_lines(("module", name, package, folder))
-        return write_source(self.store / folder / name / "__init__.py", text)
+        return write_source(self.folder / folder / name.replace(".", "/") / "__init__.py", text)
 
     def add_torch(self, version="2.5.1+cu124", cuda="12.4", hip=None, debug=False, cxx11=True):
         torch = self.folder / "torch"
@@ -87,7 +88,7 @@ class Venv(SitePackages):
     def __init__(self, root, base=sys.executable, *options):
         prefix = root / "venv é"
         subprocess.run([base, "-Bm", "venv", "--without-pip", *options, prefix], check=True)
-        super().__init__(next(prefix.glob("lib/*/site-packages")), prefix / "lib" / "qpkg")
+        super().__init__(next(prefix.glob("lib/*/site-packages")))
         self.prefix = prefix
         self.work = root / "work"
         self.work.mkdir()

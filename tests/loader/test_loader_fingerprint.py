@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from qpkg_loader import fingerprint
+from qpkg_loader import fingerprints
 from qpkg_loader.call import Call
 
 from tests.loader.environments import RECIPE, fingerprint_of, write_source
@@ -110,13 +110,13 @@ def test_a_recording_matches_on_windows_what_is_built_there(recorded, on_windows
     def call(flags):
         return Call("load", {"sources": "op.cpp", "extra_cflags": flags.split()})
 
-    known = set(fingerprint.recorded(call(recorded)))
+    known = set(fingerprints.recorded(call(recorded)))
     same, other = call(on_windows), call(f"{on_windows} /Zp1")
-    on_linux = known.intersection(fingerprint.candidates(same))
-    assert bool(on_linux) == (fingerprint.of(same) == fingerprint.of(call(recorded)))
+    on_linux = known.intersection(fingerprints.candidates(same))
+    assert bool(on_linux) == (fingerprints.of(same) == fingerprints.of(call(recorded)))
     with monkeypatch.context() as patch:
         patch.setattr(os, "name", "nt")
-        found = [known.intersection(fingerprint.candidates(one)) for one in (same, other)]
+        found = [known.intersection(fingerprints.candidates(one)) for one in (same, other)]
     assert found[0] and not found[1]
 
 
@@ -316,7 +316,7 @@ def answers_of_recipe(folder, package):
         for call in load_calls(folder)
         for entry in RECIPE["provides"]["jit"]
         if entry["name"] == call["name"]
-        and {fingerprint.of(Call("load", call)), fingerprint.v1_of(Call("load", call))}
+        and {fingerprints.of(Call("load", call)), fingerprints.v1_of(Call("load", call))}
         <= set(entry["fingerprints"])
         and f"{package}.quant.quant_function" in entry["importers"]
     }
@@ -348,5 +348,5 @@ def test_the_recipe_answers_the_head_of_qtorch_s_repository(tmp_path):
     # It differs from 0.3.0 by one line in each function, which chooses the tensor's GPU.
     line = "  cudaSetDevice(a.get_device());\n"
     source.write_text(re.sub("(?m)^(?=  auto o = )", line, source.read_text()))
-    assert fingerprint.v1_of(Call("load", load_calls(copy)[1])).startswith("v1:9f50659dee3ec46b")
+    assert fingerprints.v1_of(Call("load", load_calls(copy)[1])).startswith("v1:9f50659dee3ec46b")
     assert ("quant_cuda", "qtorch_kernels.qtorch03_cuda") in answers_of_recipe(copy, "qtorch")

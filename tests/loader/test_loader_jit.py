@@ -3,7 +3,7 @@ import subprocess
 import sysconfig
 
 import pytest
-from qpkg_loader import fingerprint
+from qpkg_loader import fingerprints
 from qpkg_loader.call import Call
 
 from tests.loader.environments import SitePackages, fingerprint_of, write_source
@@ -149,7 +149,7 @@ def test_activating_wraps_an_imported_cpp_extension_once(installed):
 
 
 def test_a_later_store_answers_unless_its_module_is_shadowed(installed, tmp_path):
-    later = SitePackages(tmp_path / "later", tmp_path / "later-store").add_loader()
+    later = SitePackages(tmp_path / "later").add_loader()
     write_source(installed.folder / "later.pth", str(later.folder))
     for module in ("demo", "extra"):
         later.add_module(module)
@@ -170,7 +170,7 @@ def old(venv):
     for module, name in (("demo", "op"), ("other", "nameless")):
         source = write_source(venv.work / f"{name}.cpp", "#include <far.h>")
         venv.add_module(module, package=module)
-        found = fingerprint.v1_of(Call("load", {"sources": source}))
+        found = fingerprints.v1_of(Call("load", {"sources": source}))
         venv.add_lines(("jit", name, found, module, module))
         venv.add_lines(*[("importer", "named")] * (module == "demo"))
     return venv
@@ -239,7 +239,7 @@ def test_a_user_s_module_never_answers_in_place_of_the_package_s(installed, call
 
 
 def test_a_module_from_before_an_upgrade_does_not_answer_for_the_new_sources(installed):
-    source, view = write_source(installed.work / "op.cpp", "int edited;"), installed.store / "view"
+    source, view = write_source(installed.work / "op.cpp", "int edited;"), installed.view
     before = view.read_text()
     installed.lines.clear()
     installed.add_module("demo", package="newer")

@@ -23,9 +23,16 @@ def test_a_module_of_the_view_imports_like_any_other(venv):
     assert venv.output(program) == f"part b'data' {package}\nSourceFileLoader True"
 
 
-def test_only_the_modules_that_the_view_names_are_served(venv):
-    write_source(venv.add_module("demo").parent.parent / "stowaway.py", "")
-    assert venv.failure("import stowaway") == "ModuleNotFoundError: No module named 'stowaway'"
+def test_a_module_imports_without_the_loader_too(venv):
+    venv.add_module("demo", "who = 'view'")
+    (venv.folder / "qpkg.pth").unlink()
+    assert venv.output(f"{WHO}; import sys; print('qpkg_loader' in sys.modules)") == "view\nFalse"
+
+
+def test_site_looks_for_its_own_modules_in_no_package(venv):
+    write_source(venv.add_module("demo").parent.parent / "sitecustomize.py", "print('package')")
+    write_source(venv.add_module("other", package="other").parent.parent / "unnamed.py", "who = 1")
+    assert venv.output("import unnamed; print(unnamed.who)") == "1"
 
 
 def test_a_real_module_wins_but_a_bare_folder_does_not(venv):
@@ -55,25 +62,24 @@ def test_the_start_file_does_what_the_pth_does(venv):
     assert venv.output(program, "-S", PYTHONPATH=str(venv.folder)) == "view"
 
 
-@pytest.mark.parametrize("missing", ["pointer", "store", "view"])
+@pytest.mark.parametrize("missing", ["store", "view"])
 def test_python_starts_silently_without(venv, missing):
     venv.add_module("demo")
-    paths = {"pointer": venv.folder / "qpkg_loader" / "store", "view": venv.store / "view"}
-    paths.get(missing, venv.store).rename(venv.work / "gone")
+    getattr(venv, missing).rename(venv.work / "gone")
     assert venv.failure("import demo") == "ModuleNotFoundError: No module named 'demo'"
 
 
 @pytest.mark.parametrize(
     ("view", "words"),
     [
-        (b"qpkg-view\t2\nmodule\tdemo\tdemo\tpackages/demo-0123/python\n", "a newer qpkg wrote"),
-        (b"", "damaged"),
-        (b"\xff\x00", "qpkg doctor"),
+        (b"#qpkg-view\t2\n#module\tdemo\tdemo\t_qpkg/packages/demo-0123/python\n", "a newer qpkg"),
+        (b"", "qpkg doctor"),
+        (b"\x01\x02", "qpkg doctor"),
     ],
 )
 def test_a_view_that_cannot_be_understood_is_ignored_with_one_line(venv, view, words):
     venv.add_module("demo")
-    (venv.store / "view").write_bytes(view)
+    venv.view.write_bytes(view)
     done = venv.run("import importlib.util; print(importlib.util.find_spec('demo'))")
     assert done.stdout == "None\n"
     assert words in done.stderr and done.stderr.count("\n") == 1
@@ -87,19 +93,69 @@ def test_unknown_and_short_lines_are_passed_over(venv):
 
 def test_a_process_keeps_its_view_until_it_activates(venv):
     venv.add_module("first")
-    shutil.copy(venv.store / "view", venv.work / "before")
-    venv.add_module("second")
-    (venv.store / "view").rename(venv.work / "after")
-    (venv.work / "before").rename(venv.store / "view")
+    shutil.copy(venv.view, venv.work / "before")
+    venv.add_module("second", package="second")
+    venv.view.rename(venv.work / "after")
+    (venv.work / "before").rename(venv.view)
     program = f"""
         import os, qpkg_loader
         from importlib.util import find_spec
-        os.replace("after", {str(venv.store / "view")!r})
+        os.replace("after", {str(venv.view)!r})
         print(bool(find_spec("first")), bool(find_spec("second")))
         qpkg_loader.activate()
         print(bool(find_spec("first")), bool(find_spec("second")))
     """
     assert venv.output(program) == "True False\nTrue True"
+
+
+def test_a_change_while_python_starts_leaves_one_state_on_the_path(venv):
+    venv.add_module("gone", package="old")
+    before = venv.view.read_text()
+    venv.lines.clear()
+    venv.add_module("demo", "who = 'new'", package="new")
+    venv.view.rename(venv.work / "after")
+    venv.view.write_text(before)
+    change = f"os.path.exists('after') and os.replace('after', {str(venv.view)!a})"
+    write_source(venv.folder / "qpkg-racer.pth", f"import os; {change}")
+    program = f"{WHO}; from importlib.util import find_spec; print(find_spec('gone'))"
+    assert venv.output(program) == "new\nNone"
+
+
+def test_a_spawned_process_gets_its_own_view_though_it_has_its_parent_s_path(venv):
+    old = venv.add_module("demo", "who = 'old'", package="old").parents[1]
+    venv.lines.clear()
+    venv.add_module("demo", "who = 'new'", package="new")
+    assert venv.output(f"import json, sys; sys.path[-1] = {str(old)!r}; {WHO}") == "new"
+    assert venv.output(WHO, PYTHONPATH=str(old)) == "old"
+
+
+def test_another_store_s_folder_on_pythonpath_comes_first(venv, tmp_path):
+    venv.add_module("demo", "who = 'own'")
+    other = SitePackages(tmp_path / "other").add_module("demo", "who = 'other'")
+    assert venv.output(WHO, PYTHONPATH=str(other.parents[1])) == "other"
+
+
+def test_a_path_that_is_emptied_for_the_first_import_is_whole_again_afterwards(venv):
+    venv.add_module("demo", "who = 'view'")
+    venv.add_module("tied", package="tied")
+    venv.add_lines(("tie", "tied", "python_abi", "cp27"))
+    program = "import sys; saved = sys.path[:]; sys.path[:] = saved[:4]; import json"
+    program += f"; sys.path[:] = saved; {WHO}; import tied"
+    assert venv.failure(program).startswith("view\nImportError: the installed build of tied")
+
+
+def test_a_module_in_a_namespace_has_its_ties_checked_and_answers_calls(venv):
+    venv.add_torch()
+    write_source(venv.folder / "space/theirs.py", "")
+    venv.add_module("space.ours")
+    venv.add_lines(("jit", "op", fingerprint_of("load", sources=[]), "space.ours", "demo"))
+    program = "from torch.utils.cpp_extension import load; op = load('op', [])"
+    assert venv.output(f"import space.theirs; {program}; print(op.__name__)") == "space.ours"
+    theirs = write_source(venv.folder / "space/ours.py", "")
+    assert f"hidden by `{theirs}`" in venv.run(program).stderr
+    theirs.unlink()
+    venv.add_lines(("tie", "demo", "torch", "2.4"))
+    assert "needs a release of torch 2.4" in venv.failure("import space.theirs, space.ours")
 
 
 def test_a_process_outlives_the_removal_of_the_loader(venv):
@@ -123,7 +179,7 @@ def test_an_environment_can_be_moved_and_reached_through_a_link(venv):
 def test_two_stores_are_both_served_and_the_earlier_wins(tmp_path):
     venv = Venv(tmp_path, sys.executable, "--system-site-packages").add_loader()
     base = tmp_path / "user"
-    user = SitePackages(base / venv.folder.relative_to(venv.prefix), base / "qpkg").add_loader()
+    user = SitePackages(base / venv.folder.relative_to(venv.prefix)).add_loader()
     for site, who in ((venv, "venv"), (user, "user")):
         site.add_module("demo", f"who = {who!r}")
         site.add_module(f"only_{who}")

@@ -22,7 +22,11 @@ class ElixirUser(User):
             link(self.otp / name, OTPS[otp] / name)
         self.variables.update(PATH=f"{self.otp}:{self.tools}", HOME=folder / "home", LANG="C.UTF-8")
         self.variables["HOME"].mkdir()
-        self.venv = self.store = self.folder / ".qpkg"
+        self.venv = self.folder / ".qpkg"
+
+    @property
+    def store(self):
+        return self.venv
 
     def mix(self, *arguments, **options):
         return self.run(self.otp / "mix", *arguments, **options)

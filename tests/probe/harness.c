@@ -69,6 +69,7 @@ static bool run_environment(Arena *arena, char **words, Json *answer, Error *err
         return false;
     set_text(arena, answer, "label", environment.label);
     set_text(arena, answer, "store", environment.store);
+    set_text(arena, answer, "former_store", environment.former_store);
     set_text(arena, answer, "python", environment.python);
     set_text(arena, answer, "site_packages", environment.site_packages);
     set_texts(arena, answer, "import_path", environment.import_path);

@@ -55,7 +55,7 @@ def test_each_way_to_choose_outranks_those_after_it(user):
     }
     for name in names:
         found = user.ask("environment", *flags, **variables)
-        assert (found["label"], found["store"]) == (name, f"{made[name]}/var/qpkg")
+        assert (found["label"], found["former_store"]) == (name, f"{made[name]}/var/qpkg")
         if name == "flag":
             flags = []
         elif name.endswith("venv"):
@@ -69,7 +69,7 @@ def test_condas_base_does_not_outrank_a_venv_here(user):
     make_venv(user.folder / ".venv")
     base = user.ask("environment", CONDA_PREFIX=CONDA_TORCH, CONDA_DEFAULT_ENV="base")
     named = user.ask("environment", CONDA_PREFIX=CONDA_TORCH, CONDA_DEFAULT_ENV="work")
-    assert (base["label"], named["store"]) == (".venv", f"{CONDA_TORCH}/var/qpkg")
+    assert (base["label"], named["former_store"]) == (".venv", f"{CONDA_TORCH}/var/qpkg")
 
 
 def test_a_venv_here_comes_before_a_program_of_its_name_and_a_plain_folder_after(user, venv):
@@ -93,7 +93,8 @@ def test_a_venv_is_as_its_python_says(user, base, options):
     venv = make_venv(user.folder / "Jürgen's env", *options, python=base)
     Path(user.evaluate(base, LAYOUT)["user_site"]).mkdir(parents=True)
     found = assert_agrees_with_python(user, venv / "bin/python")
-    assert found["store"] == f"{venv}/var/qpkg"
+    assert found["store"] == f"{found['site_packages']}/_qpkg"
+    assert found["former_store"] == f"{venv}/var/qpkg"
 
 
 def test_uvs_and_virtualenvs_are_as_their_python_says(user):
@@ -152,7 +153,7 @@ def test_a_shim_stands_for_the_python_that_it_runs(user, venv):
 def test_the_system_python_gets_a_store_for_its_abi(user):
     tag = user.evaluate(SYSTEM_PYTHON, LAYOUT)["tag"]
     found = assert_agrees_with_python(user, SYSTEM_PYTHON)
-    assert found["store"] == f"/usr/local/var/qpkg-{tag}"
+    assert found["former_store"] == f"/usr/local/var/qpkg-{tag}"
     debug = assert_agrees_with_python(user, DEBUG_PYTHON)
     assert (debug["store"], debug["site_packages"]) == (found["store"], found["site_packages"])
 
@@ -163,9 +164,10 @@ def test_user_gives_each_python_its_own_store(user):
         told = user.evaluate(python, LAYOUT)
         found = user.ask("environment", "--user", PATH=python.parent)
         assert found["site_packages"] == told["user_site"]
-        assert found["store"] == f"{user.home}/.local/var/qpkg-{told['tag']}{flag}"
+        assert found["store"] == f"{told['user_site']}/_qpkg"
+        assert found["former_store"] == f"{user.home}/.local/var/qpkg-{told['tag']}{flag}"
     moved = user.ask("environment", "--user", PATH="/usr/bin", PYTHONUSERBASE=user.folder / "base")
-    assert moved["store"].startswith(f"{user.folder}/base/var/")
+    assert moved["store"].startswith(f"{user.folder}/base/lib/")
 
 
 def test_a_prefix_needs_no_python_and_need_not_exist(user):
@@ -245,7 +247,7 @@ def test_a_managed_python_is_refused_with_three_ways_out(unprivileged_user):
 
 def test_a_venv_of_a_managed_python_is_not_managed(user):
     venv = make_venv(user.folder / "env", "--system-site-packages", python=SYSTEM_PYTHON)
-    assert user.ask("may-change", "--python", venv) == {"store": f"{venv}/var/qpkg"}
+    assert user.ask("may-change", "--python", venv) == {"store": f"{site_of(venv)}/_qpkg"}
 
 
 def test_user_is_offered_only_where_it_would_work(unprivileged_user):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -31,13 +32,15 @@ def test_the_checksums_are_signed_and_cover_every_file():
     assert set(checked.splitlines()) == files - {"SHA256SUMS", "SHA256SUMS.minisig"}
 
 
-def test_the_loose_archives_are_signed_and_are_those_of_every_client(unpacked):
+def test_the_loose_archives_are_signed_and_are_those_of_every_client(unpacked, tmp_path):
     archives = list(DIST.glob("archives/*.qpkg"))
     for archive in archives:
         output_in_dist("minisign", "-V", "-p", "release.pub", "-m", archive)
     loose = {archive.read_bytes() for archive in archives}
-    for folder in unpacked.values():
-        assert loose == {path.read_bytes() for path in folder.glob("share/qpkg/**/*.qpkg")}
+    shutil.unpack_archive(unpacked["windows-x86_64"] / "share/qpkg/registry.tar", tmp_path)
+    linux = [unpacked[target] / "share/qpkg/registry" for target in TARGETS if "linux" in target]
+    for registry in [tmp_path, *linux]:
+        assert loose == {path.read_bytes() for path in registry.rglob("*.qpkg")}
 
 
 def test_the_built_in_registry_has_every_cell(user):

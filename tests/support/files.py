@@ -19,7 +19,7 @@ def contents_of(folder):
     return {
         str(path.relative_to(folder)): path.is_file() and hashlib.sha256(path.read_bytes()).digest()
         for path in folder.rglob("*")
-        if not path.is_symlink() and path.name not in ("lock", ".lock", "var", "qpkg")
+        if not path.is_symlink() and path.name not in ("lock", ".lock", "var", "qpkg", "_qpkg")
     }
 
 

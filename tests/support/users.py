@@ -7,7 +7,7 @@ import sys
 
 from tests.support.commands import make_venv
 from tests.support.files import contents_of, site_of, write
-from tests.support.paths import CACHE, QPKG, QPKG_RELEASE
+from tests.support.paths import CACHE, PROJECT, QPKG, QPKG_RELEASE
 
 
 class User:
@@ -17,12 +17,30 @@ class User:
         self.program = [program]
         self.venv = folder / ".venv"
         self.python = self.venv / "bin/python"
-        self.store = self.venv / "var/qpkg"
         self.variables = {"PATH": "", "HOME": folder / "home", "TMPDIR": folder}
         self.variables["QPKG_SYSTEM_HOME"] = folder / "system"
 
     def make_venv(self, python=sys.executable):
         self.site = site_of(make_venv(self.venv, python=python))
+        return self
+
+    @property
+    def store(self):
+        return self.site / "_qpkg"
+
+    @property
+    def view(self):
+        return self.site / "qpkg-packages.pth"
+
+    @property
+    def former_store(self):
+        """Where qpkg 0.1 kept it."""
+        return self.venv / "var/qpkg"
+
+    def take_format1_environment(self):
+        kept = PROJECT / "tests/format1"
+        shutil.copytree(kept / "environment", self.former_store)
+        shutil.copytree(kept / "site-packages", self.site, dirs_exist_ok=True)
         return self
 
     def borrow(self, *folders):

@@ -7,6 +7,8 @@ from tests.support.wine import tell
 from tests.windows.native_package import release_native
 
 # As a scanner does: others may read the file, but not replace or remove it.
+STORE = ".venv/Lib/site-packages/_qpkg"
+VIEW = ".venv/Lib/site-packages/qpkg-packages.pth"
 SCANNER = """
 import _winapi, threading
 def hold(path, share=1):
@@ -53,14 +55,14 @@ def test_a_scanner_is_waited_for_but_not_for_ever(user, publisher):
     publisher.release("demo")
     publisher.release("other")
     user.qpkg("install", "demo")
-    scanner = user.keep_running(SCANNER + "view = hold('.venv/var/qpkg/view')")
+    scanner = user.keep_running(SCANNER + f"view = hold('{VIEW}')")
     said = user.qpkg("install", "other", code=1).stderr
     assert "could not put in place" in said and "another program has it open" in said
     assert user.installed() == {"demo": "1.0"}
 
     leave = "threading.Timer(0.5, _winapi.CloseHandle, [view]).start(); print('leaving')"
     installing = user.start(*user.program, "install", "other")
-    while not any(user.store.glob("staging/*/view")):
+    while not any(user.store.glob("staging/*/*.pth")):
         assert installing.poll() is None, installing.communicate()
     assert tell(scanner, leave) == "leaving"
     installing.communicate()
@@ -74,7 +76,7 @@ def test_a_leftover_that_is_held_waits_for_the_next_change(user, publisher):
     (user.store / old).mkdir(parents=True)
     for name in ("held", "later"):
         (user.store / old / name).write_text("")
-    scanner = user.keep_running(SCANNER + f"hold('.venv/var/qpkg/{old}/held')")
+    scanner = user.keep_running(SCANNER + f"hold('{STORE}/{old}/held')")
     assert "tidying" not in user.qpkg("install", "demo").stderr
     assert [path.name for path in user.store.glob(f"{old}/*")] == ["held"]
     scanner.communicate()
@@ -86,7 +88,7 @@ def test_the_loader_waits_for_a_view_that_is_being_replaced(user, publisher):
     publisher.release("demo")
     user.qpkg("install", "demo")
     script = (
-        "threading.Timer(0.2, _winapi.CloseHandle, [hold('.venv/var/qpkg/view', 0)]).start()\n"
+        f"threading.Timer(0.2, _winapi.CloseHandle, [hold('{VIEW}', 0)]).start()\n"
         "import qpkg_loader; qpkg_loader.activate()\n"
         "import demo; print(demo.version)"
     )
@@ -98,7 +100,7 @@ def test_a_change_waits_for_the_lock_which_dies_with_its_owner(user, publisher):
     user.qpkg("install", "demo")
     holder = user.keep_running(
         "import msvcrt, os\n"
-        "lock = os.open('.venv/var/qpkg/lock', os.O_RDWR)\n"
+        f"lock = os.open('{STORE}/lock', os.O_RDWR)\n"
         "os.lseek(lock, 1 << 32, os.SEEK_SET)\n"
         "msvcrt.locking(lock, msvcrt.LK_NBLCK, 1)"
     )

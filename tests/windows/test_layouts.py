@@ -18,8 +18,9 @@ def trusting_user(bare_user, publisher):
     return bare_user.trust(publisher)
 
 
-def assert_imports_from(user, python, store):
-    assert user.evaluate(IMPORT, python).startswith(user.machine.path(store / "packages"))
+def assert_imports_from(user, python, site):
+    found = user.evaluate(IMPORT, python).removeprefix("\\\\?\\")
+    assert found.lower().startswith(user.machine.path(site / "_qpkg/packages").lower())
 
 
 def test_an_active_conda_environment(trusting_user):
@@ -27,7 +28,7 @@ def test_an_active_conda_environment(trusting_user):
     python = trusting_user.machine.install_python("python3.11", prefix)
     trusting_user.variables.update(CONDA_PREFIX=prefix, CONDA_DEFAULT_ENV="torch")
     trusting_user.qpkg("install", "demo")
-    assert_imports_from(trusting_user, python, prefix / "var/qpkg")
+    assert_imports_from(trusting_user, python, prefix / "Lib/site-packages")
 
 
 # Before 3.11, Python spells its own `Lib` in two cases.
@@ -38,24 +39,24 @@ def test_an_installation_on_path_is_found_past_a_batch_file(trusting_user, minor
     write(trusting_user.folder / "shims/python.bat", "@echo off\r\n")
     folders = map(trusting_user.machine.path, (trusting_user.folder / "shims", prefix))
     trusting_user.qpkg("install", "demo", WINEPATH='{};"{}"'.format(*folders))
-    assert_imports_from(trusting_user, python, prefix / f"var/qpkg-cp3{minor}")
+    assert_imports_from(trusting_user, python, prefix / "Lib/site-packages")
     assert (prefix / "Lib/site-packages/qpkg.pth").is_file()
 
 
 @pytest.mark.parametrize(
-    ("name", "is_conda", "store"),
+    ("name", "is_conda", "site"),
     [
-        ("python3.11", False, "Python311/var/qpkg-cp311"),
-        ("python3.11", True, "Python311/var/qpkg-cp311"),
-        ("python3.14t", True, "Python314t/var/qpkg-cp314"),
+        ("python3.11", False, "Python311/site-packages"),
+        ("python3.11", True, "Python311/site-packages"),
+        ("python3.14t", True, "Python314t/site-packages"),
     ],
 )
-def test_the_users_own_packages(trusting_user, name, is_conda, store):
+def test_the_users_own_packages(trusting_user, name, is_conda, site):
     machine = trusting_user.machine
     install = machine.install_python if is_conda else machine.install_plain_python
     python = install(name, trusting_user.folder / "python")
     trusting_user.qpkg("install", "demo", "--user", "--python", python)
-    assert_imports_from(trusting_user, python, machine.home / "AppData/Roaming/Python" / store)
+    assert_imports_from(trusting_user, python, machine.home / "AppData/Roaming/Python" / site)
 
 
 def test_a_venv_is_read_from_its_files(bare_user, python314t):

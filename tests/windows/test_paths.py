@@ -53,6 +53,9 @@ def test_python_gets_a_deep_package_by_its_long_form(bare_user, python311, publi
     user = WindowsUser(bare_user.machine, bare_user.folder / ("x" * 100)).make_venv(python311)
     user.trust(publisher).qpkg("install", "demo")
     assert user.evaluate("import demo; print(demo.__file__)").startswith("\\\\?\\C:\\users\\")
+    script = "import importlib.metadata as m\nfor d in m.distributions(): print(d.locate_file(''))"
+    (folder,) = user.evaluate(script).splitlines()
+    assert folder.startswith("\\\\?\\C:\\users\\")
 
 
 def test_a_publisher_works_with_backslashes_and_prints_a_line_to_paste(bare_user, publisher):

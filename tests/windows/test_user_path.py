@@ -3,7 +3,6 @@
 import re
 import subprocess
 
-from tests.support.files import contents_of
 from tests.support.nginx import Nginx
 from tests.support.paths import WINDOWS_BUILD
 from tests.support.wine import tell
@@ -11,7 +10,6 @@ from tests.windows.native_package import release_native
 
 
 def test_add_install_import_upgrade_while_loaded_and_remove(new_user, publisher, nginx):
-    before = contents_of(new_user.site)
     release_native(publisher, 1)
     authority = new_user.folder / "Zertifikat für 测试.pem"
     authority.write_bytes(nginx.certificate.read_bytes())
@@ -34,7 +32,7 @@ def test_add_install_import_upgrade_while_loaded_and_remove(new_user, publisher,
     assert "warning" not in new_user.qpkg("remove", "native").stderr
     assert tell(running, "print(native.number())") == "1"
     running.communicate()
-    assert contents_of(new_user.site) == before
+    assert set(new_user.site.iterdir()) == {new_user.store, new_user.view}
     assert "No module named" in new_user.run(new_user.python, "-c", "import native", code=1).stderr
 
 

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "engine/yank_status.h"
+#include "ops/install_requirements.h"
 
 #include <inttypes.h>
 
@@ -86,19 +87,25 @@ static Builds yanks_mark_and_warn(Context *context, ChangeReport *report, const 
     return yanked;
 }
 
-static bool change_run(Invocation *invocation, ChangeOperation *operation,
-                       const ChangeMessages *messages, Error *err)
+static bool request_make(const Invocation *invocation, ChangeRequest *request, Error *err)
 {
-    Arena *arena = invocation->arena;
-    int64_t start = os_milliseconds();
-    ChangeRequest request = {
+    *request = (ChangeRequest){
         .operands = invocation->operands,
         .signer = option_value(invocation, OPTION_SIGNER),
         .lock_path = option_lock_path(invocation),
         .is_dry_run = option_given(invocation, OPTION_DRY_RUN),
     };
+    return option_backend(invocation, &request->backend, err);
+}
+
+static bool change_run(Invocation *invocation, ChangeOperation *operation,
+                       const ChangeMessages *messages, Error *err)
+{
+    Arena *arena = invocation->arena;
+    int64_t start = os_milliseconds();
+    ChangeRequest request;
     ChangeReport report;
-    if (!option_backend(invocation, &request.backend, err) ||
+    if (!request_make(invocation, &request, err) ||
         !operation(&invocation->context, &request, &report, err))
         return false;
     Builds yanked = yanks_mark_and_warn(&invocation->context, &report,
@@ -112,18 +119,72 @@ static bool change_run(Invocation *invocation, ChangeOperation *operation,
     return true;
 }
 
+/* Prints one share of the requirements under its title, if it has one, and gives it as JSON. */
+static Json *share_report(Arena *arena, const char *title, PipRequirements share)
+{
+    Json *list = json_new(arena, JSON_ARRAY);
+    TextList names = {0};
+    FOR_EACH (const PipRequirement, requirement, share) {
+        Json *object = json_new(arena, JSON_OBJECT);
+        json_set(arena, object, "name",
+                 requirement->name ? json_text(arena, requirement->name)
+                                   : json_new(arena, JSON_NULL));
+        json_set(arena, object, "requirement", json_text(arena, requirement->text));
+        json_set(arena, object, "file", json_text(arena, requirement->file));
+        json_set(arena, object, "line", json_number(arena, requirement->line));
+        json_add(arena, list, NULL, object);
+        text_list_add_once(arena, &names,
+                           requirement->name ? requirement->name : requirement->text);
+    }
+    if (title && names.count)
+        print_status("%s: %s", title, text_join(arena, names, ", "));
+    return list;
+}
+
+static bool requirements_run(Invocation *invocation, ChangeMessages messages, Error *err)
+{
+    Arena *arena = invocation->arena;
+    int64_t start = os_milliseconds();
+    ChangeRequest request;
+    ChangeReport report;
+    PipShares shares;
+    if (!request_make(invocation, &request, err) ||
+        !op_install_requirements(&invocation->context, &request,
+                                 invocation->values[OPTION_REQUIREMENT], &report, &shares, err))
+        return false;
+    if (shares.taken.count + request.operands.count == 0)
+        messages.nothing = "Nothing for qpkg to install";
+    Builds yanked = yanks_mark_and_warn(&invocation->context, &report, NULL);
+    report_print(arena, &messages, &request, &report, os_milliseconds() - start);
+    Json *object = report_json(arena, &request, &report, yanked);
+    json_set(arena, object, "taken", share_report(arena, NULL, shares.taken));
+    json_set(arena, object, "skipped", share_report(arena, "Skipped by a marker", shares.skipped));
+    json_set(arena, object, "undecided", share_report(arena, NULL, shares.undecided));
+    json_set(arena, object, "left_to_pip", share_report(arena, "Left to pip", shares.left));
+    command_print_json(invocation, object);
+    return true;
+}
+
 static bool run_install(Invocation *invocation, Error *err)
 {
     ChangeMessages messages = {"Installed", "install", "Already installed"};
-    return change_run(invocation, op_install, &messages, err);
+    if (option_given(invocation, OPTION_REQUIREMENT))
+        return requirements_run(invocation, messages, err);
+    if (invocation->operands.count)
+        return change_run(invocation, op_install, &messages, err);
+    error_set(err, ERROR_USAGE, "`install` needs SPEC... or `-r FILE`");
+    return fail_with_hint(err, "`qpkg search` lists the packages");
 }
 
 const Command cmd_install = {
     .name = "install",
-    .operands = "SPEC...",
+    .operands = "[SPEC...]",
     .summary = "Install the builds that fit this machine",
-    .details = "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.",
-    .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(BACKEND) | TAKES(SIGNER),
+    .details =
+        "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.\n"
+        "Of each -r FILE, it takes the names that a registry has, and leaves the rest to pip.",
+    .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(REQUIREMENT) | TAKES(BACKEND) |
+             TAKES(SIGNER),
     .run = run_install,
 };
 

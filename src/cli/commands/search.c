@@ -21,6 +21,8 @@ static bool run_search(Invocation *invocation, Error *err)
         json_set(arena, object, "registry", json_text(arena, match->registry));
         json_set(arena, object, "summary", json_text(arena, entry->summary));
         json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
+        json_set(arena, object, "modules", json_texts(arena, entry->modules));
+        json_set(arena, object, "keywords", json_texts(arena, entry->keywords));
         json_add(arena, list, NULL, object);
         TABLE_ROW(&table, entry->name, entry->version, match->registry, entry->summary);
     }
@@ -47,6 +49,7 @@ static Json *info_json(Arena *arena, const PackageInfo *info)
     json_set(arena, object, "name", json_text(arena, info->index.name));
     json_set(arena, object, "summary", json_text(arena, info->index.summary));
     json_set(arena, object, "license", json_text(arena, info->index.license));
+    json_set(arena, object, "keywords", json_texts(arena, info->index.keywords));
     json_set(arena, object, "installed", describe_build(arena, info->installed));
     json_set(arena, object, "builds", builds);
     return object;
@@ -61,6 +64,7 @@ static void facts_print(Arena *arena, const PackageInfo *info)
     const char *const facts[][2] = {
         {"Name", info->index.name},
         {"Summary", info->index.summary},
+        {"Keywords", text_join(arena, info->index.keywords, ", ")},
         {"License", info->index.license},
         {"Registry", info->index.builds.items[0]->registry},
         {"Installed", info->installed ? build_title(arena, info->installed) : "no"},
@@ -106,6 +110,7 @@ const Command cmd_search = {
     .name = "search",
     .operands = "[WORD...]",
     .summary = "Find packages in the registries",
+    .details = "Each WORD must occur in the name, summary, keywords or modules.",
     .takes = TAKES_REGISTRIES,
     .run = run_search,
 };

@@ -128,9 +128,9 @@ def find() -> None:
 def _refusals() -> list[str]:
     """Grows by a reason for each JIT build that is asked for."""
     if "qpkg_loader" in sys.modules:
-        from qpkg_loader import jit
+        from qpkg_loader import jit_calls
 
-        return jit.refusals
+        return jit_calls.refusals
     reasons = []
 
     def refuse(name: str, *positional: object, **named: object) -> None:

@@ -1,6 +1,8 @@
-"""Makes the packages that qpkg installed importable, and answers JIT builds with them.
+"""Checks the ties of the packages that qpkg installed, and answers JIT builds with them.
 
 Every start of Python runs this file, so it imports nothing that `site` has not imported already.
+A Python that runs during an upgrade of the loader imports the other files later. So a file takes a
+new name when what it offers or expects changes after a release; see src/store/loader.c.
 """
 
 import os
@@ -12,8 +14,11 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
 
 CPP_EXTENSION = "torch.utils.cpp_extension"
+VIEW_NAME = "qpkg-packages.pth"
+# In the path of every package's folder.
+STORE_PART = f"{os.sep}_qpkg{os.sep}packages{os.sep}"
 
-# Each store's folder with the fields of its view's lines, in the order of `sys.path`.
+# Each folder that has a view, with the fields of the view's lines, in the order of `sys.path`.
 views: "dict[str, list[list[str]]]" = {}
 _watched: "set[str]" = set()
 _said: "set[str]" = set()
@@ -27,13 +32,15 @@ class Finder:
     def find_spec(
         name: str, path: "Sequence[str] | None" = None, target: object = None
     ) -> "ModuleSpec | None":
-        # `site` asks for these two itself, before it has finished with `sys.path`.
-        if _is_unread and name not in ("sitecustomize", "usercustomize"):
+        if _is_unread and name in ("sitecustomize", "usercustomize"):
+            # `site` asks for these itself, and is spared a listing of each package's folder.
+            sys.path_importer_cache.update(dict.fromkeys(_path_entries(STORE_PART)))
+        elif _is_unread:
             activate()
         if name not in _watched:
             return None
         try:
-            from .hook import find_spec
+            from .finder import find_spec
         except ModuleNotFoundError:  # the loader was removed while this process ran
             return None
         return find_spec(name, path)
@@ -59,24 +66,64 @@ def _read(path: str, retries: int = 20) -> str:
     return _read(path, retries - 1)
 
 
-def _add_view(found: "dict[str, list[list[str]]]", folder: str) -> None:
-    # `realpath` is slow, and only Windows takes a `..` before it has followed the links.
-    base = os.path.realpath(folder) if os.name == "nt" else folder
+def _path_entries(part: str) -> "list[str]":
+    """Those of `sys.path` that have this in them."""
+    return [entry for entry in sys.path if isinstance(entry, str) and part in entry]
+
+
+def _long_form(folder: str) -> str:
+    if os.name != "nt" or folder.startswith("\\\\?\\"):
+        return folder
+    return "\\\\?\\UNC" + folder[1:] if folder.startswith("\\\\") else "\\\\?\\" + folder
+
+
+def _view_lines(path: str, mark: str) -> "tuple[list[list[str]], list[str]] | None":
+    """The fields of the lines that start with `mark`, and the other lines."""
     try:
-        store = os.path.join(base, _read(folder + "/store"))
-        text = _read(store + "/view")
-    except FileNotFoundError:
-        return
+        text = _read(path).splitlines()
     except (OSError, ValueError) as error:
-        say(f"ignoring the packages of `{folder}`: {error}; run `qpkg doctor`")
+        say(f"could not read `{path}`: {error}; run `qpkg doctor`")
+        return None
+    lines = [line[len(mark) :].split("\t") for line in text if line.startswith(mark)]
+    if lines[:1] == [["qpkg-view", "1"]]:
+        return lines, [line for line in text if line and not line.startswith(mark)]
+    is_newer = lines and lines[0][0] == "qpkg-view"
+    cause = "a newer qpkg wrote it; use that one" if is_newer else "run `qpkg doctor`"
+    say(f"could not read `{path}`: {cause}")
+    return None
+
+
+def _add_view(found: "dict[str, list[list[str]]]", site: str) -> None:
+    """Also makes `sys.path` agree with it: `site` may have read an earlier one."""
+    if not (view := _view_lines(os.path.join(site, VIEW_NAME), "#")):
         return
-    lines = [line.split("\t") for line in text.partition("\nstate\t")[0].split("\n")]
-    if lines[0] == ["qpkg-view", "1"]:
-        found[store] = lines
-    elif lines[0][0] == "qpkg-view":
-        say(f"ignoring `{os.path.realpath(store)}`: a newer qpkg wrote it; use that qpkg here too")
-    else:
-        say(f"ignoring `{os.path.realpath(store)}`: its view is damaged; run `qpkg doctor`")
+    lines, folders = view
+    short = os.path.abspath(site)
+    forms = (short, _long_form(short))
+    # By default Windows stops at 260 characters, but for paths in its long form.
+    base = forms[len(short) + max(map(len, ["", *folders])) >= 180]
+    found[base] = lines
+    if site not in sys.path:
+        return
+    wanted = [base + os.sep + folder.replace("/", os.sep) for folder in folders]
+    own = [one for one in _path_entries(STORE_PART) if one.partition(STORE_PART)[0] in forms]
+    at = sys.path.index(site) + 1
+    later = sys.path[at:]
+    if (listed := [one for one in later if one in own]) != wanted:
+        at += later.index(listed[0]) if listed else 0
+        sys.path[at:] = [*wanted, *(one for one in sys.path[at:] if one not in own)]
+
+
+def _add_former_view(found: "dict[str, list[list[str]]]", site: str) -> None:
+    """Of an environment that qpkg 0.1 made, and that lies below this one on `sys.path`."""
+    loader = os.path.join(site, "qpkg_loader")
+    try:
+        store = os.path.realpath(os.path.join(loader, _read(os.path.join(loader, "store"))))
+    except (OSError, ValueError):
+        return
+    path = os.path.join(store, "view")
+    if os.access(path, os.F_OK) and (view := _view_lines(path, "")):
+        found[store] = view[0]
 
 
 def _register() -> None:
@@ -97,15 +144,20 @@ def activate() -> None:
     """Serves what is installed now. Call it in a process that was running during an install."""
     global views, _watched, _is_unread
     found: dict[str, list[list[str]]] = {}
-    folders = [f"{site}{os.sep}qpkg_loader" for site in sys.path if site]
-    for folder in dict.fromkeys([*folders, *__path__]):
-        if os.access(folder, os.F_OK):
-            _add_view(found, folder)
+    for folder in [one for one in [*sys.path_importer_cache] if STORE_PART in str(one)]:
+        sys.path_importer_cache.pop(folder, None)
+    for site in dict.fromkeys([*_path_entries(""), *map(os.path.dirname, __path__)]):
+        if not site or STORE_PART in site:
+            continue
+        if os.access(f"{site}{os.sep}{VIEW_NAME}", os.F_OK):
+            _add_view(found, site)
+        elif os.access(f"{site}{os.sep}qpkg_loader", os.F_OK):
+            _add_former_view(found, site)
     named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
     views, _watched = found, {CPP_EXTENSION, *(line[1] for line in named if len(line) > 1)}
     _is_unread = False
     _register()
     if sys.modules.get(CPP_EXTENSION):
-        from .jit import wrap
+        from .jit_calls import wrap
 
         wrap(sys.modules[CPP_EXTENSION])

@@ -204,7 +204,7 @@ class Headers:
             raise ValueError("a macro may name a header outside the folders that are searched")
         suffixes = "".join(f"|{one}" for one in re.findall(r"\.(\w+)", pieces))
         for folder in dict.fromkeys(beside + self._quoted):
-            for name in _code_below(folder, suffixes):
+            for name in code_below(folder, suffixes):
                 self._find(0, name, [folder], beside, name)
 
 
@@ -217,11 +217,11 @@ def _toolchain_names_in(folder: str) -> Iterator[str]:
     yield from (name for name in names if re.fullmatch(_TOOLCHAIN_FILES, name))
     for below in _TOOLCHAIN_FOLDERS.split():
         if below.partition("/")[0] in names:
-            found = _code_below(os.path.join(folder, below))
+            found = code_below(os.path.join(folder, below))
             yield from (f"{below}/{one}" for one in found if not one.endswith(_SOURCE_SUFFIXES))
 
 
-def _code_below(folder: str, more_suffixes: str = "") -> Iterator[str]:
+def code_below(folder: str, more_suffixes: str = "") -> Iterator[str]:
     for top, folders, names in os.walk(folder):
         is_other = top != folder and (
             "pyvenv.cfg" in names or "recipe.json" in names or _holds_a_row(top, _TOOLKITS)

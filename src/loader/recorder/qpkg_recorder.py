@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import qpkg_loader
-from qpkg_loader import fingerprint, flags, jit
+from qpkg_loader import fingerprints, flags, jit_calls
 from qpkg_loader.call import UNREADABLE, Call, Unit
 
 
 def start() -> None:
-    jit.observers.append(_record)
+    jit_calls.observers.append(_record)
     qpkg_loader.start()
 
 
@@ -60,7 +60,7 @@ def _describe(
             copy.write(file.contents)
     words = {unit.language == "cuda": _words(call, unit, folders, relative) for unit in call.units}
     return {
-        "fingerprints": fingerprint.recorded(call),
+        "fingerprints": fingerprints.recorded(call),
         "files": {relative(path): os.path.join(final, str(n)) for n, path in enumerate(files)},
         "sources": [relative(unit.path) for unit in call.units],
         "include": [relative(one) for one in dict.fromkeys(call.include) if one in folders],

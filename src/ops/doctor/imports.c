@@ -24,7 +24,7 @@ static TextList modules_to_import(const Context *context, const Provides *provid
     for (size_t i = 0; i < provides->jit.count && context->host->torch; i++) {
         text_list_add_once(arena, &modules, provides->jit.items[i].module);
         FOR_EACH (Text, importer, provides->jit.items[i].importers)
-            if (probe_find_package(arena, context->environment, package_of(arena, *importer)))
+            if (probe_has_package_of(arena, context->environment, *importer))
                 text_list_add_once(arena, &modules, *importer);
     }
     return modules;

@@ -4,6 +4,7 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "engine/find.h"
+#include "format/wheel_name.h"
 #include "os/machine.h"
 #include "probe/probe.h"
 
@@ -53,6 +54,16 @@ static void prebuilt_report(DoctorReport *report, const char *package, const Pac
                  match->registry);
 }
 
+/* Whether pip or uv has installed one that `qpkg wheels` wrote. */
+static bool has_wheel(const Context *context, const char *name)
+{
+    const char *loader = wheel_loader_folder(context->arena, name);
+    FOR_EACH (Text, folder, context->environment->import_path)
+        if (text_equal(path_name(*folder), loader))
+            return true;
+    return false;
+}
+
 /* Adds those that it reports to `served`. */
 static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
 {
@@ -68,6 +79,8 @@ static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
         return;
     }
     FOR_EACH (const PackageMatch, match, all) {
+        if (has_wheel(context, match->entry.name))
+            continue;
         FOR_EACH (Text, package, match->entry.speeds_up) {
             if (!text_list_has(*served, *package) &&
                 probe_find_package(arena, context->environment, *package)) {

@@ -27,8 +27,8 @@ bool records_read_view(DoctorReport *report, bool *is_intact, Error *err)
     if (!is_read && err->kind != ERROR_DAMAGED)
         return false;
     if (is_read && !*is_intact)
-        error_set(err, ERROR_DAMAGED, "`%s/view` was changed, or written by another qpkg",
-                  environment->store);
+        error_set(err, ERROR_DAMAGED, "`%s` was changed, or written by another qpkg",
+                  environment->view);
     if (!*is_intact)
         failure_report(report, "view", err);
     return true;

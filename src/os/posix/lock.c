@@ -129,5 +129,7 @@ void os_unlock(OsLock *lock)
 {
     if (lock->lease)
         lease_release(lock->lease);
+    /* Closing alone would leave it to a child that another thread has forked, until its exec. */
+    flock((int)lock->file.handle, LOCK_UN);
     os_close(&lock->file);
 }

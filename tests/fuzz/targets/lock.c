@@ -35,6 +35,15 @@ static bool view_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
     return true;
 }
 
+static bool pth_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
+{
+    Generation generation;
+    if (!view_parse(arena, bytes, &generation, err))
+        return false;
+    *printed = view_print_for(arena, &(Environment){.site_packages = "site"}, &generation);
+    return true;
+}
+
 static bool registry_configs_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
 {
     RegistryConfigs sources;
@@ -64,6 +73,7 @@ void fuzz_input(Arena *arena, Bytes input)
     if (text[0] == '{')
         input = bytes_of(text_format(arena, "qpkg-view\t1\nstate\t%s", text));
     fuzz_round_trip(arena, input, view_reprint);
+    fuzz_round_trip(arena, input, pth_reprint);
     Error err;
     Host host = {.os = "linux", .arch = "x86_64", .torch = "2.5.1+cu124", .torch_cuda = "12.4"};
     profile_set(arena, &host, text_split(arena, text, '\n'), &(Events){0}, &err);

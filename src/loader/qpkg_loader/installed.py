@@ -6,9 +6,13 @@ import os
 
 import qpkg_loader
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 
 class Module:
-    """A top-level module of a package. It lies in `folder`."""
+    """A module that a package provides. It lies directly in `folder`."""
 
     def __init__(self, package: str, folder: str, ties: dict[str, str]) -> None:
         self.package = package
@@ -31,16 +35,16 @@ class View:
         self.modules: dict[str, Module] = {}
         self.extensions: dict[str, Extension] = {}
         self.importers: set[str] = set()
-        for store, lines in qpkg_loader.views.items():
-            self._add(os.path.realpath(store), lines)
+        for site, lines in qpkg_loader.views.items():
+            self._add(site, lines)
 
-    def _add(self, store: str, lines: list[list[str]]) -> None:
+    def _add(self, site: str, lines: list[list[str]]) -> None:
         shadowed = set(self.modules)
         ties: dict[str, dict[str, str]] = {}
         for package, key, value in _records(lines, "tie", 3):
             ties.setdefault(package, {})[key] = value
         for name, package, folder in _records(lines, "module", 3):
-            path = _long_form(os.path.normpath(os.path.join(store, folder)))
+            path = os.path.normpath(os.path.join(site, *folder.split("/"), *name.split(".")[:-1]))
             self.modules.setdefault(name, Module(package, path, ties.get(package, {})))
         self._add_extensions(lines, shadowed)
 
@@ -54,7 +58,7 @@ class View:
                 if entry != [name, module]:
                     entry, named = [name, module], []
                 # An earlier store's module of that name was built from other sources.
-                if module.partition(".")[0] not in shadowed:
+                if not owner(module, shadowed):
                     extension = self.extensions.setdefault(name, Extension())
                     extension.modules.setdefault(fingerprint, module)
                     extension.packages.add(package)
@@ -65,11 +69,9 @@ class View:
                     extension.importers.setdefault(fields[0], set()).add(fingerprint)
 
 
-def _long_form(folder: str) -> str:
-    """By default Windows stops at 260 characters, but for paths in its long form."""
-    if os.name != "nt" or len(folder) < 180 or folder.startswith("\\\\?\\"):
-        return folder
-    return "\\\\?\\UNC" + folder[1:] if folder.startswith("\\\\") else "\\\\?\\" + folder
+def owner(module: str, provided: Iterable[str]) -> str | None:
+    """The one of those that is `module`, or holds it."""
+    return next((one for one in provided if f"{module}.".startswith(f"{one}.")), None)
 
 
 def _records(lines: list[list[str]], kind: str, count: int) -> list[list[str]]:

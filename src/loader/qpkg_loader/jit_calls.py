@@ -12,10 +12,10 @@ from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from . import CPP_EXTENSION, fingerprint, say
+from . import CPP_EXTENSION, fingerprints, say
 from .call import UNREADABLE, Call
-from .hook import ask_other_finders
-from .view import Extension, View
+from .finder import ask_other_finders, find_spec
+from .installed import Extension, View, owner
 
 # The parameters that have the same position in every torch.
 _LEADING = {
@@ -117,14 +117,14 @@ def _answer(function: str, arguments: Mapping[str, Any], caller: str) -> ModuleT
         return None
     try:
         call = Call(function, arguments)
-        found = fingerprint.candidates(call)
+        found = fingerprints.candidates(call)
     except UNREADABLE as error:
         reason = f"the sources or flags of `{name}` cannot be read ({error})"
     else:
         module = _match(prebuilt, call, found, caller) if prebuilt else None
         if not module:
             reason = _mismatch(name, prebuilt, found[0])
-        elif path := _shadowing_file(module.partition(".")[0], view):
+        elif path := _shadowing_file(owner(module, view.modules) or module, view):
             reason = f"the prebuilt `{name}` is hidden by {path}"
         else:
             return _import_prebuilt(module)
@@ -140,13 +140,15 @@ def _match(prebuilt: Extension, call: Call, found: list[str], caller: str) -> st
     if module or caller not in prebuilt.importers:
         return module
     # `v1` does not say which flags a build had. Only for a caller that it names are those known.
-    old = fingerprint.v1_of(call)
+    old = fingerprints.v1_of(call)
     return prebuilt.modules[old] if old in prebuilt.importers[caller] else None
 
 
 def _shadowing_file(top: str, view: View) -> str | None:
     """What `import TOP` would give in place of the package's module: a user's, or an older one."""
-    spec = getattr(sys.modules.get(top), "__spec__", None) or ask_other_finders(top, None)
+    namespace = top.rpartition(".")[0]
+    path = getattr(_import_prebuilt(namespace), "__path__", []) if namespace else None
+    spec = getattr(sys.modules.get(top), "__spec__", None) or find_spec(top, path)
     if not spec or not spec.origin or top not in view.modules:
         return None
     folder = os.path.dirname(spec.origin)

@@ -12,7 +12,8 @@ import sys
 import sysconfig
 from typing import Any, NamedTuple
 
-from .view import Module
+from . import STORE_PART
+from .installed import Module
 
 _VERSION = re.compile(
     r"v?(?P<release>\d+(?:\.\d+)*)"
@@ -41,9 +42,11 @@ def check(name: str, module: Module) -> None:
     if not reason and any(key in _TORCH_RULES for key in module.ties):
         reason = _torch_mismatch(module.ties)
     if reason:
+        # Outside a store, it came from a wheel or is frozen.
+        command = "upgrade" if STORE_PART in module.folder else "wheels"
         raise ImportError(
             f"the installed build of {module.package} needs {reason}; "
-            "run `qpkg upgrade` to get one that fits",
+            f"run `qpkg {command}` to get one that fits",
             name=name,
         )
 

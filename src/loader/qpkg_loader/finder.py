@@ -1,4 +1,4 @@
-"""Finds the modules that the view provides, and steps into the import of those it names.
+"""Steps into the import of the modules that the view names.
 
 Finders run under the interpreter's import lock, so what they need not is imported later.
 """
@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import sys
 
-from . import CPP_EXTENSION, Finder
-from .view import Module, View
+from . import CPP_EXTENSION, STORE_PART, Finder
+from .installed import Module, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,9 +25,11 @@ def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     view = View()
     spec = ask_other_finders(name, path)
     provided = view.modules.get(name)
-    # A bare folder of that name is only a namespace package, which any module outranks.
-    if provided and (spec is None or _is_namespace(spec)):
-        spec = ask_other_finders(name, [provided.folder]) or spec
+    own = provided and ask_other_finders(name, [provided.folder])
+    # A bare folder of that name has no origin, and any module outranks it.
+    origin = spec.origin if spec else None
+    if own and (not origin or origin == own.origin or _is_ranked_by_views(origin)):
+        spec = own
     else:
         provided = None
     if spec and hasattr(spec.loader, "exec_module"):
@@ -35,8 +37,21 @@ def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     return spec
 
 
-def _is_namespace(spec: ModuleSpec) -> bool:
-    return spec.loader is None and spec.submodule_search_locations is not None
+def _is_ranked_by_views(origin: str) -> bool:
+    """Whether it lies in a package's folder that follows its site-packages on `sys.path`.
+
+    The views outrank such a folder. It may be a lower environment's, or of an earlier state that a
+    spawned process has from its parent. One that comes first is the user's choice.
+    """
+    site, part, _ = origin.partition(STORE_PART)
+    if not part:
+        return False
+    for entry in filter(None, map(str, sys.path)):
+        if site.endswith(entry):  # as its long form does
+            return True
+        if STORE_PART in entry and origin.startswith(entry):
+            break
+    return False
 
 
 def ask_other_finders(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
@@ -65,7 +80,7 @@ class _Loader:
     def create_module(self, spec: ModuleSpec) -> Any:
         # For an extension module, this is the step that would meet an undefined symbol.
         if self._provided and self._provided.ties:
-            from .ties import check
+            from .tie_checks import check
 
             check(spec.name, self._provided)
         return self._loader.create_module(spec)
@@ -73,11 +88,11 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
         if self._is_importer:
-            from .jit import prepare_importer
+            from .jit_calls import prepare_importer
 
             prepare_importer(module)
         self._loader.exec_module(module)
         if self._spec.name == CPP_EXTENSION:
-            from .jit import wrap
+            from .jit_calls import wrap
 
             wrap(module)

@@ -1,0 +1,70 @@
+#include "format/distribution.h"
+
+#include <string.h>
+
+const char *distribution_folder(Arena *arena, const Build *build)
+{
+    return text_format(arena, "%s-%s.dist-info", text_replace(arena, build->name, "-", "_"),
+                       build->version.text);
+}
+
+static void field_add(Buffer *metadata, const char *format, const char *value)
+{
+    if (value && *value)
+        buffer_format(metadata, "%s\n", text_replace(metadata->arena, format, "VALUE", value));
+}
+
+static Bytes metadata_print(Arena *arena, const Manifest *manifest)
+{
+    const Build *build = &manifest->build;
+    Buffer metadata = {.arena = arena};
+    buffer_format(&metadata, "Metadata-Version: 2.1\nName: %s\nVersion: %s\n", build->name,
+                  build->version.text);
+    field_add(&metadata, "Summary: VALUE", manifest->summary);
+    field_add(&metadata, "License: VALUE", manifest->license);
+    FOR_EACH (const Spec, spec, build->depends)
+        field_add(&metadata, "Requires-Dist: VALUE", spec_text(arena, spec));
+    field_add(&metadata, "Requires-Dist: torch==VALUE.*", requirement_text(build->needs, "torch"));
+    /* PyPI's torch has its `+cu124` in `__version__`, and not in its metadata. */
+    const char *exact = requirement_text(build->needs, "torch_exact");
+    field_add(&metadata, "Requires-Dist: torch==VALUE",
+              exact ? text_slice(arena, exact, strcspn(exact, "+")) : NULL);
+    field_add(&metadata, "Requires-Dist: torch>=VALUE",
+              requirement_text(build->needs, "torch_stable"));
+    return buffer_bytes(&metadata);
+}
+
+static Bytes top_level_print(Arena *arena, TextList modules)
+{
+    TextList lines = {0};
+    FOR_EACH (Text, module, modules)
+        text_list_add_once(arena, &lines,
+                           text_format(arena, "%.*s\n", (int)strcspn(*module, "."), *module));
+    return bytes_of(text_join(arena, lines, ""));
+}
+
+NamedFiles distribution_files(Arena *arena, const Manifest *manifest, bool has_loader)
+{
+    static const char entry_points[] =
+        "[pyinstaller40]\nhook-dirs = qpkg_loader.freezing:hook_folders\n";
+    TextList modules = manifest->build.provides.modules;
+    NamedFiles files = {0};
+    LIST_PUSH(arena, &files, (NamedFile){"METADATA", metadata_print(arena, manifest)});
+    if (modules.count)
+        LIST_PUSH(arena, &files, (NamedFile){"top_level.txt", top_level_print(arena, modules)});
+    if (modules.count && has_loader)
+        LIST_PUSH(arena, &files, (NamedFile){"entry_points.txt", bytes_of(entry_points)});
+    return files;
+}
+
+/* With an origin, `pip freeze` prints `NAME @ URL`. A bare name would be looked up on PyPI, where
+ * anybody may have registered it. */
+NamedFiles distribution_installed_files(Arena *arena, const Manifest *manifest)
+{
+    const char *origin = text_format(arena, "{\"url\": \"qpkg://%s/%s\", \"archive_info\": {}}\n",
+                                     manifest->build.name, manifest->build.version.text);
+    NamedFiles files = distribution_files(arena, manifest, true);
+    LIST_PUSH(arena, &files, (NamedFile){"INSTALLER", bytes_of("qpkg\n")});
+    LIST_PUSH(arena, &files, (NamedFile){"direct_url.json", bytes_of(origin)});
+    return files;
+}
