@@ -1,5 +1,7 @@
 #include "format/distribution.h"
 
+#include "base/path.h"
+
 #include <string.h>
 
 const char *distribution_folder(Arena *arena, const Build *build)
@@ -59,12 +61,19 @@ NamedFiles distribution_files(Arena *arena, const Manifest *manifest, bool has_l
 
 /* With an origin, `pip freeze` prints `NAME @ URL`. A bare name would be looked up on PyPI, where
  * anybody may have registered it. */
-NamedFiles distribution_installed_files(Arena *arena, const Manifest *manifest)
+NamedFiles distribution_installer_files(Arena *arena, const Build *build)
 {
     const char *origin = text_format(arena, "{\"url\": \"qpkg://%s/%s\", \"archive_info\": {}}\n",
-                                     manifest->build.name, manifest->build.version.text);
-    NamedFiles files = distribution_files(arena, manifest, true);
+                                     build->name, build->version.text);
+    NamedFiles files = {0};
     LIST_PUSH(arena, &files, (NamedFile){"INSTALLER", bytes_of("qpkg\n")});
     LIST_PUSH(arena, &files, (NamedFile){"direct_url.json", bytes_of(origin)});
     return files;
+}
+
+bool distribution_is_installer_file(Arena *arena, const char *path)
+{
+    return text_matches(path, "python/*.dist-info/*") &&
+           text_matches_any(arena, path_name(path), "INSTALLER direct_url.json RECORD") &&
+           text_equal(path_parent(arena, path_parent(arena, path)), "python");
 }

@@ -9,5 +9,8 @@ const char *distribution_folder(Arena *arena, const Build *build);
 /* What it holds in a wheel too. Paths are from that folder. `has_loader` tells whether the loader
  * comes with the package. */
 NamedFiles distribution_files(Arena *arena, const Manifest *manifest, bool has_loader);
-/* What it holds in a store. There is no RECORD, so pip does not uninstall it, and names qpkg. */
-NamedFiles distribution_installed_files(Arena *arena, const Manifest *manifest);
+/* What qpkg, as the installer, adds to that. It adds no RECORD, so pip does not uninstall the
+ * package, and names qpkg. */
+NamedFiles distribution_installer_files(Arena *arena, const Build *build);
+/* Whether a path in a package is one of those files, or a RECORD. An archive's own are dropped. */
+bool distribution_is_installer_file(Arena *arena, const char *path);

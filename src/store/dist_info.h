@@ -1,4 +1,5 @@
 /* The `.dist-info` that each package gets in its `python/`, where the environment has a Python.
+ * One that the archive brought stays, and names qpkg as its installer.
  * `builds` is a whole generation, and each of them lies in the folder that it is used from. */
 #pragma once
 

@@ -2,6 +2,7 @@
 #include "store/store.h"
 
 #include "base/path.h"
+#include "format/distribution.h"
 #include "format/manifest.h"
 #include "format/view.h"
 #include "wrap/crypto.h"
@@ -36,12 +37,20 @@ const char *store_package_path(Arena *arena, const Environment *environment, con
     return path_join(arena, environment->store, view_package_folder(arena, build));
 }
 
+/* It lists the files that the store keeps as the archive has them. */
 static bool manifest_read(Arena *arena, const char *folder, Manifest *manifest, Error *err)
 {
     Bytes bytes;
-    return os_read_file(arena, path_join(arena, folder, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &bytes,
-                        err) &&
-           manifest_parse(arena, bytes, manifest, err);
+    if (!os_read_file(arena, path_join(arena, folder, MANIFEST_NAME), MANIFEST_SIZE_LIMIT, &bytes,
+                      err) ||
+        !manifest_parse(arena, bytes, manifest, err))
+        return false;
+    size_t kept = 0;
+    FOR_EACH (const PackageFile, file, manifest->files)
+        if (!distribution_is_installer_file(arena, file->path))
+            manifest->files.items[kept++] = *file;
+    manifest->files.count = kept;
+    return true;
 }
 
 bool store_has_build(Arena *arena, const Environment *environment, const Build *build)
