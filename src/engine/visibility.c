@@ -55,13 +55,32 @@ static Obstacle venv_temporary(Arena *arena, const Environment *environment)
         .may_be_meant = true};
 }
 
-static const char *shadow_remedy(Arena *arena, const Shadow *shadow)
+/* A bare `pip` may be another Python's, and a venv of uv's has none. Neither tool uninstalls from
+ * outside the venv. */
+static const char *shadow_removal(Arena *arena, const Environment *environment,
+                                  const Shadow *shadow)
+{
+    bool is_venv = prefix_is_venv(arena, environment->prefix);
+    /* Under `uv run --with`, the environment's program is a temporary venv's. */
+    const char *lasting = is_venv ? prefix_python(arena, environment->prefix) : NULL;
+    const char *python = lasting ? lasting : environment->python;
+    if (!shadow->distribution)
+        return "rename or remove that copy";
+    if (!text_equal(shadow->site, environment->site_packages) &&
+        (shadow->is_on_pythonpath || is_venv))
+        return text_format(arena, "take `%s` out of the environment that it lies in",
+                           shadow->distribution);
+    return text_format(arena,
+                       venv_setting(arena, python, "uv") ? "run `uv pip uninstall --python %s %s`"
+                                                         : "run `%s -m pip uninstall %s`",
+                       os_quote_word(arena, python), os_quote_word(arena, shadow->distribution));
+}
+
+static const char *shadow_remedy(Arena *arena, const Environment *environment, const Shadow *shadow)
 {
     if (shadow->is_from_qpkg)
         return "upgrade or remove that copy, which qpkg installed into another environment";
-    const char *removal = shadow->distribution
-                              ? text_format(arena, "run `pip uninstall %s`", shadow->distribution)
-                              : "rename or remove that copy";
+    const char *removal = shadow_removal(arena, environment, shadow);
     return shadow->is_on_pythonpath
                ? text_format(arena, "take `%s` out of PYTHONPATH, or %s", shadow->folder, removal)
                : removal;
@@ -74,16 +93,43 @@ static void shadows_check(const Context *context, Builds builds, TextList module
     FOR_EACH (const Shadow, shadow, shadows) {
         FOR_EACH (BuildRef, build, builds) {
             const char *same_build = view_folder_in_use(arena, builds, *build);
-            if (!text_list_has((*build)->provides.modules, shadow->module) ||
+            if (!text_list_has((*build)->provides.modules, shadow->name) ||
                 strstr(shadow->folder, same_build))
                 continue;
             const char *cause =
-                text_format(arena, "`import %s` finds `%s`, and not qpkg's %s %s", shadow->module,
+                text_format(arena, "`import %s` finds `%s`, and not qpkg's %s %s", shadow->name,
                             shadow->file, (*build)->name, (*build)->version.text);
-            LIST_PUSH(
-                arena, found,
-                (Obstacle){cause, shadow_remedy(arena, shadow), shadow->is_from_qpkg, *build});
+            LIST_PUSH(arena, found,
+                      (Obstacle){cause, shadow_remedy(arena, context->environment, shadow),
+                                 shadow->is_from_qpkg, *build});
         }
+    }
+}
+
+static bool is_hidden(Obstacles found, const Build *build)
+{
+    FOR_EACH (const Obstacle, obstacle, found)
+        if (obstacle->hidden == build)
+            return true;
+    return false;
+}
+
+/* Finds the editable installs whose modules no folder on the path shows, and stale metadata. */
+static void metadata_check(const Context *context, Builds builds, Obstacles *found)
+{
+    Arena *arena = context->arena;
+    TextList names = {0};
+    FOR_EACH (BuildRef, build, builds)
+        if ((*build)->provides.modules.count && !is_hidden(*found, *build))
+            LIST_PUSH(arena, &names, (*build)->name);
+    Shadows shadows = shadows_find_metadata(arena, context->environment, names);
+    FOR_EACH (const Shadow, shadow, shadows) {
+        const Build *build = builds_find(builds, shadow->name);
+        const char *cause = text_format(arena, "Python finds `%s`, and not qpkg's %s %s",
+                                        shadow->file, build->name, build->version.text);
+        LIST_PUSH(
+            arena, found,
+            (Obstacle){cause, shadow_remedy(arena, context->environment, shadow), false, build});
     }
 }
 
@@ -137,8 +183,10 @@ Obstacles visibility_check(const Context *context, const Generation *installed)
         LIST_PUSH(arena, &found, site_skipped(arena, environment));
     if (modules.count && environment->is_temporary)
         LIST_PUSH(arena, &found, venv_temporary(arena, environment));
-    if (modules.count && environment_is_in_site(environment))
+    if (modules.count && environment_is_in_site(environment)) {
         shadows_check(context, installed->builds, modules, &found);
+        metadata_check(context, installed->builds, &found);
+    }
     return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "model/name.h"
 #include "os/os.h"
 #include "probe/package.h"
 #include "probe/path_file.h"
@@ -9,6 +10,11 @@
 #include <string.h>
 
 #define RECORD_LIMIT (64 * MIB)
+
+static const char *distribution_named(Arena *arena, const char *dist_info)
+{
+    return text_slice(arena, dist_info, strcspn(dist_info, "-"));
+}
 
 /* The distribution in `site` that installed the file, or NULL. */
 static const char *distribution_owning(Arena *arena, const char *site, const char *file)
@@ -21,7 +27,7 @@ static const char *distribution_owning(Arena *arena, const char *site, const cha
         const char *path = text_format(arena, "%s/%s/RECORD", site, *name);
         const char *record = os_file_contents(arena, path, RECORD_LIMIT).data;
         if (record && (text_starts_with(record, entry + 1) || strstr(record, entry)))
-            return text_slice(arena, *name, strcspn(*name, "-"));
+            return distribution_named(arena, *name);
     }
     return NULL;
 }
@@ -83,8 +89,30 @@ static Shadow shadow_describe(Arena *arena, const char *site, const char *folder
                     file,
                     folder,
                     owner,
+                    path_file ? site : folder,
                     text_list_has(pythonpath_folders(arena), folder),
                     is_in_a_store(folder)};
+}
+
+/* A module's file outranks a namespace package of its name, wherever on the path it lies. */
+static void namespace_shadows_add(Arena *arena, const Environment *environment, TextList modules,
+                                  Shadows *shadows)
+{
+    FOR_EACH (Text, module, modules) {
+        for (const char *dot = *module; (dot = strchr(dot + 1, '.'));) {
+            const char *name = text_slice(arena, *module, (size_t)(dot - *module));
+            const char *found = NULL;
+            ImportFolder folder = {0};
+            for (size_t i = 0; !found && i < environment->import_path.count; i++) {
+                folder = (ImportFolder){.path = environment->import_path.items[i]};
+                found = package_find_in(arena, &folder, name);
+            }
+            if (found && os_is_file(found))
+                LIST_PUSH(arena, shadows,
+                          shadow_describe(arena, environment->site_packages, folder.path, *module,
+                                          found));
+        }
+    }
 }
 
 Shadows shadows_find(Arena *arena, const Environment *environment, TextList modules)
@@ -95,10 +123,31 @@ Shadows shadows_find(Arena *arena, const Environment *environment, TextList modu
         ImportFolder folder = {.path = *path};
         FOR_EACH (Text, module, modules) {
             const char *found = package_find_in(arena, &folder, *module);
-            if (found && !LIST_FIND(shadows, Shadow, module, *module))
+            if (found && !LIST_FIND(shadows, Shadow, name, *module))
                 LIST_PUSH(
                     arena, &shadows,
                     shadow_describe(arena, environment->site_packages, *path, *module, found));
+        }
+    }
+    namespace_shadows_add(arena, environment, modules, &shadows);
+    return shadows;
+}
+
+Shadows shadows_find_metadata(Arena *arena, const Environment *environment, TextList packages)
+{
+    Shadows shadows = {0};
+    TextList ahead = folders_ahead(arena, environment);
+    FOR_EACH (Text, folder, ahead) {
+        TextList entries = is_in_a_store(*folder) ? (TextList){0} : os_folder_names(arena, *folder);
+        FOR_EACH (Text, entry, entries) {
+            if (!text_ends_with(*entry, ".dist-info"))
+                continue;
+            const char *package = name_fold(arena, distribution_named(arena, *entry));
+            if (text_list_has(packages, package) && !LIST_FIND(shadows, Shadow, name, package))
+                LIST_PUSH(arena, &shadows,
+                          (Shadow){package, path_join(arena, *folder, *entry), *folder, package,
+                                   *folder, text_list_has(pythonpath_folders(arena), *folder),
+                                   .is_from_qpkg = false});
         }
     }
     return shadows;

@@ -3,13 +3,14 @@
 import json
 import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 
 from tests.support.archives import archive_with
 from tests.support.files import contents_of, write
 from tests.support.users import User
-from tests.support.wheel_users import pip
+from tests.support.wheel_users import pip, publish_files
 
 pytestmark = pytest.mark.slow
 
@@ -139,6 +140,37 @@ def test_an_archive_s_own_metadata_stays(user, publisher):
     assert user.json("doctor") == []
 
 
+@pytest.mark.parametrize("name", ["odd", "Odd"])
+@pytest.mark.parametrize("borrows", [False, True], ids=["alone", "borrower"])
+def test_metadata_from_a_wheel_does_not_hand_the_package_to_pip(user, publisher, name, borrows):
+    info = f"{name}-1.dist-info"
+    files = {
+        f"python/{info}/INSTALLER": "pip\n",
+        f"python/{info}/METADATA": "Metadata-Version: 2.1\nName: odd\nVersion: 1\n",
+        f"python/{info}/RECORD": f"odd/__init__.py,,\n{info}/METADATA,,\n",
+        "python/odd/__init__.py": "",
+        "python/odd/vendored-1.dist-info/RECORD": "",
+    }
+    publish_files(publisher, "base", {"lib/libbase.so": "1"})
+    terms = {"depends": {"base": ""}, "borrows": ["python/libbase.so"]} if borrows else {}
+    publish_files(publisher, "odd", files, **terms)
+    user.qpkg("install", "odd")
+    assert "odd @ qpkg://odd/1\n" in pip(user, "freeze").stdout
+    assert "installed by qpkg" in pip(user, "uninstall", "--yes", "odd", code=1).stderr
+    assert user.json("doctor") == []
+    view = user.view.stat().st_ino
+    user.qpkg("install", "odd")
+    assert user.view.stat().st_ino == view
+
+    python = Path(user.evaluate("import odd; print(odd.__file__)")).parents[1]
+    for file, text in ((f"{info}/RECORD", "x"), ("odd/vendored-1.dist-info/RECORD", "x")):
+        write(python / file, text)
+        (finding,) = user.json("doctor", code=1)
+        assert file in finding["message"]
+        user.qpkg("doctor", "--repair")
+        assert user.json("doctor") == [] and not (python / info / "RECORD").exists()
+
+
 def test_the_view_is_ascii_whatever_a_package_says(user, publisher):
     """Python reads it in the locale's encoding, and runs each line that starts with `import`."""
     cuda = {"toolkit": "12.0", "sm": ["80", "é😀\u2028import os"], "optional": True}
@@ -175,6 +207,21 @@ def test_packages_share_a_namespace_with_each_other_and_with_pip_s(user, publish
     )
     assert user.evaluate(script) == "a b pip" and user.json("doctor") == []
     assert "space" in user.refused(3, "install", "whole")
+
+
+@pytest.mark.parametrize("module", ["space.a", "space.deep.er.a"])
+def test_a_namespace_is_served_below_an_ordinary_package_and_not_a_file(user, publisher, module):
+    publisher.publish(publisher.json(*in_namespace(publisher, "a", module))["path"])
+    script = f"import {module}; print({module}.who)"
+    in_the_way = write(user.site / "space.py", "")
+    cause = f"`import {module}` finds `{in_the_way}`"
+    assert cause in user.qpkg("install", "a").stderr
+    (finding,) = user.json("doctor", code=1)
+    assert cause in finding["message"]
+    user.evaluate(script, code=1)
+    in_the_way.unlink()
+    write(user.site / "space/__init__.py", "")
+    assert user.evaluate(script) == "a" and user.json("doctor") == []
 
 
 def test_a_module_below_a_package_with_an_init_is_refused(publisher):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -68,6 +69,12 @@ def make_wheel(user, name, files):
 def pip(user, *arguments):
     bundled = next(Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"))
     user.run(user.python, bundled / "pip", "--disable-pip-version-check", *arguments)
+
+
+def uninstall_as_told(user, finding):
+    *start, name = shlex.split(finding["remedy"].split("`")[1])
+    assert start == [str(user.python), "-m", "pip", "uninstall"]
+    pip(user, "uninstall", name, "--yes")
 
 
 @pytest.mark.parametrize(
@@ -138,6 +145,7 @@ def test_under_uv_run_with_it_sees_what_that_python_sees(user, uv):
     make_wheel(user, "copy", {"demo.py": OTHER_COPY})
     said = uv("run", "--with", "copy", *user.program, "install", "demo").stderr
     assert re.search(r"`import demo` finds `[^`]*archive-v[^`]*/demo.py`", said)
+    assert "take `copy` out of the environment that it lies in" in said
 
 
 @pytest.mark.parametrize(
@@ -191,7 +199,20 @@ def test_a_copy_from_pip_is_named_with_the_distribution_to_uninstall(user, file)
     finding = said_by_both(user)
     assert user.evaluate(VERSION) == "other"
     assert finding["level"] == "problem" and f"`{user.site / file}`" in finding["message"]
-    pip(user, *finding["remedy"].split("`")[1].split()[1:], "--yes")
+    uninstall_as_told(user, finding)
+    assert user.evaluate(VERSION) == "1.0" and findings(user) == []
+
+
+def test_in_a_venv_of_uv_s_the_way_out_is_a_command_of_uv_s(user, uv):
+    shutil.rmtree(user.venv)
+    uv("venv")
+    wheel = make_wheel(user, "theirs", {"demo.py": OTHER_COPY})
+    uv("pip", "install", "--python", user.python, wheel)
+    remedy = said_by_both(user)["remedy"]
+    assert remedy in uv("run", "--with", "extra", *user.program, "install", "demo").stderr
+    program, *arguments = shlex.split(remedy.split("`")[1])
+    assert program == "uv"
+    uv(*arguments)
     assert user.evaluate(VERSION) == "1.0" and findings(user) == []
 
 
@@ -199,8 +220,32 @@ def test_an_editable_copy_is_named_with_its_distribution(user):
     copy = write(user.folder / "src/demo.py", OTHER_COPY)
     wheel = make_wheel(user, "edited", {"__editable__.edited-9.pth": f"{copy.parent}\n"})
     pip(user, "install", "--no-index", wheel)
-    assert said_by_both(user)["remedy"] == "run `pip uninstall edited`"
+    assert said_by_both(user)["remedy"].endswith(" -m pip uninstall edited`")
     assert user.evaluate(VERSION) == "other"
+
+
+def test_a_checkout_that_setuptools_serves_with_a_finder_wins_and_is_named(user):
+    write(user.folder / "checkout/demo/__init__.py", OTHER_COPY)
+    write(user.folder / "checkout/pyproject.toml", '[project]\nname = "Demo"\nversion = "9"\n')
+    build = (
+        "import os, setuptools.build_meta as meta; os.chdir('checkout'); meta.build_editable('..')"
+    )
+    user.run(CACHE / "envs/newest/bin/python", "-c", build)
+    pip(user, "install", "--no-index", *user.folder.glob("*.editable-*.whl"))
+    assert list(user.site.glob("__editable__*_finder.py"))
+    finding = said_by_both(user)
+    assert "emo-9.dist-info`, and not qpkg's demo 1.0" in finding["message"]
+    assert user.evaluate(VERSION) == "other"
+    uninstall_as_told(user, finding)
+    assert user.evaluate(VERSION) == "1.0" and findings(user) == []
+
+
+def test_metadata_that_pip_left_without_its_module_is_named(user):
+    stale = write(user.site / "demo-9.dist-info/METADATA", "Name: demo\nVersion: 9\n").parent
+    write(user.site / "demo_extras-9.dist-info/METADATA", "Name: demo-extras\nVersion: 9\n")
+    assert f"`{stale}`" in said_by_both(user)["message"]
+    shutil.rmtree(stale)
+    assert findings(user) == []
 
 
 def test_a_copy_on_pythonpath_is_named_and_its_failure_is_not_blamed_on_ours(user):

@@ -22,5 +22,5 @@ def test_a_copy_from_pip_is_named_with_its_distribution(new_user, publisher):
     publisher.release("demo")
     write(new_user.site / "demo/__init__.py", "version = 'other'")
     write(new_user.site / "theirs-9.dist-info/RECORD", "other.py,,\r\ndemo/__init__.py,,\r\n")
-    assert "`pip uninstall theirs`" in new_user.trust(publisher).qpkg("install", "demo").stderr
+    assert " -m pip uninstall theirs`" in new_user.trust(publisher).qpkg("install", "demo").stderr
     assert new_user.evaluate(VERSION) == "other"

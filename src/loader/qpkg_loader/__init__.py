@@ -154,7 +154,13 @@ def activate() -> None:
         elif os.access(f"{site}{os.sep}qpkg_loader", os.F_OK):
             _add_former_view(found, site)
     named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
-    views, _watched = found, {CPP_EXTENSION, *(line[1] for line in named if len(line) > 1)}
+    watched = {CPP_EXTENSION}
+    for kind, name, *_ in (line for line in named if len(line) > 1):
+        watched.add(name)
+        # The namespaces between a module and its top level.
+        while kind == "module" and "." in (name := name.rpartition(".")[0]):
+            watched.add(name)
+    views, _watched = found, watched
     _is_unread = False
     _register()
     if sys.modules.get(CPP_EXTENSION):

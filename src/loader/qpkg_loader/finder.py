@@ -5,6 +5,7 @@ Finders run under the interpreter's import lock, so what they need not is import
 
 from __future__ import annotations
 
+import os
 import sys
 
 from . import CPP_EXTENSION, STORE_PART, Finder
@@ -29,12 +30,33 @@ def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     # A bare folder of that name has no origin, and any module outranks it.
     origin = spec.origin if spec else None
     if own and (not origin or origin == own.origin or _is_ranked_by_views(origin)):
-        spec = own
-    else:
+        spec = _find_editable(name, path, own) or own
+    if not own or spec is not own:
         provided = None
+    spec = spec or _find_namespace(name, view)
     if spec and hasattr(spec.loader, "exec_module"):
         spec.loader = _Loader(spec, provided, name in view.importers)  # type: ignore[assignment]
     return spec
+
+
+def _find_editable(name: str, path: Sequence[str] | None, own: ModuleSpec) -> ModuleSpec | None:
+    """`pip install -e` may add a finder that Python asks after `sys.path`. That copy is pip's."""
+    by_path = [one for one in sys.meta_path if getattr(one, "__name__", "") == "PathFinder"]
+    spec = ask_other_finders(name, path, *by_path)
+    origin = spec.origin if spec else None
+    # Some hooks, such as pytest's, search `sys.path` themselves.
+    return spec if origin and origin != own.origin and STORE_PART not in origin else None
+
+
+def _find_namespace(name: str, view: View) -> ModuleSpec | None:
+    """One that holds a provided module, and lies below somebody else's ordinary package."""
+    for inner, module in view.modules.items():
+        if inner.startswith(f"{name}."):
+            folder = module.folder
+            for _ in range(inner.count(".") - name.count(".")):
+                folder = os.path.dirname(folder)
+            return ask_other_finders(name, [folder])
+    return None
 
 
 def _is_ranked_by_views(origin: str) -> bool:
@@ -54,13 +76,14 @@ def _is_ranked_by_views(origin: str) -> bool:
     return False
 
 
-def ask_other_finders(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+def ask_other_finders(name: str, path: Sequence[str] | None, *skipped: object) -> ModuleSpec | None:
     if name in _being_found:
         return None
     _being_found.add(name)
     try:
-        others = [one for one in sys.meta_path if one is not Finder and hasattr(one, "find_spec")]
-        return next(filter(None, (finder.find_spec(name, path) for finder in others)), None)
+        others = [one for one in sys.meta_path if one not in (Finder, *skipped)]
+        found = (one.find_spec(name, path) for one in others if hasattr(one, "find_spec"))
+        return next(filter(None, found), None)
     finally:
         _being_found.discard(name)
 
