@@ -112,7 +112,9 @@ static void keyword_hint(Arena *arena, PackageMatches packages, const char *name
         if (has_name(arena, item->entry.keywords, name))
             LIST_PUSH(arena, &names, item->entry.name);
     if (names.count == 1)
-        error_hint(err, "`%s` is a keyword of another package: `qpkg install %s`", name,
+        error_hint(err,
+                   "`qpkg install %s` gives a package with that keyword; PyPI's packages come "
+                   "from pip",
                    names.items[0]);
     else if (names.count)
         error_hint(err, "`qpkg search %s` describes the packages with that keyword: %s", name,
@@ -133,6 +135,8 @@ bool find_fail_absent(Context *context, const char *name, Error *err)
     error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
+    if (text_matches_any(arena, name, "*-txt *-toml"))
+        error_hint(err, "to install what a file lists, run `qpkg install -r FILE`");
     const char *provider = find_provider_hint(arena, all, name);
     if (provider)
         error_hint(err, "%s", provider);

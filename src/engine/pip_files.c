@@ -24,6 +24,10 @@ typedef struct {
 static bool text_read(Arena *arena, const char *path, const char **text, Error *err)
 {
     Bytes bytes;
+    if (text_equal(path, "-") || os_look(path).kind == OS_SPECIAL) {
+        error_set(err, ERROR_OTHER, "qpkg reads no pipe or device");
+        return fail_with_hint(err, "save the text to a file, which pip can then read too");
+    }
     if (!os_read_file(arena, path, FILE_SIZE_LIMIT, &bytes, err) ||
         !saved_text_decode(arena, &bytes, err))
         return false;

@@ -1,6 +1,7 @@
 """`qpkg install -r`: which lines qpkg takes, and what it says of the others."""
 
 import json
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -220,6 +221,23 @@ def test_a_torch_that_pip_has_yet_to_install_is_pointed_out(user):
 def test_no_build_for_the_host_is_a_failure(user):
     command = (*ask(user, "base\nother"), "--host", host_file(user, "laptop"))
     assert "no build of `other` fits" in user.refused(3, *command)
+
+
+@pytest.mark.slow
+def test_a_package_with_a_line_for_each_platform_is_not_called_skipped(user):
+    lines = [
+        f"{name}; os_name {test} 'nt'\n" for name in ("conv", "scipy") for test in ("==", "!=")
+    ]
+    said = user.qpkg(*ask(user, "".join(lines))).stderr
+    assert "Left to pip: scipy\n" in said and "Skipped" not in said and "conv" in user.installed()
+
+
+@pytest.mark.slow
+def test_a_pipe_and_a_file_without_its_option_get_a_way_out(user):
+    os.mkfifo(user.folder / "pipe")
+    for path in ("pipe", "-"):
+        assert "save the text to a file" in user.refused(1, "install", "-r", path)
+    assert "`qpkg install -r FILE`" in user.refused(3, "install", "requirements.txt")
 
 
 def test_includes_have_a_limit(user):

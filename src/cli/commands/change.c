@@ -119,11 +119,32 @@ static bool change_run(Invocation *invocation, ChangeOperation *operation,
     return true;
 }
 
-/* Prints one share of the requirements under its title, if it has one, and gives it as JSON. */
-static Json *share_report(Arena *arena, const char *title, PipRequirements share)
+static TextList share_names(Arena *arena, PipRequirements share)
+{
+    TextList names = {0};
+    FOR_EACH (const PipRequirement, requirement, share)
+        text_list_add_once(arena, &names,
+                           requirement->name ? requirement->name : requirement->text);
+    return names;
+}
+
+/* A package with a line for each platform is skipped only if none of them applies. */
+static void shares_print(Arena *arena, const PipShares *shares)
+{
+    TextList taken = share_names(arena, shares->taken), left = share_names(arena, shares->left);
+    TextList with_false_marker = share_names(arena, shares->skipped), skipped = {0};
+    FOR_EACH (Text, name, with_false_marker)
+        if (!text_list_has(taken, *name) && !text_list_has(left, *name))
+            LIST_PUSH(arena, &skipped, *name);
+    if (skipped.count)
+        print_status("Skipped by a marker: %s", text_join(arena, skipped, ", "));
+    if (left.count)
+        print_status("Left to pip: %s", text_join(arena, left, ", "));
+}
+
+static Json *share_json(Arena *arena, PipRequirements share)
 {
     Json *list = json_new(arena, JSON_ARRAY);
-    TextList names = {0};
     FOR_EACH (const PipRequirement, requirement, share) {
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name",
@@ -133,11 +154,7 @@ static Json *share_report(Arena *arena, const char *title, PipRequirements share
         json_set(arena, object, "file", json_text(arena, requirement->file));
         json_set(arena, object, "line", json_number(arena, requirement->line));
         json_add(arena, list, NULL, object);
-        text_list_add_once(arena, &names,
-                           requirement->name ? requirement->name : requirement->text);
     }
-    if (title && names.count)
-        print_status("%s: %s", title, text_join(arena, names, ", "));
     return list;
 }
 
@@ -156,11 +173,12 @@ static bool requirements_run(Invocation *invocation, ChangeMessages messages, Er
         messages.nothing = "Nothing for qpkg to install";
     Builds yanked = yanks_mark_and_warn(&invocation->context, &report, NULL);
     report_print(arena, &messages, &request, &report, os_milliseconds() - start);
+    shares_print(arena, &shares);
     Json *object = report_json(arena, &request, &report, yanked);
-    json_set(arena, object, "taken", share_report(arena, NULL, shares.taken));
-    json_set(arena, object, "skipped", share_report(arena, "Skipped by a marker", shares.skipped));
-    json_set(arena, object, "undecided", share_report(arena, NULL, shares.undecided));
-    json_set(arena, object, "left_to_pip", share_report(arena, "Left to pip", shares.left));
+    json_set(arena, object, "taken", share_json(arena, shares.taken));
+    json_set(arena, object, "skipped", share_json(arena, shares.skipped));
+    json_set(arena, object, "undecided", share_json(arena, shares.undecided));
+    json_set(arena, object, "left_to_pip", share_json(arena, shares.left));
     command_print_json(invocation, object);
     return true;
 }
