@@ -1,12 +1,13 @@
 #include "format/distribution.h"
 
 #include "base/path.h"
+#include "model/name.h"
 
 #include <string.h>
 
 const char *distribution_folder(Arena *arena, const Build *build)
 {
-    return text_format(arena, "%s-%s.dist-info", text_replace(arena, build->name, "-", "_"),
+    return text_format(arena, "%s-%s.dist-info", name_for_files(arena, build->name),
                        build->version.text);
 }
 
@@ -41,7 +42,7 @@ static Bytes top_level_print(Arena *arena, TextList modules)
     TextList lines = {0};
     FOR_EACH (Text, module, modules)
         text_list_add_once(arena, &lines,
-                           text_format(arena, "%.*s\n", (int)strcspn(*module, "."), *module));
+                           text_format(arena, "%s\n", name_top_level(arena, *module)));
     return bytes_of(text_join(arena, lines, ""));
 }
 

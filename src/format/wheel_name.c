@@ -1,6 +1,7 @@
 #include "format/wheel_name.h"
 
 #include "model/host.h"
+#include "model/name.h"
 #include "wrap/crypto.h"
 
 #include <inttypes.h>
@@ -149,5 +150,5 @@ TextList wheel_unchecked_needs(Arena *arena, Requirements needs)
 
 const char *wheel_loader_folder(Arena *arena, const char *name)
 {
-    return text_format(arena, "qpkg_%s.loader", text_replace(arena, name, "-", "_"));
+    return text_format(arena, "qpkg_%s.loader", name_for_files(arena, name));
 }

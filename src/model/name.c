@@ -25,6 +25,11 @@ const char *name_fold(Arena *arena, const char *text)
     return normal;
 }
 
+const char *name_for_files(Arena *arena, const char *name)
+{
+    return text_replace(arena, name, "-", "_");
+}
+
 bool name_parse(Arena *arena, const char *text, const char **name, Error *err)
 {
     if (!name_is_build_label(text)) {
@@ -42,6 +47,11 @@ bool name_is_module(const char *text)
 {
     return text_is_made_of(text, LETTERS DIGITS "_.") && strlen(text) <= PATH_LIMIT &&
            !strchr(DIGITS ".", text[0]) && !strstr(text, "..") && !text_ends_with(text, ".");
+}
+
+const char *name_top_level(Arena *arena, const char *module)
+{
+    return text_slice(arena, module, strcspn(module, "."));
 }
 
 bool name_is_within_module(const char *name, const char *module)

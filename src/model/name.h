@@ -9,10 +9,15 @@ bool name_parse(Arena *arena, const char *text, const char **name, Error *err);
 /* Any text with its case and separators as they are in a normalised name, for matching. */
 const char *name_fold(Arena *arena, const char *text);
 
+/* A package's name as wheels and `.dist-info` folders spell it: `qtorch_kernels`. */
+const char *name_for_files(Arena *arena, const char *name);
+
 /* As `linux-x86_64-cpu`. Before it is normalised, a name follows the same rule. */
 bool name_is_build_label(const char *text);
 /* A Python module's name, with or without dots. */
 bool name_is_module(const char *text);
+/* Its part before the first dot. */
+const char *name_top_level(Arena *arena, const char *module);
 /* Whether it is that module, or one below it. */
 bool name_is_within_module(const char *name, const char *module);
 /* 32 bytes in lower-case hex. */

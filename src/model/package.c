@@ -21,8 +21,7 @@ TextList provides_speeds_up(Arena *arena, const Provides *provides)
     TextList packages = {0};
     FOR_EACH (const JitExtension, extension, provides->jit)
         FOR_EACH (Text, importer, extension->importers)
-            text_list_add_once(arena, &packages,
-                               text_slice(arena, *importer, strcspn(*importer, ".")));
+            text_list_add_once(arena, &packages, name_top_level(arena, *importer));
     return packages;
 }
 

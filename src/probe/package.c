@@ -2,6 +2,7 @@
 #include "probe/package.h"
 
 #include "base/path.h"
+#include "model/name.h"
 #include "os/os.h"
 #include "probe/probe.h"
 #include "probe/python_ask.h"
@@ -68,6 +69,5 @@ const char *probe_find_package(Arena *arena, const Environment *environment, con
 
 bool probe_has_package_of(Arena *arena, const Environment *environment, const char *module)
 {
-    const char *top = text_slice(arena, module, strcspn(module, "."));
-    return find_on_path(arena, environment, top, module) != NULL;
+    return find_on_path(arena, environment, name_top_level(arena, module), module) != NULL;
 }

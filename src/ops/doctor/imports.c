@@ -1,6 +1,7 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor/checks.h"
 
+#include "model/name.h"
 #include "probe/probe.h"
 
 #include <string.h>
@@ -8,11 +9,6 @@
 extern const NamedFiles doctor_files;
 
 enum { IMPORT_TIMEOUT_MS = 180000 };
-
-static const char *package_of(Arena *arena, const char *module)
-{
-    return text_slice(arena, module, strcspn(module, "."));
-}
 
 /* Its modules, and the installed packages that it should keep from compiling. */
 static TextList modules_to_import(const Context *context, const Provides *provides)
@@ -102,7 +98,7 @@ static void package_try(DoctorReport *report, const char *package, TextList call
     Arena *arena = report->context->arena;
     TextList modules = {0};
     FOR_EACH (Text, module, callers)
-        if (text_equal(package_of(arena, *module), package))
+        if (text_equal(name_top_level(arena, *module), package))
             LIST_PUSH(arena, &modules, *module);
     ImportResult result = modules_import(report->context, modules);
     if (result.refusal)
@@ -125,7 +121,7 @@ void imports_find_compiling(DoctorReport *report, TextList checked)
         return;
     }
     FOR_EACH (Text, module, callers) {
-        const char *package = package_of(arena, *module);
+        const char *package = name_top_level(arena, *module);
         if (!text_list_has(checked, package))
             package_try(report, package, callers);
         text_list_add_once(arena, &checked, package);

@@ -4,6 +4,7 @@
 #include "format/distribution.h"
 #include "format/view.h"
 #include "format/wheel_name.h"
+#include "model/name.h"
 
 #include <string.h>
 
@@ -241,7 +242,7 @@ bool wheel_plan_make(Arena *arena, Builds builds, Manifests manifests, const Bui
     described.build.depends = pins_make(&planner);
     if (!wheel_tag(arena, plan->needs, &plan->tag, err))
         return fail_with_hint(err, "`qpkg install %s` needs none", build->name);
-    plan->file_name = text_format(arena, "%s-%s-%s.whl", text_replace(arena, build->name, "-", "_"),
+    plan->file_name = text_format(arena, "%s-%s-%s.whl", name_for_files(arena, build->name),
                                   plan->version, plan->tag);
     generated_files_add(arena, &described, plan);
     return true;
