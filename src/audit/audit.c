@@ -106,8 +106,10 @@ static void sort_without_repeats(TextList *list)
     list->count = kept;
 }
 
-bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err)
+bool audit_build(Arena *arena, const char *folder, const AuditOptions *options, Manifest *manifest,
+                 Error *err)
 {
+    (void)options;
     Audit audit = {.arena = arena,
                    .declared = manifest->build.needs,
                    .needs = without_runtime_versions(arena, manifest->build.needs),

@@ -1,7 +1,14 @@
 /* Measures what a build's binaries really need, and checks that against its cell. */
 #pragma once
 
+#include "base/event.h"
 #include "model/package.h"
+
+typedef struct {
+    const Events *events;
+    TextList on_demand; /* patterns of the binaries that load only where they can */
+    bool is_foreign; /* somebody else built it, so there is no cell or recipe to declare anything */
+} AuditOptions;
 
 /* Reads every binary among `manifest->files`, which lie under `folder`.
  *
@@ -9,4 +16,5 @@
  * added to it, and `manifest->imports` is filled. A binary that contradicts a declared requirement,
  * or that no user could load, fails the audit with the evidence. `build.borrows` has the recipe's
  * names on entry, and afterwards the paths at which those libraries are needed. */
-bool audit_build(Arena *arena, const char *folder, Manifest *manifest, Error *err);
+bool audit_build(Arena *arena, const char *folder, const AuditOptions *options, Manifest *manifest,
+                 Error *err);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "builder/contents.h"
 #include "builder/kinds/kinds.h"
+#include "builder/recipe_test.h"
 #include "builder/requirements.h"
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags.h"
@@ -11,7 +12,6 @@
 #include "builder/toolchain/torch.h"
 #include "format/manifest.h"
 #include "probe/probe.h"
-#include "solve/fit.h"
 #include "wrap/crypto.h"
 
 static const Kind copies_only = {0};
@@ -20,6 +20,7 @@ static const Kind *const kinds[] = {
     [RECIPE_PYTHON] = &copies_only,
     [RECIPE_EXTENSION] = &kind_torch_extension,
     [RECIPE_CMAKE] = &kind_cmake,
+    [RECIPE_WHEEL] = &copies_only,
 };
 _Static_assert(COUNT_OF(kinds) == RECIPE_KIND_COUNT, "each kind of recipe needs a row");
 
@@ -121,6 +122,7 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
     *manifest = (Manifest){recipe->build, recipe->summary, recipe->license, recipe->keywords,
                            .recipe_digest = recipe->digest};
     manifest->sources_digest = result->sources.size ? crypto_digest(arena, result->sources) : NULL;
+    const AuditOptions audit = {job->events, recipe->on_demand, recipe->wheel.file != NULL};
     build->borrows = recipe->borrows;
     build->needs = job->cell ? requirements_for_cell(arena, recipe, job->cell)
                              : requirements_for_host(arena, recipe, job->host);
@@ -129,39 +131,12 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
         (kind->compile && !kind->compile(job, folder, manifest, err)) ||
         !contents_list(arena, folder, &manifest->files, err) ||
         !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
-        !audit_build(arena, folder, manifest, err) || !imports_check(job, manifest, err))
+        !audit_build(arena, folder, &audit, manifest, err) || !imports_check(job, manifest, err))
         return false;
     build->label = job->cell && job->cell->os ? requirements_cell_label(arena, recipe, job->cell)
                                               : requirements_label(arena, recipe, build->needs);
     /* What no client would accept is refused here, by the client's own parser. */
     return manifest_parse(arena, manifest_print(arena, manifest), manifest, err);
-}
-
-/* On a copy of the package, so that a test cannot change what is packed. */
-static bool test_run(const BuildJob *job, BuildResult *result, Error *err)
-{
-    Arena *arena = job->arena;
-    const char *python = job->environment->python, *copy = path_join(arena, job->work, "tested");
-    FitChecker checker = fit_checker_make(arena, job->host);
-    Mismatch mismatch = fit_check(&checker, &result->manifest.build);
-    if (result->manifest.build.borrows.count)
-        mismatch =
-            (Mismatch){"depends", .reason = "borrows libraries, which only an install brings"};
-    if (!python || mismatch.fact) {
-        event_emit(job->events, EVENT_NOTE, "the recipe's test was not run: %s%s",
-                   mismatch.fact ? "the build " : "there is no Python",
-                   mismatch.fact ? mismatch.reason : "");
-        return true;
-    }
-    FOR_EACH (const PackageFile, file, result->manifest.files)
-        if (!os_copy_file_with_folders(arena, path_join(arena, result->folder, file->path),
-                                       path_join(arena, copy, file->path), err))
-            return false;
-    const char *script = path_join(arena, job->recipe_folder, job->recipe.test);
-    OsCommand command = {.arguments = TEXT_LIST(python, "-B", script)};
-    LIST_PUSH(arena, &command.variables, text_format(arena, "PYTHONPATH=%s/python", copy));
-    job_pass_variables(arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
-    return result->is_tested = job_run(job, &command, "the recipe's test", NULL, err);
 }
 
 bool build_run(BuildJob job, BuildResult *result, Error *err)
@@ -183,5 +158,5 @@ bool build_run(BuildJob job, BuildResult *result, Error *err)
            (!job.cell || setup_cell(&job, err)) &&
            (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
            package_make(&job, kind, result, err) &&
-           (!job.recipe.test || test_run(&job, result, err));
+           (!job.recipe.test || recipe_test_run(&job, result, err));
 }

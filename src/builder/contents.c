@@ -70,7 +70,7 @@ static bool entries_list(Arena *arena, const char *folder, const char *prefix, P
             return fail_while(err, "could not pack its files");
         } else if (os_map_file(whole, &contents, err)) {
             LIST_PUSH(arena, files,
-                      (PackageFile){path, contents.size, crypto_digest(arena, contents)});
+                      (PackageFile){path, contents.size, .digest = crypto_digest(arena, contents)});
             os_unmap_file(contents);
         } else {
             return false;

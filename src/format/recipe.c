@@ -2,6 +2,7 @@
 
 #include "format/entry.h"
 #include "format/manifest.h"
+#include "format/recipe_parts.h"
 #include "format/requires.h"
 #include "model/name.h"
 #include "solve/fit.h"
@@ -64,58 +65,6 @@ static RecipeLibrary library_read(Reader *reader, const Json *object)
     return library;
 }
 
-static bool has_cuda_source(TextList patterns)
-{
-    FOR_EACH (Text, pattern, patterns)
-        if (text_ends_with(*pattern, ".cu"))
-            return true;
-    return false;
-}
-
-static RecipeExtension extension_read(Reader *reader, const Json *object)
-{
-    reader_allow_words(reader, object,
-                       "module sources include flags cuda_flags link_flags "
-                       "gcc_flags msvc_flags python_module cuda");
-    RecipeExtension extension = {.module = read_text(reader, object, "module", REQUIRED)};
-    extension.sources = read_texts(reader, object, "sources", REQUIRED);
-    extension.include = read_texts(reader, object, "include", OPTIONAL);
-    extension.flags = read_texts(reader, object, "flags", OPTIONAL);
-    extension.cuda_flags = read_texts(reader, object, "cuda_flags", OPTIONAL);
-    extension.link_flags = read_texts(reader, object, "link_flags", OPTIONAL);
-    extension.gcc_flags = read_texts(reader, object, "gcc_flags", OPTIONAL);
-    extension.msvc_flags = read_texts(reader, object, "msvc_flags", OPTIONAL);
-    extension.is_python_module =
-        !json_get(object, "python_module") || read_flag(reader, object, "python_module", REQUIRED);
-    extension.uses_cuda =
-        read_flag(reader, object, "cuda", OPTIONAL) || has_cuda_source(extension.sources);
-    if (!name_is_module(extension.module))
-        reader_fail(reader, object, "needs a `module` that Python can import, as `fastconv.ops`");
-    if (extension.sources.count == 0)
-        reader_fail(reader, object, "has no `sources`");
-    return extension;
-}
-
-static void extensions_read(Reader *reader, Recipe *recipe)
-{
-    const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
-    Requirements needs = recipe->build.needs;
-    FOR_EACH_OBJECT (object, reader, list) {
-        RecipeExtension extension = extension_read(reader, object);
-        if (LIST_FIND(recipe->extensions, RecipeExtension, module, extension.module))
-            reader_fail(reader, object, "is a second module `%s`", extension.module);
-        if (extension.is_python_module && requirement_text(needs, "torch_stable") &&
-            !requirement_text(needs, "python_abi3"))
-            reader_fail(reader, object,
-                        "is for torch's stable ABI, so it needs either "
-                        "`\"python_module\": false` or `requires.python_abi3`");
-        recipe->uses_torch = true;
-        recipe->uses_cuda = recipe->uses_cuda || extension.uses_cuda;
-        recipe->has_gpu_code = recipe->has_gpu_code || has_cuda_source(extension.sources);
-        LIST_PUSH(reader->arena, &recipe->extensions, extension);
-    }
-}
-
 static void cmake_read(Reader *reader, Recipe *recipe)
 {
     const Json *object = read_member(reader, reader->root, "cmake", JSON_OBJECT, OPTIONAL);
@@ -123,36 +72,15 @@ static void cmake_read(Reader *reader, Recipe *recipe)
     recipe->cmake_options = read_texts(reader, object, "options", OPTIONAL);
     recipe->uses_torch = read_flag(reader, object, "torch", OPTIONAL);
     recipe->uses_cuda = read_flag(reader, object, "cuda", OPTIONAL);
-    recipe->has_gpu_code = recipe->uses_cuda;
+    recipe->has_gpu_code = recipe->needs_gpu = recipe->uses_cuda;
     if (recipe->uses_cuda && !recipe->uses_torch)
         reader_fail(reader, object, "has `cuda` without `torch`, which brings the CUDA runtime");
-    if (recipe->source.files.count == 0 && recipe->source.url)
+    if (recipe->source.files.count == 0 && recipe->source.sha256)
         LIST_PUSH(reader->arena, &recipe->source.files, "**/*");
     if (recipe->source.files.count == 0)
         reader_fail(reader, reader->root,
                     "lacks `source.files`, the files that CMake reads, as "
                     "[\"CMakeLists.txt\", \"src/**/*\"]");
-}
-
-static RecipeSource source_read(Reader *reader)
-{
-    const Json *object = read_member(reader, reader->root, "source", JSON_OBJECT, OPTIONAL);
-    reader_allow_words(reader, object, "path url sha256 files private");
-    const char *path = read_text(reader, object, "path", OPTIONAL);
-    RecipeSource source = {path ? path : ".", .url = read_text(reader, object, "url", OPTIONAL)};
-    source.files = read_texts(reader, object, "files", OPTIONAL);
-    source.is_private =
-        !json_get(object, "private") || read_flag(reader, object, "private", REQUIRED);
-    if (!source.url && json_get(object, "sha256"))
-        reader_fail(reader, object, "has a `sha256` and no `url`");
-    if (!source.url)
-        return source;
-    source.sha256 = text_lower(reader->arena, read_text(reader, object, "sha256", REQUIRED));
-    if (!name_is_digest(source.sha256))
-        reader_fail(reader, json_get(object, "sha256"), "should be 64 hex digits");
-    if (!text_starts_with(source.url, "https://") && !text_starts_with(source.url, "http://"))
-        reader_fail(reader, json_get(object, "url"), "should start with https:// or http://");
-    return source;
 }
 
 static void targets_read(Reader *reader, Recipe *recipe)
@@ -193,6 +121,10 @@ static void kind_read(Reader *reader, Recipe *recipe)
     if ((recipe->kind == RECIPE_EXTENSION) != (recipe->extensions.count > 0))
         reader_fail(reader, kind,
                     "should be `torch-extension` exactly when there are `extensions`");
+    if (recipe->kind == RECIPE_WHEEL)
+        recipe_wheel_read(reader, recipe);
+    else if (json_get(reader->root, "wheel"))
+        reader_fail(reader, kind, "should be `wheel` when there is a `wheel` key");
     if (recipe->kind == RECIPE_CMAKE)
         cmake_read(reader, recipe);
     else if (json_get(reader->root, "cmake"))
@@ -205,7 +137,7 @@ static void declared_read(Reader *reader, Build *build)
     const Json *needs = read_member(reader, reader->root, "requires", JSON_OBJECT, OPTIONAL);
     const Json *provides = read_member(reader, reader->root, "provides", JSON_OBJECT, OPTIONAL);
     reader_allow_keys(reader, needs, fit_keys(reader->arena));
-    reader_allow_words(reader, provides, "modules jit applications");
+    reader_allow_words(reader, provides, "modules jit adapters applications");
     const Json *jit = read_member(reader, provides, "jit", JSON_ARRAY, OPTIONAL);
     FOR_EACH_OBJECT (item, reader, jit)
         reader_allow_words(reader, item, "name module fingerprints importers");
@@ -221,7 +153,7 @@ static void declared_read(Reader *reader, Build *build)
 static void traits_derive(Recipe *recipe)
 {
     recipe->is_pure = recipe->kind == RECIPE_PYTHON;
-    recipe->can_use_gpu = recipe->needs_gpu = recipe->uses_cuda;
+    recipe->can_use_gpu = recipe->uses_cuda;
     FOR_EACH (const RecipeLibrary, library, recipe->libraries) {
         recipe->can_use_gpu |= library->cuda.device.count > 0;
         recipe->needs_gpu |= library->cuda.device.count > 0 && !library->cuda.optional;
@@ -235,19 +167,23 @@ bool recipe_parse(Arena *arena, Bytes bytes, Recipe *recipe, Error *err)
     reader_allow_words(
         &reader, root,
         "$schema format name version revision summary keywords license kind source files libraries "
-        "extensions cmake provides requires depends borrows cells oldest_gpu cpu_dispatch test");
+        "extensions cmake wheel provides requires depends borrows on_demand cells oldest_gpu "
+        "cpu_dispatch test build_requires test_requires");
     *recipe = (Recipe){.build.name = read_name(&reader, root, "name")};
     recipe->summary = read_text(&reader, root, "summary", REQUIRED);
     recipe->keywords = read_keywords(&reader, root);
     recipe->license = read_text(&reader, root, "license", OPTIONAL);
     recipe->test = read_text(&reader, root, "test", OPTIONAL);
-    recipe->source = source_read(&reader);
+    recipe->source = recipe_source_read(&reader);
+    recipe->build_requires = recipe_pypi_packages_read(&reader, "build_requires");
+    recipe->test_requires = recipe_pypi_packages_read(&reader, "test_requires");
+    recipe->on_demand = read_texts(&reader, root, "on_demand", OPTIONAL);
     declared_read(&reader, &recipe->build);
     recipe->borrows = read_texts(&reader, root, "borrows", OPTIONAL);
     if (recipe->borrows.count && recipe->build.depends.count == 0)
         reader_fail(&reader, json_get(root, "borrows"), "has no `depends` to borrow from");
     contents_read(&reader, recipe);
-    extensions_read(&reader, recipe);
+    recipe_extensions_read(&reader, recipe);
     kind_read(&reader, recipe);
     targets_read(&reader, recipe);
     traits_derive(recipe);

@@ -6,7 +6,7 @@
 
 #define RECIPE_NAME "recipe.json"
 
-#define RECIPE_KINDS "c python torch-extension cmake"
+#define RECIPE_KINDS "c python torch-extension cmake wheel"
 
 /* In the order of RECIPE_KINDS. builder/kinds/kinds.h says what a new one takes. */
 typedef enum {
@@ -14,6 +14,7 @@ typedef enum {
     RECIPE_PYTHON,
     RECIPE_EXTENSION,
     RECIPE_CMAKE,
+    RECIPE_WHEEL,
     RECIPE_KIND_COUNT
 } RecipeKind;
 
@@ -54,14 +55,27 @@ typedef struct {
     TextList flags, cuda_flags, link_flags, gcc_flags, msvc_flags;
     bool is_python_module; /* false for one that only registers operators */
     bool uses_cuda;
+    bool is_variant; /* the loader checks its processor and GPUs, and the build requires neither */
+    TextList gpus;   /* `9.0`; it is compiled for those of the cell's alone. Empty for all */
 } RecipeExtension;
 
+/* A project's own build. */
 typedef struct {
-    const char *path;         /* relative to the recipe's folder, or to the download's top */
-    const char *url, *sha256; /* NULL for local sources */
-    TextList files;           /* that the build reads, and nothing else in the recipe leads to */
-    bool is_private;          /* registries get no copy, as is the default */
-    Bytes published_tar;      /* as a registry gave it; else empty */
+    TextList variables;                     /* `NAME=VALUE` */
+    TextList cpu_variables, cuda_variables; /* further ones, for that kind of build */
+    TextList settings;                      /* `KEY=VALUE`, for the build backend */
+    const char *file;                       /* a wheel that somebody else built, or NULL */
+} RecipeWheel;
+
+typedef struct {
+    const char *path; /* relative to the recipe's folder, or to the download's top */
+    const char *url;  /* or NULL */
+    const char *pypi_name, *pypi_version; /* of a release, or NULL */
+    const char *sha256;                   /* of the file from either; NULL for local sources */
+    TextList patches;                     /* for a download, relative to the recipe's folder */
+    TextList files;      /* that the build reads, and nothing else in the recipe leads to */
+    bool is_private;     /* registries get no copy, as is the default */
+    Bytes published_tar; /* as a registry gave it; else empty */
 } RecipeSource;
 
 typedef struct {
@@ -74,8 +88,11 @@ typedef struct {
     LIST(RecipeLibrary) libraries;
     LIST(RecipeExtension) extensions;
     TextList cmake_options;
-    TextList borrows;            /* the libraries that it takes from its dependencies, as `qk` */
-    bool is_pure;                /* nothing is compiled, so one build serves every platform */
+    RecipeWheel wheel;
+    TextList build_requires, test_requires; /* from PyPI, as pip takes them */
+    TextList on_demand; /* patterns of the package's binaries that load only where they can */
+    TextList borrows;   /* the libraries that it takes from its dependencies, as `qk` */
+    bool is_pure;       /* nothing is compiled, so one build serves every platform */
     bool can_use_gpu, needs_gpu; /* it has a build for CUDA; and none for the CPU */
     bool uses_torch, uses_cuda;  /* it compiles against torch; and against its CUDA */
     bool has_gpu_code;           /* of those that use torch */

@@ -21,11 +21,20 @@ typedef struct {
     TextList fingerprints; /* of the sources that it stands in for */
     const char *module;
     TextList importers; /* the modules known to make that call */
+    /* What a variant needs of the machine, beyond its build's requirements. */
+    TextList cpu;  /* features */
+    TextList gpus; /* `9.0`: the only GPUs that it has code for. Empty for all of the build's */
 } JitExtension;
+
+/* A module that is imported just after one of a library's, and makes that take what is prebuilt. */
+typedef struct {
+    const char *after, *module;
+} Adapter;
 
 typedef struct {
     TextList modules; /* in the archive's `python/`: top-level, or in a namespace package */
     LIST(JitExtension) jit;
+    LIST(Adapter) adapters;
     TextList applications; /* Mix projects, in the archive's `beam/` */
 } Provides;
 
@@ -93,6 +102,7 @@ typedef struct {
     const char *path;
     uint64_t size;
     const char *digest;
+    bool is_executable;
 } PackageFile;
 
 typedef LIST(PackageFile) PackageFiles;

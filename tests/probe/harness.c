@@ -158,7 +158,7 @@ static bool run_audit(Arena *arena, char **words, Json *answer, Error *err)
         LIST_PUSH(arena, &manifest.files, (PackageFile){.path = *path});
     for (char **word = words + 2; *word; word++)
         requirement_set(arena, &manifest.build.needs, requirement_of(arena, *word));
-    if (!audit_build(arena, words[0], &manifest, err))
+    if (!audit_build(arena, words[0], &(AuditOptions){0}, &manifest, err))
         return false;
     Json *needs = json_new(arena, JSON_OBJECT);
     FOR_EACH (const Requirement, need, manifest.build.needs)

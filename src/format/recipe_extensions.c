@@ -1,0 +1,57 @@
+/* The `extensions` of a recipe. */
+#include "format/recipe_parts.h"
+
+#include "model/name.h"
+
+static bool has_cuda_source(TextList patterns)
+{
+    FOR_EACH (Text, pattern, patterns)
+        if (text_ends_with(*pattern, ".cu"))
+            return true;
+    return false;
+}
+
+static RecipeExtension extension_read(Reader *reader, const Json *object)
+{
+    reader_allow_words(reader, object,
+                       "module sources include flags cuda_flags link_flags "
+                       "gcc_flags msvc_flags python_module cuda");
+    RecipeExtension extension = {.module = read_text(reader, object, "module", REQUIRED)};
+    extension.sources = read_texts(reader, object, "sources", REQUIRED);
+    extension.include = read_texts(reader, object, "include", OPTIONAL);
+    extension.flags = read_texts(reader, object, "flags", OPTIONAL);
+    extension.cuda_flags = read_texts(reader, object, "cuda_flags", OPTIONAL);
+    extension.link_flags = read_texts(reader, object, "link_flags", OPTIONAL);
+    extension.gcc_flags = read_texts(reader, object, "gcc_flags", OPTIONAL);
+    extension.msvc_flags = read_texts(reader, object, "msvc_flags", OPTIONAL);
+    extension.is_python_module =
+        !json_get(object, "python_module") || read_flag(reader, object, "python_module", REQUIRED);
+    extension.uses_cuda =
+        read_flag(reader, object, "cuda", OPTIONAL) || has_cuda_source(extension.sources);
+    if (!name_is_module(extension.module))
+        reader_fail(reader, object, "needs a `module` that Python can import, as `fastconv.ops`");
+    if (extension.sources.count == 0)
+        reader_fail(reader, object, "has no `sources`");
+    return extension;
+}
+
+void recipe_extensions_read(Reader *reader, Recipe *recipe)
+{
+    const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
+    Requirements needs = recipe->build.needs;
+    FOR_EACH_OBJECT (object, reader, list) {
+        RecipeExtension extension = extension_read(reader, object);
+        if (LIST_FIND(recipe->extensions, RecipeExtension, module, extension.module))
+            reader_fail(reader, object, "is a second module `%s`", extension.module);
+        if (extension.is_python_module && requirement_text(needs, "torch_stable") &&
+            !requirement_text(needs, "python_abi3"))
+            reader_fail(reader, object,
+                        "is for torch's stable ABI, so it needs either "
+                        "`\"python_module\": false` or `requires.python_abi3`");
+        recipe->uses_torch = true;
+        recipe->uses_cuda = recipe->uses_cuda || extension.uses_cuda;
+        recipe->has_gpu_code = recipe->has_gpu_code || has_cuda_source(extension.sources);
+        LIST_PUSH(reader->arena, &recipe->extensions, extension);
+    }
+    recipe->needs_gpu = recipe->uses_cuda;
+}
