@@ -22,5 +22,5 @@ foreach(path IN LISTS PATHS)
   math(EXPR count "${count} + 1")
 endforeach()
 file(WRITE ${NAME}.c "#include \"base/named_file.h\"\n${arrays}"
-     "static NamedFile items[] = {\n${items}};\n"
+     "static NamedFile items[] = {\n${items}    {0},\n};\n"
      "const NamedFiles ${NAME} = {items, ${count}, 0};\n")

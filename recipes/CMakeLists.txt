@@ -1,7 +1,13 @@
-# The built-in registry: every recipe here, built and published by the qpkg that was just made.
+# The built-in registry: every recipe here that is not of the catalogue, built and published by the
+# qpkg that was just made.
 set(registry ${PROJECT_BINARY_DIR}/share/qpkg/registry)
-file(GLOB recipes CONFIGURE_DEPENDS */recipe.json)
-file(GLOB_RECURSE ingredients CONFIGURE_DEPENDS *.py *.[ch])
+include(${PROJECT_SOURCE_DIR}/cmake/catalogue.cmake)
+list(TRANSFORM builtin_recipes APPEND /recipe.json OUTPUT_VARIABLE recipes)
+set(ingredients "")
+foreach(folder IN LISTS builtin_recipes)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py ${folder}/*.[ch])
+  list(APPEND ingredients ${files})
+endforeach()
 foreach(ending [ch] cu py ex exs pc cmake)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.${ending})
   list(APPEND ingredients ${files})
@@ -32,7 +38,6 @@ endfunction()
 
 set(dists "")
 foreach(recipe IN LISTS recipes)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe})
   file(STRINGS ${recipe} device_sources REGEX "\"device\":")
   file(STRINGS ${recipe} compiles_nothing REGEX "\"kind\": \"python\"")
   if(compiles_nothing)

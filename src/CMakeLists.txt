@@ -35,9 +35,12 @@ embed_files(doctor_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/doctor qpkg_doctor.p
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates
      scaffold/templates/*/*.in)
 embed_files(template_files ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates ${templates})
+include(${PROJECT_SOURCE_DIR}/cmake/catalogue.cmake)
+embed_recipes(${PROJECT_SOURCE_DIR}/recipes ${catalogue_recipes})
 
 add_library(qpkg_core STATIC ${sources} farm_files.c loader_files.c page_template.c matrix_file.c
-            setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c)
+            setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c
+            catalogue_files.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(qpkg_core PRIVATE qpkg_libraries)
@@ -50,7 +53,9 @@ if(WIN32)
   target_sources(qpkg_core INTERFACE ${resources})
 endif()
 
-add_executable(qpkg ${cli_sources})
+add_library(qpkg_cli OBJECT ${cli_sources})
+target_link_libraries(qpkg_cli PRIVATE qpkg_core)
+add_executable(qpkg $<TARGET_OBJECTS:qpkg_cli>)
 target_link_libraries(qpkg PRIVATE qpkg_core)
 # The build folder is laid out as an installation is, so the program finds its registry in both.
 set_target_properties(qpkg PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

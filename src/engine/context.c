@@ -1,8 +1,11 @@
 #include "engine/context.h"
 
 #include "format/profile.h"
+#include "model/library_pin.h"
 #include "probe/probe.h"
 #include "store/former_store.h"
+
+#include <string.h>
 
 void context_close(Context *context)
 {
@@ -73,9 +76,38 @@ bool context_need_host(Context *context, Error *err)
         return false;
     }
     driver_assume(context, &found, host);
-    context->host = host;
+    context->host = context->host_to_complete = host;
     context->skips_import_check = context->host_file || !text_equal(host->torch, found.torch);
     return true;
+}
+
+Distributions context_distributions(Context *context)
+{
+    if (!context->distributions && context->environment) {
+        Distributions *found = ARENA_NEW(context->arena, Distributions);
+        *found = distributions_list(context->arena, context->environment);
+        context->distributions = found;
+    }
+    return context->distributions ? *context->distributions : (Distributions){0};
+}
+
+void context_find_library(Context *context, const char *name)
+{
+    Host *host = context->host_to_complete;
+    if (!name || !host || library_version_on(host, name))
+        return;
+    Distributions distributions = context_distributions(context);
+    const Distribution *found = LIST_SEARCH(distributions, name);
+    if (found)
+        library_pin_set(context->arena, host,
+                        (LibraryPin){name, text_slice(context->arena, found->version,
+                                                      strcspn(found->version, "+"))});
+}
+
+void context_find_libraries(Context *context, Builds builds)
+{
+    FOR_EACH (BuildRef, build, builds)
+        context_find_library(context, library_pin_of(context->arena, *build).name);
 }
 
 bool context_read_host(const Context *context, const char *path, const Host **host, Error *err)
@@ -94,6 +126,7 @@ bool context_for_host(Context *context, const Host *host, Context *other, Error 
         return false;
     *other = *context;
     other->host = host;
+    other->host_to_complete = NULL;
     other->skips_import_check = true;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "model/environment.h"
 #include "model/host.h"
 #include "model/plan.h"
+#include "probe/distributions.h"
 #include "registry/registry_list.h"
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     Home home;
     const Environment *environment;
     const Host *host;
+    Host *host_to_complete; /* `host`, if it has the environment's libraries; else NULL */
+    const Distributions *distributions;
     bool skips_import_check; /* the host is described, and its torch is not the one here */
     Registries registries;
     bool has_registries, has_announced_host;
@@ -37,6 +40,12 @@ bool context_try_environment(Context *context, Error *err);
 /* What is installed. After context_try_environment, an empty environment holds nothing. */
 bool context_read_installed(const Context *context, Generation *installed, Error *err);
 bool context_need_host(Context *context, Error *err);
+/* Those of the environment; none without one. */
+Distributions context_distributions(Context *context);
+/* Tells the host which version the environment has of that library, or of those that the builds
+ * are for. A version that a profile or `--set` gave stays. */
+void context_find_library(Context *context, const char *name);
+void context_find_libraries(Context *context, Builds builds);
 /* The profile in that file, with `--set` applied. */
 bool context_read_host(const Context *context, const char *path, const Host **host, Error *err);
 /* For picking builds for another machine. It shares the registries, and is not closed. */

@@ -47,6 +47,7 @@ static bool entry_has_words(Arena *arena, const CatalogueEntry *entry, TextList 
 {
     TextList texts = TEXT_LIST(entry->name, entry->summary);
     text_list_add_all(arena, &texts, entry->speeds_up);
+    text_list_add_all(arena, &texts, entry->libraries);
     text_list_add_all(arena, &texts, entry->modules);
     text_list_add_all(arena, &texts, entry->keywords);
     const char *all = name_fold(arena, text_join(arena, texts, " "));
@@ -97,7 +98,8 @@ const char *find_provider_hint(Arena *arena, PackageMatches packages, const char
         if (has_name(arena, item->entry.modules, name))
             return text_format(arena, "the module `%s` comes with `qpkg install %s`", name,
                                package);
-        if (has_name(arena, item->entry.speeds_up, name))
+        if (has_name(arena, item->entry.speeds_up, name) ||
+            has_name(arena, item->entry.libraries, name))
             return text_format(arena,
                                "`%s` itself comes from pip; its kernels are `qpkg install %s`",
                                name, package);

@@ -17,8 +17,8 @@ typedef struct {
 
 typedef LIST(PackageMatch) PackageMatches;
 
-/* The packages in whose name, summary, keywords, modules or sped-up packages each word occurs,
- * sorted by name. */
+/* The packages in whose name, summary, keywords, modules, libraries or sped-up packages each word
+ * occurs, sorted by name. */
 bool find_matches(Context *context, TextList words, PackageMatches *matches, Error *err);
 /* For a name that no package has: a sentence on the package that has its kernels, or a module of
  * that name. NULL when there is none. */

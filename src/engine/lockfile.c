@@ -109,6 +109,12 @@ bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err)
 
 /* ---- Profiles ---- */
 
+void lockfile_find_libraries(Context *context, const Lock *lock)
+{
+    FOR_EACH (const LockProfile, profile, lock->profiles)
+        context_find_libraries(context, profile->builds);
+}
+
 Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
                            const Host *host, const Build **build)
 {
@@ -142,6 +148,10 @@ bool lockfile_need_profile(Arena *arena, const Lockfile *lockfile, const Host *h
         const Build *build = NULL;
         Mismatch mismatch = lockfile_mismatch(arena, &lockfile->lock, each, host, &build);
         error_detail(err, "%s: %s %s", each->name, build_title(arena, build), mismatch.reason);
+        if (text_equal(mismatch.fact, "library") && mismatch.is_only_mismatch)
+            error_hint(err,
+                       "run `pip install %s`; or `qpkg lock`, to lock the version that you have",
+                       requirement_text(build->needs, "library"));
     }
     return fail_with_hint(err, "install the torch that a profile needs; or add this machine with "
                                "`qpkg lock`, or another with `qpkg lock --host FILE`");

@@ -19,6 +19,8 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *lockfile, Error *er
  * From here on, the builds name their registries as the context does. */
 bool lockfile_bind_registries(Context *context, Lockfile *lockfile, Error *err);
 
+/* As context_find_libraries, for the builds of every profile. */
+void lockfile_find_libraries(Context *context, const Lock *lock);
 /* `*build` is the first of the profile's builds that does not fit. */
 Mismatch lockfile_mismatch(Arena *arena, const Lock *lock, const LockProfile *profile,
                            const Host *host, const Build **build);

@@ -9,6 +9,7 @@
 
 Resolver resolver_make(Context *context, const Generation *current)
 {
+    context_find_libraries(context, current->builds);
     return (Resolver){context, *current,
                       .input = solver_input_keeping(context->arena, context->host, current->wishes,
                                                     current->builds)};
@@ -40,6 +41,7 @@ void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds
 {
     Candidates *package = solver_candidates(resolver->context->arena, &resolver->input, name);
     package->is_listed = true;
+    context_find_libraries(resolver->context, builds);
     FOR_EACH (BuildRef, build, builds)
         LIST_PUSH(resolver->context->arena, &package->builds, *build);
 }

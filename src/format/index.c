@@ -2,6 +2,7 @@
 
 #include "format/entry.h"
 #include "format/manifest.h"
+#include "model/library_pin.h"
 #include "model/name.h"
 
 #define CHUNK_SIZE_LIMIT (16 * MIB)
@@ -146,11 +147,15 @@ void catalogue_entry_refresh(Arena *arena, CatalogueEntry *entry, const Index *i
     const Version *newest = index_newest(index);
     entry->version = newest->text;
     entry->keywords = index->keywords;
-    entry->modules = (TextList){0};
-    FOR_EACH (BuildRef, build, index->builds)
+    entry->modules = entry->libraries = (TextList){0};
+    FOR_EACH (BuildRef, build, index->builds) {
+        const char *library = library_pin_of(arena, *build).name;
+        if (library)
+            text_list_add_once(arena, &entry->libraries, library);
         if (version_compare(&(*build)->version, newest) == 0)
             FOR_EACH (Text, module, (*build)->provides.modules)
                 text_list_add_once(arena, &entry->modules, *module);
+    }
 }
 
 static TextList modules_read(Reader *reader, const Json *object, const char *key)
@@ -174,6 +179,7 @@ bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err
         entry.speeds_up = modules_read(&reader, object, "speeds_up");
         entry.modules = modules_read(&reader, object, "modules");
         entry.keywords = read_keywords(&reader, object);
+        entry.libraries = read_texts(&reader, object, "libraries", OPTIONAL);
         LIST_PUSH(arena, catalogue, entry);
     }
     return reader.ok;
@@ -191,6 +197,8 @@ Bytes catalogue_print(Arena *arena, Catalogue *catalogue)
         json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
         json_set(arena, object, "modules", json_texts(arena, entry->modules));
         json_set(arena, object, "keywords", json_texts(arena, entry->keywords));
+        if (entry->libraries.count)
+            json_set(arena, object, "libraries", json_texts(arena, entry->libraries));
         json_add(arena, packages, NULL, object);
     }
     json_set(arena, root, "packages", packages);

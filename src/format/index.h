@@ -49,13 +49,15 @@ bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, 
 
 typedef struct {
     const char *name, *version, *summary;
-    TextList speeds_up;         /* Python packages that would otherwise compile at import */
-    TextList modules, keywords; /* empty in a catalogue that an earlier qpkg wrote */
+    TextList speeds_up; /* Python packages that would otherwise compile at import */
+    /* Empty in a catalogue that an earlier qpkg wrote: */
+    TextList modules, keywords;
+    TextList libraries; /* the distributions that `requires.library` names in any of its builds */
 } CatalogueEntry;
 
 typedef LIST(CatalogueEntry) Catalogue;
 
-/* Sets the version, modules and keywords from the package's index, which has builds. */
+/* Sets the version, modules, keywords and libraries from the package's index, which has builds. */
 void catalogue_entry_refresh(Arena *arena, CatalogueEntry *entry, const Index *index);
 bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err);
 /* Sorts it by name. */

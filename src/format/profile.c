@@ -3,6 +3,7 @@
 #include "format/reader.h"
 #include "model/gpu.h"
 #include "model/implied.h"
+#include "model/library_pin.h"
 #include "model/normalise.h"
 
 #include <string.h>
@@ -35,6 +36,7 @@ static const Fact facts[] = {
     {FACT(torch, JSON_TEXT), normalise_torch, "2.5.1+cu124"},
     {FACT(torch_debug, JSON_FLAG), normalise_flag, "true"},
     {FACT(nif, JSON_TEXT), normalise_nif, "2.16"},
+    {FACT(libraries, JSON_ARRAY), library_pin_normalise, "nncf==3.4.0"},
     {FACT(glibc, JSON_TEXT), normalise_glibc, "2.35"},
     {FACT(musl, JSON_TEXT), normalise_musl, "1.2"},
     {FACT(macos, JSON_TEXT), normalise_macos, "14.0"},

@@ -1,6 +1,7 @@
 #include "format/requires.h"
 
 #include "model/gpu.h"
+#include "model/library_pin.h"
 
 static void text_normalise(Reader *reader, const Json *at, Text *text, Normaliser *normalise,
                            const char *example)
@@ -51,6 +52,7 @@ static void value_normalise(Reader *reader, const Json *at, Requirement *need)
     } rows[] = {
         {"os", normalise_os, "linux"},
         {"arch", normalise_arch, "x86_64"},
+        {"library", library_pin_normalise, "nncf==3.4.0"},
         {"python_abi", normalise_python_abi, "cp312"},
         {"python_abi3", normalise_python_version, "3.9"},
         {"torch", normalise_torch, "2.5"},

@@ -14,6 +14,8 @@ typedef struct {
     const char *torch;
     Flag torch_debug;
     const char *nif;
+    /* `nncf==3.4.0`. Only those that some build asks about; see model/library_pin.h. */
+    TextList libraries;
 
     /* Compiler */
     const char *glibc, *musl, *macos, *glibcxx, *msvc_runtime;

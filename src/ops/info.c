@@ -43,6 +43,7 @@ bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
     if (info->index.builds.count == 0)
         return find_fail_absent(context, name, err);
     LIST_SORT(&info->index.builds, compare_newest_first);
+    context_find_libraries(context, info->index.builds);
     FitChecker checker = fit_checker_make(arena, context->host);
     info->fits = arena_alloc(arena, info->index.builds.count, sizeof *info->fits);
     for (size_t i = 0; i < info->index.builds.count; i++)

@@ -6,6 +6,7 @@
 #include "engine/operand.h"
 #include "engine/owner.h"
 #include "engine/visibility.h"
+#include "model/library_pin.h"
 #include "probe/probe.h"
 #include "registry/signed_file.h"
 #include "store/linked_folder.h"
@@ -98,7 +99,11 @@ static void wrong_environment_warn(const Context *context, const Plan *plan)
         TextList packages = change->after
                                 ? provides_speeds_up(context->arena, &change->after->provides)
                                 : (TextList){0};
-        if (packages.count && !has_any_importer(context, &change->after->provides))
+        const char *library =
+            change->after ? library_pin_of(context->arena, change->after).name : NULL;
+        if (library && !library_version_on(context->host, library))
+            LIST_PUSH(context->arena, &absent, library);
+        else if (!library && packages.count && !has_any_importer(context, &change->after->provides))
             LIST_PUSH(context->arena, &absent, text_join(context->arena, packages, " or "));
     }
     if (absent.count)

@@ -17,6 +17,7 @@ bool op_rollback(Context *context, const ChangeRequest *request, ChangeReport *r
 {
     if (!apply_change(context, request, rollback_edit, report, err))
         return false;
+    context_find_libraries(context, report->plan.goal.builds);
     FitChecker checker = fit_checker_make(context->arena, context->host);
     FOR_EACH (BuildRef, build, report->plan.goal.builds) {
         Mismatch mismatch = fit_check(&checker, *build);

@@ -29,8 +29,10 @@ static bool sync_edit(const ChangeRequest *request, Edit *edit, Error *err)
     Lockfile lockfile;
     const LockProfile *profile;
     if (!lockfile_read(arena, request->lock_path, &lockfile, err) ||
-        !lockfile_bind_registries(context, &lockfile, err) ||
-        !lockfile_need_profile(arena, &lockfile, context->host, &profile, err))
+        !lockfile_bind_registries(context, &lockfile, err))
+        return false;
+    lockfile_find_libraries(context, &lockfile.lock);
+    if (!lockfile_need_profile(arena, &lockfile, context->host, &profile, err))
         return false;
     resolver->lock_path = lockfile.path;
     resolver->locked_qpkg = lockfile.lock.builtin_version;

@@ -1,6 +1,7 @@
 #include "solve/explain.h"
 
 #include "model/gpu.h"
+#include "model/library_pin.h"
 #include "model/normalise.h"
 #include "solve/gpu_cover.h"
 #include "solve/rank.h"
@@ -36,6 +37,7 @@ static int compare_newest_first(const void *a, const void *b)
 /* A decision's rejections, grouped from the most to the least useful to the user. */
 typedef struct {
     Rejections this_platform; /* a version in the range asked for */
+    Rejections other_library; /* for another version of the host's library */
     Rejections other_platform;
     Rejections out_of_range;
 } RejectionGroups;
@@ -54,20 +56,35 @@ static RejectionGroups rejections_group(Arena *arena, const Decision *decision)
     FOR_EACH (const Rejection, rejection, decision->rejected) {
         Rejections *group = !is_required(decision, rejection->build) ? &groups.out_of_range
                             : is_for_other_platform(rejection)       ? &groups.other_platform
+                            : is_fact(rejection, "library")          ? &groups.other_library
                                                                      : &groups.this_platform;
         if (!has_same_build(*group, rejection))
             LIST_PUSH(arena, group, *rejection);
     }
+    LIST_SORT(&groups.other_library, compare_newest_first);
     LIST_SORT(&groups.out_of_range, compare_newest_first);
     return groups;
 }
 
-static const char *versions_text(Arena *arena, Rejections rejections)
+static const char *own_version(Arena *arena, const Build *build)
+{
+    (void)arena;
+    return build->version.text;
+}
+
+static const char *library_version(Arena *arena, const Build *build)
+{
+    const char *version = library_pin_of(arena, build).version;
+    return version ? version : "?";
+}
+
+static const char *versions_text(Arena *arena, Rejections rejections,
+                                 const char *(*version_of)(Arena *, const Build *))
 {
     TextList versions = {0};
     FOR_EACH (const Rejection, rejection, rejections)
         if (versions.count <= VERSIONS_SHOWN)
-            text_list_add_once(arena, &versions, rejection->build->version.text);
+            text_list_add_once(arena, &versions, version_of(arena, rejection->build));
     if (versions.count > VERSIONS_SHOWN)
         versions.items[VERSIONS_SHOWN] = "and older ones";
     return text_join(arena, versions, ", ");
@@ -116,17 +133,26 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
         FOR_EACH (const Constraint, constraint, decision->constraints)
             error_detail(err, "%*s%s", indent, "", constraint_sentence(arena, constraint));
     RejectionGroups groups = rejections_group(arena, decision);
-    Rejections shown = groups.this_platform.count ? groups.this_platform : groups.other_platform;
+    Rejections shown = groups.this_platform.count   ? groups.this_platform
+                       : groups.other_library.count ? groups.other_library
+                                                    : groups.other_platform;
     size_t more = shown.count - verdicts_describe(arena, shown, depth, err);
     if (more)
         error_detail(err, "%*sand %zu more (`qpkg why %s`)", indent, "", more, decision->name);
-    if (groups.this_platform.count && groups.other_platform.count)
+    const char *library = groups.other_library.count
+                              ? library_pin_of(arena, groups.other_library.items[0].build).name
+                              : NULL;
+    if (library)
+        error_detail(err, "%*sthere are %sbuilds for %s %s", indent, "",
+                     groups.this_platform.count ? "also " : "", library,
+                     versions_text(arena, groups.other_library, library_version));
+    if (shown.items != groups.other_platform.items && groups.other_platform.count)
         error_detail(err, "%*sand %zu build%s for other platforms (`qpkg why %s`)", indent, "",
                      groups.other_platform.count, groups.other_platform.count == 1 ? "" : "s",
                      decision->name);
     if (shown.count == 0 && groups.out_of_range.count)
         error_detail(err, "%*sthe versions of %s are %s", indent, "", decision->name,
-                     versions_text(arena, groups.out_of_range));
+                     versions_text(arena, groups.out_of_range, own_version));
     if (decision->rejected.count == 0)
         error_detail(err, "%*sno registry that was asked has %s", indent, "", decision->name);
 }
@@ -220,6 +246,12 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
         if (found)
             return found;
     }
+    FOR_EACH (const Rejection, rejection, groups.other_library)
+        if (rejection->is_only_mismatch && !rejection->build->yanked &&
+            library_pin_of(arena, rejection->build).name)
+            return text_format(arena, "after `pip install %s`, %s would fit",
+                               requirement_text(rejection->build->needs, "library"),
+                               rejection->build->version.text);
     return NULL;
 }
 
@@ -227,7 +259,8 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
 {
     RejectionGroups groups = rejections_group(arena, dead_end);
     bool is_conflict = has_conflict(dead_end);
-    bool is_unpublished = groups.this_platform.count + groups.other_platform.count == 0;
+    bool is_unpublished =
+        groups.this_platform.count + groups.other_library.count + groups.other_platform.count == 0;
     if (is_conflict)
         error_set(err, ERROR_NO_BUILD, "`%s` cannot be installed with all that is needed beside it",
                   dead_end->name);
@@ -268,7 +301,8 @@ static const Rejection *nearest_cuda_build(Arena *arena, const Host *host, const
     FOR_EACH (const Rejection, rejection, decision->rejected) {
         if (spare_gpu_remedy(arena, host, rejection))
             return rejection;
-        if (!first && build_cuda(rejection->build) && !is_for_other_platform(rejection))
+        if (!first && build_cuda(rejection->build) && !is_for_other_platform(rejection) &&
+            !is_fact(rejection, "library"))
             first = rejection;
     }
     return first;

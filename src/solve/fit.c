@@ -1,6 +1,7 @@
 #include "solve/fit.h"
 
 #include "model/gpu.h"
+#include "model/library_pin.h"
 #include "solve/gpu_cover.h"
 
 #include <inttypes.h>
@@ -69,6 +70,21 @@ static const char *check_cpu(const FitChecker *checker, const FitRule *rule,
         return NULL;
     return text_format(checker->arena, "needs %s, which this %s lacks",
                        text_join(checker->arena, missing, ", "), rule->title);
+}
+
+/* A host that lacks the library may get it later, in any version. */
+static const char *check_library(const FitChecker *checker, const FitRule *rule,
+                                 const Requirement *need)
+{
+    LibraryPin pin = library_pin_split(checker->arena, need->text);
+    if (!pin.name)
+        return text_format(checker->arena, "needs a newer qpkg, which can read its `%s`",
+                           rule->key);
+    const char *actual = library_version_on(checker->host, pin.name);
+    if (!actual || library_versions_match(checker->arena, actual, pin.version))
+        return NULL;
+    return text_format(checker->arena, "is for %s %s; this environment has %s", pin.name,
+                       pin.version, actual);
 }
 
 static bool is_windows_debug_python(const FitChecker *checker)
@@ -229,6 +245,7 @@ static const char *check_cuda(const FitChecker *checker, const FitRule *rule,
 static const FitRule rules[] = {
     {"os", SHAPE_TEXT, check_platform, NULL, FACT(os)},
     {"arch", SHAPE_TEXT, check_platform, NULL, FACT(arch)},
+    {"library", SHAPE_TEXT, check_library, NULL, 0},
     {"cpu", SHAPE_LIST, check_cpu, "processor", 0},
     {"python_abi", SHAPE_TEXT, check_python_abi, "Python", FACT(python_abi)},
     {"python_abi3", SHAPE_TEXT, check_abi3, "at least Python", FACT(python_abi)},

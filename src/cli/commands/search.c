@@ -21,6 +21,7 @@ static bool run_search(Invocation *invocation, Error *err)
         json_set(arena, object, "registry", json_text(arena, match->registry));
         json_set(arena, object, "summary", json_text(arena, entry->summary));
         json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
+        json_set(arena, object, "libraries", json_texts(arena, entry->libraries));
         json_set(arena, object, "modules", json_texts(arena, entry->modules));
         json_set(arena, object, "keywords", json_texts(arena, entry->keywords));
         json_add(arena, list, NULL, object);
@@ -71,6 +72,7 @@ static void facts_print(Arena *arena, const PackageInfo *info)
         {"Modules", text_join(arena, shown->provides.modules, ", ")},
         {"Applications", text_join(arena, shown->provides.applications, ", ")},
         {"Speeds up", text_join(arena, provides_speeds_up(arena, &shown->provides), ", ")},
+        {"Library", requirement_text(shown->needs, "library")},
         {"Depends on", text_join(arena, depends, ", ")},
     };
     Table table = {.arena = arena};
@@ -110,7 +112,7 @@ const Command cmd_search = {
     .name = "search",
     .operands = "[WORD...]",
     .summary = "Find packages in the registries",
-    .details = "Each WORD must occur in the name, summary, keywords or modules.",
+    .details = "Each WORD must occur in the name, summary, keywords, modules or library.",
     .takes = TAKES_REGISTRIES,
     .run = run_search,
 };

@@ -6,6 +6,7 @@
 #include "engine/resolver.h"
 #include "format/profile.h"
 #include "model/implied.h"
+#include "model/library_pin.h"
 #include "solve/explain.h"
 
 #include <string.h>
@@ -71,6 +72,19 @@ static Builds installed_as_locked(const LockUpdate *update, Builds locked)
     return builds;
 }
 
+/* A lock says nothing of libraries that none of its builds is for. */
+static void libraries_narrow(Arena *arena, const Host *known, LockProfile *profile)
+{
+    Host narrowed = {0};
+    FOR_EACH (BuildRef, build, profile->builds) {
+        const char *name = library_pin_of(arena, *build).name;
+        const char *version = name ? library_version_on(known, name) : NULL;
+        if (version)
+            library_pin_set(arena, &narrowed, (LibraryPin){name, version});
+    }
+    profile->host.libraries = narrowed.libraries;
+}
+
 /* Builds that were picked for the profile's machine may stay. Others only decide the registry. */
 static bool profile_pick(LockUpdate *update, Context *context, bool is_here, LockProfile *profile,
                          Error *err)
@@ -97,6 +111,7 @@ static bool profile_pick(LockUpdate *update, Context *context, bool is_here, Loc
                           host_triple(context->arena, &profile->host));
     choices_explain(&resolver, profile->name);
     builds_sort(&profile->builds);
+    libraries_narrow(context->arena, context->host, profile);
     return true;
 }
 
@@ -118,10 +133,16 @@ static const char *name_unique(Arena *arena, const char *name, TextList taken)
     return unique;
 }
 
+static Bytes machine_facts(Arena *arena, Host host)
+{
+    host.libraries = (TextList){0};
+    return json_canonical(arena, profile_json(arena, &host));
+}
+
+/* A machine stays the same one when pip changes a library on it. */
 static bool hosts_equal(Arena *arena, const Host *a, const Host *b)
 {
-    return bytes_equal(json_canonical(arena, profile_json(arena, a)),
-                       json_canonical(arena, profile_json(arena, b)));
+    return bytes_equal(machine_facts(arena, *a), machine_facts(arena, *b));
 }
 
 /* Each is named for its file, and replaces any profile of that name with other facts. */
@@ -147,6 +168,8 @@ static bool host_files_add(LockUpdate *update, Error *err)
                        "profile `%s` was %s; give the file another name to keep both", name,
                        host_triple(arena, &previous->host));
             *previous = (LockProfile){name, .host = *host};
+        } else {
+            previous->host.libraries = host->libraries;
         }
     }
     return true;
@@ -165,6 +188,7 @@ static bool own_profile_add(LockUpdate *update, Error *err)
             return true;
         LIST_PUSH(arena, &names, profile->name);
     }
+    lockfile_find_libraries(context, lock);
     const LockProfile *fitting_profile = lockfile_profile_for(arena, lock, host);
     if (context->host_settings.count == 0 && fitting_profile &&
         (fitting_profile->host.gpus.count || !host->gpus.count))
@@ -262,6 +286,14 @@ static bool label_check(Arena *arena, const LockProfile *profile, Error *err)
     return fail_while(err, "could not lock profile `%s`", profile->name);
 }
 
+/* This machine's profile follows the libraries that are here, and keeps those that are not. */
+static void libraries_follow(Context *context, LockProfile *profile, Context *picking)
+{
+    FOR_EACH (Text, text, context->host->libraries)
+        library_pin_set(context->arena, &profile->host, library_pin_split(context->arena, *text));
+    picking->host_to_complete = &profile->host;
+}
+
 bool profiles_lock(LockUpdate *update, Error *err)
 {
     Context *context = update->context, other;
@@ -269,11 +301,15 @@ bool profiles_lock(LockUpdate *update, Error *err)
     if ((is_for_here && !context_need_host(context, err)) || !stored_profiles_add(update, err) ||
         !host_files_add(update, err))
         return false;
+    lockfile_find_libraries(context, update->lock);
     FOR_EACH (LockProfile, profile, update->lock->profiles) {
         bool is_here = is_this_machine(update, &profile->host);
         if (!(is_here || label_check(context->arena, profile, err)) ||
-            !context_for_host(context, &profile->host, &other, err) ||
-            !profile_pick(update, &other, is_here, profile, err))
+            !context_for_host(context, &profile->host, &other, err))
+            return false;
+        if (is_here)
+            libraries_follow(context, profile, &other);
+        if (!profile_pick(update, &other, is_here, profile, err))
             return false;
     }
     if (is_for_here && !own_profile_add(update, err))
