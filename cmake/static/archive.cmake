@@ -1,12 +1,13 @@
-# libarchive as a reader of compressed tars and a writer of tar, zstd and zip. It never touches the
-# disk.
+# libarchive as a reader of compressed tars and zips, and a writer of tar, zstd and zip. It never
+# touches the disk.
 set(folder ${SOURCES}/libarchive/libarchive)
 set(sources
     acl check_magic entry entry_copy_stat entry_sparse entry_stat entry_strmode entry_xattr options
     random string string_sprintf util virtual
     read read_open_memory read_set_options read_support_filter_none read_support_filter_zstd
     read_support_filter_gzip read_support_filter_bzip2 read_support_filter_xz
-    read_support_filter_compress read_support_format_tar
+    read_support_filter_compress read_support_format_tar read_support_format_zip
+    read_add_passphrase ppmd8 rb
     write write_add_filter_none write_add_filter_zstd write_set_format_pax
     write_set_format_gnutar write_set_format_ustar write_set_options
     write_set_format_zip write_set_passphrase cryptor hmac)

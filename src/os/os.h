@@ -3,8 +3,8 @@
  * Paths are UTF-8 with forward slashes. One that a user wrote may be in the platform's own form:
  * everything here takes that, and os_absolute_path makes it fit for base/path.h.
  *
- * Nothing here offers file modes, fork or a shell, and nothing replaces a file that a running
- * program may have loaded: Windows has no such thing, or refuses it. */
+ * Nothing here offers fork, a shell or any file mode but the run bit, and nothing replaces a file
+ * that a running program may have loaded: Windows has no such thing, or refuses it. */
 #pragma once
 
 #include "base/error.h"
@@ -169,6 +169,10 @@ void os_copy_permissions(const char *from, OsFile *to);
 bool os_has_fewer_readers(const char *path, const char *model);
 /* Lets them read it, and if `is_deep` all that is in it. Follows no link. */
 bool os_add_readers(const char *path, const char *model, bool is_deep, Error *err);
+/* Whether a file has its owner's run bit. On Windows none has. */
+bool os_is_executable(const char *path);
+/* Lets those who may read the file run it. On Windows it does nothing. */
+bool os_make_executable(const char *path, Error *err);
 
 /* ---- Locks ---- */
 

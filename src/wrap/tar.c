@@ -86,6 +86,7 @@ bool tar_next_entry(TarReader *reader, TarEntry *entry, Error *err)
     entry->size = (uint64_t)archive_entry_size(header);
     entry->is_regular_file = archive_entry_filetype(header) == AE_IFREG &&
                              !archive_entry_hardlink(header) && !archive_entry_symlink(header);
+    entry->is_executable = archive_entry_perm(header) & 0100;
     return true;
 }
 
@@ -158,20 +159,26 @@ bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **
     return ok;
 }
 
-bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err)
+bool tar_add_entry(TarWriter *writer, const char *path, uint64_t size, bool is_executable,
+                   Error *err)
 {
     struct archive_entry *header = archive_entry_new();
     if (!header)
         return fail(err, "libarchive ran out of memory");
     archive_entry_set_pathname(header, path);
     archive_entry_set_filetype(header, AE_IFREG);
-    archive_entry_set_perm(header, 0644);
+    archive_entry_set_perm(header, is_executable ? 0755 : 0644);
     archive_entry_set_size(header, (la_int64_t)size);
     if (writer->time)
         archive_entry_set_mtime(header, (time_t)writer->time, 0);
     bool ok = check_write(writer, archive_write_header(writer->stream.archive, header), err);
     archive_entry_free(header);
     return ok;
+}
+
+bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err)
+{
+    return tar_add_entry(writer, path, size, false, err);
 }
 
 static bool put_in_tar(void *state, Bytes piece, Error *err)

@@ -9,7 +9,7 @@ typedef struct TarReader TarReader;
 typedef struct {
     const char *path; /* NULL after the last entry; lasts until the next */
     uint64_t size;
-    bool is_regular_file;
+    bool is_regular_file, is_executable;
 } TarEntry;
 
 /* An error of the source comes back as it is. */
@@ -34,6 +34,9 @@ bool tar_writer_open(Arena *arena, ByteSink sink, TarFormat format, TarWriter **
 bool tar_add_file(TarWriter *writer, const char *path, Bytes contents, Error *err);
 /* Exactly `size` bytes must follow, through the sink. */
 bool tar_add_header(TarWriter *writer, const char *path, uint64_t size, Error *err);
+/* The same, for a file that may have the run bit. */
+bool tar_add_entry(TarWriter *writer, const char *path, uint64_t size, bool is_executable,
+                   Error *err);
 ByteSink sink_into_tar(TarWriter *writer);
 bool tar_writer_finish(TarWriter *writer, Error *err);
 void tar_writer_close(TarWriter *writer);

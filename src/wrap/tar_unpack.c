@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -28,12 +29,13 @@ static bool fail_reading(const TarUnpacker *unpacker, Error *err)
     return fail(err, "%s", cause ? cause : "libarchive gave no reason");
 }
 
-/* On Windows, libarchive gives a pax name whole only as UTF-16. Elsewhere it keeps the bytes. */
+/* On Windows, libarchive gives a pax or zip name whole only as UTF-16. */
 static const char *name_choose(const TarUnpacker *unpacker, Arena *arena, const char *bytes,
                                const wchar_t *wide)
 {
+    int format = archive_format(unpacker->archive);
     if (WCHAR_MAX > 0xFFFF || !wide ||
-        archive_format(unpacker->archive) != ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE)
+        (format != ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE && format != ARCHIVE_FORMAT_ZIP))
         return bytes;
     Buffer utf16 = {.arena = arena};
     Bytes utf8;
@@ -47,7 +49,7 @@ static const char *name_choose(const TarUnpacker *unpacker, Arena *arena, const 
 static bool path_find(Arena *arena, const char *folder, const char *name, const char **path,
                       Error *err)
 {
-    char *below = text_copy(arena, name ? name : "");
+    char *below = text_copy(arena, name);
     if (strlen(below) > PATH_LIMIT)
         return fail(err, "it holds a path of more than %d bytes", PATH_LIMIT);
     for (char *at = below; (at = strchr(at, '\\'));)
@@ -72,22 +74,26 @@ static bool contents_write(TarUnpacker *unpacker, uint64_t size, OsFile *file, E
     for (la_ssize_t got; (got = archive_read_data(unpacker->archive, block, sizeof block));) {
         if (got < 0)
             return fail_reading(unpacker, err);
+        written += (uint64_t)got;
+        if (written > size)
+            return fail(err, "it holds a file that is larger than it says");
         if (!os_write(file, (Bytes){block, (size_t)got}, err))
             return false;
-        written += (uint64_t)got;
     }
     /* libarchive gives nothing for a sparse file that is all hole. */
     return written >= size || (os_seek(file, size - 1, err) && os_write(file, (Bytes){"", 1}, err));
 }
 
-static bool file_write(TarUnpacker *unpacker, const char *path, uint64_t size, Error *err)
+static bool file_write(TarUnpacker *unpacker, const char *path, struct archive_entry *entry,
+                       Error *err)
 {
+    uint64_t size = (uint64_t)archive_entry_size(entry);
     OsFile file;
     if (!size_count(unpacker, size, err) || !os_create(path, OS_SHARED, &file, err))
         return false;
     bool ok = contents_write(unpacker, size, &file, err);
     os_close(&file);
-    return ok;
+    return ok && (!(archive_entry_perm(entry) & 0100) || os_make_executable(path, err));
 }
 
 /* Of two entries with one name the later counts, and a hard link becomes a copy. */
@@ -100,6 +106,8 @@ static bool entry_unpack(TarUnpacker *unpacker, Arena *scratch, struct archive_e
                                        archive_entry_hardlink_w(entry));
     const char *target = name_choose(unpacker, scratch, archive_entry_symlink(entry),
                                      archive_entry_symlink_w(entry));
+    if (!path)
+        return fail(err, "it holds a name that this system cannot decode");
     if (!path_find(scratch, unpacker->folder, path, &path, err) ||
         (original && !path_find(scratch, unpacker->folder, original, &original, err)))
         return false;
@@ -115,13 +123,14 @@ static bool entry_unpack(TarUnpacker *unpacker, Arena *scratch, struct archive_e
             target = text_equal(link->path, original) ? link->target : target;
     if (original && !target)
         return size_count(unpacker, os_look(original).size, err) &&
-               os_copy_file(original, path, err);
+               os_copy_file(original, path, err) &&
+               (!os_is_executable(original) || os_make_executable(path, err));
     if (target)
         LIST_PUSH(
             unpacker->arena, &unpacker->links,
             (SymbolicLink){text_copy(unpacker->arena, path), text_copy(unpacker->arena, target)});
     return target || archive_entry_filetype(entry) != AE_IFREG ||
-           file_write(unpacker, path, (uint64_t)archive_entry_size(entry), err);
+           file_write(unpacker, path, entry, err);
 }
 
 static bool entries_unpack(TarUnpacker *unpacker, Error *err)
@@ -157,7 +166,13 @@ static bool links_make(const TarUnpacker *unpacker, Error *err)
     return true;
 }
 
-bool tar_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+bool tar_is_zip(Bytes tar)
+{
+    return bytes_start_with(tar, bytes_of("PK\3\4")) || bytes_start_with(tar, bytes_of("PK\5\6"));
+}
+
+/* A zip is read by the list at its end, as pip reads it. Only that list has the modes. */
+static void formats_enable(struct archive *archive, bool is_zip)
 {
     static int (*const enablers[])(struct archive *) = {
         archive_read_support_format_tar,   archive_read_support_filter_gzip,
@@ -165,16 +180,34 @@ bool tar_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
         archive_read_support_filter_lzma,  archive_read_support_filter_lzip,
         archive_read_support_filter_zstd,  archive_read_support_filter_compress,
     };
+    if (is_zip)
+        archive_read_support_format_zip_seekable(archive);
+    for (size_t i = 0; !is_zip && i < COUNT_OF(enablers); i++)
+        enablers[i](archive);
+}
+
+static bool all_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+{
     TarUnpacker unpacker = {arena, archive_read_new(), folder,
                             .bytes_left = (uint64_t)SIZE_LIMIT_GIB << 30};
     if (!unpacker.archive)
         return fail(err, "libarchive could not start");
-    for (size_t i = 0; i < COUNT_OF(enablers); i++)
-        enablers[i](unpacker.archive);
+    formats_enable(unpacker.archive, tar_is_zip(tar));
     bool ok = (archive_read_open_memory(unpacker.archive, tar.data, tar.size) == ARCHIVE_OK ||
                fail_reading(&unpacker, err)) &&
               os_make_folders(folder, err) && entries_unpack(&unpacker, err) &&
               links_make(&unpacker, err);
     archive_read_free(unpacker.archive);
+    return ok;
+}
+
+/* libarchive drops a zip's name that the locale cannot spell. */
+bool tar_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
+{
+    const char *earlier = text_copy(arena, setlocale(LC_CTYPE, NULL));
+    if (tar_is_zip(tar) && !setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "en_US.UTF-8");
+    bool ok = all_unpack(arena, tar, folder, err);
+    setlocale(LC_CTYPE, earlier);
     return ok;
 }

@@ -4,9 +4,12 @@ import hashlib
 import http.server
 import io
 import lzma
+import stat
+import struct
 import subprocess
 import tarfile
 import threading
+import zipfile
 from functools import partial
 
 import pytest
@@ -31,6 +34,17 @@ def tar_of(*entries, mode="w", **options):
                 entry.type, entry.linkname = rest[0], str(rest[1])
             entry.size = len(contents)
             tar.addfile(entry, io.BytesIO(contents))
+    return packed.getvalue()
+
+
+def zip_of(*entries, compression=zipfile.ZIP_DEFLATED):
+    """Each entry is a name, its contents, and perhaps a mode."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, contents, *mode in entries:
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = sum(mode) << 16
+            archive.writestr(entry, contents, compression)
     return packed.getvalue()
 
 
@@ -143,3 +157,49 @@ def test_a_download_that_is_too_large_or_no_whole_tar_is_refused(maintainer, rec
         (b"", "takes a tar"),
     ]:
         assert words in maintainer.qpkg("build", recipe_of(download), code=1, PATH="").stderr
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_zip_is_taken_as_a_tar_is(maintainer, recipe_of, compression):
+    download = zip_of(
+        ("top/", b"", stat.S_IFDIR | 0o755),
+        ("top/a", b"one" * 100_000),
+        ("top/empty", b""),
+        ("top/.unread/é 名", b"two", stat.S_IFREG | 0o755),
+        ("top/link", ".unread/é 名", stat.S_IFLNK | 0o777),
+        compression=compression,
+    )
+    files = {"a": b"one" * 100_000, "empty": b"", "link": b"two"}
+    assert data_built(maintainer, recipe_of(download)) == files
+
+
+def test_a_wheels_paths_start_at_its_top(maintainer, recipe_of):
+    download = zip_of(("lib/a", b"a"), ("lib-1.0.dist-info/METADATA", b""))
+    assert data_built(maintainer, recipe_of(download, ["lib/a"])) == {"a": b"a"}
+
+
+def test_a_tar_that_ends_with_a_zip_is_a_tar(maintainer, recipe_of):
+    inner = zip_of(("inner", b"a"))
+    assert data_built(maintainer, recipe_of(tar_of(("a.zip", inner)))) == {"a.zip": inner}
+
+
+def test_a_zip_that_lies_or_leads_outside_is_refused(maintainer, recipe_of, tmp_path):
+    mine = write(tmp_path / "mine/file", "mine")
+    link = ("a", str(mine.parent), stat.S_IFLNK | 0o777)
+    large = zip_of(("a", bytes(1 << 20)))
+    stored = zip_of(("a", b"contents"), compression=zipfile.ZIP_STORED)
+    for download, words in [
+        (zip_of(("../" * 30 + str(mine).lstrip("/"), b"theirs")), "not inside it"),
+        (zip_of(link, ("a/file", b"theirs")), "could not create the link"),
+        (large.replace(struct.pack("<I", 1 << 20), struct.pack("<I", 9)), "larger than it says"),
+        (stored.replace(b"contents", b"Contents"), "CRC"),
+        (large[:-30], "a zip or a wheel"),
+    ]:
+        assert words in maintainer.qpkg("build", recipe_of(download), code=1, PATH="").stderr
+        assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "mine"
+
+
+def test_a_run_bit_changes_no_archive_of_the_other_kinds(maintainer, recipe_of):
+    built = maintainer.make(recipe_of(zip_of(("a", b"a", stat.S_IFREG | 0o755))), PATH="")
+    with tarfile.open(f"{built['path']}.sources.tar") as tar:
+        assert {entry.mode for entry in tar} == {0o644}

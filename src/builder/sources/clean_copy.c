@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+enum { FOLDER_LIMIT = 100000 };
+
 /* A wide pattern must not match what earlier builds have written. */
 static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList patterns,
                         TextList *paths, Error *err)
@@ -53,12 +55,15 @@ typedef struct {
     const CompilerInputs *inputs;
     const char *folder;
     const char *download_top; /* a download's links may not lead out of this folder; else NULL */
+    bool keeps_run_bit;       /* only a project's own build runs files of its sources */
+    int folder_count;
     TextList paths;
 } CleanCopy;
 
 static bool copy_add(CleanCopy *copy, const char *from, const char *path, Error *err)
 {
     Arena *arena = copy->arena;
+    const char *to = path_join(arena, copy->folder, path);
     if (text_list_has(copy->paths, path))
         return true;
     if (copy->download_top && !text_starts_with(os_real_path(arena, from), copy->download_top))
@@ -66,7 +71,37 @@ static bool copy_add(CleanCopy *copy, const char *from, const char *path, Error 
     if (os_is_file(from) && !secret_check_file(from, from, err))
         return fail_with_hint(err, "keep it elsewhere, or narrow the pattern that matches it");
     LIST_PUSH(arena, &copy->paths, path);
-    return os_copy_file_with_folders(arena, from, path_join(arena, copy->folder, path), err);
+    return os_copy_file_with_folders(arena, from, to, err) &&
+           (!copy->keeps_run_bit || !os_is_executable(from) || os_make_executable(to, err));
+}
+
+/* Every file below `path`. A link to a folder is followed, unless it is one of the real folders in
+ * `above`, which lead here. */
+static bool folder_list(CleanCopy *copy, const char *root, const char *path, TextList above,
+                        TextList *paths, Error *err)
+{
+    Arena *arena = copy->arena;
+    const char *folder = os_real_path(arena, path_join(arena, root, path));
+    TextList names, chain = {0};
+    if (!folder || text_list_has(above, folder))
+        return true;
+    if (!text_starts_with(text_format(arena, "%s/", folder), copy->download_top))
+        return fail(err, "`%s` is a link that leads out of the download", path);
+    if (++copy->folder_count > FOLDER_LIMIT)
+        return fail(err, "with its links followed, it has more than %d folders", FOLDER_LIMIT);
+    if (!os_list_folder(arena, folder, &names, err))
+        return false;
+    text_list_add_all(arena, &chain, above);
+    LIST_PUSH(arena, &chain, folder);
+    FOR_EACH (Text, name, names) {
+        const char *below = text_equal(path, ".") ? *name : path_join(arena, path, *name);
+        OsKind kind = os_look(path_join(arena, folder, *name)).kind;
+        if (kind == OS_FILE)
+            LIST_PUSH(arena, paths, below);
+        else if (kind == OS_FOLDER && !folder_list(copy, root, below, chain, paths, err))
+            return false;
+    }
+    return true;
 }
 
 /* The package is filled from the copy, where a wildcard cannot tell what it left out before. */
@@ -104,7 +139,10 @@ static bool sources_copy(CleanCopy *copy, const BuildJob *origin, const BuildJob
     WildcardFilter filter = {arena, real ? real : from, origin->work,
                              .is_download = copy->download_top != NULL};
     TextList paths = {0};
-    if (!sources_list(origin, copy->inputs, &filter, &paths, err))
+    bool is_whole = copy->download_top && origin->recipe.kind == RECIPE_WHEEL &&
+                    !origin->recipe.source.files.count;
+    if (is_whole ? !folder_list(copy, from, ".", (TextList){0}, &paths, err)
+                 : !sources_list(origin, copy->inputs, &filter, &paths, err))
         return false;
     FOR_EACH (Text, path, paths)
         if (!copy_add(copy, path_join(arena, from, *path),
@@ -138,6 +176,7 @@ static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *
 {
     Arena *arena = copy->arena;
     NamedFiles files = {0};
+    TextList executables = {0};
     uint64_t size = KIB;
     text_list_sort(&copy->paths);
     FOR_EACH (Text, path, copy->paths)
@@ -153,25 +192,32 @@ static bool copy_pack(CleanCopy *copy, const Events *events, Bytes *tar, Error *
                           &file.contents, err))
             return false;
         LIST_PUSH(arena, &files, file);
+        if (copy->keeps_run_bit && os_is_executable(path_join(arena, copy->folder, *path)))
+            LIST_PUSH(arena, &executables, *path);
     }
-    return plain_tar_print(arena, files, tar, err);
+    return plain_tar_print_modes(arena, files, executables, tar, err);
 }
 
 static bool published_unpack(Arena *arena, Bytes tar, const char *folder, Error *err)
 {
     NamedFiles files;
-    if (!plain_tar_parse(arena, tar, &files, err))
+    TextList executables;
+    if (!plain_tar_parse_modes(arena, tar, &files, &executables, err))
         return false;
     FOR_EACH (const NamedFile, file, files)
         if (!text_equal(path_inside(arena, file->path), file->path))
             return fail_as(err, ERROR_UNTRUSTED, "its sources hold the path `%s`", file->path);
-    return os_create_files(arena, folder, files, err);
+    bool ok = os_create_files(arena, folder, files, err);
+    FOR_EACH (Text, path, executables)
+        ok = ok && os_make_executable(path_join(arena, folder, *path), err);
+    return ok;
 }
 
 bool clean_copy_make(BuildJob *job, const CompilerInputs *inputs, Bytes *tar, Error *err)
 {
     Arena *arena = job->arena;
-    CleanCopy copy = {arena, inputs, .folder = path_join(arena, job->work, "recipe")};
+    CleanCopy copy = {arena, inputs, .folder = path_join(arena, job->work, "recipe"),
+                      .keeps_run_bit = job->recipe.kind == RECIPE_WHEEL};
     BuildJob origin = *job;
     *tar = job->recipe.source.published_tar;
     job->recipe_folder = copy.folder;

@@ -34,9 +34,10 @@ static bool download_unpack(const BuildJob *job, const char *path, const char *f
     Bytes contents;
     if (!os_map_file(path, &contents, err))
         return false;
-    bool ok = digest_check(job, contents, err) &&
-              (tar_unpack(job->arena, contents, folder, err) ||
-               fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz"));
+    bool ok =
+        digest_check(job, contents, err) &&
+        (tar_unpack(job->arena, contents, folder, err) ||
+         fail_with_hint(err, "`source.url` takes a tar, such as a .tar.gz, a zip or a wheel"));
     os_unmap_file(contents);
     return ok;
 }
@@ -52,6 +53,7 @@ bool download_sources(const BuildJob *job, const char **top, Error *err)
         return fail_while(err, "could not take the sources from %s",
                           url_shown(arena, job->recipe.source.url));
     const char *only = names.count == 1 ? path_join(arena, *top, names.items[0]) : NULL;
+    /* A wheel always has its `.dist-info` beside its modules. */
     if (only && os_is_folder(only) && !os_is_link(arena, only))
         *top = only;
     return true;

@@ -1,6 +1,7 @@
 #include "os/posix/permissions.h"
 
 #include "os/os.h"
+#include "os/posix/failure.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,4 +60,18 @@ void os_copy_permissions(const char *from, OsFile *to)
     unsigned others = status.st_mode & 0006U,
              group = has_group ? status.st_mode & 0060U : others << 3;
     fchmod(handle, (mode_t)(0600 | group | others));
+}
+
+bool os_is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
+}
+
+bool os_make_executable(const char *path, Error *err)
+{
+    struct stat status;
+    return (stat(path, &status) == 0 &&
+            chmod(path, (mode_t)((status.st_mode & 0777U) | (status.st_mode & 0444U) >> 2)) == 0) ||
+           fail_errno(err, "set the run bit of", path);
 }

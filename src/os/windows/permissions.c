@@ -33,3 +33,16 @@ bool os_add_readers(const char *path, const char *model, bool is_deep, Error *er
     (void)err;
     return true;
 }
+
+bool os_is_executable(const char *path)
+{
+    (void)path;
+    return false;
+}
+
+bool os_make_executable(const char *path, Error *err)
+{
+    (void)path;
+    (void)err;
+    return true;
+}
