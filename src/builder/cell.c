@@ -18,8 +18,9 @@ static bool is_for_kind(const Recipe *recipe, const Cell *cell)
     bool is_stable = requirement_text(recipe->build.needs, "torch_stable");
     if (recipe->is_pure || !cell->os)
         return recipe->is_pure && !cell->os;
+    /* A project's own build needs a Python, which only the cells with torch have. */
     return cell->torch ? recipe->uses_torch && cell->torch->is_stable == is_stable
-                       : !recipe->uses_torch;
+                       : !recipe->uses_torch && recipe->kind != RECIPE_WHEEL;
 }
 
 /* The first key of `requires` that the cell contradicts, or NULL. */
@@ -59,6 +60,8 @@ static const char *cell_mismatch(Arena *arena, const Recipe *recipe, const Cell 
                    : "its `cuda` part is not `optional`, so it has no build for the CPU";
     if (cell->cuda && requirements_gpu_code(arena, recipe, cell->cuda->code).sm.count == 0)
         return text_format(arena, "its `oldest_gpu` is newer than every GPU of `%s`", cell->id);
+    if (cell->cuda && recipe->uses_cuda && !requirements_cell_recipe(arena, recipe, cell).uses_cuda)
+        return text_format(arena, "the `gpus` of its extensions name no GPU of `%s`", cell->id);
     const char *key = contradiction(recipe->build.needs, cell);
     return key ? text_format(arena, "its `requires.%s` rules out the cell `%s`", key, cell->id)
                : NULL;

@@ -1,5 +1,6 @@
 #include "builder/requirements.h"
 
+#include "builder/narrow.h"
 #include "model/gpu.h"
 
 #include <inttypes.h>
@@ -92,11 +93,20 @@ Requirements requirements_for_host(Arena *arena, const Recipe *recipe, const Hos
     return needs;
 }
 
+Recipe requirements_cell_recipe(Arena *arena, const Recipe *recipe, const Cell *cell)
+{
+    if (!cell->cuda)
+        return narrow_recipe(arena, recipe, NULL);
+    CudaCode code = requirements_gpu_code(arena, recipe, cell->cuda->code);
+    return narrow_recipe(arena, recipe, &code);
+}
+
 Requirements requirements_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell)
 {
     Host host = host_of_cell(cell);
-    Requirements needs = requirements_for_host(arena, recipe, &host);
-    if (cell->cuda && (recipe->has_gpu_code || !recipe->uses_torch))
+    Recipe built = requirements_cell_recipe(arena, recipe, cell);
+    Requirements needs = requirements_for_host(arena, &built, &host);
+    if (cell->cuda && (built.has_gpu_code || !recipe->uses_torch))
         requirement_set(
             arena, &needs,
             (Requirement){"cuda", SHAPE_CUDA,

@@ -10,6 +10,8 @@ Requirements requirements_for_host(Arena *arena, const Recipe *recipe, const Hos
 Requirements requirements_for_cell(Arena *arena, const Recipe *recipe, const Cell *cell);
 /* The part of what a compiler offers that the recipe wants. */
 CudaCode requirements_gpu_code(Arena *arena, const Recipe *recipe, CudaCode offered);
+/* The part of the recipe that the cell builds. */
+Recipe requirements_cell_recipe(Arena *arena, const Recipe *recipe, const Cell *cell);
 
 /* Tells a version's builds apart, as `linux-x86_64-torch2.5-cp311-cuda12`. Nothing parses it. */
 const char *requirements_label(Arena *arena, const Recipe *recipe, Requirements needs);

@@ -1,21 +1,41 @@
 /* The `extensions` of a recipe. */
+#include "format/recipe_extensions.h"
+
 #include "format/recipe_parts.h"
-
 #include "model/name.h"
+#include "model/normalise.h"
 
-static bool has_cuda_source(TextList patterns)
+bool recipe_extension_has_gpu_code(const RecipeExtension *extension)
 {
-    FOR_EACH (Text, pattern, patterns)
+    FOR_EACH (Text, pattern, extension->sources)
         if (text_ends_with(*pattern, ".cu"))
             return true;
     return false;
+}
+
+static void variant_read(Reader *reader, const Json *object, RecipeExtension *extension)
+{
+    TextList gpus = read_texts(reader, object, "gpus", OPTIONAL);
+    extension->is_variant = read_flag(reader, object, "variant", OPTIONAL);
+    FOR_EACH (Text, gpu, gpus) {
+        const char *capability = normalise_gpu(reader->arena, *gpu);
+        if (capability)
+            text_list_add_once(reader->arena, &extension->gpus, capability);
+        else
+            reader_fail(reader, json_get(object, "gpus"), "has `%s`, which should look like 9.0",
+                        *gpu);
+    }
+    if (gpus.count && !extension->uses_cuda)
+        reader_fail(reader, object, "has `gpus`, and no `.cu` source");
+    if (gpus.count && !extension->is_variant)
+        reader_fail(reader, object, "has `gpus`, so it needs `\"variant\": true`");
 }
 
 static RecipeExtension extension_read(Reader *reader, const Json *object)
 {
     reader_allow_words(reader, object,
                        "module sources include flags cuda_flags link_flags "
-                       "gcc_flags msvc_flags python_module cuda");
+                       "gcc_flags msvc_flags python_module cuda variant gpus");
     RecipeExtension extension = {.module = read_text(reader, object, "module", REQUIRED)};
     extension.sources = read_texts(reader, object, "sources", REQUIRED);
     extension.include = read_texts(reader, object, "include", OPTIONAL);
@@ -27,7 +47,8 @@ static RecipeExtension extension_read(Reader *reader, const Json *object)
     extension.is_python_module =
         !json_get(object, "python_module") || read_flag(reader, object, "python_module", REQUIRED);
     extension.uses_cuda =
-        read_flag(reader, object, "cuda", OPTIONAL) || has_cuda_source(extension.sources);
+        read_flag(reader, object, "cuda", OPTIONAL) || recipe_extension_has_gpu_code(&extension);
+    variant_read(reader, object, &extension);
     if (!name_is_module(extension.module))
         reader_fail(reader, object, "needs a `module` that Python can import, as `fastconv.ops`");
     if (extension.sources.count == 0)
@@ -50,8 +71,10 @@ void recipe_extensions_read(Reader *reader, Recipe *recipe)
                         "`\"python_module\": false` or `requires.python_abi3`");
         recipe->uses_torch = true;
         recipe->uses_cuda = recipe->uses_cuda || extension.uses_cuda;
-        recipe->has_gpu_code = recipe->has_gpu_code || has_cuda_source(extension.sources);
+        recipe->has_gpu_code = recipe->has_gpu_code || recipe_extension_has_gpu_code(&extension);
         LIST_PUSH(reader->arena, &recipe->extensions, extension);
     }
     recipe->needs_gpu = recipe->uses_cuda;
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions)
+        recipe->needs_gpu = recipe->needs_gpu && extension->uses_cuda;
 }

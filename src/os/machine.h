@@ -8,6 +8,10 @@
 
 /* Those that the processor has and the operating system has enabled. */
 TextList os_cpu_features(Arena *arena);
+/* At least 1. It heeds this process's affinity, and the quota of a container or a batch job. */
+size_t os_processor_count(Arena *arena);
+/* The bytes that its children could have without swapping, within such a quota. */
+uint64_t os_available_memory(Arena *arena);
 
 /* NULL on any other system. */
 const char *os_macos_version(Arena *arena);

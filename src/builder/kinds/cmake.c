@@ -5,6 +5,7 @@
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags.h"
 #include "builder/toolchain/flags_cpu.h"
+#include "builder/toolchain/parallel.h"
 #include "builder/toolchain/setup.h"
 #include "builder/toolchain/torch.h"
 #include "format/cmake.h"
@@ -163,7 +164,8 @@ static bool project_build(const BuildJob *job, const char *folder, Manifest *man
 {
     Arena *arena = job->arena;
     OsCommand configure = {0};
-    if (!cmake_start(job, &configure, err) ||
+    size_t jobs;
+    if (!parallel_job_count(job, &jobs, err) || !cmake_start(job, &configure, err) ||
         !(job->recipe.uses_torch ? torch_add : plain_add)(job, &configure, manifest, err))
         return false;
     /* A compiler can be given with arguments, which no target lists among its flags. */
@@ -176,7 +178,8 @@ static bool project_build(const BuildJob *job, const char *folder, Manifest *man
                   "--trace-redirect=" TRACE_NAME);
     const char *cmake = configure.arguments.items[0];
     OsCommand build = {.variables = configure.variables}, install = build;
-    build.arguments = TEXT_LIST(cmake, "--build", "build", "--config", "Release");
+    build.arguments = TEXT_LIST(cmake, "--build", "build", "--config", "Release", "--parallel",
+                                text_format(arena, "%zu", jobs));
     install.arguments =
         TEXT_LIST(cmake, "--install", "build", "--config", "Release", "--prefix", folder);
     if (!cmake_run(job, &configure, "configuring with CMake", err) ||

@@ -2,11 +2,14 @@
 #include "builder/kinds/kinds.h"
 
 #include "base/path.h"
+#include "builder/narrow.h"
 #include "builder/sources/glob.h"
 #include "builder/toolchain/cpu.h"
 #include "builder/toolchain/flags_msvc.h"
 #include "builder/toolchain/msvc.h"
+#include "builder/toolchain/parallel.h"
 #include "builder/toolchain/torch.h"
+#include "format/recipe_extensions.h"
 
 #include <string.h>
 
@@ -30,7 +33,7 @@ static const OptionSyntax gcc = {
 };
 static const OptionSyntax msvc = {
     .compile = "/c /nologo /O2 /MD /EHsc /bigobj /utf-8 /Brepro",
-    .nvcc = "--use-local-env -Xcompiler=/MD,/EHsc,/bigobj,/utf-8,/Brepro",
+    .nvcc = "--use-local-env -Xcompiler=/MD,/EHsc,/bigobj,/utf-8,/Brepro,/Zc:preprocessor",
     .standard = "/std:c++",
     .system_include = "-I",
     .object = "/Fo",
@@ -46,8 +49,9 @@ typedef struct {
     const TorchSettings *torch;
     const OptionSyntax *syntax;
     const RecipeExtension *extension;
-    const char *name;                       /* the last part of its module's */
+    const char *stem;                       /* its path in the package, without a suffix */
     TextList flags, cuda_flags, link_flags; /* the extension's, as this toolchain takes them */
+    TextList objects;
 } ExtensionBuild;
 
 static void words_add(Arena *arena, TextList *arguments, const char *words)
@@ -89,7 +93,11 @@ static bool flags_choose(ExtensionBuild *build, Error *err)
 static void preprocessor_options_add(const ExtensionBuild *build, TextList *arguments)
 {
     Arena *arena = build->job->arena;
-    LIST_PUSH(arena, arguments, text_format(arena, "-DTORCH_EXTENSION_NAME=%s", build->name));
+    LIST_PUSH(arena, arguments,
+              text_format(arena, "-DTORCH_EXTENSION_NAME=%s", path_name(build->stem)));
+    if (build->extension->uses_cuda &&
+        requirement_text(build->job->recipe.build.needs, "torch_stable"))
+        LIST_PUSH(arena, arguments, "-DUSE_CUDA");
     text_list_add_prefixed(arena, arguments, "-D", build->torch->defines);
     text_list_add_prefixed(arena, arguments, "-I", build->extension->include);
     FOR_EACH (Text, folder, build->torch->include)
@@ -117,15 +125,16 @@ static TextList nvcc_command(const ExtensionBuild *build, const char *paths, con
     const TorchSettings *torch = build->torch;
     TextList arguments = {0};
     bool has_standard = false;
+    Nvcc nvcc = torch->nvcc;
+    nvcc.code = narrow_gpu_code(arena, build->extension, nvcc.code);
     TEXT_LIST_ADD(arena, &arguments, torch->nvcc.program, "-c", "-O2", "--expt-relaxed-constexpr",
-                  "--threads=0", text_format(arena, "-Xcompiler=%s", paths), "-o", object);
+                  text_format(arena, "-Xcompiler=%s", paths), "-o", object);
     words_add(arena, &arguments, build->syntax->nvcc);
     text_list_add_all(arena, &arguments, torch->nvcc_host);
-    text_list_add_all(arena, &arguments,
-                      nvcc_object_options(arena, &torch->nvcc, path_name(object)));
+    text_list_add_all(arena, &arguments, nvcc_object_options(arena, &nvcc, path_name(object)));
     text_list_add_prefixed(arena, &arguments, "-D", torch->cuda_defines);
     preprocessor_options_add(build, &arguments);
-    text_list_add_all(arena, &arguments, build->cuda_flags);
+    text_list_add_all(arena, &arguments, nvcc_flags_without_threads(arena, build->cuda_flags));
     FOR_EACH (Text, flag, build->cuda_flags)
         has_standard = has_standard || strstr(*flag, "-std=");
     if (!has_standard)
@@ -134,19 +143,19 @@ static TextList nvcc_command(const ExtensionBuild *build, const char *paths, con
 }
 
 /* Compilers run in the source folder on relative paths, so that none of this machine's gets in. */
-static bool source_compile(const ExtensionBuild *build, const char *source, const char *object,
-                           Error *err)
+static bool source_add(const ExtensionBuild *build, const char *source, const char *object,
+                       Compilations *compilations, Error *err)
 {
     const BuildJob *job = build->job;
     OsCommand command = {.folder = job_source_folder(job)};
     const char *paths = text_format(
         job->arena, "@%s", path_between(job->arena, command.folder, build->torch->path_flags));
     bool is_cuda = text_ends_with(source, ".cu");
-    if (is_cuda && !job->recipe.has_gpu_code) {
+    if (is_cuda && !recipe_extension_has_gpu_code(build->extension)) {
         error_set(err, ERROR_OTHER, "`%s` is CUDA, and no pattern of `sources` ends in `.cu`",
                   source);
         return fail_with_hint(
-            err, "give such files a pattern of their own, which makes the recipe one for CUDA");
+            err, "give such files a pattern of their own, which makes the extension one for CUDA");
     }
     command.arguments =
         is_cuda ? nvcc_command(build, paths, object) : cxx_command(build, paths, object);
@@ -157,12 +166,12 @@ static bool source_compile(const ExtensionBuild *build, const char *source, cons
         LIST_PUSH(job->arena, &command.variables,
                   text_format(job->arena, "TMPDIR=%s",
                               path_between(job->arena, command.folder, temporary)));
-    return job_compile(job, &command, source, err);
+    LIST_PUSH(job->arena, compilations, (Compilation){command, source, is_cuda});
+    return true;
 }
 
 /* It writes outside the package, since a linker may leave more than the library. */
-static bool objects_link(const ExtensionBuild *build, TextList objects, const char *path,
-                         Error *err)
+static bool objects_link(const ExtensionBuild *build, const char *path, Error *err)
 {
     Arena *arena = build->job->arena;
     const TorchSettings *torch = build->torch;
@@ -179,7 +188,7 @@ static bool objects_link(const ExtensionBuild *build, TextList objects, const ch
                 LIST_PUSH(arena, arguments, *flag);
     }
     words_add(arena, arguments, build->syntax->link);
-    text_list_add_all(arena, arguments, objects);
+    text_list_add_all(arena, arguments, build->objects);
     text_list_add_prefixed(arena, arguments, build->syntax->library_folder, torch->library_folders);
     text_list_add_all(arena, arguments,
                       torch_libraries(build->job, torch, build->extension->uses_cuda));
@@ -216,44 +225,75 @@ static bool parents_write(Arena *arena, const char *top, const char *stem, Error
     return true;
 }
 
-static bool extension_compile(ExtensionBuild build, const char *top, Error *err)
+static bool sources_add(ExtensionBuild *build, Compilations *compilations, Error *err)
 {
-    Arena *arena = build.job->arena;
-    const RecipeExtension *extension = build.extension;
-    const char *stem =
-        path_join(arena, top, text_join(arena, text_split(arena, extension->module, '.'), "/"));
-    TextList sources, objects = {0};
-    build.name = path_name(stem);
-    if (!glob_expand(build.job, NULL, extension->sources, &sources, err))
+    const BuildJob *job = build->job;
+    TextList sources;
+    if (!glob_expand(job, NULL, build->extension->sources, &sources, err))
         return false;
     FOR_EACH (Text, source, sources) {
         const char *object =
-            text_format(arena, "%s/%s.%zu.o", build.job->work, extension->module, objects.count);
-        LIST_PUSH(arena, &objects, path_between(arena, job_source_folder(build.job), object));
-        if (!source_compile(&build, *source, objects.items[objects.count - 1], err))
+            path_between(job->arena, job_source_folder(job),
+                         text_format(job->arena, "%s/%s.%zu.o", job->work, build->extension->module,
+                                     build->objects.count));
+        LIST_PUSH(job->arena, &build->objects, object);
+        if (!source_add(build, *source, object, compilations, err))
             return false;
     }
+    return true;
+}
+
+static bool extension_link(const ExtensionBuild *build, const char *top, Error *err)
+{
+    Arena *arena = build->job->arena;
+    bool is_module = build->extension->is_python_module;
+    const char *stem = build->stem;
     const char *path =
-        extension->is_python_module
-            ? text_format(arena, "%s%s", stem, build.torch->module_suffix)
-            : text_format(arena, "%s-operators%s", stem, build.syntax->library_suffix);
-    return objects_link(&build, objects, path, err) && parents_write(arena, top, stem, err) &&
-           (extension->is_python_module || loader_module_write(arena, stem, path, err));
+        is_module ? text_format(arena, "%s%s", stem, build->torch->module_suffix)
+                  : text_format(arena, "%s-operators%s", stem, build->syntax->library_suffix);
+    return objects_link(build, path, err) && parents_write(arena, top, stem, err) &&
+           (is_module || loader_module_write(arena, stem, path, err));
+}
+
+/* What a variant needs is for the loader to check, with each call that it would answer. */
+static bool machine_require(const ExtensionBuild *build, Manifest *manifest, Error *err)
+{
+    const BuildJob *job = build->job;
+    const RecipeExtension *extension = build->extension;
+    TextList words = {0};
+    text_list_add_all(job->arena, &words, build->flags);
+    text_list_add_all(job->arena, &words, build->cuda_flags);
+    if (!extension->is_variant)
+        return cpu_require(job, words, manifest, err);
+    FOR_EACH (JitExtension, entry, manifest->build.provides.jit)
+        if (text_equal(entry->module, extension->module))
+            entry->gpus = extension->gpus;
+    return cpu_require_for_module(job, words, extension->module, manifest, err);
 }
 
 static bool extensions_compile(const BuildJob *job, const char *folder, Manifest *manifest,
                                Error *err)
 {
+    Arena *arena = job->arena;
+    const char *top = path_join(arena, folder, "python");
+    LIST(ExtensionBuild) builds = {0};
+    Compilations compilations = {0};
     TorchSettings torch;
     if (!torch_settings_find(job, &torch, manifest, err))
         return false;
     FOR_EACH (const RecipeExtension, extension, job->recipe.extensions) {
         ExtensionBuild build = {job, &torch, torch.is_msvc ? &msvc : &gcc, .extension = extension};
-        if (!flags_choose(&build, err) || !cpu_require(job, build.flags, manifest, err) ||
-            !cpu_require(job, build.cuda_flags, manifest, err) ||
-            !extension_compile(build, path_join(job->arena, folder, "python"), err))
+        build.stem = path_join(arena, top, text_replace(arena, extension->module, ".", "/"));
+        if (!flags_choose(&build, err) || !machine_require(&build, manifest, err) ||
+            !sources_add(&build, &compilations, err))
             return false;
+        LIST_PUSH(arena, &builds, build);
     }
+    if (!parallel_compile(job, compilations, err))
+        return false;
+    FOR_EACH (const ExtensionBuild, build, builds)
+        if (!extension_link(build, top, err))
+            return false;
     return true;
 }
 

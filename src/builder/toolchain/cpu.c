@@ -43,6 +43,17 @@ bool cpu_require(const BuildJob *job, TextList words, Manifest *manifest, Error 
                                          : features_require(job->arena, flags, manifest, err);
 }
 
+bool cpu_require_for_module(const BuildJob *job, TextList words, const char *module,
+                            Manifest *manifest, Error *err)
+{
+    TextList flags = files_expanded(job, words);
+    FOR_EACH (JitExtension, entry, manifest->build.provides.jit)
+        if (text_equal(entry->module, module) &&
+            !flags_cpu_add_features(job->arena, flags, &entry->cpu, err))
+            return false;
+    return true;
+}
+
 bool cpu_require_default(const BuildJob *job, const Cc *cc, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;

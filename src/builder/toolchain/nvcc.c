@@ -59,7 +59,7 @@ static bool gpu_add(Arena *arena, const char *gpu, CudaCode *code, Error *err)
     return true;
 }
 
-static bool own_gpus_choose(const BuildJob *job, CudaCode *code, Error *err)
+bool nvcc_own_gpus(const BuildJob *job, CudaCode *code, Error *err)
 {
     const char *chosen = os_variable(job->arena, "TORCH_CUDA_ARCH_LIST");
     TextList gpus = gpu_list_split(job->arena, chosen ? chosen : "native");
@@ -68,7 +68,15 @@ static bool own_gpus_choose(const BuildJob *job, CudaCode *code, Error *err)
     FOR_EACH (Text, gpu, gpus)
         if (!gpu_add(job->arena, *gpu, code, err))
             return false;
-    if (gpus.count || !job->recipe.has_gpu_code)
+    return true;
+}
+
+static bool own_gpus_choose(const BuildJob *job, CudaCode *code, Error *err)
+{
+    code->optional = !job->recipe.needs_gpu;
+    if (!nvcc_own_gpus(job, code, err))
+        return false;
+    if (code->sm.count || code->ptx.count || !job->recipe.has_gpu_code)
         return true;
     error_set(err, ERROR_OTHER, "this machine has no GPU to say which ones to compile for");
     return fail_with_hint(err,
@@ -121,6 +129,20 @@ bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler,
 const char *nvcc_add_name(Arena *arena, const Nvcc *nvcc, const char *name)
 {
     return nvcc->program ? text_format(arena, "%s; nvcc %s", name, nvcc->version) : name;
+}
+
+TextList nvcc_flags_without_threads(Arena *arena, TextList flags)
+{
+    TextList kept = {0};
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        if (text_matches_any(arena, flag, "--threads -t"))
+            i++;
+        else if (!text_starts_with(flag, "--threads=") &&
+                 !(text_starts_with(flag, "-t") && text_is_made_of(flag + 2, "=" DIGITS)))
+            LIST_PUSH(arena, &kept, flag);
+    }
+    return kept;
 }
 
 /* Most of nvcc's time goes to making PTX, so one major's cubins may share that of its first. */

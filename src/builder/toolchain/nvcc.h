@@ -12,12 +12,16 @@ typedef struct {
 
 /* The cell's, or else the user's, for the GPUs of TORCH_CUDA_ARCH_LIST or of this machine. */
 bool nvcc_find(const BuildJob *job, Nvcc *nvcc, Error *err);
+/* Adds the GPUs of TORCH_CUDA_ARCH_LIST, or else this machine's, which may be none. */
+bool nvcc_own_gpus(const BuildJob *job, CudaCode *code, Error *err);
 /* The toolkit's folder, which has `include`. */
 bool nvcc_ask_top(const BuildJob *job, const Nvcc *nvcc, TextList host_compiler, const char **top,
                   Error *err);
 /* The name of a toolchain, with that of any nvcc after it. */
 const char *nvcc_add_name(Arena *arena, const Nvcc *nvcc, const char *name);
 
+/* Without those that say how many threads nvcc has. */
+TextList nvcc_flags_without_threads(Arena *arena, TextList flags);
 /* For a library's fatbin: all but the kind of output, its path and the source. They hold no path
  * of this machine. */
 TextList nvcc_options(Arena *arena, const Nvcc *nvcc, const RecipeLibrary *library);

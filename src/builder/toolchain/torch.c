@@ -1,8 +1,10 @@
 #include "builder/toolchain/torch.h"
 
 #include "base/path.h"
+#include "builder/narrow.h"
 #include "builder/requirements.h"
 #include "builder/toolchain/cpu.h"
+#include "builder/toolchain/cuda_libraries.h"
 #include "builder/toolchain/msvc.h"
 #include "builder/toolchain/setup.h"
 #include "probe/facts.h"
@@ -41,9 +43,37 @@ static Mismatch torch_mismatch(const BuildJob *job)
     return fit_check(&checker, &ties);
 }
 
+/* Without a cell, an optional CUDA part is built only where there is something to build it for. */
+static bool own_recipe_narrow(BuildJob *job, Error *err)
+{
+    const Recipe whole = job->recipe;
+    CudaCode gpus = {0};
+    if (whole.uses_cuda && job->host->torch_cuda && !nvcc_own_gpus(job, &gpus, err))
+        return false;
+    bool has_gpus = gpus.sm.count || gpus.ptx.count;
+    if (whole.needs_gpu && whole.has_gpu_code && !has_gpus)
+        return true;
+    job->recipe = narrow_recipe(job->arena, &whole, has_gpus || whole.needs_gpu ? &gpus : NULL);
+    if (job->recipe.uses_cuda || !whole.uses_cuda)
+        return true;
+    const char *reason = !job->host->torch_cuda ? "this torch has no CUDA"
+                         : has_gpus ? "the `gpus` of its extensions name none of the GPUs in hand"
+                                    : "there is neither a GPU nor a TORCH_CUDA_ARCH_LIST";
+    if (whole.needs_gpu) {
+        error_set(err, ERROR_OTHER, "%s", reason);
+        return fail_with_hint(err, "name one of those in TORCH_CUDA_ARCH_LIST, or give `--cell`");
+    }
+    event_emit(job->events, EVENT_NOTE, "its CUDA part is left out, since %s", reason);
+    return true;
+}
+
 bool torch_prepare(BuildJob *job, Error *err)
 {
     const char *label = job->environment->label, *lack = NULL;
+    if (job->cell)
+        job->recipe = requirements_cell_recipe(job->arena, &job->recipe, job->cell);
+    else if (job->host->torch && !own_recipe_narrow(job, err))
+        return false;
     if (!job->host->torch)
         lack = "needs torch, which is not there";
     else if (job->recipe.uses_cuda && !job->host->torch_cuda)
@@ -146,6 +176,20 @@ static void torch_folders_add(const BuildJob *job, TorchSettings *torch)
     text_list_add_all(arena, &torch->library_folders, later);
 }
 
+/* They come first, so that no toolkit that happens to lie on this machine is linked. */
+static bool cuda_libraries_add(const BuildJob *job, TorchSettings *torch, Error *err)
+{
+    TextList later = torch->library_folders;
+    if (!job->recipe.uses_cuda || torch->is_msvc)
+        return true;
+    if (!cuda_libraries_make(job, &torch->cxx, later, torch->include, &torch->cuda_libraries, err))
+        return false;
+    torch->library_folders = (TextList){0};
+    LIST_PUSH(job->arena, &torch->library_folders, torch->cuda_libraries);
+    text_list_add_all(job->arena, &torch->library_folders, later);
+    return true;
+}
+
 static const char *version_macro(Arena *arena, const char *version, int digits)
 {
     return text_format(arena, "0x%02" PRIx64 "%02" PRIx64 "%0*d",
@@ -163,7 +207,8 @@ static void defines_add(const BuildJob *job, TorchSettings *torch)
         arena, &torch->defines,
         stable ? text_format(arena, "TORCH_TARGET_VERSION=%s", version_macro(arena, stable, 16))
                : "TORCH_API_INCLUDE_EXTENSION_H");
-    if (stable && job->recipe.uses_cuda)
+    /* An extension for the CPU may lie beside those for CUDA, so each says this for itself. */
+    if (stable && job->recipe.uses_cuda && !job->recipe.extensions.count)
         TEXT_LIST_ADD(arena, &torch->defines, "USE_CUDA");
     if (abi3) {
         TEXT_LIST_ADD(arena, &torch->defines,
@@ -199,7 +244,7 @@ bool torch_settings_find(const BuildJob *job, TorchSettings *torch, Manifest *ma
     if (!cxx_find(job, torch, err) || (job->recipe.uses_cuda && !cuda_find(job, torch, err)))
         return false;
     torch_folders_add(job, torch);
-    if (!python_settings_add(job, torch, err))
+    if (!cuda_libraries_add(job, torch, err) || !python_settings_add(job, torch, err))
         return false;
     defines_add(job, torch);
     manifest->toolchain =

@@ -7,6 +7,25 @@
 #include <inttypes.h>
 #include <string.h>
 
+size_t os_processor_count(Arena *arena)
+{
+    (void)arena;
+    DWORD_PTR allowed = 0, all = 0;
+    size_t count = 0;
+    GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+    for (; allowed; allowed >>= 1)
+        count += allowed & 1;
+    return count ? count : 1;
+}
+
+uint64_t os_available_memory(Arena *arena)
+{
+    (void)arena;
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    GlobalMemoryStatusEx(&status);
+    return status.ullAvailPhys;
+}
+
 const char *os_macos_version(Arena *arena)
 {
     (void)arena;
