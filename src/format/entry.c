@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* A qpkg that knows no variants would hand them to any machine. It refuses a requirement that it
+ * does not know, so a build with variants is written with this one. */
+#define VARIANTS_KEY "variants"
+
 const char *read_name(Reader *reader, const Json *object, const char *key)
 {
     const char *name = read_text(reader, object, key, REQUIRED);
@@ -99,6 +103,18 @@ static bool is_in_folder(const char *text)
     return !name_path_problem(text) && strchr(text, '/');
 }
 
+static bool is_feature(const char *text)
+{
+    return text_is_made_of(text, LETTERS DIGITS "_-.");
+}
+
+static bool is_capability(const char *text)
+{
+    size_t major = strspn(text, DIGITS);
+    return major > 0 && major < 3 && text[major] == '.' && strlen(text) == major + 2 &&
+           text_is_made_of(text + major + 1, DIGITS);
+}
+
 static TextList read_valid_texts(Reader *reader, const Json *object, const char *key,
                                  bool (*is_valid)(const char *), const char *what)
 {
@@ -110,6 +126,14 @@ static TextList read_valid_texts(Reader *reader, const Json *object, const char 
     return texts;
 }
 
+static void module_check(Reader *reader, const Json *at, const char *module,
+                         const Provides *provides)
+{
+    if (!name_is_module(module) || !provides_owner(provides, module))
+        reader_fail(reader, at, "names the module `%s`, which is not among `provides.modules`",
+                    module);
+}
+
 static JitExtension jit_read(Reader *reader, const Json *object, const Provides *provides)
 {
     JitExtension extension = {0};
@@ -119,9 +143,10 @@ static JitExtension jit_read(Reader *reader, const Json *object, const Provides 
         read_valid_texts(reader, object, "fingerprints", is_fingerprint, "`v2:` and 64 hex digits");
     extension.importers =
         read_valid_texts(reader, object, "importers", name_is_module, "a module's name");
-    if (!name_is_module(extension.module) || !provides_owner(provides, extension.module))
-        reader_fail(reader, object, "names the module `%s`, which is not among `provides.modules`",
-                    extension.module);
+    extension.cpu = read_valid_texts(reader, object, "cpu", is_feature, "a processor's feature");
+    extension.gpus =
+        read_valid_texts(reader, object, "gpus", is_capability, "a capability, as `9.0`");
+    module_check(reader, object, extension.module, provides);
     if (!name_is_module(extension.name) || extension.fingerprints.count == 0)
         reader_fail(reader, object, "needs the `name` that `load` is given, and `fingerprints`");
     return extension;
@@ -146,18 +171,46 @@ static void provides_read(Reader *reader, const Json *object, Provides *provides
     }
 }
 
+static void adapters_read(Reader *reader, const Json *provides, Build *build)
+{
+    const Json *adapters = read_short_list(reader, provides, "adapters", JSON_OBJECT, OPTIONAL);
+    FOR_EACH_MEMBER (member, adapters) {
+        Adapter adapter = {json_key(member),
+                           json_as_text(reader_expect(reader, member, JSON_TEXT))};
+        if (!name_is_module(adapter.after) || provides_owner(&build->provides, adapter.after))
+            reader_fail(reader, member, "should be named for a module of the library");
+        module_check(reader, member, adapter.module, &build->provides);
+        if (!requirement_text(build->needs, "library"))
+            reader_fail(reader, adapters, "serves one release, so it needs `requires.library`");
+        LIST_PUSH(reader->arena, &build->provides.adapters, adapter);
+    }
+}
+
+static bool has_variants(const Provides *provides)
+{
+    FOR_EACH (const JitExtension, extension, provides->jit)
+        if (extension->cpu.count || extension->gpus.count)
+            return true;
+    return false;
+}
+
 void entry_read_declared(Reader *reader, const Json *object, Build *build)
 {
     build->version = read_version(reader, object, "version");
     build->revision = read_number(reader, object, "revision", OPTIONAL);
+    const Json *provides = read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL);
+    provides_read(reader, provides, &build->provides);
     const Json *needs = read_short_list(reader, object, "requires", JSON_OBJECT, OPTIONAL);
-    FOR_EACH_MEMBER (member, needs)
+    FOR_EACH_MEMBER (member, needs) {
+        /* It stays, and refuses the build, where an older qpkg has dropped what variants need. */
+        if (text_equal(json_key(member), VARIANTS_KEY) && has_variants(&build->provides))
+            continue;
         LIST_PUSH(reader->arena, &build->needs, requirement_read(reader, json_key(member), member));
+    }
     const Json *depends = read_short_list(reader, object, "depends", JSON_OBJECT, OPTIONAL);
     FOR_EACH_MEMBER (member, depends)
         dependency_read(reader, member, build);
-    provides_read(reader, read_member(reader, object, "provides", JSON_OBJECT, OPTIONAL),
-                  &build->provides);
+    adapters_read(reader, provides, build);
 }
 
 void entry_read(Reader *reader, const Json *object, Build *build)
@@ -195,19 +248,32 @@ static Json *requirement_json(Arena *arena, const Requirement *need)
     return value;
 }
 
+static Json *jit_json(Arena *arena, const JitExtension *extension)
+{
+    Json *item = json_new(arena, JSON_OBJECT);
+    json_set(arena, item, "name", json_text(arena, extension->name));
+    json_set(arena, item, "module", json_text(arena, extension->module));
+    json_set(arena, item, "fingerprints", json_texts(arena, extension->fingerprints));
+    json_set(arena, item, "importers", json_texts(arena, extension->importers));
+    if (extension->cpu.count)
+        json_set(arena, item, "cpu", json_texts(arena, extension->cpu));
+    if (extension->gpus.count)
+        json_set(arena, item, "gpus", json_texts(arena, extension->gpus));
+    return item;
+}
+
 static Json *provides_json(Arena *arena, const Provides *provides)
 {
-    Json *object = json_new(arena, JSON_OBJECT), *jit = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const JitExtension, extension, provides->jit) {
-        Json *item = json_new(arena, JSON_OBJECT);
-        json_set(arena, item, "name", json_text(arena, extension->name));
-        json_set(arena, item, "module", json_text(arena, extension->module));
-        json_set(arena, item, "fingerprints", json_texts(arena, extension->fingerprints));
-        json_set(arena, item, "importers", json_texts(arena, extension->importers));
-        json_add(arena, jit, NULL, item);
-    }
+    Json *object = json_new(arena, JSON_OBJECT), *jit = json_new(arena, JSON_ARRAY),
+         *adapters = json_new(arena, JSON_OBJECT);
+    FOR_EACH (const JitExtension, extension, provides->jit)
+        json_add(arena, jit, NULL, jit_json(arena, extension));
+    FOR_EACH (const Adapter, adapter, provides->adapters)
+        json_add(arena, adapters, adapter->after, json_text(arena, adapter->module));
     json_set(arena, object, "modules", json_texts(arena, provides->modules));
     json_set(arena, object, "jit", jit);
+    if (provides->adapters.count)
+        json_set(arena, object, "adapters", adapters);
     if (provides->applications.count)
         json_set(arena, object, "applications", json_texts(arena, provides->applications));
     return object;
@@ -218,6 +284,8 @@ void entry_write(Arena *arena, Json *object, const Build *build)
     Json *needs = json_new(arena, JSON_OBJECT), *depends = json_new(arena, JSON_OBJECT);
     FOR_EACH (const Requirement, need, build->needs)
         json_add(arena, needs, need->key, requirement_json(arena, need));
+    if (has_variants(&build->provides))
+        json_set(arena, needs, VARIANTS_KEY, json_flag(arena, true));
     FOR_EACH (const Spec, spec, build->depends)
         json_add(arena, depends, spec->name, json_text(arena, spec->range.text));
     json_set(arena, object, "version", json_text(arena, build->version.text));

@@ -116,6 +116,14 @@ static void jit_pass(Packer *packer, JitExtension *extension)
     text_pass(packer, &extension->module);
     texts_pass(packer, &extension->fingerprints);
     texts_pass(packer, &extension->importers);
+    texts_pass(packer, &extension->cpu);
+    texts_pass(packer, &extension->gpus);
+}
+
+static void adapter_pass(Packer *packer, Adapter *adapter)
+{
+    text_pass(packer, &adapter->after);
+    text_pass(packer, &adapter->module);
 }
 
 /* The builds of a version mostly stand together, and then it is parsed once. */
@@ -138,6 +146,7 @@ static void provides_pass(Packer *packer, Build *build)
 {
     texts_pass(packer, &build->provides.modules);
     LIST_PASS(packer, &build->provides.jit, jit_pass);
+    LIST_PASS(packer, &build->provides.adapters, adapter_pass);
     texts_pass(packer, &build->provides.applications);
 }
 

@@ -5,7 +5,7 @@
 #include "format/index.h"
 
 /* Names the layout. Raise the number with any change to packed.c or to what index_parse keeps. */
-#define PACKED_FORM "packed 5 by " QPKG_VERSION
+#define PACKED_FORM "packed 6 by " QPKG_VERSION
 
 Bytes index_pack(Arena *arena, const Index *index);
 /* False for damaged bytes. The index points into `bytes`. */

@@ -86,7 +86,7 @@ static Json *state_json(Arena *arena, const Generation *generation)
 static void ties_print(Buffer *view, const Build *build)
 {
     FOR_EACH (const Requirement, need, build->needs) {
-        if (!text_starts_with(need->key, "torch") && !text_starts_with(need->key, "python"))
+        if (!text_matches_any(view->arena, need->key, "torch* python* library"))
             continue;
         const char *flag = need->flag ? "true" : "false";
         buffer_format(view, "tie\t%s\t%s\t%s\n", build->name, need->key,
@@ -94,17 +94,30 @@ static void ties_print(Buffer *view, const Build *build)
     }
 }
 
+/* A variant's line is of another kind, which a loader that cannot check it passes over. */
+static void jit_print(Buffer *view, const Build *build, const JitExtension *extension)
+{
+    bool is_variant = extension->cpu.count || extension->gpus.count;
+    FOR_EACH (Text, fingerprint, extension->fingerprints) {
+        buffer_format(view, "%s\t%s\t%s\t%s\t%s", is_variant ? "variant" : "jit", extension->name,
+                      *fingerprint, extension->module, build->name);
+        if (is_variant)
+            buffer_format(view, "\t%s\t%s", text_join(view->arena, extension->cpu, " "),
+                          text_join(view->arena, extension->gpus, " "));
+        buffer_add_text(view, "\n");
+    }
+    FOR_EACH (Text, importer, extension->importers)
+        buffer_format(view, "importer\t%s\n", *importer);
+}
+
 static void build_print(Buffer *view, const Build *build, const char *folder)
 {
     FOR_EACH (Text, module, build->provides.modules)
         buffer_format(view, "module\t%s\t%s\t%s\n", *module, build->name, folder);
-    FOR_EACH (const JitExtension, extension, build->provides.jit) {
-        FOR_EACH (Text, fingerprint, extension->fingerprints)
-            buffer_format(view, "jit\t%s\t%s\t%s\t%s\n", extension->name, *fingerprint,
-                          extension->module, build->name);
-        FOR_EACH (Text, importer, extension->importers)
-            buffer_format(view, "importer\t%s\n", *importer);
-    }
+    FOR_EACH (const JitExtension, extension, build->provides.jit)
+        jit_print(view, build, extension);
+    FOR_EACH (const Adapter, adapter, build->provides.adapters)
+        buffer_format(view, "adapter\t%s\t%s\t%s\n", adapter->after, adapter->module, build->name);
     ties_print(view, build);
 }
 

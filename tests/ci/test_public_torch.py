@@ -9,11 +9,13 @@ from tests.support.paths import PROJECT
 
 FOLDERS = ["kernels/python", "recipes", "src/loader"]
 PRIVATE = re.compile(r"_(?!_\w+__$)\w+")
-# One of Python's, a variable of MSVC's, the ends of two public names, and our own.
-NOT_TORCHS = {"_getframe", "_CL_", "_extension", "_sources"}
+# Two of Python's, a variable of MSVC's, the ends of two public names, and our own.
+NOT_TORCHS = {"_getframe", "_thread", "_CL_", "_extension", "_sources"}
 NOT_TORCHS |= {"_loader", "_qpkg", "_qpkg_original", "_qroll_libraries"}
 # A key of sys.modules, read only before torch 2.3. Nothing of it is imported or called.
 EXCEPTIONS = {"kernels/python/qkernels/guard.py": {"_dynamo"}}
+# Libraries call it, so the loader stands in front of it where it exists. It never needs it.
+EXCEPTIONS["src/loader/qpkg_loader/jit_calls.py"] = {"_jit_compile"}
 
 
 def dotted_names(node):

@@ -126,6 +126,19 @@ def _add_former_view(found: "dict[str, list[list[str]]]", site: str) -> None:
         found[store] = view[0]
 
 
+def _watched_in(lines: "list[list[str]]") -> "set[str]":
+    watched = {CPP_EXTENSION}
+    for kind, name, *rest in lines:
+        if kind == "variant":
+            watched.update(rest[1:2])
+        elif kind in ("module", "importer", "adapter"):
+            watched.add(name)
+        # The namespaces between a module and its top level.
+        while kind == "module" and "." in (name := name.rpartition(".")[0]):
+            watched.add(name)
+    return watched
+
+
 def _register() -> None:
     if Finder not in sys.meta_path:
         sys.meta_path.insert(0, Finder)
@@ -153,17 +166,15 @@ def activate() -> None:
             _add_view(found, site)
         elif os.access(f"{site}{os.sep}qpkg_loader", os.F_OK):
             _add_former_view(found, site)
-    named = [line for view in found.values() for line in view if line[0] in ("module", "importer")]
-    watched = {CPP_EXTENSION}
-    for kind, name, *_ in (line for line in named if len(line) > 1):
-        watched.add(name)
-        # The namespaces between a module and its top level.
-        while kind == "module" and "." in (name := name.rpartition(".")[0]):
-            watched.add(name)
-    views, _watched = found, watched
+    lines = [line for view in found.values() for line in view if len(line) > 1]
+    views, _watched = found, _watched_in(lines)
     _is_unread = False
     _register()
     if sys.modules.get(CPP_EXTENSION):
         from .jit_calls import wrap
 
         wrap(sys.modules[CPP_EXTENSION])
+    for name in {line[1] for line in lines if line[0] == "adapter" and sys.modules.get(line[1])}:
+        from .adapters import apply_once
+
+        apply_once(name, sys.modules[name])

@@ -1,4 +1,4 @@
-"""What a call of torch's `load` or `load_inline` would compile, for the loader and the recorder."""
+"""What a call of torch's `load`, or its like, would compile, for the loader and the recorder."""
 
 from __future__ import annotations
 

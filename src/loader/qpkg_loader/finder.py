@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from _thread import get_ident
 
 from . import CPP_EXTENSION, STORE_PART, Finder
 from .installed import Module, View
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-# Another hook may ask all of `sys.meta_path` in turn, as this one does.
-_being_found: set[str] = set()
+# Another hook may ask all of `sys.meta_path` in turn, as this one does. By thread and name.
+_being_found: set[tuple[int, str]] = set()
 
 
 def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
@@ -35,7 +36,7 @@ def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         provided = None
     spec = spec or _find_namespace(name, view)
     if spec and hasattr(spec.loader, "exec_module"):
-        spec.loader = _Loader(spec, provided, name in view.importers)  # type: ignore[assignment]
+        spec.loader = _Loader(spec, provided, view)  # type: ignore[assignment]
     return spec
 
 
@@ -77,25 +78,26 @@ def _is_ranked_by_views(origin: str) -> bool:
 
 
 def ask_other_finders(name: str, path: Sequence[str] | None, *skipped: object) -> ModuleSpec | None:
-    if name in _being_found:
+    search = get_ident(), name
+    if search in _being_found:
         return None
-    _being_found.add(name)
+    _being_found.add(search)
     try:
         others = [one for one in sys.meta_path if one not in (Finder, *skipped)]
         found = (one.find_spec(name, path) for one in others if hasattr(one, "find_spec"))
         return next(filter(None, found), None)
     finally:
-        _being_found.discard(name)
+        _being_found.discard(search)
 
 
 class _Loader:
     """Stands in for a module's own loader until the module runs, and leaves no trace."""
 
-    def __init__(self, spec: ModuleSpec, provided: Module | None, is_importer: bool) -> None:
+    def __init__(self, spec: ModuleSpec, provided: Module | None, view: View) -> None:
         self._spec = spec
         self._loader: Any = spec.loader
         self._provided = provided
-        self._is_importer = is_importer
+        self._view = view
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_loader"), name)
@@ -106,11 +108,16 @@ class _Loader:
             from .tie_checks import check
 
             check(spec.name, self._provided)
+        # And this is where it would first meet an illegal instruction.
+        if variant := self._view.variants.get(spec.name):
+            from .variants import check_processor
+
+            check_processor(variant)
         return self._loader.create_module(spec)
 
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
-        if self._is_importer:
+        if self._spec.name in self._view.importers:
             from .jit_calls import prepare_importer
 
             prepare_importer(module)
@@ -119,3 +126,7 @@ class _Loader:
             from .jit_calls import wrap
 
             wrap(module)
+        if self._spec.name in self._view.adapters:
+            from .adapters import apply
+
+            apply(self._spec.name, module, self._view)

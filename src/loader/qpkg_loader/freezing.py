@@ -56,7 +56,7 @@ def hook_folders() -> list[str]:
 def _write_hooks() -> str:
     activate()
     view = View()
-    hooked = {*view.modules, *view.importers}
+    hooked = {*view.modules, *view.importers, *view.adapters}
     if _prebuilt_for(CPP_EXTENSION, view):
         hooked |= {CPP_EXTENSION, *_callers()}
     files = {**{f"hook-{name}.py": _HOOK for name in hooked}, **_FIXED_FILES}
@@ -73,9 +73,9 @@ def _prebuilt_for(caller: str, view: View) -> list[str]:
     for extension in view.extensions.values():
         fingerprints = extension.importers.get(caller, set())
         if caller == CPP_EXTENSION:
-            fingerprints = set(extension.modules).difference(*extension.importers.values())
+            fingerprints = set(extension.prebuilt).difference(*extension.importers.values())
             fingerprints |= extension.importers.get("__main__", set())
-        modules.update(extension.modules[one] for one in fingerprints)
+        modules.update(each.module for one in fingerprints for each in extension.prebuilt[one])
     return sorted(modules)
 
 
@@ -107,6 +107,8 @@ def collect(api: Any, hook_file: str) -> None:
     name, view = api.__name__, View()
     if prebuilt := _prebuilt_for(name, view):
         api.add_imports("qpkg_loader", *prebuilt)
+    for adapter in view.adapters.get(name, ()):
+        api.add_imports("qpkg_loader", adapter)
     if name not in (*view.modules, CPP_EXTENSION):
         _collect_sources(api)
     elif name in view.modules and _is_installed_copy(api, view.modules[name]):
@@ -138,6 +140,16 @@ def _collect_provided(api: Any, view: View) -> None:
         api.add_imports("qpkg_loader")
     if any(key.startswith("torch") for key in module.ties):
         api.add_imports("torch")
+    if "library" in module.ties:
+        _collect_version(api, module.ties["library"].partition("==")[0])
+
+
+def _collect_version(api: Any, library: str) -> None:
+    """An adapter applies only where the library's metadata names its version."""
+    for distribution in importlib.metadata.distributions(name=library):
+        for file in distribution.files or ():
+            if file.match("*.dist-info/METADATA") and len(file.parts) == 2:
+                api.add_datas([(str(file.locate()), str(file.parent))])
 
 
 def _files_of(package: str, root: Path) -> list[Path]:
@@ -153,10 +165,16 @@ def _lines(name: str, view: View) -> Iterator[tuple[str, ...]]:
     module = view.modules[name]
     yield "module", name, module.package, "."
     yield from (("tie", module.package, *tie) for tie in module.ties.items())
+    for after, adapters in view.adapters.items():
+        yield from (
+            ("adapter", after, one, module.package) for one in adapters if owner(one, [name])
+        )
     for extension_name, extension in view.extensions.items():
-        for fingerprint, prebuilt in extension.modules.items():
-            if owner(prebuilt, [name]):
-                yield "jit", extension_name, fingerprint, prebuilt, module.package
+        for fingerprint, matches in extension.prebuilt.items():
+            for prebuilt in (one for one in matches if owner(one.module, [name])):
+                fields = extension_name, fingerprint, prebuilt.module, module.package
+                needs = " ".join(prebuilt.cpu), " ".join(prebuilt.gpus)
+                yield ("variant", *fields, *needs) if any(needs) else ("jit", *fields)
                 for importer, fingerprints in extension.importers.items():
                     if fingerprint in fingerprints:
                         yield "importer", importer

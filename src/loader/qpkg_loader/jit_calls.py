@@ -1,42 +1,48 @@
-"""`load` and `load_inline` that answer with a prebuilt module where there is one."""
+"""`load` and its like, answered with a prebuilt module where there is one."""
 
 from __future__ import annotations
 
 import builtins
-import contextlib
 import functools
 import importlib
 import os
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from . import CPP_EXTENSION, fingerprints, say
+from . import CPP_EXTENSION, fingerprints, libraries, say, tool_checks, variants
 from .call import UNREADABLE, Call
-from .finder import ask_other_finders, find_spec
-from .installed import Extension, View, owner
+from .finder import ask_other_finders
+from .installed import Extension, Prebuilt, View
+from .provided import import_prebuilt, shadowing_file
 
 # The parameters that have the same position in every torch.
 _LEADING = {
     "load": ("name", "sources", "extra_cflags", "extra_cuda_cflags"),
     "load_inline": ("name", "cpp_sources", "cuda_sources"),
 }
+# Private to torch, yet libraries call it. It is wrapped only where it exists.
+_JIT_COMPILE = "_jit_compile"
 _ORIGINAL = "_qpkg_original"
 
-# Each is told of every call: the function's name, and its arguments by name.
-observers: list[Callable[[str, Mapping[str, Any]], None]] = []
+# Each is told of every call: the function's name, and its arguments by name. What one returns,
+# unless that is None, is the call's result.
+observers: list[Callable[[str, Mapping[str, Any]], object]] = []
 # The reason for each call that QPKG_NO_JIT forbade, since a caller may hide the error.
 refusals: list[str] = []
 _loaded_names: set[str] = set()
+_thread = threading.local()
 
 
 def wrap(cpp_extension: ModuleType) -> None:
-    """Puts a wrapper in front of each of torch's two functions, once."""
-    for function in _LEADING:
+    """Puts a wrapper in front of each of torch's functions, once."""
+    for function in (*_LEADING, _JIT_COMPILE):
         original = getattr(cpp_extension, function, None)
         if original and not hasattr(original, _ORIGINAL):
             setattr(cpp_extension, function, _wrapped(function, original))
+    tool_checks.wrap(cpp_extension, observers)
 
 
 def _wrapped(function: str, original: Callable[..., Any]) -> Callable[..., Any]:
@@ -75,22 +81,26 @@ def _call_lazily(function: str, /, *positional: Any, **named: Any) -> Any:
     return _call(function, original, positional, named)
 
 
+def caller() -> str:
+    """For an observer: the name of the module that makes the call."""
+    return str(_thread.caller.get("__name__", ""))
+
+
 def _call(
     function: str, original: Callable[[], Any], positional: Sequence[Any], named: dict[str, Any]
 ) -> Any:
-    names = _LEADING[function]
-    if len(positional) > len(names):
-        import inspect
-
-        names = tuple(inspect.signature(original()).parameters)
-    arguments = {**dict(zip(names, positional)), **named}
+    # torch's `load` and `load_inline` go on to its `_jit_compile`.
+    if function == _JIT_COMPILE and getattr(_thread, "is_in_torch", False):
+        return original()(*positional, **named)
+    arguments = _by_name(function, original, positional, named)
+    _thread.caller = sys._getframe(2).f_globals
     for observer in observers:
-        observer(function, arguments)
+        if (result := observer(function, arguments)) is not None:
+            return result
     name = str(arguments.get("name"))
-    module = _answer(function, arguments, sys._getframe(2).f_globals.get("__name__", ""))
+    module = _answer(function, arguments, _thread.caller)
     if not module:
-        # torch adds to lists that it is given, which would change a later call that shares one.
-        result = original()(*map(_copied, positional), **{k: _copied(v) for k, v in named.items()})
+        result = _compile(original(), positional, named)
     elif arguments.get("is_python_module", True):
         result = module
         # torch gives any later build of one name another.
@@ -102,69 +112,92 @@ def _call(
     return result
 
 
+def _by_name(
+    function: str, original: Callable[[], Any], positional: Sequence[Any], named: dict[str, Any]
+) -> dict[str, Any]:
+    if function != _JIT_COMPILE and len(positional) <= len(_LEADING[function]):
+        return {**dict(zip(_LEADING[function], positional)), **named}
+    import inspect
+
+    # Callers of `_jit_compile` try one torch's signature, and another's after a TypeError.
+    signature = inspect.signature(original())
+    signature.bind(*positional, **named)
+    return {**dict(zip(signature.parameters, positional)), **named}
+
+
+def _compile(original: Callable[..., Any], positional: Sequence[Any], named: dict[str, Any]) -> Any:
+    was_in_torch, _thread.is_in_torch = getattr(_thread, "is_in_torch", False), True
+    try:
+        # torch adds to lists that it is given, which would change a later call that shares one.
+        return original(*map(_copied, positional), **{k: _copied(v) for k, v in named.items()})
+    finally:
+        _thread.is_in_torch = was_in_torch
+
+
 def _copied(argument: Any) -> Any:
     return argument.copy() if isinstance(argument, list) else argument
 
 
-def _answer(function: str, arguments: Mapping[str, Any], caller: str) -> ModuleType | None:
-    """The prebuilt module, or None if torch is to compile."""
+def _answer(
+    function: str, arguments: Mapping[str, Any], calling: Mapping[str, Any]
+) -> ModuleType | None:
+    """The prebuilt module, or None if torch is to compile. `calling` has the caller's globals."""
     name = str(arguments.get("name"))
     view = View()
     # A standalone build is a program, for which no module can stand in.
-    prebuilt = None if arguments.get("is_standalone") else view.extensions.get(name)
+    extension = None if arguments.get("is_standalone") else view.extensions.get(name)
     is_forbidden = os.environ.get("QPKG_NO_JIT", "") not in ("", "0")
-    if not prebuilt and not is_forbidden:
-        return None
+    reason = None
+    if extension or is_forbidden:
+        found = _find(function, arguments, extension, view)
+        if isinstance(found, Prebuilt):
+            return import_prebuilt(found.module)
+        reason = found
+    if outdated := libraries.outdated_for(calling, extension.packages if extension else (), view):
+        reason = f"{reason or f'`{name}` is not prebuilt'}: {outdated}"
+    if is_forbidden:
+        refusals.append(str(reason))
+        raise RuntimeError(f"qpkg: {reason}, and QPKG_NO_JIT forbids compiling it")
+    if reason:
+        say(f"{reason}; leaving it to torch to compile")
+    return None
+
+
+def _find(
+    function: str, arguments: Mapping[str, Any], extension: Extension | None, view: View
+) -> Prebuilt | str:
+    """What stands in for the call, or why nothing does."""
+    name = str(arguments.get("name"))
     try:
         call = Call(function, arguments)
         found = fingerprints.candidates(call)
     except UNREADABLE as error:
-        reason = f"the sources or flags of `{name}` cannot be read ({error})"
-    else:
-        module = _match(prebuilt, call, found, caller) if prebuilt else None
-        if not module:
-            reason = _mismatch(name, prebuilt, found[0])
-        elif path := _shadowing_file(owner(module, view.modules) or module, view):
-            reason = f"the prebuilt `{name}` is hidden by {path}"
-        else:
-            return _import_prebuilt(module)
-    if is_forbidden:
-        refusals.append(reason)
-        raise RuntimeError(f"qpkg: {reason}, and QPKG_NO_JIT forbids compiling it")
-    say(f"{reason}; leaving it to torch to compile")
-    return None
+        return f"the sources or flags of `{name}` cannot be read ({error})"
+    matches = _matches(extension, call, found) if extension else []
+    if not matches:
+        return _mismatch(name, extension, found[0])
+    chosen = variants.choose(matches)
+    if isinstance(chosen, str):
+        return f"`{name}` in {matches[0].package} {chosen}"
+    if path := shadowing_file(chosen.module, view):
+        return f"the prebuilt `{name}` is hidden by {path}"
+    return chosen
 
 
-def _match(prebuilt: Extension, call: Call, found: list[str], caller: str) -> str | None:
-    module = next(filter(None, map(prebuilt.modules.get, found)), None)
-    if module or caller not in prebuilt.importers:
-        return module
+def _matches(extension: Extension, call: Call, found: list[str]) -> list[Prebuilt]:
+    matches = [prebuilt for one in found for prebuilt in extension.prebuilt.get(one, ())]
+    if matches or caller() not in extension.importers:
+        return matches
     # `v1` does not say which flags a build had. Only for a caller that it names are those known.
     old = fingerprints.v1_of(call)
-    return prebuilt.modules[old] if old in prebuilt.importers[caller] else None
+    return extension.prebuilt[old] if old in extension.importers[caller()] else []
 
 
-def _shadowing_file(top: str, view: View) -> str | None:
-    """What `import TOP` would give in place of the package's module: a user's, or an older one."""
-    namespace = top.rpartition(".")[0]
-    path = getattr(_import_prebuilt(namespace), "__path__", []) if namespace else None
-    spec = getattr(sys.modules.get(top), "__spec__", None) or find_spec(top, path)
-    if not spec or not spec.origin or top not in view.modules:
-        return None
-    folder = os.path.dirname(spec.origin)
-    if spec.submodule_search_locations is not None:
-        folder = os.path.dirname(folder)
-    with contextlib.suppress(OSError):
-        if os.path.samefile(folder, view.modules[top].folder):
-            return None
-    return f"`{spec.origin}`" + (", which this process has imported" if top in sys.modules else "")
-
-
-def _mismatch(name: str, prebuilt: Extension | None, found: str) -> str:
-    if not prebuilt:
+def _mismatch(name: str, extension: Extension | None, found: str) -> str:
+    if not extension:
         return f"no installed package has `{name}` prebuilt (fingerprint {found})"
-    subject = f"`{name}` in {' and '.join(sorted(prebuilt.packages))}"
-    if all(one.startswith("v1:") for one in prebuilt.modules):
+    subject = f"`{name}` in {' and '.join(sorted(extension.packages))}"
+    if all(one.startswith("v1:") for one in extension.prebuilt):
         return (
             f"{subject} has only a `v1` fingerprint, which cannot vouch for this call ({found}): "
             "upgrade it, or have its publisher record it again"
@@ -192,16 +225,3 @@ def _takes_name(name: str, module: ModuleType) -> bool:
     find = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
     address = definition(("PyModule_GetDef", ctypes.pythonapi))(module)
     return bool(address and find(("PyState_FindModule", ctypes.pythonapi))(address))
-
-
-def _import_prebuilt(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise ImportError(
-            f"qpkg: the prebuilt module `{name}` is missing; if packages have changed since this "
-            "process started, call `qpkg_loader.activate()`, or else run `qpkg doctor`",
-            name=name,
-        ) from None

@@ -133,6 +133,10 @@ _TORCH_RULES = {
 }
 
 
+def is_same_version(one: str, other: str) -> bool:
+    return one == other or (_version(one) is not None and _version(one) == _version(other))
+
+
 def _minor(text: str) -> tuple[int, ...]:
     return (*map(int, re.findall(r"\d+", text)), 0, 0)[:2]
 
