@@ -2,8 +2,9 @@
 
 #include "audit/checks.h"
 #include "audit/libraries.h"
+#include "audit/on_demand.h"
+#include "audit/run_paths.h"
 #include "base/path.h"
-#include "binary/fatbin.h"
 #include "os/os.h"
 
 static bool machine_check(Audit *audit, const AuditedFile *file, Error *err)
@@ -45,44 +46,75 @@ static bool nif_check(Audit *audit, const AuditedFile *file, Error *err)
     return fail_with_hint(err, "require the version in the `erl_nif.h` that it is compiled with");
 }
 
+/* A program hands a code object to the GPU's driver, which takes it or not. */
+static bool is_code_object(const Binary *binary)
+{
+    return text_equal(binary->arch, "cuda") || text_equal(binary->arch, "amdgpu");
+}
+
 static bool contents_add(Audit *audit, const char *path, Bytes bytes, Error *err)
 {
-    if (binary_format(bytes) == BINARY_NONE)
-        return !fatbin_starts(bytes) || audit_cuda_add_code(audit, path, bytes, err);
+    bool is_binary = binary_format(bytes) != BINARY_NONE;
+    if (!is_binary && !fatbin_starts(bytes))
+        return true;
     AuditedFile file = {.path = path};
-    if (!binary_read(audit->arena, bytes, requirement_text(audit->declared, "arch"),
-                     BINARY_WITH_SYMBOLS, &file.binary, err))
+    if (is_binary && !binary_read(audit->arena, bytes, requirement_text(audit->declared, "arch"),
+                                  BINARY_WITH_SYMBOLS, &file.binary, err))
         return false;
+    if (is_code_object(&file.binary) &&
+        (audit->options->is_foreign || on_demand_names(audit, path))) {
+        LIST_PUSH(audit->arena, &audit->files, (AuditedFile){path, .loading = LOADS_ALTERNATIVE});
+        return true;
+    }
     if (text_equal(file.binary.arch, "cuda")) {
         error_set(err, ERROR_OTHER, "it is a bare cubin, whose GPUs qpkg does not measure");
         return fail_with_hint(err, "compile it with `nvcc -fatbin`; the driver loads either");
     }
+    file.fatbins = fatbin_find_all(audit->arena, bytes);
+    if (!is_binary && file.fatbins.count == 0)
+        return fail(err, "it is a damaged or empty fatbin");
     LIST_PUSH(audit->arena, &audit->files, file);
     text_list_add_all(audit->arena, &audit->exports, file.binary.exports);
-    return audit_cuda_add_code(audit, path, bytes, err);
-}
-
-static bool file_add(Audit *audit, const char *folder, const char *path, Error *err)
-{
-    Bytes bytes;
-    if (!os_map_file(path_join(audit->arena, folder, path), &bytes, err))
-        return false;
-    bool ok = contents_add(audit, path, bytes, err);
-    os_unmap_file(bytes);
-    return ok || fail_while(err, "`%s` fails the audit", path);
-}
-
-static bool file_check(Audit *audit, const AuditedFile *file, Error *err)
-{
-    static AuditCheck *const checks[] = {
-        machine_check,          stack_check,     audit_run_paths, audit_libraries,
-        audit_runtime_versions, audit_torch,     audit_python,    audit_cuda_runtime,
-        audit_host_imports,     audit_borrowing, nif_check,
-    };
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (!checks[i](audit, file, err))
-            return fail_while(err, "`%s` fails the audit", file->path);
     return true;
+}
+
+static bool files_add(Audit *audit, const char *folder, PackageFiles files, Error *err)
+{
+    FOR_EACH (const PackageFile, file, files) {
+        Bytes bytes;
+        if (!os_map_file(path_join(audit->arena, folder, file->path), &bytes, err))
+            return false;
+        if (!contents_add(audit, file->path, bytes, err))
+            faults_add(audit->arena, &audit->faults, file->path, err);
+        os_unmap_file(bytes);
+    }
+    text_list_sort(&audit->exports);
+    return true;
+}
+
+static void file_check(Audit *audit, const AuditedFile *file)
+{
+    static const struct {
+        AuditCheck *run;
+        bool is_for_alternatives; /* it requires nothing of the host */
+    } checks[] = {
+        {stack_check, true},         {audit_run_paths, true},
+        {audit_libraries, true},     {audit_vendored_libraries, true},
+        {audit_driver_calls, true},  {audit_runtime_versions, false},
+        {audit_torch, false},        {audit_python, false},
+        {audit_cuda_runtime, false}, {audit_host_imports, false},
+        {audit_borrowing, true},     {nif_check, true},
+    };
+    Error fault;
+    /* Whatever else is wrong with another machine's file follows from that. */
+    if (!machine_check(audit, file, &fault)) {
+        audit_fault_add(audit, file, &fault);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if ((checks[i].is_for_alternatives || file->loading != LOADS_ALTERNATIVE) &&
+            !checks[i].run(audit, file, &fault))
+            audit_fault_add(audit, file, &fault);
 }
 
 /* A declared runtime version only limits what a binary may need, so it is left out. Measuring puts
@@ -109,22 +141,24 @@ static void sort_without_repeats(TextList *list)
 bool audit_build(Arena *arena, const char *folder, const AuditOptions *options, Manifest *manifest,
                  Error *err)
 {
-    (void)options;
     Audit audit = {.arena = arena,
+                   .options = options,
                    .declared = manifest->build.needs,
                    .needs = without_runtime_versions(arena, manifest->build.needs),
                    .borrowable = manifest->build.borrows};
     manifest->build.borrows = (TextList){0};
-    FOR_EACH (const PackageFile, file, manifest->files)
-        if (!file_add(&audit, folder, file->path, err))
-            return false;
-    if (audit.files.count == 0 && !audit.first_gpu_file)
-        return true;
-    text_list_sort(&audit.exports);
+    if (!files_add(&audit, folder, manifest->files, err))
+        return false;
+    on_demand_mark(&audit);
+    if (audit.files.count == 0)
+        return faults_report(arena, audit.faults, err);
+    if (audit_is_of_wheel(&audit) && !run_paths_clean(&audit, folder, manifest->files, err))
+        return false;
     FOR_EACH (const AuditedFile, file, audit.files)
-        if (!file_check(&audit, file, err))
-            return false;
-    if (!audit_cuda_finish(&audit, err))
+        if (file->binary.format != BINARY_NONE)
+            file_check(&audit, file);
+    audit_gpus(&audit);
+    if (!faults_report(arena, audit.faults, err))
         return false;
     sort_without_repeats(&audit.imports.libraries);
     sort_without_repeats(&audit.imports.symbols);

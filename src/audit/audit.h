@@ -14,7 +14,9 @@ typedef struct {
  *
  * On entry `manifest->build.needs` is what the cell and the recipe declare. What is measured is
  * added to it, and `manifest->imports` is filled. A binary that contradicts a declared requirement,
- * or that no user could load, fails the audit with the evidence. `build.borrows` has the recipe's
- * names on entry, and afterwards the paths at which those libraries are needed. */
+ * or that no user could load, fails the audit, whose error lists each such fault. `build.borrows`
+ * has the recipe's names on entry, and afterwards the paths at which those libraries are needed.
+ *
+ * A wheel's binaries lose the run paths of their builder, and get new digests in the manifest. */
 bool audit_build(Arena *arena, const char *folder, const AuditOptions *options, Manifest *manifest,
                  Error *err);

@@ -4,11 +4,18 @@
 #include "audit/state.h"
 
 AuditCheck audit_runtime_versions, audit_torch, audit_python, audit_cuda_runtime,
-    audit_host_imports;
+    audit_driver_calls, audit_host_imports;
 
-bool audit_cuda_add_code(Audit *audit, const char *path, Bytes bytes, Error *err);
-/* Once every file's has been added. */
-bool audit_cuda_finish(Audit *audit, Error *err);
+/* Sets the `cuda` requirement. It comes after the checks. */
+void audit_gpus(Audit *audit);
+/* The GPUs that any of the file's fatbins serves. */
+CudaCode audit_gpus_reached(Arena *arena, const AuditedFile *file);
 
+/* The CUDA whose runtime the file takes from the host, or 0. */
+int64_t audit_cuda_major(const Audit *audit, const AuditedFile *file);
+/* The one Python that the file's name or its Python DLL is for, as `cp310`; or NULL. */
+const char *audit_python_abi(Arena *arena, const AuditedFile *file);
+
+bool audit_is_driver_symbol(const char *name);
 bool audit_is_python_symbol(const char *name);
 bool audit_is_torch_symbol(const char *name);

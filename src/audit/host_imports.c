@@ -16,8 +16,7 @@ static bool is_from_elsewhere(const Audit *audit, const char *name)
     return (audit->borrowable.count &&
             (!audit_is_torch_symbol(name) || !audit_declares_torch(audit))) ||
            audit_is_python_symbol(name) || text_starts_with(name, "enif_") ||
-           text_starts_with(name, "nvml") ||
-           (text_starts_with(name, "cu") && name[2] >= 'A' && name[2] <= 'Z') ||
+           text_starts_with(name, "nvml") || audit_is_driver_symbol(name) ||
            text_list_has_sorted(audit->exports, name);
 }
 

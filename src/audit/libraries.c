@@ -21,6 +21,11 @@ static const struct {
     {BINARY_ELF, SOURCE_CUDA_TOOLKIT,
      "libcudart.so.* libcublas.so.* libcublasLt.so.* libcudnn*.so.* libcufft.so.* libcurand.so.* "
      "libcusolver.so.* libcusparse*.so.* libnvrtc.so.* libnvJitLink.so.* libnccl.so.*"},
+    {BINARY_ELF, SOURCE_ROCM,
+     "libamdhip64.so* libhip*.so* libroc*.so* libhsa-runtime64.so* librccl.so* libMIOpen.so*"},
+    {BINARY_ELF, SOURCE_SYCL,
+     "libsycl*.so* libze_loader.so* libur_loader.so* libsvml.so libirng.so libimf.so "
+     "libintlc.so* libmkl_sycl*.so*"},
 
     {BINARY_PE, SOURCE_SYSTEM,
      "api-ms-win-*.dll kernel32.dll ntdll.dll ucrtbase.dll msvcrt.dll advapi32.dll user32.dll "
@@ -35,6 +40,9 @@ static const struct {
     {BINARY_PE, SOURCE_CUDA_TOOLKIT,
      "cudart64_*.dll cublas*64_*.dll cudnn*64_*.dll cufft64_*.dll curand64_*.dll cusolver64_*.dll "
      "cusparse64_*.dll nvrtc64_*.dll nvjitlink_*.dll"},
+    {BINARY_PE, SOURCE_ROCM, "amdhip64*.dll hip*.dll libhip*.dll roc*.dll"},
+    {BINARY_PE, SOURCE_SYCL,
+     "sycl*.dll ze_loader.dll ur_loader.dll svml_dispmd.dll libmmd.dll libirngmd.dll"},
 
     {BINARY_MACHO, SOURCE_SYSTEM, "/usr/lib/* /System/Library/*"},
     {BINARY_MACHO, SOURCE_PYTHON, "*/libpython3*.dylib */Python.framework/*"},
@@ -47,15 +55,18 @@ static const char *comparable(Arena *arena, BinaryFormat format, const char *nam
     return format == BINARY_PE ? text_lower(arena, name) : name;
 }
 
-static bool package_has(const Audit *audit, BinaryFormat format, const char *name)
+const AuditedFile *audit_library_file(const Audit *audit, const AuditedFile *file, const char *name)
 {
+    BinaryFormat format = file->binary.format;
     /* A name with a folder in it is opened as it stands, and so only on the builder's machine. */
     if (strchr(name, '/') && name[0] != '@')
-        return false;
-    FOR_EACH (const AuditedFile, file, audit->files)
-        if (text_equal(comparable(audit->arena, format, path_name(file->path)), path_name(name)))
-            return true;
-    return false;
+        return NULL;
+    name = comparable(audit->arena, format, path_name(name));
+    FOR_EACH (const AuditedFile, other, audit->files)
+        if (other->binary.format != BINARY_NONE &&
+            text_equal(comparable(audit->arena, format, path_name(other->path)), name))
+            return other;
+    return NULL;
 }
 
 static bool is_borrowed(const Audit *audit, BinaryFormat format, const char *name)
@@ -74,7 +85,7 @@ LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, 
 {
     BinaryFormat format = file->binary.format;
     name = comparable(audit->arena, format, name);
-    if (package_has(audit, format, name))
+    if (audit_library_file(audit, file, name))
         return SOURCE_PACKAGE;
     if (is_borrowed(audit, format, name))
         return SOURCE_DEPENDENCY;
@@ -85,21 +96,12 @@ LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, 
     return SOURCE_UNKNOWN;
 }
 
-bool audit_run_paths(Audit *audit, const AuditedFile *file, Error *err)
+const char *audit_needs_from(const Audit *audit, const AuditedFile *file, LibrarySource source)
 {
-    (void)audit;
-    const char *origin = file->binary.format == BINARY_ELF ? "$ORIGIN" : "@loader_path";
-    FOR_EACH (Text, path, file->binary.run_paths) {
-        if (text_starts_with(*path, origin) || text_starts_with(*path, "${ORIGIN}"))
-            continue;
-        error_set(err, ERROR_OTHER,
-                  **path == '/'
-                      ? "it has the absolute rpath `%s`, a folder of this machine"
-                      : "it has the rpath `%s`, which depends on where a program is started",
-                  *path);
-        return fail_with_hint(err, "link with no rpath, or with one that starts with `%s`", origin);
-    }
-    return true;
+    FOR_EACH (Text, name, file->binary.needed)
+        if (audit_library_source(audit, file, *name) == source)
+            return *name;
+    return NULL;
 }
 
 static bool is_debug_build(const Audit *audit)
@@ -109,17 +111,45 @@ static bool is_debug_build(const Audit *audit)
     return (python && strchr(python, 'd')) || (torch && torch->flag);
 }
 
+static bool has_binary_without_cuda(const Audit *audit)
+{
+    FOR_EACH (const AuditedFile, file, audit->files)
+        if (file->fatbins.count == 0 && audit_needs_from(audit, file, SOURCE_TORCH) &&
+            !audit_needs_from(audit, file, SOURCE_CUDA_DRIVER))
+            return true;
+    return false;
+}
+
+/* Either the build will require a GPU, or it has something else for a machine with none. */
+static bool may_need_driver(const Audit *audit, const AuditedFile *file)
+{
+    const Requirement *cuda = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
+    bool is_for_torch = requirement_text(audit->declared, "torch_cuda") != NULL;
+    if (file->loading != LOADS_ALWAYS)
+        return true;
+    if (!cuda)
+        return is_for_torch || audit->options->is_foreign;
+    return !cuda->cuda.optional || (is_for_torch && has_binary_without_cuda(audit));
+}
+
 /* How to do without the library, or NULL when the build's users will have it. */
 static const char *remedy_for(const Audit *audit, const AuditedFile *file, LibrarySource source)
 {
-    const Requirement *cuda = requirement_find(audit->declared, "cuda", SHAPE_CUDA);
-    if (source == SOURCE_UNKNOWN || (source == SOURCE_BESIDE_TORCH && !audit_declares_torch(audit)))
-        return "link it statically, put it in the package, or name it in `borrows`";
+    bool is_alternative = file->loading == LOADS_ALTERNATIVE;
+    bool is_foreign = audit->options->is_foreign;
+    /* A foreign wheel cannot be linked again, and an install looks for the library. */
+    bool may_need_openmp = audit_declares_torch(audit) || is_alternative || is_foreign;
+    if (source == SOURCE_UNKNOWN || (source == SOURCE_BESIDE_TORCH && !may_need_openmp))
+        return is_foreign ? "put it in the wheel, as auditwheel, delvewheel and delocate do"
+                          : "link it statically, put it in the package, or name it in `borrows`";
+    if ((source == SOURCE_ROCM || source == SOURCE_SYCL) && !is_alternative)
+        return is_foreign ? "take the project's wheel for the CPU or for CUDA"
+                          : "build for the CPU or for CUDA, or name the binary in `on_demand`";
     if (source == SOURCE_DEBUG_MSVC && !is_debug_build(audit))
         return "only Visual Studio has the debug runtime: compile with `/MD`, not `/MDd`";
     if (source == SOURCE_PYTHON && file->binary.format != BINARY_PE)
         return "do not link libpython: many interpreters have none, and each brings its symbols";
-    if (source == SOURCE_CUDA_DRIVER && (!cuda || cuda->cuda.optional))
+    if (source == SOURCE_CUDA_DRIVER && !may_need_driver(audit, file))
         return "a machine with no GPU has no driver: load it at run time, or require CUDA";
     return NULL;
 }
@@ -130,7 +160,8 @@ bool audit_libraries(Audit *audit, const AuditedFile *file, Error *err)
         const char *remedy = remedy_for(audit, file, audit_library_source(audit, file, *name));
         if (remedy) {
             error_set(err, ERROR_OTHER, "it needs `%s`, which its users will not have", *name);
-            return fail_with_hint(err, "%s", remedy);
+            error_hint(err, "%s", remedy);
+            audit_fault_add(audit, file, err);
         }
     }
     return true;

@@ -15,8 +15,16 @@ typedef enum {
     SOURCE_BESIDE_TORCH, /* the OpenMP runtimes */
     SOURCE_CUDA_TOOLKIT,
     SOURCE_CUDA_DRIVER,
+    SOURCE_ROCM,
+    SOURCE_SYCL,
 } LibrarySource;
 
 /* Who brings the library that `file` asks for by that name. */
 LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name);
-AuditCheck audit_run_paths, audit_libraries, audit_borrowing;
+/* That library if it is the package's own, or else NULL. */
+const AuditedFile *audit_library_file(const Audit *audit, const AuditedFile *file,
+                                      const char *name);
+/* The first library that `file` needs from that source, or NULL. */
+const char *audit_needs_from(const Audit *audit, const AuditedFile *file, LibrarySource source);
+
+AuditCheck audit_libraries, audit_borrowing;

@@ -65,6 +65,16 @@ static bool library_read(Arena *arena, const char *library, PythonUsage *usage, 
     return true;
 }
 
+const char *audit_python_abi(Arena *arena, const AuditedFile *file)
+{
+    PythonUsage usage = {0};
+    Error ignored;
+    file_name_read(arena, path_name(file->path), &usage);
+    FOR_EACH (Text, library, file->binary.needed)
+        library_read(arena, *library, &usage, &ignored);
+    return usage.abi;
+}
+
 static void symbols_read(const Audit *audit, const AuditedFile *file, PythonUsage *usage)
 {
     FOR_EACH (const BinaryImport, import, file->binary.imports) {

@@ -114,26 +114,36 @@ static Minimum minimum_of_library(const Audit *audit, const AuditedFile *file, c
     return text_equal(name, "libstdc++.so.6") ? (Minimum){"glibcxx", "3.4"} : (Minimum){0};
 }
 
-static bool one_libc_check(const Audit *audit, Error *err)
+static bool needs_both_libcs(const Audit *audit)
 {
-    bool glibc =
-        requirement_text(audit->needs, "glibc") || requirement_text(audit->declared, "glibc");
-    if (!glibc || !requirement_text(audit->needs, "musl"))
-        return true;
-    error_set(err, ERROR_OTHER, "with it the build needs both glibc and musl");
-    return fail_with_hint(err, "compile every binary for the C library of the cell");
+    return requirement_text(audit->needs, "musl") &&
+           (requirement_text(audit->needs, "glibc") || requirement_text(audit->declared, "glibc"));
 }
 
-bool audit_runtime_versions(Audit *audit, const AuditedFile *file, Error *err)
+static bool file_measure(Audit *audit, const AuditedFile *file, Error *err)
 {
-    if (!symbol_versions_measure(audit, file, err))
-        return false;
     FOR_EACH (Text, name, file->binary.needed)
         minimum_raise(audit, minimum_of_library(audit, file, *name));
     if (file->binary.macos)
         minimum_raise(audit, (Minimum){"macos", file->binary.macos});
-    return one_libc_check(audit, err) && declared_check(audit, file, "glibc", err) &&
-           declared_check(audit, file, "glibcxx", err) &&
-           declared_check(audit, file, "macos", err) &&
-           declared_check(audit, file, "msvc_runtime", err);
+    return symbol_versions_measure(audit, file, err);
+}
+
+bool audit_runtime_versions(Audit *audit, const AuditedFile *file, Error *err)
+{
+    /* By itself, so that it is not blamed for what an earlier file needs. */
+    Audit own = *audit;
+    own.needs = (Requirements){0};
+    bool was_mixed = needs_both_libcs(audit);
+    if (!file_measure(&own, file, err))
+        audit_fault_add(audit, file, err);
+    FOR_EACH (const Requirement, need, own.needs) {
+        minimum_raise(audit, (Minimum){need->key, need->text});
+        if (!declared_check(&own, file, need->key, err))
+            audit_fault_add(audit, file, err);
+    }
+    if (was_mixed || !needs_both_libcs(audit))
+        return true;
+    error_set(err, ERROR_OTHER, "with it the build needs both glibc and musl");
+    return fail_with_hint(err, "compile every binary for the C library of the cell");
 }

@@ -12,3 +12,13 @@ bool audit_declares_torch(const Audit *audit)
            requirement_text(audit->declared, "torch_exact") ||
            requirement_text(audit->declared, "torch_stable");
 }
+
+bool audit_is_of_wheel(const Audit *audit)
+{
+    return audit->options->is_foreign;
+}
+
+void audit_fault_add(Audit *audit, const AuditedFile *file, const Error *err)
+{
+    faults_add(audit->arena, &audit->faults, file ? file->path : NULL, err);
+}

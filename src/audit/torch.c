@@ -81,10 +81,7 @@ static TorchUsage usage_read(const Audit *audit, const AuditedFile *file)
 static bool tie_check(const Audit *audit, const AuditedFile *file, const TorchUsage *usage,
                       Error *err)
 {
-    const char *library = NULL;
-    FOR_EACH (Text, name, file->binary.needed)
-        if (audit_library_source(audit, file, *name) == SOURCE_TORCH)
-            library = *name;
+    const char *library = audit_needs_from(audit, file, SOURCE_TORCH);
     if ((library || usage->torch) && !audit_declares_torch(audit)) {
         error_set(err, ERROR_OTHER, "it %s `%s`, and the build does not require torch",
                   usage->torch ? "imports" : "needs", usage->torch ? usage->torch : library);

@@ -20,7 +20,7 @@ typedef struct {
     ErrorKind kind;
     int depth;
     char causes[ERROR_DEPTH][768]; /* the root cause first, the headline last */
-    char details[4096];            /* lines of evidence */
+    char details[8192];            /* lines of evidence */
     char hint[1024];
 } Error;
 

@@ -43,6 +43,36 @@ bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth,
     return !scanner.damaged || fail(err, "it is a damaged or incomplete %s file", names[format]);
 }
 
+static Bytes names_of(Arena *arena, const Binary *binary)
+{
+    Buffer names = {.arena = arena};
+    buffer_format(&names, "%s\n%s\n%s\n", text_join(arena, binary->needed, "\n"),
+                  text_join(arena, binary->exports, "\n"),
+                  text_join(arena, binary->versions_defined, "\n"));
+    FOR_EACH (const BinaryImport, import, binary->imports)
+        buffer_format(&names, "%s\n", import->name);
+    FOR_EACH (const SymbolVersion, version, binary->versions_needed)
+        buffer_format(&names, "%s %s\n", version->library, version->name);
+    return buffer_bytes(&names);
+}
+
+bool binary_filter_run_paths(Arena *arena, Bytes bytes, RunPathFilter *is_kept, Bytes *copy)
+{
+    Binary before, after;
+    Error ignored;
+    if (binary_format(bytes) != BINARY_ELF ||
+        !binary_read(arena, bytes, NULL, BINARY_WITH_SYMBOLS, &before, &ignored))
+        return false;
+    Scanner scanner = scanner_start(arena, bytes);
+    char *changed = memcpy(arena_alloc(arena, bytes.size, 1), bytes.data, bytes.size);
+    elf_filter_run_paths(&scanner, is_kept, changed);
+    *copy = (Bytes){changed, bytes.size};
+    /* A linker may store a name as the end of a longer text, such as a run path. */
+    return !scanner.damaged &&
+           binary_read(arena, *copy, NULL, BINARY_WITH_SYMBOLS, &after, &ignored) &&
+           bytes_equal(names_of(arena, &before), names_of(arena, &after));
+}
+
 const char *binary_newest_version(const Binary *binary, const char *prefix)
 {
     const char *newest = NULL;

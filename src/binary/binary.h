@@ -47,5 +47,11 @@ BinaryFormat binary_format(Bytes bytes);
 bool binary_read(Arena *arena, Bytes bytes, const char *arch, BinaryDepth depth, Binary *binary,
                  Error *err);
 
+typedef bool RunPathFilter(const char *path);
+
+/* A copy of an ELF file with only the run paths that are to be kept. Nothing in it moves, and the
+ * text of the others may stay, unused. False for another format, or if more would have changed. */
+bool binary_filter_run_paths(Arena *arena, Bytes bytes, RunPathFilter *is_kept, Bytes *copy);
+
 /* The highest number among the versions that it defines with `prefix`, as `GLIBCXX_`, or NULL. */
 const char *binary_newest_version(const Binary *binary, const char *prefix);

@@ -223,7 +223,7 @@ static void symbols_read(const Elf *elf)
     }
 }
 
-void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
+static Elf elf_open(Scanner *scanner, Binary *binary)
 {
     Elf elf = {.scanner = scanner, .binary = binary};
     elf.word = scanner_number(scanner, 4, 1) == 1 ? 4 : 8;
@@ -232,6 +232,12 @@ void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
     binary->arch = arch_name(&elf);
     segments_read(&elf);
     elf.strings = table_offset(&elf, TAG_STRINGS);
+    return elf;
+}
+
+void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
+{
+    Elf elf = elf_open(scanner, binary);
     if (!elf.strings)
         return;
     if (depth == BINARY_WITH_SYMBOLS)
@@ -241,4 +247,51 @@ void elf_read(Scanner *scanner, BinaryDepth depth, Binary *binary)
     versions_defined_read(&elf);
     if (elf.version_by_index)
         symbols_read(&elf);
+}
+
+/* ---- Changing run paths ---- */
+
+static void word_write(const Elf *elf, char *at, uint64_t word)
+{
+    for (unsigned i = 0; i < elf->word; i++)
+        at[elf->scanner->big_endian ? elf->word - 1 - i : i] = (char)(word >> 8 * i & 0xFF);
+}
+
+/* Leaves the kept paths at `*index` of the string table. False when there is none. */
+static bool run_path_filter(const Elf *elf, RunPathFilter *is_kept, uint64_t *index, char *copy)
+{
+    Arena *arena = elf->scanner->arena;
+    const char *old = string_at(elf, *index);
+    TextList paths = run_paths_split(arena, old), kept = {0};
+    FOR_EACH (Text, path, paths)
+        if (is_kept(*path))
+            LIST_PUSH(arena, &kept, *path);
+    const char *text = text_join(arena, kept, ":");
+    if (kept.count == 0 || strlen(text) > strlen(old))
+        return false;
+    if (text_ends_with(old, text))
+        *index += strlen(old) - strlen(text);
+    else
+        memcpy(copy + (elf->strings + *index), text, strlen(text) + 1);
+    return true;
+}
+
+/* An entry with no path left goes, and the later ones move up. */
+void elf_filter_run_paths(Scanner *scanner, RunPathFilter *is_kept, char *copy)
+{
+    Binary binary = {0};
+    Elf elf = elf_open(scanner, &binary);
+    uint64_t stride = (uint64_t)elf.word * 2, read = 0, written = 0;
+    scanner->damaged |= !scanner_holds(scanner, elf.dynamic.offset, elf.dynamic.size);
+    if (scanner->damaged)
+        return;
+    char *entries = copy + elf.dynamic.offset;
+    for (uint64_t tag, value; dynamic_entry(&elf, read, &tag, &value); read++) {
+        if ((tag == TAG_RPATH || tag == TAG_RUNPATH) &&
+            !run_path_filter(&elf, is_kept, &value, copy))
+            continue;
+        word_write(&elf, entries + written * stride, tag);
+        word_write(&elf, entries + written++ * stride + elf.word, value);
+    }
+    memset(entries + written * stride, 0, (size_t)((read - written) * stride));
 }

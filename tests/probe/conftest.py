@@ -18,9 +18,10 @@ def venv(tmp_path):
 def audit(user):
     """Audits files of the test's folder in a cell, by default a bare Linux x86-64 one."""
 
-    def run(*files, **cell):
+    def run(*files, options=(), **cell):
         cell = {"os": "linux", "arch": "x86_64", **cell}
         names = ",".join(str(file.relative_to(user.folder)) for file in files)
-        return user.ask("audit", user.folder, names, *(f"{k}={v}" for k, v in cell.items()))
+        needs = (f"{key}={value}" for key, value in cell.items())
+        return user.ask("audit", user.folder, names, *options, *needs)
 
     return run

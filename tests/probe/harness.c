@@ -5,7 +5,9 @@
  *   package NAME CHOICE...
  *   imports LIBRARY,... SYMBOL,... CHOICE...
  *   cuda ROOT                              the CUDA facts, with the driver's folders under ROOT
- *   audit FOLDER FILE,... KEY=VALUE...     with `cuda=TOOLKIT/SM,.../PTX,...[/optional]`
+ *   audit FOLDER FILE,... KEY=VALUE...     with `cuda=TOOLKIT/SM,.../PTX,...[/optional]`, and the
+ *                                          options `--on-demand=PATTERN`, `--foreign`, `--wheel`
+ *                                          and `--omits-gpu-code`
  *   read FILE                              what the readers find
  *   damage FILE SEED ROUNDS                reads that many damaged copies
  */
@@ -150,16 +152,52 @@ static Json *cuda_json(Arena *arena, const CudaCode *code)
     return json;
 }
 
+typedef struct {
+    Arena *arena;
+    TextList texts;
+} Notes;
+
+static void note_take(void *listener, const Event *event)
+{
+    Notes *notes = listener;
+    LIST_PUSH(notes->arena, &notes->texts, text_copy(notes->arena, event->text));
+}
+
+static void audit_option_set(Arena *arena, const char *word, AuditOptions *options)
+{
+    options->is_foreign |= text_equal(word, "--foreign");
+    if (text_starts_with(word, "--on-demand="))
+        LIST_PUSH(arena, &options->on_demand, strchr(word, '=') + 1);
+}
+
+static void set_changes(Arena *arena, Json *answer, const Manifest *manifest, TextList notes)
+{
+    TextList digests = {0};
+    FOR_EACH (const PackageFile, file, manifest->files)
+        if (file->digest)
+            LIST_PUSH(arena, &digests, file->digest);
+    if (digests.count)
+        set_texts(arena, answer, "new_digests", digests);
+    if (notes.count)
+        set_texts(arena, answer, "notes", notes);
+}
+
 static bool run_audit(Arena *arena, char **words, Json *answer, Error *err)
 {
     Manifest manifest = {0};
     TextList files = text_split(arena, words[1], ',');
     FOR_EACH (Text, path, files)
         LIST_PUSH(arena, &manifest.files, (PackageFile){.path = *path});
+    Notes notes = {.arena = arena};
+    AuditOptions options = {.events = &(Events){note_take, &notes}};
     for (char **word = words + 2; *word; word++)
-        requirement_set(arena, &manifest.build.needs, requirement_of(arena, *word));
-    if (!audit_build(arena, words[0], &(AuditOptions){0}, &manifest, err))
+        if (text_starts_with(*word, "--"))
+            audit_option_set(arena, *word, &options);
+        else
+            requirement_set(arena, &manifest.build.needs, requirement_of(arena, *word));
+    if (!audit_build(arena, words[0], &options, &manifest, err))
         return false;
+    set_changes(arena, answer, &manifest, notes.texts);
     Json *needs = json_new(arena, JSON_OBJECT);
     FOR_EACH (const Requirement, need, manifest.build.needs)
         json_set(arena, needs, need->key,
@@ -192,6 +230,11 @@ static bool run_read(Arena *arena, char **words, Json *answer, Error *err)
     return true;
 }
 
+static bool starts_at_origin(const char *path)
+{
+    return text_starts_with(path, "$ORIGIN");
+}
+
 static size_t random_below(uint64_t *state, size_t limit)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -219,6 +262,7 @@ static bool read_damaged_copy(Bytes whole, uint64_t *state)
     Error ignored;
     bool read = binary_read(&scratch, bytes, NULL, BINARY_WITH_SYMBOLS, &binary, &ignored);
     read |= fatbin_find_all(&scratch, bytes).count > 0;
+    binary_filter_run_paths(&scratch, bytes, starts_at_origin, &(Bytes){0});
     arena_release(&scratch);
     free(copy);
     return read;
