@@ -30,7 +30,7 @@ static const Toolchain *toolchain_read(Reader *reader, const char *name, Presenc
 {
     const Json *all = read_member(reader, reader->root, "toolchains", JSON_OBJECT, REQUIRED);
     const Json *object = read_member(reader, all, name, JSON_OBJECT, REQUIRED);
-    reader_allow_words(reader, object, "version cuda sm ptx flags fetch");
+    reader_allow_words(reader, object, "version cuda sm ptx flags fetch libraries");
     Toolchain *toolchain = ARENA_NEW(reader->arena, Toolchain);
     toolchain->name = name;
     toolchain->pins = pins_read(reader, object);
@@ -42,6 +42,7 @@ static const Toolchain *toolchain_read(Reader *reader, const char *name, Presenc
     requires_normalise_targets(reader, json_get(object, "sm"), toolchain->code.sm);
     requires_normalise_targets(reader, json_get(object, "ptx"), toolchain->code.ptx);
     toolchain->flags = read_texts(reader, object, "flags", OPTIONAL);
+    toolchain->libraries = read_texts(reader, object, "libraries", OPTIONAL);
     return toolchain;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     const char *version; /* zig's */
     CudaCode code;       /* nvcc's release, and what it compiles for. Both lists ascend. */
     TextList flags;      /* for nvcc */
+    TextList libraries;  /* NVIDIA's wheels that some torches do not bring */
 } Toolchain;
 
 typedef struct {

@@ -124,7 +124,7 @@ def test_a_cuda_build_has_all_for_its_gpus_and_links_nvidia_s_wheels(maintainer,
     recipe = recipe_of(
         maintainer,
         extension("plain"),
-        extension("gpu", "kernel.cu", cuda_flags=["--threads", "64"]),
+        extension("gpu", "kernel.cu", cuda_flags=["--threads", "64"], link_flags=["-lcurand"]),
         extension("calls", "calls.cpp", cuda=True, link_flags=links),
         extension("new", "kernel.cu", variant=True, gpus=["9.0", "12.1"]),
         extension("old", "kernel.cu", variant=True, gpus=["8.0"]),
@@ -140,10 +140,12 @@ def test_a_cuda_build_has_all_for_its_gpus_and_links_nvidia_s_wheels(maintainer,
     dump = site_of(CACHE / "envs/newest") / "triton/backends/nvidia/bin/cuobjdump"
     assert re.findall(r"sm_(\d+)", output_of(dump, "-lelf", "-lptx", files["new"])) == ["121"]
     assert "libcu" not in output_of("readelf", "--dynamic", files["plain"])
+    assert "libcurand" not in output_of("readelf", "--dynamic", files["gpu"])
     needed = re.findall(r"\[lib(\w+)\.so\.\d+\]", output_of("readelf", "-d", files["calls"]))
     assert set(LIBRARIES) <= set(needed)
     taken = (tmp_path / "taken").read_text()
-    assert all(f"/cuda-libraries/lib{name}.so" in taken for name in LIBRARIES)
+    folders = re.findall(r"([^/]+/[^/]+)/lib(?:cu|nv)\w+\.so", taken)
+    assert folders and all(re.search("cu13/lib|cuda-libraries", folder) for folder in folders)
 
 
 @pytest.mark.torch

@@ -8,6 +8,14 @@
     "libcudart.so.* libcublas*.so.* libcufft*.so.* libcusparse*.so.* libcurand.so.* "              \
     "libcusolver*.so.* libnvrtc.so.* libnvJitLink.so.* libcudnn*.so.* libnccl.so.*"
 
+/* A script for the linker, so that a binary needs the library only if it calls it. Projects name
+ * cuRAND and the driver out of habit, and their users may have neither. */
+static bool link_make(Arena *arena, const char *path, const char *library, Error *err)
+{
+    const char *script = text_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", library);
+    return os_create_file_with_folders(arena, path, bytes_of(script), err);
+}
+
 static bool links_make(Arena *arena, const char *from, const char *folder, Error *err)
 {
     TextList names = os_folder_names(arena, from);
@@ -17,7 +25,7 @@ static bool links_make(Arena *arena, const char *from, const char *folder, Error
         const char *stem = text_slice(arena, *name, (size_t)(strstr(*name, ".so.") - *name));
         const char *link = text_format(arena, "%s/%s.so", folder, stem);
         const char *target = path_join(arena, from, *name);
-        if (os_is_file(target) && !os_is_file(link) && !os_make_link(link, target, err))
+        if (os_is_file(target) && !os_is_file(link) && !link_make(arena, link, target, err))
             return false;
     }
     return true;
@@ -41,7 +49,6 @@ static TextList driver_functions(Arena *arena, const char *header)
     return names;
 }
 
-/* A linker that drops unused libraries keeps only a stub that has the functions. */
 static Bytes stub_source(Arena *arena, TextList include)
 {
     const char *header = NULL, *last = NULL;
@@ -70,7 +77,7 @@ static bool driver_stub_make(const BuildJob *job, const Cc *cc, TextList include
     TEXT_LIST_ADD(arena, &command.arguments, "-nostdlib", source, "-o", stub);
     return os_create_file_with_folders(arena, source, stub_source(arena, include), err) &&
            job_run(job, &command, "making a stub of NVIDIA's driver", NULL, err) &&
-           os_make_link(path_join(arena, folder, "libcuda.so"), stub, err);
+           link_make(arena, path_join(arena, folder, "libcuda.so"), stub, err);
 }
 
 bool cuda_libraries_make(const BuildJob *job, const Cc *cc, TextList folders, TextList include,

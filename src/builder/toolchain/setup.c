@@ -268,6 +268,25 @@ static bool torch_get(const BuildJob *job, const char **program, Error *err)
     return python_get(&python, &torch.python, err) && python_get(&torch, program, err);
 }
 
+/* They come last, so that those of torch's own choice are taken where it has them. */
+static bool libraries_add(const BuildJob *job, Environment *environment, Error *err)
+{
+    Arena *arena = job->arena;
+    const Toolchain *cuda = job->cell->cuda;
+    if (!cuda || cuda->libraries.count == 0)
+        return true;
+    CachedFolder cached = {job, text_format(arena, "cells/%s-libraries", cuda->name),
+                           cuda->libraries, .make = venv_make, .packages = cuda->libraries};
+    EnvironmentChoice choice = {0};
+    Environment other;
+    if (!setup_installer(job, &cached.installer, err) ||
+        !python_get(&cached, &choice.python, err) ||
+        !probe_environment(arena, &choice, &other, err))
+        return false;
+    LIST_PUSH(arena, &environment->import_path, other.site_packages);
+    return true;
+}
+
 static bool environment_enter(BuildJob *job, Error *err)
 {
     Environment *environment = ARENA_NEW(job->arena, Environment);
@@ -275,7 +294,8 @@ static bool environment_enter(BuildJob *job, Error *err)
     EnvironmentChoice choice = {0};
     if (!torch_get(job, &choice.python, err) ||
         !probe_environment(job->arena, &choice, environment, err) ||
-        !probe_host(job->arena, environment, job->cache, host, err))
+        !probe_host(job->arena, environment, job->cache, host, err) ||
+        !libraries_add(job, environment, err))
         return false;
     job->environment = environment;
     job->host = host;
