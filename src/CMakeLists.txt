@@ -30,7 +30,8 @@ embed_files(farm_files ${PROJECT_SOURCE_DIR} ${farm_steps})
 embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
             settings.cmake project.cmake zig.cmake TorchConfig.cmake)
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder
-            sitecustomize.py qpkg_recorder.py)
+            sitecustomize.py qpkg_recorder/__init__.py qpkg_recorder/library.py
+            qpkg_recorder/stand_ins.py)
 embed_files(doctor_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/doctor qpkg_doctor.py)
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates
      scaffold/templates/*/*.in)

@@ -25,8 +25,12 @@ OPTION(TOKEN_ENV, "token-env", "VAR", "The variable that holds its bearer token"
 OPTION(SYSTEM, "system", NULL, "For every user of this machine")
 
 /* Building */
-OPTION(KIND, "kind", "KIND", "c (the default), python, torch-extension or cmake")
+OPTION(KIND, "kind", "KIND", "c (the default), python, torch-extension, cmake or wheel")
+OPTION(FROM_PROJECT, "from-project", "PATH|SPEC", "A folder or PyPI release that builds a wheel")
 OPTION(FROM_JIT, "from-jit", NULL, "Record the extensions that COMMAND compiles")
+OPTION(NO_COMPILE, "no-compile", NULL, "Record them without compiling")
+OPTION(GPU, "gpu", "X.Y", "Record as on a GPU of this compute capability", .repeats = true)
+OPTION(ADD, "add", NULL, "Add what is recorded to the recipe that is there")
 OPTION(GITHUB, "github", NULL, "Also write workflows that build and publish on GitHub")
 OPTION(CELL, "cell", "ID", "Build for this cell of the matrix", .repeats = true)
 OPTION(OUT, "out", "DIR", "Where the files go; for build, dist by default")

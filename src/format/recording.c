@@ -8,6 +8,7 @@ bool recording_parse(Arena *arena, Bytes bytes, Recording *recording, Error *err
     const Json *root = reader.root;
     *recording = (Recording){.name = read_text(&reader, root, "name", REQUIRED)};
     recording->problem = read_text(&reader, root, "problem", OPTIONAL);
+    recording->is_outside_release = read_flag(&reader, root, "outside_release", OPTIONAL);
     if (recording->problem)
         return reader.ok;
     recording->fingerprints = read_texts(&reader, root, "fingerprints", REQUIRED);
@@ -24,6 +25,7 @@ bool recording_parse(Arena *arena, Bytes bytes, Recording *recording, Error *err
     recording->flags = read_texts(&reader, root, "flags", REQUIRED);
     recording->cuda_flags = read_texts(&reader, root, "cuda_flags", REQUIRED);
     recording->link_flags = read_texts(&reader, root, "link_flags", REQUIRED);
+    recording->importers = read_texts(&reader, root, "importers", REQUIRED);
     recording->is_msvc = read_flag(&reader, root, "msvc", REQUIRED);
     recording->is_python_module = read_flag(&reader, root, "python_module", REQUIRED);
     recording->uses_cuda = read_flag(&reader, root, "cuda", REQUIRED);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "engine/context.h"
+#include "scaffold/record.h"
 
 typedef struct {
     const char *name; /* NULL for that of the first extension that is recorded, or for no recipe */
     const char *kind;
-    TextList command; /* to record, if any */
+    RecordOptions record; /* its command is empty unless there is one to record */
+    bool extends;         /* the recording goes into the recipe that is there */
     bool adds_workflows;
 } NewOptions;
 

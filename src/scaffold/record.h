@@ -3,5 +3,14 @@
 
 #include "scaffold/scaffold.h"
 
-/* Makes a recipe of all that the scaffold's command gives to torch's `load` and `load_inline`. */
-bool record_command(Scaffold *scaffold, Error *err);
+typedef struct {
+    TextList command;
+    TextList gpus; /* it runs once as on each of these, and then compiles nothing */
+    bool skips_compiling;
+} RecordOptions;
+
+/* Makes a recipe of all that the command gives to torch's `load` and `load_inline`. With a
+ * `folder`, the files are what changes in the recipe there: new folders, and last its
+ * `recipe.json`. */
+bool record_command(Scaffold *scaffold, const RecordOptions *options, const char *folder,
+                    Error *err);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "format/recording.h"
-#include "scaffold/scaffold.h"
+#include "scaffold/draft.h"
 
 typedef LIST(Recording) Recordings;
 
-/* There is at least one. */
-bool record_recipe_make(Scaffold *scaffold, Recordings recordings, Error *err);
+/* `gpu_count` is how many GPUs the command ran for. The scaffold gets no files if a recipe that is
+ * there has all of the calls. */
+bool record_recipe_make(Scaffold *scaffold, const Draft *draft, Recordings recordings,
+                        size_t gpu_count, Error *err);

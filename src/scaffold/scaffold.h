@@ -8,8 +8,7 @@
 typedef struct {
     Arena *arena;
     const Events *events;
-    const char *name; /* a recording finds one, if it is NULL */
-    TextList command; /* to record */
+    const char *name; /* a recording or a project finds one, if it is NULL */
     NamedFiles files;
 } Scaffold;
 

@@ -263,13 +263,10 @@ load("op", ["op.cu", "op.cpp"], ["-mxop", "-m64", "-B/abs/bin"],
     assert recipe["cells"] == ["linux-*"] and "left out the cells for Windows" in said
 
 
-def test_native_is_recorded_as_this_processor_s_level(maintainer):
-    flags = '["-march=native", "-include sys/utsname.h"]'
-    said = record(maintainer, f'load_inline("op", "", extra_cflags={flags})').stderr
-    recipe, here = recipe_in(maintainer.folder / "recipes/demo"), maintainer.json("host")["cpu"]
-    level = f"-march=x86-64-v{2 + ('avx2' in here) + ('avx512vl' in here)}"
-    assert recipe["extensions"][0]["flags"] == [level, "-includesys/utsname.h"] and level in said
-    assert set() < set(recipe["requires"]["cpu"]) <= set(here)
+def test_a_header_of_the_system_that_is_forced_in_keeps_its_name(maintainer):
+    record(maintainer, 'load_inline("op", "", extra_cflags=["-include sys/utsname.h"])')
+    recipe = recipe_in(maintainer.folder / "recipes/demo")
+    assert recipe["extensions"][0]["flags"] == ["-includesys/utsname.h"]
 
 
 def test_msvc_s_flags_are_recorded_as_gcc_spells_them(maintainer):

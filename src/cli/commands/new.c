@@ -1,6 +1,25 @@
 /* `qpkg new`. */
 #include "ops/new.h"
 #include "cli/command.h"
+#include "model/normalise.h"
+
+static bool record_options_read(const Invocation *invocation, NewOptions *options, Error *err)
+{
+    options->record.skips_compiling = option_given(invocation, OPTION_NO_COMPILE);
+    options->extends = option_given(invocation, OPTION_ADD);
+    FOR_EACH (Text, text, invocation->values[OPTION_GPU]) {
+        const char *gpu = normalise_gpu(invocation->arena, *text);
+        if (!gpu)
+            return fail_as(err, ERROR_USAGE, "`--gpu` takes a compute capability, as 9.0, not `%s`",
+                           *text);
+        text_list_add_once(invocation->arena, &options->record.gpus, gpu);
+    }
+    if (!options->record.command.count &&
+        (options->extends || options->record.skips_compiling || options->record.gpus.count))
+        return fail_as(err, ERROR_USAGE, "`--add`, `--gpu` and `--no-compile` need `--from-jit`");
+    return !options->extends || options->name ||
+           fail_as(err, ERROR_USAGE, "`--add` needs the NAME of the recipe");
+}
 
 static bool new_options_read(const Invocation *invocation, NewOptions *options, Error *err)
 {
@@ -12,14 +31,14 @@ static bool new_options_read(const Invocation *invocation, NewOptions *options, 
     *options = (NewOptions){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
                             .adds_workflows = option_given(invocation, OPTION_GITHUB)};
     if (length)
-        options->command = text_list_from(words, names);
+        options->record.command = text_list_from(words, names);
     bool needs_name = !records && (options->kind || !options->adds_workflows);
     if (records && (length == 0 || options->kind))
         error_set(err, ERROR_USAGE, "`--from-jit` takes a command after `--`, and no `--kind`");
     else if (names > 1 || (needs_name && !names))
         error_set(err, ERROR_USAGE, "`new` takes one NAME, and a command only with `--from-jit`");
     else
-        return true;
+        return record_options_read(invocation, options, err);
     return fail_with_hint(
         err, "as `qpkg new fastconv`, or `qpkg new fastconv --from-jit -- python train.py`");
 }
@@ -47,7 +66,9 @@ const Command cmd_new = {
     .summary = "Write a recipe that builds, in recipes/NAME",
     .details =
         "`qpkg new NAME --from-jit -- python train.py` runs that command, and makes the recipe\n"
-        "from what it gives to torch.utils.cpp_extension.load and load_inline.",
-    .takes = TAKES(KIND) | TAKES(FROM_JIT) | TAKES(GITHUB),
+        "from what it gives to torch.utils.cpp_extension.load and load_inline. With --gpu it\n"
+        "runs the command once for each GPU, needs none, and compiles nothing.",
+    .takes =
+        TAKES(KIND) | TAKES(FROM_JIT) | TAKES(NO_COMPILE) | TAKES(GPU) | TAKES(ADD) | TAKES(GITHUB),
     .run = run_new,
 };

@@ -4,27 +4,37 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import qpkg_loader
-from qpkg_loader import fingerprints, flags, jit_calls
+from qpkg_loader import fingerprints, flags, headers, jit_calls
 from qpkg_loader.call import UNREADABLE, Call, Unit
 
 
 def start() -> None:
     jit_calls.observers.append(_record)
     qpkg_loader.start()
+    if os.environ.get("QPKG_RECORDING_SKIPS"):
+        from . import stand_ins
+
+        stand_ins.start(os.environ.get("QPKG_RECORDING_GPU", ""), os.environ["QPKG_RECORDINGS"])
 
 
 def _record(function: str, arguments: Mapping[str, Any]) -> None:
+    from . import library
+
     name = f"call-{time.time_ns()}-{os.getpid()}"
     temporary = os.path.join(os.environ["QPKG_RECORDINGS"], f"draft-{name}")
     final = os.path.join(os.path.dirname(temporary), name)
     os.mkdir(temporary)
     try:
         call = _describe(function, arguments, temporary, final)
+        call["importers"] = library.importers(jit_calls.caller())
+    except library.OutsideReleaseError as error:
+        call = {"problem": str(error), "outside_release": True}
     except UNREADABLE as error:
         call = {"problem": " ".join(str(error).split())}
     with open(os.path.join(temporary, "call.json"), "w", encoding="utf-8") as file:
@@ -44,13 +54,12 @@ def _describe(
     if call.settings not in ([], ["with_cuda=True"]):
         raise ValueError(f"a recipe cannot say {' or '.join(call.settings)}")
     found = [unit.headers for unit in call.units]
-    for path in filter(None, (headers.behind_link for headers in found)):
+    for path in filter(None, (one.behind_link for one in found)):
         raise ValueError(f"it reaches `{path}` by `..` from a linked folder, as no copy would")
-    files = {path: file for headers in found for path, file in headers.files.items()}
-    used = {os.path.normpath(folder) for headers in found for folder in headers.used_folders}
+    files = {path: file for one in found for path, file in one.files.items()}
+    used = {os.path.normpath(folder) for one in found for folder in one.used_folders}
     folders = {*call.include, *(one for unit in call.units for one in _folders(call, unit))} & used
-    places = [*folders, *filter(None, map(os.path.dirname, files))]
-    top = os.path.commonpath(places) if places else ""
+    top = _top(files, folders)
 
     def relative(path: str) -> str:
         return os.path.relpath(path, top).replace(os.sep, "/") if os.path.isabs(path) else path
@@ -64,14 +73,39 @@ def _describe(
         "files": {relative(path): os.path.join(final, str(n)) for n, path in enumerate(files)},
         "sources": [relative(unit.path) for unit in call.units],
         "include": [relative(one) for one in dict.fromkeys(call.include) if one in folders],
-        "unreached": sorted({relative(one) for headers in found for one in headers.unreached}),
+        "unreached": sorted({relative(path) for one in found for path in one.unreached}),
         "flags": words.get(False, []),
         "cuda_flags": words.get(True, []),
-        "link_flags": call.link_flags,
+        "link_flags": _link_flags(call.link_flags),
         "msvc": os.name == "nt",
         "python_module": bool(arguments.get("is_python_module", True)),
         "cuda": bool(arguments.get("with_cuda")),
     }
+
+
+def _top(files: Mapping[str, headers.File], folders: set[str]) -> str:
+    if release := os.environ.get("QPKG_RECORDING_RELEASE"):
+        from . import library
+
+        return library.release_folder(release, files)
+    places = [*folders, *filter(None, map(os.path.dirname, files))]
+    return os.path.commonpath(places) if places else ""
+
+
+def _link_flags(words: list[str]) -> list[str]:
+    """Without the folders of CUDA's and torch's libraries, since a build has its own."""
+    joined = re.sub("(\0-L)\0", r"\1", "\0".join(["", *words])).split("\0")[1:]
+    return [word for word in joined if not _names_toolchain(word)]
+
+
+def _names_toolchain(word: str) -> bool:
+    found = re.fullmatch(r"(?:-L|-Wl,-rpath[,=]|(?i:[-/]libpath:))(.+)", word)
+    folder = os.path.normpath(found[1]) if found else ""
+    return os.path.isabs(folder) and any(
+        re.fullmatch("lib(64)?", os.path.basename(one))
+        and headers.is_toolchain(os.path.join(os.path.dirname(one), "include"))
+        for one in (folder, os.path.dirname(folder))
+    )
 
 
 def _folders(call: Call, unit: Unit) -> list[str]:
