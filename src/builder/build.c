@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "builder/contents.h"
 #include "builder/kinds/kinds.h"
+#include "builder/kinds/wheel_file.h"
 #include "builder/recipe_test.h"
 #include "builder/requirements.h"
 #include "builder/toolchain/cpu.h"
@@ -49,10 +50,11 @@ static bool module_check(Arena *arena, PackageFiles files, const char *module, E
                           path, path, module);
 }
 
-static bool modules_check(Arena *arena, const Manifest *manifest, Error *err)
+/* Those that were found in a wheel need no check. */
+static bool modules_check(Arena *arena, const Recipe *recipe, const Manifest *manifest, Error *err)
 {
-    FOR_EACH (Text, module, manifest->build.provides.modules)
-        if (!module_check(arena, manifest->files, *module, err))
+    FOR_EACH (Text, module, recipe->build.provides.modules)
+        if (!recipe->wheel.file && !module_check(arena, manifest->files, *module, err))
             return false;
     return true;
 }
@@ -130,7 +132,8 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
         !os_make_folders(folder, err) || !contents_copy(job, folder, err) ||
         (kind->compile && !kind->compile(job, folder, manifest, err)) ||
         !contents_list(arena, folder, &manifest->files, err) ||
-        !modules_check(arena, manifest, err) || !applications_check(arena, folder, build, err) ||
+        !modules_check(arena, recipe, manifest, err) ||
+        !applications_check(arena, folder, build, err) ||
         !audit_build(arena, folder, &audit, manifest, err) || !imports_check(job, manifest, err))
         return false;
     build->label = job->cell && job->cell->os ? requirements_cell_label(arena, recipe, job->cell)
@@ -142,6 +145,9 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
 bool build_run(BuildJob job, BuildResult *result, Error *err)
 {
     *result = (BuildResult){.folder = path_join(job.arena, job.work, "package")};
+    if (job.recipe.wheel.file)
+        return wheel_file_take(&job, result->folder, err) &&
+               package_make(&job, &copies_only, result, err);
     const char *unanswered = provides_unanswered(&job.recipe.build.provides);
     if (unanswered)
         event_emit(job.events, EVENT_WARNING,

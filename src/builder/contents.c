@@ -1,6 +1,7 @@
 #include "builder/contents.h"
 
 #include "base/path.h"
+#include "binary/binary.h"
 #include "builder/sources/glob.h"
 #include "format/secret.h"
 #include "wrap/crypto.h"
@@ -52,6 +53,15 @@ bool contents_copy(const BuildJob *job, const char *folder, Error *err)
     return true;
 }
 
+/* Linkers give libraries the run bit, and some file systems give it to every file. Only a script or
+ * a program has a use for it. */
+static bool keeps_run_bit(Arena *arena, const char *path, Bytes contents)
+{
+    bool is_program = binary_format(contents) != BINARY_NONE &&
+                      !text_matches_any(arena, path_name(path), "*.so *.so.* *.dylib *.dll *.pyd");
+    return (is_program || bytes_start_with(contents, bytes_of("#!"))) && os_is_executable(path);
+}
+
 static bool entries_list(Arena *arena, const char *folder, const char *prefix, PackageFiles *files,
                          Error *err)
 {
@@ -70,7 +80,8 @@ static bool entries_list(Arena *arena, const char *folder, const char *prefix, P
             return fail_while(err, "could not pack its files");
         } else if (os_map_file(whole, &contents, err)) {
             LIST_PUSH(arena, files,
-                      (PackageFile){path, contents.size, .digest = crypto_digest(arena, contents)});
+                      (PackageFile){path, contents.size, crypto_digest(arena, contents),
+                                    keeps_run_bit(arena, whole, contents)});
             os_unmap_file(contents);
         } else {
             return false;

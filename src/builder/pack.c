@@ -5,12 +5,14 @@
 #include "format/manifest.h"
 #include "wrap/tar.h"
 
-static bool file_add(TarWriter *tar, const char *whole_path, const char *path, Error *err)
+static bool file_add(TarWriter *tar, const char *whole_path, const PackageFile *file, Error *err)
 {
     Bytes contents;
     if (!os_map_file(whole_path, &contents, err))
         return false;
-    bool ok = tar_add_file(tar, path, contents, err);
+    ByteSink sink = sink_into_tar(tar);
+    bool ok = tar_add_entry(tar, file->path, contents.size, file->is_executable, err) &&
+              sink.put(sink.state, contents, err);
     os_unmap_file(contents);
     return ok;
 }
@@ -23,7 +25,7 @@ static bool archive_write(Arena *arena, const char *folder, const Manifest *mani
         return false;
     bool ok = tar_add_file(tar, MANIFEST_NAME, manifest_print(arena, manifest), err);
     FOR_EACH (const PackageFile, listed, manifest->files)
-        ok = ok && file_add(tar, path_join(arena, folder, listed->path), listed->path, err);
+        ok = ok && file_add(tar, path_join(arena, folder, listed->path), listed, err);
     ok = ok && tar_writer_finish(tar, err);
     tar_writer_close(tar);
     return ok;

@@ -1,6 +1,7 @@
 #include "engine/apply.h"
 
 #include "engine/obtain.h"
+#include "engine/requires_dist.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
@@ -272,5 +273,7 @@ bool apply_change(Context *context, const ChangeRequest *request, EditMaker *mak
     store_release(&store);
     for (size_t i = 0; ok && i < operation.edit.notes.count; i++)
         event_emit(&context->events, EVENT_NOTE, "%s", operation.edit.notes.items[i]);
+    if (ok && !request->is_dry_run)
+        requires_dist_warn(context, &report->plan);
     return ok;
 }

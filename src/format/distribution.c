@@ -11,29 +11,64 @@ const char *distribution_folder(Arena *arena, const Build *build)
                        build->version.text);
 }
 
-static void field_add(Buffer *metadata, const char *format, const char *value)
+bool distribution_is_folder_of(Arena *arena, const char *folder, const char *name)
+{
+    if (!text_matches(folder, "*-*.dist-info"))
+        return false;
+    const char *stem = text_slice(arena, folder, strlen(folder) - strlen(".dist-info"));
+    const char *dash = strrchr(stem, '-');
+    return text_equal(name_fold(arena, text_slice(arena, stem, (size_t)(dash - stem))), name);
+}
+
+const PackageFile *distribution_own_metadata(Arena *arena, const Manifest *manifest)
+{
+    FOR_EACH (const PackageFile, file, manifest->files) {
+        if (!text_matches(file->path, "python/*.dist-info/METADATA"))
+            continue;
+        TextList parts = text_split(arena, file->path, '/');
+        if (parts.count == 3 &&
+            distribution_is_folder_of(arena, parts.items[1], manifest->build.name))
+            return file;
+    }
+    return NULL;
+}
+
+TextList distribution_requires_dist(Arena *arena, const Build *build)
+{
+    const char *minor = requirement_text(build->needs, "torch");
+    const char *exact = requirement_text(build->needs, "torch_exact");
+    const char *least = requirement_text(build->needs, "torch_stable");
+    TextList lines = {0};
+    FOR_EACH (const Spec, spec, build->depends)
+        LIST_PUSH(arena, &lines, spec_text(arena, spec));
+    if (minor)
+        LIST_PUSH(arena, &lines, text_format(arena, "torch==%s.*", minor));
+    /* PyPI's torch has its `+cu124` in `__version__`, and not in its metadata. */
+    if (exact)
+        LIST_PUSH(arena, &lines,
+                  text_format(arena, "torch==%.*s", (int)strcspn(exact, "+"), exact));
+    if (least)
+        LIST_PUSH(arena, &lines, text_format(arena, "torch>=%s", least));
+    return lines;
+}
+
+static void field_add(Buffer *metadata, const char *key, const char *value)
 {
     if (value && *value)
-        buffer_format(metadata, "%s\n", text_replace(metadata->arena, format, "VALUE", value));
+        buffer_format(metadata, "%s: %s\n", key, value);
 }
 
 static Bytes metadata_print(Arena *arena, const Manifest *manifest)
 {
     const Build *build = &manifest->build;
+    TextList requirements = distribution_requires_dist(arena, build);
     Buffer metadata = {.arena = arena};
     buffer_format(&metadata, "Metadata-Version: 2.1\nName: %s\nVersion: %s\n", build->name,
                   build->version.text);
-    field_add(&metadata, "Summary: VALUE", manifest->summary);
-    field_add(&metadata, "License: VALUE", manifest->license);
-    FOR_EACH (const Spec, spec, build->depends)
-        field_add(&metadata, "Requires-Dist: VALUE", spec_text(arena, spec));
-    field_add(&metadata, "Requires-Dist: torch==VALUE.*", requirement_text(build->needs, "torch"));
-    /* PyPI's torch has its `+cu124` in `__version__`, and not in its metadata. */
-    const char *exact = requirement_text(build->needs, "torch_exact");
-    field_add(&metadata, "Requires-Dist: torch==VALUE",
-              exact ? text_slice(arena, exact, strcspn(exact, "+")) : NULL);
-    field_add(&metadata, "Requires-Dist: torch>=VALUE",
-              requirement_text(build->needs, "torch_stable"));
+    field_add(&metadata, "Summary", manifest->summary);
+    field_add(&metadata, "License", manifest->license);
+    FOR_EACH (Text, requirement, requirements)
+        field_add(&metadata, "Requires-Dist", *requirement);
     return buffer_bytes(&metadata);
 }
 

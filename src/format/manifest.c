@@ -24,6 +24,7 @@ static PackageFile file_read(Reader *reader, const Json *object)
     PackageFile file = {.path = read_text(reader, object, "path", REQUIRED)};
     file.size = (uint64_t)read_number(reader, object, "size", REQUIRED);
     file.digest = read_digest(reader, object, "digest");
+    file.is_executable = read_flag(reader, object, "executable", OPTIONAL);
     const char *problem = name_path_problem(file.path);
     if (problem)
         reader_fail(reader, object, "has the path `%s`, which is not allowed: %s", file.path,
@@ -129,6 +130,8 @@ Bytes manifest_print(Arena *arena, const Manifest *manifest)
         json_set(arena, item, "path", json_text(arena, file->path));
         json_set(arena, item, "size", json_number(arena, (int64_t)file->size));
         json_set(arena, item, "digest", json_text(arena, file->digest));
+        if (file->is_executable)
+            json_set(arena, item, "executable", json_flag(arena, true));
         json_add(arena, files, NULL, item);
     }
     json_set(arena, root, "files", files);

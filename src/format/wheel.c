@@ -20,10 +20,11 @@ void wheel_close(WheelWriter *wheel)
     arena_release(&wheel->arena);
 }
 
-bool wheel_begin_file(WheelWriter *wheel, const char *path, uint64_t size, Error *err)
+bool wheel_begin_file(WheelWriter *wheel, const char *path, uint64_t size, bool is_executable,
+                      Error *err)
 {
     sha256_start(&wheel->sha);
-    return tar_add_header(wheel->zip, path, size, err);
+    return tar_add_entry(wheel->zip, path, size, is_executable, err);
 }
 
 static bool put_in_wheel(void *state, Bytes piece, Error *err)
@@ -39,13 +40,12 @@ ByteSink sink_into_wheel(WheelWriter *wheel)
     return (ByteSink){put_in_wheel, wheel};
 }
 
-/* In the base64 of URLs, with no padding. */
-static const char *digest_finish(WheelWriter *wheel)
+const char *wheel_digest_finish(Arena *arena, Sha256 *sha)
 {
     uint8_t digest[CRYPTO_DIGEST_SIZE];
-    sha256_finish(&wheel->sha, digest);
-    const char *padded = base64_encode(&wheel->arena, digest, sizeof digest);
-    char *text = text_slice(&wheel->arena, padded, strcspn(padded, "="));
+    sha256_finish(sha, digest);
+    const char *padded = base64_encode(arena, digest, sizeof digest);
+    char *text = text_slice(arena, padded, strcspn(padded, "="));
     return text_replace_characters(text_replace_characters(text, "+", '-'), "/", '_');
 }
 
@@ -54,12 +54,12 @@ void wheel_end_file(WheelWriter *wheel, const char *path, uint64_t size)
 {
     const char *quote = strchr(path, ',') ? "\"" : "";
     buffer_format(&wheel->record, "%s%s%s,sha256=%s,%" PRIu64 "\n", quote, path, quote,
-                  digest_finish(wheel), size);
+                  wheel_digest_finish(&wheel->arena, &wheel->sha), size);
 }
 
 bool wheel_add_file(WheelWriter *wheel, NamedFile file, Error *err)
 {
-    if (!wheel_begin_file(wheel, file.path, file.contents.size, err) ||
+    if (!wheel_begin_file(wheel, file.path, file.contents.size, false, err) ||
         !put_in_wheel(wheel, file.contents, err))
         return false;
     wheel_end_file(wheel, file.path, file.contents.size);

@@ -12,12 +12,28 @@
 
 #include <string.h>
 
+bool build_is_of_wheel(const char *operand)
+{
+    return text_ends_with(operand, ".whl") && !os_is_folder(operand);
+}
+
+static bool wheel_load(const BuildOptions *options, BuildJob *job, Error *err)
+{
+    job->recipe = (Recipe){.kind = RECIPE_WHEEL, .wheel.file = options->recipe};
+    if (!options->cell)
+        return true;
+    error_set(err, ERROR_USAGE, "a wheel is built already, so it takes no `--cell`");
+    return fail_with_hint(err, "leave that option out");
+}
+
 static bool job_load(Context *context, const BuildOptions *options, BuildJob *job, Release *release,
                      Error *err)
 {
     Arena *arena = context->arena;
     bool is_published =
         strstr(options->recipe, "==") && os_look(options->recipe).kind == OS_NOTHING;
+    if (build_is_of_wheel(options->recipe))
+        return wheel_load(options, job, err);
     if (is_published)
         return release_find(context, options->recipe, release, err) &&
                release_restore(release, options->cell, job, err);
@@ -59,10 +75,16 @@ static bool build_in(Context *context, const BuildOptions *options, BuildJob job
     job.environment = context->environment;
     job.host = context->host;
     if (!build_run(job, &result, err))
-        return fail_while(err, "could not build `%s` from `%s`", job.recipe.build.name,
-                          options->recipe);
+        return job.recipe.wheel.file ? fail_while(err, "could not pack `%s`", options->recipe)
+                                     : fail_while(err, "could not build `%s` from `%s`",
+                                                  job.recipe.build.name, options->recipe);
     *built = (BuiltArchive){result.manifest.build, .is_tested = result.is_tested};
     built->path = path_join(arena, options->out_folder, build_file_name(arena, &built->build));
+    if (job.recipe.wheel.file && text_list_has(options->written, built->path)) {
+        error_set(err, ERROR_OTHER, "`%s` would replace `%s`, which an earlier wheel became",
+                  options->recipe, built->path);
+        return fail_with_hint(err, "the two need the same of a machine: give only one");
+    }
     if (!release.registry || release_check(&release, &result.manifest, &built->reproduces, err))
         return archive_place(arena, &result, built->path, err);
     /* The published archive may lie at its own name. */

@@ -5,12 +5,14 @@
 #include "engine/context.h"
 
 typedef struct {
-    const char *recipe; /* the file, its folder, or `NAME==VERSION` of one that a registry keeps */
+    /* The file, its folder, `NAME==VERSION` of one that a registry keeps, or a wheel. */
+    const char *recipe;
     const char *cell;   /* its id, or NULL */
     const char *matrix; /* a file, or NULL */
     const char *out_folder;
     SecretKeys keys; /* none, or the one to sign with */
     TextList key_sources;
+    TextList written; /* the archives of the same command, which this one may not replace */
 } BuildOptions;
 
 typedef struct {
@@ -20,4 +22,6 @@ typedef struct {
     const char *reproduces; /* the registry that has published these very files, or NULL */
 } BuiltArchive;
 
+/* Whether the operand names a wheel that somebody else built. */
+bool build_is_of_wheel(const char *operand);
 bool op_build(Context *context, const BuildOptions *options, BuiltArchive *built, Error *err);

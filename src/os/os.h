@@ -171,6 +171,8 @@ bool os_has_fewer_readers(const char *path, const char *model);
 bool os_add_readers(const char *path, const char *model, bool is_deep, Error *err);
 /* Whether a file has its owner's run bit. On Windows none has. */
 bool os_is_executable(const char *path);
+/* Whether a file cannot be run for want of that bit. On Windows none needs it. */
+bool os_lacks_run_bit(const char *path);
 /* Lets those who may read the file run it. On Windows it does nothing. */
 bool os_make_executable(const char *path, Error *err);
 

@@ -38,14 +38,13 @@ static bool is_present(Arena *arena, const Environment *environment, Builds buil
                        const Build *build)
 {
     const char *package = package_path(arena, environment, builds, build);
-    const char *own = text_lower(arena, relative_path(arena, build));
     TextList folders = folders_list(arena, package);
     bool has_own = false;
     FOR_EACH (Text, folder, folders) {
         if (has_file(arena, package, *folder, "RECORD") ||
             !has_file(arena, package, *folder, "direct_url.json"))
             return false;
-        has_own = has_own || text_equal(text_lower(arena, *folder), own);
+        has_own = has_own || distribution_is_folder_of(arena, path_name(*folder), build->name);
     }
     return has_own;
 }
@@ -58,10 +57,12 @@ bool dist_infos_are_present(Arena *arena, const Environment *environment, Builds
     return true;
 }
 
-/* None where the archive has files of its own in that place. */
+/* None where the archive has its own metadata, or other files in that place. */
 static NamedFiles files_wanted(Arena *arena, const Manifest *manifest)
 {
     const char *folder = text_lower(arena, relative_path(arena, &manifest->build));
+    if (distribution_own_metadata(arena, manifest))
+        return (NamedFiles){0};
     FOR_EACH (const PackageFile, file, manifest->files) {
         const char *path = text_lower(arena, file->path);
         if (path_is_within(path, folder) || path_is_within(folder, path))

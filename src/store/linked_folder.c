@@ -290,6 +290,12 @@ static bool must_copy(Arena *arena, const LinkedFolder *linked, const char *path
     return text_matches_any(arena, path, "include/* *.h *.hh *.hpp *.hxx *.cuh *.a *.lib");
 }
 
+static bool file_copy(const LinkedFile *entry, const char *path, Error *err)
+{
+    return os_copy_file(entry->source, path, err) &&
+           (!entry->file.is_executable || os_make_executable(path, err));
+}
+
 static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedFiles files,
                                const char *folder, Error *err)
 {
@@ -299,7 +305,7 @@ static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedF
         if (!unpack_make_folders(arena, path_parent(arena, path), &folders, err))
             return false;
         if ((must_copy(arena, linked, entry->file.path) || !os_share_file(entry->source, path)) &&
-            !os_copy_file(entry->source, path, err))
+            !file_copy(entry, path, err))
             return false;
     }
     bool ok = unpack_make_folders(arena, folder, &folders, err) &&

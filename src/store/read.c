@@ -78,11 +78,14 @@ const char *store_file_fault(Arena *arena, const char *folder, const PackageFile
 {
     Bytes contents;
     Error err;
-    if (!os_map_file(path_join(arena, folder, file->path), &contents, &err))
+    const char *path = path_join(arena, folder, file->path);
+    if (!os_map_file(path, &contents, &err))
         return text_format(arena, "`%s` %s", file->path,
                            err.kind == ERROR_NO_FILE ? "is missing" : "cannot be read");
     bool is_sound = text_equal(crypto_digest(arena, contents), file->digest);
     os_unmap_file(contents);
+    if (is_sound && file->is_executable && os_lacks_run_bit(path))
+        return text_format(arena, "`%s` has lost its run bit", file->path);
     return is_sound ? NULL : text_format(arena, "`%s` has changed", file->path);
 }
 

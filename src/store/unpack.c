@@ -52,7 +52,8 @@ static bool file_unpack(Unpacking *unpacking, const PackageFile *listed, const c
         return false;
     unpacking->file_count++;
     unpacking->unsent = 0;
-    if (!archive_copy_file(unpacking->archive, listed, (ByteSink){piece_write, unpacking}, err))
+    if (!archive_copy_file(unpacking->archive, listed, (ByteSink){piece_write, unpacking}, err) ||
+        (listed->is_executable && !os_make_executable(path, err)))
         return false;
     if (unpacking->flushes_at_end) {
         unpacking->file_count--;

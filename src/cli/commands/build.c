@@ -21,40 +21,56 @@ static Json *built_report(const Invocation *invocation, const BuiltArchive *buil
     return object;
 }
 
+static bool operands_check(TextList operands, Error *err)
+{
+    FOR_EACH (Text, operand, operands) {
+        if (operands.count > 1 && !build_is_of_wheel(*operand)) {
+            error_set(err, ERROR_USAGE, "`build` takes one recipe, or any number of wheels");
+            return fail_with_hint(err, "give `%s` a command of its own", *operand);
+        }
+    }
+    return true;
+}
+
 static bool run_build(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     const char *out = option_value(invocation, OPTION_OUT);
     BuildOptions options = {
-        .recipe = invocation->operands.items[0],
         .matrix = option_value(invocation, OPTION_MATRIX),
         .out_folder = out ? out : "dist",
         .key_sources = invocation->values[OPTION_SIGN],
     };
     TextList cells = invocation->values[OPTION_CELL];
     Json *list = json_new(arena, JSON_ARRAY);
-    if (!keys_load_secret(&invocation->context, options.key_sources, &options.keys, err))
+    if (!operands_check(invocation->operands, err) ||
+        !keys_load_secret(&invocation->context, options.key_sources, &options.keys, err))
         return false;
     if (cells.count == 0)
         LIST_PUSH(arena, &cells, NULL);
-    FOR_EACH (Text, cell, cells) {
-        BuiltArchive built;
-        options.cell = *cell;
-        if (!op_build(&invocation->context, &options, &built, err))
-            return false;
-        json_add(arena, list, NULL, built_report(invocation, &built));
+    FOR_EACH (Text, operand, invocation->operands) {
+        FOR_EACH (Text, cell, cells) {
+            BuiltArchive built;
+            options.recipe = *operand;
+            options.cell = *cell;
+            if (!op_build(&invocation->context, &options, &built, err))
+                return false;
+            LIST_PUSH(arena, &options.written, built.path);
+            json_add(arena, list, NULL, built_report(invocation, &built));
+        }
     }
-    command_print_json(invocation, cells.count > 1 ? list : json_first(list));
+    command_print_json(invocation, options.written.count > 1 ? list : json_first(list));
     return true;
 }
 
 const Command cmd_build = {
     .name = "build",
-    .operands = "RECIPE",
+    .operands = "RECIPE|FILE.whl...",
     .summary = "Compile, audit, test and pack a recipe",
     .details =
         "RECIPE is a recipe.json, its folder, or NAME==VERSION for one that a registry keeps.\n"
-        "A cell brings its own compilers and torch. Without one, those in hand are used.",
+        "A cell brings its own compilers and torch. Without one, those in hand are used.\n"
+        "A wheel that somebody else built is audited and packed as it is.",
     .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(MATRIX) | TAKES(OUT) | TAKES(SIGN) |
              TAKES(REGISTRY),
     .run = run_build,

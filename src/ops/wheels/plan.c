@@ -65,12 +65,49 @@ static bool is_library_out_of_reach(Arena *arena, const Manifest *manifest, cons
            !python_has_name(manifest, path_name(path));
 }
 
+/* For a package that was made from a wheel, whose `.dist-info` was `own`: the files that had a
+ * place of their own there go back to it. The path is NULL for any other. */
+static WheelFile former_place(Arena *arena, const WheelPlan *plan, const char *own,
+                              const PackageFile *file)
+{
+    const char *top = first_name(arena, file->path), *path = python_path(file->path);
+    if (path_is_within(file->path, own)) {
+        const char *name = file->path + strlen(own) + 1;
+        return (WheelFile){file, path_join(arena, plan->dist_info, name),
+                           text_equal(name, "METADATA")           ? AMEND_METADATA
+                           : text_equal(name, "entry_points.txt") ? AMEND_ENTRY_POINTS
+                                                                  : AMEND_NOTHING};
+    }
+    if (text_matches_any(arena, file->path, "bin/* data/* headers/*"))
+        return (WheelFile){
+            file, .path = text_format(
+                      arena, "%s/%s%s", text_replace(arena, plan->dist_info, ".dist-info", ".data"),
+                      text_equal(top, "bin") ? "scripts" : top, file->path + strlen(top))};
+    bool is_path_file = path && text_matches_any(arena, first_name(arena, path), "*.pth *.start") &&
+                        !text_starts_with(text_lower(arena, path), "qpkg");
+    return (WheelFile){file, .path = is_path_file ? path : NULL};
+}
+
+/* Each wheel and each installer writes these anew. */
+static bool is_written_anew(Arena *arena, const char *own, const char *path)
+{
+    return text_equal(path_parent(arena, path), own) &&
+           (text_equal(path_name(path), "WHEEL") || distribution_is_installer_file(arena, path));
+}
+
 static bool own_files_add(const Planner *planner, const Manifest *manifest, Error *err)
 {
     Arena *arena = planner->arena;
     WheelPlan *plan = planner->plan;
     WheelPart part = {.build = plan->build};
+    const PackageFile *metadata = distribution_own_metadata(arena, manifest);
+    const char *own = metadata ? path_parent(arena, metadata->path) : NULL;
     FOR_EACH (const PackageFile, file, manifest->files) {
+        WheelFile former = own ? former_place(arena, plan, own, file) : (WheelFile){0};
+        if (former.path && !is_written_anew(arena, own, file->path))
+            LIST_PUSH(arena, &part.files, former);
+        if (former.path)
+            continue;
         const char *top = first_name(arena, file->path), *path = python_path(file->path);
         if (path && text_matches_any(arena, first_name(arena, path), RESERVED_NAMES))
             return fail(err, "it has `%s`, which would mean something else in a wheel", file->path);
@@ -80,7 +117,7 @@ static bool own_files_add(const Planner *planner, const Manifest *manifest, Erro
         if (!path && text_matches_any(arena, file->path, LICENSES))
             path = text_format(arena, "%s/licenses/%s", plan->dist_info, file->path);
         if (path)
-            LIST_PUSH(arena, &part.files, (WheelFile){file, path});
+            LIST_PUSH(arena, &part.files, (WheelFile){file, .path = path});
         else
             text_list_add_once(arena, &plan->left_out, top);
     }
@@ -129,7 +166,7 @@ static bool lent_files_add(const Planner *planner, const Build *lender, const ch
         const char *path = text_format(arena, "%s%s", folder, path_name(file->path));
         const WheelFile *rival = file_at(plan, path);
         if (!rival)
-            LIST_PUSH(arena, &plan->parts.items[last].files, (WheelFile){file, path});
+            LIST_PUSH(arena, &plan->parts.items[last].files, (WheelFile){file, .path = path});
         else if (!text_equal(rival->file->digest, file->digest))
             return fail(err, "it has another `%s` than %s lends it", path,
                         build_title(arena, lender));
@@ -221,9 +258,15 @@ static void generated_files_add(Arena *arena, const Manifest *described, WheelPl
     if (has_loader)
         loader_add(arena, &described->build, &plan->added);
     NamedFiles files = distribution_files(arena, described, has_loader);
-    FOR_EACH (const NamedFile, file, files)
-        LIST_PUSH(arena, &plan->added,
-                  (NamedFile){path_join(arena, plan->dist_info, file->path), file->contents});
+    plan->requires_dist = distribution_requires_dist(arena, &described->build);
+    FOR_EACH (const NamedFile, file, files) {
+        const char *path = path_join(arena, plan->dist_info, file->path);
+        const WheelFile *own = file_at(plan, path);
+        if (!own)
+            LIST_PUSH(arena, &plan->added, (NamedFile){path, file->contents});
+        else if (own->amendment == AMEND_ENTRY_POINTS)
+            plan->entry_points = file->contents.data;
+    }
 }
 
 bool wheel_plan_make(Arena *arena, Builds builds, Manifests manifests, const Build *build,

@@ -6,9 +6,13 @@
 
 typedef LIST(Manifest) Manifests;
 
+/* What a file of the package's own `.dist-info` gains on its way into the wheel. */
+typedef enum { AMEND_NOTHING, AMEND_METADATA, AMEND_ENTRY_POINTS } WheelAmendment;
+
 typedef struct {
     const PackageFile *file;
     const char *path; /* in the wheel */
+    WheelAmendment amendment;
 } WheelFile;
 
 /* What one reading of an archive adds to a wheel, in the archive's order. */
@@ -23,8 +27,10 @@ typedef struct {
     Requirements needs; /* of the build and of those */
     const char *version, *tag, *file_name, *dist_info;
     LIST(WheelPart) parts;
-    NamedFiles added;  /* what no archive has: its metadata, and any loader */
-    TextList left_out; /* the names at the top of its archive that it has nothing of */
+    TextList requires_dist;   /* for AMEND_METADATA */
+    const char *entry_points; /* for AMEND_ENTRY_POINTS, or NULL */
+    NamedFiles added;         /* what no archive has: its metadata, and any loader */
+    TextList left_out;        /* the names at the top of its archive that it has nothing of */
 } WheelPlan;
 
 typedef LIST(WheelPlan) WheelPlans;

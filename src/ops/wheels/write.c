@@ -2,11 +2,44 @@
 
 #include "engine/obtain.h"
 #include "format/wheel.h"
+#include "format/wheel_metadata.h"
+
+#include <string.h>
 
 typedef struct {
     WheelWriter *wheel;
+    const WheelPlan *plan;
     const WheelPart *part;
 } PartCopy;
+
+static bool file_amend(const PartCopy *copy, Archive *archive, const WheelFile *file, Error *err)
+{
+    Arena *arena = &copy->wheel->arena;
+    const WheelPlan *plan = copy->plan;
+    Buffer own = {.arena = arena};
+    if (file->file->size > METADATA_SIZE_LIMIT)
+        return fail(err, "`%s` is larger than the limit of 16 MiB", file->file->path);
+    if (!archive_copy_file(archive, file->file, sink_into_buffer(&own), err))
+        return false;
+    /* A group may be named only once. */
+    if (file->amendment == AMEND_ENTRY_POINTS && plan->entry_points &&
+        !strstr(buffer_text(&own), "[pyinstaller40]"))
+        buffer_format(&own, "\n%s", plan->entry_points);
+    Bytes contents = buffer_bytes(&own);
+    if (file->amendment == AMEND_METADATA)
+        contents = wheel_metadata_amend(arena, contents, plan->version, plan->requires_dist);
+    return wheel_add_file(copy->wheel, (NamedFile){file->path, contents}, err);
+}
+
+static bool file_copy(const PartCopy *copy, Archive *archive, const WheelFile *file, Error *err)
+{
+    const PackageFile *listed = file->file;
+    if (!wheel_begin_file(copy->wheel, file->path, listed->size, listed->is_executable, err) ||
+        !archive_copy_file(archive, listed, sink_into_wheel(copy->wheel), err))
+        return false;
+    wheel_end_file(copy->wheel, file->path, listed->size);
+    return true;
+}
 
 /* It reads the archive to its end, so that every byte is verified. */
 static bool part_copy(void *state, Archive *archive, Error *err)
@@ -19,10 +52,8 @@ static bool part_copy(void *state, Archive *archive, Error *err)
         const WheelFile *next = &copy->part->files.items[done];
         if (done == copy->part->files.count || !text_equal(file->path, next->file->path))
             continue;
-        if (!wheel_begin_file(copy->wheel, next->path, file->size, err) ||
-            !archive_copy_file(archive, file, sink_into_wheel(copy->wheel), err))
+        if (!(next->amendment == AMEND_NOTHING ? file_copy : file_amend)(copy, archive, next, err))
             return false;
-        wheel_end_file(copy->wheel, next->path, file->size);
         done++;
     }
     return false;
@@ -32,7 +63,8 @@ static bool wheel_fill(const Resolver *resolver, const WheelPlan *plan, WheelWri
                        Error *err)
 {
     FOR_EACH (const WheelPart, part, plan->parts) {
-        ArchiveConsumer copier = {part_copy, &(PartCopy){wheel, part}, .allows_read_ahead = true};
+        ArchiveConsumer copier = {part_copy, &(PartCopy){wheel, plan, part},
+                                  .allows_read_ahead = true};
         Manifest manifest;
         if (obtain_archive(resolver, part->build, copier, &manifest, err))
             continue;

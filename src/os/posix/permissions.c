@@ -68,6 +68,11 @@ bool os_is_executable(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
 }
 
+bool os_lacks_run_bit(const char *path)
+{
+    return !os_is_executable(path);
+}
+
 bool os_make_executable(const char *path, Error *err)
 {
     struct stat status;

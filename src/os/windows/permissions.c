@@ -40,6 +40,12 @@ bool os_is_executable(const char *path)
     return false;
 }
 
+bool os_lacks_run_bit(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 bool os_make_executable(const char *path, Error *err)
 {
     (void)path;
