@@ -39,14 +39,14 @@ void job_pass_variables(Arena *arena, TextList *variables, const char *names)
                       text_format(arena, "%s=%s", *name, os_variable(arena, *name)));
 }
 
-static void secrets_blank(BuildJob *job)
+void job_blank_secrets(const BuildJob *job, TextList *variables)
 {
     Arena *arena = job->arena;
     TextList names = TEXT_LIST("QPKG_KEY", "QPKG_BUILDER_KEY");
     text_list_add_all(arena, &names, job->secrets);
     FOR_EACH (Text, name, names) {
-        text_list_add_once(arena, &job->variables, text_format(arena, "%s=", *name));
-        text_list_add_once(arena, &job->variables, text_format(arena, "%s_PASSWORD=", *name));
+        text_list_add_once(arena, variables, text_format(arena, "%s=", *name));
+        text_list_add_once(arena, variables, text_format(arena, "%s_PASSWORD=", *name));
     }
 }
 
@@ -54,11 +54,12 @@ bool job_prepare(BuildJob *job, Error *err)
 {
     Arena *arena = job->arena;
     const char *temporary = path_join(arena, job->work, "tmp");
+    job->user_prefix = job->environment->prefix;
     /* 1980, for `__DATE__` and its like. */
     TEXT_LIST_ADD(arena, &job->variables, "SOURCE_DATE_EPOCH=315532800", "TZ=UTC",
                   text_format(arena, "TMPDIR=%s", temporary),
                   text_format(arena, "TMP=%s", temporary));
-    secrets_blank(job);
+    job_blank_secrets(job, &job->variables);
     job_pass_variables(arena, &job->variables,
                        "PATH HOME ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR "
                        "SystemRoot SystemDrive ComSpec PATHEXT USERPROFILE USERNAME");
@@ -78,7 +79,7 @@ bool job_run_unisolated(const BuildJob *job, const OsCommand *command, const cha
     const char *said =
         text_trim(arena, text_format(arena, "%s%s", outcome->output, outcome->errors));
     if (said[0])
-        error_detail(err, "%s", last_lines(said));
+        error_detail(err, "%s", last_lines(urls_hide_logins(arena, said)));
     return false;
 }
 

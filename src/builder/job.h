@@ -22,6 +22,7 @@ typedef struct {
     TextList secrets;  /* the variables that the signing key was read from */
 
     /* Found on the way: */
+    const char *user_prefix; /* of the environment in hand, also in a cell; or NULL */
     TextList variables;      /* for each program that is run */
     const char *msvc_folder; /* of `cl`, where that is not on PATH */
 } BuildJob;
@@ -33,6 +34,8 @@ const char *job_words_shown(Arena *arena, TextList words);
 
 /* Sets the job's variables. */
 bool job_prepare(BuildJob *job, Error *err);
+/* Empties the variables that may hold a signing key or its password. */
+void job_blank_secrets(const BuildJob *job, TextList *variables);
 /* Hands on those of this process's variables, which have spaces between their names. */
 void job_pass_variables(Arena *arena, TextList *variables, const char *names);
 /* In a cell, the program sees only the job's variables and its own. A failure carries the end of

@@ -12,11 +12,12 @@ typedef struct {
 } CachedKind;
 
 static const CachedKind cached_kinds[] = {
-    {"archives", 64, ".qpkg"},  /* registry/cache.c */
-    {"drafts", 16, ""},         /* the same */
-    {"probe", 32, ".json"},     /* probe/driver_cache.c */
-    {"fatbins", 64, ".fatbin"}, /* builder/toolchain/device_code.c */
-    {"mirror-*", 32, ""},       /* mirror/destination.c */
+    {"archives", 64, ".qpkg"},    /* registry/cache.c */
+    {"drafts", 16, ""},           /* the same */
+    {"probe", 32, ".json"},       /* probe/driver_cache.c */
+    {"fatbins", 64, ".fatbin"},   /* builder/toolchain/device_code.c */
+    {"sources", 64, ".download"}, /* builder/sources/download.c */
+    {"mirror-*", 32, ""},         /* mirror/destination.c */
 };
 
 static uint64_t size_below(const char *path)
@@ -65,6 +66,14 @@ const char *cache_unfinished_mark(Arena *arena, const char *folder)
     return text_format(arena, "%s.qpkg-unfinished", folder);
 }
 
+/* With the mark, no build takes half a folder for a whole one. */
+static bool marked_remove(Arena *arena, const char *folder, CacheCleaning *cleaning, Error *err)
+{
+    const char *mark = cache_unfinished_mark(arena, folder);
+    return (os_is_file(mark) || os_create_file(mark, bytes_of(""), OS_SHARED, err)) &&
+           entry_remove(folder, cleaning, err) && os_remove(mark, err);
+}
+
 /* The folders that have its note of pins, or its mark. */
 static TextList toolchains_list(Arena *arena, const char *top)
 {
@@ -90,13 +99,9 @@ static bool toolchains_remove(Arena *arena, const char *top, TextList toolchains
     FOR_EACH (Text, download, downloads)
         if (!entry_remove(path_join(arena, top, *download), cleaning, err))
             return false;
-    /* With the mark, no build takes half a toolchain for a whole one. */
-    FOR_EACH (Text, toolchain, toolchains) {
-        const char *mark = cache_unfinished_mark(arena, *toolchain);
-        if (!(os_is_file(mark) || os_create_file(mark, bytes_of(""), OS_SHARED, err)) ||
-            !entry_remove(*toolchain, cleaning, err) || !os_remove(mark, err))
+    FOR_EACH (Text, toolchain, toolchains)
+        if (!marked_remove(arena, *toolchain, cleaning, err))
             return false;
-    }
     return true;
 }
 
@@ -108,9 +113,33 @@ static bool toolchains_clean(Arena *arena, const char *top, bool is_asked, const
     cleaning->has_kept_toolchains = toolchains.count && !is_asked;
     if (toolchains.count == 0 || !is_asked)
         return true;
-    if (!os_lock(path_join(arena, top, ".qpkg-lock"), events, &lock, err))
+    if (!os_lock(path_join(arena, top, CACHE_LOCK_NAME), events, &lock, err))
         return false;
     bool ok = toolchains_remove(arena, top, toolchains, cleaning, err);
+    os_unlock(&lock);
+    return ok;
+}
+
+/* ---- What builder/python_packages.c has installed ---- */
+
+/* Only qpkg puts that lock in a folder. */
+static bool venvs_clean(Arena *arena, const char *top, const Events *events,
+                        CacheCleaning *cleaning, Error *err)
+{
+    const char *lock_path = path_join(arena, top, CACHE_LOCK_NAME);
+    OsLock lock;
+    if (!os_is_file(lock_path))
+        return true;
+    if (!os_lock(lock_path, events, &lock, err))
+        return false;
+    TextList names = os_folder_names(arena, top);
+    bool ok = true;
+    FOR_EACH (Text, name, names) {
+        const char *folder = path_join(arena, top, *name);
+        if (ok && layout_is_hex_name(*name, 16, "") && os_is_folder(folder) &&
+            !os_is_link(arena, folder))
+            ok = marked_remove(arena, folder, cleaning, err);
+    }
     os_unlock(&lock);
     return ok;
 }
@@ -131,6 +160,7 @@ bool cache_clean(Arena *arena, const char *cache, bool removes_toolchains, const
                 !kind_clean(arena, folder, &cached_kinds[i], cleaning, err))
                 return false;
     }
-    return toolchains_clean(arena, path_join(arena, cache, "building"), removes_toolchains, events,
+    return venvs_clean(arena, path_join(arena, cache, CACHE_VENVS_NAME), events, cleaning, err) &&
+           toolchains_clean(arena, path_join(arena, cache, "building"), removes_toolchains, events,
                             cleaning, err);
 }

@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/event.h"
 
+/* The cache's folder for the venvs of builder/python_packages.c, and the lock in such a folder. */
+#define CACHE_VENVS_NAME "venvs"
+#define CACHE_LOCK_NAME ".qpkg-lock"
+
 typedef struct {
     uint64_t size; /* of what was removed */
     bool has_kept_toolchains;

@@ -43,6 +43,19 @@ static bool has_user(const char *url)
     return has;
 }
 
+const char *url_resolve(Arena *arena, const char *base, const char *link)
+{
+    CURLU *parsed = curl_url();
+    char *whole = NULL;
+    if (!curl_url_set(parsed, CURLUPART_URL, base, 0) &&
+        !curl_url_set(parsed, CURLUPART_URL, link, 0))
+        curl_url_get(parsed, CURLUPART_URL, &whole, 0);
+    const char *copy = whole ? text_copy(arena, whole) : NULL;
+    curl_free(whole);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
 /* ---- Logins ----
  * A password with a raw `/`, `?`, `#` or space makes a URL that libcurl refuses, or in which it
  * finds no login. That is when the URL gets into a message, so these take more for a login than it
@@ -100,6 +113,15 @@ bool url_login_is_malformed(const char *url)
 {
     const char *authority = authority_of(url), *end = login_end(url);
     return end && authority + strcspn(authority, "/?#") < end;
+}
+
+const char *url_share_login(Arena *arena, const char *url, const char *other)
+{
+    if (!has_user(other) || has_user(url) || !url_same_server(url, other))
+        return url;
+    const char *login = authority_of(other), *server = authority_of(url);
+    return text_format(arena, "%.*s%.*s@%s", (int)(server - url), url, (int)strcspn(login, "@"),
+                       login, server);
 }
 
 bool url_is_masked(const char *url)
@@ -164,7 +186,7 @@ bool url_check_no_login(Arena *arena, const char *text, Error *err)
 /* ---- Escapes ---- */
 
 /* No path holds a NUL, so a text with `%00` in it stays as it is. */
-static const char *url_unescape(Arena *arena, const char *text)
+const char *url_unescape(Arena *arena, const char *text)
 {
     char *plain = strstr(text, "%00") ? NULL : curl_easy_unescape(NULL, text, 0, NULL);
     const char *copy = text_copy(arena, plain ? plain : text);

@@ -21,7 +21,13 @@ bool url_check_no_login(Arena *arena, const char *text, Error *err);
 /* Any text, with `***` for the login of each URL in it. */
 const char *urls_hide_logins(Arena *arena, const char *text);
 
+/* Where a link on the page at `base` leads. NULL for a bad URL. */
+const char *url_resolve(Arena *arena, const char *base, const char *link);
+/* `url` with the login of `other`, if that is for the same server and `url` has none. */
+const char *url_share_login(Arena *arena, const char *url, const char *other);
+
 /* Makes a path of a `file:` URL. Any other text stays as it is. */
 bool url_to_path(Arena *arena, const char **text, Error *err);
 /* With a `%XX` for all but letters, digits, `-._~` and the characters in `kept`. */
 const char *url_escape(Arena *arena, const char *text, const char *kept);
+const char *url_unescape(Arena *arena, const char *text);

@@ -3,13 +3,12 @@
 #include "base/path.h"
 #include "builder/sources/download.h"
 #include "builder/sources/glob.h"
+#include "builder/sources/project.h"
 #include "format/manifest.h"
 #include "format/recipe_privacy.h"
 #include "format/secret.h"
 
 #include <string.h>
-
-enum { FOLDER_LIMIT = 100000 };
 
 /* A wide pattern must not match what earlier builds have written. */
 static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList patterns,
@@ -43,10 +42,10 @@ static bool sources_list(const BuildJob *job, const CompilerInputs *inputs, Wild
 /* In the copy, what lay inside the recipe's folder keeps its place. */
 static void recipe_relocate(Arena *arena, Recipe *recipe)
 {
-    const char *source = recipe->source.url ? NULL : path_inside(arena, recipe->source.path);
+    const char *source = recipe->source.sha256 ? NULL : path_inside(arena, recipe->source.path);
     const char *test = recipe->test ? path_inside(arena, recipe->test) : NULL;
     recipe->source.path = source ? source : "source";
-    recipe->source.url = NULL;
+    recipe->source.url = recipe->source.sha256 = NULL;
     recipe->test = test || !recipe->test ? test : path_name(recipe->test);
 }
 
@@ -56,7 +55,6 @@ typedef struct {
     const char *folder;
     const char *download_top; /* a download's links may not lead out of this folder; else NULL */
     bool keeps_run_bit;       /* only a project's own build runs files of its sources */
-    int folder_count;
     TextList paths;
 } CleanCopy;
 
@@ -73,35 +71,6 @@ static bool copy_add(CleanCopy *copy, const char *from, const char *path, Error 
     LIST_PUSH(arena, &copy->paths, path);
     return os_copy_file_with_folders(arena, from, to, err) &&
            (!copy->keeps_run_bit || !os_is_executable(from) || os_make_executable(to, err));
-}
-
-/* Every file below `path`. A link to a folder is followed, unless it is one of the real folders in
- * `above`, which lead here. */
-static bool folder_list(CleanCopy *copy, const char *root, const char *path, TextList above,
-                        TextList *paths, Error *err)
-{
-    Arena *arena = copy->arena;
-    const char *folder = os_real_path(arena, path_join(arena, root, path));
-    TextList names, chain = {0};
-    if (!folder || text_list_has(above, folder))
-        return true;
-    if (!text_starts_with(text_format(arena, "%s/", folder), copy->download_top))
-        return fail(err, "`%s` is a link that leads out of the download", path);
-    if (++copy->folder_count > FOLDER_LIMIT)
-        return fail(err, "with its links followed, it has more than %d folders", FOLDER_LIMIT);
-    if (!os_list_folder(arena, folder, &names, err))
-        return false;
-    text_list_add_all(arena, &chain, above);
-    LIST_PUSH(arena, &chain, folder);
-    FOR_EACH (Text, name, names) {
-        const char *below = text_equal(path, ".") ? *name : path_join(arena, path, *name);
-        OsKind kind = os_look(path_join(arena, folder, *name)).kind;
-        if (kind == OS_FILE)
-            LIST_PUSH(arena, paths, below);
-        else if (kind == OS_FOLDER && !folder_list(copy, root, below, chain, paths, err))
-            return false;
-    }
-    return true;
 }
 
 /* The package is filled from the copy, where a wildcard cannot tell what it left out before. */
@@ -139,10 +108,9 @@ static bool sources_copy(CleanCopy *copy, const BuildJob *origin, const BuildJob
     WildcardFilter filter = {arena, real ? real : from, origin->work,
                              .is_download = copy->download_top != NULL};
     TextList paths = {0};
-    bool is_whole = copy->download_top && origin->recipe.kind == RECIPE_WHEEL &&
-                    !origin->recipe.source.files.count;
-    if (is_whole ? !folder_list(copy, from, ".", (TextList){0}, &paths, err)
-                 : !sources_list(origin, copy->inputs, &filter, &paths, err))
+    if (project_is_whole(&origin->recipe)
+            ? !project_list(&filter, copy->download_top, &paths, err)
+            : !sources_list(origin, copy->inputs, &filter, &paths, err))
         return false;
     FOR_EACH (Text, path, paths)
         if (!copy_add(copy, path_join(arena, from, *path),
@@ -163,7 +131,7 @@ static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy,
         return false;
     if (test && !copy_add(copy, path_join(arena, origin.recipe_folder, test), moved->test, err))
         return fail_while(err, "could not read its `test`");
-    if (origin.recipe.source.url) {
+    if (origin.recipe.source.sha256) {
         if (!download_sources(&origin, &top, err))
             return false;
         origin.recipe_folder = top;
