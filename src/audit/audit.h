@@ -8,6 +8,8 @@ typedef struct {
     const Events *events;
     TextList on_demand; /* patterns of the binaries that load only where they can */
     bool is_foreign; /* somebody else built it, so there is no cell or recipe to declare anything */
+    bool is_wheel;   /* a project's own build linked it, as it did whatever is foreign */
+    bool omits_gpu_code; /* it is the CPU's build of several, so a pattern may match nothing */
 } AuditOptions;
 
 /* Reads every binary among `manifest->files`, which lie under `folder`.

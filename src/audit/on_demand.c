@@ -84,7 +84,7 @@ static void named_mark(Audit *audit)
 {
     Error fault;
     FOR_EACH (Text, pattern, audit->options->on_demand)
-        if (!pattern_check(audit, *pattern, &fault))
+        if (!audit->options->omits_gpu_code && !pattern_check(audit, *pattern, &fault))
             audit_fault_add(audit, NULL, &fault);
     FOR_EACH (AuditedFile, file, audit->files)
         if (file->loading == LOADS_ALWAYS && on_demand_names(audit, file->path))

@@ -43,8 +43,9 @@ static bool file_rewrite(Audit *audit, Arena *scratch, const char *path, Audited
     os_unmap_file(before);
     if (!is_changed)
         return true;
+    bool is_executable = os_is_executable(path);
     if (!binary_read(audit->arena, after, NULL, BINARY_OUTLINE, &changed, err) ||
-        !os_replace_file(path, after, err))
+        !os_replace_file(path, after, err) || (is_executable && !os_make_executable(path, err)))
         return false;
     file->binary.run_paths = changed.run_paths;
     entry->digest = crypto_digest(audit->arena, after);

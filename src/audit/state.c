@@ -15,7 +15,7 @@ bool audit_declares_torch(const Audit *audit)
 
 bool audit_is_of_wheel(const Audit *audit)
 {
-    return audit->options->is_foreign;
+    return audit->options->is_wheel || audit->options->is_foreign;
 }
 
 void audit_fault_add(Audit *audit, const AuditedFile *file, const Error *err)

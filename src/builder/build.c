@@ -114,6 +114,15 @@ static bool variables_check(const BuildJob *job, Manifest *manifest, Error *err)
     return true;
 }
 
+static AuditOptions audit_options(const BuildJob *job)
+{
+    const Recipe *recipe = &job->recipe;
+    bool is_for_gpu = recipe->uses_cuda || (job->cell && job->cell->cuda);
+    return (AuditOptions){job->events, recipe->on_demand, .is_foreign = recipe->wheel.file != NULL,
+                          .is_wheel = recipe->kind == RECIPE_WHEEL,
+                          .omits_gpu_code = recipe->can_use_gpu && !is_for_gpu};
+}
+
 static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *result, Error *err)
 {
     Arena *arena = job->arena;
@@ -124,7 +133,7 @@ static bool package_make(const BuildJob *job, const Kind *kind, BuildResult *res
     *manifest = (Manifest){recipe->build, recipe->summary, recipe->license, recipe->keywords,
                            .recipe_digest = recipe->digest};
     manifest->sources_digest = result->sources.size ? crypto_digest(arena, result->sources) : NULL;
-    const AuditOptions audit = {job->events, recipe->on_demand, recipe->wheel.file != NULL};
+    const AuditOptions audit = audit_options(job);
     build->borrows = recipe->borrows;
     build->needs = job->cell ? requirements_for_cell(arena, recipe, job->cell)
                              : requirements_for_host(arena, recipe, job->host);

@@ -56,3 +56,7 @@ def nvcc(output, *flags, sm=(), ptx=(), source=KERNEL):
     targets = [f"-gencode=arch=compute_{target},code=sm_{target}" for target in sm]
     targets += [f"-gencode=arch=compute_{target},code=compute_{target}" for target in ptx]
     return compile_with([NVCC], output, source, *flags, *targets, language="cu")
+
+
+def as_array(contents):
+    return f"const unsigned char kernels[] = {{{','.join(map(str, contents))}}};"

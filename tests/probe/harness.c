@@ -166,6 +166,8 @@ static void note_take(void *listener, const Event *event)
 static void audit_option_set(Arena *arena, const char *word, AuditOptions *options)
 {
     options->is_foreign |= text_equal(word, "--foreign");
+    options->is_wheel |= text_equal(word, "--wheel");
+    options->omits_gpu_code |= text_equal(word, "--omits-gpu-code");
     if (text_starts_with(word, "--on-demand="))
         LIST_PUSH(arena, &options->on_demand, strchr(word, '=') + 1);
 }

@@ -175,3 +175,38 @@ def test_a_binary_cut_short_is_refused(audit, tmp_path):
     library = gcc(tmp_path / "a.so")
     library.write_bytes(library.read_bytes()[:5000])
     assert "damaged or incomplete ELF" in audit(library)["error"]
+
+
+def test_every_fault_is_listed_with_its_file_and_remedy(audit, tmp_path):
+    missing = [gcc(tmp_path / "elsewhere" / name) for name in ("libx.so", "liby.so")]
+    cut = gcc(tmp_path / "cut.so")
+    cut.write_bytes(cut.read_bytes()[:5000])
+    first = gcc(tmp_path / "a.so", NEEDS_2_25, *missing, "-Wl,-z,execstack")
+    files = first, gcc(tmp_path / "sound.so"), gcc(tmp_path / "b.so", HELLO, missing[0]), cut
+    lines = audit(*files, glibc="2.17")["error"].splitlines()
+    expected = [
+        "the audit found 6 faults",
+        "`cut.so`: it is a damaged",
+        "`a.so`: it asks for an executable stack",
+        "  remedy: link with `-z noexecstack`",
+        "`a.so`: it needs `libx.so`",
+        "`a.so`: it needs `liby.so`",
+        "`b.so`: it needs `libx.so`",
+        "  remedy: link it statically",
+        "`a.so`: it needs glibc 2.25",
+        "    it imports getentropy@GLIBC_2.25",
+        "  remedy: compile it with a toolchain for glibc 2.17",
+    ]
+    assert len(lines) == len(expected)
+    assert [line[: len(start)] for line, start in zip(lines, expected)] == expected
+
+
+def test_a_flood_of_one_fault_is_counted_and_hides_no_other(audit, tmp_path):
+    folders = ":".join(f"/opt/{number}" for number in range(500))
+    flood = gcc(tmp_path / "a.so", HELLO, f"-Wl,-rpath,{folders}")
+    error = audit(flood, gcc(tmp_path / "b.so", HELLO, "-Wl,-z,execstack"))["error"]
+    lines = error.splitlines()
+    assert lines[0] == "the audit found 501 faults"
+    assert len(error) < 8192
+    assert lines[-2].startswith("  remedy: link with `-z noexecstack`")
+    assert lines[-1] == f"and {500 - error.count('absolute rpath')} more"

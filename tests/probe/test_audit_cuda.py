@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.probe.compilers import HELLO, NVCC, dll, dll_needing, gcc, nvcc
-from tests.probe.harness import TORCH_2_1
+from tests.probe.compilers import HELLO, NVCC, as_array, dll, dll_needing, gcc, nvcc
+from tests.probe.harness import NEWEST, TORCH_2_1
 from tests.support.commands import output_of
 from tests.support.files import site_of
 
@@ -16,10 +16,6 @@ ALL = {"toolkit": "13.0", "sm": ["80", "90a", "100f", "120"], "ptx": ["90"]}
 def fatbin(tmp_path_factory):
     output = tmp_path_factory.mktemp("nvcc") / "all.fatbin"
     return nvcc(output, "-fatbin", sm=ALL["sm"][::-1], ptx=ALL["ptx"]).read_bytes()
-
-
-def as_array(contents):
-    return f"const unsigned char kernels[] = {{{','.join(map(str, contents))}}};"
 
 
 def test_a_fatbin_is_found_alone_or_as_data_in_plain_c(audit, tmp_path, fatbin):
@@ -137,3 +133,19 @@ def test_only_a_build_that_requires_a_gpu_may_link_the_driver(audit, tmp_path, f
     library = gcc(tmp_path / "k.so", HELLO + as_array(fatbin), gcc(tmp_path / "libcuda.so.1"))
     assert audit(library, cuda="13.0/80/,")["libraries"] == []
     assert "`libcuda.so.1`" in audit(library, cuda="13.0/80/,/optional")["error"]
+
+
+def test_cudas_libraries_are_looked_up_on_a_machine_with_no_driver(audit, user, tmp_path, fatbin):
+    names = ("libcublas.so.13", "libcufft.so.12", "libcusparse.so.12", "libnvrtc.so.13")
+    calls = ["cublasCreate_v2", "cufftCreate", "cusparseCreate", "nvrtcVersion"]
+    source = "".join(
+        f"int {name}(void); int call_{name}(void) {{ return {name}(); }}"
+        for name in [*calls, "cuCtxGetCurrent"]
+    )
+    linked = [site_of(NEWEST) / "nvidia/cu13/lib" / name for name in names]
+    library = gcc(
+        tmp_path / "k.so", source + as_array(fatbin), *linked, gcc(tmp_path / "libcuda.so.1")
+    )
+    found = audit(library, cuda="13.0/80/,")
+    assert (found["libraries"], found["symbols"]) == (list(names), calls)
+    assert user.ask("imports", ",".join(names), ",".join(calls), "--python", NEWEST) == {}

@@ -48,7 +48,7 @@ def test_a_library_that_exports_nothing_still_has_imports(user):
 
 
 SAMPLES = {
-    "elf": lambda folder: gcc(folder / "a.so"),
+    "elf": lambda folder: gcc(folder / "a.so", HELLO, "-Wl,-rpath,$ORIGIN:/opt/lib"),
     "elf32": lambda folder: gcc(folder / "a.so", HELLO, "-m32", "-nostdlib"),
     "pe": lambda folder: dll_needing(folder / "a.dll", "msvcrt.dll", "puts"),
     "mach-o": lambda folder: zig("aarch64-macos.12.3", folder / "a.dylib"),
