@@ -54,6 +54,7 @@ if(WIN32)
   target_sources(qpkg_core INTERFACE ${resources})
 endif()
 
+# Apart, so that the tests can link a client that carries recipes of their own.
 add_library(qpkg_cli OBJECT ${cli_sources})
 target_link_libraries(qpkg_cli PRIVATE qpkg_core)
 add_executable(qpkg $<TARGET_OBJECTS:qpkg_cli>)

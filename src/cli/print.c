@@ -130,9 +130,8 @@ void print_event(void *listener, const Event *event)
         line_write(OS_ERRORS, kinds[event->kind].colour, kinds[event->kind].label, event->text);
 }
 
-void print_error(const Error *err)
+void print_error_evidence(const Error *err)
 {
-    line_write(OS_ERRORS, RED, "error: ", err->causes[err->depth - 1]);
     for (int i = err->depth - 2; i >= 0; i--)
         line_write(OS_ERRORS, NULL, "  cause: ", err->causes[i]);
     Arena scratch = {0};
@@ -144,6 +143,12 @@ void print_error(const Error *err)
     arena_release(&scratch);
     if (err->hint[0])
         line_write(OS_ERRORS, CYAN, "hint: ", err->hint);
+}
+
+void print_error(const Error *err)
+{
+    line_write(OS_ERRORS, RED, "error: ", err->causes[err->depth - 1]);
+    print_error_evidence(err);
 }
 
 char *print_prompt(Arena *arena, const char *question, OsEcho echo)

@@ -15,6 +15,8 @@ void print_set_verbosity(Verbosity verbosity);
 void print_status(const char *format, ...) PRINTF_LIKE(1);
 void print_event(void *listener, const Event *event);
 void print_error(const Error *err);
+/* All but its headline. */
+void print_error_evidence(const Error *err);
 char *print_prompt(Arena *arena, const char *question, OsEcho echo);
 
 /* ---- stdout ---- */

@@ -178,6 +178,7 @@ bool context_registries_asked(Context *context, Registries *asked, Error *err)
     if (!context_need_registries(context, err))
         return false;
     *asked = context->registries;
+    asked->count -= context->lacks_public;
     if (!context->only_registry)
         return true;
     Registry *only;
@@ -188,7 +189,17 @@ bool context_registries_asked(Context *context, Registries *asked, Error *err)
     return true;
 }
 
-const char *context_command(const Context *context, const char *command)
+bool context_do_without(Context *context, const Registry *registry, const Error *err)
+{
+    if (!registry->is_public || context->only_registry)
+        return false;
+    event_emit(&context->events, EVENT_WARNING, "going on without registry `%s`: %s",
+               registry->config.name, err->causes[0]);
+    context->lacks_public = true;
+    return true;
+}
+
+const char *context_command_line(const Context *context, const char *command)
 {
     Arena *arena = context->arena;
     const EnvironmentChoice *choice = &context->choice;
@@ -196,5 +207,10 @@ const char *context_command(const Context *context, const char *command)
     const char *place = path ? text_format(arena, " --%s %s", choice->python ? "python" : "prefix",
                                            os_quote_word(arena, path))
                              : "";
-    return text_format(arena, "`qpkg %s%s%s`", command, place, choice->user ? " --user" : "");
+    return text_format(arena, "qpkg %s%s%s", command, place, choice->user ? " --user" : "");
+}
+
+const char *context_command(const Context *context, const char *command)
+{
+    return text_format(context->arena, "`%s`", context_command_line(context, command));
 }

@@ -29,6 +29,7 @@ typedef struct {
     const Distributions *distributions;
     bool skips_import_check; /* the host is described, and its torch is not the one here */
     Registries registries;
+    bool lacks_public; /* the public registry could not be read, and is not asked again */
     bool has_registries, has_announced_host;
 } Context;
 
@@ -56,6 +57,8 @@ const char *context_host_line(const Context *context);
 void context_announce_host(Context *context);
 /* "`qpkg COMMAND`" for a hint, with the options that chose the environment. */
 const char *context_command(const Context *context, const char *command);
+/* The same without its quotes, to be copied. */
+const char *context_command_line(const Context *context, const char *command);
 
 RegistryEnv context_registry_env(Context *context);
 bool context_need_registries(Context *context, Error *err);
@@ -65,3 +68,6 @@ bool context_find_registry(Context *context, const char *name, Registry **regist
 const char *context_free_name(const Context *context, const char *name, const char *fingerprint);
 /* Those to ask: all, or the one that `--registry` names. */
 bool context_registries_asked(Context *context, Registries *asked, Error *err);
+/* After a failure to read a registry, for a command that did not name a package of it. Only the
+ * public one can be done without, with a warning: none comes after it that could take its names. */
+bool context_do_without(Context *context, const Registry *registry, const Error *err);

@@ -1,14 +1,16 @@
 #include "engine/find.h"
 
+#include "engine/carried.h"
 #include "engine/owner.h"
 #include "model/name.h"
 
 #include <string.h>
 
-/* A later registry cannot change the answer, so trouble with it is only a warning. */
+/* A later registry cannot change the answer, so trouble with it is only a warning, and the public
+ * one is not asked. */
 static void shadowed_report(Context *context, const char *name, Registries asked, size_t owner)
 {
-    for (size_t i = owner + 1; i < asked.count; i++) {
+    for (size_t i = owner + 1; i < asked.count && !asked.items[i]->is_public; i++) {
         const char *later = asked.items[i]->config.name;
         bool has = false;
         Error err;
@@ -35,8 +37,11 @@ bool find_index(Context *context, const char *name, const Build *installed, Inde
     if (!context_registries_asked(context, &asked, err))
         return false;
     for (size_t i = 0; i < asked.count && !index->name; i++) {
-        if (!registry_index(asked.items[i], name, index, err))
+        if (!registry_index(asked.items[i], name, index, err)) {
+            if (asked.items[i]->is_public && err->kind == ERROR_UNREACHABLE)
+                carried_advise(context, &(Spec){.name = name}, err);
             return false;
+        }
         if (index->name)
             shadowed_report(context, name, asked, i);
     }
@@ -57,6 +62,17 @@ static bool entry_has_words(Arena *arena, const CatalogueEntry *entry, TextList 
     return true;
 }
 
+static void carried_add(Arena *arena, size_t place, PackageMatches *owned)
+{
+    CarriedRecipes all = carried_list(arena);
+    PackageMatches earlier = *owned;
+    FOR_EACH (const CarriedRecipe, carried, all)
+        if (!LIST_SEARCH(earlier, carried->recipe.build.name))
+            LIST_PUSH(arena, owned,
+                      (PackageMatch){carried_entry(arena, &carried->recipe), NULL, place});
+    LIST_SORT_BY(owned, PackageMatch, entry.name);
+}
+
 bool find_matches(Context *context, TextList words, PackageMatches *matches, Error *err)
 {
     Arena *arena = context->arena;
@@ -68,13 +84,17 @@ bool find_matches(Context *context, TextList words, PackageMatches *matches, Err
     FOR_EACH (RegistryRef, registry, asked) {
         Catalogue catalogue;
         PackageMatches earlier = owned;
-        if (!registry_catalogue(*registry, &catalogue, err))
+        size_t place = (size_t)(registry - asked.items);
+        if (!registry_catalogue(*registry, &catalogue, err) &&
+            !context_do_without(context, *registry, err))
             return false;
         FOR_EACH (const CatalogueEntry, entry, catalogue)
             if (!LIST_SEARCH(earlier, entry->name))
-                LIST_PUSH(arena, &owned, (PackageMatch){*entry, (*registry)->config.name});
+                LIST_PUSH(arena, &owned, (PackageMatch){*entry, (*registry)->config.name, place});
         LIST_SORT_BY(&owned, PackageMatch, entry.name);
     }
+    if (!context->only_registry)
+        carried_add(arena, asked.count, &owned);
     FOR_EACH (const PackageMatch, item, owned)
         if (entry_has_words(arena, &item->entry, words))
             LIST_PUSH(arena, matches, *item);
@@ -134,9 +154,13 @@ bool find_fail_absent(Context *context, const char *name, Error *err)
     context_registries_asked(context, &asked, &ignored);
     FOR_EACH (RegistryRef, registry, asked)
         LIST_PUSH(arena, &registries, (*registry)->config.name);
-    error_set(err, ERROR_NO_BUILD, "there is no package `%s`", name);
+    bool is_carried = carried_find(arena, name) != NULL;
+    error_set(err, ERROR_NO_BUILD, is_carried ? "no registry has `%s`" : "there is no package `%s`",
+              name);
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
+    if (is_carried)
+        carried_advise(context, &(Spec){.name = name}, err);
     if (text_matches_any(arena, name, "*-txt *-toml"))
         error_hint(err, "to install what a file lists, run `qpkg install -r FILE`");
     const char *provider = find_provider_hint(arena, all, name);

@@ -12,7 +12,8 @@ bool find_fail_absent(Context *context, const char *name, Error *err);
 
 typedef struct {
     CatalogueEntry entry;
-    const char *registry;
+    const char *registry; /* NULL for a recipe that qpkg carries, and that no registry has */
+    size_t place;         /* of that registry among those asked; a recipe comes after them all */
 } PackageMatch;
 
 typedef LIST(PackageMatch) PackageMatches;

@@ -74,12 +74,15 @@ static bool lock_registry_add(Context *context, const Lockfile *lockfile,
     RegistryEnv env = context_registry_env(context);
     *added = registry_new(&env, config);
     (*added)->is_from_lock = true;
-    /* After the user's own, and before the built-in one. */
+    /* After the user's own, and before those that come with qpkg. */
     Registries *all = &context->registries;
     LIST_PUSH(arena, all, *added);
-    if (all->count > 1 && registry_config_is_builtin(&all->items[all->count - 2]->config)) {
-        all->items[all->count - 1] = all->items[all->count - 2];
-        all->items[all->count - 2] = *added;
+    for (size_t at = all->count - 1; at > 0; at--) {
+        Registry *before = all->items[at - 1];
+        if (!before->is_public && !registry_config_is_builtin(&before->config))
+            break;
+        all->items[at] = before;
+        all->items[at - 1] = *added;
     }
     return true;
 }

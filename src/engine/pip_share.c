@@ -23,7 +23,8 @@ static bool can_supply(const Sharing *sharing, const char *name, bool *has, Erro
     if (!context_registries_asked(sharing->context, &asked, err))
         return false;
     for (size_t i = 0; name && !*has && i < asked.count; i++)
-        if (!registry_has(asked.items[i], name, has, err))
+        if (!registry_has(asked.items[i], name, has, err) &&
+            !context_do_without(sharing->context, asked.items[i], err))
             return fail_while(err, "could not tell whether `%s` is qpkg's or pip's to install",
                               name);
     return true;

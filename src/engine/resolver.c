@@ -1,5 +1,6 @@
 #include "engine/resolver.h"
 
+#include "engine/carried.h"
 #include "engine/find.h"
 #include "engine/obtain.h"
 #include "probe/probe.h"
@@ -173,6 +174,8 @@ void resolver_explain(const Resolver *resolver, Error *err)
         explain_dead_end(resolver->context->arena, resolver->input.host, dead_end, err);
     else
         find_fail_absent(resolver->context, dead_end->name, err);
+    if (dead_end->rejected.count && !resolver->has_all_candidates)
+        carried_advise(resolver->context, &dead_end->constraints.items[0].spec, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)
         error_detail(err,

@@ -4,6 +4,7 @@
 #include "format/reader.h"
 
 #define BUILTIN_REGISTRY "builtin"
+#define PUBLIC_REGISTRY "public"
 
 enum { LOCATION_LIMIT = 16, STALE_LIMIT_DAYS = 36500 };
 

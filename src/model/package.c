@@ -22,6 +22,8 @@ TextList provides_speeds_up(Arena *arena, const Provides *provides)
     FOR_EACH (const JitExtension, extension, provides->jit)
         FOR_EACH (Text, importer, extension->importers)
             text_list_add_once(arena, &packages, name_top_level(arena, *importer));
+    FOR_EACH (const Adapter, adapter, provides->adapters)
+        text_list_add_once(arena, &packages, name_top_level(arena, adapter->after));
     return packages;
 }
 

@@ -4,6 +4,7 @@
 #include "builder/cell.h"
 #include "builder/output.h"
 #include "builder/pack.h"
+#include "engine/carried_build.h"
 #include "engine/keys.h"
 #include "engine/recipe_file.h"
 #include "engine/release.h"
@@ -26,10 +27,19 @@ static bool wheel_load(const BuildOptions *options, BuildJob *job, Error *err)
     return fail_with_hint(err, "leave that option out");
 }
 
+/* A path outranks a recipe's name. */
+static const CarriedRecipe *carried_named(Arena *arena, const char *operand)
+{
+    return os_look(operand).kind == OS_NOTHING ? carried_find(arena, operand) : NULL;
+}
+
 static bool job_load(Context *context, const BuildOptions *options, BuildJob *job, Release *release,
                      Error *err)
 {
     Arena *arena = context->arena;
+    const CarriedRecipe *carried = carried_named(arena, options->recipe);
+    if (carried)
+        return carried_restore(context, carried, options->cell, job, err);
     bool is_published =
         strstr(options->recipe, "==") && os_look(options->recipe).kind == OS_NOTHING;
     if (build_is_of_wheel(options->recipe))
@@ -110,8 +120,12 @@ bool op_build(Context *context, const BuildOptions *options, BuiltArchive *built
                     .cache = context->home.cache,
                     .work = os_real_path(arena, work),
                     .secrets = keys_variables(arena, options->key_sources)};
+    bool is_carried = carried_named(arena, options->recipe) != NULL;
     bool ok = build_in(context, options, job, built, err);
     os_discard(work);
+    if (ok && is_carried)
+        return carried_sign(context, built->path, options->keys.items, &built->install_command,
+                            err);
     return ok && (options->keys.count == 0 ||
                   signing_sign_archive(arena, built->path, options->keys.items, err));
 }

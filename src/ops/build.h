@@ -5,7 +5,8 @@
 #include "engine/context.h"
 
 typedef struct {
-    /* The file, its folder, `NAME==VERSION` of one that a registry keeps, or a wheel. */
+    /* The file, its folder, the name of one that qpkg carries, `NAME==VERSION` of one that a
+     * registry keeps, or a wheel. */
     const char *recipe;
     const char *cell;   /* its id, or NULL */
     const char *matrix; /* a file, or NULL */
@@ -19,7 +20,8 @@ typedef struct {
     Build build;
     const char *path;
     bool is_tested;
-    const char *reproduces; /* the registry that has published these very files, or NULL */
+    const char *reproduces;      /* the registry that has published these very files, or NULL */
+    const char *install_command; /* for a recipe that qpkg carries; else NULL */
 } BuiltArchive;
 
 /* Whether the operand names a wheel that somebody else built. */

@@ -1,5 +1,6 @@
 #include "ops/doctor.h"
 
+#include "engine/carried.h"
 #include "engine/resolver.h"
 #include "engine/visibility.h"
 #include "engine/yank_status.h"
@@ -13,8 +14,11 @@
 
 enum { DAMAGE_SHOWN = 3 };
 
-static const char *rebuild_remedy(const DoctorReport *report)
+static const char *rebuild_remedy(const DoctorReport *report, const Build *build)
 {
+    Arena *arena = report->context->arena;
+    if (carried_find(arena, build->name))
+        return findings_remedy(report, text_format(arena, "install %s", build->name));
     return text_format(report->context->arena,
                        "it came as a file, so it has to be built again for this environment "
                        "(`qpkg build RECIPE --sign KEY`); then %s",
@@ -59,7 +63,7 @@ static bool drift_check(DoctorReport *report, const Build *build, const Manifest
     const char *remedy =
         build->registry
             ? findings_remedy(report, text_format(context->arena, "upgrade %s", build->name))
-            : rebuild_remedy(report);
+            : rebuild_remedy(report, build);
     findings_add(report, FINDING_PROBLEM, mismatch.fact ? "drift" : "symbols", remedy, "%s %s",
                  build_title(context->arena, build), missing);
     return false;

@@ -81,6 +81,8 @@ static bool has_any_importer(const Context *context, const Provides *provides)
     FOR_EACH (const JitExtension, extension, provides->jit)
         FOR_EACH (Text, importer, extension->importers)
             text_list_add_once(context->arena, &importers, *importer);
+    FOR_EACH (const Adapter, adapter, provides->adapters)
+        text_list_add_once(context->arena, &importers, adapter->after);
     FOR_EACH (Text, importer, importers)
         if (probe_has_package_of(context->arena, context->environment, *importer))
             return true;

@@ -12,6 +12,7 @@ typedef struct {
     const Events *events;
     RegistryConfig config;
     bool is_from_lock; /* a lock names it, and the user has not added it */
+    bool is_public;    /* the release's default one, at any address. It is asked last */
     /* Both are NULL for the built-in registry, which has no fingerprint and is trusted as the
      * program is, and for a user with no home. */
     const char *root_path;     /* the root that trust starts from */

@@ -14,17 +14,22 @@ static const char *list_path(const RegistryEnv *env, bool is_system)
     return path_join(env->arena, list_folder(env->home, is_system), "registries.json");
 }
 
+static bool file_read(Arena *arena, const char *path, RegistryConfigs *configs, Error *err)
+{
+    Bytes bytes;
+    *configs = (RegistryConfigs){0};
+    if (!os_read_file(arena, path, MIB, &bytes, err))
+        return err->kind == ERROR_NO_FILE;
+    return registry_configs_parse(arena, bytes, configs, err) ||
+           fail_while(err, "could not read `%s`", path);
+}
+
 static bool list_read(const RegistryEnv *env, bool is_system, RegistryConfigs *configs, Error *err)
 {
     *configs = (RegistryConfigs){0};
-    if (!list_folder(env->home, is_system))
-        return true;
-    const char *path = list_path(env, is_system);
-    Bytes bytes;
-    if (!os_read_file(env->arena, path, MIB, &bytes, err))
-        return err->kind == ERROR_NO_FILE;
-    if (!registry_configs_parse(env->arena, bytes, configs, err))
-        return fail_while(err, "could not read `%s`", path);
+    if (list_folder(env->home, is_system) &&
+        !file_read(env->arena, list_path(env, is_system), configs, err))
+        return false;
     FOR_EACH (RegistryConfig, config, *configs)
         config->is_system = is_system;
     return true;
@@ -36,10 +41,12 @@ static bool list_write(const RegistryEnv *env, bool is_system, RegistryConfigs c
                                 registry_configs_print(env->arena, configs), err);
 }
 
-Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
+/* `folder` is that of its list, or NULL. */
+static Registry *registry_listed_in(const RegistryEnv *env, const char *folder,
+                                    RegistryConfig config)
 {
     Arena *arena = env->arena;
-    const char *folder = list_folder(env->home, config.is_system), *state = env->home->state;
+    const char *state = env->home->state;
     Registry *registry = ARENA_NEW(arena, Registry);
     *registry = (Registry){.arena = arena, .events = env->events, .config = config};
     registry->fetcher = fetcher_of(arena, &registry->config, env->events, env->is_offline);
@@ -51,34 +58,102 @@ Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
     return registry;
 }
 
+Registry *registry_new(const RegistryEnv *env, RegistryConfig config)
+{
+    return registry_listed_in(env, list_folder(env->home, config.is_system), config);
+}
+
+/* ---- What comes with qpkg ---- */
+
+static bool shared_folder_find(Arena *arena, const char **folder, Error *err)
+{
+    const char *program;
+    if (!os_own_program(arena, &program, err))
+        return false;
+    *folder = path_join(arena, path_parent(arena, path_parent(arena, program)), "share/qpkg");
+    return true;
+}
+
 /* NULL when the program came without one. For Windows it is packed in a `.tar`, since the paths in
  * its folder are too long for pip and Explorer there. */
-static const char *builtin_location(Arena *arena, const char *program)
+static const char *builtin_location(Arena *arena, const char *shared)
 {
-    const char *prefix = path_parent(arena, path_parent(arena, program));
-    const char *folder = path_join(arena, prefix, "share/qpkg/registry");
+    const char *folder = path_join(arena, shared, "registry");
     const char *tar = text_format(arena, "%s.tar", folder);
     return os_is_file(tar) ? tar : os_is_folder(folder) ? folder : NULL;
 }
+
+/* `*found` is NULL for a release without one. ci/default-registry writes its list and its root. */
+static bool public_read(const RegistryEnv *env, const char *shared, Registry **found, Error *err)
+{
+    const char *folder = path_join(env->arena, shared, "default");
+    RegistryConfigs configs;
+    if (!file_read(env->arena, path_join(env->arena, folder, "registries.json"), &configs, err))
+        return false;
+    const RegistryConfig *config = registry_configs_find(configs, PUBLIC_REGISTRY);
+    *found = config ? registry_listed_in(env, folder, *config) : NULL;
+    return true;
+}
+
+/* The file whose presence says so, or NULL for a user with no home. */
+static const char *public_removal_path(const RegistryEnv *env, bool is_system)
+{
+    const char *folder = list_folder(env->home, is_system);
+    return folder ? path_join(env->arena, folder, PUBLIC_REGISTRY ".removed") : NULL;
+}
+
+static bool public_is_removed(const RegistryEnv *env, bool is_system)
+{
+    const char *path = public_removal_path(env, is_system);
+    return path && os_is_file(path);
+}
+
+/* One that was added with its name and root takes its place, which is last. Any other with its name
+ * or its root, such as a mirror, leaves no place for it. */
+static void public_place(const RegistryEnv *env, Registry *given, Registries *registries)
+{
+    Registries others = {0};
+    Registry *last = public_is_removed(env, false) || public_is_removed(env, true) ? NULL : given;
+    FOR_EACH (RegistryRef, registry, *registries) {
+        bool has_name = text_equal((*registry)->config.name, PUBLIC_REGISTRY);
+        bool has_root = text_equal((*registry)->config.fingerprint, given->config.fingerprint);
+        if (has_name && has_root) {
+            last = *registry;
+            continue;
+        }
+        LIST_PUSH(env->arena, &others, *registry);
+        last = last == given && (has_name || has_root) ? NULL : last;
+    }
+    *registries = others;
+    if (last) {
+        last->is_public = true;
+        LIST_PUSH(env->arena, registries, last);
+    }
+}
+
+/* ---- The list ---- */
 
 bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err)
 {
     Arena *arena = env->arena;
     RegistryConfigs configs, for_everyone;
-    const char *program;
+    const char *shared;
+    Registry *given;
     *registries = (Registries){0};
     if (!list_read(env, false, &configs, err) || !list_read(env, true, &for_everyone, err) ||
-        !os_own_program(arena, &program, err))
+        !shared_folder_find(arena, &shared, err) || !public_read(env, shared, &given, err))
         return false;
     FOR_EACH (const RegistryConfig, config, for_everyone)
         if (!registry_configs_find(configs, config->name))
             LIST_PUSH(arena, &configs, *config);
     RegistryConfig builtin = {.name = BUILTIN_REGISTRY,
-                              .location = builtin_location(arena, program)};
+                              .location = builtin_location(arena, shared)};
     if (builtin.location)
         LIST_PUSH(arena, &configs, builtin);
     FOR_EACH (const RegistryConfig, config, configs)
         LIST_PUSH(arena, registries, registry_new(env, *config));
+    if (given)
+        public_place(env, given, registries);
     return true;
 }
 
@@ -183,15 +258,42 @@ static bool removal_record(const RegistryEnv *env, const RegistryConfig *removed
                                        removed->name, removed->fingerprint, earlier, err);
 }
 
+/* `*is_done` when the release has such a registry, and it was not removed before. What was verified
+ * of it stays, so that adding it again lets no older metadata pass. */
+static bool public_remove(const RegistryEnv *env, RegistryConfig named, bool *is_done, Error *err)
+{
+    const char *shared;
+    Registry *given;
+    *is_done = false;
+    if (!text_equal(named.name, PUBLIC_REGISTRY) || public_is_removed(env, named.is_system))
+        return true;
+    if (!shared_folder_find(env->arena, &shared, err) || !public_read(env, shared, &given, err))
+        return false;
+    if (!given)
+        return true;
+    *is_done = os_replace_file(public_removal_path(env, named.is_system), bytes_of(""), err);
+    if (*is_done)
+        event_emit(env->events, EVENT_NOTE,
+                   "`qpkg registry add " PUBLIC_REGISTRY
+                   " %s --fingerprint %s` brings back the one that comes with qpkg",
+                   os_quote_word(env->arena, given->config.location), given->config.fingerprint);
+    return *is_done;
+}
+
 static bool remove_locked(const RegistryEnv *env, RegistryConfig named, Error *err)
 {
     RegistryConfigs configs, others, rest = {0};
     if (!list_read(env, named.is_system, &configs, err))
         return false;
     const RegistryConfig *existing = registry_configs_find(configs, named.name);
+    bool is_other = !existing && list_read(env, !named.is_system, &others, err) &&
+                    registry_configs_find(others, named.name);
+    bool was_public = false;
+    if (!is_other && !public_remove(env, named, &was_public, err))
+        return false;
+    if (!existing && was_public)
+        return true;
     if (!existing) {
-        bool is_other = list_read(env, !named.is_system, &others, err) &&
-                        registry_configs_find(others, named.name);
         error_set(err, ERROR_OTHER,
                   named.is_system ? "there is no registry `%s` for every user"
                                   : "you have no registry `%s` of your own",

@@ -16,7 +16,8 @@ typedef struct {
     bool is_offline;
 } RegistryEnv;
 
-/* The user's own, then those for every user, then the built-in one. Nothing is fetched yet. */
+/* The user's own, then those for every user, then the built-in one, and last the public one, if
+ * the release has that. Nothing is fetched yet. */
 bool registry_list_load(const RegistryEnv *env, Registries *registries, Error *err);
 Registry *registry_list_find(Registries registries, const char *name);
 void registry_list_close(Registries registries);
@@ -31,5 +32,5 @@ bool registry_list_name_history(const RegistryEnv *env, const char *name, const 
 /* Adds it last, once its metadata has been verified from `root`. One of that name and fingerprint
  * gets the new locations and settings, and keeps its place and all that was verified. */
 bool registry_list_add(const RegistryEnv *env, RegistryConfig config, Bytes root, Error *err);
-/* By its `name` and `is_system`. */
+/* By its `name` and `is_system`. The release's public one stays removed until it is added again. */
 bool registry_list_remove(const RegistryEnv *env, RegistryConfig config, Error *err);

@@ -14,8 +14,11 @@ static Json *built_report(const Invocation *invocation, const BuiltArchive *buil
         print_status("It is the same, file for file, as in registry `%s`", built->reproduces);
     if (!option_given(invocation, OPTION_JSON))
         print_line("%s", built->path);
+    if (built->install_command)
+        print_status("To install it, run: %s", built->install_command);
     Json *object = describe_build(arena, &built->build);
     json_set(arena, object, "path", json_text(arena, built->path));
+    json_set(arena, object, "install", json_text(arena, built->install_command));
     json_set(arena, object, "tested", json_flag(arena, built->is_tested));
     json_set(arena, object, "reproduces", json_text(arena, built->reproduces));
     return object;
@@ -69,6 +72,7 @@ const Command cmd_build = {
     .summary = "Compile, audit, test and pack a recipe",
     .details =
         "RECIPE is a recipe.json, its folder, or NAME==VERSION for one that a registry keeps.\n"
+        "A NAME that `qpkg search` shows as a recipe is built for this environment.\n"
         "A cell brings its own compilers and torch. Without one, those in hand are used.\n"
         "A wheel that somebody else built is audited and packed as it is.",
     .takes = TAKES_ENVIRONMENT | TAKES(CELL) | TAKES(MATRIX) | TAKES(OUT) | TAKES(SIGN) |

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "engine/yank_status.h"
+#include "ops/install_needed.h"
 #include "ops/install_requirements.h"
 
 #include <inttypes.h>
@@ -183,15 +184,78 @@ static bool requirements_run(Invocation *invocation, ChangeMessages messages, Er
     return true;
 }
 
+static void need_print(Context *context, const Need *need)
+{
+    const Error *obstacle = need->obstacle;
+    if (!obstacle) {
+        print_status("For %s: %s%s", need->user, need->name,
+                     need->is_to_pick ? "" : ", already installed");
+    } else if (need->is_for_gpus) {
+        print_status("For %s: nothing, as %s needs a GPU, and this machine has none", need->user,
+                     need->name);
+    } else {
+        event_emit(&context->events, EVENT_WARNING, "nothing was installed for %s: %s", need->user,
+                   obstacle->causes[obstacle->depth - 1]);
+        print_error_evidence(obstacle);
+    }
+}
+
+static Json *need_json(Arena *arena, const Need *need)
+{
+    Json *object = json_new(arena, JSON_OBJECT);
+    const Error *obstacle = need->obstacle;
+    json_set(arena, object, "name", json_text(arena, need->name));
+    json_set(arena, object, "for", json_text(arena, need->user));
+    json_set(arena, object, "status",
+             json_text(arena, need->is_for_gpus  ? "needs-gpu"
+                              : obstacle         ? "unavailable"
+                              : need->is_to_pick ? "taken"
+                                                 : "installed"));
+    if (obstacle) {
+        json_set(arena, object, "reason", json_text(arena, obstacle->causes[obstacle->depth - 1]));
+        json_set(arena, object, "hint", json_text(arena, obstacle->hint));
+    }
+    return object;
+}
+
+static bool needed_run(Invocation *invocation, ChangeMessages messages, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Context *context = &invocation->context;
+    int64_t start = os_milliseconds();
+    ChangeRequest request;
+    ChangeReport report;
+    NeedsReport found;
+    if (!request_make(invocation, &request, err) ||
+        !op_install_needed(context, &request, &report, &found, err))
+        return false;
+    messages.nothing = "Nothing to install";
+    Builds yanked = yanks_mark_and_warn(context, &report, NULL);
+    report_print(arena, &messages, &request, &report, os_milliseconds() - start);
+    Json *object = report_json(arena, &request, &report, yanked),
+         *needs = json_new(arena, JSON_ARRAY);
+    FOR_EACH (const Need, need, found.needs) {
+        need_print(context, need);
+        json_add(arena, needs, NULL, need_json(arena, need));
+    }
+    if (found.unknown.count)
+        event_emit(&context->events, EVENT_WARNING,
+                   "no registry has kernels for %s, which may compile; `qpkg new --from-jit` "
+                   "starts a package for one",
+                   text_join(arena, found.unknown, ", "));
+    json_set(arena, object, "needs", needs);
+    json_set(arena, object, "unknown", json_texts(arena, found.unknown));
+    command_print_json(invocation, object);
+    return true;
+}
+
 static bool run_install(Invocation *invocation, Error *err)
 {
     ChangeMessages messages = {"Installed", "install", "Already installed"};
     if (option_given(invocation, OPTION_REQUIREMENT))
         return requirements_run(invocation, messages, err);
-    if (invocation->operands.count)
-        return change_run(invocation, op_install, &messages, err);
-    error_set(err, ERROR_USAGE, "`install` needs SPEC... or `-r FILE`");
-    return fail_with_hint(err, "`qpkg search` lists the packages");
+    return invocation->operands.count ? change_run(invocation, op_install, &messages, err)
+                                      : needed_run(invocation, messages, err);
 }
 
 const Command cmd_install = {
@@ -200,6 +264,7 @@ const Command cmd_install = {
     .summary = "Install the builds that fit this machine",
     .details =
         "A SPEC is NAME, NAME==1.2, 'NAME>=1,<2', or FILE.qpkg with --signer.\n"
+        "With none, it installs the kernels of each package here that would otherwise compile.\n"
         "Of each -r FILE, it takes the names that a registry has, and leaves the rest to pip.",
     .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES | TAKES(REQUIREMENT) | TAKES(BACKEND) |
              TAKES(SIGNER),
@@ -229,7 +294,7 @@ static bool run_upgrade(Invocation *invocation, Error *err)
 const Command cmd_upgrade = {
     .name = "upgrade",
     .operands = "[PACKAGE...]",
-    .summary = "Pick again: for newer versions, or a changed torch, driver or GPU",
+    .summary = "Pick again: for newer versions, or a changed torch, library, driver or GPU",
     .takes = TAKES_CHANGE | TAKES_HOST | TAKES_REGISTRIES,
     .run = run_upgrade,
 };

@@ -13,24 +13,30 @@ static bool run_search(Invocation *invocation, Error *err)
         return false;
     Json *list = json_new(arena, JSON_ARRAY);
     Table table = {.arena = arena};
+    bool has_recipe = false;
     FOR_EACH (const PackageMatch, match, matches) {
         const CatalogueEntry *entry = &match->entry;
         Json *object = json_new(arena, JSON_OBJECT);
         json_set(arena, object, "name", json_text(arena, entry->name));
         json_set(arena, object, "version", json_text(arena, entry->version));
-        json_set(arena, object, "registry", json_text(arena, match->registry));
+        json_set(arena, object, "registry",
+                 match->registry ? json_text(arena, match->registry) : json_new(arena, JSON_NULL));
         json_set(arena, object, "summary", json_text(arena, entry->summary));
         json_set(arena, object, "speeds_up", json_texts(arena, entry->speeds_up));
         json_set(arena, object, "libraries", json_texts(arena, entry->libraries));
         json_set(arena, object, "modules", json_texts(arena, entry->modules));
         json_set(arena, object, "keywords", json_texts(arena, entry->keywords));
         json_add(arena, list, NULL, object);
-        TABLE_ROW(&table, entry->name, entry->version, match->registry, entry->summary);
+        TABLE_ROW(&table, entry->name, entry->version,
+                  match->registry ? match->registry : "(recipe)", entry->summary);
+        has_recipe = has_recipe || !match->registry;
     }
     if (matches.count == 0)
         print_status("No package matches");
     if (!command_print_json(invocation, list))
         print_table(&table);
+    if (has_recipe)
+        print_status("No registry has a (recipe) yet; `qpkg build NAME` makes a build of one");
     return true;
 }
 
@@ -111,7 +117,7 @@ static bool run_info(Invocation *invocation, Error *err)
 const Command cmd_search = {
     .name = "search",
     .operands = "[WORD...]",
-    .summary = "Find packages in the registries",
+    .summary = "Find packages in the registries, and the recipes that qpkg carries",
     .details = "Each WORD must occur in the name, summary, keywords, modules or library.",
     .takes = TAKES_REGISTRIES,
     .run = run_search,

@@ -1,14 +1,20 @@
 /* Imports modules in a child process, where any JIT build is refused and reported. */
 #include "ops/doctor/checks.h"
 
+#include "engine/doctor_script.h"
 #include "model/name.h"
 #include "probe/probe.h"
 
 #include <string.h>
 
-extern const NamedFiles doctor_files;
-
-enum { IMPORT_TIMEOUT_MS = 180000 };
+/* The loader refuses a variant for another processor. */
+static bool runs_on(const Host *host, const JitExtension *extension)
+{
+    FOR_EACH (Text, feature, extension->cpu)
+        if (!text_list_has(host->cpu, *feature))
+            return false;
+    return true;
+}
 
 /* Its modules, and the installed packages that it should keep from compiling. */
 static TextList modules_to_import(const Context *context, const Provides *provides)
@@ -18,40 +24,13 @@ static TextList modules_to_import(const Context *context, const Provides *provid
     FOR_EACH (Text, module, provides->modules)
         text_list_add_once(arena, &modules, *module);
     for (size_t i = 0; i < provides->jit.count && context->host->torch; i++) {
-        text_list_add_once(arena, &modules, provides->jit.items[i].module);
+        if (runs_on(context->host, &provides->jit.items[i]))
+            text_list_add_once(arena, &modules, provides->jit.items[i].module);
         FOR_EACH (Text, importer, provides->jit.items[i].importers)
             if (probe_has_package_of(arena, context->environment, *importer))
                 text_list_add_once(arena, &modules, *importer);
     }
     return modules;
-}
-
-/* A failure to start is reported as Python's own would be. */
-static OsOutcome script_run(const Context *context, const char *verb, TextList modules)
-{
-    Arena *arena = context->arena;
-    OsCommand command = {.timeout_ms = IMPORT_TIMEOUT_MS};
-    OsOutcome outcome;
-    Error err;
-    /* The current folder is no part of the environment, and could hide what the script imports. */
-    const char *start = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))";
-    TEXT_LIST_ADD(arena, &command.arguments, context->environment->python, "-B", "-c", start,
-                  doctor_files.items[0].contents.data, verb);
-    text_list_add_all(arena, &command.arguments, modules);
-    TEXT_LIST_ADD(arena, &command.variables, "QPKG_NO_JIT=1", "PYTHONIOENCODING=utf-8");
-    if (os_run(arena, &command, &outcome, &err))
-        return outcome;
-    return (OsOutcome){.exit_code = 1, .output = "", .errors = text_copy(arena, err.causes[0])};
-}
-
-static const char *failure_of(Arena *arena, OsOutcome outcome)
-{
-    TextList lines = text_split(arena, outcome.errors, '\n');
-    return outcome.exit_code == 0 ? NULL
-           : outcome.timed_out    ? "it did not finish in three minutes"
-           : lines.count && outcome.exit_code == 1
-               ? lines.items[lines.count - 1]
-               : text_format(arena, "Python ended with code %d", outcome.exit_code);
 }
 
 typedef struct {
@@ -62,9 +41,9 @@ typedef struct {
 
 static ImportResult modules_import(const Context *context, TextList modules)
 {
-    OsOutcome outcome = script_run(context, "import", modules);
+    OsOutcome outcome = doctor_script_run(context, "import", modules);
     ImportResult result = {modules.count ? modules.items[0] : "",
-                           .failure = failure_of(context->arena, outcome)};
+                           .failure = doctor_script_failure(context->arena, outcome)};
     TextList lines = text_split(context->arena, outcome.output, '\n');
     FOR_EACH (Text, line, lines) {
         if (text_starts_with(*line, "import\t"))
@@ -113,11 +92,11 @@ static void package_try(DoctorReport *report, const char *package, TextList call
 void imports_find_compiling(DoctorReport *report, TextList checked)
 {
     Arena *arena = report->context->arena;
-    OsOutcome outcome = script_run(report->context, "find", (TextList){0});
-    TextList callers = text_split(arena, outcome.output, '\n');
-    if (outcome.exit_code) {
+    TextList callers;
+    Error err;
+    if (!doctor_script_find(report->context, checked, &callers, &err)) {
         findings_add(report, FINDING_WARNING, "jit", "mend that, and run `qpkg doctor` again",
-                     "could not look for packages that compile: %s", failure_of(arena, outcome));
+                     "could not look for packages that compile: %s", err.causes[0]);
         return;
     }
     FOR_EACH (Text, module, callers) {

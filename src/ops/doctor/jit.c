@@ -3,10 +3,9 @@
 
 #include "base/date.h"
 #include "base/path.h"
-#include "engine/find.h"
-#include "format/wheel_name.h"
+#include "engine/carried.h"
+#include "engine/needs.h"
 #include "os/machine.h"
-#include "probe/probe.h"
 
 /* From this version on, torch's lock is the operating system's and dies with its owner. */
 #define TORCH_WITH_OS_LOCKS "2.14"
@@ -43,52 +42,65 @@ static void locks_find(DoctorReport *report, const char *folder, int depth)
     }
 }
 
-static void prebuilt_report(DoctorReport *report, const char *package, const PackageMatch *match)
+static const char *need_text(Arena *arena, const Need *need)
+{
+    return need->is_required
+               ? text_format(arena, "`%s` requires `%s`, which is missing", need->user, need->name)
+               : text_format(arena, "`%s` compiles at import or first use", need->user);
+}
+
+static void unserved_report(DoctorReport *report, const Need *need)
+{
+    Context *context = report->context;
+    const CarriedRecipe *carried = carried_find(context->arena, need->name);
+    const Error *obstacle = need->obstacle;
+    bool can_build = carried && !carried_other_version(context, &carried->recipe);
+    findings_add(report, can_build ? FINDING_PROBLEM : FINDING_WARNING, "jit",
+                 obstacle->hint[0]
+                     ? obstacle->hint
+                     : findings_remedy(report, text_format(context->arena, "why %s", need->name)),
+                 "%s, and %s", need_text(context->arena, need),
+                 obstacle->causes[obstacle->depth - 1]);
+}
+
+static void need_report(DoctorReport *report, const Need *need)
 {
     Arena *arena = report->context->arena;
-    const char *name = match->entry.name;
-    const char *verb = builds_find(report->current.builds, name) ? "upgrade" : "install";
-    findings_add(report, FINDING_PROBLEM, "jit",
-                 findings_remedy(report, text_format(arena, "%s %s", verb, name)),
-                 "`%s` compiles at import, though registry `%s` has its kernels prebuilt", package,
-                 match->registry);
+    if (need->is_for_gpus)
+        return;
+    if (need->obstacle)
+        unserved_report(report, need);
+    else
+        findings_add(report, FINDING_PROBLEM, "jit",
+                     findings_remedy(report, text_format(arena, "install %s", need->name)),
+                     "%s, though registry `%s` has %s prebuilt", need_text(arena, need),
+                     need->registry, need->is_required ? "it" : "its kernels");
 }
 
-/* Whether pip or uv has installed one that `qpkg wheels` wrote. */
-static bool has_wheel(const Context *context, const char *name)
-{
-    const char *loader = wheel_loader_folder(context->arena, name);
-    FOR_EACH (Text, folder, context->environment->import_path)
-        if (text_equal(path_name(*folder), loader))
-            return true;
-    return false;
-}
-
-/* Adds those that it reports to `served`. */
+/* Adds the Python packages that some package is for to `served`. */
 static void prebuilt_kernels_find(DoctorReport *report, TextList *served)
 {
     Context *context = report->context;
-    Arena *arena = context->arena;
-    PackageMatches all;
+    Needs needs, absent = {0};
+    TextList known;
     Error err;
-    if (!find_matches(context, (TextList){0}, &all, &err)) {
+    bool ok = needs_find(context, &report->current, &needs, &known, &err);
+    /* An installed build that no longer fits is reported as drift. */
+    FOR_EACH (const Need, need, needs)
+        if (!need->installed)
+            LIST_PUSH(context->arena, &absent, *need);
+    /* Looking up a build's symbols would download it. */
+    context->skips_import_check = true;
+    if (!ok || !needs_try(context, &report->current, BACKEND_ANY, absent, &err)) {
         findings_add(report, FINDING_WARNING, "jit",
                      "run `qpkg doctor` again when the registry can be read",
                      "could not look for prebuilt kernels: %s: %s", err.causes[err.depth - 1],
                      err.causes[0]);
         return;
     }
-    FOR_EACH (const PackageMatch, match, all) {
-        if (has_wheel(context, match->entry.name))
-            continue;
-        FOR_EACH (Text, package, match->entry.speeds_up) {
-            if (!text_list_has(*served, *package) &&
-                probe_find_package(arena, context->environment, *package)) {
-                prebuilt_report(report, *package, match);
-                LIST_PUSH(arena, served, *package);
-            }
-        }
-    }
+    text_list_add_all(context->arena, served, known);
+    FOR_EACH (const Need, need, absent)
+        need_report(report, need);
 }
 
 static void old_fingerprints_report(DoctorReport *report, const Build *build)

@@ -215,7 +215,7 @@ static bool needs_loader(const Build *build)
     FOR_EACH (const Requirement, need, build->needs)
         if (text_starts_with(need->key, "torch"))
             return true;
-    return build->provides.jit.count > 0;
+    return build->provides.jit.count + build->provides.adapters.count > 0;
 }
 
 /* Each wheel has a copy in a folder of its own, so that pip removes no file that another needs. The
