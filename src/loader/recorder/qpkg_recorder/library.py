@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
@@ -65,29 +65,35 @@ def importers(name: str) -> list[str]:
         return []
     package = path.parents[depth - 1].rglob("*.py") if depth else [path]
     try:
-        is_safe = _only_calls_load(path) and not any(map(_would_notice, package))
+        is_safe = _works_as_importer(ast.parse(path.read_bytes()), map(Path.read_bytes, package))
     except (OSError, SyntaxError, ValueError):
         return []
     return [name] if is_safe else []
 
 
-def _only_calls_load(path: Path) -> bool:
-    """An importer's `load` is not torch's own object, which a module may inspect or replace."""
-    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+def _works_as_importer(module: ast.AST, package: Iterable[bytes]) -> bool:
+    """An importer has its own `builtins`, and a `load` that is not torch's and imports nothing."""
+    nodes = list(ast.walk(module))
     imports = [one for one in nodes if isinstance(one, ast.ImportFrom)]
-    aliases = [alias for one in imports if one.module == CPP_EXTENSION for alias in one.names]
-    names = {alias.asname or alias.name for alias in aliases if alias.name in _LOADS}
+    lazy = [
+        one.names
+        for one in imports
+        if one.module == CPP_EXTENSION and all(alias.name in _LOADS for alias in one.names)
+    ]
+    names = {alias.asname or alias.name for aliases in lazy for alias in aliases}
     called = {one.func for one in nodes if isinstance(one, ast.Call)}
-    return all(one in called for one in nodes if isinstance(one, ast.Name) and one.id in names)
+    return all(
+        one in called for one in nodes if isinstance(one, ast.Name) and one.id in names
+    ) and not any(_changes_builtins(text) or (lazy and _omits_import(text)) for text in package)
 
 
-def _would_notice(path: Path) -> bool:
-    """Whether it changes `builtins`, or counts on another module to import `cpp_extension`."""
-    text = path.read_bytes()
-    if b"builtins" in text and re.search(
-        rb"builtins(__)?(\.\w+|\[.*\]) *=[^=]|attr\(builtins", text
-    ):
-        return True
+def _changes_builtins(text: bytes) -> bool:
+    change = rb"builtins(__)?(\.\w+|\[.*\]) *=[^=]|setattr\(builtins"
+    return b"builtins" in text and bool(re.search(change, text))
+
+
+def _omits_import(text: bytes) -> bool:
+    """Whether it counts on another module to have imported `cpp_extension`."""
     imports = rb"import torch\.utils\.cpp_extension|from torch\.utils import .*cpp_extension"
-    uses = rb"(?m)^[^#`\n]*\butils\.cpp_extension\.\w"
+    uses = rb"(?m)^[^#`\n]*\butils\.cpp_extension\.\w+(?!\w|\(\))"
     return b"cpp_extension" in text and bool(re.search(uses, text) and not re.search(imports, text))
