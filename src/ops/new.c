@@ -4,6 +4,7 @@
 #include "format/recipe.h"
 #include "model/name.h"
 #include "scaffold/farm.h"
+#include "scaffold/project.h"
 
 #define RECIPES_FOLDER "recipes"
 
@@ -74,21 +75,33 @@ static bool recipe_extend(Context *context, const NewOptions *options, const cha
     return ok;
 }
 
+static bool scaffold_fill(Context *context, const NewOptions *options, Scaffold *scaffold,
+                          Error *err)
+{
+    if (options->record.command.count)
+        return record_command(scaffold, &options->record, NULL, err);
+    if (!options->project)
+        return scaffold_from_template(scaffold, options->kind ? options->kind : "c", err);
+    if (!context_try_environment(context, err))
+        return false;
+    BuildJob job = {context->arena, &context->events, .environment = context->environment,
+                    .cache = context->home.cache, .user_prefix = context->environment->prefix};
+    return project_recipe_make(scaffold, options->project, job, RECIPES_FOLDER, err);
+}
+
 static bool recipe_write(Context *context, const NewOptions *options, const char **folder,
                          Error *err)
 {
     Scaffold scaffold = {context->arena, .events = &context->events};
     return (!options->name || (name_parse(scaffold.arena, options->name, &scaffold.name, err) &&
                                place_check(&scaffold, options, folder, err))) &&
-           (options->record.command.count
-                ? record_command(&scaffold, &options->record, NULL, err)
-                : scaffold_from_template(&scaffold, options->kind ? options->kind : "c", err)) &&
+           scaffold_fill(context, options, &scaffold, err) &&
            place_check(&scaffold, options, folder, err) && scaffold_place(&scaffold, *folder, err);
 }
 
 bool op_new(Context *context, const NewOptions *options, const char **folder, Error *err)
 {
-    bool wants_recipe = options->name || options->record.command.count;
+    bool wants_recipe = options->name || options->project || options->record.command.count;
     *folder = NULL;
     return (!wants_recipe ||
             (options->extends ? recipe_extend : recipe_write)(context, options, folder, err)) &&

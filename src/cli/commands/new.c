@@ -29,12 +29,15 @@ static bool new_options_read(const Invocation *invocation, NewOptions *options, 
         records && invocation->literal_count <= words.count ? invocation->literal_count : 0;
     size_t names = words.count - length;
     *options = (NewOptions){names ? words.items[0] : NULL, option_value(invocation, OPTION_KIND),
+                            option_value(invocation, OPTION_FROM_PROJECT),
                             .adds_workflows = option_given(invocation, OPTION_GITHUB)};
     if (length)
         options->record.command = text_list_from(words, names);
-    bool needs_name = !records && (options->kind || !options->adds_workflows);
+    bool needs_name = !records && !options->project && (options->kind || !options->adds_workflows);
     if (records && (length == 0 || options->kind))
         error_set(err, ERROR_USAGE, "`--from-jit` takes a command after `--`, and no `--kind`");
+    else if (options->project && (records || options->kind))
+        error_set(err, ERROR_USAGE, "`--from-project` takes neither `--from-jit` nor `--kind`");
     else if (names > 1 || (needs_name && !names))
         error_set(err, ERROR_USAGE, "`new` takes one NAME, and a command only with `--from-jit`");
     else
@@ -67,8 +70,11 @@ const Command cmd_new = {
     .details =
         "`qpkg new NAME --from-jit -- python train.py` runs that command, and makes the recipe\n"
         "from what it gives to torch.utils.cpp_extension.load and load_inline. With --gpu it\n"
-        "runs the command once for each GPU, needs none, and compiles nothing.",
-    .takes =
-        TAKES(KIND) | TAKES(FROM_JIT) | TAKES(NO_COMPILE) | TAKES(GPU) | TAKES(ADD) | TAKES(GITHUB),
+        "runs the command once for each GPU, needs none, and compiles nothing.\n"
+        "`qpkg new --from-project ./fastconv`, or `torch-scatter==2.1.2`, writes a recipe that "
+        "runs\n"
+        "the project's own setup.py or pyproject.toml.",
+    .takes = TAKES(KIND) | TAKES(FROM_PROJECT) | TAKES(FROM_JIT) | TAKES(NO_COMPILE) | TAKES(GPU) |
+             TAKES(ADD) | TAKES(GITHUB),
     .run = run_new,
 };

@@ -88,7 +88,7 @@ def _works_as_importer(module: ast.AST, package: Iterable[bytes]) -> bool:
 
 
 def _changes_builtins(text: bytes) -> bool:
-    change = rb"builtins(__)?(\.\w+|\[.*\]) *=[^=]|setattr\(builtins"
+    change = rb"\b(__)?builtins(__)?(\.\w+|\[.*\]) *=[^=]|setattr\(builtins"
     return b"builtins" in text and bool(re.search(change, text))
 
 
