@@ -27,6 +27,7 @@ set(farm_steps workflows/qpkg-farm.yml settings.sh install restore plan build pu
     workflows/qpkg-publish.yml workflows/qpkg-renew.yml)
 list(TRANSFORM farm_steps PREPEND ci/farm/)
 embed_files(farm_files ${PROJECT_SOURCE_DIR} ${farm_steps})
+embed_files(cross_files ${PROJECT_SOURCE_DIR}/ci/cells exceptions.cpp)
 embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
             settings.cmake project.cmake zig.cmake TorchConfig.cmake)
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder
@@ -39,7 +40,8 @@ embed_files(template_files ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates ${temp
 include(${PROJECT_SOURCE_DIR}/cmake/catalogue.cmake)
 embed_recipes(${PROJECT_SOURCE_DIR}/recipes ${catalogue_recipes})
 
-add_library(qpkg_core STATIC ${sources} farm_files.c loader_files.c page_template.c matrix_file.c
+add_library(qpkg_core STATIC ${sources} cross_files.c
+            farm_files.c loader_files.c page_template.c matrix_file.c
             setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c
             catalogue_files.c)
 target_include_directories(qpkg_core PUBLIC .)

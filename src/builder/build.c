@@ -75,7 +75,7 @@ static bool applications_check(Arena *arena, const char *folder, const Build *bu
 static bool imports_check(const BuildJob *job, const Manifest *manifest, Error *err)
 {
     const char *lack = NULL;
-    if (job->recipe.uses_torch &&
+    if (job->recipe.uses_torch && !cell_is_cross(job->cell) &&
         !probe_imports(job->arena, job->environment, &manifest->imports, &lack, err))
         return false;
     if (!lack)

@@ -13,6 +13,33 @@ bool cell_load_matrix(Arena *arena, const char *path, Matrix *matrix, Error *err
             fail_while(err, "could not read the matrix `%s`", path ? path : "built in"));
 }
 
+/* The first thing that only the platform's own compiler and libraries can give it, or NULL. */
+static const char *native_need(const Recipe *recipe)
+{
+    if (recipe->kind != RECIPE_EXTENSION)
+        return "is not of the kind `torch-extension`";
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
+        const TextList lists[] = {extension->flags, extension->gcc_flags};
+        if (extension->uses_cuda)
+            continue;
+        if (extension->is_python_module)
+            return "has a Python module";
+        if (extension->link_flags.count || extension->msvc_flags.count)
+            return "has `link_flags` or `msvc_flags`";
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            FOR_EACH (Text, flag, lists[i])
+                if (text_equal(*flag, "-fopenmp") || text_starts_with(*flag, "-m"))
+                    return "has flags for OpenMP or for a processor";
+    }
+    return NULL;
+}
+
+/* Of two cells with one ID, the one that builds the recipe. */
+static const Cell *cell_for(const Recipe *recipe, const Cell *cell)
+{
+    return cell->native && native_need(recipe) ? cell->native : cell;
+}
+
 static bool is_for_kind(const Recipe *recipe, const Cell *cell)
 {
     bool is_stable = requirement_text(recipe->build.needs, "torch_stable");
@@ -51,6 +78,9 @@ static const char *cell_mismatch(Arena *arena, const Recipe *recipe, const Cell 
 {
     if (!is_for_kind(recipe, cell))
         return text_format(arena, "the cell `%s` is for another kind of recipe", cell->id);
+    if (cell_is_cross(cell) && native_need(recipe))
+        return text_format(arena, "the cell `%s` is cross-built, and the recipe %s", cell->id,
+                           native_need(recipe));
     if (cell->cuda && !recipe->can_use_gpu)
         return text_format(arena, "the cell `%s` is for CUDA, and the recipe has no device sources",
                            cell->id);
@@ -71,7 +101,7 @@ static TextList possible_ids(Arena *arena, const Matrix *matrix, const Recipe *r
 {
     TextList ids = {0};
     FOR_EACH (const Cell, cell, matrix->cells)
-        if (!cell_mismatch(arena, recipe, cell))
+        if (!cell_mismatch(arena, recipe, cell_for(recipe, cell)))
             LIST_PUSH(arena, &ids, cell->id);
     return ids;
 }
@@ -103,7 +133,7 @@ bool cell_list_for_recipe(Arena *arena, const Matrix *matrix, const Recipe *reci
     *cells = (Cells){0};
     FOR_EACH (const Cell, cell, matrix->cells)
         if (text_list_has(recipe->cells.count ? wanted : possible, cell->id))
-            LIST_PUSH(arena, cells, *cell);
+            LIST_PUSH(arena, cells, *cell_for(recipe, cell));
     return true;
 }
 
@@ -126,7 +156,7 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
 {
     *cell = NULL;
     FOR_EACH (const Cell, candidate, matrix->cells)
-        *cell = text_equal(candidate->id, id) ? candidate : *cell;
+        *cell = text_equal(candidate->id, id) ? cell_for(recipe, candidate) : *cell;
     if (id && !*cell)
         return fail_without_cell(arena, matrix, recipe, id, err);
     /* An extension is built with the CUDA in hand, and a library's device code only in a cell. */
@@ -144,5 +174,5 @@ bool cell_choose(Arena *arena, const Matrix *matrix, const Recipe *recipe, const
 
 const char *cell_builder_os(const Cell *cell)
 {
-    return cell->torch ? cell->os : "linux";
+    return cell->torch && !cell_is_cross(cell) ? cell->os : "linux";
 }

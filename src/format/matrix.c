@@ -53,14 +53,25 @@ static const Toolchain *cuda_read(Reader *reader, const Json *object)
                : NULL;
 }
 
-/* A later cell takes the place of an earlier one of its ID. */
+/* A later cell takes the place of an earlier one of its ID. A cross-built one keeps its place, with
+ * the other behind it. */
 static void cell_add(Arena *arena, Cells *cells, Cell cell)
 {
     Cell *earlier = LIST_FIND(*cells, Cell, id, cell.id);
-    if (earlier)
-        *earlier = cell;
-    else
+    if (!earlier) {
         LIST_PUSH(arena, cells, cell);
+        return;
+    }
+    Cell *native = ARENA_NEW(arena, Cell);
+    if (cell_is_cross(earlier) && !cell_is_cross(&cell)) {
+        *native = cell;
+        earlier->native = native;
+        return;
+    }
+    *native = *earlier;
+    if (cell_is_cross(&cell))
+        cell.native = cell_is_cross(earlier) ? earlier->native : native;
+    *earlier = cell;
 }
 
 static Cell plain_cell_read(Reader *reader, const Json *object)
@@ -103,9 +114,29 @@ static void python_cells_add(Reader *reader, Cell row, const char *python, bool 
     cell_add(arena, cells, cell);
 }
 
+/* Each takes its platform from a cell for plain C, and its torch from the row's stable cell. */
+static void cross_cells_add(Reader *reader, const Json *row, Cells *cells)
+{
+    TextList ids = read_texts(reader, row, "cross", OPTIONAL);
+    FOR_EACH (Text, id, ids) {
+        const Cell *plain = LIST_FIND(*cells, Cell, id, *id);
+        const Cell *stable = LIST_FIND(*cells, Cell, id, "linux-x86_64-stable-cpu");
+        if (!plain || plain->torch || plain->cuda || !stable) {
+            reader_fail(reader, json_get(row, "cross"), "has `%s`, which is no CPU cell of `cells`",
+                        *id);
+            return;
+        }
+        Cell cell = *plain;
+        cell.id = text_format(reader->arena, "%s-%s-stable-cpu", cell.os, cell.arch);
+        cell.torch = stable->torch;
+        cell_add(reader->arena, cells, cell);
+    }
+}
+
 static void torch_row_read(Reader *reader, const Json *object, Cells *cells)
 {
-    reader_allow_words(reader, object, "platform torch index cxx11_abi toolchain python stable");
+    reader_allow_words(reader, object,
+                       "platform torch index cxx11_abi toolchain python stable cross");
     const char *platform = read_text(reader, object, "platform", REQUIRED);
     bool is_linux = text_equal(platform, "linux-x86_64");
     if (!is_linux && !text_equal(platform, "windows-x86_64"))
@@ -124,6 +155,9 @@ static void torch_row_read(Reader *reader, const Json *object, Cells *cells)
     const char *stable = read_text(reader, object, "stable", OPTIONAL);
     if (stable)
         python_cells_add(reader, row, stable, true, cells);
+    if (json_get(object, "cross") && (!stable || !is_linux))
+        reader_fail(reader, object, "has `cross`, which is for a row of Linux with `stable`");
+    cross_cells_add(reader, object, cells);
 }
 
 bool matrix_parse(Arena *arena, Bytes bytes, Matrix *matrix, Error *err)

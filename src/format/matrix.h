@@ -24,14 +24,21 @@ typedef struct {
     bool is_stable; /* what is built here serves other torches and Pythons too */
 } CellTorch;
 
-typedef struct {
+typedef struct Cell {
     const char *id;
     const char *os, *arch;     /* NULL in ANY_CELL */
-    const char *target;        /* the platform in zig's words; NULL in a cell with torch */
-    const Toolchain *compiler; /* zig, or with torch gcc; NULL for MSVC */
+    const char *target;        /* the platform in zig's words; NULL unless zig compiles */
+    const Toolchain *compiler; /* zig or gcc; NULL for MSVC */
     const Toolchain *cuda;     /* NULL in a cell for the CPU */
     const CellTorch *torch;    /* NULL in a cell for plain C */
+    const struct Cell *native; /* of the same ID, for what cannot be cross-built; or NULL */
 } Cell;
+
+/* Whether it builds against the headers of a torch for Linux, for another platform. */
+static inline bool cell_is_cross(const Cell *cell)
+{
+    return cell && cell->torch && cell->target;
+}
 
 typedef LIST(Cell) Cells;
 

@@ -5,6 +5,12 @@
 #include "model/name.h"
 #include "model/normalise.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TARGET_DEFINE "-DTORCH_TARGET_VERSION="
+
 bool recipe_extension_has_gpu_code(const RecipeExtension *extension)
 {
     FOR_EACH (Text, pattern, extension->sources)
@@ -56,6 +62,52 @@ static RecipeExtension extension_read(Reader *reader, const Json *object)
     return extension;
 }
 
+/* `2.10`, from the last define of 0x020a000000000000; or NULL. */
+static const char *target_of(Arena *arena, const RecipeExtension *extension)
+{
+    const TextList lists[] = {extension->cuda_flags, extension->flags};
+    uint64_t number = 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (Text, flag, lists[i])
+            if (text_starts_with(*flag, TARGET_DEFINE))
+                number = strtoull(*flag + strlen(TARGET_DEFINE), NULL, 0);
+    return number >> 56
+               ? text_format(arena, "%" PRIu64 ".%" PRIu64, number >> 56, (number >> 48) & 0xff)
+               : NULL;
+}
+
+/* The oldest torch that serves them all, if their flags say that each is for the stable ABI. */
+static const char *common_target(Arena *arena, const Recipe *recipe)
+{
+    const char *newest = NULL;
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
+        const char *target = target_of(arena, extension);
+        if (!target ||
+            (extension->is_python_module && !requirement_text(recipe->build.needs, "python_abi3")))
+            return NULL;
+        newest = !newest || numbers_compare(target, newest) > 0 ? target : newest;
+    }
+    return newest;
+}
+
+static void stable_derive(Reader *reader, const Json *list, Recipe *recipe)
+{
+    Requirements *needs = &recipe->build.needs;
+    const char *stated = requirement_text(*needs, "torch_stable");
+    const char *common = common_target(reader->arena, recipe);
+    if (common && !stated && !requirement_text(*needs, "torch") &&
+        !requirement_text(*needs, "torch_exact"))
+        requirement_set(reader->arena, needs, (Requirement){"torch_stable", .text = common});
+    FOR_EACH (const RecipeExtension, extension, recipe->extensions) {
+        const char *target = target_of(reader->arena, extension);
+        if (stated && target && numbers_compare(target, stated) > 0)
+            reader_fail(reader, list,
+                        "has `%s`, whose TORCH_TARGET_VERSION needs torch %s, and "
+                        "`requires.torch_stable` is %s",
+                        extension->module, target, stated);
+    }
+}
+
 void recipe_extensions_read(Reader *reader, Recipe *recipe)
 {
     const Json *list = read_short_list(reader, reader->root, "extensions", JSON_ARRAY, OPTIONAL);
@@ -74,6 +126,7 @@ void recipe_extensions_read(Reader *reader, Recipe *recipe)
         recipe->has_gpu_code = recipe->has_gpu_code || recipe_extension_has_gpu_code(&extension);
         LIST_PUSH(reader->arena, &recipe->extensions, extension);
     }
+    stable_derive(reader, list, recipe);
     recipe->needs_gpu = recipe->uses_cuda;
     FOR_EACH (const RecipeExtension, extension, recipe->extensions)
         recipe->needs_gpu = recipe->needs_gpu && extension->uses_cuda;

@@ -55,7 +55,8 @@ def test_the_stable_abi_has_one_cell_for_each_platform_and_cuda(maintainer):
             maintainer.cells(extension(maintainer, source, requires={"torch_stable": least}))
         )
 
-    assert cells("op.cpp", "2.10") == {"linux-x86_64-stable-cpu", "windows-x86_64-stable-cpu"}
+    platforms = ("linux-x86_64", "linux-aarch64", "windows-x86_64", "macos-aarch64")
+    assert cells("op.cpp", "2.10") == {f"{platform}-stable-cpu" for platform in platforms}
     assert cells("op.cu", "2.10") == {"linux-x86_64-stable-cuda12", "linux-x86_64-stable-cuda13"}
     assert cells("op.cu", "2.11") == {"linux-x86_64-stable-cuda13"}
 

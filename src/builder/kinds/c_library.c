@@ -27,27 +27,6 @@ static bool cuda_part_add(const BuildJob *job, const Compilers *compilers,
     return true;
 }
 
-/* Makes a library in `scratch` that has those functions and no more, and adds it to a link. */
-static bool stub_link(const BuildJob *job, const Cc *cc, const RecipeImport *import,
-                      const char *scratch, TextList *arguments, Error *err)
-{
-    Arena *arena = job->arena;
-    const char *file = cc_library_file(arena, cc, import->library);
-    const char *linked = cc_link_file(arena, cc, import->library);
-    Buffer source = {.arena = arena};
-    FOR_EACH (Text, function, import->functions)
-        buffer_format(&source, "void %s(void) {}\n", *function);
-    OsCommand command = {.arguments = cc_library_command(arena, cc, file)};
-    if (!os_make_unique_folder(arena, scratch, &command.folder, err))
-        return false;
-    TEXT_LIST_ADD(arena, &command.arguments, "stub.c", "-o", file);
-    cc_add_link_file(arena, cc, &command.arguments, linked);
-    LIST_PUSH(arena, arguments, path_join(arena, command.folder, linked));
-    return os_create_file_with_folders(arena, path_join(arena, command.folder, "stub.c"),
-                                       buffer_bytes(&source), err) &&
-           job_compile(job, &command, file, err);
-}
-
 /* Lets it link without what will be there only when it is loaded. */
 static bool imports_add(const BuildJob *job, const Cc *cc, const RecipeLibrary *library,
                         const char *scratch, TextList *arguments, Error *err)
@@ -57,7 +36,7 @@ static bool imports_add(const BuildJob *job, const Cc *cc, const RecipeLibrary *
     if (library->imports.count)
         cc_add_own_folder(job->arena, cc, arguments);
     FOR_EACH (const RecipeImport, import, library->imports)
-        if (!stub_link(job, cc, import, scratch, arguments, err))
+        if (!cc_add_stub(job, cc, import, scratch, arguments, err))
             return false;
     return true;
 }

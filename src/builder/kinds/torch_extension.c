@@ -17,7 +17,7 @@
 typedef struct {
     const char *compile, *nvcc; /* the first options of each */
     const char *standard, *system_include, *object;
-    const char *link, *library_folder, *output, *library_suffix;
+    const char *link, *library_folder, *output;
 } OptionSyntax;
 
 static const OptionSyntax gcc = {
@@ -26,10 +26,9 @@ static const OptionSyntax gcc = {
     .standard = "-std=c++",
     .system_include = "-isystem",
     .object = "-o",
-    .link = "-shared -s -Wl,--no-as-needed",
+    .link = "-shared -s",
     .library_folder = "-L",
     .output = "-o",
-    .library_suffix = ".so",
 };
 static const OptionSyntax msvc = {
     .compile = "/c /nologo /O2 /MD /EHsc /bigobj /utf-8 /Brepro",
@@ -40,7 +39,6 @@ static const OptionSyntax msvc = {
     .link = "/nologo /DLL /Brepro",
     .library_folder = "/LIBPATH:",
     .output = "/OUT:",
-    .library_suffix = ".dll",
 };
 
 /* One extension that is being compiled. */
@@ -188,6 +186,11 @@ static bool objects_link(const ExtensionBuild *build, const char *path, Error *e
                 LIST_PUSH(arena, arguments, *flag);
     }
     words_add(arena, arguments, build->syntax->link);
+    if (text_equal(torch->cxx.os, "linux"))
+        LIST_PUSH(arena, arguments, "-Wl,--no-as-needed");
+    if (text_equal(torch->cxx.os, "macos"))
+        LIST_PUSH(arena, arguments,
+                  text_format(arena, "-Wl,-install_name,@rpath/%s", path_name(path)));
     text_list_add_all(arena, arguments, build->objects);
     text_list_add_prefixed(arena, arguments, build->syntax->library_folder, torch->library_folders);
     text_list_add_all(arena, arguments,
@@ -248,9 +251,9 @@ static bool extension_link(const ExtensionBuild *build, const char *top, Error *
     Arena *arena = build->job->arena;
     bool is_module = build->extension->is_python_module;
     const char *stem = build->stem;
-    const char *path =
-        is_module ? text_format(arena, "%s%s", stem, build->torch->module_suffix)
-                  : text_format(arena, "%s-operators%s", stem, build->syntax->library_suffix);
+    const char *suffix = text_equal(build->torch->cxx.os, "windows") ? ".dll" : ".so";
+    const char *path = is_module ? text_format(arena, "%s%s", stem, build->torch->module_suffix)
+                                 : text_format(arena, "%s-operators%s", stem, suffix);
     return objects_link(build, path, err) && parents_write(arena, top, stem, err) &&
            (is_module || loader_module_write(arena, stem, path, err));
 }

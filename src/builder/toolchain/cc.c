@@ -1,5 +1,6 @@
 #include "builder/toolchain/cc.h"
 
+#include "base/path.h"
 #include "builder/toolchain/setup.h"
 
 #define ZIG_HINT "run `ci/toolchains zig` in qpkg's sources"
@@ -20,7 +21,8 @@ bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, C
     return job_ask_version(job, cc->words, "--version", &cc->name, err);
 }
 
-static bool zig_use(const BuildJob *job, const char *program, Cc *cc, Error *err)
+static bool zig_use(const BuildJob *job, const char *program, const char *driver, Cc *cc,
+                    Error *err)
 {
     const Cell *cell = job->cell;
     const char *version;
@@ -35,8 +37,21 @@ static bool zig_use(const BuildJob *job, const char *program, Cc *cc, Error *err
     }
     cc->name = text_format(job->arena, "zig %s for %s", version, cell->target);
     /* Unless it strips, zig leaves this machine's paths in the library. */
-    TEXT_LIST_ADD(job->arena, &cc->words, "cc", "-target", cell->target, "-s");
+    TEXT_LIST_ADD(job->arena, &cc->words, driver, "-target", cell->target, "-s");
     return true;
+}
+
+static bool fail_without_zig(const Cell *cell, Error *err)
+{
+    error_set(err, ERROR_OTHER,
+              "`%s` is for another platform, and there is no zig to compile for it", cell->id);
+    return fail_with_hint(err, ZIG_HINT);
+}
+
+bool cc_find_cxx(const BuildJob *job, Cc *cc, Error *err)
+{
+    const char *zig = setup_program(job, job->cell->compiler, "zig");
+    return zig ? zig_use(job, zig, "c++", cc, err) : fail_without_zig(job->cell, err);
 }
 
 bool cc_find(const BuildJob *job, Cc *cc, Error *err)
@@ -46,12 +61,9 @@ bool cc_find(const BuildJob *job, Cc *cc, Error *err)
         return cc_find_own(job, "CC", "cc", cc, err);
     const char *zig = setup_program(job, cell->compiler, "zig");
     if (zig)
-        return zig_use(job, zig, cc, err);
-    if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch)) {
-        error_set(err, ERROR_OTHER,
-                  "`%s` is for another platform, and there is no zig to compile for it", cell->id);
-        return fail_with_hint(err, ZIG_HINT);
-    }
+        return zig_use(job, zig, "cc", cc, err);
+    if (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch))
+        return fail_without_zig(cell, err);
     event_emit(
         job->events, EVENT_NOTE,
         "there is no pinned zig (`ci/toolchains zig`), so this machine's compiler is used, and "
@@ -109,4 +121,26 @@ void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libr
     FOR_EACH (Text, library, libraries)
         if (text_equal(cc->os, "linux") || !text_list_has(linux_only, *library))
             LIST_PUSH(arena, arguments, text_format(arena, "-l%s", *library));
+}
+
+bool cc_add_stub(const BuildJob *job, const Cc *cc, const RecipeImport *import, const char *scratch,
+                 TextList *arguments, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *file = cc_library_file(arena, cc, import->library);
+    const char *linked = cc_link_file(arena, cc, import->library);
+    Buffer source = {.arena = arena};
+    /* Unless it is told what to export, a DLL also exports parts of its C runtime. */
+    const char *export = text_equal(cc->os, "windows") ? "__declspec(dllexport) " : "";
+    FOR_EACH (Text, function, import->functions)
+        buffer_format(&source, "%svoid %s(void) {}\n", export, *function);
+    OsCommand command = {.arguments = cc_library_command(arena, cc, file)};
+    if (!os_make_unique_folder(arena, scratch, &command.folder, err))
+        return false;
+    TEXT_LIST_ADD(arena, &command.arguments, "stub.c", "-o", file);
+    cc_add_link_file(arena, cc, &command.arguments, linked);
+    LIST_PUSH(arena, arguments, path_join(arena, command.folder, linked));
+    return os_create_file_with_folders(arena, path_join(arena, command.folder, "stub.c"),
+                                       buffer_bytes(&source), err) &&
+           job_compile(job, &command, file, err);
 }

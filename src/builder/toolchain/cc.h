@@ -13,6 +13,8 @@ typedef struct {
 /* A cell's is the pinned zig. Without a cell, or for this machine's own platform where that zig is
  * not to be had, it is `CC`, which must take gcc's options. */
 bool cc_find(const BuildJob *job, Cc *cc, Error *err);
+/* For C++, in a cell that has zig. */
+bool cc_find_cxx(const BuildJob *job, Cc *cc, Error *err);
 /* The compiler that the variable names, or else the usual one. */
 bool cc_find_own(const BuildJob *job, const char *variable, const char *usual, Cc *cc, Error *err);
 
@@ -30,3 +32,6 @@ void cc_add_link_file(Arena *arena, const Cc *cc, TextList *arguments, const cha
 void cc_add_own_folder(Arena *arena, const Cc *cc, TextList *arguments);
 /* `-l` for each that is a library of its own on that platform. */
 void cc_add_links(Arena *arena, const Cc *cc, TextList *arguments, TextList libraries);
+/* Makes a library in `scratch` that has those functions and no more, and adds it to a link. */
+bool cc_add_stub(const BuildJob *job, const Cc *cc, const RecipeImport *import, const char *scratch,
+                 TextList *arguments, Error *err);

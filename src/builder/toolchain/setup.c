@@ -334,10 +334,10 @@ static bool toolchain_get(const BuildJob *job, const Toolchain *toolchain, Error
 bool setup_cell(BuildJob *job, Error *err)
 {
     const Cell *cell = job->cell;
-    if (cell->torch &&
-        (!text_equal(cell->os, job->host->os) || !text_equal(cell->arch, job->host->arch))) {
-        error_set(err, ERROR_USAGE, "the cell `%s` can only be built on %s %s", cell->id,
-                  cell->arch, cell->os);
+    const char *os = cell_is_cross(cell) ? "linux" : cell->os;
+    const char *arch = cell_is_cross(cell) ? "x86_64" : cell->arch;
+    if (cell->torch && (!text_equal(os, job->host->os) || !text_equal(arch, job->host->arch))) {
+        error_set(err, ERROR_USAGE, "the cell `%s` can only be built on %s %s", cell->id, arch, os);
         return fail_with_hint(err, "`qpkg matrix` names the system of each cell, as `os`");
     }
     /* nvcc asks the most of the system, so a build that must fail does so before any download. */

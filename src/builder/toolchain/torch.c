@@ -4,6 +4,7 @@
 #include "builder/narrow.h"
 #include "builder/requirements.h"
 #include "builder/toolchain/cpu.h"
+#include "builder/toolchain/cross.h"
 #include "builder/toolchain/cuda_libraries.h"
 #include "builder/toolchain/msvc.h"
 #include "builder/toolchain/setup.h"
@@ -122,6 +123,8 @@ static bool cxx_find(const BuildJob *job, TorchSettings *torch, Error *err)
 {
     Cc *cxx = &torch->cxx;
     torch->is_msvc = is_windows(job);
+    if (cell_is_cross(job->cell))
+        return cross_compiler_find(job, torch, err);
     if (!torch->is_msvc && !job->cell)
         return cc_find_own(job, "CXX", "c++", cxx, err);
     const char *program =
@@ -239,14 +242,19 @@ static bool path_flags_write(const BuildJob *job, TorchSettings *torch, Error *e
 bool torch_settings_find(const BuildJob *job, TorchSettings *torch, Manifest *manifest, Error *err)
 {
     Arena *arena = job->arena;
+    bool is_cross = cell_is_cross(job->cell);
     *torch =
         (TorchSettings){.standard = numbers_compare(job->host->torch, "2.12") >= 0 ? "20" : "17"};
     if (!cxx_find(job, torch, err) || (job->recipe.uses_cuda && !cuda_find(job, torch, err)))
         return false;
     torch_folders_add(job, torch);
-    if (!cuda_libraries_add(job, torch, err) || !python_settings_add(job, torch, err))
+    /* The headers of this Python are for this platform alone. */
+    if (!cuda_libraries_add(job, torch, err) ||
+        (!is_cross && !python_settings_add(job, torch, err)))
         return false;
     defines_add(job, torch);
+    if (is_cross && !cross_inputs_make(job, torch, err))
+        return false;
     manifest->toolchain =
         text_format(arena, "%s; torch %s", nvcc_add_name(arena, &torch->nvcc, torch->cxx.name),
                     job->host->torch);
@@ -271,6 +279,8 @@ TextList torch_libraries(const BuildJob *job, const TorchSettings *torch, bool u
     Arena *arena = job->arena;
     bool is_stable = requirement_text(job->recipe.build.needs, "torch_stable");
     TextList names = TEXT_LIST("torch_cpu"), arguments = {0};
+    if (cell_is_cross(job->cell))
+        return torch->cross_inputs;
     if (!is_stable)
         TEXT_LIST_ADD(arena, &names, "c10", "torch_python");
     if (uses_cuda)

@@ -1,20 +1,7 @@
 /* What it takes to compile against the job's torch. */
 #pragma once
 
-#include "builder/toolchain/cc.h"
-#include "builder/toolchain/nvcc.h"
-
-typedef struct {
-    Cc cxx;
-    bool is_msvc;
-    Nvcc nvcc;
-    TextList nvcc_host;   /* tells nvcc of that compiler */
-    const char *standard; /* `17` */
-    TextList include, library_folders, defines, cuda_defines;
-    const char *cuda_libraries; /* the first of those folders; NULL without CUDA, and with MSVC */
-    const char *module_suffix;  /* `.cpython-311-x86_64-linux-gnu.so` */
-    const char *path_flags;     /* a file of options that keep this machine's paths out */
-} TorchSettings;
+#include "builder/toolchain/torch_settings.h"
 
 /* Narrows the job's recipe to what this build has. Checks that the job's torch is one that the
  * recipe and the cell take, and readies MSVC. */
