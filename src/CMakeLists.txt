@@ -33,6 +33,7 @@ embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder
             sitecustomize.py qpkg_recorder/__init__.py qpkg_recorder/library.py
             qpkg_recorder/stand_ins.py)
+embed_files(guard_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/guard qpkg_guard.py)
 embed_files(doctor_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/doctor qpkg_doctor.py)
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/scaffold/templates
      scaffold/templates/*/*.in)
@@ -44,6 +45,7 @@ add_library(qpkg_core STATIC ${sources} cross_files.c
             farm_files.c loader_files.c page_template.c matrix_file.c
             setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c
             catalogue_files.c)
+target_sources(qpkg_core PRIVATE guard_files.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(qpkg_core PRIVATE qpkg_libraries)

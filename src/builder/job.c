@@ -30,6 +30,11 @@ const char *job_words_shown(Arena *arena, TextList words)
     return text_join(arena, shown, " ");
 }
 
+const char *job_folders_join(const BuildJob *job, TextList folders)
+{
+    return text_join(job->arena, folders, text_equal(job->host->os, "windows") ? ";" : ":");
+}
+
 void job_pass_variables(Arena *arena, TextList *variables, const char *names)
 {
     TextList list = text_split(arena, names, ' ');

@@ -31,6 +31,8 @@ typedef struct {
 const char *job_source_folder(const BuildJob *job);
 /* On one line, without the passwords of URLs. */
 const char *job_words_shown(Arena *arena, TextList words);
+/* As one value of PATH or its like. */
+const char *job_folders_join(const BuildJob *job, TextList folders);
 
 /* Sets the job's variables. */
 bool job_prepare(BuildJob *job, Error *err);

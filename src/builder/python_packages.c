@@ -241,6 +241,5 @@ const char *python_packages_path(const BuildJob *job, const PythonPackages *pack
     text_list_add_all(arena, &folders, packages->program_folders);
     if (path)
         LIST_PUSH(arena, &folders, path);
-    return text_format(arena, "PATH=%s",
-                       text_join(arena, folders, text_equal(job->host->os, "windows") ? ";" : ":"));
+    return text_format(arena, "PATH=%s", job_folders_join(job, folders));
 }

@@ -5,6 +5,8 @@
 #include "format/pip_requirement.h"
 #include "model/name.h"
 
+#include <string.h>
+
 static void release_read(Reader *reader, const Json *at, const char *text, RecipeSource *source)
 {
     Spec spec;
@@ -32,10 +34,25 @@ static void download_read(Reader *reader, const Json *object, RecipeSource *sour
         reader_fail(reader, json_get(object, "url"), "should start with https:// or http://");
 }
 
+static void patches_read(Reader *reader, const Json *object, RecipeSource *source)
+{
+    TextList paths = read_texts(reader, object, "patches", OPTIONAL);
+    const Json *at = json_get(object, "patches");
+    if (paths.count && !source->sha256)
+        reader_fail(reader, at, "is for a download, and there is no `url` or `pypi`");
+    FOR_EACH (Text, path, paths) {
+        const char *inside = path_inside(reader->arena, *path);
+        if (inside && !path_is_rooted(inside) && !strchr(inside, '\\'))
+            LIST_PUSH(reader->arena, &source->patches, inside);
+        else
+            reader_fail(reader, at, "has `%s`, and takes paths inside the recipe's folder", *path);
+    }
+}
+
 RecipeSource recipe_source_read(Reader *reader)
 {
     const Json *object = read_member(reader, reader->root, "source", JSON_OBJECT, OPTIONAL);
-    reader_allow_words(reader, object, "path url pypi sha256 files private");
+    reader_allow_words(reader, object, "path url pypi sha256 patches files private");
     const char *path = read_text(reader, object, "path", OPTIONAL);
     RecipeSource source = {path ? path : ".", .url = read_text(reader, object, "url", OPTIONAL)};
     source.files = read_texts(reader, object, "files", OPTIONAL);
@@ -45,18 +62,26 @@ RecipeSource recipe_source_read(Reader *reader)
         download_read(reader, object, &source);
     else if (json_get(object, "sha256"))
         reader_fail(reader, object, "has a `sha256` and no `url` or `pypi`");
+    patches_read(reader, object, &source);
     return source;
 }
 
 TextList recipe_pypi_packages_read(Reader *reader, const char *key)
 {
     TextList texts = read_texts(reader, reader->root, key, OPTIONAL);
+    const Json *at = json_get(reader->root, key);
+    bool is_for_test = text_equal(key, "test_requires");
+    if (texts.count && is_for_test && !json_get(reader->root, "test"))
+        reader_fail(reader, at, "is for a `test`, and there is none");
+    if (texts.count && !is_for_test &&
+        text_equal(json_as_text(json_get(reader->root, "kind")), "python"))
+        reader_fail(reader, at, "is of no use to the kind `python`, which builds nothing");
     FOR_EACH (Text, text, texts) {
         PipRequirement requirement;
         Error malformed;
         if (!pip_requirement_parse(reader->arena, *text, &requirement, &malformed) ||
             requirement.source != PIP_BY_NAME)
-            reader_fail(reader, json_get(reader->root, key),
+            reader_fail(reader, at,
                         "has `%s`, and takes only packages of an index, as `NAME` or `NAME>=1,<2`",
                         requirement.text);
     }

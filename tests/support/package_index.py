@@ -78,7 +78,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         status = 401 if index.login not in (None, login) else 200 if body else 404
         body = body if status == 200 else b""
         self.send_response(status)
-        self.send_header("Content-Type", "text/html" if body is page else "application/zip")
+        self.send_header(
+            "Content-Type", "text/html" if body is page else "application/octet-stream"
+        )
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "builder/sources/download.h"
 #include "builder/sources/glob.h"
+#include "builder/sources/patch.h"
 #include "builder/sources/project.h"
 #include "format/manifest.h"
 #include "format/recipe_privacy.h"
@@ -120,6 +121,22 @@ static bool sources_copy(CleanCopy *copy, const BuildJob *origin, const BuildJob
     return omissions_check(origin, &filter, in_copy, err);
 }
 
+/* The copy has the sources as patched. It keeps the patches too, to show what they changed. */
+static bool download_patched(CleanCopy *copy, const BuildJob *origin, const char **top, Error *err)
+{
+    Arena *arena = copy->arena;
+    TextList patches = origin->recipe.source.patches;
+    FOR_EACH (Text, patch, patches)
+        if (!copy_add(copy, path_join(arena, origin->recipe_folder, *patch), *patch, err))
+            return fail_while(err, "could not read its `source.patches`");
+    if (!download_sources(origin, top, err))
+        return false;
+    FOR_EACH (Text, patch, patches)
+        if (!patch_apply(arena, path_join(arena, origin->recipe_folder, *patch), *top, err))
+            return fail_while(err, "could not apply `%s`", *patch);
+    return true;
+}
+
 static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy, Error *err)
 {
     Arena *arena = copy->arena;
@@ -132,7 +149,7 @@ static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy,
     if (test && !copy_add(copy, path_join(arena, origin.recipe_folder, test), moved->test, err))
         return fail_while(err, "could not read its `test`");
     if (origin.recipe.source.sha256) {
-        if (!download_sources(&origin, &top, err))
+        if (!download_patched(copy, &origin, &top, err))
             return false;
         origin.recipe_folder = top;
         copy->download_top = text_format(arena, "%s/", os_real_path(arena, top));
