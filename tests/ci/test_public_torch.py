@@ -9,13 +9,16 @@ from tests.support.paths import PROJECT
 
 FOLDERS = ["kernels/python", "recipes", "src/loader"]
 PRIVATE = re.compile(r"_(?!_\w+__$)\w+")
-# Two of Python's, a variable of MSVC's, the ends of two public names, and our own.
-NOT_TORCHS = {"_getframe", "_thread", "_CL_", "_extension", "_sources"}
+# Two of Python's, a variable of MSVC's, a prefix, the ends of two public names, and our own.
+NOT_TORCHS = {"_getframe", "_thread", "_CL_", "__", "_extension", "_sources"}
 NOT_TORCHS |= {"_loader", "_qpkg", "_qpkg_original", "_qroll_libraries"}
 # A key of sys.modules, read only before torch 2.3. Nothing of it is imported or called.
 EXCEPTIONS = {"kernels/python/qkernels/guard.py": {"_dynamo"}}
 # Libraries call it, so the loader stands in front of it where it exists. It never needs it.
 EXCEPTIONS["src/loader/qpkg_loader/jit_calls.py"] = {"_jit_compile"}
+EXCEPTIONS["src/loader/doctor/qpkg_doctor.py"] = {"_jit_compile"}
+# Set, never called, and only while a maintainer records as on a GPU.
+EXCEPTIONS["src/loader/recorder/qpkg_recorder/stand_ins.py"] = {"_lazy_init"}
 
 
 def dotted_names(node):

@@ -26,6 +26,23 @@ CPP_EXTENSION = """
 
     CUDA_HOME = "nowhere"
 """
+# One that builds in torch's own steps, on a machine with no tools.
+BARE_CPP_EXTENSION = """
+    CUDA_HOME = None
+
+    def is_ninja_available():
+        return False
+
+    def verify_ninja_availability():
+        if not is_ninja_available():
+            raise RuntimeError("Ninja is required")
+
+    def _jit_compile(name, sources, extra_cflags, build_directory, with_cuda, is_python_module):
+        verify_ninja_availability()
+
+    def load(name, sources, extra_cflags=None):
+        return _jit_compile(name, sources, extra_cflags, "build", None, True)
+"""
 
 
 def fingerprint_of(function, **arguments):
@@ -65,6 +82,16 @@ class SitePackages:
         folder = f"_qpkg/packages/{package}-0123/python"
         self.add_lines(("module", name, package, folder))
         return write_source(self.folder / folder / name.replace(".", "/") / "__init__.py", text)
+
+    def add_distribution(self, name, version, files):
+        """As pip installs it, in place of any other version."""
+        for folder in self.folder.glob(f"{name}-*.dist-info"):
+            shutil.rmtree(folder)
+        for path, text in files.items():
+            write_source(self.folder / path, text)
+        folder = self.folder / f"{name}-{version}.dist-info"
+        write(folder / "METADATA", f"Name: {name}\nVersion: {version}\n")
+        write(folder / "RECORD", "".join(f"{path},,\n" for path in files))
 
     def add_torch(self, version="2.5.1+cu124", cuda="12.4", hip=None, debug=False, cxx11=True):
         torch = self.folder / "torch"

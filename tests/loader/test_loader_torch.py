@@ -68,3 +68,32 @@ def test_activating_mends_a_session_whose_import_failed(tmp_path):
     release = str(CACHE / "releases" / "qtorch-0.3.0")
     done = venv.run(program, PYTHONPATH=release, CUDA_VISIBLE_DEVICES="")
     assert done.stdout.split() == ["True", "qtorch_kernels.qtorch03_cpu", "qtorch_kernels"]
+
+
+@pytest.mark.slow
+def test_a_library_s_checks_and_private_call_pass_with_no_tools(tmp_path):
+    venv = venv_with("newest", tmp_path)
+    found = fingerprint_of("load", sources=write_source(venv.work / "op.cpp", "int op;"))
+    venv.add_lines(("jit", "op", found, "qtorch_kernels", "demo"), ("importer", "library"))
+    text = """
+        import inspect, torch.utils.cpp_extension as jit
+        jit.verify_ninja_availability()
+        compiler = jit.get_cxx_compiler()
+        is_compatible, version = jit.get_compiler_abi_compatibility_and_version(compiler)
+        print(jit.check_compiler_ok_for_platform(compiler), is_compatible, version >= "9")
+        given = {"name": "op", "sources": ["op.cpp"], "is_python_module": True}
+        names = inspect.signature(jit._jit_compile).parameters
+        print(jit._jit_compile(*map(given.get, names)).__name__)
+        try:
+            jit.load("other", ["op.cpp"])
+        except RuntimeError as error:
+            print(str(error)[:17])
+    """
+    write_source(venv.work / "library.py", text)
+    done = venv.run("import library; print(library.jit.is_ninja_available())")
+    assert done.stdout.splitlines() == [
+        "True True True",
+        "qtorch_kernels",
+        "Ninja is required",
+        "False",
+    ]

@@ -1,7 +1,7 @@
 """What `qpkg doctor` runs in the environment's Python: by `-c`, as nothing may be writable.
 
-`find` prints the installed modules whose import may compile. `import MODULE...` prints a line
-before each import, and one for each JIT build that it asked for.
+`find [PACKAGE...]` prints the installed modules whose import may compile, outside those packages.
+`import MODULE...` prints a line before each import, and one for each JIT build that it asked for.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_FUNCTIONS = ("load", "load_inline")
+_FUNCTIONS = ("load", "load_inline", "_jit_compile")
 # Importing these could run anything, and no user does.
 _NOT_FOR_IMPORT = re.compile(r"(.*_)?(test|example|benchmark|script|setup|main)s?(_.*)?")
 
@@ -66,7 +66,7 @@ def _calls(node: ast.AST) -> Iterator[str]:
 
 
 def _torch_names(tree: ast.Module) -> set[str]:
-    """torch's two functions, as the module spells them."""
+    """torch's functions, as the module spells them."""
     owners, names = {"cpp_extension"}, set()
     for node in ast.walk(tree):
         for alias in node.names if isinstance(node, (ast.Import, ast.ImportFrom)) else ():
@@ -115,10 +115,10 @@ def _compiling_modules(package: str, modules: list[tuple[str, str]]) -> Iterator
                 yield name
 
 
-def find() -> None:
+def find(skipped: list[str]) -> None:
     packages: dict[str, list[tuple[str, str]]] = {}
     for parts, path in _installed_modules():
-        if parts[0] != "torch" and all(map(str.isidentifier, parts)):
+        if parts[0] not in ("torch", *skipped) and all(map(str.isidentifier, parts)):
             name = ".".join(part for part in parts if part != "__init__")
             packages.setdefault(parts[0], []).append((name, path))
     found = (name for item in packages.items() for name in _compiling_modules(*item))
@@ -158,6 +158,6 @@ def import_each(modules: list[str]) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "find":
-        find()
+        find(sys.argv[2:])
     else:
         import_each(sys.argv[2:])

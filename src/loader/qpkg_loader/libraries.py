@@ -38,7 +38,18 @@ def mismatch(provided: Module, imported: str) -> str | None:
     metadata = f"{re.sub(r'[-_.]+', '_', name).lower()}-{version}.dist-info"
     if folder and os.path.isfile(os.path.join(folder, metadata, "METADATA")):
         return None
-    return _other_version(provided, _distribution(name))
+    distribution = _distribution(name)
+    if not distribution:
+        return f"{provided.package} is for {name} {version}, which pip has not installed here"
+    if reason := _other_release(provided, distribution.version):
+        return reason
+    # qpkg installs the package for such a build too, so an upgrade would not help.
+    if "+" in distribution.version:
+        return f"{provided.package} is for PyPI's {name} {version}, not for {distribution.version}"
+    # Nor does the version say what a checkout holds, even that of an editable install.
+    if not folder or not os.path.samefile(folder, distribution.locate_file("")):
+        return f"`{top}` is not the copy that pip installed, which {provided.package} is for"
+    return None
 
 
 def outdated_for(calling: Mapping[str, Any], packages: Collection[str], view: View) -> str | None:
@@ -49,7 +60,7 @@ def outdated_for(calling: Mapping[str, Any], packages: Collection[str], view: Vi
     for provided in view.modules.values():
         name = provided.ties.get("library", "").partition("==")[0]
         distribution = _distribution(name) if name else None
-        reason = _other_version(provided, distribution) if distribution else None
+        reason = _other_release(provided, distribution.version) if distribution else None
         if reason and (
             provided.package in packages
             or is_beside(str(calling.get("__name__")), view.served.get(provided.package, ()))
@@ -62,10 +73,9 @@ def outdated_for(calling: Mapping[str, Any], packages: Collection[str], view: Vi
 def _distribution(name: str) -> Any:
     from importlib import metadata
 
-    try:
-        return metadata.distribution(name)
-    except metadata.PackageNotFoundError:
-        return None
+    # A killed pip can leave a folder with no metadata in it.
+    whole = (one for one in metadata.distributions(name=name) if "Version" in (one.metadata or ()))
+    return next(whole, None)
 
 
 def _has_file(distribution: Any, path: str) -> bool:
@@ -74,15 +84,13 @@ def _has_file(distribution: Any, path: str) -> bool:
     return path.startswith(top) and f"\n{path[len(top) :].replace(os.sep, '/')}," in listed
 
 
-def _other_version(provided: Module, distribution: Any) -> str | None:
+def _other_release(provided: Module, installed: str) -> str | None:
     from .tie_checks import is_same_version
 
     name, _, version = provided.ties["library"].partition("==")
-    subject = f"{provided.package} is for {name} {version}"
-    if not distribution:
-        return f"{subject}, which pip has not installed here"
-    if is_same_version(version, str(distribution.version)):
+    if is_same_version(version, installed.partition("+")[0]):
         return None
     # Outside a store, it came from a wheel or is frozen.
     command = "upgrade" if STORE_PART in provided.folder else "wheels"
-    return f"{subject}, and this is {distribution.version} (run `qpkg {command}`)"
+    subject = f"{provided.package} is for {name} {version}"
+    return f"{subject}, and this is {installed} (run `qpkg {command}`)"
