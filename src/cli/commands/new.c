@@ -57,7 +57,10 @@ static bool run_new(Invocation *invocation, Error *err)
     Json *object = json_new(arena, JSON_OBJECT);
     json_set(arena, object, "recipe", json_text(arena, folder));
     if (folder)
-        print_status("Wrote a recipe; `qpkg build %s` builds it", folder);
+        print_status("%s; `qpkg build %s` builds it",
+                     options.extends ? "The recipe has every call that was recorded"
+                                     : "Wrote a recipe",
+                     folder);
     if (!command_print_json(invocation, object) && folder)
         print_line("%s", folder);
     return true;
