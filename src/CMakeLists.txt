@@ -30,6 +30,8 @@ embed_files(farm_files ${PROJECT_SOURCE_DIR} ${farm_steps})
 embed_files(cross_files ${PROJECT_SOURCE_DIR}/ci/cells exceptions.cpp)
 embed_files(cmake_files ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/cmake
             settings.cmake project.cmake zig.cmake TorchConfig.cmake)
+embed_files(wheel_backend_file ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/wheel call_backend.py)
+embed_files(wheel_filter_file ${CMAKE_CURRENT_SOURCE_DIR}/builder/kinds/wheel filter.sh)
 embed_files(recorder_files ${CMAKE_CURRENT_SOURCE_DIR}/loader/recorder
             sitecustomize.py qpkg_recorder/__init__.py qpkg_recorder/library.py
             qpkg_recorder/stand_ins.py)
@@ -44,8 +46,7 @@ embed_recipes(${PROJECT_SOURCE_DIR}/recipes ${catalogue_recipes})
 add_library(qpkg_core STATIC ${sources} cross_files.c
             farm_files.c loader_files.c page_template.c matrix_file.c
             setup_files.c cmake_files.c recorder_files.c doctor_files.c template_files.c
-            catalogue_files.c)
-target_sources(qpkg_core PRIVATE guard_files.c)
+            catalogue_files.c guard_files.c wheel_backend_file.c wheel_filter_file.c)
 target_include_directories(qpkg_core PUBLIC .)
 target_compile_definitions(qpkg_core PUBLIC QPKG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(qpkg_core PRIVATE qpkg_libraries)

@@ -21,7 +21,7 @@ static const Kind *const kinds[] = {
     [RECIPE_PYTHON] = &copies_only,
     [RECIPE_EXTENSION] = &kind_torch_extension,
     [RECIPE_CMAKE] = &kind_cmake,
-    [RECIPE_WHEEL] = &copies_only,
+    [RECIPE_WHEEL] = &kind_wheel,
 };
 _Static_assert(COUNT_OF(kinds) == RECIPE_KIND_COUNT, "each kind of recipe needs a row");
 

@@ -33,6 +33,15 @@ static const CarriedRecipe *carried_named(Arena *arena, const char *operand)
     return os_look(operand).kind == OS_NOTHING ? carried_find(arena, operand) : NULL;
 }
 
+static bool cell_check(const Recipe *recipe, const char *cell, Error *err)
+{
+    if (!cell || recipe->kind != RECIPE_WHEEL || recipe->uses_torch)
+        return true;
+    error_set(err, ERROR_USAGE,
+              "a project's own build needs a Python, which only the cells with torch have");
+    return fail_with_hint(err, "leave out `--cell`, and build once with each `--python`");
+}
+
 static bool job_load(Context *context, const BuildOptions *options, BuildJob *job, Release *release,
                      Error *err)
 {
@@ -48,6 +57,7 @@ static bool job_load(Context *context, const BuildOptions *options, BuildJob *jo
         return release_find(context, options->recipe, release, err) &&
                release_restore(release, options->cell, job, err);
     return recipe_file_load(arena, options->recipe, &job->recipe, &job->recipe_folder, err) &&
+           cell_check(&job->recipe, options->cell, err) &&
            cell_choose(arena, job->matrix, &job->recipe, options->cell, &job->cell, err);
 }
 

@@ -20,4 +20,4 @@ typedef struct {
     bool reads_variables;
 } Kind;
 
-extern const Kind kind_c_library, kind_torch_extension, kind_cmake;
+extern const Kind kind_c_library, kind_torch_extension, kind_cmake, kind_wheel;
