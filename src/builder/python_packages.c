@@ -101,6 +101,55 @@ static TextList pip_variables(const BuildJob *job, const Environment *overlay)
     return variables;
 }
 
+/* pip may take only `torch`, unless that is NULL. */
+static bool pip_run(const BuildJob *job, const Environment *overlay, TextList requirements,
+                    const char *torch, OsOutcome *outcome, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *pins = path_join(arena, overlay->prefix, "torch.txt");
+    OsCommand command = {.folder = overlay->prefix, .variables = pip_variables(job, overlay)};
+    TEXT_LIST_ADD(arena, &command.arguments, overlay->python, "-c", pip_script, "install",
+                  "--no-input", "--disable-pip-version-check", "--no-warn-script-location",
+                  "--no-warn-conflicts", "--progress-bar=off", "--target=", "--prefix",
+                  overlay->prefix, "--constraint", pins, "--");
+    text_list_add_all(arena, &command.arguments, requirements);
+    *outcome = (OsOutcome){0};
+    return os_replace_file(pins, bytes_of(torch ? text_format(arena, "torch==%s\n", torch) : ""),
+                           err) &&
+           job_run_unisolated(job, &command, "pip", outcome, err);
+}
+
+static bool is_torch_conflict(const OsOutcome *outcome)
+{
+    return outcome->output && strstr(outcome->output, "(constraint) torch==");
+}
+
+/* A cell has the first release of a torch, and builds for all of that minor version. So a package
+ * may ask for a later one of those, and pip is shown the metadata of such a release meanwhile. */
+static bool pip_run_for_minor(const BuildJob *job, const Environment *overlay,
+                              TextList requirements, OsOutcome *outcome, Error *err)
+{
+    Arena *arena = job->arena;
+    const char *torch = job->host->torch;
+    const char *late =
+        text_format(arena, "%d.%d.999", (int)numbers_part(torch, 0), (int)numbers_part(torch, 1));
+    const char *folder = text_format(arena, "%s/torch-%s.dist-info", overlay->site_packages, late);
+    const char *metadata =
+        text_format(arena, "Metadata-Version: 2.1\nName: torch\nVersion: %s\n", late);
+    Error later;
+    if (!os_create_file_with_folders(arena, path_join(arena, folder, "METADATA"),
+                                     bytes_of(metadata), err))
+        return false;
+    if (!pip_run(job, overlay, requirements, late, outcome, &later)) {
+        *err = is_torch_conflict(outcome) ? *err : later;
+        return false;
+    }
+    event_emit(job->events, EVENT_NOTE,
+               "they ask for a later release of torch than the cell's %s, and get the cell's",
+               torch);
+    return os_remove(folder, err);
+}
+
 static bool fail_for_torch(const BuildJob *job, Error *err)
 {
     error_wrap(err, "they need another torch than this build's %s", job->host->torch);
@@ -109,7 +158,7 @@ static bool fail_for_torch(const BuildJob *job, Error *err)
 
 static bool fail_as_pip_says(const BuildJob *job, const OsOutcome *outcome, Error *err)
 {
-    if (outcome->output && strstr(outcome->output, "(constraint) torch=="))
+    if (is_torch_conflict(outcome))
         return fail_for_torch(job, err);
     if (strstr(err->details, NO_PIP))
         return fail_with_hint(err, "install pip for this Python; on Debian and Ubuntu, run as "
@@ -117,24 +166,18 @@ static bool fail_as_pip_says(const BuildJob *job, const OsOutcome *outcome, Erro
     return fail_with_hint(err, "pip fetches them with your settings: see `pip config list`");
 }
 
-static bool pip_run(const BuildJob *job, const Environment *overlay, TextList requirements,
-                    Error *err)
+static bool packages_install(const BuildJob *job, const Environment *overlay, TextList requirements,
+                             Error *err)
 {
     Arena *arena = job->arena;
-    const char *torch = job->host->torch, *pins = path_join(arena, overlay->prefix, "torch.txt");
-    OsCommand command = {.folder = overlay->prefix, .variables = pip_variables(job, overlay)};
-    OsOutcome outcome = {0};
-    TEXT_LIST_ADD(arena, &command.arguments, overlay->python, "-c", pip_script, "install",
-                  "--no-input", "--disable-pip-version-check", "--no-warn-script-location",
-                  "--no-warn-conflicts", "--progress-bar=off", "--target=", "--prefix",
-                  overlay->prefix, "--constraint", pins, "--");
-    text_list_add_all(arena, &command.arguments, requirements);
+    const char *torch = job->host->torch;
     /* A wheel's version may lack the local part that torch itself tells. */
-    const char *pin =
-        torch ? text_format(arena, "torch==%.*s\n", (int)strcspn(torch, "+"), torch) : "";
-    if (!os_create_file(pins, bytes_of(pin), OS_SHARED, err))
-        return false;
-    if (!job_run_unisolated(job, &command, "pip", &outcome, err))
+    const char *release = torch ? text_slice(arena, torch, strcspn(torch, "+")) : NULL;
+    OsOutcome outcome;
+    bool ok = pip_run(job, overlay, requirements, release, &outcome, err);
+    if (!ok && is_torch_conflict(&outcome) && torch && job->cell && job->cell->torch)
+        ok = pip_run_for_minor(job, overlay, requirements, &outcome, err);
+    if (!ok)
         return fail_as_pip_says(job, &outcome, err);
     if (!torch || !os_is_folder(path_join(arena, overlay->site_packages, "torch")))
         return true;
@@ -181,7 +224,7 @@ static bool folder_make(const BuildJob *job, const char *folder, TextList requir
         return false;
     if (os_remove(folder, err) &&
         python_packages_overlay(job, job->environment, folder, &overlay, err) &&
-        pip_run(job, &overlay, requirements, err))
+        packages_install(job, &overlay, requirements, err))
         return os_remove(mark, err);
     Error ignored;
     if (os_remove(folder, &ignored))

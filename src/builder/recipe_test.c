@@ -12,8 +12,8 @@
 static OsCommand python_command(const BuildJob *job, const Environment *venv)
 {
     OsCommand command = {0};
-    TEXT_LIST_ADD(job->arena, &command.arguments, venv->python, "-B");
-    TEXT_LIST_ADD(job->arena, &command.variables, "PYTHONPATH=");
+    TEXT_LIST_ADD(job->arena, &command.arguments, venv->python);
+    TEXT_LIST_ADD(job->arena, &command.variables, "PYTHONPATH=", "PYTHONDONTWRITEBYTECODE=1");
     job_pass_variables(job->arena, &command.variables, "LD_LIBRARY_PATH CUDA_VISIBLE_DEVICES");
     return command;
 }

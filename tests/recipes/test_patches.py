@@ -1,6 +1,7 @@
 """`source.patches`. qpkg applies them alone: these builds have an empty PATH."""
 
 import hashlib
+import json
 import random
 import shutil
 import subprocess
@@ -125,3 +126,16 @@ def test_a_published_release_is_rebuilt_with_its_patches_and_no_index(maintainer
     shutil.rmtree(maintainer.folder / "links")
     rebuilt = user.json("build", "demo==1.0", PIP_NO_INDEX="1")
     assert rebuilt["reproduces"] and b"five" in files_in(user.folder / rebuilt["path"])["data/a"]
+
+
+def test_a_named_file_that_the_download_lacks_is_taken_from_beside_the_recipe(maintainer, tmp_path):
+    (tmp_path / "mine").mkdir()
+    release = tar_of(("top/src/a", b"theirs"), ("top/src/out", LINK, tmp_path / "mine"))
+    source = json.loads((recipe_with(maintainer, release) / "recipe.json").read_text())["source"]
+    contents = {"a": "ours", "own/b": "ours", "out/c": "ours"}
+    recipe = maintainer.write_recipe("python", contents, source=source, files={"d": ["a", "own/b"]})
+    files = files_in(maintainer.make(recipe)["path"])
+    assert (files["d/a"], files["d/b"]) == (b"theirs", b"ours")
+    recipe = maintainer.write_recipe("python", source=source, files={"d": ["out/c"]})
+    assert "leads out of the download" in maintainer.qpkg("build", recipe, code=1).stderr
+    assert not list((tmp_path / "mine").iterdir())

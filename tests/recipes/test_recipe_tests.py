@@ -4,6 +4,7 @@ import pytest
 
 from tests.loader.environments import SitePackages, fingerprint_of
 from tests.support.files import contents_of, write
+from tests.support.maintainer import NEW
 from tests.support.package_index import PackageIndex, sdist_of, use_only, wheel_of
 
 pytestmark = pytest.mark.slow
@@ -182,3 +183,22 @@ def test_a_build_that_needs_a_gpu_has_its_modules_imported(maintainer, index):
     assert "`driver` cannot be imported on this machine: OSError: libabsent.so.1" in said
     broken = "import ctypes; ctypes.CDLL(None).absent"
     assert "undefined symbol: absent" in build(1, broken=broken)
+
+
+@pytest.mark.long
+def test_a_cell_keeps_its_torch_though_a_later_release_of_it_is_asked_for(maintainer, index):
+    index.add(*wheel_of("lib", "2.0", {"lib.py": ""}, ["torch>=2.16.1,<2.17"]))
+    test = "import demo, importlib.metadata, lib\n"
+    test += "assert importlib.metadata.version('torch') == '2.16.0'"
+    extension = {"module": "demo", "sources": ["demo.cpp"], "python_module": False}
+    recipe = maintainer.write_recipe(
+        "torch-extension",
+        {"demo.cpp": "int nothing;", "test.py": test},
+        extensions=[extension],
+        provides={"modules": ["demo"]},
+        test="test.py",
+        test_requires=["lib"],
+    )
+    said = maintainer.qpkg("build", recipe, "--cell", f"{NEW}-cpu").stderr
+    assert "a later release of torch than the cell's 2.16.0" in said and "not run" not in said
+    assert not any("torch" in name for name in index.downloads())

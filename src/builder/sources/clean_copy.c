@@ -28,13 +28,19 @@ static bool matches_add(const BuildJob *job, WildcardFilter *filter, TextList pa
     return true;
 }
 
+static TextList copied_patterns(Arena *arena, const Recipe *recipe)
+{
+    TextList patterns = {0};
+    text_list_add_all(arena, &patterns, recipe->source.files);
+    FOR_EACH (const RecipeFiles, files, recipe->files)
+        text_list_add_all(arena, &patterns, files->patterns);
+    return patterns;
+}
+
 static bool sources_list(const BuildJob *job, const CompilerInputs *inputs, WildcardFilter *filter,
                          TextList *paths, Error *err)
 {
-    TextList copied = {0};
-    text_list_add_all(job->arena, &copied, job->recipe.source.files);
-    FOR_EACH (const RecipeFiles, files, job->recipe.files)
-        text_list_add_all(job->arena, &copied, files->patterns);
+    TextList copied = copied_patterns(job->arena, &job->recipe);
     return matches_add(job, filter, inputs->patterns, paths, err) &&
            headers_add(job->arena, job_source_folder(job), &inputs->search, paths, err) &&
            matches_add(job, filter, copied, paths, err);
@@ -137,6 +143,24 @@ static bool download_patched(CleanCopy *copy, const BuildJob *origin, const char
     return true;
 }
 
+/* A file that is named with no wildcard, and that the download lacks, may lie beside the recipe. */
+static bool own_files_add(const CleanCopy *copy, const BuildJob *origin, const char *top,
+                          Error *err)
+{
+    Arena *arena = copy->arena;
+    TextList names = copied_patterns(arena, &origin->recipe);
+    text_list_add_all(arena, &names, copy->inputs->patterns);
+    FOR_EACH (Text, name, names) {
+        const char *from = path_join(arena, origin->recipe_folder, *name);
+        const char *path = path_inside(arena, path_join(arena, origin->recipe.source.path, *name));
+        if (path && path_inside(arena, *name) && !strpbrk(path, "*\\") && os_is_file(from) &&
+            os_look(path_join(arena, top, path)).kind == OS_NOTHING &&
+            !patch_add_file(arena, from, top, path, err))
+            return false;
+    }
+    return true;
+}
+
 static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy, Error *err)
 {
     Arena *arena = copy->arena;
@@ -149,7 +173,7 @@ static bool copy_fill(CleanCopy *copy, BuildJob origin, const BuildJob *in_copy,
     if (test && !copy_add(copy, path_join(arena, origin.recipe_folder, test), moved->test, err))
         return fail_while(err, "could not read its `test`");
     if (origin.recipe.source.sha256) {
-        if (!download_patched(copy, &origin, &top, err))
+        if (!download_patched(copy, &origin, &top, err) || !own_files_add(copy, &origin, top, err))
             return false;
         origin.recipe_folder = top;
         copy->download_top = text_format(arena, "%s/", os_real_path(arena, top));

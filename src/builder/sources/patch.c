@@ -7,17 +7,16 @@
 #define PATCH_LIMIT MIB
 #define FILE_LIMIT (64 * MIB)
 
-/* `top` is real. A link stays one, and the file that it leads to is changed. */
-static bool target_find(Arena *arena, const char *top, const FileDiff *diff, const char **target,
-                        Error *err)
+/* Checks the file, or else the nearest folder on its way that exists. */
+static bool place_check(Arena *arena, const char *top, const char *path, Error *err)
 {
-    const char *path = path_join(arena, top, diff->path), *existing = path, *real;
-    while (!(real = os_real_path(arena, existing)))
-        existing = path_parent(arena, existing);
-    *target = existing == path && !diff->is_removed ? real : path;
-    const char *folder = os_real_path(arena, path_parent(arena, path));
+    const char *whole = path_join(arena, top, path), *real;
+    const char *folder = os_real_path(arena, path_parent(arena, whole));
+    while (!(real = os_real_path(arena, whole)))
+        whole = path_parent(arena, whole);
+    top = os_real_path(arena, top);
     return (path_is_within(real, top) && (!folder || path_is_within(folder, top))) ||
-           fail(err, "`%s` lies behind a link that leads out of the download", diff->path);
+           fail(err, "`%s` lies behind a link that leads out of the download", path);
 }
 
 static bool contents_read(Arena *arena, const FileDiff *diff, const char *target, Bytes *contents,
@@ -38,9 +37,11 @@ static bool contents_read(Arena *arena, const FileDiff *diff, const char *target
 
 static bool file_patch(Arena *arena, const char *top, const FileDiff *diff, Error *err)
 {
-    const char *target;
+    const char *path = path_join(arena, top, diff->path), *real = os_real_path(arena, path);
+    /* A link stays one, and the file that it leads to is changed. */
+    const char *target = real && !diff->is_removed ? real : path;
     Bytes before, after;
-    if (!target_find(arena, top, diff, &target, err) ||
+    if (!place_check(arena, top, diff->path, err) ||
         !contents_read(arena, diff, target, &before, err) ||
         !diff_apply(arena, diff, before, &after, err))
         return false;
@@ -58,7 +59,13 @@ bool patch_apply(Arena *arena, const char *patch_path, const char *top, Error *e
         !diff_parse(arena, text, &diffs, err))
         return false;
     FOR_EACH (const FileDiff, diff, diffs)
-        if (!file_patch(arena, os_real_path(arena, top), diff, err))
+        if (!file_patch(arena, top, diff, err))
             return false;
     return true;
+}
+
+bool patch_add_file(Arena *arena, const char *from, const char *top, const char *path, Error *err)
+{
+    return place_check(arena, top, path, err) &&
+           os_copy_file_with_folders(arena, from, path_join(arena, top, path), err);
 }
