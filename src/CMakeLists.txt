@@ -61,7 +61,8 @@ endif()
 
 # Apart, so that the tests can link a client that carries recipes of their own.
 add_library(qpkg_cli OBJECT ${cli_sources})
-target_link_libraries(qpkg_cli PRIVATE qpkg_core)
+target_include_directories(qpkg_cli PRIVATE .)
+target_compile_definitions(qpkg_cli PRIVATE QPKG_VERSION="${PROJECT_VERSION}")
 add_executable(qpkg $<TARGET_OBJECTS:qpkg_cli>)
 target_link_libraries(qpkg PRIVATE qpkg_core)
 # The build folder is laid out as an installation is, so the program finds its registry in both.

@@ -20,7 +20,7 @@ from tests.support.users import User
         (["freeze"], "did you mean `lock`?"),
         (["pip", "install", "x"], "leave out `pip`"),
         (["registry"], "registry add, registry list"),
-        (["install"], "`install` needs SPEC..."),
+        (["remove"], "`remove` needs PACKAGE..."),
         (["install", "x", "--dryrun"], "did you mean `--dry-run`?"),
         (["install", "x", "--backend", "tpu"], "`cpu` or `cuda`"),
         (["install", "x", "--python"], "needs a value"),
