@@ -11,7 +11,7 @@ FOLDERS = ["kernels/python", "recipes", "src/loader"]
 PRIVATE = re.compile(r"_(?!_\w+__$)\w+")
 # Two of Python's, a variable of MSVC's, a prefix, the ends of two public names, and our own.
 NOT_TORCHS = {"_getframe", "_thread", "_CL_", "__", "_extension", "_sources"}
-NOT_TORCHS |= {"_loader", "_qpkg", "_qpkg_original", "_qroll_libraries"}
+NOT_TORCHS |= {"_answer", "_loader", "_qpkg", "_qpkg_original", "_qroll_libraries"}
 # A key of sys.modules, read only before torch 2.3. Nothing of it is imported or called.
 EXCEPTIONS = {"kernels/python/qkernels/guard.py": {"_dynamo"}}
 # Libraries call it, so the loader stands in front of it where it exists. It never needs it.

@@ -91,7 +91,8 @@ class SitePackages:
             write_source(self.folder / path, text)
         folder = self.folder / f"{name}-{version}.dist-info"
         write(folder / "METADATA", f"Name: {name}\nVersion: {version}\n")
-        write(folder / "RECORD", "".join(f"{path},,\n" for path in files))
+        paths = [*files, f"{folder.name}/METADATA"]
+        write(folder / "RECORD", "".join(f"{path},,\n" for path in paths))
 
     def add_torch(self, version="2.5.1+cu124", cuda="12.4", hip=None, debug=False, cxx11=True):
         torch = self.folder / "torch"

@@ -51,6 +51,14 @@ def test_with_no_importers_a_script_that_names_the_extension_is(bare):
     assert run_as(bare, "script", f"{ASK}\ndef build(): jit.load('mine', 'op.cpp')") == "False"
 
 
+def test_with_no_importers_any_module_of_the_pinned_library_is(bare):
+    bare.add_distribution("lib", "1.0", {"lib/__init__.py": "", "lib/checks.py": ASK})
+    assert bare.output("import lib.checks") == "False"
+    bare.add_lines(("tie", "demo", "library", "lib==1.0"))
+    assert bare.output("import lib.checks") == "True"
+    assert run_as(bare, "unrelated", ASK) == "False"
+
+
 def test_a_call_that_is_not_prebuilt_still_meets_torch_s_check(served):
     text = f"{IMPORT}; jit.verify_ninja_availability(); print('passed'); jit.load('new', 'op.cpp')"
     assert run_as(served, "space.lib.build", text) == "passed\nRuntimeError: Ninja is required"

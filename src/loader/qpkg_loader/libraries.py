@@ -70,6 +70,17 @@ def outdated_for(calling: Mapping[str, Any], packages: Collection[str], view: Vi
     return None
 
 
+def packages_for(path: str, view: View) -> set[str]:
+    """Those that name no module of their library, where pip installed that file with it."""
+    found = set()
+    for provided in view.modules.values():
+        name = provided.ties.get("library", "").partition("==")[0]
+        distribution = _distribution(name) if name and provided.package not in view.served else None
+        if distribution and _has_file(distribution, path):
+            found.add(provided.package)
+    return found
+
+
 def _distribution(name: str) -> Any:
     from importlib import metadata
 

@@ -110,11 +110,12 @@ def _is_torchs(frame: FrameType) -> bool:
 
 
 def _packages_serving(frame: FrameType, view: View) -> set[str]:
-    """Those that name a module of the asker's library, or have an extension that its text names."""
+    """Those that are for the asker's library, or have an extension that its text names."""
     if _is_torchs(frame):
         return set()
     asker = str(frame.f_globals.get("__name__"))
     served = {one for one, named in view.served.items() if libraries.is_beside(asker, named)}
+    served = served or libraries.packages_for(frame.f_code.co_filename, view)
     unclaimed = {name: one for name, one in view.extensions.items() if not one.importers}
     texts = _quoted_words(frame) if unclaimed and not served else ()
     return served.union(*(one.packages for name, one in unclaimed.items() if name in texts))
