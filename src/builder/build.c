@@ -2,6 +2,7 @@
 
 #include "audit/audit.h"
 #include "base/path.h"
+#include "builder/build_requires.h"
 #include "builder/contents.h"
 #include "builder/kinds/kinds.h"
 #include "builder/kinds/wheel_file.h"
@@ -172,6 +173,6 @@ bool build_run(BuildJob job, BuildResult *result, Error *err)
            cpu_require(&job, inputs.flags, &(Manifest){0}, err) &&
            (!job.cell || setup_cell(&job, err)) &&
            (!job.recipe.uses_torch || torch_prepare(&job, err)) &&
-           package_make(&job, kind, result, err) &&
+           build_requires_apply(&job, err) && package_make(&job, kind, result, err) &&
            (!job.recipe.test || recipe_test_run(&job, result, err));
 }

@@ -83,10 +83,11 @@ static void compilers_name(const BuildJob *job, WheelTools *tools)
     variable_add(arena, tools, "CXX", path_name(cxx));
     /* A compiler's cache in front of a filter would hide commands from it. */
     variable_add(arena, tools, "TORCH_NO_COMPILER_WRAPPER", "1");
-    /* Python's own commands for linking would bring in the libraries of its installation. */
+    /* Python's own commands for linking would bring in the libraries of its installation. They
+     * would also keep the names of nvcc's temporary files, which differ each time. */
     if (job->cell)
-        TEXT_LIST_ADD(arena, &tools->variables, "LDSHARED=gcc -pthread -shared",
-                      "LDCXXSHARED=g++ -pthread -shared");
+        TEXT_LIST_ADD(arena, &tools->variables, "LDSHARED=gcc -pthread -shared -s",
+                      "LDCXXSHARED=g++ -pthread -shared -s");
 }
 
 /* Without torch, a project may need no compiler, or only one of the two. */
