@@ -3,6 +3,7 @@
 import pytest
 
 from tests.loader.environments import SitePackages, fingerprint_of
+from tests.support.archives import files_in
 from tests.support.files import contents_of, write
 from tests.support.maintainer import NEW
 from tests.support.package_index import PackageIndex, sdist_of, use_only, wheel_of
@@ -164,6 +165,30 @@ def test_requirements_are_packages_of_an_index_and_have_a_use(maintainer):
     assert "which builds nothing" in refusal(maintainer, "", build_requires=["lib"])
     recipe = maintainer.write_recipe("python", test_requires=["lib"])
     assert "is for a `test`" in maintainer.qpkg("build", recipe, code=1).stderr
+
+
+def test_build_requires_bring_headers_and_what_cmake_looks_for(maintainer, index):
+    files = {
+        "words/include/deep/word.h": '#define WORD "from PyPI " __FILE__',
+        "words/WordsConfig.cmake": "include_directories(${CMAKE_CURRENT_LIST_DIR}/include)",
+        "words/__init__.py": "",
+    }
+    index.add(*wheel_of("words", "1.0", files))
+    sources = {"one.c": "#include <deep/word.h>\nconst char *word = WORD;"}
+    library = {"name": "one", "into": "lib", "sources": ["one.c"], "include": ["words/include"]}
+    recipe = maintainer.write_recipe("c", sources, libraries=[library], build_requires=["words"])
+    built = files_in(maintainer.make(recipe)["path"])["lib/libone.so"]
+    assert b"from PyPI" in built and b"Zo" + "ë's work".encode() not in built
+    sources["CMakeLists.txt"] = """
+        cmake_minimum_required(VERSION 3.20)
+        project(one C)
+        find_package(Words REQUIRED)
+        execute_process(COMMAND ${Python_EXECUTABLE} -c "import words" COMMAND_ERROR_IS_FATAL ANY)
+        add_library(one SHARED one.c)
+        install(TARGETS one)"""
+    keys = {"source": {"files": list(sources)}, "build_requires": ["words"]}
+    recipe = maintainer.write_recipe("cmake", sources, **keys)
+    assert b"from PyPI" in files_in(maintainer.make(recipe)["path"])["lib/libone.so"]
 
 
 def test_a_build_that_needs_a_gpu_has_its_modules_imported(maintainer, index):

@@ -133,6 +133,8 @@ def test_a_download_is_checked_and_kept_so_that_its_server_can_go(
     recipe = c_recipe(maintainer, {}, source={**source, "path": "kernel"})
     maintainer.publish(maintainer.make(recipe, "--cell", CELL)["path"])
     shutil.rmtree(tmp_path / "www")
+    maintainer.qpkg("build", recipe)
+    maintainer.qpkg("cache", "clean")
     assert source["url"] in maintainer.qpkg("build", recipe, code=5).stderr
     assert user.json("build", "demo==1.0", "--cell", CELL, **CELL_VARIABLES)["reproduces"] == "main"
 
@@ -247,7 +249,8 @@ def test_no_template_asks_to_be_published(maintainer, kind):
 
 def test_our_own_recipes_ask_to_be_published():
     recipes = [json.loads(path.read_text()) for path in PROJECT.glob("recipes/*/recipe.json")]
-    assert {recipe["source"].get("private") for recipe in recipes} == {False}
+    own = [recipe for recipe in recipes if "pypi" not in recipe["source"]]
+    assert {recipe["source"].get("private") for recipe in own} == {False}
 
 
 def test_sources_that_format_1_kept_unasked_reproduce_but_go_no_further(maintainer, tmp_path):
@@ -278,6 +281,7 @@ def test_the_credentials_of_a_download_are_neither_published_nor_printed(
     assert b"hunter" not in target.read_bytes() and plain.encode() in target.read_bytes()
     assert user.json("build", "demo==1.0", "--cell", CELL, **CELL_VARIABLES)["reproduces"] == "main"
     shutil.rmtree(tmp_path / "www")
+    maintainer.qpkg("cache", "clean")
     said = maintainer.qpkg("-v", "build", "demo", code=5).stderr
     assert plain in said and "hunter" not in said
 
