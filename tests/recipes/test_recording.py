@@ -7,8 +7,11 @@ import json
 import pytest
 
 from tests.recipes.test_new import IMPORT, recipe_in
+from tests.support.archives import manifest_of
 from tests.support.files import write
+from tests.support.maintainer import NEW, lend_torch
 from tests.support.paths import CACHE
+from tests.support.users import User
 
 # A torch for CUDA on a machine that has no GPU, and nothing to compile with.
 BARE_TORCH = {
@@ -314,3 +317,40 @@ def test_a_recipe_that_cannot_be_added_to_is_refused_before_the_command_runs(mai
         (["--from-jit", "--gpu", "H100", "--", "true"], "not `H100`"),
     ]:
         assert cause in maintainer.qpkg("new", *words, code=2).stderr
+
+
+@pytest.mark.long
+def test_recorded_variants_build_and_each_call_gets_its_own(maintainer, tmp_path):
+    source = """#include <Python.h>
+#include <immintrin.h>
+#if defined(__AVX512__)
+#define VALUE _mm512_reduce_add_epi32(_mm512_set1_epi32(1))
+#elif defined(__AVX256__)
+#define VALUE _mm256_extract_epi32(_mm256_slli_epi32(_mm256_set1_epi32(1), 3), 5)
+#else
+#define VALUE 1
+#endif
+static PyObject *lanes(PyObject *, PyObject *) { return PyLong_FromLong(VALUE); }
+static PyMethodDef methods[] = {{"lanes", lanes, METH_NOARGS, 0}, {0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "op", 0, -1, methods};
+PyMODINIT_FUNC PyInit_op() { return PyModule_Create(&definition); }
+"""
+    script = """for name in ("AVX512", "AVX256", "SCALAR"):
+    try:
+        print(load("op", ["op.cpp"], ["-march=native", f"-D__{name}__"]).lanes())
+    except RuntimeError:
+        print("refused")
+"""
+    user = User(tmp_path / "user")
+    for person in (maintainer, user):
+        write(person.folder / "run.py", IMPORT + script)
+        write(person.folder / "op.cpp", source)
+    command = ("--no-compile", "--", CACHE / "envs/newest/bin/python", "run.py")
+    maintainer.qpkg("new", "demo", "--from-jit", *command)
+    built = maintainer.make("recipes/demo", "--cell", f"{NEW}-cpu")
+    assert built["tested"] and "cpu" not in manifest_of(built["path"])["requires"]
+    maintainer.publish(built["path"])
+    lend_torch(user, "2.16.0").trust(maintainer).qpkg("install", "demo")
+    here = maintainer.json("host")["cpu"]
+    wide, narrow = "16" if "avx512vl" in here else "refused", "8" if "avx2" in here else "refused"
+    assert user.run(user.python, "run.py", QPKG_NO_JIT="1").stdout.split() == [wide, narrow, "1"]
