@@ -3,8 +3,10 @@
 import pytest
 
 from tests.recipes.test_new import recipe_in
+from tests.support.archives import manifest_of
 from tests.support.files import write
 from tests.support.package_index import PackageIndex, sdist_of, use_only
+from tests.support.paths import CACHE
 
 RUNS = "open('ran', 'w')\n"
 TORCH = "from torch.utils.cpp_extension import CppExtension, CUDAExtension\n"
@@ -104,3 +106,13 @@ def test_what_is_no_project_gets_its_cause_and_no_recipe(maintainer):
     assert "its `pyproject.toml`" in describe(maintainer, {"pyproject.toml": "["}, code=1).stderr
     assert "takes neither" in describe(maintainer, {}, "a", "--kind", "c", code=2).stderr
     assert not (maintainer.folder / "recipes").exists()
+
+
+@pytest.mark.slow
+def test_the_template_builds_with_an_environment_s_own_setuptools(maintainer):
+    folder = maintainer.json("new", "My.Op", "--kind", "wheel")["recipe"]
+    with PackageIndex() as empty:
+        use_only(maintainer, empty)
+        built = maintainer.make(folder, "--python", CACHE / "envs/newest/bin/python")
+    assert built["tested"] and manifest_of(built["path"])["provides"]["modules"] == ["my_op"]
+    assert recipe_in(maintainer.folder / folder)["kind"] == "wheel"
