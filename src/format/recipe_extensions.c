@@ -62,18 +62,28 @@ static RecipeExtension extension_read(Reader *reader, const Json *object)
     return extension;
 }
 
-/* `2.10`, from the last define of 0x020a000000000000; or NULL. */
-static const char *target_of(Arena *arena, const RecipeExtension *extension)
+/* `2.10`, from 0x020a000000000000 or TORCH_VERSION_2_10_0; or NULL. */
+static const char *target_parse(Arena *arena, const char *value)
 {
-    const TextList lists[] = {extension->cuda_flags, extension->flags};
-    uint64_t number = 0;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        FOR_EACH (Text, flag, lists[i])
-            if (text_starts_with(*flag, TARGET_DEFINE))
-                number = strtoull(*flag + strlen(TARGET_DEFINE), NULL, 0);
+    TextList words = text_split(arena, value, '_');
+    uint64_t number = strtoull(value, NULL, 0);
+    if (text_starts_with(value, "TORCH_VERSION_") && words.count == 5 &&
+        text_is_made_of(words.items[2], DIGITS) && text_is_made_of(words.items[3], DIGITS))
+        return text_format(arena, "%s.%s", words.items[2], words.items[3]);
     return number >> 56
                ? text_format(arena, "%" PRIu64 ".%" PRIu64, number >> 56, (number >> 48) & 0xff)
                : NULL;
+}
+
+static const char *target_of(Arena *arena, const RecipeExtension *extension)
+{
+    const TextList lists[] = {extension->cuda_flags, extension->flags};
+    const char *target = NULL;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (Text, flag, lists[i])
+            if (text_starts_with(*flag, TARGET_DEFINE))
+                target = target_parse(arena, *flag + strlen(TARGET_DEFINE));
+    return target;
 }
 
 /* The oldest torch that serves them all, if their flags say that each is for the stable ABI. */

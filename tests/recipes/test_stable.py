@@ -27,7 +27,8 @@ def builders(maintainer, recipe):
 
 
 def test_the_define_gives_one_build_for_each_platform_all_made_on_linux(maintainer):
-    assert builders(maintainer, recipe_of(maintainer, {}, {"sources": ["op.cu"]})) == {
+    named = {"sources": ["op.cu"], "flags": ["-DTORCH_TARGET_VERSION=TORCH_VERSION_2_10_0"]}
+    assert builders(maintainer, recipe_of(maintainer, {}, named)) == {
         "linux-x86_64-stable2.11-cpu": "linux",
         "linux-x86_64-stable2.11-cuda13": "linux",
         "linux-aarch64-stable2.11-cpu": "linux",

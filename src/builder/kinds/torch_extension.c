@@ -109,8 +109,12 @@ static TextList cxx_command(const ExtensionBuild *build, const char *paths, cons
     TextList arguments = {0};
     text_list_add_all(arena, &arguments, build->torch->cxx.words);
     words_add(arena, &arguments, syntax->compile);
+    /* In such a file, zig takes an apostrophe for the end of a quoted word. */
+    text_list_add_all(arena, &arguments,
+                      cell_is_cross(build->job->cell) ? build->torch->path_options
+                                                      : TEXT_LIST(paths));
     TEXT_LIST_ADD(arena, &arguments,
-                  text_format(arena, "%s%s", syntax->standard, build->torch->standard), paths,
+                  text_format(arena, "%s%s", syntax->standard, build->torch->standard),
                   text_format(arena, "%s%s", syntax->object, object));
     preprocessor_options_add(build, &arguments);
     text_list_add_all(arena, &arguments, build->flags);

@@ -232,9 +232,11 @@ static bool path_flags_write(const BuildJob *job, TorchSettings *torch, Error *e
     TextList folders = TEXT_LIST(job->work);
     text_list_add_all(arena, &folders, torch->include);
     FOR_EACH (Text, folder, folders)
-        buffer_format(&text,
-                      torch->is_msvc ? "\"/d1trimfile:%s\"\n" : "\"-ffile-prefix-map=%s=.\"\n",
-                      *folder);
+        LIST_PUSH(arena, &torch->path_options,
+                  text_format(arena, torch->is_msvc ? "/d1trimfile:%s" : "-ffile-prefix-map=%s=.",
+                              *folder));
+    FOR_EACH (Text, option, torch->path_options)
+        buffer_format(&text, "\"%s\"\n", *option);
     torch->path_flags = path_join(arena, job->work, "paths.rsp");
     return os_create_file_with_folders(arena, torch->path_flags, buffer_bytes(&text), err);
 }

@@ -14,5 +14,6 @@ typedef struct {
     const char *cuda_libraries; /* the first of those folders; NULL without CUDA, and with MSVC */
     const char *module_suffix;  /* `.cpython-311-x86_64-linux-gnu.so` */
     const char *path_flags;     /* a file of options that keep this machine's paths out */
+    TextList path_options;      /* those in that file */
     TextList cross_inputs;      /* for the linker, in place of torch's libraries; mostly empty */
 } TorchSettings;
