@@ -75,15 +75,19 @@ static const char *target_parse(Arena *arena, const char *value)
                : NULL;
 }
 
+const char *recipe_stable_target(Arena *arena, TextList flags)
+{
+    const char *target = NULL;
+    FOR_EACH (Text, flag, flags)
+        if (text_starts_with(*flag, TARGET_DEFINE))
+            target = target_parse(arena, *flag + strlen(TARGET_DEFINE));
+    return target;
+}
+
 static const char *target_of(Arena *arena, const RecipeExtension *extension)
 {
-    const TextList lists[] = {extension->cuda_flags, extension->flags};
-    const char *target = NULL;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        FOR_EACH (Text, flag, lists[i])
-            if (text_starts_with(*flag, TARGET_DEFINE))
-                target = target_parse(arena, *flag + strlen(TARGET_DEFINE));
-    return target;
+    const char *target = recipe_stable_target(arena, extension->flags);
+    return target ? target : recipe_stable_target(arena, extension->cuda_flags);
 }
 
 /* The oldest torch that serves them all, if their flags say that each is for the stable ABI. */
