@@ -165,8 +165,11 @@ static const char *reason_for(const Audit *audit, const AuditedFile *file)
 {
     if (is_needed_by(audit, file, LOADS_ALWAYS))
         return NULL;
-    if (is_needed_by(audit, file, LOADS_ALTERNATIVE))
-        return "only such binaries need it";
+    /* A plain library of the project's own may be what the alternatives are plugged into. */
+    bool is_plain =
+        !runtime_of(audit, file) && !file->fatbins.count && !text_matches(file->path, "*.libs/*");
+    if (!is_plain && is_needed_by(audit, file, LOADS_ALTERNATIVE))
+        return "only binaries that do so need it";
     const char *reason = runtime_reason(audit, file);
     reason = reason ? reason : python_reason(audit, file);
     return reason ? reason : gpu_reason(audit, file);

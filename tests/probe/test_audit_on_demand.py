@@ -141,6 +141,14 @@ def test_libraries_for_different_runtimes_are_alternatives(audit, library):
     ]
 
 
+def test_a_plain_library_that_alternatives_need_is_still_measured(audit, library):
+    core = library("libcore.so", "libtorch_cpu.so", source=CALLS_TORCH)
+    flags = [core, "-Wl,-rpath,$ORIGIN"]
+    backends = [library(f"k_{n}.so", f"libcudart.so.{n}", flags=flags) for n in (12, 13)]
+    found = audit(core, *backends, torch_stable="2.10", options=FOREIGN)
+    assert (found["symbols"], len(found["notes"])) == (["aoti_torch_a"], 2)
+
+
 def test_one_runtime_beside_the_cpus_is_required(audit, library):
     cpu, cuda = library("k_cpu.so"), library("k_cuda.so", "libcudart.so.13", gpus=["80"])
     found = audit(cpu, cuda, options=FOREIGN)

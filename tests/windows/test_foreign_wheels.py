@@ -34,4 +34,8 @@ def test_it_runs_with_its_own_torch_and_is_refused_for_another(user, publisher, 
     said = user.refused(3, "install", "torchvision==0.29.2")
     assert "needs at least torch 2.14; this environment has 2.10.0" in said
     user.qpkg("install", "torchvision")
-    assert user.evaluate(NMS).splitlines() == ["[1, 2]", "0.25.0+cpu 2.10.0+cpu"]
+    # Wine lacks a function with which Intel's OpenMP pins its threads.
+    assert user.evaluate(NMS, KMP_AFFINITY="disabled").splitlines() == [
+        "[1, 2]",
+        "0.25.0+cpu 2.10.0+cpu",
+    ]
