@@ -2,13 +2,8 @@
 
 #include "builder/toolchain/flags.h"
 #include "builder/toolchain/flags_cpu.h"
+#include "format/recipe_extensions.h"
 #include "scaffold/layout.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#define TARGET_FLAG "-DTORCH_TARGET_VERSION="
-#define NAMED_VERSION "TORCH_VERSION_"
 
 static TextList flags_of(Arena *arena, const Json *extension)
 {
@@ -67,34 +62,23 @@ void record_variants_mark(const Scaffold *scaffold, const Draft *draft, const ch
     }
 }
 
-/* The major version times 256 and the minor, from `0x020a000000000000` or
- * `TORCH_VERSION_2_10_0`. 0 if the flags lack it. */
-static unsigned target_of(TextList flags)
+/* Either may be NULL. */
+static const char *newer(const char *one, const char *other)
 {
-    unsigned target = 0;
-    FOR_EACH (Text, flag, flags) {
-        char *end;
-        if (text_matches(*flag, TARGET_FLAG NAMED_VERSION "*_*")) {
-            target = (unsigned)strtoul(*flag + strlen(TARGET_FLAG NAMED_VERSION), &end, 10) << 8;
-            target += (unsigned)strtoul(end + 1, NULL, 10);
-        } else if (text_starts_with(*flag, TARGET_FLAG)) {
-            target = (unsigned)(strtoull(*flag + strlen(TARGET_FLAG), NULL, 0) >> 48);
-        }
-    }
-    return target;
+    return !one || (other && numbers_compare(other, one) > 0) ? other : one;
 }
 
-/* The oldest torch whose stable ABI serves it, or 0. Each of its compilers must be told. */
-static unsigned stable_target_of(Arena *arena, const Json *extension)
+/* The oldest torch whose stable ABI serves it, or NULL. Each of its compilers must be told. */
+static const char *stable_target_of(Arena *arena, const Json *extension)
 {
     TextList sources = layout_texts(arena, extension, "sources");
-    unsigned newest = 0;
+    const char *newest = NULL;
     FOR_EACH (Text, source, sources) {
         const char *key = text_ends_with(*source, ".cu") ? "cuda_flags" : "flags";
-        unsigned target = target_of(layout_texts(arena, extension, key));
+        const char *target = recipe_stable_target(arena, layout_texts(arena, extension, key));
         if (!target)
-            return 0;
-        newest = target > newest ? target : newest;
+            return NULL;
+        newest = newer(newest, target);
     }
     return newest;
 }
@@ -113,12 +97,11 @@ void record_stable_abi_mark(const Scaffold *scaffold, const Draft *draft)
 {
     Arena *arena = scaffold->arena;
     const Json *needs = json_get(draft->root, "requires"), *hindrance = NULL;
-    const char *cause = NULL;
-    unsigned newest = 0;
+    const char *cause = NULL, *newest = NULL;
     FOR_EACH_MEMBER (extension, json_get(draft->root, "extensions")) {
         const Json *is_module = json_get(extension, "python_module");
-        unsigned target = stable_target_of(arena, extension);
-        newest = target > newest ? target : newest;
+        const char *target = stable_target_of(arena, extension);
+        newest = newer(newest, target);
         if (target && (json_get(needs, "python_abi3") || (is_module && !json_as_flag(is_module))))
             continue;
         hindrance = extension;
@@ -128,10 +111,9 @@ void record_stable_abi_mark(const Scaffold *scaffold, const Draft *draft)
         hindrance_tell(scaffold, draft, hindrance, cause);
     if (hindrance || !newest || json_get(needs, "torch_stable"))
         return;
-    const char *version = text_format(arena, "%u.%u", newest >> 8, newest & 0xFF);
     json_set(arena, layout_member(arena, draft->root, "requires", JSON_OBJECT), "torch_stable",
-             json_text(arena, version));
+             json_text(arena, newest));
     event_emit(scaffold->events, EVENT_NOTE,
                "it is written for torch's stable ABI, so one build serves torch %s and later",
-               version);
+               newest);
 }
