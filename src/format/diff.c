@@ -203,13 +203,14 @@ typedef struct {
 
 static bool hunk_matches(const Patching *patching, const DiffHunk *hunk, int64_t place)
 {
-    if (place < (int64_t)patching->done ||
-        place + (int64_t)hunk->old_count > (int64_t)patching->lines.count)
+    if (place < (int64_t)patching->done || place > (int64_t)patching->lines.count)
         return false;
     size_t at = (size_t)place;
     FOR_EACH (const DiffLine, line, hunk->lines) {
         if (line->mark == '+')
             continue;
+        if (at >= patching->lines.count)
+            return false;
         const Line *found = &patching->lines.items[at++];
         if (!bytes_equal(found->text, line->text) || line_has_end(found) != line->has_end)
             return false;

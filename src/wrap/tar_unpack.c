@@ -34,8 +34,9 @@ static const char *name_choose(const TarUnpacker *unpacker, Arena *arena, const 
                                const wchar_t *wide)
 {
     int format = archive_format(unpacker->archive);
-    if (WCHAR_MAX > 0xFFFF || !wide ||
-        (format != ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE && format != ARCHIVE_FORMAT_ZIP))
+    bool has_wide_names =
+        format == ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE || format == ARCHIVE_FORMAT_ZIP;
+    if (!wide || !has_wide_names || WCHAR_MAX > 0xFFFF)
         return bytes;
     Buffer utf16 = {.arena = arena};
     Bytes utf8;

@@ -14,6 +14,8 @@ from tests.support.archives import files_in
 from tests.support.files import write
 from tests.support.package_index import sdist_of
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = "".join(f"{number}\n" for number in range(1, 21))
 HEAD = "--- a/src/a\n+++ b/src/a\n"
 FIVE = HEAD + "@@ -4,3 +4,3 @@\n 4\n-5\n+five\n 6\n"

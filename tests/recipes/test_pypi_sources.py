@@ -6,6 +6,8 @@ from tests.support.archives import files_in
 from tests.support.files import write
 from tests.support.package_index import PackageIndex, sdist_of, sha256_of, use_only, wheel_of
 
+pytestmark = pytest.mark.slow
+
 WHEEL = wheel_of("some-lib", "1.0", {"lib/kernel.c": "from the wheel"})
 SDIST = sdist_of("Some-Lib", "1.0", {"lib/kernel.c": "from the sdist"})
 

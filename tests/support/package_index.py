@@ -14,6 +14,12 @@ def sha256_of(contents):
     return hashlib.sha256(contents).hexdigest()
 
 
+def _record_line(path, text):
+    contents = text if isinstance(text, bytes) else text.encode()
+    digest = base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).decode().rstrip("=")
+    return f"{path},sha256={digest},{len(contents)}\n"
+
+
 def wheel_of(name, version, files, requires=(), scripts=()):
     """Its file's name and contents."""
     stem = f"{name.replace('-', '_')}-{version}"
@@ -22,11 +28,13 @@ def wheel_of(name, version, files, requires=(), scripts=()):
         "METADATA": "\n".join(metadata + [f"Requires-Dist: {one}" for one in requires]),
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "entry_points.txt": "\n".join(["[console_scripts]", *scripts]),
-        "RECORD": "",
     }
+    files = {**files, **{f"{stem}.dist-info/{note}": text for note, text in notes.items()}}
+    record = [_record_line(path, text) for path, text in files.items()]
+    files[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"])
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for path, text in {**files, **{f"{stem}.dist-info/{k}": notes[k] for k in notes}}.items():
+        for path, text in files.items():
             archive.writestr(zipfile.ZipInfo(path), text)
     return f"{stem}-py3-none-any.whl", packed.getvalue()
 

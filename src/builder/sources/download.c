@@ -218,7 +218,8 @@ static bool sdist_choose(PypiProject *project, const Range *range, PypiFile **sd
                   project->files.count && !range_is_pin(range)
                       ? "it has no release that is final and not yanked"
                       : "no index has it");
-        return pypi_fail_absent(project, err);
+        pypi_fail_absent(project, err);
+        return false;
     }
     Version version = newest->version;
     files_narrow(project, &version);
