@@ -85,6 +85,13 @@ def test_a_package_is_what_its_wheel_says(packer):
     assert {"python/demo.libs/x.so", "python/moved.py"} <= set(files_in(archive))
 
 
+def test_a_classifier_names_the_licence_where_the_field_does_not(packer):
+    for field in "UNKNOWN", "The whole text\n  " * 9 + "ends":
+        details = f"License: {field}\nClassifier: License :: OSI Approved :: MIT License\n"
+        archive = packed(packer, {"demo.py": ""}, details=details)
+        assert manifest_of(archive)["license"] == "MIT License"
+
+
 def test_tags_become_requirements_on_any_machine(packer):
     linux = {"os": "linux", "arch": "aarch64"}
     expected = {
