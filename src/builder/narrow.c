@@ -45,7 +45,7 @@ static void extension_keep(Arena *arena, RecipeExtension extension, const CudaCo
 {
     if (extension.uses_cuda && !gpus)
         return;
-    if (extension.gpus.count) {
+    if (gpus && extension.gpus.count) {
         extension.gpus = gpus_of(arena, narrow_gpu_code(arena, &extension, *gpus));
         if (extension.gpus.count == 0)
             return;
