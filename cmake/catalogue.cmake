@@ -15,12 +15,13 @@ foreach(recipe IN LISTS recipe_files)
 endforeach()
 
 # embed_recipes(FOLDER RECIPE_FOLDER...) generates catalogue_files.c. Its paths start below FOLDER.
+# It goes by endings, so that a key or an archive that lies in a recipe's folder stays out.
 function(embed_recipes top)
   set(paths "")
   foreach(folder IN LISTS ARGN)
-    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${top} ${folder}/*.json ${folder}/*.py
-         ${folder}/*.patch ${folder}/*.diff ${folder}/*.[ch] ${folder}/*.cpp ${folder}/*.cu
-         ${folder}/*.cuh)
+    set(patterns json py patch diff c h cc cpp hpp cu cuh)
+    list(TRANSFORM patterns PREPEND ${folder}/*.)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${top} ${patterns})
     list(APPEND paths ${files})
   endforeach()
   embed_files(catalogue_files ${top} ${paths})

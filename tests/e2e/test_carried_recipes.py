@@ -3,13 +3,14 @@
 import json
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.support.archives import manifest_of
 from tests.support.commands import output_of
 from tests.support.libraries import pip_install
-from tests.support.paths import CACHE, PROJECT, SANITIZED_BUILD
+from tests.support.paths import CACHE, PROJECT, QPKG, SANITIZED_BUILD
 
 ADVICE = "`qpkg build toy-kernels` makes a build with the pinned toolchain"
 
@@ -28,12 +29,15 @@ def builder(user):
 
 
 def test_qpkg_carries_each_recipe_that_names_a_release_on_pypi(new_user):
-    recipes = [json.loads(path.read_text()) for path in PROJECT.glob("recipes/*/recipe.json")]
-    assert {each["name"]: each["registry"] for each in new_user.json("search")}.items() >= {
-        each["name"]: None for each in recipes if "pypi" in each.get("source", {})
-    }.items()
+    recipes = {path: json.loads(path.read_text()) for path in PROJECT.glob("recipes/*/recipe.json")}
+    named = {
+        path.parent: each for path, each in recipes.items() if "pypi" in each.get("source", {})
+    }
     carried = [each["name"] for each in new_user.json("search") if each["registry"] is None]
-    assert len(carried) == sum("pypi" in each.get("source", {}) for each in recipes)
+    assert carried == sorted(recipe["name"] for recipe in named.values())
+    program = Path(QPKG).read_bytes()
+    files = [path for folder in named for path in folder.rglob("*.*") if path.suffix != ".pyc"]
+    assert files and [path for path in files if path.read_bytes() not in program] == []
 
 
 def test_search_shows_a_recipe_until_a_registry_has_it(user, publisher):
