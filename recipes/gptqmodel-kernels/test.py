@@ -41,15 +41,17 @@ def cpu_results():
         fields = codes.T.reshape(-1, 32 // bits, OUTPUTS) << torch.arange(0, 32, bits)[:, None]
         assert torch.equal(layer.qweight, fields.sum(1).to(torch.int32))
         found[f"int{bits}"] = layer.qweight
-    scale = 2.0 ** torch.randint(-3, 3, (32, 1), generator=generator)
+    # For most other shapes of FP8's scales, GPTQModel prefers plain torch.
+    scale = 2.0 ** torch.randint(-3, 3, (32, 8), generator=generator)
+    spread = scale.repeat_interleave(16, 1)
     fp8 = torch.randn(32, 128, generator=generator).to(torch.float8_e4m3fn)
     found["fp8"] = through("gptqmodel_floatx::dequantize_fp8_cpu", dequantize_fp8, fp8, scale=scale)
-    assert torch.equal(found["fp8"].float(), fp8.float() * scale)
+    assert torch.equal(found["fp8"].float(), fp8.float() * spread)
     codes = torch.randint(16, (32, 128), generator=generator)
     fp4 = (codes[:, ::2] | codes[:, 1::2] << 4).to(torch.uint8)
     operator = "gptqmodel_floatx::dequantize_fp4_cpu"
     found["fp4"] = through(operator, dequantize_f4_e2m1, fp4, scale=scale)
-    assert torch.equal(found["fp4"].float(), E2M1[codes] * scale)
+    assert torch.equal(found["fp4"].float(), E2M1[codes] * spread)
     return found
 
 
