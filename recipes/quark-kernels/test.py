@@ -4,32 +4,12 @@ import math
 
 import torch
 from quark.torch import kernel
-from torch.utils._python_dispatch import TorchDispatchMode
 
 # The largest exponent of each element type, and the numbers that it has.
 ELEMENTS = {
     "fp4": (2, [0, 0.5, 1, 1.5, 2, 3, 4, 6]),
     "fp6_e2m3": (2, [n / 8 for n in (*range(16), *range(16, 32, 2), *range(32, 64, 4))]),
 }
-
-
-class Compiled(TorchDispatchMode):
-    """Notes the compiled operators that run within it."""
-
-    def __init__(self):
-        super().__init__()
-        self.names = set()
-
-    def __torch_dispatch__(self, operator, types, arguments=(), keywords=None):
-        keywords = keywords or {}
-        if operator.namespace == "quark_hw_emulation":
-            self.names.add(operator.__name__.partition(".")[0])
-        if operator.namespace != "quark":
-            return operator(*arguments, **keywords)
-        # Quark's operators in Python lie around the compiled ones.
-        with self:
-            key = torch.DispatchKey.CompositeExplicitAutograd
-            return operator._op_dk(key, *arguments, **keywords)
 
 
 def plain_mx(values, element):
@@ -41,9 +21,10 @@ def plain_mx(values, element):
 
 
 def microscaled(values, element, device):
-    with Compiled() as ran:
+    with torch.autograd.profiler.profile() as profile:
         got = kernel.non_scaled_fake_quantize(values.to(device), "mx", element, -1, 32, "floor")
-    assert "fake_quantize_to_low_precision_fp" in ran.names
+    ran = {event.name for event in profile.function_events}
+    assert "quark_hw_emulation::fake_quantize_to_low_precision_fp" in ran
     assert torch.equal(got.cpu(), plain_mx(values, element))
     return got.cpu()
 
