@@ -14,6 +14,7 @@ import pytest
 
 from tests.cuda.oracle_cuda import PACKAGES, build_oracle
 from tests.support.paths import PROJECT, QPKG_RELEASE
+from tests.support.publisher import Publisher
 
 pytestmark = pytest.mark.torch
 # Python runs this at each start. Only the programs in the run's own environments need a GPU.
@@ -24,6 +25,14 @@ if "/environments/" in sys.prefix:
     from tests.cuda.simulated_gpu import Simulation, open_driver
 
     simulation = Simulation(open_driver("libcuda.so.1")).start()
+"""
+CATALOGUE_TEST = """
+import {name}
+
+
+def results(device):
+    assert device == "{expected}"
+    return {{}}
 """
 
 
@@ -66,6 +75,21 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
     ]
     skips = set(re.findall(r"skipped '(.*)'", done.stdout))
     assert skips == {"needs two GPUs", "needs 37 GB of free GPU memory"}
+
+
+def test_each_package_of_the_catalogue_has_its_test_run_on_the_gpu(kit, driver_path, tmp_path):
+    maintainer = Publisher(tmp_path / "maintainer", program=QPKG_RELEASE)
+    recipes = []
+    for name, expected in (("right", "cuda"), ("wrong", "cpu")):
+        recipes.append(maintainer.recipe(name).parent)
+        (recipes[-1] / "test.py").write_text(CATALOGUE_TEST.format(name=name, expected=expected))
+        maintainer.qpkg("build", recipes[-1], "--prefix", "none")
+    catalogue, dist = tmp_path / "catalogue.tar.gz", maintainer.folder / "dist"
+    pack = [PROJECT / "tests/gpu/pack-catalogue", QPKG_RELEASE, catalogue, "3.11", dist, *recipes]
+    subprocess.run(pack, check=True)
+    done = run("--kit", kit, "--catalogue", catalogue, LD_LIBRARY_PATH=driver_path.parent)
+    assert done.returncode == 1
+    assert done.stdout.partition("== summary\n")[2] == "right: passed\nwrong: FAILED\n"
 
 
 def test_without_a_kit_or_a_gpu_it_fails_and_says_why(kit, tmp_path):

@@ -1,5 +1,6 @@
 """Installs qtorch-kernels from a kit, checks each CUDA cell that this GPU can run, and benchmarks.
 
+With --catalogue, it runs those packages' tests on the GPU instead.
 Needs Python with torch ($PYTHON, or else python3), and no network. tests/gpu/pack makes the kit.
 """
 
@@ -20,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 OLDER_DRIVERS = {"cuda12": "12.9", "cuda11": "11.8"}
 NO_BUILD_FITS = 3
 TORCH_SEES_A_GPU = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+CATALOGUE_CHECK = "import runpy, sys; print(*runpy.run_path(sys.argv[1])['results']('cuda'))"
 
 
 def parse_options():
@@ -29,6 +31,7 @@ def parse_options():
     add("--elements", type=int, default=2**26, help="of the benchmark's tensors")
     add("--upstream", type=Path, help="a folder that keeps qtorch's own builds between runs")
     add("--patience", type=int, default=360, help="the seconds that compiling those may take")
+    add("--catalogue", type=Path, help="a kit from tests/gpu/pack-catalogue")
     return parser.parse_args()
 
 
@@ -111,16 +114,35 @@ def run_stages(work, options):
     yield run_stage("benchmark", next(iter(pythons.values())), benchmark, variables)
 
 
+def run_catalogue(work, options):
+    """Yields each package with the outcome of its recipe's test, which calls the library."""
+    (work / "catalogue").mkdir()
+    subprocess.run(["tar", "-xzf", options.catalogue, "-C", work / "catalogue"], check=True)
+    for folder in sorted((work / "catalogue").iterdir()):
+        python = make_environment(work / "environments" / folder.name)
+        packages = next(python.parents[1].glob("lib/python*/site-packages"))
+        (packages / "libraries.pth").write_text(f"{folder / 'libraries'}\n")
+        archive = (folder / "build.qpkg", "--signer", folder / "key.pub")
+        if run_qpkg(work, "install", *archive, "--python", python).returncode != 0:
+            yield folder.name, "FAILED"
+            continue
+        arguments = ["-c", CATALOGUE_CHECK, folder / "test.py"]
+        yield run_stage(folder.name, python, arguments, {**os.environ, "QPKG_NO_JIT": "1"})
+
+
 def main():
     options = parse_options()
     if not options.kit.is_file():
         sys.exit(f"run: there is no {options.kit}; make it with tests/gpu/pack, and bring it along")
+    if options.catalogue and not options.catalogue.is_file():
+        sys.exit(f"run: there is no {options.catalogue}; make it with tests/gpu/pack-catalogue")
     with tempfile.TemporaryDirectory() as work:
         subprocess.run(["tar", "-xzf", options.kit, "-C", work], check=True)
         compare = ["sha256sum", "--check", "--quiet", Path(work, "sources.sha256")]
         if subprocess.run(compare, cwd=HERE.parents[1]).returncode != 0:
             sys.exit("run: the kernels have changed since the kit was made; run tests/gpu/pack")
-        outcomes = dict(run_stages(Path(work), options))
+        stages = run_catalogue if options.catalogue else run_stages
+        outcomes = dict(stages(Path(work), options))
     print("\n== summary", *(f"{title}: {outcome}" for title, outcome in outcomes.items()), sep="\n")
     sys.exit("FAILED" in outcomes.values())
 
