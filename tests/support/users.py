@@ -11,6 +11,8 @@ from tests.support.paths import CACHE, PROJECT, QPKG, QPKG_RELEASE
 
 
 class User:
+    patience = 300
+
     def __init__(self, folder, program=QPKG):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
@@ -70,7 +72,7 @@ class User:
 
     def run(self, *command, code=0, **variables):
         process = self.start(*command, **variables)
-        output, errors = process.communicate(timeout=300)
+        output, errors = process.communicate(timeout=self.patience)
         assert "Sanitizer" not in errors and "runtime error:" not in errors, errors
         assert code is None or process.returncode == code, (process.returncode, output, errors)
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
