@@ -73,9 +73,9 @@ def torch_of(cell):
 
 
 def write_narrow_matrix(path):
-    """The built-in matrix, with Linux, Python 3.11 and sm_90 alone."""
+    """The built-in matrix, with no cell for MSVC, and with Python 3.11 and sm_90 alone."""
     rows = [row for row in MATRIX["torch"] if "linux" in row["platform"]]
-    rows = [{**row, "python": ["3.11"], "cross": []} for row in rows]
+    rows = [{**row, "python": ["3.11"]} for row in rows]
     toolchains = {
         name: {**toolchain, "sm": ["90"], "ptx": []} if "sm" in toolchain else toolchain
         for name, toolchain in MATRIX["toolchains"].items()
