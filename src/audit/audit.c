@@ -149,6 +149,7 @@ bool audit_build(Arena *arena, const char *folder, const AuditOptions *options, 
     manifest->build.borrows = (TextList){0};
     if (!files_add(&audit, folder, manifest->files, err))
         return false;
+    audit_libraries_connect(&audit);
     on_demand_mark(&audit);
     if (audit.files.count == 0)
         return faults_report(arena, audit.faults, err);

@@ -63,10 +63,24 @@ const AuditedFile *audit_library_file(const Audit *audit, const AuditedFile *fil
         return NULL;
     name = comparable(audit->arena, format, path_name(name));
     FOR_EACH (const AuditedFile, other, audit->files)
-        if (other->binary.format != BINARY_NONE &&
-            text_equal(comparable(audit->arena, format, path_name(other->path)), name))
+        if (text_equal(other->name, name))
             return other;
     return NULL;
+}
+
+void audit_libraries_connect(Audit *audit)
+{
+    FOR_EACH (AuditedFile, file, audit->files)
+        if (file->binary.format != BINARY_NONE)
+            file->name = comparable(audit->arena, file->binary.format, path_name(file->path));
+    FOR_EACH (const AuditedFile, file, audit->files) {
+        FOR_EACH (Text, name, file->binary.needed) {
+            const AuditedFile *library = audit_library_file(audit, file, *name);
+            if (library && library != file)
+                LIST_PUSH(audit->arena, &audit->files.items[library - audit->files.items].needed_by,
+                          file);
+        }
+    }
 }
 
 static bool is_borrowed(const Audit *audit, BinaryFormat format, const char *name)

@@ -19,6 +19,8 @@ typedef enum {
     SOURCE_SYCL,
 } LibrarySource;
 
+/* Gives each of the package's binaries its `name` and `needed_by`, which all the rest count on. */
+void audit_libraries_connect(Audit *audit);
 /* Who brings the library that `file` asks for by that name. */
 LibrarySource audit_library_source(const Audit *audit, const AuditedFile *file, const char *name);
 /* That library if it is the package's own, or else NULL. */

@@ -94,19 +94,11 @@ static void named_mark(Audit *audit)
 
 /* ---- What foreign binaries show. Each reason ends a sentence, and is NULL for none ---- */
 
-static bool needs_file(const Audit *audit, const AuditedFile *file, const AuditedFile *library)
-{
-    FOR_EACH (Text, name, file->binary.needed)
-        if (audit_library_file(audit, file, *name) == library)
-            return true;
-    return false;
-}
-
 /* Whether another binary that loads in that way needs it. */
-static bool is_needed_by(const Audit *audit, const AuditedFile *library, Loading loading)
+static bool is_needed_by(const AuditedFile *library, Loading loading)
 {
-    FOR_EACH (const AuditedFile, file, audit->files)
-        if (file != library && file->loading == loading && needs_file(audit, file, library))
+    for (size_t i = 0; i < library->needed_by.count; i++)
+        if (library->needed_by.items[i]->loading == loading)
             return true;
     return false;
 }
@@ -163,12 +155,12 @@ static const char *gpu_reason(const Audit *audit, const AuditedFile *file)
 
 static const char *reason_for(const Audit *audit, const AuditedFile *file)
 {
-    if (is_needed_by(audit, file, LOADS_ALWAYS))
+    if (is_needed_by(file, LOADS_ALWAYS))
         return NULL;
     /* A plain library of the project's own may be what the alternatives are plugged into. */
     bool is_plain =
         !runtime_of(audit, file) && !file->fatbins.count && !text_matches(file->path, "*.libs/*");
-    if (!is_plain && is_needed_by(audit, file, LOADS_ALTERNATIVE))
+    if (!is_plain && is_needed_by(file, LOADS_ALTERNATIVE))
         return "only binaries that do so need it";
     const char *reason = runtime_reason(audit, file);
     reason = reason ? reason : python_reason(audit, file);
@@ -198,7 +190,7 @@ static void needed_unmark(Audit *audit)
     for (bool is_changed = true; is_changed;) {
         is_changed = false;
         FOR_EACH (AuditedFile, file, audit->files) {
-            if (file->loading != LOADS_ALWAYS && is_needed_by(audit, file, LOADS_ALWAYS)) {
+            if (file->loading != LOADS_ALWAYS && is_needed_by(file, LOADS_ALWAYS)) {
                 file->loading = LOADS_ALWAYS;
                 is_changed = true;
             }

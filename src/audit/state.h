@@ -12,11 +12,13 @@ typedef enum {
     LOADS_ALTERNATIVE, /* on demand, and the build requires nothing for its sake */
 } Loading;
 
-typedef struct {
+typedef struct AuditedFile {
     const char *path; /* in the package */
+    const char *name; /* by which others need it, in lower case for a DLL; NULL for no binary */
     Binary binary;    /* zeroed for a fatbin that is a file of its own */
     Fatbins fatbins;
     Loading loading;
+    LIST(const struct AuditedFile *) needed_by; /* the package's other binaries that need it */
 } AuditedFile;
 
 typedef struct {

@@ -1,8 +1,10 @@
 """Binaries that load only where they can: those that a recipe names, and those of other people."""
 
+import os
+
 import pytest
 
-from tests.probe.compilers import HELLO, as_array, gcc, nvcc
+from tests.probe.compilers import HELLO, as_array, dll_needing, gcc, nvcc
 from tests.support.files import write
 
 pytestmark = pytest.mark.slow
@@ -182,6 +184,14 @@ def test_an_abi3_wheel_may_have_a_further_module_for_one_of_its_pythons(audit, l
     assert "from 3.11" in audit(general, one, python_abi3="3.11", options=FOREIGN)["error"]
     assert "from 3.10" in audit(one, python_abi3="3.10", options=FOREIGN)["error"]
     assert "for cp311" in audit(general, one, python_abi="cp311", options=FOREIGN)["error"]
+
+
+def test_hundreds_of_libraries_take_little_time(audit, tmp_path):
+    contents = dll_needing(tmp_path / "one.dll", "KERNEL32.dll").read_bytes()
+    files = [write(tmp_path / f"{number}.dll", contents) for number in range(500)]
+    before = os.times().children_user
+    assert audit(*files, os="windows", options=FOREIGN)["needs"]["os"] == "windows"
+    assert os.times().children_user - before < 2
 
 
 def test_a_bare_cubin_may_be_on_demand(audit, library, tmp_path):
