@@ -135,6 +135,12 @@ void recipe_extensions_read(Reader *reader, Recipe *recipe)
             reader_fail(reader, object,
                         "is for torch's stable ABI, so it needs either "
                         "`\"python_module\": false` or `requires.python_abi3`");
+        /* Only such an entry carries what the variant needs to the loader. */
+        if (extension.is_variant &&
+            !LIST_FIND(recipe->build.provides.jit, JitExtension, module, extension.module))
+            reader_fail(reader, object,
+                        "is a variant, so an entry of `provides.jit` must name its module `%s`",
+                        extension.module);
         recipe->uses_torch = true;
         recipe->uses_cuda = recipe->uses_cuda || extension.uses_cuda;
         recipe->has_gpu_code = recipe->has_gpu_code || recipe_extension_has_gpu_code(&extension);

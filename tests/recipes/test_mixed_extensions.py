@@ -98,6 +98,15 @@ def test_a_wrong_variant_is_explained(maintainer, wrong, words):
     assert words in maintainer.qpkg("matrix", recipe_of(maintainer, wrong), code=1).stderr
 
 
+def test_a_variant_whose_needs_nothing_would_check_is_refused(maintainer):
+    wide = extension("wide", variant=True, flags=["-mavx512f"])
+    recipe = maintainer.write_recipe(
+        "torch-extension", FILES, extensions=[wide], provides={"modules": ["demo"]}
+    )
+    said = maintainer.qpkg("matrix", recipe, code=1).stderr
+    assert "`provides.jit` must name its module `demo.wide.ops`" in said
+
+
 @pytest.mark.torch
 @pytest.mark.slow
 def test_a_build_for_the_cpu_leaves_out_cuda_and_requires_nothing_for_a_variant(
