@@ -166,6 +166,7 @@ def ties_of(archive):
         ("cxx", "torch==2.9.0.dev20250101", "1.0", {"torch_exact": "2.9.0.dev20250101"}),
         ("cxx", "torch>=2", "1.0+cu12torch2.10cxx11abitrue", {"torch": "2.10"}),
         ("cxx", "torch==2.1.0; sys_platform == 'win32'", "1.0+pt25cpu", {"torch": "2.5"}),
+        ("cxx", "torch", "1.0+pt210cu128", {"torch": "2.10"}),
         ("stable", "torch<3,>=2.11.0", "1.0", {"torch_stable": "2.11"}),
         ("stable", "torch~=2.11.0", "1.0", {"torch": "2.11"}),
     ],
@@ -179,6 +180,8 @@ def test_a_wheel_that_links_torch_requires_the_one_that_it_names(
 
 def test_a_wheel_that_names_no_torch_requires_that_of_the_environment(packer, libraries):
     assert "does not say which one" in refusal(packer, libraries["cxx"], LINUX)
+    unclear = "1.0+torch250cu124"
+    assert "does not say which one" in refusal(packer, libraries["cxx"], LINUX, unclear)
     packer.use_torch("torch2.1")
     newer = "Requires-Dist: torch>=2.11\n"
     assert "this environment has 2.1.0" in refusal(packer, libraries["cxx"], LINUX, details=newer)

@@ -121,7 +121,8 @@ static Requirement tie_from_range(Arena *arena, const Range *range, TorchUse use
                : (Requirement){0};
 }
 
-/* `2.5` from `cu12torch2.5cxx11abifalse`, `torch25` or `pt25cu124`; or NULL. */
+/* `2.5` from `cu12torch2.5cxx11abifalse`, `torch25` or `pt25cu124`; or NULL. `torch210` does not
+ * tell: some projects mean 2.1.0 by it, and others 2.10. */
 static const char *minor_from_local(Arena *arena, const char *local)
 {
     const char *torch = local ? strstr(local, "torch") : NULL;
@@ -131,7 +132,8 @@ static const char *minor_from_local(Arena *arena, const char *local)
         return NULL;
     const char *minor = at + 1 + (at[1] == '.');
     int digits = (int)strspn(minor, DIGITS);
-    return digits == 1 || digits == 2 ? text_format(arena, "%c.%.*s", *at, digits, minor) : NULL;
+    int most = torch && at[1] != '.' ? 1 : 2;
+    return digits >= 1 && digits <= most ? text_format(arena, "%c.%.*s", *at, digits, minor) : NULL;
 }
 
 static bool tie_from_environment(const BuildJob *job, const Range *range, TorchUse use,
@@ -181,8 +183,9 @@ static bool torch_require(const BuildJob *job, const UnpackedWheel *wheel, Requi
 /* Wheels that differ only in a local version such as `+cu124` are builds of one release. */
 static Version version_of_release(Arena *arena, Version version)
 {
-    if (version.local && (minor_from_local(arena, version.local) ||
-                          text_matches_any(arena, version.local, "cpu cu1* cuda*"))) {
+    if (version.local &&
+        (minor_from_local(arena, version.local) ||
+         text_matches_any(arena, version.local, "cpu cu1* cuda* torch1* torch2*"))) {
         version.text = text_slice(arena, version.text, strcspn(version.text, "+"));
         version.local = NULL;
     }
