@@ -69,7 +69,8 @@ static bool copy_add(CleanCopy *copy, const char *from, const char *path, Error 
 {
     Arena *arena = copy->arena;
     const char *to = path_join(arena, copy->folder, path);
-    if (text_list_has(copy->paths, path))
+    /* Searching the list for each file of a whole project would take quadratic time. */
+    if (os_is_file(to) && text_list_has(copy->paths, path))
         return true;
     if (copy->download_top && !text_starts_with(os_real_path(arena, from), copy->download_top))
         return fail(err, "`%s` is a link that leads out of the download", path);
