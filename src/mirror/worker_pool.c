@@ -67,17 +67,7 @@ static void batch_work(void *state)
 bool worker_pool_run(WorkerPool *pool, ItemTask *task, MirrorItem *items, size_t count, Error *err)
 {
     Batch batch = {pool, task, items, count, .err = err};
-    OsThread threads[WORKER_COUNT];
-    size_t started = 0;
-    /* This thread is a worker too, so the work gets done even if no other can be started. */
-    for (; started + 1 < count && started + 1 < WORKER_COUNT; started++) {
-        threads[started] = (OsThread){batch_work, .state = &batch};
-        if (!os_start_thread(&threads[started]))
-            break;
-    }
-    batch_work(&batch);
-    while (started)
-        os_join_thread(&threads[--started]);
+    os_run_on_threads(batch_work, &batch, count < WORKER_COUNT ? count : WORKER_COUNT);
     return !pool->has_failed;
 }
 

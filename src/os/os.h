@@ -235,6 +235,9 @@ typedef struct {
 /* False when the system has no thread to spare. */
 bool os_start_thread(OsThread *thread);
 void os_join_thread(OsThread *thread);
+/* Runs `work` on up to `count` threads at once, and waits for them. The calling thread is always
+ * one of them, so the work gets done even if no other can be started. */
+void os_run_on_threads(void (*work)(void *state), void *state, size_t count);
 
 /* A count that threads raise and wait for. */
 typedef struct OsCounter OsCounter;

@@ -79,21 +79,12 @@ static Compilations queue_make(Arena *arena, Compilations all, size_t jobs)
 bool parallel_compile(const BuildJob *job, Compilations compilations, Error *err)
 {
     Arena *arena = job->arena;
-    size_t jobs, started = 0;
+    size_t jobs;
     if (!parallel_job_count(job, &jobs, err))
         return false;
     event_emit(job->events, EVENT_STEP, "Compiling with up to %zu at once", jobs);
     Batch batch = {job, queue_make(arena, compilations, jobs), .turn = os_counter_new(arena, 1),
                    .err = err};
-    OsThread *threads = arena_alloc(arena, jobs, sizeof *threads);
-    /* This thread works too, so the files get compiled even if no other can be started. */
-    for (; started + 1 < jobs && started + 1 < compilations.count; started++) {
-        threads[started] = (OsThread){batch_work, .state = &batch};
-        if (!os_start_thread(&threads[started]))
-            break;
-    }
-    batch_work(&batch);
-    while (started)
-        os_join_thread(&threads[--started]);
+    os_run_on_threads(batch_work, &batch, jobs < compilations.count ? jobs : compilations.count);
     return !batch.has_failed;
 }

@@ -228,7 +228,7 @@ static bool venv_make(const CachedFolder *cached, const char *folder, Error *err
     return installer_run(cached, create, err) && installer_run(cached, install, err);
 }
 
-bool setup_installer(const BuildJob *job, const char **python, Error *err)
+static bool installer_get(const BuildJob *job, const char **python, Error *err)
 {
     CachedFolder cached = {job, "cells/installers", job->matrix->installers,
                            .make = installers_make};
@@ -242,7 +242,7 @@ bool setup_cmake(const BuildJob *job, const char **folder, Error *err)
     const char *python;
     if (cached.pins.count == 0 || job->matrix->installers.count == 0)
         return fail(err, "the matrix lacks `cmake` or `installers`");
-    if (!setup_installer(job, &cached.installer, err) || !python_get(&cached, &python, err))
+    if (!installer_get(job, &cached.installer, err) || !python_get(&cached, &python, err))
         return false;
     *folder = path_parent(job->arena, python);
     return true;
@@ -262,7 +262,7 @@ static bool torch_get(const BuildJob *job, const char **program, Error *err)
     TEXT_LIST_ADD(arena, &torch.pins, torch.packages.items[0], pinned->python_pin);
     if (pinned->index)
         TEXT_LIST_ADD(arena, &torch.pins, pinned->index);
-    if (!setup_installer(job, &python.installer, err))
+    if (!installer_get(job, &python.installer, err))
         return false;
     torch.installer = python.installer;
     return python_get(&python, &torch.python, err) && python_get(&torch, program, err);
@@ -279,8 +279,7 @@ static bool libraries_add(const BuildJob *job, Environment *environment, Error *
                            cuda->libraries, .make = venv_make, .packages = cuda->libraries};
     EnvironmentChoice choice = {0};
     Environment other;
-    if (!setup_installer(job, &cached.installer, err) ||
-        !python_get(&cached, &choice.python, err) ||
+    if (!installer_get(job, &cached.installer, err) || !python_get(&cached, &choice.python, err) ||
         !probe_environment(arena, &choice, &other, err))
         return false;
     LIST_PUSH(arena, &environment->import_path, other.site_packages);

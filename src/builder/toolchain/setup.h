@@ -10,5 +10,3 @@ bool setup_cell(BuildJob *job, Error *err);
 const char *setup_program(const BuildJob *job, const Toolchain *toolchain, const char *name);
 /* The folder that has the pinned `cmake` and `ninja`. */
 bool setup_cmake(const BuildJob *job, const char **folder, Error *err);
-/* A Python that has the pinned uv. */
-bool setup_installer(const BuildJob *job, const char **python, Error *err);

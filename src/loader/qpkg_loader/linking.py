@@ -24,7 +24,7 @@ def counted(words: list[str], bases: list[str]) -> list[str]:
     given = [found[1] for word in words if (found := re.fullmatch(_FOLDER, word))]
     given += filter(None, os.environ.get("LIBRARY_PATH", "").split(os.pathsep))
     folders = [os.path.abspath(os.path.join(base, one)) for one in given for base in bases]
-    folders = list(filter(_is_own, dict.fromkeys(folders)))
+    folders = list(filter(is_own, dict.fromkeys(folders)))
     parts = []
     for word in words:
         if re.fullmatch(_FOLDER, word) or re.fullmatch(_NEUTRAL, word):
@@ -54,7 +54,7 @@ def _joined(words: list[str]) -> list[str]:
     return re.sub("(\0-[Ll])\0", r"\1", "\0".join(["", *words])).split("\0")[1:]
 
 
-def _is_own(folder: str) -> bool:
+def is_own(folder: str) -> bool:
     """A toolchain's libraries lie in a `lib` beside its headers, or one folder further down."""
     return not any(
         re.fullmatch("lib(32|64)?", os.path.basename(one))
@@ -67,7 +67,7 @@ def _identity(word: str, bases: list[str]) -> str:
     path = next(filter(os.path.isfile, (os.path.join(base, word) for base in bases)), None)
     if not path:
         return word
-    return _digest(path) if _is_own(os.path.dirname(path)) else os.path.basename(path)
+    return _digest(path) if is_own(os.path.dirname(path)) else os.path.basename(path)
 
 
 def _digest(path: str) -> str:

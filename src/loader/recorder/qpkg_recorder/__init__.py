@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import qpkg_loader
-from qpkg_loader import fingerprints, flags, headers, jit_calls
+from qpkg_loader import fingerprints, flags, headers, jit_calls, linking
 from qpkg_loader.call import UNREADABLE, Call, Unit
 
 
@@ -101,11 +101,7 @@ def _link_flags(words: list[str]) -> list[str]:
 def _names_toolchain(word: str) -> bool:
     found = re.fullmatch(r"(?:-L|-Wl,-rpath[,=]|(?i:[-/]libpath:))(.+)", word)
     folder = os.path.normpath(found[1]) if found else ""
-    return os.path.isabs(folder) and any(
-        re.fullmatch("lib(64)?", os.path.basename(one))
-        and headers.is_toolchain(os.path.join(os.path.dirname(one), "include"))
-        for one in (folder, os.path.dirname(folder))
-    )
+    return os.path.isabs(folder) and not linking.is_own(folder)
 
 
 def _folders(call: Call, unit: Unit) -> list[str]:
