@@ -60,11 +60,25 @@ const char *carried_other_version(Context *context, const Recipe *recipe)
     return actual && !library_versions_match(context->arena, actual, pin.version) ? actual : NULL;
 }
 
-const char *carried_advice(Context *context, const Recipe *recipe)
+bool carried_runs_gpu_code(const Host *host)
+{
+    return host->gpus.count && (!host->torch || host->torch_cuda);
+}
+
+bool carried_lacks_gpu(const Context *context, const Recipe *recipe)
+{
+    return recipe->needs_gpu && context->host && !carried_runs_gpu_code(context->host);
+}
+
+static const char *carried_advice(Context *context, const Recipe *recipe)
 {
     Arena *arena = context->arena;
     const char *command =
         context_command(context, text_format(arena, "build %s", recipe->build.name));
+    if (carried_lacks_gpu(context, recipe))
+        return text_format(
+            arena, "it has only CUDA code, so %s needs a GPU and a torch for CUDA, or `--cell ID`",
+            command);
     if (!carried_other_version(context, recipe))
         return text_format(arena,
                            "%s makes a build with the pinned toolchain, and prints the command "
@@ -86,10 +100,15 @@ void carried_advise(Context *context, const Spec *spec, Error *err)
         return;
     const char *advice = carried_advice(context, &carried->recipe);
     const char *earlier = text_copy(arena, err->hint);
+    const char *library = requirement_text(carried->recipe.build.needs, "library");
+    bool is_for_other = carried_other_version(context, &carried->recipe) != NULL;
+    /* With the recipe's version of the library, a registry's build would fit too. */
+    if (is_for_other && strstr(earlier, text_format(arena, "`pip install %s`", library)))
+        return;
     err->hint[0] = '\0';
     if (!earlier[0])
         error_hint(err, "%s", advice);
-    else if (carried_other_version(context, &carried->recipe))
+    else if (is_for_other || context->lacks_public || err->kind == ERROR_UNREACHABLE)
         error_hint(err, "%s; or %s", earlier, advice);
     else
         error_hint(err, "%s; or %s", advice, earlier);

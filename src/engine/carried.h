@@ -20,7 +20,9 @@ CatalogueEntry carried_entry(Arena *arena, const Recipe *recipe);
 
 /* The environment's version of the recipe's library, if that is another one; else NULL. */
 const char *carried_other_version(Context *context, const Recipe *recipe);
-/* A sentence on how to build it, or on why it would not serve this environment. */
-const char *carried_advice(Context *context, const Recipe *recipe);
-/* Adds that advice to a failure to get the package from a registry. */
+bool carried_runs_gpu_code(const Host *host);
+/* Whether it has only CUDA code, which the host is known not to run. */
+bool carried_lacks_gpu(const Context *context, const Recipe *recipe);
+/* To a failure to get the package from a registry, adds how to build it. Compiling is named last
+ * where a registry that was not read may have a build. */
 void carried_advise(Context *context, const Spec *spec, Error *err);

@@ -21,11 +21,6 @@ static bool library_check(Context *context, const Recipe *recipe, Error *err)
                           library);
 }
 
-static bool can_run_gpu_code(const Host *host)
-{
-    return host->gpus.count && (!host->torch || host->torch_cuda);
-}
-
 /* The pinned compilers run on x86-64, and on Linux they build for glibc. */
 static bool cell_serves(Arena *arena, const Host *host, const Recipe *recipe, const Cell *cell)
 {
@@ -92,7 +87,7 @@ static bool fail_without_gpu(const Context *context, const BuildJob *job, Error 
 static bool cell_pick(Context *context, BuildJob *job, Error *err)
 {
     const Host *host = context->host;
-    bool has_cuda = job->recipe.can_use_gpu && can_run_gpu_code(host);
+    bool has_cuda = job->recipe.can_use_gpu && carried_runs_gpu_code(host);
     if (job->recipe.needs_gpu && !has_cuda)
         return fail_without_gpu(context, job, err);
     if (!cell_find(job, host, has_cuda, &job->cell, err))

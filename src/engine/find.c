@@ -155,8 +155,13 @@ bool find_fail_absent(Context *context, const char *name, Error *err)
     FOR_EACH (RegistryRef, registry, asked)
         LIST_PUSH(arena, &registries, (*registry)->config.name);
     bool is_carried = carried_find(arena, name) != NULL;
-    error_set(err, ERROR_NO_BUILD, is_carried ? "no registry has `%s`" : "there is no package `%s`",
+    error_set(err, ERROR_NO_BUILD,
+              context->lacks_public ? "no registry that could be read has `%s`"
+              : is_carried          ? "no registry has `%s`"
+                                    : "there is no package `%s`",
               name);
+    if (context->lacks_public)
+        error_hint(err, "run this again when registry `public` can be read");
     if (registries.count)
         error_detail(err, "registries asked: %s", text_join(arena, registries, ", "));
     if (is_carried)

@@ -104,7 +104,8 @@ static bool requirement_applies(const Context *context, const PipRequirement *re
            verdict.holds == FLAG_TRUE;
 }
 
-/* A copy that pip installed is left alone. */
+/* A copy that pip installed is left alone. A library's kernels follow that library, and whatever
+ * requires their name means PyPI's package of that name. */
 static void requirement_consider(NeedSearch *search, const Distribution *user, const char *line)
 {
     Arena *arena = search->context->arena;
@@ -114,8 +115,9 @@ static void requirement_consider(NeedSearch *search, const Distribution *user, c
         !requirement_applies(search->context, &requirement))
         return;
     const PackageMatch *package = LIST_SEARCH(search->packages, requirement.name);
-    if (!package || (!builds_find(search->current->builds, requirement.name) &&
-                     LIST_SEARCH(search->distributions, requirement.name)))
+    if (!package || package->entry.libraries.count ||
+        (!builds_find(search->current->builds, requirement.name) &&
+         LIST_SEARCH(search->distributions, requirement.name)))
         return;
     Need *need = LIST_FIND(*search->needs, Need, name, requirement.name);
     if (!need) {
@@ -166,14 +168,24 @@ bool needs_find(Context *context, const Generation *current, Needs *needs, TextL
 
 /* ---- Trying ---- */
 
-/* A range that the user gave stays. That of a file only names the file's version. */
+/* What a package required earlier must not keep out what it requires now. */
+static bool is_outgrown(Arena *arena, const Need *need)
+{
+    Range range;
+    Error unreadable;
+    return need->installed && range_parse(arena, need->range, &range, &unreadable) &&
+           !range_contains(&range, &need->installed->version);
+}
+
+/* An earlier range stays. That of a file only names the file's version. */
 static bool wish_make(Arena *arena, const Generation *current, Need *need, Wish *wish, Error *err)
 {
     const Wish *earlier = wishes_find(current->wishes, need->name);
     TextList clauses = text_split(arena, need->range, ',');
-    TextList given = earlier && need->installed && need->installed->registry
-                         ? text_split(arena, earlier->spec.range.text, ',')
-                         : (TextList){0};
+    TextList given =
+        earlier && need->installed && need->installed->registry && !is_outgrown(arena, need)
+            ? text_split(arena, earlier->spec.range.text, ',')
+            : (TextList){0};
     FOR_EACH (Text, clause, given)
         text_list_add_once(arena, &clauses, *clause);
     need->range = text_join(arena, clauses, ",");

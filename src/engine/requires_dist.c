@@ -1,6 +1,7 @@
 #include "engine/requires_dist.h"
 
 #include "base/path.h"
+#include "engine/carried.h"
 #include "format/distribution.h"
 #include "format/marker.h"
 #include "format/wheel_metadata.h"
@@ -24,13 +25,16 @@ static bool metadata_read(const Context *context, const Build *build, WheelMetad
            wheel_metadata_parse(arena, bytes, metadata, &unreadable);
 }
 
-/* pip's copy comes first on Python's path. NULL when there is none. */
+/* pip's copy comes first on Python's path, which still names qpkg's packages as they were before
+ * the change. NULL when there is none. */
 static const char *version_installed(Context *context, Builds builds, const char *name)
 {
     Distributions distributions = context_distributions(context);
     const Distribution *distribution = LIST_SEARCH(distributions, name);
     const Build *build = builds_find(builds, name);
-    return distribution ? distribution->version : build ? build->version.text : NULL;
+    bool is_pips =
+        distribution && !path_is_within(distribution->metadata, context->environment->store);
+    return is_pips ? distribution->version : build ? build->version.text : NULL;
 }
 
 /* A range that only pip can read is taken to fit. */
@@ -50,11 +54,18 @@ static const char *for_pip(Arena *arena, const PipRequirement *requirement)
                        text_replace(arena, requirement->range, " ", ""));
 }
 
+/* Whether it is a whole package of the catalogue, which pip would compile. */
+static bool is_in_catalogue(Arena *arena, const PipRequirement *requirement)
+{
+    const CarriedRecipe *carried = carried_find(arena, requirement->name);
+    return carried && !requirement->location && carried->recipe.kind == RECIPE_WHEEL;
+}
+
 static void requirements_warn(Context *context, Builds builds, const WheelMetadata *metadata)
 {
     Arena *arena = context->arena;
     PipRequirements requirements = wheel_metadata_requirements(arena, metadata, context->host);
-    TextList lacks = {0}, words = {0};
+    TextList lacks = {0}, words = {0}, ours = {0}, commands = {0};
     FOR_EACH (const PipRequirement, each, requirements) {
         const char *version = version_installed(context, builds, each->name);
         if (version && version_fits(arena, version, each->range))
@@ -63,12 +74,25 @@ static void requirements_warn(Context *context, Builds builds, const WheelMetada
         text_list_add_once(arena, &lacks,
                            version ? text_format(arena, "`%s` (it has %s)", wanted, version)
                                    : text_format(arena, "`%s`", wanted));
-        text_list_add_once(arena, &words, os_quote_word(arena, wanted));
+        if (is_in_catalogue(arena, each))
+            text_list_add_once(
+                arena, &ours,
+                os_quote_word(arena, text_format(arena, "%s%s", each->name,
+                                                 text_replace(arena, each->range, " ", ""))));
+        else
+            text_list_add_once(arena, &words, os_quote_word(arena, wanted));
     }
+    if (ours.count)
+        LIST_PUSH(arena, &commands,
+                  context_command(context,
+                                  text_format(arena, "install %s", text_join(arena, ours, " "))));
+    if (words.count)
+        LIST_PUSH(arena, &commands,
+                  text_format(arena, "`pip install %s`", text_join(arena, words, " ")));
     if (lacks.count)
         event_emit(&context->events, EVENT_WARNING,
-                   "%s needs what this environment lacks: %s. Run `pip install %s`", metadata->name,
-                   text_join(arena, lacks, ", "), text_join(arena, words, " "));
+                   "%s needs what this environment lacks: %s. Run %s", metadata->name,
+                   text_join(arena, lacks, ", "), text_join(arena, commands, ", and "));
 }
 
 /* The host names only Python's minor version, and a marker's verdict allows for that. */

@@ -3,6 +3,7 @@
 #include "engine/carried.h"
 #include "engine/find.h"
 #include "engine/obtain.h"
+#include "model/library_pin.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
 #include "solve/explain.h"
@@ -182,6 +183,10 @@ void resolver_explain(const Resolver *resolver, Error *err)
                      "the `%s` that you have came as a file; where it no longer fits, it has to be "
                      "built again",
                      installed->name);
+    if (installed && library_pin_of(resolver->context->arena, installed).name)
+        error_detail(err, "%s lets the library compile instead",
+                     context_command(resolver->context, text_format(resolver->context->arena,
+                                                                    "remove %s", installed->name)));
 }
 
 bool resolver_pick(Resolver *resolver, Builds *builds, Error *err)

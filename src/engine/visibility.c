@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "model/library_pin.h"
 #include "probe/path_file.h"
 #include "probe/shadow.h"
 #include "probe/venv.h"
@@ -114,13 +115,15 @@ static bool is_hidden(Obstacles found, const Build *build)
     return false;
 }
 
-/* Finds the editable installs whose modules no folder on the path shows, and stale metadata. */
+/* Finds the editable installs whose modules no folder on the path shows, and stale metadata. A
+ * library's kernels need no metadata, and PyPI has an unrelated `deepspeed-kernels`. */
 static void metadata_check(const Context *context, Builds builds, Obstacles *found)
 {
     Arena *arena = context->arena;
     TextList names = {0};
     FOR_EACH (BuildRef, build, builds)
-        if ((*build)->provides.modules.count && !is_hidden(*found, *build))
+        if ((*build)->provides.modules.count && !is_hidden(*found, *build) &&
+            !library_pin_of(arena, *build).name)
             LIST_PUSH(arena, &names, (*build)->name);
     Shadows shadows = shadows_find_metadata(arena, context->environment, names);
     FOR_EACH (const Shadow, shadow, shadows) {

@@ -75,6 +75,12 @@ static bool folder_describe(Scaffold *scaffold, const char *folder, const char *
     const char *here = os_real_path(arena, ".");
     Json *source = json_new(arena, JSON_OBJECT);
     ProjectFacts facts;
+    if (real && os_is_file(real)) {
+        error_set(err, ERROR_OTHER, "it is a file");
+        return fail_with_hint(
+            err,
+            "name the project's folder; unpack an sdist first, and give a wheel to `qpkg build`");
+    }
     if (!real || !here || !os_is_folder(real)) {
         error_set(err, ERROR_OTHER, "there is no such folder");
         return fail_with_hint(err, "name a project's folder, or a PyPI release as NAME==VERSION");

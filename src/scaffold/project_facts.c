@@ -75,7 +75,9 @@ static const char *version_find(const Project *project, const char *name)
     for (size_t i = 0; i < COUNT_OF(places) && !version; i++)
         version = python_variable_text(
             arena, file_text(project, text_replace(arena, places[i], "@", module)), "__version__");
-    return version ? version : text_trim(arena, file_text(project, "version.txt"));
+    const char *file = pyproject_text(project, "tool.setuptools.dynamic.version.file");
+    return version && !file ? version
+                            : text_trim(arena, file_text(project, file ? file : "version.txt"));
 }
 
 /* An sdist's PKG-INFO has what its build has computed. */

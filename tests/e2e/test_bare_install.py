@@ -115,3 +115,25 @@ def test_it_names_a_package_that_no_registry_knows_and_imports_none(new_user):
     add_package(new_user, "lib", {"lib/__init__.py": f"open('ran', 'w')\n{IMPORT}{LOAD}"})
     assert "no registry has kernels for lib, which may" in new_user.qpkg("install").stderr
     assert new_user.json("install")["unknown"] == ["lib"] and not (new_user.folder / "ran").exists()
+
+
+def test_pypi_s_unrelated_package_with_the_kernels_name_is_left_alone(user, publisher):
+    release_kernels(publisher, "lib", "1")
+    pip_install(user, "lib", "1")
+    pip_install(user, "server", "1", "lib-kernels<0.1")
+    pip_install(user, "lib-kernels", "0.0.1")
+    for command in ("install", "install", "install lib-kernels", "upgrade"):
+        assert "lib-kernels" not in "".join(
+            line for line in user.qpkg(*command.split()).stderr.splitlines() if "warning" in line
+        )
+        assert user.installed() == {"lib-kernels": "1"}
+    assert user.json("doctor") == []
+    assert "_qpkg" in user.evaluate("import lib_kernels; print(lib_kernels.__file__)")
+
+
+def test_a_required_package_follows_the_range_that_is_required_now(user, publisher):
+    publish(publisher, *(f"scatter {version} any" for version in "123"))
+    for required, installed in (("==1", "1"), (">=2,<3", "2"), (">=1", "2"), ("<2", "1")):
+        pip_install(user, "app", "1", f"scatter{required}")
+        user.qpkg("install")
+        assert user.installed() == {"scatter": installed}

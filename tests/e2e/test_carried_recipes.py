@@ -78,8 +78,19 @@ def test_another_version_of_the_library_is_refused_early(user):
     assert [finding["level"] for finding in user.json("doctor")] == ["warning"]
 
 
+def test_a_library_that_pip_moved_past_all_builds_gets_each_way_out_once(user, publisher):
+    publisher.release("toy-kernels", requires={"library": "amd-toy==1.0"})
+    user.trust(publisher).qpkg("install")
+    pip_install(user, "amd-toy", "1.1")
+    said = user.refused(3, "upgrade")
+    assert said.count("`pip install amd-toy==1.0`") == 1 and "`qpkg remove toy-kernels`" in said
+
+
 def test_cuda_code_alone_is_not_built_for_a_machine_with_no_gpu(user):
     assert "add `--cell linux-x86_64-cuda13`" in user.refused(3, "build", "toy-gpu-kernels")
+    assert "needs a GPU and a torch for CUDA, or `--cell" in user.refused(
+        3, "install", "toy-gpu-kernels"
+    )
 
 
 def test_a_path_outranks_the_name(user):

@@ -146,3 +146,12 @@ def test_a_release_refuses_a_registry_that_its_root_does_not_sign(publisher, pri
         (["--root", root_of(publisher)], "need the URL"),
     ]:
         assert missing in publisher.run(*release, *options, code=2).stderr
+
+
+def test_while_it_is_down_compiling_is_not_the_first_advice(user, faulty_server):
+    faulty_server.stop()
+    pip_install(user, "nncf", "3.4.0")
+    said = user.qpkg("install").stderr
+    assert "no registry that could be read has `nncf-kernels`" in said
+    assert "hint: run this again when registry `public` can be read; or " in said
+    assert "hint: check the network" in user.refused(5, "install", "nncf-kernels")

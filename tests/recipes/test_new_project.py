@@ -55,8 +55,16 @@ requires = ["setuptools", "torch>=2.1"]"""
             {"setup.py": "setup(name='my-op', version='1.4', install_requires=['torch'])"},
             {"summary": "Prebuilt my-op"},
         ),
+        (
+            {
+                "pyproject.toml": '[project]\nname = "my-op"\ndynamic = ["version"]\n'
+                '[tool.setuptools.dynamic]\nversion = {file = "VERSION"}',
+                "VERSION": "1.4\n",
+            },
+            {"summary": "Prebuilt my-op"},
+        ),
     ],
-    ids=["setup.py", "pyproject.toml", "setup.cfg", "no torch"],
+    ids=["setup.py", "pyproject.toml", "setup.cfg", "no torch", "version file"],
 )
 def test_a_folder_s_own_files_give_the_recipe(maintainer, files, keys):
     assert describe(maintainer, files).stdout == "recipes/my-op\n"
@@ -105,6 +113,8 @@ def test_what_is_no_project_gets_its_cause_and_no_recipe(maintainer):
     assert "neither `setup.py` nor" in describe(maintainer, {"a.py": ""}, code=1).stderr
     assert "its `pyproject.toml`" in describe(maintainer, {"pyproject.toml": "["}, code=1).stderr
     assert "takes neither" in describe(maintainer, {}, "a", "--kind", "c", code=2).stderr
+    sdist = write(maintainer.folder / "op-1.tar.gz", "")
+    assert "unpack an sdist first" in maintainer.qpkg("new", "--from-project", sdist, code=1).stderr
     assert not (maintainer.folder / "recipes").exists()
 
 

@@ -36,7 +36,7 @@ static bool run_search(Invocation *invocation, Error *err)
     if (!command_print_json(invocation, list))
         print_table(&table);
     if (has_recipe)
-        print_status("No registry has a (recipe) yet; `qpkg build NAME` makes a build of one");
+        print_status("A (recipe) is in no registry that was read; `qpkg build NAME` builds one");
     return true;
 }
 

@@ -54,7 +54,8 @@ static void unserved_report(DoctorReport *report, const Need *need)
     Context *context = report->context;
     const CarriedRecipe *carried = carried_find(context->arena, need->name);
     const Error *obstacle = need->obstacle;
-    bool can_build = carried && !carried_other_version(context, &carried->recipe);
+    bool can_build = carried && !carried_other_version(context, &carried->recipe) &&
+                     !carried_lacks_gpu(context, &carried->recipe);
     findings_add(report, can_build ? FINDING_PROBLEM : FINDING_WARNING, "jit",
                  obstacle->hint[0]
                      ? obstacle->hint
