@@ -42,9 +42,8 @@ typedef struct {
 /* Empty past the last line. */
 static const char *line_peek(const DiffReader *reader, size_t ahead)
 {
-    if (reader->at + ahead >= reader->lines.count)
-        return "";
-    Bytes text = reader->lines.items[reader->at + ahead].text;
+    size_t at = reader->at + ahead;
+    Bytes text = at < reader->lines.count ? reader->lines.items[at].text : bytes_of("");
     return text_slice(reader->arena, text.data, text.size);
 }
 

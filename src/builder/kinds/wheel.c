@@ -114,7 +114,7 @@ static void failure_describe(const BuildJob *job, const OsOutcome *outcome, Erro
         text_split(arena, text_format(arena, "%s\n%s", outcome->output, outcome->errors), '\n');
     size_t errors = 0;
     error_set(err, ERROR_OTHER,
-              "the project's build failed with exit code %d; `-v` shows all that it printed",
+              "the project's build failed with exit code %d; `-v` shows more of what it printed",
               outcome->exit_code);
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
