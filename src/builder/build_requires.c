@@ -9,7 +9,7 @@ static bool folder_copy(const BuildJob *job, const char *from, const char *to, E
     Arena *arena = job->arena;
     WildcardFilter filter = {arena, .root = from};
     TextList paths = {0};
-    if (!project_list(&filter, "", &paths, err))
+    if (!project_list(&filter, "", NULL, &paths, err))
         return false;
     FOR_EACH (Text, path, paths) {
         const char *copy = path_join(arena, to, *path);

@@ -185,10 +185,11 @@ bool wheel_tags_parse(Arena *arena, const char *file_name, Requirements *needs, 
     *needs = (Requirements){0};
     for (size_t i = 0; i < COUNT_OF(tags) && parts.count >= 5; i++)
         tags[i] = text_split(arena, parts.items[parts.count - 3 + i], '.');
-    if (tags[0].count && tags[1].count && tags[2].count > 1)
+    /* A browser adds ` (1)` to a second download. */
+    if (tags[0].count && tags[1].count && tags[2].count > 1 && !strchr(file_name, '('))
         return python_parse(arena, tags[0], tags[1].items[0], needs, err) &&
                platform_parse(arena, tags[2].items[0], needs, err);
-    error_set(err, ERROR_OTHER, "its name has no tags");
+    error_set(err, ERROR_OTHER, "its name does not end in a wheel's tags");
     return fail_with_hint(err, "give it its name back, which is as NAME-1.0-py3-none-any.whl");
 }
 

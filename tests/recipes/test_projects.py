@@ -64,6 +64,18 @@ def build(maintainer):
     return run
 
 
+def test_recipes_inside_the_project_are_not_among_its_files(maintainer):
+    files = {"backend.py": BACKEND, "pyproject.toml": PYPROJECT % [], "steps.sh": "ls >out/listed"}
+    for path, text in files.items():
+        write(maintainer.folder / "project" / path, text)
+    maintainer.make_venv().write_recipe("python", folder="project/recipes/other")
+    recipe = maintainer.write_recipe(
+        "wheel", None, "project/recipes/demo", source={"path": "../.."}
+    )
+    listed = files_in(maintainer.make(recipe)["path"])["python/listed"]
+    assert b"steps.sh" in listed and b"recipes" not in listed
+
+
 def test_the_backend_gets_variables_and_settings_and_its_wheel_fills_the_package(build, maintainer):
     steps = 'echo "$GREETING $MAX_JOBS" >out/demo/said; ./tool; cp tool out/demo'
     write(maintainer.folder / "demo/tool", "#!/bin/sh\n: >out/ran.py\n").chmod(0o755)

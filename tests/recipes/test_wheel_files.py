@@ -119,7 +119,8 @@ def test_tags_become_requirements_on_any_machine(packer):
         ({"version": "one"}, "could not read its METADATA"),
         ({"tag": "py3-none-pyodide_2024_0_wasm32"}, "does not know the platform"),
         ({"tag": "pp310-pypy310_pp73-linux_x86_64"}, "qpkg serves CPython 3"),
-        ({"tag": "renamed"}, "its name has no tags"),
+        ({"tag": "renamed"}, "does not end in a wheel's tags"),
+        ({"tag": "py3-none-any (1)"}, "give it its name back"),
     ],
 )
 def test_a_faulty_wheel_is_refused(packer, keys, said):
@@ -133,6 +134,7 @@ def test_mistakes_on_the_command_line_are_named(packer):
     assert "one recipe, or any number of wheels" in packer.qpkg("build", path, ".", code=2).stderr
     assert "would replace" in packer.qpkg("build", path, other, code=1).stderr
     assert files_in(packer.folder / "dist/my-demo-1.0-any.qpkg")["python/demo.py"] == b""
+    assert "No such file" in packer.qpkg("build", "absent.whl", code=1).stderr
     write(path, "<html>")
     assert "it is not a zip" in packer.qpkg("build", path, code=1).stderr
 

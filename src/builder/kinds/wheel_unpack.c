@@ -126,9 +126,9 @@ bool wheel_unpack(const BuildJob *job, const char *path, UnpackedWheel *wheel, E
 {
     Arena *arena = job->arena;
     *wheel = (UnpackedWheel){.folder = path_join(arena, job->work, "wheel")};
-    if (!wheel_tags_parse(arena, path_name(os_absolute_path(arena, path)), &wheel->tags, err) ||
-        !zip_unpack(arena, path, wheel->folder, err) || !paths_list(arena, wheel, "", err) ||
-        !dist_info_find(arena, wheel, err))
+    if (!zip_unpack(arena, path, wheel->folder, err) ||
+        !wheel_tags_parse(arena, path_name(os_absolute_path(arena, path)), &wheel->tags, err) ||
+        !paths_list(arena, wheel, "", err) || !dist_info_find(arena, wheel, err))
         return false;
     text_list_sort(&wheel->paths);
     return (record_check(arena, wheel, err) || fail_with_hint(err, DAMAGE_HINT)) &&

@@ -115,9 +115,10 @@ static bool sources_copy(CleanCopy *copy, const BuildJob *origin, const BuildJob
     const char *real = os_real_path(arena, from);
     WildcardFilter filter = {arena, real ? real : from, origin->work,
                              .is_download = copy->download_top != NULL};
+    const char *recipes = os_real_path(arena, path_parent(arena, origin->recipe_folder));
     TextList paths = {0};
     if (project_is_whole(&origin->recipe)
-            ? !project_list(&filter, copy->download_top, &paths, err)
+            ? !project_list(&filter, copy->download_top, recipes, &paths, err)
             : !sources_list(origin, copy->inputs, &filter, &paths, err))
         return false;
     FOR_EACH (Text, path, paths)

@@ -9,7 +9,7 @@ enum { ENTRY_LIMIT = 1000000 };
 
 typedef struct {
     WildcardFilter *filter;
-    const char *download_top;
+    const char *download_top, *recipes;
     TextList *paths;
     TextList chain; /* the real folders that lead to the one in hand */
     size_t entries;
@@ -60,7 +60,9 @@ static bool folder_walk(ProjectWalk *walk, const char *path, Error *err)
     FOR_EACH (Text, name, names) {
         const char *below = path_join(arena, path, *name);
         OsKind kind = os_look(path_join(arena, folder, *name)).kind;
-        if (!walk->download_top && is_output(arena, below, kind))
+        bool is_recipe = text_equal(folder, walk->recipes) &&
+                         os_is_file(text_format(arena, "%s/%s/" RECIPE_NAME, folder, *name));
+        if (!walk->download_top && (is_recipe || is_output(arena, below, kind)))
             continue;
         if (kind == OS_FILE)
             LIST_PUSH(arena, walk->paths, below + strlen("./"));
@@ -71,8 +73,9 @@ static bool folder_walk(ProjectWalk *walk, const char *path, Error *err)
     return true;
 }
 
-bool project_list(WildcardFilter *filter, const char *download_top, TextList *paths, Error *err)
+bool project_list(WildcardFilter *filter, const char *download_top, const char *recipes,
+                  TextList *paths, Error *err)
 {
-    ProjectWalk walk = {filter, download_top, .paths = paths};
+    ProjectWalk walk = {filter, download_top, recipes, .paths = paths};
     return folder_walk(&walk, ".", err);
 }

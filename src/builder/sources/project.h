@@ -8,5 +8,7 @@
 bool project_is_whole(const Recipe *recipe);
 /* All below the filter's root, with hidden files and linked folders. A download stays whole, and
  * its links must stay within `download_top`. Where that is NULL, the filter applies, and what
- * earlier builds have written is left out. */
-bool project_list(WildcardFilter *filter, const char *download_top, TextList *paths, Error *err);
+ * earlier builds have written is left out. So are the recipes in the folder `recipes`, a real path,
+ * which setuptools would take for one of the project's packages. */
+bool project_list(WildcardFilter *filter, const char *download_top, const char *recipes,
+                  TextList *paths, Error *err);
