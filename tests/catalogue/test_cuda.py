@@ -14,6 +14,7 @@ from tests.catalogue.catalogue import (
     torch_of,
     write_narrow_matrix,
 )
+from tests.support.archives import manifest_of
 from tests.support.paths import PROJECT, QPKG_RELEASE
 from tests.support.publisher import Publisher
 
@@ -32,18 +33,23 @@ def cuda_modules(name):
     ]
 
 
+def build(maintainer, name, cell):
+    matrix = write_narrow_matrix(maintainer.folder / "matrix.json")
+    options = ("--cell", cell, "--matrix", matrix, "--sign", maintainer.key)
+    built = maintainer.json("build", folder_of(name), *options, **as_builder(maintainer))
+    return maintainer.folder / built["path"]
+
+
 @pytest.mark.parametrize("name", ON_CUDA)
 def test_it_is_built_audited_imported_and_packed_for_a_gpu(name, tmp_path):
     maintainer = Publisher(tmp_path / "maintainer", program=QPKG_RELEASE)
-    cell, matrix = linux_cell(name, "cuda13"), write_narrow_matrix(tmp_path / "matrix.json")
-    options = ("--cell", cell, "--matrix", matrix, "--sign", maintainer.key)
-    built = maintainer.json("build", folder_of(name), *options, **as_builder(maintainer))
-    assert built["requires"]["cuda"]["sm"] == ["90"]
+    cell = linux_cell(name, "cuda13")
+    archive = build(maintainer, name, cell)
+    assert manifest_of(archive)["requires"]["cuda"]["sm"] == ["90"]
 
     user = Researcher(tmp_path / "user", torch=torch_of(cell)).get_libraries(name)
-    archive, hopper = maintainer.folder / built["path"], ("gpus=9.0", "cuda_driver=13.2")
-    facts = [word for fact in hopper for word in ("--set", fact)]
-    user.qpkg("install", archive, "--signer", maintainer.public_key, *facts)
+    hopper = ("--set", "gpus=9.0", "--set", "cuda_driver=13.2")
+    user.qpkg("install", archive, "--signer", maintainer.public_key, *hopper)
     assert cuda_modules(name)
     for module in cuda_modules(name):
         user.evaluate(f"import {module}")
