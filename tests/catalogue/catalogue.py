@@ -97,13 +97,13 @@ class Researcher(User):
         self.make_venv(CACHE / "envs/newest/bin/python")
         self.borrow(torch or site_of(CACHE / "envs/newest"))
 
-    def get_libraries(self, *names):
+    def get_libraries(self, *names, options=()):
         """What those recipes' tests call, from PyPI."""
         wanted = [one for name in names for one in RECIPES[name].get("test_requires", [])]
         excluded = ("--excludes", write(self.folder / "excluded.txt", "torch\n"))
         install = (CACHE / "tools/bin/uv", "pip", "install", "--python", self.python, *excluded)
         if wanted:
-            output_of(*install, "--compile-bytecode", *wanted)
+            output_of(*install, *options, *wanted)
         return self
 
     def results(self, name, **variables):

@@ -26,6 +26,8 @@ from tests.support.publisher import Publisher
 
 pytestmark = pytest.mark.long
 FOUR = ["deepspeed-kernels", "nncf-kernels", "quanto-kernels", "quark-kernels"]
+# So that neither side's time has Python compiling the library.
+AS_PIP = ["--compile-bytecode"]
 COMPARE = """
 import sys, torch
 ours, theirs = map(torch.load, sys.argv[1:])
@@ -77,7 +79,7 @@ def release(maintainer, tmp_path_factory):
 @pytest.fixture(scope="module")
 def compiling_user(tmp_path_factory):
     """Has every library, a compiler, and no qpkg."""
-    return Researcher(tmp_path_factory.mktemp("compiling")).get_libraries(*ON_CPU)
+    return Researcher(tmp_path_factory.mktemp("compiling")).get_libraries(*ON_CPU, options=AS_PIP)
 
 
 def as_compiler(user):
@@ -115,7 +117,7 @@ def test_a_bare_install_is_all_that_four_libraries_take(release, tmp_path):
 
 @pytest.mark.parametrize("name", ON_CPU)
 def test_it_gives_the_bits_of_the_librarys_own_build(name, release, compiling_user, tmp_path):
-    user = Researcher(tmp_path / "user", release).get_libraries(name)
+    user = Researcher(tmp_path / "user", release).get_libraries(name, options=AS_PIP)
     user.qpkg("install", name)
     ours, seconds = user.results(name, QPKG_NO_JIT="1")
     theirs, first = own_build_results(compiling_user, name)
