@@ -89,10 +89,9 @@ static Truth alternatives_read(Condition *condition)
 }
 
 /* Of the directive whose name is the second token. */
-static Truth directive_truth(const Macros *macros, TextList tokens)
+static Truth directive_truth(const Macros *macros, const char *name, TextList tokens)
 {
     Condition condition = {macros, tokens, .at = 2};
-    const char *name = tokens.items[1];
     if (text_equal(name, "else"))
         return YES;
     if (text_ends_with(name, "def"))
@@ -155,7 +154,7 @@ TextList conditions_live_words(Macros *macros, const char *text)
             LIST_PUSH(arena, &groups, (Group){.is_outer_live = is_live});
         Group *group = groups.count ? &groups.items[groups.count - 1] : NULL;
         if (group && (opens || text_starts_with(name, "el"))) {
-            Truth truth = group->is_settled ? NO : directive_truth(macros, tokens);
+            Truth truth = group->is_settled ? NO : directive_truth(macros, name, tokens);
             is_live = group->is_outer_live && truth != NO;
             group->is_settled |= truth == YES;
         } else if (group && text_equal(name, "endif")) {
