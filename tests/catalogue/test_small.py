@@ -18,6 +18,6 @@ def test_it_is_built_when_asked_for_and_then_serves_the_unmodified_library(name,
 
     said = user.qpkg("build", name, **as_builder(user)).stderr
     assert "its test passed" in said
-    user.qpkg(*shlex.split(re.search(r"`qpkg (install [^`]*)`", said)[1]))
+    user.qpkg(*shlex.split(re.search(r"run: qpkg (install .*)", said)[1]))
     assert list(user.installed()) == [name]
     assert user.results(name, QPKG_NO_JIT="1")[0].exists()
