@@ -83,8 +83,8 @@ def compiling_user(tmp_path_factory):
 
 
 def as_compiler(user):
-    """With ninja too."""
-    variables = as_builder(user)
+    """With ninja too. torch would use any ccache that it finds."""
+    variables = {**as_builder(user), "CCACHE_DISABLE": "1"}
     return {**variables, "PATH": f"{CACHE / 'envs/newest/bin'}:{variables['PATH']}"}
 
 
