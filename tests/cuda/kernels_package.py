@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from tests.support.kernels import PACKAGES, join_packages
 from tests.support.paths import QPKG
 
 
@@ -21,10 +22,11 @@ def succeed(folder, *arguments, **variables):
 
 
 def install(folder, *facts, options=()):
-    """The package's folder, for a host with these facts."""
+    """A folder with both packages, for a host with these facts."""
     settings = [word for fact in facts for word in ("--set", fact)]
     succeed(folder, "install", "qtorch-kernels", *settings, *options)
-    return Path(succeed(folder, "path", "qtorch-kernels").stdout.strip())
+    paths = [Path(succeed(folder, "path", name).stdout.strip()) for name in PACKAGES]
+    return join_packages(folder / "joined", *paths)
 
 
 def installed_manifest(package):

@@ -89,4 +89,4 @@ def test_an_installation_can_be_moved_and_needs_no_home(new_user, tmp_path):
     del new_user.variables["HOME"]
     assert new_user.json("registry", "list")[0]["url"] == str(moved / "share/qpkg/registry")
     new_user.qpkg("install", "qtorch-kernels")
-    new_user.run(new_user.python, PROJECT / "recipes/qtorch-kernels/test.py")
+    new_user.run(new_user.python, PROJECT / "recipes/qkernels/test.py")

@@ -28,7 +28,7 @@ def test_the_kernels_run_as_they_are(user, kind):
     user.make_venv(PYTHONS[kind])
     (added,) = user.json("install", "qtorch-kernels")["added"]
     assert added["build"] == "linux-x86_64-cpu"
-    user.run(user.python, "-X", "dev", "-W", "error", PROJECT / "recipes/qtorch-kernels/test.py")
+    user.run(user.python, "-X", "dev", "-W", "error", PROJECT / "recipes/qkernels/test.py")
 
 
 @pytest.mark.torch

@@ -13,6 +13,17 @@ from pathlib import Path
 from tests.support.paths import QPKG_RELEASE
 from tests.support.users import User
 
+PACKAGES = ("qkernels", "qtorch-kernels")
+
+
+def join_packages(folder, qkernels, qtorch_kernels):
+    """Links the two installed packages into one, which has the manifest of qkernels."""
+    (folder / "python").mkdir(parents=True)
+    (folder / "manifest.json").symlink_to(qkernels / "manifest.json")
+    (folder / "python/qkernels").symlink_to(qkernels / "python/qkernels")
+    (folder / "python/qtorch_kernels").symlink_to(qtorch_kernels / "python/qtorch_kernels")
+    return folder
+
 
 @functools.lru_cache(maxsize=None)
 def kernels_folder():
@@ -23,7 +34,8 @@ def kernels_folder():
     atexit.register(shutil.rmtree, scratch)
     user = User(scratch, QPKG_RELEASE)
     user.qpkg("install", "qtorch-kernels", "--prefix", "kernels")
-    return Path(user.json("path", "qtorch-kernels", "--prefix", "kernels")["path"], "python")
+    paths = [Path(user.json("path", name, "--prefix", "kernels")["path"]) for name in PACKAGES]
+    return join_packages(scratch / "joined", *paths) / "python"
 
 
 def import_ours(module):

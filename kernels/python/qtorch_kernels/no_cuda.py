@@ -1,4 +1,4 @@
-"""What the functions of `quant_cuda` are in a CPU-only build.
+"""What the functions of `quant_cuda` are beside a CPU-only build of qkernels.
 
 qtorch loads them wherever a GPU is present, even for work on the CPU, so only using one may fail.
 """
@@ -8,7 +8,7 @@ from typing import NoReturn
 
 def _refuse(*arguments: object) -> NoReturn:
     raise RuntimeError(
-        "the installed build of qtorch-kernels is CPU-only, and cannot quantize a CUDA tensor; "
+        "the installed build of qkernels is CPU-only, and cannot quantize a CUDA tensor; "
         "run `qpkg install qtorch-kernels --backend cuda`"
     )
 

@@ -4,7 +4,8 @@ import ctypes
 
 from qkernels import library
 from qkernels.library import DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, qk
-from qtorch_kernels import cuda_library, no_cuda
+
+NO_CODE_FOR_THE_GPU = 2209
 
 
 def run(kernel, values, *arguments, dialect=DIALECT_QTORCH_0_2):
@@ -24,26 +25,16 @@ def check_kernels():
     assert set(run(qk.qk_float_stochastic, [1.3] * 99, 99, 4, 2, 7)) == {1.25, 1.5}
 
 
-def check_cuda_is_refused():
-    try:
-        no_cuda.float_quantize_nearest(None, 2, 4)
-    except RuntimeError as error:
-        assert "--backend cuda" in str(error)
-    else:
-        raise AssertionError("a CPU-only build accepted a CUDA call")
-
-
 def check_cuda_is_bound():
     """Leaves the driver alone: a machine that builds need not have one."""
-    status = qk.qk_cuda_posit(None, None, 1, 8, 1, 1, 0, None)
+    status = qk.qk_cuda_posit(None, None, ctypes.c_uint64(1), 8, 1, ctypes.c_float(1), 0, None)
     assert status == library.INVALID_ARGUMENT
-    assert b"qpkg upgrade" in qk.qk_cuda_status_text(cuda_library.DRIVER_ERROR + 209)
+    qk.qk_cuda_status_text.restype = ctypes.c_char_p
+    assert b"qpkg upgrade" in qk.qk_cuda_status_text(NO_CODE_FOR_THE_GPU)
 
 
 for isa in (library.ISA_PORTABLE, library.ISA_BEST):
     library.options.isa = isa
     check_kernels()
-if cuda_library.HAS_CUDA:
+if hasattr(qk, "qk_cuda_status_text"):
     check_cuda_is_bound()
-else:
-    check_cuda_is_refused()
