@@ -20,6 +20,8 @@ const char *qk_status_text(qk_status status)
         return "the number format is out of range";
     case QK_UNSUPPORTED:
         return "not supported by this library or processor";
+    case QK_INVALID_TENSOR:
+        return "a tensor has the wrong type or shape";
     default:
         return "unknown status";
     }

@@ -4,13 +4,18 @@
 
 #include "formats/describe.h"
 
-/* `flags` holds at most one of QK_FLOAT_ONE_NAN and QK_FLOAT_ALL_FINITE. */
+/* At most one of these is set. */
+enum { FLOAT_SPECIALS = QK_FLOAT_ONE_NAN | QK_FLOAT_ALL_FINITE | QK_FLOAT_UNSIGNED_ZERO };
+
 QK_INLINE void ieee_float_describe_top(int32_t bias, uint32_t flags, IeeeFloat *format)
 {
     uint32_t last_bit = format->rounding.dropped + 1;
     if (flags & QK_FLOAT_ALL_FINITE) {
         format->largest = float32_power_bits(bias + 2) - last_bit;
         format->overflow = format->largest;
+    } else if (flags & QK_FLOAT_UNSIGNED_ZERO) {
+        format->largest = float32_power_bits(bias + 1) - last_bit;
+        format->overflow = FLOAT32_NAN;
     } else if (flags & QK_FLOAT_ONE_NAN) {
         format->largest = float32_power_bits(bias + 2) - 2 * last_bit;
         format->overflow = FLOAT32_NAN;
@@ -25,17 +30,19 @@ QK_INLINE void ieee_float_describe_top(int32_t bias, uint32_t flags, IeeeFloat *
 QK_INLINE bool ieee_float_describe(int32_t exponent_bits, int32_t mantissa_bits, uint32_t flags,
                                    const uint64_t *seed, IeeeFloat *format)
 {
-    uint32_t both = QK_FLOAT_ONE_NAN | QK_FLOAT_ALL_FINITE;
+    uint32_t specials = flags & FLOAT_SPECIALS;
     /* Numbers in the top exponent of eight bits would be beyond float32. */
-    int32_t most_exponent_bits = flags & both ? 7 : 8;
+    int32_t most_exponent_bits = specials ? 7 : 8;
     if (exponent_bits < 2 || exponent_bits > most_exponent_bits || mantissa_bits < 0 ||
-        mantissa_bits > FLOAT32_FRACTION_BITS || (flags & both) == both)
+        mantissa_bits > FLOAT32_FRACTION_BITS || (specials & (specials - 1)))
         return false;
     int32_t bias = (1 << (exponent_bits - 1)) - 1;
+    format->unsigned_zero = flags & QK_FLOAT_UNSIGNED_ZERO;
+    int32_t lowest = 1 - bias - format->unsigned_zero;
     format->rounding = rounding_describe(mantissa_bits, seed);
     format->dropped_count = (uint32_t)(FLOAT32_FRACTION_BITS - mantissa_bits);
-    format->smallest = exponent_bits == 8 ? 0 : float32_power_bits(1 - bias);
-    format->step = exponent_bits == 8 ? FLOAT32_ONE : float32_power_bits(1 - bias - mantissa_bits);
+    format->smallest = exponent_bits == 8 ? 0 : float32_power_bits(lowest);
+    format->step = exponent_bits == 8 ? FLOAT32_ONE : float32_power_bits(lowest - mantissa_bits);
     ieee_float_describe_top(bias, flags, format);
     return true;
 }

@@ -5,6 +5,13 @@
 #include "formats/fixed.h"
 #include "formats/rounding.h"
 
+/* Uniform in [0, 1), in steps of 2^-24. */
+QK_INLINE Vec ieee_draw(Vec noise)
+{
+    Vec draw = vec_to_float(vec_shift_right(noise, vec_splat(8)));
+    return vec_multiply_float(draw, vec_splat(float32_power_bits(-24)));
+}
+
 /* Rounds a count of steps to an integer. Stochastically, the fraction is the chance of going up. */
 QK_INLINE Vec ieee_round_steps(Rounding rounding, Vec steps, Vec noise)
 {
@@ -15,9 +22,7 @@ QK_INLINE Vec ieee_round_steps(Rounding rounding, Vec steps, Vec noise)
     Vec magnitude = bits_magnitude(steps);
     Vec nearest = vec_round_float(magnitude);
     Vec whole = vec_subtract_float(nearest, vec_and(vec_less_float(magnitude, nearest), one));
-    Vec draw = vec_to_float(vec_shift_right(noise, vec_splat(8)));
-    draw = vec_multiply_float(draw, vec_splat(float32_power_bits(-24)));
-    Vec goes_up = vec_less_float(draw, vec_subtract_float(magnitude, whole));
+    Vec goes_up = vec_less_float(ieee_draw(noise), vec_subtract_float(magnitude, whole));
     return vec_or(vec_add_float(whole, vec_and(goes_up, one)), bits_sign(steps));
 }
 
@@ -58,8 +63,9 @@ QK_INLINE Vec ieee_float_round(IeeeFloat format, Vec x, Vec noise)
                              ieee_float_round_normal(format, magnitude, noise));
     rounded = vec_select(vec_less(vec_splat(format.largest), rounded), vec_splat(format.overflow),
                          rounded);
-    Vec is_nan = vec_less(vec_splat(FLOAT32_INFINITY), magnitude);
-    return vec_or(vec_select(is_nan, vec_splat(FLOAT32_NAN), rounded), bits_sign(x));
+    rounded = vec_select(bits_is_nan(x), vec_splat(FLOAT32_NAN), rounded);
+    Vec result = vec_or(rounded, bits_sign(x));
+    return format.unsigned_zero ? vec_unless_zero(result, rounded) : result;
 }
 
 /* Clamping first keeps the count of steps finite. Adding zero leaves two's complement one zero. */

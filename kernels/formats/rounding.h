@@ -15,6 +15,11 @@ QK_INLINE Vec bits_sign(Vec x)
     return vec_and(x, vec_splat(FLOAT32_SIGN));
 }
 
+QK_INLINE Vec bits_is_nan(Vec x)
+{
+    return vec_less(vec_splat(FLOAT32_INFINITY), bits_magnitude(x));
+}
+
 /* Lowers a magnitude above `largest`, NaN's too, to that. Each minimum touches one sign only. */
 QK_INLINE Vec bits_limit(Vec x, uint32_t largest)
 {

@@ -1,5 +1,5 @@
 /*
- * qk: rounds float32 arrays to the values of narrower number formats.
+ * qk: rounds arrays to the values of narrower number formats, and packs them as codes and scales.
  *
  * These hold for every function:
  *   - Arrays are contiguous and need only the alignment of their element type. They may be null
@@ -34,7 +34,7 @@ extern "C" {
 #endif
 
 /* Rises with each addition to this header. */
-#define QK_API_VERSION 3
+#define QK_API_VERSION 4
 
 typedef int32_t qk_status;
 enum {
@@ -42,6 +42,7 @@ enum {
     QK_INVALID_ARGUMENT = 1, /* a null array, or a count that no array can have */
     QK_INVALID_FORMAT = 2,   /* widths outside the range that the function states */
     QK_UNSUPPORTED = 3,      /* an unknown constant, or an instruction set this processor lacks */
+    QK_INVALID_TENSOR = 4,   /* a tensor's type or shape is not the one that the call needs */
 };
 
 /* Whose rules apply to ties, underflow, overflow and NaN. qtorch's differ for floats only. */
@@ -163,6 +164,8 @@ enum {
     QK_FAMILY_POSIT = 4,
     QK_FAMILY_ACTIVATION = 5,
     QK_FAMILY_TABLE = 6,
+    QK_FAMILY_INTEGER = 7,  /* for qk_convert only */
+    QK_FAMILY_CODEBOOK = 8, /* likewise */
 };
 
 /* Flags of qk_call, beside QK_FIXED_*. The QK_FLOAT_* ones are for the IEEE dialect. */
@@ -199,6 +202,133 @@ typedef struct qk_call {
 
 /* The general form. It also suits bindings that pay for each argument. */
 QK_API qk_status qk_run(const qk_call *call, const qk_options *options);
+
+/*
+ * How a group of adjacent elements shares a scale. `amax` is the group's largest magnitude, and
+ * `high` and `low` are the ends of the element's range. All arithmetic is float32's.
+ *
+ * Elements saturate. A group whose scale is NaN has codes of zero, and all its values are NaN.
+ */
+typedef int32_t qk_scaling;
+enum {
+    QK_SCALING_NONE = 0,
+    /*
+     * The OCP's MX formats. The scale is 2^e, from 2^-127 to 2^127, stored as the byte e + 127. A
+     * NaN in the group stores 255. With emax = floor(log2(high)), e is:
+     */
+    QK_SCALING_MX_FLOOR = 1, /* floor(log2(amax)) - emax */
+    QK_SCALING_MX_EVEN =
+        2, /* the same, once amax is rounded, ties up, to the element's precision */
+    QK_SCALING_MX_RCEIL = 3, /* ceil(log2(amax / high)) */
+    QK_SCALING_MX_CEIL = 4,  /* ceil(log2(amax)) - emax */
+    /*
+     * NVFP4's two levels. The tensor has the float32 scale g = max(its amax / (448 * high),
+     * 2^-120), or NaN where that is not finite. A group stores the FP8 E4M3 nearest to amax / high
+     * / g, from 2^-6 to 448, as s. Elements are x * (1 / g / s), and values are element * (g * s).
+     */
+    QK_SCALING_NV = 5,
+    /*
+     * A float32 scale, or NaN where it would not be finite. Values are (element - zero) * scale.
+     *   - For integers and floats it is amax / ((high - low) / 2), and elements are x / scale +
+     * zero. With QK_ZERO_POINTS it is (max - min) / (high - low), where max >= 0 >= min, and zero
+     * is the element nearest to low - min / scale. A scale of 0 becomes 2^-23, with a zero of 0.
+     *   - For a codebook it is amax over the largest magnitude among the entries, and elements are
+     *     x * (1 / max(scale, 1e-38)).
+     */
+    QK_SCALING_FLOAT32 = 6,
+};
+
+/* Flags of qk_format, beside QK_FIXED_SYMMETRIC and the other QK_FLOAT_* ones. */
+enum {
+    QK_FLOAT_UNSIGNED_ZERO = 64, /* FNUZ: one more bias, no infinity, and NaN in place of -0 */
+    QK_ZERO_POINTS = 128,        /* for integers and floats with QK_SCALING_FLOAT32 */
+};
+
+/* Values of group_size beside a count of elements. */
+#define QK_GROUP_ROW (UINT64_MAX - 1)
+#define QK_GROUP_TENSOR UINT64_MAX /* for QK_SCALING_FLOAT32 */
+
+/*
+ * A number format with the rules of QK_DIALECT_IEEE. Fields that it does not use are ignored.
+ *
+ * Without scaling, the family is FLOAT, FIXED, POSIT or TABLE, with the fields of qk_call. Fixed
+ * point always clamps. Only a float that can be an element has codes, and one without a NaN stores
+ * NaN as zero. With scaling, the family is that of the elements:
+ *   - FLOAT: 2 or more exponent bits and 1 or more mantissa bits, within 8 bits. A code is the
+ *     float's own bits. Codes of 4 bits are packed, and any other has a byte.
+ *   - INTEGER, not for QK_SCALING_NV: 2 to 8 word bits, packed. Under MX the step is
+ *     2^(2 - word_bits) and codes are two's complement. Otherwise a code is the integer plus
+ *     2^(word_bits - 1).
+ *   - CODEBOOK, for QK_SCALING_FLOAT32: 2 to 256 finite entries that ascend strictly. A code is an
+ *     index, and a value on a midpoint goes down. Up to 16 entries, two codes share a byte, with
+ * the first in the high half. Otherwise each has a byte. A code with no entry decodes as NaN.
+ * Packed codes fill each row's bytes from the lowest bit, with no gap. Bits that a row leaves over
+ * are zero, but a codebook's hold the code nearest to zero.
+ */
+typedef struct qk_format {
+    uint32_t size; /* sizeof(qk_format). Fields that the library does not know must be zero. */
+    qk_family family;
+    uint32_t flags;
+    int32_t word_bits;
+    int32_t exponent_bits;
+    int32_t fraction_bits;
+    qk_scaling scaling;
+    float tensor_scale;  /* for QK_SCALING_NV: a finite g from 2^-120 on, or 0 to measure it */
+    uint64_t group_size; /* groups run along each row, and a row's last may be short */
+    uint64_t entry_count;
+    const float *entries;
+} qk_format;
+
+typedef int32_t qk_type;
+enum { QK_TYPE_FLOAT32 = 1, QK_TYPE_BFLOAT16 = 2, QK_TYPE_FLOAT16 = 3, QK_TYPE_UINT8 = 4 };
+
+/* A contiguous matrix, row after row. One that a format or an operation lacks is all zero. */
+typedef struct qk_tensor {
+    void *data;
+    uint64_t rows;
+    uint64_t columns;
+    qk_type type;
+    uint32_t reserved; /* zero */
+} qk_tensor;
+
+/* What stands for a matrix in a format. qk_packed_describe gives the types and the shapes. */
+typedef struct qk_packed {
+    qk_tensor codes;
+    qk_tensor scales;       /* a column for each group of a row; 1 by 1 for QK_GROUP_TENSOR */
+    qk_tensor zero_points;  /* shaped as the scales: an element's code in each byte */
+    qk_tensor tensor_scale; /* the g of QK_SCALING_NV */
+} qk_packed;
+
+/* Fills all of `packed` for a matrix of this shape, with null data. */
+QK_API qk_status qk_packed_describe(const qk_format *format, uint64_t rows, uint64_t columns,
+                                    qk_packed *packed);
+
+typedef int32_t qk_operation;
+enum {
+    QK_QUANTIZE = 1, /* from `input` to `output`, as if through codes */
+    QK_ENCODE = 2,   /* from `input` to `packed` */
+    QK_DECODE = 3,   /* from `packed` to `output` */
+};
+
+/*
+ * `input` and `output` are float32, bfloat16 or float16. Results are worked out as float32, and
+ * then rounded to the output's type, ties to even. The two may be one array if they have one type.
+ * An element's stochastic noise depends only on `seed` and its index in the matrix.
+ */
+typedef struct qk_conversion {
+    uint32_t size; /* sizeof(qk_conversion). Fields that the library does not know must be zero. */
+    qk_operation operation;
+    uint32_t flags;    /* QK_STOCHASTIC, except to decode and for the families POSIT and TABLE */
+    uint32_t reserved; /* zero */
+    uint64_t seed;
+    const qk_format *format;
+    qk_tensor input;
+    qk_tensor output;
+    qk_packed packed;
+} qk_conversion;
+
+/* Reads its input once, or twice where a whole tensor or a long group shares a scale. */
+QK_API qk_status qk_convert(const qk_conversion *conversion, const qk_options *options);
 
 #ifdef __cplusplus
 }

@@ -8,7 +8,7 @@
 #ifndef QK_SIMD_SCALAR_H
 #define QK_SIMD_SCALAR_H
 
-#include "formats/float32.h"
+#include "formats/float16.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,6 +34,38 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
 {
     (void)available;
     *target = a != b;
+}
+
+/* These move whole vectors of narrower unsigned integers. A lane that is stored must fit. */
+QK_INLINE Vec vec_load_bytes(const uint8_t *source)
+{
+    return *source;
+}
+
+QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
+{
+    *target = (uint8_t)value;
+}
+
+QK_INLINE Vec vec_load_halves(const uint16_t *source)
+{
+    return *source;
+}
+
+QK_INLINE void vec_store_halves(uint16_t *target, Vec value)
+{
+    *target = (uint16_t)value;
+}
+
+/* Whole vectors again, as float32 in the lanes. Storing rounds to nearest, ties to even. */
+QK_INLINE Vec vec_load_float16(const uint16_t *source)
+{
+    return float16_widen(*source);
+}
+
+QK_INLINE void vec_store_float16(uint16_t *target, Vec value)
+{
+    *target = float16_narrow(value);
 }
 
 QK_INLINE Vec vec_splat(uint32_t bits)
@@ -138,9 +170,20 @@ QK_INLINE Vec vec_max(Vec a, Vec b)
     return a > b ? a : b;
 }
 
+QK_INLINE Vec vec_max_signed(Vec a, Vec b)
+{
+    return (int32_t)a > (int32_t)b ? a : b;
+}
+
 QK_INLINE uint32_t vec_max_of_lanes(Vec a)
 {
     return a;
+}
+
+/* Lane n is the maximum of the lanes of vectors[n]. */
+QK_INLINE Vec vec_max_of_each(const Vec vectors[VEC_LANES])
+{
+    return vectors[0];
 }
 
 QK_INLINE Vec vec_equal(Vec a, Vec b)
