@@ -1,5 +1,6 @@
 /*
- * The kernels of qk.h for arrays in a GPU's memory, rounding as qtorch's CUDA build does.
+ * The kernels of qk.h for arrays in a GPU's memory. qk_cuda_convert and qk_cuda_run give the CPU's
+ * bits, but for the sign and payload of a computed NaN. The rest round as qtorch's CUDA build does.
  *
  * Only CUDA builds of the library have these functions. It loads NVIDIA's driver on the first call
  * of one, and needs no CUDA runtime. These hold for every kernel:
@@ -71,6 +72,33 @@ QK_API qk_status qk_cuda_posit_activation(const float *input, float *output, uin
 QK_API qk_status qk_cuda_table(const float *input, float *output, uint64_t count,
                                const float *entries, const float *hints, uint64_t entry_count,
                                float scale, int32_t device, void *stream);
+
+enum {
+    QK_CUDA_SCRATCH_BYTES = 16,
+    QK_CUDA_MOST_ENTRIES = 512, /* of a QK_FAMILY_TABLE in qk_cuda_convert */
+};
+
+/*
+ * As qk_convert. The tensors lie on the GPU, and the format with its entries on the host: they
+ * travel as a kernel's arguments. A longer table is QK_UNSUPPORTED, and is for qk_cuda_run.
+ *
+ * `device_seed` is null, or a seed on the GPU that replaces `seed`. The kernel reads it when it
+ * runs, so a captured graph can draw anew.
+ *
+ * `scratch` is QK_CUDA_SCRATCH_BYTES on the GPU, aligned as a float, that no other stream uses
+ * meanwhile. It may be null unless the call measures the whole tensor: to quantize or encode with
+ * QK_GROUP_TENSOR, or with QK_SCALING_NV and no `tensor_scale`.
+ */
+QK_API qk_status qk_cuda_convert(const qk_conversion *conversion, const uint64_t *device_seed,
+                                 void *scratch, int32_t device, void *stream);
+
+/*
+ * As qk_run, for QK_DIALECT_IEEE with QK_FAMILY_BLOCK or QK_FAMILY_TABLE. All arrays lie on the
+ * GPU, a table's too. `device_seed` is as above. For blocks, `scratch` has room for `blocks`
+ * elements; for a table it may be null.
+ */
+QK_API qk_status qk_cuda_run(const qk_call *call, const uint64_t *device_seed, float *scratch,
+                             int32_t device, void *stream);
 
 /*
  * Copies a short array, such as a table, from the host. The values travel as a kernel's arguments,
