@@ -12,7 +12,12 @@ import pytest
 from tests.support.paths import PROJECT, TORCH_PYTHON
 
 # Each place, and the mark that all of its tests have beside `torch`.
-PLACES = {"tests/kernels": "slow", "tests/cuda": "slow", "tests/bench/test_kernel_speed.py": "long"}
+PLACES = {
+    "tests/kernels": "slow",
+    "tests/cuda": "slow",
+    "tests/bench/test_kernel_speed.py": "long",
+    "tests/bench/test_scaled_speed.py": "long",
+}
 
 
 def has_torch():
