@@ -30,6 +30,7 @@ typedef struct {
     const float *input;
     float *output;
     size_t count;
+    size_t first; /* where the arrays start in their tensor, for SPAN_ROUND's noise */
     union {
         Minifloat minifloat;
         IeeeFloat ieee_float;

@@ -8,6 +8,10 @@
 #define QK_CPU_LOOPS_H
 
 #include "cpu/block_loops.h"
+#include "cpu/narrow_loops.h"
+#include "cpu/pack_loops.h"
+#include "cpu/scale_loops.h"
+#include "cpu/scaled_loops.h"
 #include "cpu/span.h"
 #include "cpu/table_loops.h"
 #include "formats/activation.h"
@@ -40,7 +44,11 @@ QK_INLINE void ieee_float_round_span(const Job *job, Span span, bool stochastic)
 {
     IeeeFloat format = job->ieee_float;
     format.rounding.stochastic = stochastic;
-    SPAN_ROUND(job, span, format.rounding, ieee_float_round(format, x, noise));
+    /* Each branch knows the flag, and so has no test in its loop. */
+    if (format.unsigned_zero) // NOLINT(bugprone-branch-clone)
+        SPAN_ROUND(job, span, format.rounding, ieee_float_round(format, x, noise));
+    else
+        SPAN_ROUND(job, span, format.rounding, ieee_float_round(format, x, noise));
 }
 
 static void loop_ieee_float(const Job *job, Span span)
@@ -122,11 +130,15 @@ static void loop_activation(const Job *job, Span span)
 
 #define TARGET_OF_LOOPS(target_name)                                                               \
     {                                                                                              \
-        .name = (target_name), .minifloat = loop_minifloat, .ieee_float = loop_ieee_float,         \
-        .fixed = loop_fixed, .ieee_fixed = loop_ieee_fixed, .posit = loop_posit,                   \
-        .activation = loop_activation, .table = loop_table, .tile_maximum = loop_tile_maximum,     \
-        .tile_round = loop_tile_round, .tiles_round = loop_tiles_round,                            \
-        .columns_update_maxima = loop_columns_update_maxima, .columns_round = loop_columns_round,  \
+        .name = (target_name), .lanes = VEC_LANES, .minifloat = loop_minifloat,                    \
+        .ieee_float = loop_ieee_float, .fixed = loop_fixed, .ieee_fixed = loop_ieee_fixed,         \
+        .posit = loop_posit, .activation = loop_activation, .table = loop_table,                   \
+        .tile_maximum = loop_tile_maximum, .tile_round = loop_tile_round,                          \
+        .tiles_round = loop_tiles_round, .columns_update_maxima = loop_columns_update_maxima,      \
+        .columns_round = loop_columns_round, .widen = loop_widen, .narrow = loop_narrow,           \
+        .measure = loop_measure, .choose_scales = loop_choose_scales,                              \
+        .expand_scales = loop_expand_scales, .quantize = loop_quantize, .encode = loop_encode,     \
+        .decode = loop_decode, .pack = loop_pack, .unpack = loop_unpack,                           \
     }
 
 #endif

@@ -3,14 +3,13 @@
 #include "qk.h"
 
 #include "cpu/blocks.h"
+#include "cpu/options.h"
 #include "cpu/pages.h"
 #include "cpu/threads.h"
 #include "formats/describe_ieee.h"
 
 #define MOST_ELEMENTS ((uint64_t)PTRDIFF_MAX / sizeof(float))
 
-/* On fewer elements, scanning a table is quicker than sorting it. */
-enum { SORTED_LEAST_ELEMENTS = 128 };
 /* Threads then share no cache line of an aligned output, or of its mask. */
 enum { SHARE_UNIT = 64 };
 
@@ -116,9 +115,7 @@ static qk_status plan_table(const qk_call *call, Plan *plan)
     table->format =
         table_describe(call->entries, call->hints, call->entry_count, (float)call->scale);
     table->is_ieee = call->dialect == QK_DIALECT_IEEE;
-    table->sorted.depth = 0;
-    if (call->count >= SORTED_LEAST_ELEMENTS)
-        qk_sorted_table_build(table->format, &table->sorted);
+    qk_sorted_table_build(table->format, call->count, &table->sorted);
     return QK_OK;
 }
 
@@ -164,6 +161,7 @@ static qk_status plan_make(const qk_call *call, qk_isa isa, Plan *plan)
     plan->job.input = call->input;
     plan->job.output = call->output;
     plan->job.count = (size_t)call->count;
+    plan->job.first = 0;
     return planner->plan(call, plan);
 }
 
@@ -173,26 +171,8 @@ static void plan_run_part(void *context, size_t part, size_t parts)
     plan->loop(&plan->job, qk_threads_share(plan->job.count, SHARE_UNIT, part, parts));
 }
 
-/* Reads a struct that starts with its size, from a caller of any version, into a zeroed one. */
-static qk_status versioned_read(const void *given, size_t least_size, void *known,
-                                size_t known_size)
-{
-    uint32_t size;
-    memcpy(&size, given, sizeof size);
-    if (size < least_size)
-        return QK_INVALID_ARGUMENT;
-    for (size_t i = known_size; i < size; i++) {
-        if (((const unsigned char *)given)[i] != 0)
-            return QK_UNSUPPORTED;
-    }
-    memcpy(known, given, size < known_size ? size : known_size);
-    return QK_OK;
-}
-
 static qk_status call_run(const qk_call *call, qk_options options)
 {
-    if (options.flags & ~(uint32_t)QK_OPTION_HUGE_PAGES)
-        return QK_UNSUPPORTED;
     Plan plan;
     qk_status status = plan_make(call, options.isa, &plan);
     if (status != QK_OK || call->count == 0)
@@ -209,13 +189,10 @@ static qk_status call_run(const qk_call *call, qk_options options)
 
 qk_status qk_run(const qk_call *call, const qk_options *options)
 {
-    if (!call)
-        return QK_INVALID_ARGUMENT;
     qk_call known_call = {0};
     qk_options known_options = {0};
     qk_status status = versioned_read(call, sizeof known_call, &known_call, sizeof known_call);
-    if (status == QK_OK && options)
-        status = versioned_read(options, offsetof(qk_options, threads), &known_options,
-                                sizeof known_options);
+    if (status == QK_OK)
+        status = options_read(options, &known_options);
     return status == QK_OK ? call_run(&known_call, known_options) : status;
 }

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stddef.h>
 
+/* For fewer, scanning a table is quicker than sorting it. */
+enum { LEAST_LOOKUPS = 128 };
+
 /*
  * Distances are float32, so two entries on the same side can tie when seen from far enough away:
  * some 2^23 times their gap. Within this many gaps, only the two neighbours compete.
@@ -148,11 +151,11 @@ static void sorted_table_lay_out(const Steps *steps, SortedTable *sorted)
     }
 }
 
-void qk_sorted_table_build(Table table, SortedTable *sorted)
+void qk_sorted_table_build(Table table, uint64_t lookups, SortedTable *sorted)
 {
     Steps steps;
     sorted->depth = 0;
-    if (table.count <= SORTED_MOST_STEPS &&
+    if (lookups >= LEAST_LOOKUPS && table.count <= SORTED_MOST_STEPS &&
         (table.hints ? steps_from_hints(table, &steps) : steps_from_entries(table, &steps)))
         sorted_table_lay_out(&steps, sorted);
 }

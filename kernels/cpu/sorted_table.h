@@ -15,7 +15,8 @@ typedef struct {
     uint32_t values[SORTED_MOST_STEPS];
 } SortedTable;
 
-/* Gives every magnitude but zero the same entry as a scan, or else a depth of 0. */
-void qk_sorted_table_build(Table table, SortedTable *sorted);
+/* Gives every magnitude but zero the same entry as a scan, or else a depth of 0, as it does where
+ * `lookups` are too few to repay sorting. */
+void qk_sorted_table_build(Table table, uint64_t lookups, SortedTable *sorted);
 
 #endif

@@ -61,10 +61,11 @@ QK_INLINE void span_store(float *target, size_t lanes, Vec value)
         const Span round_span = (span);                                                            \
         float *const round_output = (job)->output;                                                 \
         Noise drawn;                                                                               \
+        const NoiseKey round_key = noise_key_advance((rounding).key, (job)->first);                \
         for (Span piece = round_span; piece.start < round_span.end;                                \
              piece = (Span){piece.end, round_span.end}) {                                          \
             if ((rounding).stochastic)                                                             \
-                piece.end = noise_draw(&drawn, (rounding).key, piece);                             \
+                piece.end = noise_draw(&drawn, round_key, piece);                                  \
             SPAN_EACH((job)->input, piece, {                                                       \
                 const Vec noise =                                                                  \
                     (rounding).stochastic ? noise_at(&drawn, index, lanes) : vec_splat(0);         \

@@ -16,7 +16,8 @@ static bool has_all(unsigned features, unsigned wanted)
 static qk_isa isa_detect(void)
 {
     unsigned eax, ebx, ecx, edx, saved;
-    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA))
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
+        !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
         return QK_ISA_PORTABLE;
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
     if (!has_all(saved, SAVES_AVX) || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||

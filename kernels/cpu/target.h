@@ -3,6 +3,7 @@
 #define QK_CPU_TARGET_H
 
 #include "cpu/job.h"
+#include "cpu/strip.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define QK_HAS_AVX 1
@@ -17,9 +18,11 @@
 #endif
 
 typedef void Loop(const Job *job, Span span);
+typedef void StripLoop(const Scaled *format, const Codebook *codebook, const Strip *strip);
 
 typedef struct {
     const char *name;
+    size_t lanes;
     Loop *minifloat;
     Loop *ieee_float;
     Loop *fixed;
@@ -36,6 +39,19 @@ typedef struct {
     /* These have a maximum for each column, and only ever raise it. */
     void (*columns_update_maxima)(const Job *job, const Tile *tile, float *maxima);
     void (*columns_round)(const Job *job, const Tile *tile, const float *maxima);
+
+    /* The steps of a strip. The first three touch only the elements that they are given. */
+    void (*widen)(qk_type type, const uint16_t *source, float *target, size_t count);
+    void (*narrow)(qk_type type, const float *source, uint16_t *target, size_t count);
+    void (*measure)(const Scaled *format, const float *input, Groups groups, StripExtremes *found);
+    void (*choose_scales)(const Scaled *format, const StripExtremes *extremes, size_t count,
+                          StripScales *scales);
+    void (*expand_scales)(const Scaled *format, size_t count, StripScales *scales);
+    StripLoop *quantize;
+    StripLoop *encode;
+    StripLoop *decode;
+    void (*pack)(const Scaled *format, const uint8_t *codes, PackedSpan span);
+    void (*unpack)(const Scaled *format, PackedSpan span, uint8_t *codes);
 } Target;
 
 extern const Target qk_target_portable;

@@ -1,6 +1,6 @@
 /*
- * The vector verbs of simd/scalar.h in eight lanes of AVX2 with FMA. The including file enables the
- * instruction set.
+ * The vector verbs of simd/scalar.h in eight lanes of AVX2 with FMA and F16C. The including file
+ * enables the instruction set.
  */
 #ifndef QK_SIMD_AVX2_H
 #define QK_SIMD_AVX2_H
@@ -91,6 +91,43 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
         memcpy(target, flags, VEC_LANES);
 }
 
+QK_INLINE Vec vec_load_bytes(const uint8_t *source)
+{
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)source));
+}
+
+QK_INLINE __m128i avx2_halves(Vec value)
+{
+    return _mm_packus_epi32(_mm256_castsi256_si128(value), _mm256_extracti128_si256(value, 1));
+}
+
+QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
+{
+    __m128i halves = avx2_halves(value);
+    _mm_storel_epi64((__m128i *)target, _mm_packus_epi16(halves, halves));
+}
+
+QK_INLINE Vec vec_load_halves(const uint16_t *source)
+{
+    return _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)source));
+}
+
+QK_INLINE void vec_store_halves(uint16_t *target, Vec value)
+{
+    _mm_storeu_si128((__m128i *)target, avx2_halves(value));
+}
+
+QK_INLINE Vec vec_load_float16(const uint16_t *source)
+{
+    return _mm256_castps_si256(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)source)));
+}
+
+QK_INLINE void vec_store_float16(uint16_t *target, Vec value)
+{
+    _mm_storeu_si128((__m128i *)target,
+                     _mm256_cvtps_ph(_mm256_castsi256_ps(value), _MM_FROUND_TO_NEAREST_INT));
+}
+
 QK_INLINE Vec vec_and(Vec a, Vec b)
 {
     return _mm256_and_si256(a, b);
@@ -171,6 +208,31 @@ QK_INLINE Vec vec_min_signed(Vec a, Vec b)
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return _mm256_max_epu32(a, b);
+}
+
+QK_INLINE Vec vec_max_signed(Vec a, Vec b)
+{
+    return _mm256_max_epi32(a, b);
+}
+
+/* In each half, the maxima of the two pairs of `a`, and then of `b`. */
+QK_INLINE Vec avx2_max_of_pairs(Vec a, Vec b)
+{
+    __m256 first = _mm256_castsi256_ps(a), second = _mm256_castsi256_ps(b);
+    return vec_max(_mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88)),
+                   _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0xdd)));
+}
+
+QK_INLINE Vec avx2_max_of_halves(const Vec four[4])
+{
+    return avx2_max_of_pairs(avx2_max_of_pairs(four[0], four[1]),
+                             avx2_max_of_pairs(four[2], four[3]));
+}
+
+QK_INLINE Vec vec_max_of_each(const Vec vectors[VEC_LANES])
+{
+    Vec low = avx2_max_of_halves(vectors), high = avx2_max_of_halves(vectors + 4);
+    return vec_max(_mm256_blend_epi32(low, high, 0xf0), _mm256_permute2x128_si256(low, high, 0x21));
 }
 
 QK_INLINE uint32_t vec_max_of_lanes(Vec a)
@@ -261,7 +323,12 @@ QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
 {
     if (size == 1)
         return vec_splat(table[0]);
-    if (size <= 8)
+    if (size <= 4)
+        return _mm256_castps_si256(
+            _mm256_permutevar_ps(_mm256_castsi256_ps(_mm256_broadcastsi128_si256(
+                                     _mm_loadu_si128((const __m128i *)table))),
+                                 index));
+    if (size == 8)
         return avx2_lookup_8(table, index);
     if (size == 16)
         return avx2_lookup_16(table, index);

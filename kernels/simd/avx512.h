@@ -71,6 +71,37 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
         _mm_storeu_si128((__m128i *)target, flags);
 }
 
+QK_INLINE Vec vec_load_bytes(const uint8_t *source)
+{
+    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)source));
+}
+
+QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
+{
+    _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(value));
+}
+
+QK_INLINE Vec vec_load_halves(const uint16_t *source)
+{
+    return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)source));
+}
+
+QK_INLINE void vec_store_halves(uint16_t *target, Vec value)
+{
+    _mm256_storeu_si256((__m256i *)target, _mm512_cvtepi32_epi16(value));
+}
+
+QK_INLINE Vec vec_load_float16(const uint16_t *source)
+{
+    return avx512_bits(_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)source)));
+}
+
+QK_INLINE void vec_store_float16(uint16_t *target, Vec value)
+{
+    _mm256_storeu_si256((__m256i *)target,
+                        _mm512_cvtps_ph(avx512_floats(value), _MM_FROUND_TO_NEAREST_INT));
+}
+
 QK_INLINE Vec vec_and(Vec a, Vec b)
 {
     return (Vec)((Lanes)a & (Lanes)b);
@@ -150,6 +181,32 @@ QK_INLINE Vec vec_min_signed(Vec a, Vec b)
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return _mm512_max_epu32(a, b);
+}
+
+QK_INLINE Vec vec_max_signed(Vec a, Vec b)
+{
+    return _mm512_max_epi32(a, b);
+}
+
+/* The maxima of the pairs of `a`, and then of `b`. */
+QK_INLINE Vec avx512_max_of_pairs(Vec a, Vec b)
+{
+    Vec even = vec_add(vec_count_from(0), vec_count_from(0));
+    return vec_max(_mm512_permutex2var_epi32(a, even, b),
+                   _mm512_permutex2var_epi32(a, vec_add(even, vec_splat(1)), b));
+}
+
+QK_INLINE Vec avx512_max_of_fours(const Vec four[4])
+{
+    return avx512_max_of_pairs(avx512_max_of_pairs(four[0], four[1]),
+                               avx512_max_of_pairs(four[2], four[3]));
+}
+
+QK_INLINE Vec vec_max_of_each(const Vec vectors[VEC_LANES])
+{
+    Vec quarters[4] = {avx512_max_of_fours(vectors), avx512_max_of_fours(vectors + 4),
+                       avx512_max_of_fours(vectors + 8), avx512_max_of_fours(vectors + 12)};
+    return avx512_max_of_fours(quarters);
 }
 
 QK_INLINE uint32_t vec_max_of_lanes(Vec a)

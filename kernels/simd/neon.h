@@ -61,6 +61,40 @@ QK_INLINE void vec_store_flags(uint8_t *target, size_t available, Vec a, Vec b)
     memcpy(target, &bytes, available < VEC_LANES ? available : VEC_LANES);
 }
 
+QK_INLINE Vec vec_load_bytes(const uint8_t *source)
+{
+    uint32_t bytes;
+    memcpy(&bytes, source, sizeof bytes);
+    return vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(vdup_n_u32(bytes)))));
+}
+
+QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
+{
+    uint16x4_t halves = vmovn_u32(value);
+    uint8x8_t bytes = vmovn_u16(vcombine_u16(halves, halves));
+    memcpy(target, &bytes, VEC_LANES);
+}
+
+QK_INLINE Vec vec_load_halves(const uint16_t *source)
+{
+    return vmovl_u16(vld1_u16(source));
+}
+
+QK_INLINE void vec_store_halves(uint16_t *target, Vec value)
+{
+    vst1_u16(target, vmovn_u32(value));
+}
+
+QK_INLINE Vec vec_load_float16(const uint16_t *source)
+{
+    return neon_bits(vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(source))));
+}
+
+QK_INLINE void vec_store_float16(uint16_t *target, Vec value)
+{
+    vst1_u16(target, vreinterpret_u16_f16(vcvt_f16_f32(neon_floats(value))));
+}
+
 QK_INLINE Vec vec_and(Vec a, Vec b)
 {
     return vandq_u32(a, b);
@@ -139,6 +173,16 @@ QK_INLINE Vec vec_min_signed(Vec a, Vec b)
 QK_INLINE Vec vec_max(Vec a, Vec b)
 {
     return vmaxq_u32(a, b);
+}
+
+QK_INLINE Vec vec_max_signed(Vec a, Vec b)
+{
+    return vreinterpretq_u32_s32(vmaxq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)));
+}
+
+QK_INLINE Vec vec_max_of_each(const Vec vectors[VEC_LANES])
+{
+    return vpmaxq_u32(vpmaxq_u32(vectors[0], vectors[1]), vpmaxq_u32(vectors[2], vectors[3]));
 }
 
 QK_INLINE uint32_t vec_max_of_lanes(Vec a)
