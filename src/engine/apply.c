@@ -42,6 +42,19 @@ void edit_note(Edit *edit, const char *format, ...)
 
 /* ---- Planning ---- */
 
+/* By name, or by way of a wrapper. */
+static bool is_requested(const Resolver *resolver, const Build *build)
+{
+    Builds chosen = resolver_chosen(resolver);
+    FOR_EACH (const Wish, wish, resolver->requested) {
+        const Build *named = builds_find(chosen, wish->spec.name);
+        if (named == build ||
+            builds_find(builds_wrapped_by(resolver->context->arena, chosen, named), build->name))
+            return true;
+    }
+    return false;
+}
+
 /* Of a build that stays without having been picked again. */
 static void kept_note(Edit *edit, const Build *build)
 {
@@ -52,8 +65,8 @@ static void kept_note(Edit *edit, const Build *build)
         edit_note(edit, "%s no longer fits: it %s; `qpkg %s %s` picks again",
                   build_title(arena, build), mismatch.reason,
                   build->registry ? "upgrade" : "install", build->name);
-    else if (build->registry && wishes_find(resolver->requested, build->name) &&
-             backend_leaves_gpu_idle(arena, &resolver->input, build))
+    else if (build->registry && backend_leaves_gpu_idle(arena, &resolver->input, build) &&
+             is_requested(resolver, build))
         edit_note(edit, "%s does not use the GPU; `qpkg upgrade %s` looks for a CUDA build",
                   build_title(arena, build), build->name);
 }

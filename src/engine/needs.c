@@ -193,13 +193,23 @@ static bool wish_make(Arena *arena, const Generation *current, Need *need, Wish 
     return range_parse(arena, need->range, &wish->spec.range, err);
 }
 
+static bool still_serves(const Resolver *resolver, const Build *build, Backend backend)
+{
+    return !backend_differs(backend, build) &&
+           !backend_fit_check(resolver->context->arena, &resolver->input, build).fact;
+}
+
 static bool can_stay(const Resolver *resolver, const Build *build, const Wish *wish)
 {
     const Context *context = resolver->context;
-    return build && !context->host_file && context->host_settings.count == 0 &&
-           range_contains(&wish->spec.range, &build->version) &&
-           !backend_differs(wish->backend, build) &&
-           !backend_fit_check(context->arena, &resolver->input, build).fact;
+    if (!build || context->host_file || context->host_settings.count)
+        return false;
+    Builds wrapped = builds_wrapped_by(context->arena, resolver->current.builds, build);
+    FOR_EACH (BuildRef, other, wrapped)
+        if (!still_serves(resolver, *other, wish->backend))
+            return false;
+    return range_contains(&wish->spec.range, &build->version) &&
+           still_serves(resolver, build, wish->backend);
 }
 
 static bool has_only_gpu_code(const Resolver *resolver, const char *name)
@@ -235,6 +245,7 @@ static bool need_try(Context *context, Generation *state, Wish wish, Need *need,
     need->is_to_pick = !can_stay(&resolver, need->installed, &wish);
     if (!need->is_to_pick)
         return true;
+    resolver.backend = wish.backend;
     resolver_add_wishes(&resolver, (Wishes){&wish, 1, 1});
     resolver_reconsider(&resolver, need->name);
     if (resolver_pick(&resolver, &builds, err) && archives_check(&resolver, builds, err)) {

@@ -3,6 +3,7 @@
 #include "engine/carried.h"
 #include "engine/find.h"
 #include "engine/obtain.h"
+#include "engine/owner.h"
 #include "model/library_pin.h"
 #include "probe/probe.h"
 #include "solve/backend.h"
@@ -37,6 +38,16 @@ void resolver_add_wishes(Resolver *resolver, Wishes requested)
 void resolver_reconsider(Resolver *resolver, const char *name)
 {
     solver_candidates(resolver->context->arena, &resolver->input, name)->kept = NULL;
+}
+
+void resolver_reconsider_installed(Resolver *resolver, const Build *build)
+{
+    Context *context = resolver->context;
+    Builds wrapped = builds_wrapped_by(context->arena, resolver->current.builds, build);
+    resolver_reconsider(resolver, build->name);
+    FOR_EACH (BuildRef, other, wrapped)
+        if ((*other)->registry && (!context->only_registry || owner_is_named(context, *other)))
+            resolver_reconsider(resolver, (*other)->name);
 }
 
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds)
@@ -110,7 +121,7 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *all_pass, Er
     return true;
 }
 
-static Builds chosen_builds(const Resolver *resolver)
+Builds resolver_chosen(const Resolver *resolver)
 {
     Builds chosen = {0};
     FOR_EACH (const Decision, decision, resolver->solution.decisions)
@@ -118,25 +129,80 @@ static Builds chosen_builds(const Resolver *resolver)
     return chosen;
 }
 
+static bool is_kept(Resolver *resolver, const Build *build)
+{
+    return build ==
+           solver_candidates(resolver->context->arena, &resolver->input, build->name)->kept;
+}
+
+/* Drops the first backend that an earlier command named for a dependency, and that this one
+ * contradicts. False when there is none. */
+static bool earlier_backend_drop(Resolver *resolver)
+{
+    Builds chosen = resolver_chosen(resolver);
+    FOR_EACH (const Wish, wish, resolver->requested) {
+        Builds needed = builds_needed_by(resolver->context->arena, chosen,
+                                         builds_find(chosen, wish->spec.name));
+        FOR_EACH (Wish, earlier, resolver->input.wishes) {
+            if (resolver->backend != BACKEND_ANY && earlier->backend != BACKEND_ANY &&
+                earlier->backend != resolver->backend && builds_find(needed, earlier->spec.name)) {
+                earlier->backend = BACKEND_ANY;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* Reconsiders the first kept build that a requested wish needs, and that no longer fits or is not
  * of the backend that the command names. False when there is none. */
 static bool stale_reconsider(Resolver *resolver)
 {
     Arena *arena = resolver->context->arena;
-    Builds chosen = chosen_builds(resolver);
+    Builds chosen = resolver_chosen(resolver);
     FOR_EACH (const Wish, wish, resolver->requested) {
         TextList needed = TEXT_LIST(wish->spec.name);
         for (size_t i = 0; i < needed.count; i++) {
             const Build *build = builds_find(chosen, needed.items[i]);
-            bool is_kept = build == solver_candidates(arena, &resolver->input, build->name)->kept;
-            if (is_kept && (backend_differs(wish->backend, build) ||
-                            backend_fit_check(arena, &resolver->input, build).fact)) {
+            if (is_kept(resolver, build) &&
+                (backend_differs(wish->backend, build) ||
+                 backend_fit_check(arena, &resolver->input, build).fact)) {
                 resolver_reconsider(resolver, build->name);
                 return true;
             }
             FOR_EACH (const Spec, spec, build->depends)
                 text_list_add_once(arena, &needed, spec->name);
         }
+    }
+    return false;
+}
+
+/* Bans the first wrapper for which CUDA was asked, and which wraps no CUDA build. What the command
+ * leaves as it is does not count, nor does a CPU build that was asked for. False when there is
+ * none. */
+static bool cpu_wrapper_ban(Resolver *resolver)
+{
+    Arena *arena = resolver->context->arena;
+    Builds chosen = resolver_chosen(resolver);
+    FOR_EACH (const Wish, wish, resolver->input.wishes) {
+        const Build *build = builds_find(chosen, wish->spec.name);
+        if (wish->backend != BACKEND_CUDA || !build_is_wrapper(build))
+            continue;
+        Builds wrapped = builds_wrapped_by(arena, chosen, build);
+        bool is_served = false;
+        bool stays = is_kept(resolver, build) && !wishes_find(resolver->requested, build->name);
+        FOR_EACH (BuildRef, other, wrapped) {
+            is_served = is_served || build_cuda(*other) ||
+                        backend_asked(arena, &resolver->input, (*other)->name) == BACKEND_CPU;
+            stays = stays && is_kept(resolver, *other);
+        }
+        if (is_served || stays)
+            continue;
+        LIST_PUSH(arena, &resolver->input.banned,
+                  (Rejection){build, "backend",
+                              .reason = "depends on no CUDA build; you asked for CUDA"});
+        resolver_reconsider(resolver, build->name);
+        return true;
     }
     return false;
 }
@@ -153,7 +219,8 @@ bool resolver_run(Resolver *resolver, Error *err)
                 return false;
             break;
         case SOLVED:
-            if (stale_reconsider(resolver))
+            if (earlier_backend_drop(resolver) || stale_reconsider(resolver) ||
+                cpu_wrapper_ban(resolver))
                 break; /* and solve again */
             if (!symbols_check(resolver, &passed, &is_done, err))
                 return false;
@@ -198,6 +265,6 @@ bool resolver_pick(Resolver *resolver, Builds *builds, Error *err)
         resolver_explain(resolver, err);
         return false;
     }
-    *builds = chosen_builds(resolver);
+    *builds = resolver_chosen(resolver);
     return true;
 }

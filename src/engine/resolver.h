@@ -17,6 +17,7 @@ typedef struct {
     SolverInput input;
     LIST(LocalBuild) files;
     Wishes requested;        /* what the command names */
+    Backend backend;         /* what `install` names, which holds for all that `requested` needs */
     TextList movable;        /* the packages that `--registry` may take from their own registry */
     bool has_all_candidates; /* no registry is asked for more */
     /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
@@ -31,10 +32,15 @@ Resolver resolver_make(Context *context, const Generation *current);
 void resolver_add_wishes(Resolver *resolver, Wishes requested);
 /* Stops keeping the package's installed build, so that it is picked again. */
 void resolver_reconsider(Resolver *resolver, const char *name);
+/* The same for an installed build, and for the machine code that it wraps. Of that, a file stays,
+ * and so does what `--registry` does not cover. */
+void resolver_reconsider_installed(Resolver *resolver, const Build *build);
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds);
 
 /* True when `solution` is SOLVED or UNSOLVABLE. */
 bool resolver_run(Resolver *resolver, Error *err);
+/* Those of a SOLVED solution. */
+Builds resolver_chosen(const Resolver *resolver);
 /* The builds, or the reason why there are none as an error. */
 bool resolver_pick(Resolver *resolver, Builds *builds, Error *err);
 /* Why an UNSOLVABLE solution is so. */

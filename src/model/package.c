@@ -138,6 +138,26 @@ Builds builds_needed_by(Arena *arena, Builds builds, const Build *build)
     return needed;
 }
 
+static bool has_machine_code(const Build *build)
+{
+    return requirement_text(build->needs, "arch") || build_cuda(build);
+}
+
+bool build_is_wrapper(const Build *build)
+{
+    return build->depends.count && !has_machine_code(build);
+}
+
+Builds builds_wrapped_by(Arena *arena, Builds builds, const Build *build)
+{
+    Builds needed = build_is_wrapper(build) ? builds_needed_by(arena, builds, build) : (Builds){0};
+    Builds wrapped = {0};
+    FOR_EACH (BuildRef, other, needed)
+        if (has_machine_code(*other))
+            LIST_PUSH(arena, &wrapped, *other);
+    return wrapped;
+}
+
 bool package_file_is_lent(const char *path)
 {
     static const char *const patterns[] = {"lib/*.so", "lib/*.so.*", "lib/*.dylib", "lib/*.dll",

@@ -97,6 +97,10 @@ const Build *builds_find_archive(Builds builds, const Build *build);
 void builds_sort(Builds *builds);
 /* Those of `builds` that it depends on, directly or not, the nearest first. */
 Builds builds_needed_by(Arena *arena, Builds builds, const Build *build);
+/* A wrapper has dependencies and no machine code, so the choice of CPU or GPU falls on those. */
+bool build_is_wrapper(const Build *build);
+/* Those of `builds` that have the machine code of a wrapper. None for any other build. */
+Builds builds_wrapped_by(Arena *arena, Builds builds, const Build *build);
 
 typedef struct {
     const char *path;

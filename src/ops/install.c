@@ -64,13 +64,14 @@ static bool install_edit(const ChangeRequest *request, Edit *edit, Error *err)
                                   wish.spec.name);
         const Build *installed = builds_find(resolver->current.builds, wish.spec.name);
         if (installed && must_pick_again(context, installed))
-            resolver_reconsider(resolver, wish.spec.name);
+            resolver_reconsider_installed(resolver, installed);
         LIST_PUSH(context->arena, &requested, wish);
     }
     if (request->signer && resolver->files.count == 0) {
         error_set(err, ERROR_USAGE, "`--signer` checks only a FILE.qpkg, and none is given");
         return fail_with_hint(err, "leave it out: a registry's own keys vouch for its packages");
     }
+    resolver->backend = request->backend;
     resolver_add_wishes(resolver, requested);
     return true;
 }

@@ -19,7 +19,7 @@ static void build_reconsider(Edit *edit, const Build *build)
     if (wish && wish->spec.range.clauses.count)
         edit_note(edit, "you asked for %s; `qpkg install %s` lifts that limit",
                   spec_text(resolver->context->arena, &wish->spec), build->name);
-    resolver_reconsider(resolver, build->name);
+    resolver_reconsider_installed(resolver, build);
 }
 
 static bool upgrade_edit(const ChangeRequest *request, Edit *edit, Error *err)

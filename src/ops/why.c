@@ -44,6 +44,11 @@ bool op_why(Context *context, const WhyOptions *options, Decision *decision, Err
         TextList notes = explain_choice(arena, &resolver.input, decision);
         FOR_EACH (Text, note, notes)
             event_emit(&context->events, EVENT_NOTE, "%s", *note);
+        Builds wrapped = builds_wrapped_by(arena, resolver_chosen(&resolver), decision->chosen);
+        FOR_EACH (BuildRef, build, wrapped)
+            event_emit(&context->events, EVENT_NOTE,
+                       "its machine code comes from %s; see `qpkg why %s`",
+                       build_title(arena, *build), (*build)->name);
         return true;
     }
     if (text_equal(solution->dead_end->name, wish.spec.name))

@@ -61,7 +61,7 @@ Backend backend_asked(Arena *arena, const SolverInput *input, const char *name)
 
 bool backend_differs(Backend backend, const Build *build)
 {
-    return backend == (build_cuda(build) ? BACKEND_CPU : BACKEND_CUDA);
+    return !build_is_wrapper(build) && backend == (build_cuda(build) ? BACKEND_CPU : BACKEND_CUDA);
 }
 
 Mismatch backend_fit_check(Arena *arena, const SolverInput *input, const Build *build)

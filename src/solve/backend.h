@@ -6,7 +6,8 @@
 
 /* That of the package's own wish, or else of the first wish that may come to need it. */
 Backend backend_asked(Arena *arena, const SolverInput *input, const char *name);
-/* Whether a CUDA build was asked for and it is a CPU build, or the other way round. */
+/* Whether a CUDA build was asked for and it is a CPU build, or the other way round. A wrapper is
+ * neither. */
 bool backend_differs(Backend backend, const Build *build);
 
 /* fit_check for one build of the input, which counts on a GPU where CUDA was asked for. */

@@ -3,6 +3,7 @@
 #include "model/gpu.h"
 #include "model/library_pin.h"
 #include "model/normalise.h"
+#include "solve/backend.h"
 #include "solve/gpu_cover.h"
 #include "solve/rank.h"
 
@@ -333,14 +334,24 @@ static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision 
                        remedy_text ? "; " : "", remedy_text ? remedy_text : "");
 }
 
+/* A wrapper does, unless it stands in for a CUDA build of its own version. */
+static bool leaves_gpu_to_others(const Decision *decision)
+{
+    FOR_EACH (const Rejection, rejection, decision->rejected)
+        if (build_cuda(rejection->build) &&
+            version_compare(&rejection->build->version, &decision->chosen->version) >= 0)
+            return false;
+    return build_is_wrapper(decision->chosen);
+}
+
 TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *decision)
 {
     const Build *chosen = decision->chosen;
     const Wish *wish = wishes_find(input->wishes, chosen->name);
-    bool is_as_asked = wish && wish->backend == BACKEND_CPU;
+    bool is_as_asked = backend_asked(arena, input, chosen->name) == BACKEND_CPU;
     const char *const possible[] = {
         newer_version_note(arena, wish, decision),
-        is_as_asked || rank_uses_gpu(input->host, chosen)
+        is_as_asked || rank_uses_gpu(input->host, chosen) || leaves_gpu_to_others(decision)
             ? NULL
             : idle_gpu_note(arena, input->host, decision),
         chosen->yanked

@@ -97,11 +97,26 @@ static int compare_scores(const void *a, const void *b)
     return -deciding_criterion(a, b).lead;
 }
 
+/* A package may have moved its GPU code into a dependency, so its older CUDA builds must not
+ * outrank a wrapper. */
+static void wrappers_raise(Score *scores, size_t count)
+{
+    const Version *oldest = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (scores[i].uses_gpu &&
+            (!oldest || version_compare(&scores[i].build->version, oldest) < 0))
+            oldest = &scores[i].build->version;
+    for (size_t i = 0; oldest && i < count; i++)
+        if (build_is_wrapper(scores[i].build))
+            scores[i].uses_gpu = version_compare(&scores[i].build->version, oldest) > 0;
+}
+
 Builds rank_sorted(Arena *arena, const Host *host, Builds builds)
 {
     Score *scores = arena_alloc(arena, builds.count, sizeof *scores);
     for (size_t i = 0; i < builds.count; i++)
         scores[i] = score_of(host, builds.items[i]);
+    wrappers_raise(scores, builds.count);
     arena_sort(scores, builds.count, sizeof *scores, compare_scores);
     Builds sorted = {0};
     for (size_t i = 0; i < builds.count; i++)
@@ -111,6 +126,7 @@ Builds rank_sorted(Arena *arena, const Host *host, Builds builds)
 
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)
 {
-    Score a = score_of(host, winner), b = score_of(host, loser);
-    return deciding_criterion(&a, &b).advantage;
+    Score scores[] = {score_of(host, winner), score_of(host, loser)};
+    wrappers_raise(scores, COUNT_OF(scores));
+    return deciding_criterion(&scores[0], &scores[1]).advantage;
 }

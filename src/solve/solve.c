@@ -108,7 +108,8 @@ static PackageFilter filter_make(const Solver *solver, const Candidates *package
     filter.cache = arena_alloc(solver->arena, filter.cache_size, sizeof(CachedFit));
     filter.checker.gpu_promised = filter.backend == BACKEND_CUDA;
     FOR_EACH (BuildRef, build, package->builds)
-        filter.has_backend = filter.has_backend || !backend_differs(filter.backend, *build);
+        filter.has_backend =
+            filter.has_backend || (build_cuda(*build) != NULL) == (filter.backend == BACKEND_CUDA);
     return filter;
 }
 
