@@ -84,7 +84,7 @@ jobs:
         run: |
           python -m venv 'Jürgen 测试'
           export PATH="$PWD/Jürgen 测试/Scripts:$PATH"
-          python -m pip install dist/*-win_amd64.whl torch==2.1.0 'numpy<2' qtorch
+          python -m pip install dist/qpkg-*-win_amd64.whl torch==2.1.0 'numpy<2' qtorch
           qpkg --version
           python -m qpkg install qtorch-kernels
           python -m qpkg doctor

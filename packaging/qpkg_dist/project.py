@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -21,9 +22,13 @@ def version() -> str:
     return found[1]
 
 
+def settings() -> Any:
+    return tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+
+
 def metadata(licenses: list[str]) -> bytes:
     """The core metadata of a wheel or a source distribution that has those licence files."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    project = settings()
     fields = [
         ("Metadata-Version", "2.4"),
         ("Name", project["name"]),

@@ -36,7 +36,7 @@ def _description(platforms: list[str]) -> File:
     return File("".join(f"{line}\n" for line in lines).encode())
 
 
-def _record(tree: Tree, own_path: str) -> File:
+def record(tree: Tree, own_path: str) -> File:
     lines = []
     for path, file in tree.items():
         digest = base64.urlsafe_b64encode(hashlib.sha256(file.contents).digest()).rstrip(b"=")
@@ -56,7 +56,7 @@ def write_wheel(installed: Tree, platforms: list[str], folder: Path) -> Path:
     tree.update(moved(licenses, "", f"{info}/licenses/"))
     tree[f"{info}/METADATA"] = File(project.metadata(list(licenses)))
     tree[f"{info}/WHEEL"] = _description(platforms)
-    tree[f"{info}/RECORD"] = _record(tree, f"{info}/RECORD")
+    tree[f"{info}/RECORD"] = record(tree, f"{info}/RECORD")
     path = folder / f"{stem}-py3-none-{'.'.join(platforms)}.whl"
     path.write_bytes(as_zip(tree))
     return path

@@ -61,7 +61,8 @@ def test_every_command_has_help_and_the_manual_has_every_command_and_option(new_
 def test_quiet_keeps_warnings_and_data_goes_to_stdout_alone(new_user):
     result = new_user.qpkg("-q", "install", "qtorch-kernels")
     assert result.stdout == "" and re.fullmatch(r"warning: [^\n]*\n", result.stderr)
-    assert new_user.qpkg("list").stdout.split()[:2] == ["qtorch-kernels", "1.0.0"]
+    listed = [line.split()[:2] for line in new_user.qpkg("list").stdout.splitlines()]
+    assert listed == [["qkernels", "1.1.0"], ["qtorch-kernels", "1.1.0"]]
     assert "Checking registry `builtin`" in new_user.qpkg("upgrade", "-v").stderr
 
 

@@ -9,12 +9,18 @@ def found(user, *words):
     return [package["name"] for package in user.json("search", *words)]
 
 
-@pytest.mark.parametrize("word", ["qkernels", "fp8", "posit", "QPyTorch"])
-def test_the_built_in_kernels_are_found_by_what_people_call_them(new_user, word):
-    assert "qtorch-kernels" in found(new_user, word)
+@pytest.mark.parametrize(
+    ("word", "package"),
+    [
+        *((word, "qtorch-kernels") for word in ("fp8", "posit", "QPyTorch")),
+        *((word, "qkernels") for word in ("mxfp4", "NVFP4", "nf4", "int4")),
+    ],
+)
+def test_the_built_in_kernels_are_found_by_what_people_call_them(new_user, word, package):
+    assert package in found(new_user, word)
     assert "qroll" not in found(new_user, word)
     hint = new_user.refused(3, "install", word).splitlines()[-1]
-    assert hint.startswith("hint: ") and "qtorch-kernels" in hint
+    assert hint.startswith("hint: ") and package in hint
 
 
 @pytest.mark.slow

@@ -155,7 +155,7 @@ def test_one_file_carried_in_serves_every_user_of_a_node_with_no_network(
     (laptop.folder / "node.json").write_text(on_the_node())
     laptop.trust(publisher, url=f"{nginx.https}/kernels", options=["--ca", nginx.certificate])
     narrowing = ("--host", "node.json", "--package", "qtorch-kernels")
-    assert laptop.json("mirror", "main", "kernels.tar", *narrowing)["archives"] == 1
+    assert laptop.json("mirror", "main", "kernels.tar", *narrowing)["archives"] == 2
     assert (
         on_the_node(laptop.folder / "kernels.tar", publisher.fingerprint).splitlines()[-1]
         == "65534 [1.25]"

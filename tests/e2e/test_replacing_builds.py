@@ -73,6 +73,34 @@ def test_cuda_is_refused_for_a_package_that_has_none(user, publisher):
     assert "you asked for CUDA" in user.refused(3, "install", "conv", "--backend", "cuda")
 
 
+def test_cuda_is_refused_for_a_wrapper_of_what_has_none(user, publisher):
+    publisher.release("conv", requires={"arch": "x86_64"})
+    publisher.release("front", depends={"conv": ""})
+    user.qpkg("install", "front")
+    said = user.refused(3, "install", "front", "--backend", "cuda")
+    assert "depends on no CUDA build; you asked for CUDA" in said
+
+
+@pytest.mark.parametrize("options", [(), ("--backend", "cuda")])
+def test_a_package_that_moves_its_gpu_code_into_a_dependency_upgrades(user, publisher, options):
+    gpu = ("--set", "gpus=8.0", "--set", "cuda_driver=12.4")
+    publish_both(publisher, "front", "conv")
+    user.qpkg("install", "front", *options, *gpu)
+    publisher.release("front", "2.0", depends={"conv": ""})
+    assert "use the GPU" not in user.qpkg("upgrade", *gpu).stderr
+    assert installed_builds(user) == {"conv": "cuda12", "front": "any"}
+    assert "2.0 any has a newer version" in user.qpkg("why", "front", *gpu).stdout
+
+
+def test_upgrading_a_wrapper_moves_its_machine_code_and_nothing_else(user, publisher):
+    publisher.release("front", depends={"conv": "", "pure": ""})
+    for version, command in (("1.0", "install"), ("2.0", "upgrade")):
+        conv = publisher.build("conv", version, requires={"arch": "x86_64"})
+        publisher.publish(conv, publisher.build("pure", version))
+        user.qpkg(command, "front")
+    assert user.installed() == {"conv": "2.0", "front": "1.0", "pure": "1.0"}
+
+
 def test_one_demand_that_names_a_pre_release_admits_it_for_all(user, publisher):
     publisher.publish(
         publisher.build("lib", "1.0"),

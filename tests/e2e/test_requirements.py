@@ -160,10 +160,12 @@ def test_a_marker_that_cannot_be_decided_installs_nothing_and_says_so(user):
         ("base --hash=sha256:00", "for pip alone"),
         ("--requirment other.txt", "`--requirment`, on line 1, is not read"),
         ("qtorch==0.3.0", "its kernels are `qpkg install qtorch-kernels`"),
-        ("qkernels", "comes with `qpkg install qtorch-kernels`"),
+        ("fast_conv", "comes with `qpkg install demo`"),
     ],
 )
-def test_what_needs_the_users_attention_is_said(user, text, said):
+def test_what_needs_the_users_attention_is_said(user, publisher, text, said):
+    if text == "fast_conv":
+        publisher.release("demo", files={"fast_conv.py": ""}, provides={"modules": ["fast_conv"]})
     assert said in user.qpkg(*ask(user, text), "--dry-run").stderr
 
 

@@ -26,8 +26,8 @@ ASK = "import which; print(which.kind)"
 @pytest.mark.parametrize("kind", ["debug", "free-threaded"])
 def test_the_kernels_run_as_they_are(user, kind):
     user.make_venv(PYTHONS[kind])
-    (added,) = user.json("install", "qtorch-kernels")["added"]
-    assert added["build"] == "linux-x86_64-cpu"
+    added = user.json("install", "qtorch-kernels")["added"]
+    assert [build["build"] for build in added] == ["linux-x86_64-cpu", "any"]
     user.run(user.python, "-X", "dev", "-W", "error", PROJECT / "recipes/qkernels/test.py")
 
 

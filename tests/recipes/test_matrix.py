@@ -19,7 +19,7 @@ def extension(maintainer, *sources, **keys):
 
 
 def test_plain_c_has_a_cell_for_each_platform_and_python_has_one(maintainer):
-    kernels = PROJECT / "recipes/qtorch-kernels"
+    kernels = PROJECT / "recipes/qkernels"
     assert maintainer.cells(kernels) == [cell["id"] for cell in MATRIX["cells"]]
     plain = maintainer.write_recipe("c", libraries=[LIBRARY], requires={"arch": "aarch64"})
     pure = maintainer.write_recipe("python", folder="pure", name="Pure_Python")

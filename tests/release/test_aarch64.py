@@ -14,7 +14,7 @@ from tests.support.users import User
 pytestmark = pytest.mark.long
 
 BITS = Path(__file__).with_name("kernel_bits.py")
-RECIPE = PROJECT / "recipes/qtorch-kernels/recipe.json"
+RECIPE = PROJECT / "recipes/qkernels/recipe.json"
 
 
 class ArmUser(User):
@@ -40,7 +40,7 @@ def publish_next_version(publisher):
     folder = publisher.folder / "next"
     shutil.copytree(RECIPE.parent, folder / "recipes/next")
     shutil.copytree(PROJECT / "kernels", folder / "kernels")
-    path = write(folder / "recipes/next/recipe.json", json.dumps({**recipe, "version": "99"}))
+    path = write(folder / "recipes/next/recipe.json", json.dumps({**recipe, "version": "1.1.99"}))
     options = ("--cell", "linux-aarch64-cpu", "--prefix", "none", "--sign", publisher.key)
     built = publisher.json("build", path, *options, QPKG_TOOLCHAINS=CACHE / "toolchains")
     publisher.publish(built["path"])
@@ -56,13 +56,13 @@ def test_the_whole_path_of_a_user(arm_user, publisher, nginx):
     arm_user.variables["SSL_CERT_FILE"] = nginx.certificate
     arm_user.trust(publisher, url=f"{nginx.https}/kernels")
 
-    assert "(linux-aarch64-cpu, revision 2)" in arm_user.qpkg("install", "qtorch-kernels").stderr
+    assert "(linux-aarch64-cpu, revision 1)" in arm_user.qpkg("install", "qtorch-kernels").stderr
     assert any("/archives/" in path for path in nginx.requests())
     assert arm_user.run_python("-c", ROUND_SOME_NUMBERS).stdout.strip() == ROUNDED
 
     publish_next_version(publisher)
-    arm_user.qpkg("upgrade")
-    assert arm_user.installed() == {"qtorch-kernels": "99"}
+    arm_user.qpkg("upgrade", "qtorch-kernels")
+    assert arm_user.installed() == {"qkernels": "1.1.99", "qtorch-kernels": "1.1.0"}
     assert arm_user.run_python("-c", ROUND_SOME_NUMBERS).stdout.strip() == ROUNDED
 
     arm_user.qpkg("remove", "qtorch-kernels")

@@ -44,7 +44,7 @@ def test_the_loose_archives_are_signed_and_are_those_of_every_client(unpacked, t
 
 
 def test_the_built_in_registry_has_every_cell(user):
-    answer = user.json("why", "qtorch-kernels")
+    answer = user.json("why", "qkernels")
     assert {build["build"] for build in [answer["chosen"], *answer["rejected"]]} == CELLS
 
 

@@ -19,7 +19,7 @@ from tests.support.users import User
 
 pytestmark = pytest.mark.long
 
-WHEEL = "*manylinux*x86_64.whl"
+WHEEL = "qpkg-*manylinux*x86_64.whl"
 
 
 def pip(user, *arguments, **variables):

@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from tests.release.artifacts import ROUND_SOME_NUMBERS, ROUNDED, artifact
+from tests.support.paths import DIST
+from tests.support.plain_wheels import USE_IT, write_library
 from tests.support.wine import WindowsUser, WineMachine
 
 pytestmark = pytest.mark.long
@@ -37,9 +39,19 @@ def test_from_the_zip(user, backend):
     assert user.evaluate(ROUND_SOME_NUMBERS) == ROUNDED
 
 
-def test_from_the_wheel(user, machine):
-    pip = next(machine.python.parent.glob("Lib/ensurepip/_bundled/pip-*.whl")) / "pip"
-    user.run(user.python, pip, "install", "--no-index", artifact("*-win_amd64.whl"))
+@pytest.fixture
+def pip(machine):
+    return next(machine.python.parent.glob("Lib/ensurepip/_bundled/pip-*.whl")) / "pip"
+
+
+def test_a_library_gets_the_plain_wheel_of_qkernels(user, pip):
+    library = write_library(user.folder)
+    user.run(user.python, pip, "install", "--no-index", "--find-links", DIST, library)
+    assert user.evaluate(USE_IT) == "1.25"
+
+
+def test_from_the_wheel(user, machine, pip):
+    user.run(user.python, pip, "install", "--no-index", artifact("qpkg-*-win_amd64.whl"))
     command = user.venv / "Scripts/qpkg.exe"
     user.run(command, "install", "qtorch-kernels")
     assert user.evaluate(ROUND_SOME_NUMBERS) == ROUNDED

@@ -62,7 +62,7 @@ def linux(tmp_path):
 @pytest.mark.parametrize("python", ["python311", "python314t"])
 def test_the_kernels_give_the_same_bits_as_on_linux(bare_user, linux, python, request):
     bare_user.make_venv(request.getfixturevalue(python))
-    assert "(windows-x86_64-cpu, revision 2)" in bare_user.qpkg("install", "qtorch-kernels").stderr
+    assert "(windows-x86_64-cpu, revision 1)" in bare_user.qpkg("install", "qtorch-kernels").stderr
     expected = linux.evaluate(EVERY_FAMILY).split()
     assert len(set(expected[:-1])) == 10
     has_lock = "import sys; print(getattr(sys, '_is_gil_enabled', lambda: True)())"
