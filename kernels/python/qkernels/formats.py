@@ -1,57 +1,106 @@
-"""The number formats, as immutable values. Each is checked when it is made."""
+"""The formats that store no scale, as immutable values. Each is checked when it is made.
+
+The checks are plain Python, which torch.compile can follow where a compiled function makes a format.
+"""
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
 import math
 import operator
 from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Literal, Mapping, Sequence, Union
+from typing import Any, Iterable, Literal, Sequence
 
-from . import library
-from .kernel import Arrays, Kernel, run
-
-_SPECIALS = {"ieee": 0, "nan": library.FLOAT_ONE_NAN, "none": library.FLOAT_ALL_FINITE}
+FLOAT32_MAX = math.ldexp(2**24 - 1, 104)
 
 
-def _width(value: int) -> int:
-    """Whatever does not fit the library's integers is out of range as well."""
-    return max(-(2**31), min(operator.index(value), 2**31 - 1))
+class Format:
+    """What every format is. `text` describes it in full, to operators and in saved files."""
+
+    text: str
+
+    def _settle(self, name: str, **fields: Any) -> None:
+        """Stores the checked fields, each in its one spelling."""
+        words = []
+        for key, value in fields.items():
+            object.__setattr__(self, key, value)
+            words.append(value.text if isinstance(value, Format) else f"{value!r}")
+        object.__setattr__(self, "text", f"{name}({', '.join(words)})")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "text"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """What is loaded is checked as what is made."""
+        self.__init__(**state)  # type: ignore[misc]
 
 
-def _check(format: Format, valid: str) -> None:
-    """The library knows the limits, and checks them even on an empty array."""
-    run(kernel_of(format), Arrays(0, 0, [0], None), None, 1, valid)
+def in_range(value: int, low: int, high: int, valid: str) -> int:
+    number = int(operator.index(value))
+    if not low <= number <= high:
+        raise ValueError(f"invalid format: {valid}")
+    return number
+
+
+def to_float32s(numbers: Iterable[float]) -> list[float]:
+    """Rounds as C does, but that zero has no sign and whatever is not finite is infinity."""
+    rounded = []
+    for number in numbers:
+        if -(2.0**128) < number < 2.0**128:
+            step = 2.0 ** (max(math.frexp(number)[1], -125) - 24)
+            nearest = round(float(number) / step) * step
+            rounded.append(nearest if abs(nearest) <= FLOAT32_MAX else math.inf)
+        else:
+            rounded.append(math.inf)
+    return rounded
 
 
 @dataclass(frozen=True)
-class Float:
+class Float(Format):
     """A binary float with IEEE 754's bias and subnormals.
 
     `specials` says what the top exponent holds, and so what overflow gives: infinities and NaNs
     ("ieee"; infinity), numbers and one NaN ("nan"; NaN), or only numbers ("none"; the largest).
+    "fnuz" has one more bias, only numbers there, and NaN in place of -0, which overflow gives.
     With `saturate`, overflow and infinity always give the largest value.
     """
 
     exponent_bits: int
     mantissa_bits: int
-    specials: Literal["ieee", "nan", "none"] = "ieee"
+    specials: Literal["ieee", "nan", "none", "fnuz"] = "ieee"
     saturate: bool = False
 
     def __post_init__(self) -> None:
-        if self.specials not in _SPECIALS:
-            raise ValueError(f"specials must be 'ieee', 'nan' or 'none', not {self.specials!r}")
+        if self.specials not in ("ieee", "nan", "none", "fnuz"):
+            raise ValueError(
+                f"specials must be 'ieee', 'nan', 'none' or 'fnuz', not {self.specials!r}"
+            )
         most = 8 if self.specials == "ieee" else 7
-        _check(self, f"exponent_bits must be 2 to {most}, and mantissa_bits 0 to 23")
+        valid = f"exponent_bits must be 2 to {most}, and mantissa_bits 0 to 23"
+        self._settle(
+            "Float",
+            exponent_bits=in_range(self.exponent_bits, 2, most, valid),
+            mantissa_bits=in_range(self.mantissa_bits, 0, 23, valid),
+            specials=str(self.specials),
+            saturate=bool(self.saturate),
+        )
 
     def saturating(self) -> Float:
+        """The same values, with `saturate`."""
         return dataclasses.replace(self, saturate=True)
+
+    @property
+    def max(self) -> float:
+        """The largest finite value."""
+        steps = 2**self.mantissa_bits
+        # Counted from the start of the exponent that is the last to hold numbers in IEEE 754.
+        codes = {"ieee": steps, "fnuz": steps, "nan": 2 * steps - 1, "none": 2 * steps}
+        exponent, mantissa = divmod(codes[self.specials] - 1, steps)
+        return math.ldexp(1 + mantissa / steps, 2 ** (self.exponent_bits - 1) - 1 + exponent)
 
 
 @dataclass(frozen=True)
-class Fixed:
+class Fixed(Format):
     """Two's complement with a step of 2**-fraction_bits. It saturates.
 
     `symmetric` leaves out the most negative code.
@@ -62,15 +111,27 @@ class Fixed:
     symmetric: bool = False
 
     def __post_init__(self) -> None:
-        _check(
-            self,
+        valid = (
             "word_bits must be 1 to 128, fraction_bits -126 to 126, "
-            "and word_bits - fraction_bits at most 128",
+            "and word_bits - fraction_bits at most 128"
         )
+        fraction_bits = in_range(self.fraction_bits, -126, 126, valid)
+        self._settle(
+            "Fixed",
+            word_bits=in_range(self.word_bits, 1, min(128, 128 + fraction_bits), valid),
+            fraction_bits=fraction_bits,
+            symmetric=bool(self.symmetric),
+        )
+
+    @property
+    def max(self) -> float:
+        """The largest value that is a float32."""
+        precision = min(self.word_bits - 1, 24)
+        return math.ldexp(2**precision - 1, self.word_bits - 1 - precision - self.fraction_bits)
 
 
 @dataclass(frozen=True)
-class Block:
+class Block(Format):
     """Signed integers that share the exponent of their block's largest magnitude.
 
     There is a block for each index along `axis`, or else the whole array is one.
@@ -80,24 +141,38 @@ class Block:
     axis: int | None = None
 
     def __post_init__(self) -> None:
-        if self.axis is not None:
-            object.__setattr__(self, "axis", operator.index(self.axis))
-        _check(self, "word_bits must be 2 to 24")
+        word_bits = in_range(self.word_bits, 2, 24, "word_bits must be 2 to 24")
+        self._settle("Block", word_bits=word_bits, axis=to_axis(self.axis))
+
+
+def to_axis(axis: int | None) -> int | None:
+    return None if axis is None else int(operator.index(axis))
 
 
 @dataclass(frozen=True)
-class Posit:
+class Posit(Format):
     """A posit. The 2022 standard has two exponent bits at every size."""
 
     word_bits: int
     exponent_bits: int = 2
 
     def __post_init__(self) -> None:
-        _check(self, "word_bits must be 2 to 16, and exponent_bits 0 to 16")
+        valid = "word_bits must be 2 to 16, and exponent_bits 0 to 16"
+        self._settle(
+            "Posit",
+            word_bits=in_range(self.word_bits, 2, 16, valid),
+            exponent_bits=in_range(self.exponent_bits, 0, 16, valid),
+        )
+
+    @property
+    def max(self) -> float:
+        """The largest value, or infinity where that is beyond a Python float."""
+        exponent = (self.word_bits - 2) << self.exponent_bits
+        return math.ldexp(1, exponent) if exponent < 1024 else math.inf
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Format):
     """These magnitudes, with either sign. A tie goes to the one that is listed first.
 
     Zero stays zero, but nothing else becomes zero unless that is listed.
@@ -106,51 +181,69 @@ class Table:
     magnitudes: Sequence[float]
 
     def __post_init__(self) -> None:
-        narrowed = tuple(ctypes.c_float(magnitude).value + 0.0 for magnitude in self.magnitudes)
-        if not narrowed or not all(0 <= magnitude < math.inf for magnitude in narrowed):
+        magnitudes = tuple(to_float32s(self.magnitudes))
+        if not magnitudes or min(magnitudes) < 0 or math.inf in magnitudes:
             raise ValueError("a table needs magnitudes, each finite as a float32 and not negative")
-        object.__setattr__(self, "magnitudes", narrowed)
+        self._settle("Table", magnitudes=magnitudes)
 
-
-Format = Union[Float, Fixed, Block, Posit, Table]
-
-
-def kernel_of(format: Format) -> Kernel:
-    if isinstance(format, Float):
-        flags = _SPECIALS[format.specials] | library.FLOAT_SATURATE * bool(format.saturate)
-        widths = _width(format.exponent_bits), _width(format.mantissa_bits)
-        return Kernel(library.FAMILY_FLOAT, flags, 0, *widths)
-    if isinstance(format, Fixed):
-        flags = library.FIXED_CLAMP | library.FIXED_SYMMETRIC * bool(format.symmetric)
-        return Kernel(
-            library.FAMILY_FIXED, flags, _width(format.word_bits), 0, _width(format.fraction_bits)
-        )
-    if isinstance(format, Block):
-        return Kernel(library.FAMILY_BLOCK, 0, _width(format.word_bits))
-    if isinstance(format, Posit):
-        return Kernel(
-            library.FAMILY_POSIT, 0, _width(format.word_bits), _width(format.exponent_bits)
-        )
-    entries = (ctypes.c_float * len(format.magnitudes))(*format.magnitudes)
-    return Kernel(library.FAMILY_TABLE, entries=entries)
+    @property
+    def max(self) -> float:
+        """The largest magnitude."""
+        return max(self.magnitudes)
 
 
 FP8_E4M3 = Float(4, 3, "nan")
 FP8_E5M2 = Float(5, 2)
+FP8_E4M3FNUZ = Float(4, 3, "fnuz")
+FP8_E5M2FNUZ = Float(5, 2, "fnuz")
 FP6_E2M3 = Float(2, 3, "none")
 FP6_E3M2 = Float(3, 2, "none")
 FP4_E2M1 = Float(2, 1, "none")
 FLOAT16 = Float(5, 10)
 BFLOAT16 = Float(8, 7)
 
-NAMED_FORMATS: Mapping[str, Float] = MappingProxyType(
-    {
-        "fp8_e4m3": FP8_E4M3,
-        "fp8_e5m2": FP8_E5M2,
-        "fp6_e2m3": FP6_E2M3,
-        "fp6_e3m2": FP6_E3M2,
-        "fp4_e2m1": FP4_E2M1,
-        "float16": FLOAT16,
-        "bfloat16": BFLOAT16,
-    }
-)
+NAMED_FLOATS = {
+    "fp8_e4m3": FP8_E4M3,
+    "fp8_e5m2": FP8_E5M2,
+    "fp8_e4m3fnuz": FP8_E4M3FNUZ,
+    "fp8_e5m2fnuz": FP8_E5M2FNUZ,
+    "fp6_e2m3": FP6_E2M3,
+    "fp6_e3m2": FP6_E3M2,
+    "fp4_e2m1": FP4_E2M1,
+    "float16": FLOAT16,
+    "bfloat16": BFLOAT16,
+}
+# The short names, and those of torch and ml_dtypes, whose float8_e4m3 has infinities.
+_OTHER_NAMES = {
+    FP8_E4M3: "fp8 e4m3 e4m3fn fp8_e4m3fn float8_e4m3fn",
+    FP8_E5M2: "e5m2 float8_e5m2",
+    FP8_E4M3FNUZ: "e4m3fnuz float8_e4m3fnuz",
+    FP8_E5M2FNUZ: "e5m2fnuz float8_e5m2fnuz",
+    FP6_E2M3: "e2m3 float6_e2m3fn",
+    FP6_E3M2: "e3m2 float6_e3m2fn",
+    FP4_E2M1: "fp4 e2m1 float4_e2m1fn float4_e2m1fn_x2",
+    FLOAT16: "fp16 half",
+    BFLOAT16: "bf16",
+    Float(8, 23): "fp32 float32",
+    Float(4, 3): "float8_e4m3",
+    Float(3, 4): "float8_e3m4",
+}
+FLOAT_SPELLINGS = {
+    **NAMED_FLOATS,
+    **{name: format for format, names in _OTHER_NAMES.items() for name in names.split()},
+}
+_AMBIGUOUS = {"fp6": "fp6_e2m3 or fp6_e3m2", "mxfp6": "mxfp6_e2m3 or mxfp6_e3m2"}
+
+
+def spelling_of(format: object) -> str:
+    """A name or a torch dtype, as the tables of names have it."""
+    if isinstance(format, str):
+        name = format.lower()
+        if name in _AMBIGUOUS:
+            raise ValueError(f"{format!r} is ambiguous; say {_AMBIGUOUS[name]}")
+        return name
+    if not hasattr(format, "is_floating_point") or not str(format).startswith("torch."):
+        raise TypeError(
+            f"expected a format, the name of one or a torch dtype, not {type(format).__name__}"
+        )
+    return str(format)[len("torch.") :]

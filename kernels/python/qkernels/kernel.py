@@ -1,45 +1,179 @@
-"""A format as the C library takes it, and the call on raw memory."""
+"""A format as the C library takes it, and the calls on raw memory."""
 
 from __future__ import annotations
 
 import ctypes
+import functools
+import struct
 from math import prod
 from typing import NamedTuple, Sequence
 
 from . import library
+from .formats import Block, Fixed, Float, Format, Posit, Table
+from .layout import Part, group_size_of, parts_of, row_order, split_rows
+from .names import parse_format
+from .scaled_formats import MX, NV, SCALED, Codebook, Grouped
 
-_pack = library.call_packer(
-    "family dialect flags word_bits exponent_bits fraction_bits "
-    "count blocks inner entry_count seed scale input output entries"
+_SPECIALS = {
+    "ieee": 0,
+    "nan": library.FLOAT_ONE_NAN,
+    "none": library.FLOAT_ALL_FINITE,
+    "fnuz": library.FLOAT_UNSIGNED_ZERO,
+}
+_MX_SCALINGS = {
+    "floor": library.SCALING_MX_FLOOR,
+    "even": library.SCALING_MX_EVEN,
+    "rceil": library.SCALING_MX_RCEIL,
+    "ceil": library.SCALING_MX_CEIL,
+}
+_GROUP_SIZES = {None: 0, "row": library.GROUP_ROW, "tensor": library.GROUP_TENSOR}
+TYPES = {
+    "float32": library.TYPE_FLOAT32,
+    "bfloat16": library.TYPE_BFLOAT16,
+    "float16": library.TYPE_FLOAT16,
+    "uint8": library.TYPE_UINT8,
+}
+
+# qk_conversion is its header, and then six qk_tensor: the input, the output and the four parts.
+_pack_header = struct.Struct("IiI4xQP").pack
+_pack_tensor = struct.Struct("PQQi4x").pack
+_NO_TENSOR = _pack_tensor(0, 0, 0, 0)
+_NO_PARTS = 4 * _NO_TENSOR
+_CONVERSION_SIZE = len(_pack_header(0, 0, 0, 0, 0) + 6 * _NO_TENSOR)
+_pack_call = library.call_packer(
+    "family dialect flags word_bits count blocks inner entry_count seed scale input output entries"
 )
 
 
-class Kernel(NamedTuple):
-    family: int
-    flags: int = 0
-    word_bits: int = 0
-    exponent_bits: int = 0
-    fraction_bits: int = 0
-    entries: ctypes.Array[ctypes.c_float] | None = None
+def _describe_element(element: Format | int, description: library.FormatDescription) -> None:
+    if isinstance(element, int):
+        description.family, description.word_bits = library.FAMILY_INTEGER, element
+    elif isinstance(element, Float):
+        description.family = library.FAMILY_FLOAT
+        description.flags = _SPECIALS[element.specials] | library.FLOAT_SATURATE * element.saturate
+        description.exponent_bits = element.exponent_bits
+        description.fraction_bits = element.mantissa_bits
+    elif isinstance(element, Fixed):
+        description.family, description.word_bits = library.FAMILY_FIXED, element.word_bits
+        description.flags = library.FIXED_SYMMETRIC * element.symmetric
+        description.fraction_bits = element.fraction_bits
+    elif isinstance(element, Block):
+        description.family, description.word_bits = library.FAMILY_BLOCK, element.word_bits
+    elif isinstance(element, Posit):
+        description.family, description.word_bits = library.FAMILY_POSIT, element.word_bits
+        description.exponent_bits = element.exponent_bits
+    elif isinstance(element, (Table, Codebook)):
+        entries = element.magnitudes if isinstance(element, Table) else element.values
+        is_table = isinstance(element, Table)
+        description.family = library.FAMILY_TABLE if is_table else library.FAMILY_CODEBOOK
+        description.entry_count = len(entries)
+        description.entries = (ctypes.c_float * len(entries))(*entries)
 
 
-class Arrays(NamedTuple):
-    """Two contiguous float32 arrays, with a block for each index along `axis`."""
+def _describe(format: Format) -> library.FormatDescription:
+    description = library.FormatDescription(ctypes.sizeof(library.FormatDescription))
+    _describe_element(
+        format.element if isinstance(format, (MX, NV, Grouped)) else format, description
+    )
+    size = group_size_of(format)
+    description.group_size = size if isinstance(size, int) else _GROUP_SIZES[size]
+    if isinstance(format, MX):
+        description.scaling = _MX_SCALINGS[format.scale]
+    elif isinstance(format, NV):
+        description.scaling, description.tensor_scale = library.SCALING_NV, format.tensor_scale or 0
+    elif isinstance(format, (Codebook, Grouped)):
+        description.scaling = library.SCALING_FLOAT32
+    if isinstance(format, Grouped) and format.zero_point:
+        description.flags |= library.ZERO_POINTS
+    return description
 
-    source: int
-    target: int
-    shape: Sequence[int]
-    axis: int | None
+
+@functools.lru_cache(maxsize=256)
+def read_format(text: str) -> tuple[Format, library.FormatDescription]:
+    format = parse_format(text)
+    return format, _describe(format)
 
 
-def run(kernel: Kernel, arrays: Arrays, seed: int | None, threads: int, valid: str = "") -> None:
-    """Rounds to nearest without a seed. `valid` words the error for a format out of range."""
-    family, flags, word_bits, exponent_bits, fraction_bits, entries = kernel
-    source, target, shape, axis = arrays
-    count = prod(shape)
-    blocks, inner = (1, 1) if axis is None else (shape[axis], prod(shape[axis + 1 :]))
-    length, table = (0, 0) if entries is None else (len(entries), ctypes.addressof(entries))
-    flags |= 0 if seed is None else library.STOCHASTIC
-    header = family, library.DIALECT_IEEE, flags, word_bits, exponent_bits, fraction_bits
-    call = _pack(*header, count, blocks, inner, length, seed or 0, 1.0, source, target, table)
-    library.run(call, 4 * count, lambda: threads, valid)
+class Slot(NamedTuple):
+    """A part as the library takes it."""
+
+    part: Part
+    size: int  # in bytes
+    rows: int
+    columns: int
+    type: int
+
+
+class Kernel:
+    """All of a call that depends only on the format and on the shape of the values."""
+
+    def __init__(self, text: str, shape: Sequence[int]) -> None:
+        self.format, self.description = read_format(text)
+        self.shape = tuple(map(int, shape))
+        self.is_scaled = isinstance(self.format, SCALED)
+        self.order = row_order(self.format, len(shape))
+        others, self.columns = split_rows(self.format, self.shape)
+        self.rows = prod(others)
+        self.count = self.rows * self.columns
+
+    @functools.cached_property
+    def slots(self) -> list[Slot | None]:
+        return [part and self._slot_of(part) for part in parts_of(self.format, self.shape)]
+
+    def _slot_of(self, part: Part) -> Slot:
+        rows, columns = (self.rows, part.shape[-1]) if part.shape else (1, 1)
+        size = rows * columns * (4 if part.dtype == "float32" else 1)
+        return Slot(part, size, rows, columns, TYPES[part.dtype])
+
+    def quantization(
+        self, source: int, source_type: int, target: int, target_type: int, seed: int | None
+    ) -> bytes:
+        """A qk_conversion between these addresses. It rounds to nearest without a seed."""
+        return (
+            self._header(library.QUANTIZE, seed)
+            + _pack_tensor(source, self.rows, self.columns, source_type)
+            + _pack_tensor(target, self.rows, self.columns, target_type)
+            + _NO_PARTS
+        )
+
+    def encoding(
+        self, source: int, source_type: int, parts: Sequence[int], seed: int | None
+    ) -> bytes:
+        values = _pack_tensor(source, self.rows, self.columns, source_type)
+        return self._header(library.ENCODE, seed) + values + _NO_TENSOR + self._parts(parts)
+
+    def decoding(self, parts: Sequence[int], target: int, target_type: int) -> bytes:
+        values = _pack_tensor(target, self.rows, self.columns, target_type)
+        return self._header(library.DECODE, None) + _NO_TENSOR + values + self._parts(parts)
+
+    def _header(self, operation: int, seed: int | None) -> bytes:
+        flags = 0 if seed is None else library.STOCHASTIC
+        format = ctypes.addressof(self.description)
+        return _pack_header(_CONVERSION_SIZE, operation, flags, seed or 0, format)
+
+    def _parts(self, addresses: Sequence[int]) -> bytes:
+        packed = b""
+        for slot, address in zip(self.slots, addresses):
+            packed += _pack_tensor(address, *slot[2:]) if slot else _NO_TENSOR
+        return packed
+
+    def blocks_in(self, order: Sequence[int]) -> tuple[int, int]:
+        """The count of a Block's blocks, and of the adjacent elements of each, in this order."""
+        if not isinstance(self.format, Block) or self.format.axis is None:
+            return 1, 1
+        lengths = [self.shape[axis] for axis in order]
+        position = order.index(self.format.axis % len(order))
+        return lengths[position], prod(lengths[position + 1 :])
+
+    def float32_call(
+        self, source: int, target: int, order: Sequence[int], seed: int | None, entries: int = 0
+    ) -> bytes:
+        """A qk_call, for what qk_convert lacks: a Block, or a table that lies on a GPU."""
+        given = self.description
+        flags = 0 if seed is None else library.STOCHASTIC
+        header = given.family, library.DIALECT_IEEE, flags, given.word_bits
+        counts = self.count, *self.blocks_in(order), given.entry_count
+        return _pack_call(*header, *counts, seed or 0, 1.0, source, target, entries)
+
+
+kernel_of = functools.lru_cache(maxsize=1024)(Kernel)

@@ -10,19 +10,43 @@ import sys
 from ctypes import c_char_p, c_float, c_int32, c_uint32, c_uint64, c_void_p
 from typing import Callable
 
-OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED = 0, 1, 2, 3
+OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED, INVALID_TENSOR = 0, 1, 2, 3, 4
 DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, DIALECT_IEEE = 1, 2, 754
 ISA_BEST, ISA_PORTABLE, ISA_AVX2, ISA_NEON, ISA_AVX512 = 0, 1, 2, 3, 4
 OPTION_HUGE_PAGES = 1
 FAMILY_FLOAT, FAMILY_FIXED, FAMILY_BLOCK, FAMILY_POSIT = 1, 2, 3, 4
-FAMILY_ACTIVATION, FAMILY_TABLE = 5, 6
+FAMILY_ACTIVATION, FAMILY_TABLE, FAMILY_INTEGER, FAMILY_CODEBOOK = 5, 6, 7, 8
 FIXED_CLAMP, FIXED_SYMMETRIC, STOCHASTIC = 1, 2, 4
-FLOAT_SATURATE, FLOAT_ONE_NAN, FLOAT_ALL_FINITE = 8, 16, 32
+FLOAT_SATURATE, FLOAT_ONE_NAN, FLOAT_ALL_FINITE, FLOAT_UNSIGNED_ZERO = 8, 16, 32, 64
+ZERO_POINTS = 128
 ACTIVATION_SIGMOID, ACTIVATION_TANH, ACTIVATION_TANH_ENHANCED = 1, 2, 3
+SCALING_MX_FLOOR, SCALING_MX_EVEN, SCALING_MX_RCEIL, SCALING_MX_CEIL = 1, 2, 3, 4
+SCALING_NV, SCALING_FLOAT32 = 5, 6
+GROUP_ROW, GROUP_TENSOR = 2**64 - 2, 2**64 - 1
+TYPE_FLOAT32, TYPE_BFLOAT16, TYPE_FLOAT16, TYPE_UINT8 = 1, 2, 3, 4
+QUANTIZE, ENCODE, DECODE = 1, 2, 3
 
 
 class Options(ctypes.Structure):
     _fields_ = (("size", c_uint32), ("isa", c_int32), ("threads", c_uint32), ("flags", c_uint32))
+
+
+class FormatDescription(ctypes.Structure):
+    """qk_format. It keeps alive the array that is assigned to `entries`."""
+
+    _fields_ = (
+        ("size", c_uint32),
+        ("family", c_int32),
+        ("flags", c_uint32),
+        ("word_bits", c_int32),
+        ("exponent_bits", c_int32),
+        ("fraction_bits", c_int32),
+        ("scaling", c_int32),
+        ("tensor_scale", c_float),
+        ("group_size", c_uint64),
+        ("entry_count", c_uint64),
+        ("entries", ctypes.POINTER(c_float)),
+    )
 
 
 _FILE_NAME = {"win32": "qk.dll", "darwin": "libqk.dylib"}.get(sys.platform, "libqk.so")
@@ -71,9 +95,10 @@ _CALL_FIELDS = {
     **dict.fromkeys(["input", "output", "noise", "clamped", "entries", "hints"], "P"),
 }
 _CALL_SIZE = struct.calcsize("".join(_CALL_FIELDS.values()))
-_run = qk.qk_run
-# Keeps the GIL, which another thread would not hand back for far longer than the call takes.
-_run_briefly = ctypes.PyDLL(_PATH).qk_run
+_run, _convert = qk.qk_run, qk.qk_convert
+# These keep the GIL, which another thread would not hand back for far longer than the call takes.
+_briefly = ctypes.PyDLL(_PATH)
+_run_briefly, _convert_briefly = _briefly.qk_run, _briefly.qk_convert
 
 
 def call_packer(fields: str, *first_values: int) -> Callable[..., bytes]:
@@ -96,11 +121,23 @@ def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats:
     if size < _LEAST_LARGE_SIZE:
         status = _run_briefly(call, _ONE_THREAD)
     else:
-        status = _run(
-            call, ctypes.byref(Options(options.size, options.isa, count_threads(), options.flags))
-        )
+        status = _run(call, _options_with(count_threads()))
     if status:
         check_status(status, valid_formats)
+
+
+def convert(conversion: bytes, size: int, count_threads: Callable[[], int]) -> None:
+    """`size` is that of the values as float32, in bytes."""
+    if size < _LEAST_LARGE_SIZE:
+        status = _convert_briefly(conversion, _ONE_THREAD)
+    else:
+        status = _convert(conversion, _options_with(count_threads()))
+    if status:
+        check_status(status)
+
+
+def _options_with(threads: int) -> object:
+    return ctypes.byref(Options(options.size, options.isa, threads, options.flags))
 
 
 def check_status(status: int, valid_formats: str = "") -> None:

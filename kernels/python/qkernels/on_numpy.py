@@ -1,40 +1,148 @@
-"""Rounds numpy arrays."""
+"""Rounds, encodes and decodes numpy arrays."""
 
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Sequence
 
 import numpy
 from numpy.typing import NDArray
 
-from .kernel import Arrays, run
-from .request import Request, order_axes
+from . import library
+from .formats import Block, Format
+from .kernel import TYPES, Kernel, kernel_of
+from .layout import check_parts, inverse_of, memory_order
+
+Array = NDArray[Any]
+_FLOAT32 = numpy.dtype(numpy.float32)
 
 
-def round_array(values: NDArray[Any], request: Request) -> NDArray[numpy.float32]:
-    # numpy has bfloat16 only through other packages, so it is known by name.
-    if values.dtype.char not in "fe" and values.dtype.name != "bfloat16":
+def quantize(
+    values: Array,
+    format: Format,
+    stochastic: bool,
+    seed: int | None,
+    dtype: Any,
+    threads: int | None,
+) -> Array:
+    values, dtype = _to_plain(values), _to_dtype(dtype)
+    kernel = kernel_of(format.text, values.shape)
+    seed = _seed_for(stochastic, seed)
+    if values.flags.c_contiguous or stochastic:
+        order, result = list(range(values.ndim)), numpy.empty(values.shape, dtype)
+    else:
+        order = memory_order(values.strides)
+        result = numpy.empty([values.shape[axis] for axis in order], dtype)
+        result = result.transpose(inverse_of(order))
+    if kernel.is_scaled:
+        order = kernel.order or sorted(order)
+    source, target = values.transpose(order), result.transpose(order)
+    is_block = isinstance(format, Block)
+    source = _to_dense(source, _FLOAT32 if is_block else None)
+    rounded = _writable_for(target, _FLOAT32 if is_block else dtype)
+    source_at, target_at = source.ctypes.data, rounded.ctypes.data
+    if is_block:
+        call = kernel.float32_call(source_at, target_at, order, seed)
+        library.run(call, 4 * kernel.count, lambda: threads or 1)
+    else:
+        types = _type_of(source.dtype), _type_of(dtype)
+        _convert(
+            kernel, kernel.quantization(source_at, types[0], target_at, types[1], seed), threads
+        )
+    if rounded is not target:
+        with numpy.errstate(over="ignore"):
+            target[...] = rounded
+    return result
+
+
+def encode(
+    values: Array, format: Format, stochastic: bool, seed: int | None, threads: int | None
+) -> list[Array]:
+    values = _to_plain(values)
+    kernel = kernel_of(format.text, values.shape)
+    source = _to_dense(values.transpose(kernel.order) if kernel.order else values)
+    parts = [slot and numpy.empty(slot.part.shape, slot.part.dtype) for slot in kernel.slots]
+    seed = _seed_for(stochastic, seed)
+    call = kernel.encoding(source.ctypes.data, _type_of(source.dtype), _addresses(parts), seed)
+    _convert(kernel, call, threads)
+    return [part for part in parts if part is not None]
+
+
+def decode(
+    codes: Array,
+    scales: Array | None,
+    zero_points: Array | None,
+    tensor_scale: Array | None,
+    format: Format,
+    shape: tuple[int, ...],
+    dtype: Any,
+    threads: int | None,
+) -> Array:
+    parts: Sequence[Any] = codes, scales, zero_points, tensor_scale
+    dtype, kernel = _to_dtype(dtype), kernel_of(format.text, shape)
+    for slot, part in zip(kernel.slots, parts):
+        # An array's shape and type can be assigned to.
+        if slot and (part.shape != slot.part.shape or part.dtype != slot.part.dtype):
+            check_parts(format, shape, parts)
+    dense = [None if part is None else _to_dense(part) for part in parts]
+    result = numpy.empty(shape, dtype)
+    target = result.transpose(kernel.order) if kernel.order else result
+    decoded = _writable_for(target, dtype)
+    call = kernel.decoding(_addresses(dense), decoded.ctypes.data, _type_of(dtype))
+    _convert(kernel, call, threads)
+    if decoded is not target:
+        target[...] = decoded
+    return result
+
+
+def _type_of(dtype: numpy.dtype[Any]) -> int:
+    """Zero for a type that holds no values. bfloat16 is another package's, and known by name."""
+    name = dtype.type.__name__
+    return 0 if name == "uint8" else TYPES.get(name, 0)
+
+
+def _to_plain(values: Array) -> Array:
+    if not isinstance(values, numpy.ndarray):
+        raise TypeError(f"expected a torch tensor or a numpy array, not {type(values).__name__}")
+    if not _type_of(values.dtype):
         raise TypeError(f"expected float32, float16 or bfloat16 values, not {values.dtype}")
     if type(values) is not numpy.ndarray and isinstance(values, numpy.ma.MaskedArray):
         raise TypeError("the result would lose the mask of a masked array; pass `values.filled()`")
-    plain = numpy.asarray(values)
-    if request.axis is None and plain.flags.c_contiguous:
-        return _round_in_order(plain, request, None)
-    axes = order_axes(request, plain.strides)
-    return _round_in_order(plain.transpose(axes.order), request, axes.axis).transpose(axes.inverse)
+    return numpy.asarray(values)
 
 
-def _round_in_order(
-    values: NDArray[Any], request: Request, axis: int | None
-) -> NDArray[numpy.float32]:
-    source = values.astype(numpy.float32, order="C", copy=False)
-    if not source.flags.aligned:
-        source = source.copy()
-    result = numpy.empty(source.shape, numpy.float32)
-    seed = request.seed
-    if request.stochastic and seed is None:
-        seed = int.from_bytes(os.urandom(8), "little")
-    arrays = Arrays(source.ctypes.data, result.ctypes.data, source.shape, axis)
-    run(request.kernel, arrays, seed, request.threads or 1)
-    return result
+def _to_dtype(given: Any) -> numpy.dtype[Any]:
+    if given is None:
+        return _FLOAT32
+    valid = "dtype must be numpy's float32 or float16, or ml_dtypes' bfloat16, for an array"
+    try:
+        dtype: numpy.dtype[Any] = numpy.dtype(given)
+    except TypeError:
+        raise TypeError(f"{valid}, not {given!r}") from None
+    if not _type_of(dtype):
+        raise TypeError(f"{valid}, not {dtype}")
+    return dtype if dtype.isnative else dtype.newbyteorder()
+
+
+def _to_dense(array: Array, dtype: numpy.dtype[Any] | None = None) -> Array:
+    """Contiguous, aligned and in this processor's byte order; a copy only where one is needed."""
+    dense = array.astype(array.dtype.type if dtype is None else dtype, order="C", copy=False)
+    return dense if dense.flags.aligned else dense.copy()
+
+
+def _writable_for(target: Array, dtype: numpy.dtype[Any]) -> Array:
+    """`target` itself if the library can write `dtype` to it."""
+    fits = target.flags.c_contiguous and target.dtype == dtype
+    return target if fits else numpy.empty(target.shape, dtype)
+
+
+def _addresses(parts: Sequence[Array | None]) -> list[int]:
+    return [0 if part is None else part.ctypes.data for part in parts]
+
+
+def _seed_for(stochastic: bool, seed: int | None) -> int | None:
+    return int.from_bytes(os.urandom(8), "little") if stochastic and seed is None else seed
+
+
+def _convert(kernel: Kernel, conversion: bytes, threads: int | None) -> None:
+    library.convert(conversion, 4 * kernel.count, lambda: threads or 1)

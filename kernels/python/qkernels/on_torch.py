@@ -1,54 +1,80 @@
-"""Rounds torch tensors."""
+"""Rounds, encodes and decodes torch tensors. torch.compile traces all of this."""
 
 from __future__ import annotations
 
+from typing import Any, Sequence
+
 import torch
 from torch import Tensor
+from torch.nn import Parameter
 
+from . import tensor_kernels
 from .formats import Format
 from .guard import guarded
-from .kernel import Arrays, run
-from .request import Request, make_request, order_axes
-from .seeds import draw_seed
-from .tensors import address_of, check_extent, to_dense, without_subclass
+from .signatures import check_dtype
+
+_quantize, _encode, _decode = tensor_kernels.quantize, tensor_kernels.encode, tensor_kernels.decode
 
 
 @guarded
-def round_tensor(
-    values: Tensor, format: Format | str, rounding: str, seed: int | None, threads: int | None
+def quantize(
+    values: Tensor,
+    format: Format,
+    stochastic: bool,
+    seed: int | None,
+    dtype: torch.dtype | None,
+    threads: int | None,
 ) -> Tensor:
-    request = make_request(format, rounding, seed, threads)
-    values = _to_strided_float32(values)
-    if request.axis is None and values.is_contiguous():
-        return _round_in_order(values, request, None)
-    axes = order_axes(request, values.stride())
-    result = _round_in_order(values.detach().permute(axes.order), request, axes.axis)
-    return result.permute(axes.inverse)
+    values = _to_strided(values)
+    seeds = _seed_for(values, seed) if stochastic else None
+    return _quantize(values, format.text, seeds, _to_dtype(dtype), threads)
 
 
-def _to_strided_float32(values: Tensor) -> Tensor:
-    if not issubclass(type(values), Tensor):
-        raise TypeError(f"expected a torch tensor or a numpy array, not {type(values).__name__}")
-    if type(values) is not Tensor:
+@guarded
+def encode(
+    values: Tensor, format: Format, stochastic: bool, seed: int | None, threads: int | None
+) -> tuple[Tensor, ...]:
+    values = _to_strided(values)
+    seeds = _seed_for(values, seed) if stochastic else None
+    return tuple(_encode(values, format.text, seeds, threads))
+
+
+@guarded
+def decode(
+    codes: Tensor,
+    scales: Tensor | None,
+    zero_points: Tensor | None,
+    tensor_scale: Tensor | None,
+    format: Format,
+    shape: Sequence[int],
+    dtype: torch.dtype | None,
+    threads: int | None,
+) -> Tensor:
+    parts = codes, scales, zero_points, tensor_scale
+    return _decode(*parts, format.text, shape, _to_dtype(dtype), threads)
+
+
+def _to_dtype(dtype: Any) -> torch.dtype:
+    if dtype is None:
+        return torch.float32
+    check_dtype(dtype)
+    return dtype
+
+
+def _to_strided(values: Tensor) -> Tensor:
+    if type(values) is not Tensor and type(values) is not Parameter:
+        from .tensors import without_subclass
+
         values = without_subclass(values)
-    if values.dtype not in (torch.float32, torch.float16, torch.bfloat16):
-        raise TypeError(f"expected float32, float16 or bfloat16 values, not {values.dtype}")
-    if not values.is_cpu:
-        raise RuntimeError(f"qkernels runs on the CPU; this tensor is on {values.device}")
     if values.is_nested:
         raise RuntimeError("a nested tensor has no single shape; quantize its parts")
-    if values.layout is not torch.strided:
-        values = values.detach().to_dense()
-    if values.dtype is torch.float32:
-        return values
-    check_extent(values)
-    return values.detach().float()
+    return values if values.layout is torch.strided else values.detach().to_dense()
 
 
-def _round_in_order(values: Tensor, request: Request, axis: int | None) -> Tensor:
-    seed = draw_seed() if request.stochastic and request.seed is None else request.seed
-    values = to_dense(values)
-    result, size = torch.empty_like(values), values.nbytes
-    arrays = Arrays(address_of(values, size), address_of(result, size), values.shape, axis)
-    run(request.kernel, arrays, seed, request.threads or torch.get_num_threads())
-    return result
+def _seed_for(values: Tensor, seed: int | None) -> Tensor:
+    """It lies with the values, so that a CUDA graph draws anew each time that it is replayed."""
+    if seed is not None:
+        signed = seed - 2**64 if seed >= 2**63 else seed
+        return torch.full((), signed, dtype=torch.int64, device=values.device)
+    # The 63 bits of `random_`, which vmap could not draw for each sample.
+    return torch.randint(-1, 2**63 - 1, (), device=values.device) + 1

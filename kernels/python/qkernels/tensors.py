@@ -41,6 +41,14 @@ def to_dense(tensor: Tensor, on_gpu: bool = False) -> Tensor:
     return Tensor.detach(tensor).clone(memory_format=torch.contiguous_format)
 
 
+def to_contiguous(tensor: Tensor, on_gpu: bool) -> Tensor:
+    """This dense tensor, or a copy where the library cannot read it as it lies."""
+    if _is_contiguous(tensor) and not (_is_neg(tensor) or _data_ptr(tensor) % tensor.itemsize):
+        return tensor
+    check_extent(tensor, on_gpu)
+    return Tensor.detach(tensor).clone(memory_format=torch.contiguous_format)
+
+
 def address_of(tensor: Tensor, size: int, on_gpu: bool = False) -> int:
     """The address of `size` bytes. It holds while the tensor lives and no foreign code runs."""
     storage = _storage(tensor)

@@ -11,6 +11,7 @@ from ctypes import Array, addressof, c_float
 from typing import Any, cast
 
 import torch
+from qkernels.cuda_library import HAS_CUDA, check_status
 from qkernels.guard import Function, guarded
 from qkernels.library import qk
 from qkernels.tensors import address_of, to_dense
@@ -29,7 +30,6 @@ from .arguments import (
     to_float,
     to_int32,
 )
-from .cuda_library import HAS_CUDA, check_status
 
 
 def on_gpu(function: Function) -> Function:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ctypes import c_char_p, c_float, c_int32, c_uint32, c_uint64, c_void_p
 
-from qkernels.library import INVALID_FORMAT, OK, qk
+from .library import INVALID_FORMAT, OK, qk
 
 DRIVER_ERROR = 2000
+SCRATCH_BYTES, MOST_ENTRIES = 16, 512
 HAS_CUDA = hasattr(qk, "qk_cuda_status_text")
 
 _ARRAYS = (c_void_p, c_void_p, c_uint64)
@@ -21,6 +22,8 @@ _KERNELS = {
     "qk_cuda_posit_activation": (*_ARRAYS, c_int32, c_int32),
     "qk_cuda_table": (*_ARRAYS, c_void_p, c_void_p, c_uint64, c_float),
     "qk_cuda_upload": _ARRAYS,
+    "qk_cuda_convert": (c_void_p, c_void_p, c_void_p),
+    "qk_cuda_run": (c_void_p, c_void_p, c_void_p),
 }
 
 
@@ -38,6 +41,14 @@ if HAS_CUDA:
     _declare()
 
 
+def check_build() -> None:
+    if not HAS_CUDA:
+        raise RuntimeError(
+            "the installed build of qkernels is CPU-only, and cannot work on a CUDA tensor; "
+            "run `qpkg install qkernels --backend cuda`"
+        )
+
+
 def check_status(status: int, device: int, valid_formats: str = "") -> None:
     if status == OK:
         return
@@ -47,4 +58,4 @@ def check_status(status: int, device: int, valid_formats: str = "") -> None:
     if status > DRIVER_ERROR:
         name = qk.qk_cuda_error_name(status) or b"CUDA error"
         text += f" ({name.decode()} {status - DRIVER_ERROR})"
-    raise CudaError(f"qtorch-kernels could not run on cuda:{device}: {text}")
+    raise CudaError(f"qkernels could not run on cuda:{device}: {text}")

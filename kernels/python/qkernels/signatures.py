@@ -1,0 +1,95 @@
+"""What the operators take and return, as far as types and shapes tell, so also for fake tensors."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import torch
+from torch import Tensor
+
+from .formats import Format
+from .kernel import TYPES, read_format
+from .layout import check_axis, check_parts, memory_order, parts_of
+from .request import check_stochastic
+
+DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPES}
+VALUE_TYPES = {DTYPES[name]: code for name, code in TYPES.items() if name != "uint8"}
+
+
+def check_values(values: Tensor) -> None:
+    if values.dtype not in VALUE_TYPES:
+        raise TypeError(f"expected float32, float16 or bfloat16 values, not {values.dtype}")
+
+
+def check_dtype(dtype: object) -> None:
+    if dtype not in VALUE_TYPES:
+        raise TypeError(
+            f"dtype must be torch's float32, float16 or bfloat16 for a tensor, not {dtype!r}"
+        )
+
+
+def check_rounding(values: Tensor, format: Format, seed: Tensor | None) -> None:
+    check_values(values)
+    if seed is not None:
+        check_stochastic(format)
+        if seed.dtype is not torch.int64 or seed.ndim or seed.layout is not torch.strided:
+            raise TypeError("the seed must be a dense int64 tensor with no dimensions")
+
+
+def empty_result(
+    values: Tensor, dtype: torch.dtype, stochastic: bool
+) -> tuple[Tensor, list[int] | None]:
+    """With the order of its axes in memory, unless it is contiguous.
+
+    It follows `values`, which saves a copy, unless noise has to go by each element's position.
+    """
+    if Tensor.is_contiguous(values):
+        return torch.empty_like(values, dtype=dtype), None
+    if stochastic:
+        return values.new_empty(values.shape, dtype=dtype), None
+    order = memory_order(values.stride())
+    return torch.empty_permuted(values.shape, order, dtype=dtype, device=values.device), order
+
+
+def quantize(
+    values: Tensor, format: str, seed: Tensor | None, dtype: torch.dtype, threads: int | None
+) -> Tensor:
+    found, _ = read_format(format)
+    check_axis(found, values.ndim)
+    check_rounding(values, found, seed)
+    check_dtype(dtype)
+    return empty_result(values, dtype, seed is not None)[0]
+
+
+def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None) -> list[Tensor]:
+    found, _ = read_format(format)
+    check_rounding(values, found, seed)
+    parts = parts_of(found, values.shape)
+    return [values.new_empty(part.shape, dtype=DTYPES[part.dtype]) for part in parts if part]
+
+
+def decode(
+    codes: Tensor,
+    scales: Tensor | None,
+    zero_points: Tensor | None,
+    tensor_scale: Tensor | None,
+    format: str,
+    shape: Sequence[int],
+    dtype: torch.dtype,
+    threads: int | None,
+) -> Tensor:
+    check_dtype(dtype)
+    check_parts(read_format(format)[0], shape, (codes, scales, zero_points, tensor_scale))
+    return codes.new_empty(shape, dtype=dtype)
+
+
+def fake_quantize(
+    values: Tensor,
+    format: str | None,
+    backward: str | None,
+    seed: Tensor | None,
+    backward_seed: Tensor | None,
+) -> Tensor:
+    if format is None:
+        return torch.empty_like(values)
+    return quantize(values, format, seed, values.dtype, None)

@@ -1,0 +1,256 @@
+"""What the operators do with real tensors, on the CPU or a GPU.
+
+Anybody can call an operator, so each checks all of its arguments. Each takes its addresses last,
+as `tensors` requires. `format` is a name or a format's `text`, and a `seed` makes rounding
+stochastic.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any, Sequence
+
+import torch
+from torch import Tensor, float32, get_num_threads
+
+from . import cuda_library, library
+from .formats import Block
+from .kernel import Kernel, kernel_of
+from .layout import PART_NAMES, check_parts, has_tensor_wide_scale
+from .request import to_threads
+from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_result
+from .tensors import address_of, check_extent, to_contiguous
+
+
+def quantize(
+    values: Tensor, format: str, seed: Tensor | None, dtype: torch.dtype, threads: int | None
+) -> Tensor:
+    on_gpu = _is_on_gpu(values, "values")
+    kernel = kernel_of(format, values.shape)
+    check_rounding(values, kernel.format, seed)
+    check_dtype(dtype)
+    result, order = empty_result(values, dtype, seed is not None)
+    if kernel.is_scaled:
+        order = kernel.order
+    target = result
+    if order:
+        check_extent(values, on_gpu)
+        values, target = Tensor.detach(values).permute(order), result.permute(order)
+    source = to_contiguous(values, on_gpu)
+    if isinstance(kernel.format, Block) or (on_gpu and _is_long_table(kernel)):
+        _quantize_as_float32(kernel, source, target, order or range(values.ndim), seed, threads)
+        return result
+    rounded = _writable_for(target, dtype)
+    scratch = _scratch_for(kernel, source) if on_gpu else None
+    host_seed, device_seed = _read_seed(seed, source)
+    conversion = kernel.quantization(
+        address_of(source, kernel.count * source.element_size(), on_gpu),
+        VALUE_TYPES[source.dtype],
+        address_of(rounded, kernel.count * dtype.itemsize, on_gpu),
+        VALUE_TYPES[dtype],
+        host_seed,
+    )
+    _convert(kernel, conversion, source, device_seed, scratch, threads)
+    if rounded is not target:
+        target.copy_(rounded)
+    return result
+
+
+def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None) -> list[Tensor]:
+    """Returns those of PART_NAMES that the format has."""
+    on_gpu = _is_on_gpu(values, "values")
+    kernel = kernel_of(format, values.shape)
+    check_rounding(values, kernel.format, seed)
+    if kernel.order:
+        check_extent(values, on_gpu)
+        values = Tensor.detach(values).permute(kernel.order)
+    source = to_contiguous(values, on_gpu)
+    parts = [
+        slot and source.new_empty(slot.part.shape, dtype=DTYPES[slot.part.dtype])
+        for slot in kernel.slots
+    ]
+    scratch = _scratch_for(kernel, source) if on_gpu else None
+    host_seed, device_seed = _read_seed(seed, source)
+    conversion = kernel.encoding(
+        address_of(source, kernel.count * source.element_size(), on_gpu),
+        VALUE_TYPES[source.dtype],
+        _addresses(kernel, parts, on_gpu),
+        host_seed,
+    )
+    _convert(kernel, conversion, source, device_seed, scratch, threads)
+    return [part for part in parts if part is not None]
+
+
+def decode(
+    codes: Tensor,
+    scales: Tensor | None,
+    zero_points: Tensor | None,
+    tensor_scale: Tensor | None,
+    format: str,
+    shape: Sequence[int],
+    dtype: torch.dtype,
+    threads: int | None,
+) -> Tensor:
+    on_gpu = _is_on_gpu(codes, "codes")
+    kernel = kernel_of(format, tuple(shape))
+    check_dtype(dtype)
+    parts = _read_parts(kernel, (codes, scales, zero_points, tensor_scale), on_gpu)
+    result = codes.new_empty(kernel.shape, dtype=dtype)
+    target = result.permute(kernel.order) if kernel.order else result
+    decoded = _writable_for(target, dtype)
+    conversion = kernel.decoding(
+        _addresses(kernel, parts, on_gpu),
+        address_of(decoded, kernel.count * dtype.itemsize, on_gpu),
+        VALUE_TYPES[dtype],
+    )
+    _convert(kernel, conversion, codes, 0, None, threads)
+    if decoded is not target:
+        target.copy_(decoded)
+    return result
+
+
+def fake_quantize(
+    values: Tensor,
+    format: str | None,
+    backward: str | None,
+    seed: Tensor | None,
+    backward_seed: Tensor | None,
+) -> Tensor:
+    if format is not None:
+        return quantize(values, format, seed, values.dtype, None)
+    check_extent(values, _is_on_gpu(values, "values"))
+    return Tensor.clone(values)
+
+
+def _is_on_gpu(tensor: Tensor, name: str) -> bool:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise RuntimeError(f"{name} must be dense, not sparse, nested or MKL-DNN")
+    if tensor.is_cuda:
+        cuda_library.check_build()
+        return True
+    if not tensor.is_cpu:
+        raise RuntimeError(
+            f"qkernels runs on the CPU and on CUDA GPUs, but {name} are on {tensor.device}; "
+            "move them with `.cpu()`"
+        )
+    return False
+
+
+def _writable_for(target: Tensor, dtype: torch.dtype) -> Tensor:
+    """`target` itself if the library can write `dtype` to it."""
+    fits = target.is_contiguous() and target.dtype is dtype
+    return target if fits else target.new_empty(target.shape, dtype=dtype)
+
+
+def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tensor | None]:
+    parts: list[Tensor | None] = []
+    device = given[0].get_device()
+    for name, slot, part in zip(PART_NAMES, kernel.slots, given):
+        if slot is None and part is None:
+            parts.append(None)
+            continue
+        if not (
+            slot
+            and part is not None
+            and part.dtype is DTYPES[slot.part.dtype]
+            and part.shape == slot.part.shape
+        ):
+            check_parts(kernel.format, kernel.shape, given)
+        if _is_on_gpu(part, name) != on_gpu or part.get_device() != device:
+            raise ValueError(f"codes are on {given[0].device}, but {name} on {part.device}")
+        try:
+            parts.append(to_contiguous(part, on_gpu))
+        except RuntimeError as error:
+            raise RuntimeError(f"{name}: {error}") from None
+    return parts
+
+
+def _addresses(kernel: Kernel, parts: Sequence[Any], on_gpu: bool) -> list[int]:
+    addresses = []
+    for name, slot, part in zip(PART_NAMES, kernel.slots, parts):
+        try:
+            addresses.append(address_of(part, slot.size, on_gpu) if slot else 0)
+        except RuntimeError as error:
+            raise RuntimeError(f"{name}: {error}") from None
+    return addresses
+
+
+def _read_seed(seed: Tensor | None, values: Tensor) -> tuple[int | None, int]:
+    """The seed for the call, and the address of one on the GPU that replaces it."""
+    if seed is None:
+        return None, 0
+    if seed.is_cuda and values.is_cuda and seed.get_device() == values.get_device():
+        return 0, address_of(seed, 8, on_gpu=True)
+    if seed.is_cuda or not seed.is_cpu:
+        raise ValueError(f"the seed must be on the CPU or with the values, not on {seed.device}")
+    return ctypes.c_uint64.from_address(address_of(seed, 8)).value, 0
+
+
+def _scratch_for(kernel: Kernel, values: Tensor) -> Tensor | None:
+    if not has_tensor_wide_scale(kernel.format):
+        return None
+    return values.new_empty(cuda_library.SCRATCH_BYTES // 4, dtype=float32)
+
+
+def _convert(
+    kernel: Kernel,
+    conversion: bytes,
+    beside: Tensor,
+    device_seed: int,
+    scratch: Tensor | None,
+    threads: int | None,
+) -> None:
+    if beside.is_cuda:
+        _launch(library.qk.qk_cuda_convert, beside, conversion, device_seed, _on_gpu(scratch))
+    else:
+        count_threads = get_num_threads if to_threads(threads) is None else lambda: threads
+        library.convert(conversion, 4 * kernel.count, count_threads)
+
+
+def _on_gpu(tensor: Tensor | None) -> int:
+    """Once a kernel is queued, torch hands its memory only to later work on the same stream."""
+    return 0 if tensor is None else address_of(tensor, tensor.nbytes, on_gpu=True)
+
+
+def _launch(function: Any, beside: Tensor, *arguments: Any) -> None:
+    device = beside.get_device()
+    stream = torch.cuda.current_stream(device).cuda_stream
+    cuda_library.check_status(function(*arguments, device, stream), device)
+
+
+def _is_long_table(kernel: Kernel) -> bool:
+    return bool(kernel.description.entry_count > cuda_library.MOST_ENTRIES)
+
+
+def _upload_entries(kernel: Kernel, beside: Tensor) -> Tensor:
+    """torch's own copy from the host would wait for the GPU, which a capture forbids."""
+    count = kernel.description.entry_count
+    entries = beside.new_empty(count, dtype=float32)
+    _launch(library.qk.qk_cuda_upload, beside, kernel.description.entries, _on_gpu(entries), count)
+    return entries
+
+
+def _quantize_as_float32(
+    kernel: Kernel,
+    source: Tensor,
+    target: Tensor,
+    order: Sequence[int],
+    seed: Tensor | None,
+    threads: int | None,
+) -> None:
+    on_gpu, size = source.is_cuda, 4 * kernel.count
+    if source.dtype is not float32:
+        check_extent(source, on_gpu)
+        source = Tensor.detach(source).float()
+    rounded = _writable_for(target, float32)
+    entries = _upload_entries(kernel, source) if _is_long_table(kernel) else None
+    scratch = source.new_empty(kernel.blocks_in(order)[0] if size else 0) if on_gpu else None
+    host_seed, device_seed = _read_seed(seed, source)
+    arrays = address_of(source, size, on_gpu), address_of(rounded, size, on_gpu)
+    call = kernel.float32_call(*arrays, order, host_seed, _on_gpu(entries))
+    if on_gpu:
+        _launch(library.qk.qk_cuda_run, source, call, device_seed, _on_gpu(scratch))
+    else:
+        library.run(call, size, lambda: to_threads(threads) or get_num_threads())
+    if rounded is not target:
+        target.copy_(rounded)
