@@ -3,8 +3,11 @@
     >>> qkernels.quantize(numpy.float32([1.3, 500]), qkernels.FP8_E5M2)
     array([  1.25, 512.  ], dtype=float32)
 
-Neither torch nor numpy is imported until one of its arrays is passed.
+`quantize` rounds, and `fake_quantize` and `nn.Quantizer` do so with a gradient. `encode` and
+`decode` go to and from codes and scales. Neither torch nor numpy is imported until it is needed.
 """
+
+from typing import TYPE_CHECKING
 
 from .formats import (
     BFLOAT16,
@@ -47,6 +50,7 @@ from .scaled_formats import (
     Codebook,
     Grouped,
 )
+from .torch_hook import register_with_torch
 
 __version__ = "1.1.0"
 __all__ = [
@@ -91,3 +95,17 @@ __all__ = [
     "fake_quantize",
     "quantize",
 ]
+
+if TYPE_CHECKING:
+    from . import nn as nn
+else:
+
+    def __getattr__(name):
+        if name != "nn":
+            raise AttributeError(f"module 'qkernels' has no attribute {name!r}")
+        import qkernels.nn
+
+        return qkernels.nn
+
+
+register_with_torch()

@@ -1,6 +1,6 @@
 """The formats that store no scale, as immutable values. Each is checked when it is made.
 
-The checks are plain Python, which torch.compile can follow where a compiled function makes a format.
+The checks are plain Python, so that a function under torch.compile can make a format.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Format:
 def in_range(value: int, low: int, high: int, valid: str) -> int:
     number = int(operator.index(value))
     if not low <= number <= high:
-        raise ValueError(f"invalid format: {valid}")
+        raise ValueError(f"the number format is out of range: {valid}")
     return number
 
 

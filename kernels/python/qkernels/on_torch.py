@@ -1,4 +1,4 @@
-"""Rounds, encodes and decodes torch tensors. torch.compile traces all of this."""
+"""The public functions, for torch tensors. torch.compile traces all of this."""
 
 from __future__ import annotations
 
@@ -8,15 +8,27 @@ import torch
 from torch import Tensor
 from torch.nn import Parameter
 
-from . import tensor_kernels
+from . import dispatch
 from .formats import Format
-from .guard import guarded
-from .signatures import check_dtype
+from .gradients import straight_through
+from .guard import Function, guarded
+from .layout import check_axis
+from .signatures import check_dtype, check_values
 
-_quantize, _encode, _decode = tensor_kernels.quantize, tensor_kernels.encode, tensor_kernels.decode
+_LAST_SEED = 2**64 - 1
 
 
-@guarded
+def _entry(function: Function) -> Function:
+    """Without operators, a call breaks the graph as a whole."""
+    return function if dispatch.HAS_OPERATORS else guarded(function)
+
+
+def _is_recorded() -> bool:
+    """By torch.compile or torch.export."""
+    return dispatch.HAS_OPERATORS and torch.compiler.is_compiling()
+
+
+@_entry
 def quantize(
     values: Tensor,
     format: Format,
@@ -25,21 +37,21 @@ def quantize(
     dtype: torch.dtype | None,
     threads: int | None,
 ) -> Tensor:
-    values = _to_strided(values)
+    values = _to_strided(_to_plain(values))
     seeds = _seed_for(values, seed) if stochastic else None
-    return _quantize(values, format.text, seeds, _to_dtype(dtype), threads)
+    return dispatch.quantize(values, format.text, seeds, _to_dtype(dtype), threads)
 
 
-@guarded
+@_entry
 def encode(
     values: Tensor, format: Format, stochastic: bool, seed: int | None, threads: int | None
 ) -> tuple[Tensor, ...]:
-    values = _to_strided(values)
+    values = _to_strided(_to_plain(values))
     seeds = _seed_for(values, seed) if stochastic else None
-    return tuple(_encode(values, format.text, seeds, threads))
+    return tuple(dispatch.encode(values, format.text, seeds, threads))
 
 
-@guarded
+@_entry
 def decode(
     codes: Tensor,
     scales: Tensor | None,
@@ -51,24 +63,65 @@ def decode(
     threads: int | None,
 ) -> Tensor:
     parts = codes, scales, zero_points, tensor_scale
-    return _decode(*parts, format.text, shape, _to_dtype(dtype), threads)
+    return dispatch.decode(*parts, format.text, shape, _to_dtype(dtype), threads)
+
+
+def fake_quantize(
+    values: Tensor,
+    forward: Format | None,
+    backward: Format | None,
+    stochastic: bool,
+    backward_stochastic: bool,
+    seed: int | None,
+) -> Tensor:
+    _check_is_tensor(values)
+    check_values(values)
+    values = _to_strided(values)
+    if backward is None and forward is None:
+        return values
+    if backward is not None:
+        check_axis(backward, values.ndim)
+    backward_seed = None if seed is None else _LAST_SEED - seed
+    arguments = (
+        values,
+        None if forward is None else forward.text,
+        None if backward is None else backward.text,
+        _seed_for(values, seed) if stochastic else None,
+        _seed_for(values, backward_seed) if backward_stochastic else None,
+    )
+    # A recording keeps an operator's gradient, but not that of an autograd function.
+    if _is_recorded():
+        result: Tensor = torch.ops.qkernels.fake_quantize.default(*arguments)
+        return result
+    return straight_through(*arguments)
 
 
 def _to_dtype(dtype: Any) -> torch.dtype:
     if dtype is None:
         return torch.float32
     check_dtype(dtype)
-    return dtype
+    checked: torch.dtype = dtype
+    return checked
+
+
+def _check_is_tensor(values: object) -> None:
+    if not issubclass(type(values), Tensor):
+        raise TypeError(f"expected a torch tensor or a numpy array, not {type(values).__name__}")
+
+
+def _to_plain(values: Tensor) -> Tensor:
+    """Drops a subclass, unless it dispatches operators itself, as a fake tensor does."""
+    if type(values) is Tensor or type(values) is Parameter or _is_recorded():
+        return values
+    _check_is_tensor(values)
+    with torch.DisableTorchFunction():
+        return Tensor.detach(values)
 
 
 def _to_strided(values: Tensor) -> Tensor:
-    if type(values) is not Tensor and type(values) is not Parameter:
-        from .tensors import without_subclass
-
-        values = without_subclass(values)
     if values.is_nested:
         raise RuntimeError("a nested tensor has no single shape; quantize its parts")
-    return values if values.layout is torch.strided else values.detach().to_dense()
+    return values if values.layout is torch.strided else values.to_dense()
 
 
 def _seed_for(values: Tensor, seed: int | None) -> Tensor:

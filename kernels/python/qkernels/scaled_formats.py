@@ -49,7 +49,7 @@ def _to_size(size: GroupSize, name: str, words: tuple[str, ...] = ()) -> GroupSi
     if not isinstance(size, str):
         return in_range(size, 1, 2**63 - 1, valid)
     if size not in words:
-        raise ValueError(f"invalid format: {valid}")
+        raise ValueError(f"{valid}, not {size!r}")
     return size
 
 

@@ -15,6 +15,7 @@ from torch import Tensor, float32, get_num_threads
 
 from . import cuda_library, library
 from .formats import Block
+from .guard import guarded
 from .kernel import Kernel, kernel_of
 from .layout import PART_NAMES, check_parts, has_tensor_wide_scale
 from .request import to_threads
@@ -22,6 +23,7 @@ from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_
 from .tensors import address_of, check_extent, to_contiguous
 
 
+@guarded
 def quantize(
     values: Tensor, format: str, seed: Tensor | None, dtype: torch.dtype, threads: int | None
 ) -> Tensor:
@@ -56,6 +58,7 @@ def quantize(
     return result
 
 
+@guarded
 def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None) -> list[Tensor]:
     """Returns those of PART_NAMES that the format has."""
     on_gpu = _is_on_gpu(values, "values")
@@ -81,6 +84,7 @@ def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None
     return [part for part in parts if part is not None]
 
 
+@guarded
 def decode(
     codes: Tensor,
     scales: Tensor | None,
@@ -109,6 +113,7 @@ def decode(
     return result
 
 
+@guarded
 def fake_quantize(
     values: Tensor,
     format: str | None,

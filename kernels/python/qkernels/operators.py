@@ -1,0 +1,78 @@
+"""Defines torch.ops.qkernels, and lets torch.load build formats. Needs torch 2.4.
+
+This runs as soon as torch is imported, perhaps by another module of qkernels that is half loaded.
+So it imports none that uses torch until an operator is called.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import torch
+
+from .names import FORMAT_CLASSES
+from .packed import Packed
+
+_SCHEMAS = {
+    "quantize": (
+        "(Tensor values, str format, Tensor? seed, ScalarType dtype, int? threads) -> Tensor"
+    ),
+    "encode": "(Tensor values, str format, Tensor? seed, int? threads) -> Tensor[]",
+    "decode": (
+        "(Tensor codes, Tensor? scales, Tensor? zero_points, Tensor? tensor_scale, str format, "
+        "SymInt[] shape, ScalarType dtype, int? threads) -> Tensor"
+    ),
+    "fake_quantize": (
+        "(Tensor values, str? format, str? backward, Tensor? seed, Tensor? backward_seed) -> Tensor"
+    ),
+}
+# A result's strides follow the input's, so a compiler must not choose others.
+_STRIDES = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
+_torch_library: Any = torch.library
+_library = _torch_library.Library("qkernels", "DEF")
+
+
+def _later(module: str, name: str) -> Callable[..., Any]:
+    """A function of qkernels, imported when it is first called."""
+    function = None
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        nonlocal function
+        if function is None:
+            function = getattr(__import__(f"qkernels.{module}", fromlist=[name]), name)
+        return function(*arguments, **keywords)
+
+    return call
+
+
+def _define(name: str) -> None:
+    _library.define(name + _SCHEMAS[name], tags=(_STRIDES, torch.Tag.pt2_compliant_tag))
+    _library.impl(name, _later("tensor_kernels", name), "CompositeExplicitAutograd")
+    _torch_library.register_fake(f"qkernels::{name}", _later("signatures", name), lib=_library)
+
+
+def _register_without_gradient(name: str) -> None:
+    _library.impl(name, _torch_library.fallthrough_kernel, "Autograd")
+    # In 2.4, vmap calls an operator for each sample.
+    if hasattr(_torch_library, "register_vmap"):
+        _torch_library.register_vmap(f"qkernels::{name}", _later("batching", name), lib=_library)
+
+
+def _register() -> None:
+    for name in _SCHEMAS:
+        _define(name)
+    for name in ("quantize", "encode", "decode"):
+        _register_without_gradient(name)
+    _torch_library.register_autograd(
+        "qkernels::fake_quantize",
+        _later("gradients", "round_gradient"),
+        setup_context=_later("gradients", "save_backward_format"),
+        lib=_library,
+    )
+    # The transforms of torch.func cannot use what `register_autograd` makes.
+    transformable = _later("gradients", "straight_through")
+    _library.impl("fake_quantize", transformable, "FuncTorchDynamicLayerFrontMode")
+    torch.serialization.add_safe_globals([*FORMAT_CLASSES, Packed])
+
+
+_register()
