@@ -49,7 +49,6 @@ def test_numbers_convert_as_upstream(our_plus, their_plus, call):
         (TypeError, lambda module: module.float_quantize_nearest(VALUES, 3)),
         (TypeError, lambda module: module.float_quantize_nearest(VALUES.numpy(), 3, 4)),
         (RuntimeError, lambda module: module.float_quantize_nearest(VALUES.double(), 3, 4)),
-        (RuntimeError, lambda module: module.block_quantize_nearest(VALUES.half(), 8, -1)),
         (IndexError, lambda module: module.block_quantize_nearest(VALUES, 8, 1)),
         (IndexError, lambda module: module.block_quantize_nearest(VALUES, 8, -2)),
         (IndexError, lambda module: module.block_quantize_nearest(VALUES[0], 8, 0)),

@@ -21,6 +21,8 @@ Posit, Table = qkernels.Posit, qkernels.Table
 
 VALUES = near_ties(2 * 3 * 4 * 10, -6, 3).view(2, 3, 4, 10)
 STOCHASTIC = [qkernels.FP8_E4M3, Fixed(6, 2), Block(5), Block(5, axis=1), Block(5, axis=-1)]
+STOCHASTIC += [qkernels.NVFP4, qkernels.MX("fp4", block_size=2, axis=1)]
+STOCHASTIC += [qkernels.Grouped(3, 7, zero_point=True, axis=None)]
 FORMATS = [*STOCHASTIC, Posit(8, 1), Table([0.5, 0, 3])]
 TENSOR_VIEWS = {
     "transposed": lambda x: x.permute(3, 0, 2, 1),
@@ -78,8 +80,38 @@ def test_an_array_gives_what_a_tensor_does(view):
 
 def test_nearest_rounding_keeps_the_order_in_memory():
     values = VALUES.contiguous(memory_format=torch.channels_last)
-    assert quantize(values, Block(5, axis=1)).stride() == values.stride()
-    assert quantize(np.asfortranarray(VALUES), "fp8_e5m2").flags.f_contiguous
+    for format in FORMATS:
+        assert quantize(values, format).stride() == values.stride()
+        assert quantize(np.asfortranarray(VALUES), format).flags.f_contiguous
+        assert quantize(VALUES, format).is_contiguous()
+        assert quantize(VALUES.numpy(), format).flags.c_contiguous
+
+
+def test_stochastic_rounding_gives_a_contiguous_result():
+    for format in STOCHASTIC:
+        assert quantize(VALUES.transpose(0, 2), format, "stochastic").is_contiguous()
+        assert quantize(np.asfortranarray(VALUES), format, "stochastic").flags.c_contiguous
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16"])
+def test_a_narrow_result_is_the_float32_one_rounded(name):
+    dtype, values = getattr(torch, name), VALUES.transpose(1, 3)
+    for format, rounding, seed in each_call():
+        expected = quantize(values, format, rounding, seed=seed).to(dtype)
+        tensor = quantize(values, format, rounding, seed=seed, dtype=dtype)
+        array = quantize(values.numpy(), format, rounding, seed=seed, dtype=np.dtype(name))
+        assert tensor.dtype == dtype and array.dtype == name
+        assert torch.equal(tensor, expected) and array.tolist() == expected.tolist()
+
+
+def test_torch_converts_no_narrow_type():
+    values = VALUES.bfloat16()
+    with torch.profiler.profile() as profile:
+        for format in ("fp8", Posit(8), Table([1]), "mxfp4", "nf4"):
+            quantize(values, format, dtype=torch.float16)
+        qkernels.decode(qkernels.encode(values, "int4"), dtype=torch.bfloat16)
+    names = {event.name for event in profile.events()}
+    assert "aten::empty_like" in names and "aten::copy_" not in names
 
 
 def test_no_dimensions():
@@ -121,6 +153,8 @@ def test_where_seeds_come_from():
     assert draw(VALUES, seed=0) != draw(VALUES, seed=2**64 - 1)
     assert draw(VALUES.numpy()) != draw(VALUES.numpy())
     assert draw(VALUES) == first != second
+    torch.manual_seed(1)
+    assert draw(VALUES, seed=torch.empty((), dtype=torch.int64).random_().item()) == first
 
 
 @pytest.mark.parametrize(
@@ -139,13 +173,17 @@ def test_where_seeds_come_from():
         (ValueError, "needs magnitudes", lambda: Table([])),
         (ValueError, "negative", lambda: Table([1, -1])),
         (ValueError, "finite", lambda: Table([1e39])),
-        (ValueError, "there are fp8_e4m3", lambda: quantize(VALUES, "fp8")),
-        (TypeError, "expected a format", lambda: quantize(VALUES, torch.float16)),
+        (ValueError, "there are fp8_e4m3", lambda: quantize(VALUES, "fp9")),
+        (TypeError, "expected a format", lambda: quantize(VALUES, 16)),
         (TypeError, "not list", lambda: quantize([1.0], "float16")),
         (TypeError, "not torch.float64", lambda: quantize(VALUES.double(), "float16")),
         (TypeError, "not float64", lambda: quantize(np.ones(1), "float16")),
         (TypeError, "masked", lambda: quantize(np.ma.ones(1, np.float32), "float16")),
-        (RuntimeError, "runs on the CPU", lambda: quantize(VALUES.to("meta"), "float16")),
+        (TypeError, "dtype must be torch's", lambda: quantize(VALUES, "fp8", dtype=torch.float64)),
+        (TypeError, "dtype must be torch's", lambda: quantize(VALUES, "fp8", dtype=np.float16)),
+        (TypeError, "dtype must be numpy's", lambda: quantize(VALUES.numpy(), "fp8", dtype="u1")),
+        (TypeError, "numpy's", lambda: quantize(VALUES.numpy(), "fp8", dtype=torch.float16)),
+        (IndexError, "axis 4", lambda: quantize(VALUES, qkernels.MX("fp4", axis=4))),
         (IndexError, "axis 4", lambda: quantize(VALUES, Block(8, 4))),
         (IndexError, "axis -5", lambda: quantize(VALUES.numpy(), Block(8, -5))),
         (ValueError, "rounding must", lambda: quantize(VALUES, "float16", "up")),

@@ -1,6 +1,7 @@
 """Large tensors: threads, fork and huge pages. test_threads.c covers each way to divide them."""
 
 import concurrent.futures
+import functools
 import os
 import re
 import signal
@@ -27,6 +28,8 @@ CALLS = {
     "tanh": lambda: kernels.posit_tanh(VALUES, 8, 0, 1.0),
     "table": lambda: kernels.new_format_quantize(VALUES, 1.0),
     "qkernels": lambda: qkernels.quantize(VALUES, "fp8_e5m2", "stochastic"),
+    "qkernels' blocks": lambda: qkernels.quantize(VALUES, qkernels.Block(5, 0)),
+    "qkernels' codes": lambda: qkernels.encode(VALUES, "nvfp4").codes,
 }
 
 
@@ -39,13 +42,14 @@ def restore_threads():
 
 @pytest.fixture
 def threads_asked_for(monkeypatch):
-    asked, run = [], library._run
+    asked = []
 
-    def spy(call, options):
+    def spy(run, call, options):
         asked.append(options._obj.threads)
         return run(call, options)
 
-    monkeypatch.setattr(library, "_run", spy)
+    for name in ("_run", "_convert"):
+        monkeypatch.setattr(library, name, functools.partial(spy, getattr(library, name)))
     return asked
 
 
@@ -70,7 +74,8 @@ def test_qkernels_takes_a_number_of_its_own(threads_asked_for):
     for values in (VALUES, VALUES.numpy()):
         qkernels.quantize(values, "fp4_e2m1")
         qkernels.quantize(values, "fp4_e2m1", threads=3)
-    assert threads_asked_for == [2, 3, 1, 3]
+        qkernels.decode(qkernels.encode(values, "mxfp4", threads=4), threads=5)
+    assert threads_asked_for == [2, 3, 4, 5, 1, 3, 4, 5]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

@@ -34,6 +34,8 @@ def check_rounding(values: Tensor, format: Format, seed: Tensor | None) -> None:
         check_stochastic(format)
         if seed.dtype is not torch.int64 or seed.ndim or seed.layout is not torch.strided:
             raise TypeError("the seed must be a dense int64 tensor with no dimensions")
+        if not seed.is_cpu and seed.device != values.device:
+            raise ValueError(f"the seed must be on the CPU or {values.device}, not {seed.device}")
 
 
 def empty_result(

@@ -44,7 +44,7 @@ def quantize(
         return result
     rounded = _writable_for(target, dtype)
     scratch = _scratch_for(kernel, source) if on_gpu else None
-    host_seed, device_seed = _read_seed(seed, source)
+    host_seed, device_seed = _read_seed(seed)
     conversion = kernel.quantization(
         address_of(source, kernel.count * source.element_size(), on_gpu),
         VALUE_TYPES[source.dtype],
@@ -73,7 +73,7 @@ def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None
         for slot in kernel.slots
     ]
     scratch = _scratch_for(kernel, source) if on_gpu else None
-    host_seed, device_seed = _read_seed(seed, source)
+    host_seed, device_seed = _read_seed(seed)
     conversion = kernel.encoding(
         address_of(source, kernel.count * source.element_size(), on_gpu),
         VALUE_TYPES[source.dtype],
@@ -180,14 +180,12 @@ def _addresses(kernel: Kernel, parts: Sequence[Any], on_gpu: bool) -> list[int]:
     return addresses
 
 
-def _read_seed(seed: Tensor | None, values: Tensor) -> tuple[int | None, int]:
+def _read_seed(seed: Tensor | None) -> tuple[int | None, int]:
     """The seed for the call, and the address of one on the GPU that replaces it."""
     if seed is None:
         return None, 0
-    if seed.is_cuda and values.is_cuda and seed.get_device() == values.get_device():
+    if seed.is_cuda:
         return 0, address_of(seed, 8, on_gpu=True)
-    if seed.is_cuda or not seed.is_cpu:
-        raise ValueError(f"the seed must be on the CPU or with the values, not on {seed.device}")
     return ctypes.c_uint64.from_address(address_of(seed, 8)).value, 0
 
 
@@ -250,7 +248,7 @@ def _quantize_as_float32(
     rounded = _writable_for(target, float32)
     entries = _upload_entries(kernel, source) if _is_long_table(kernel) else None
     scratch = source.new_empty(kernel.blocks_in(order)[0] if size else 0) if on_gpu else None
-    host_seed, device_seed = _read_seed(seed, source)
+    host_seed, device_seed = _read_seed(seed)
     arrays = address_of(source, size, on_gpu), address_of(rounded, size, on_gpu)
     call = kernel.float32_call(*arrays, order, host_seed, _on_gpu(entries))
     if on_gpu:

@@ -25,20 +25,21 @@ _is_neg = Tensor.is_neg
 
 
 def to_dense(tensor: Tensor, on_gpu: bool = False) -> Tensor:
-    """A plain, contiguous float32 tensor with these values; a copy only where one is needed."""
+    """A plain, contiguous float32 tensor with these values; `tensor` itself if it is one."""
     if type(tensor) is not Tensor and type(tensor) is not Parameter:
         tensor = without_subclass(tensor)
-    if tensor.dtype is not float32:
-        raise RuntimeError(f"expected a float32 tensor, not {tensor.dtype}")
+    is_narrow = tensor.dtype is not float32
+    if is_narrow and tensor.dtype not in (torch.bfloat16, torch.float16):
+        raise RuntimeError(f"expected a float32 tensor, or float16 or bfloat16, not {tensor.dtype}")
     if not (tensor.is_cuda if on_gpu else tensor.is_cpu):
         raise _wrong_device(tensor, on_gpu)
     if tensor.layout is not strided or tensor.is_nested:
         others = "sparse or nested" if on_gpu else "sparse, nested or MKL-DNN"
         raise RuntimeError(f"expected a dense tensor, not a {others} one")
-    if _is_contiguous(tensor) and not (_is_neg(tensor) or _data_ptr(tensor) & 3):
+    if _is_contiguous(tensor) and not (is_narrow or _is_neg(tensor) or _data_ptr(tensor) & 3):
         return tensor
     check_extent(tensor, on_gpu)
-    return Tensor.detach(tensor).clone(memory_format=torch.contiguous_format)
+    return Tensor.detach(tensor).to(float32, copy=True, memory_format=torch.contiguous_format)
 
 
 def to_contiguous(tensor: Tensor, on_gpu: bool) -> Tensor:

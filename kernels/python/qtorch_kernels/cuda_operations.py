@@ -1,6 +1,7 @@
 """One function for each family of kernels, on CUDA tensors.
 
 Each converts its numbers first and takes addresses last, as `qkernels.tensors` requires.
+bfloat16 and float16 are widened for the kernel, and its result is rounded back to them.
 Noise is drawn as upstream draws it, so a seeded run has upstream's bits. It lies in the tensor that
 the result then overwrites.
 """
@@ -69,68 +70,69 @@ def _result_for(a: Tensor, with_random_words: bool) -> Tensor:
     return result
 
 
-def round_float(a: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
+def round_float(given: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
     widths = to_int32(exp), to_int32(man)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     result = _result_for(a, stochastic)
     arguments = *_arrays(a, result, stochastic), _count(a), *widths, dialect
     _launch(qk.qk_cuda_float, a, arguments, VALID_FLOATS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
 def round_fixed(
-    a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
+    given: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
 ) -> tuple[Tensor, ...]:
     """Returns the result, and then the mask if there is one."""
     flags = to_fixed_flags(clamp, symmetric)
     widths = to_int32(wl), to_int32(fl)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     result = torch.rand_like(a) if stochastic else torch.empty_like(a)
     mask = torch.empty_like(a, dtype=torch.uint8) if masked else None
     clamped = None if mask is None else _address(mask)
     arguments = *_arrays(a, result, stochastic), clamped, _count(a), *widths, flags
     _launch(qk.qk_cuda_fixed, a, arguments, VALID_FIXED)
+    result = result if a is given else result.to(given.dtype)
     return (result,) if mask is None else (result, mask)
 
 
-def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
+def round_block(given: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
     wl, dim = to_int32(wl), to_int32(dim)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     outer, blocks, inner = map(int, split_shape(a, dim))
     result = _result_for(a, stochastic)
     scratch = a.new_empty(blocks if a.nbytes else 0)
     arguments = *_arrays(a, result, stochastic), _address(scratch), outer, blocks, inner, wl
     _launch(qk.qk_cuda_block, a, arguments, VALID_BLOCKS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def simulate_block(a: Tensor, wl: int, stochastic: bool) -> Tensor:
+def simulate_block(given: Tensor, wl: int, stochastic: bool) -> Tensor:
     wl = to_int32(wl)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     # To nearest, upstream draws words that it never uses, which moves the generator all the same.
     result = torch.rand_like(a) if stochastic else _result_for(a, with_random_words=True)
     scratch = a.new_empty(1)
     arguments = *_arrays(a, result, stochastic), _address(scratch), _count(a), wl
     _launch(qk.qk_cuda_block_simulated, a, arguments, VALID_BLOCKS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
+def round_posit(given: Tensor, nsize: int, es: int, scale: float) -> Tensor:
     rest = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     result = torch.empty_like(a)
     _launch(qk.qk_cuda_posit, a, (_address(a), _address(result), _count(a), *rest), VALID_POSITS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
+def activate_posit(given: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
     """As upstream, checks the types of `es` and `scale` and otherwise ignores them."""
     nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense(a, on_gpu=True)
+    a = to_dense(given, on_gpu=True)
     result = torch.empty_like(a)
     arguments = _address(a), _address(result), _count(a), nsize, activation
     _launch(qk.qk_cuda_posit_activation, a, arguments, VALID_ACTIVATIONS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
 def _upload(a: Tensor, values: int, length: int) -> Tensor:
@@ -159,14 +161,16 @@ def _look_up(a: Tensor, scale: float, table: Tensor, hints: Tensor | None = None
     return result
 
 
-def round_table(a: Tensor, scale: float, *columns: Tensor) -> Tensor:
+def round_table(given: Tensor, scale: float, *columns: Tensor) -> Tensor:
     """Takes the nearest entry of the first column, unless a column of hints follows it."""
     scale = to_float(scale)
-    a = to_dense(a, on_gpu=True)
-    return _look_up(a, scale, *(_column_beside(a, column) for column in columns))
+    a = to_dense(given, on_gpu=True)
+    result = _look_up(a, scale, *(_column_beside(a, column) for column in columns))
+    return result if a is given else result.to(given.dtype)
 
 
-def round_constant_table(a: Tensor, scale: float, table: Array[c_float]) -> Tensor:
+def round_constant_table(given: Tensor, scale: float, table: Array[c_float]) -> Tensor:
     scale = to_float(scale)
-    a = to_dense(a, on_gpu=True)
-    return _look_up(a, scale, _upload(a, addressof(table), len(table)))
+    a = to_dense(given, on_gpu=True)
+    result = _look_up(a, scale, _upload(a, addressof(table), len(table)))
+    return result if a is given else result.to(given.dtype)

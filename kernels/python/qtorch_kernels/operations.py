@@ -1,6 +1,7 @@
 """One function for each family of kernels, on CPU tensors.
 
 Each converts its numbers first and takes addresses last, as `qkernels.tensors` requires.
+bfloat16 and float16 are widened for the kernel, and its result is rounded back to them.
 """
 
 from __future__ import annotations
@@ -64,24 +65,24 @@ _pack_table = call_packer(
 )
 
 
-def round_float(a: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
+def round_float(given: Tensor, man: int, exp: int, dialect: int, stochastic: bool) -> Tensor:
     exp, man = to_int32(exp), to_int32(man)
-    a = to_dense(a)
+    a = to_dense(given)
     flags, seed = (STOCHASTIC, draw_seed()) if stochastic else (0, 0)
     result, size = empty_like(a), a.nbytes
     source, target = address_of(a, size), address_of(result, size)
     call = _pack_float(dialect, flags, exp, man, size // 4, seed, source, target)
     run(call, size, get_num_threads, VALID_FLOATS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
 def round_fixed(
-    a: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
+    given: Tensor, wl: int, fl: int, clamp: bool, symmetric: bool, stochastic: bool, masked: bool
 ) -> tuple[Tensor, ...]:
     """Returns the result, and then the mask if there is one."""
     flags = to_fixed_flags(clamp, symmetric) | STOCHASTIC * stochastic
     wl, fl = to_int32(wl), to_int32(fl)
-    a = to_dense(a)
+    a = to_dense(given)
     # The result overwrites the noise, which saves an array.
     result, size = rand_like(a) if stochastic else empty_like(a), a.nbytes
     mask = empty_like(a, dtype=torch.uint8) if masked else None
@@ -89,46 +90,47 @@ def round_fixed(
     clamped = 0 if mask is None else address_of(mask, size // 4)
     call = _pack_fixed(flags, wl, fl, size // 4, source, target, target, clamped)
     run(call, size, get_num_threads, VALID_FIXED)
+    result = result if a is given else result.to(given.dtype)
     return (result,) if mask is None else (result, mask)
 
 
-def round_block(a: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
+def round_block(given: Tensor, wl: int, dim: int, stochastic: bool) -> Tensor:
     wl, dim = to_int32(wl), to_int32(dim)
-    a = to_dense(a)
+    a = to_dense(given)
     flags, seed = (STOCHASTIC, draw_seed()) if stochastic else (0, 0)
     result, size = empty_like(a), a.nbytes
     _, blocks, inner = split_shape(a, dim)
     source, target = address_of(a, size), address_of(result, size)
     call = _pack_block(flags, wl, size // 4, blocks, inner, seed, source, target)
     run(call, size, get_num_threads, VALID_BLOCKS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def round_posit(a: Tensor, nsize: int, es: int, scale: float) -> Tensor:
+def round_posit(given: Tensor, nsize: int, es: int, scale: float) -> Tensor:
     nsize, es, scale = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense(a)
+    a = to_dense(given)
     result, size = empty_like(a), a.nbytes
     call = _pack_posit(nsize, es, size // 4, scale, address_of(a, size), address_of(result, size))
     run(call, size, get_num_threads, VALID_POSITS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def activate_posit(a: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
+def activate_posit(given: Tensor, nsize: int, es: int, scale: float, activation: int) -> Tensor:
     """As upstream, checks the types of `es` and `scale` and otherwise ignores them."""
     nsize, _, _ = to_int32(nsize), to_int32(es), to_float(scale)
-    a = to_dense(a)
+    a = to_dense(given)
     result, size = empty_like(a), a.nbytes
     source, target = address_of(a, size), address_of(result, size)
     call = _pack_activation(nsize, activation, size // 4, source, target)
     run(call, size, get_num_threads, VALID_ACTIVATIONS)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def round_table(a: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: bool) -> Tensor:
+def round_table(given: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: bool) -> Tensor:
     """Unless `hinted`, takes the nearest entry, and `hints` is the table again."""
     scale, table = to_float(scale), to_dense(table)
     hints = to_dense(hints) if hinted else table
-    a = to_dense(a)
+    a = to_dense(given)
     result, size, table_size = empty_like(a), a.nbytes, table.nbytes
     if hinted:
         check_hints(table, hints)
@@ -137,14 +139,14 @@ def round_table(a: Tensor, scale: float, table: Tensor, hints: Tensor, hinted: b
     hints_at = address_of(hints, table_size) if hinted else 0
     call = _pack_table(size // 4, table_size // 4, scale, source, target, entries_at, hints_at)
     run(call, size, get_num_threads)
-    return result
+    return result if a is given else result.to(given.dtype)
 
 
-def round_constant_table(a: Tensor, scale: float, table: Array[c_float]) -> Tensor:
+def round_constant_table(given: Tensor, scale: float, table: Array[c_float]) -> Tensor:
     scale = to_float(scale)
-    a = to_dense(a)
+    a = to_dense(given)
     result, size = empty_like(a), a.nbytes
     source, target = address_of(a, size), address_of(result, size)
     call = _pack_table(size // 4, len(table), scale, source, target, addressof(table), 0)
     run(call, size, get_num_threads)
-    return result
+    return result if a is given else result.to(given.dtype)
