@@ -3,7 +3,8 @@
 #include "qk_cuda.h"
 
 #include "cuda/grid.h"
-#include "formats/describe.h"
+#include "formats/describe_ieee.h"
+#include "formats/versioned.h"
 
 static bool array_is_valid(const void *array, uint64_t count)
 {
@@ -135,15 +136,59 @@ qk_status qk_cuda_posit_activation(const float *input, float *output, uint64_t c
     return map_run(kernels[activation], &job, device, stream);
 }
 
+static qk_status table_run(Job *job, int32_t device, void *stream)
+{
+    Table table = job->table;
+    if (!array_is_valid(table.entries, table.count) ||
+        (table.hints && !array_is_valid(table.hints, table.count)))
+        return QK_INVALID_ARGUMENT;
+    return map_run(KERNEL_table_lookup, job, device, stream);
+}
+
 qk_status qk_cuda_table(const float *input, float *output, uint64_t count, const float *entries,
                         const float *hints, uint64_t entry_count, float scale, int32_t device,
                         void *stream)
 {
     Job job = {.table = {.entries = entries, .hints = hints, .count = entry_count, .scale = scale}};
-    if (!arrays_describe(input, NULL, output, NULL, count, &job.arrays) ||
-        !array_is_valid(entries, entry_count) || (hints && !array_is_valid(hints, entry_count)))
+    if (!arrays_describe(input, NULL, output, NULL, count, &job.arrays))
         return QK_INVALID_ARGUMENT;
-    return map_run(KERNEL_table_lookup, &job, device, stream);
+    return table_run(&job, device, stream);
+}
+
+static qk_status ieee_block_run(const qk_call *call, Job *job, int32_t device, void *stream)
+{
+    if (call->count > 0 && (call->blocks == 0 || call->inner == 0 || call->count % call->blocks ||
+                            call->count / call->blocks % call->inner))
+        return QK_INVALID_ARGUMENT;
+    if (!ieee_block_describe(call->word_bits, call->flags & QK_STOCHASTIC ? &call->seed : NULL,
+                             &job->block))
+        return QK_INVALID_FORMAT;
+    job->layout.blocks = call->blocks;
+    job->layout.inner = call->inner;
+    return blocks_run(qk_grid_block, job, device, stream);
+}
+
+qk_status qk_cuda_run(const qk_call *call, const uint64_t *device_seed, float *scratch,
+                      int32_t device, void *stream)
+{
+    qk_call known = {0};
+    qk_status status = versioned_read(call, sizeof known, &known, sizeof known);
+    if (status != QK_OK)
+        return status;
+    Job job = {.layout.maxima = (void *)scratch,
+               .seed = known.flags & QK_STOCHASTIC ? device_seed : NULL};
+    if (!arrays_describe(known.input, NULL, known.output, NULL, known.count, &job.arrays) ||
+        (uintptr_t)job.seed % sizeof *job.seed != 0)
+        return QK_INVALID_ARGUMENT;
+    if (known.dialect != QK_DIALECT_IEEE)
+        return QK_UNSUPPORTED;
+    if (known.family == QK_FAMILY_BLOCK && !(known.flags & ~(uint32_t)QK_STOCHASTIC))
+        return ieee_block_run(&known, &job, device, stream);
+    if (known.family != QK_FAMILY_TABLE || known.flags)
+        return QK_UNSUPPORTED;
+    job.table = (Table){known.entries, known.hints, known.entry_count, 0, (float)known.scale};
+    job.table_is_ieee = true;
+    return table_run(&job, device, stream);
 }
 
 qk_status qk_cuda_upload(const float *host_values, float *output, uint64_t count, int32_t device,

@@ -59,24 +59,23 @@ QK_DEVICE Range row_range(BlockLayout layout)
     return range;
 }
 
-QK_DEVICE void rows_round(Job job)
+QK_DEVICE void rows_round(Rule rule, Job job)
 {
-    ThreadState state;
-    state.job = job;
+    ThreadState state = state_create(rule, job);
     Range range = row_range(job.layout);
     Operands held[ROW_QUADS];
     QuadPosition positions[ROW_QUADS];
     FOR_EACH (i, ROW_QUADS) {
         positions[i] = range_position(range, range.first + i * range.stride, job.arrays.aligned);
-        held[i] = operands_load(RULE_BLOCK, &state, positions[i]);
+        held[i] = operands_load(rule, &state, positions[i]);
     }
     Quad maxima = {{0, 0, 0, 0}};
     FOR_EACH (i, ROW_QUADS)
         maxima = quad_update_maxima(maxima, held[i].values);
-    state_set_maximum(&state, subgroup_maximum(quad_maximum(maxima), job.layout.subgroup));
+    state_set_maximum(&state, subgroup_maximum(quad_maximum(maxima), job.layout.subgroup, 0));
     FOR_EACH (i, ROW_QUADS) {
         if (positions[i].lanes > 0)
-            operands_finish(RULE_BLOCK, &state, positions[i], held[i]);
+            operands_finish(rule, &state, positions[i], held[i]);
     }
 }
 
@@ -99,7 +98,7 @@ QK_DEVICE uint32_t *piece_maximum(BlockLayout layout, uint32_t piece)
 QK_DEVICE void runs_find_maxima(Job job)
 {
     Quad maxima = range_maxima(job.arrays, piece_range(job.layout, blockIdx.x));
-    uint32_t maximum = subgroup_maximum(quad_maximum(maxima), GROUP_THREADS);
+    uint32_t maximum = subgroup_maximum(quad_maximum(maxima), GROUP_THREADS, 0);
     if (threadIdx.x == 0)
         atomicMax(piece_maximum(job.layout, blockIdx.x), maximum);
 }
@@ -109,9 +108,8 @@ QK_DEVICE void runs_round(Rule rule, Job job)
 {
     uint32_t piece = gridDim.x - 1 - blockIdx.x;
     uint32_t maximum = *piece_maximum(job.layout, piece);
-    ThreadState state;
-    state.job = job;
-    if (rule == RULE_BLOCK)
+    ThreadState state = state_create(rule, job);
+    if (rule != RULE_BLOCK_SIMULATED)
         state_set_maximum(&state, maximum);
     else
         state.simulated = simulated_describe(maximum, job.word_bits);
@@ -174,15 +172,14 @@ QK_DEVICE void columns_find_maxima(Job job)
     }
 }
 
-QK_DEVICE void columns_round(Job job)
+QK_DEVICE void columns_round(Rule rule, Job job)
 {
-    ThreadState state;
-    state.job = job;
+    ThreadState state = state_create(rule, job);
     Range range = column_range(job);
     QuadBlocks blocks = blocks_of_quad(job.layout, range.first);
     FOR_EACH (lane, QUAD)
         state.scales[lane] = block_scale(job.layout.maxima[blocks.lane[lane]]);
-    range_round(RULE_BLOCK, &state, range);
+    range_round(rule, &state, range);
 }
 
 #endif

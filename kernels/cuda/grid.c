@@ -1,18 +1,5 @@
 #include "cuda/grid.h"
 
-/* A multiprocessor holds up to 8 groups at a time. Several rounds of them even out the last one. */
-enum { MAP_GROUPS_EACH = 64, COLUMN_GROUPS_EACH = 16 };
-
-static uint64_t divide_up(uint64_t count, uint64_t size)
-{
-    return (count + size - 1) / size;
-}
-
-static uint64_t lesser(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* A thread loads two quads at a time. */
 void qk_grid_map(Queue *queue, Kernel kernel, Job *job)
 {
@@ -37,7 +24,8 @@ static void block_by_rows(Queue *queue, Job *job)
     job->layout.subgroup = subgroup;
     align_to_runs(job);
     uint64_t groups = divide_up(job->layout.blocks, GROUP_THREADS / subgroup);
-    qk_queue_launch(queue, KERNEL_block_rows, groups, job);
+    qk_queue_launch(queue, job->block.is_ieee ? KERNEL_ieee_block_rows : KERNEL_block_rows, groups,
+                    job);
 }
 
 static void block_in_two_passes(Queue *queue, Job *job, uint64_t groups, Kernel find, Kernel apply)
@@ -66,7 +54,8 @@ static void block_by_columns(Queue *queue, Job *job)
     job->layout.period =
         lesser(divide_up(wanted, unit) * unit, divide_up(job->arrays.count, QUAD) * QUAD);
     block_in_two_passes(queue, job, divide_up(job->layout.period, GROUP_ELEMENTS),
-                        KERNEL_block_columns_maxima, KERNEL_block_columns);
+                        KERNEL_block_columns_maxima,
+                        job->block.is_ieee ? KERNEL_ieee_block_columns : KERNEL_block_columns);
 }
 
 void qk_grid_block(Queue *queue, Job *job)
@@ -76,7 +65,7 @@ void qk_grid_block(Queue *queue, Job *job)
     if (layout->blocks == 1)
         layout->inner = job->arrays.count;
     if (layout->inner > LONGEST_ROW)
-        block_by_runs(queue, job, KERNEL_block_runs);
+        block_by_runs(queue, job, job->block.is_ieee ? KERNEL_ieee_block_runs : KERNEL_block_runs);
     else if (layout->blocks * layout->inner == job->arrays.count)
         block_by_rows(queue, job);
     else

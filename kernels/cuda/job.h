@@ -3,6 +3,7 @@
 #define QK_CUDA_JOB_H
 
 #include "formats/parameters.h"
+#include "qk_cuda.h"
 
 /* A thread block is called a group here, since "block" is taken by a number format. */
 enum {
@@ -14,6 +15,9 @@ enum {
     LONGEST_ROW = ROW_QUADS * GROUP_ELEMENTS,
     PIECE_ELEMENTS = 8 * GROUP_ELEMENTS, /* of a long run, for one group */
     UPLOAD_VALUES = GROUP_THREADS,
+    OCTET = 8, /* adjacent elements, whose codes fill whole bytes */
+    TILE_OCTETS = 2,
+    TILE = TILE_OCTETS * OCTET, /* the elements that a thread converts at a time */
 };
 
 /* Every element is handled as its 32 bits. */
@@ -36,7 +40,7 @@ typedef struct {
     uint32_t subgroup; /* by rows: the threads that share a row, a power of two */
 } BlockLayout;
 
-/* The parameter of every kernel but `upload`. Only the kernel's own format is filled. */
+/* The parameter of the kernels for float32 alone. Only the kernel's own format is filled. */
 typedef struct {
     Arrays arrays;
     BlockLayout layout;
@@ -46,7 +50,67 @@ typedef struct {
     int32_t word_bits; /* of a simulated block */
     Posit posit;
     Table table; /* without `largest`, which the host cannot read */
+    bool table_is_ieee;
+    const uint64_t *seed; /* of an IEEE block: null, or what replaces the key of its rounding */
 } Job;
+
+/* An array of float32, bfloat16 or float16. */
+typedef struct {
+    void *data;
+    qk_type type;
+} Values;
+
+/*
+ * A matrix whose rows are cut into spans, one for each subgroup. A span is the elements that share
+ * a scale, unless the whole tensor shares one or there is none.
+ */
+typedef struct {
+    uint64_t count;
+    uint64_t per_row;
+    uint64_t length; /* but a row's last may be shorter */
+    uint64_t rows;
+    uint64_t columns;
+    uint32_t subgroup_bits; /* the logarithm of the threads that share a span */
+} Spans;
+
+/* The arrays of a qk_packed. */
+typedef struct {
+    uint8_t *codes;
+    void *scales;
+    uint8_t *zero_points;
+    uint32_t *tensor_scale;
+    uint64_t row_bytes;
+    /* Of each four codes that are packed together: its lowest bit, and two to that power. */
+    uint32_t shifts[QUAD];
+    uint32_t weights[QUAD];
+} PackedArrays;
+
+typedef struct {
+    qk_operation operation;
+    qk_family family;
+    Values input;
+    Values output;
+    PackedArrays packed;
+    Spans spans;
+    uint64_t wide_count;  /* to measure the tensor: the elements that lie in aligned octets */
+    uint32_t *extremes;   /* the tensor's, as in formats/scale.h; null unless they are measured */
+    const uint64_t *seed; /* null, or what replaces the key of `scaled.rounding` */
+    bool has_one_scale;
+    Scaled scaled; /* without scaling, `unscaled` is the float and `rounding` that of any family */
+    Fixed fixed;
+    Posit posit;
+    uint32_t entry_count; /* of a table */
+    float largest_entry;
+} ConvertJob;
+
+/* A kernel copies the job, to make some of it constant. Entries are indexed, and so stay here. */
+typedef struct {
+    ConvertJob job;
+    union {
+        Codebook codebook;
+        float entries[QK_CUDA_MOST_ENTRIES];
+    };
+} ConvertParameter;
 
 typedef struct {
     uint32_t *output;
@@ -73,6 +137,19 @@ typedef struct {
     X(block_columns_maxima, Job)                                                                   \
     X(block_columns, Job)                                                                          \
     X(block_simulated, Job)                                                                        \
+    X(ieee_block_rows, Job)                                                                        \
+    X(ieee_block_runs, Job)                                                                        \
+    X(ieee_block_columns, Job)                                                                     \
+    X(tensor_maxima, ConvertParameter)                                                             \
+    X(tiles_mx, ConvertParameter)                                                                  \
+    X(tiles_nv, ConvertParameter)                                                                  \
+    X(tiles_codebook, ConvertParameter)                                                            \
+    X(tiles_linear, ConvertParameter)                                                              \
+    X(tiles_unscaled, ConvertParameter)                                                            \
+    X(tiles_decode, ConvertParameter)                                                              \
+    X(elements_convert, ConvertParameter)                                                          \
+    X(elements_pack, ConvertParameter)                                                             \
+    X(elements_look_up, ConvertParameter)                                                          \
     X(upload, Upload)
 
 #define KERNEL_CONSTANT(name, Parameter) KERNEL_##name,

@@ -7,7 +7,9 @@
 #include "cuda/threads.h"
 #include "formats/activation.h"
 #include "formats/block.h"
+#include "formats/ieee.h"
 #include "formats/minifloat.h"
+#include "formats/noise.h"
 #include "formats/posit.h"
 
 typedef enum {
@@ -19,6 +21,7 @@ typedef enum {
     RULE_BLOCK,
     RULE_BLOCK_SIMULATED,
     /* The rules from here on take no noise. */
+    RULE_IEEE_BLOCK, /* which draws its own */
     RULE_POSIT,
     RULE_POSIT_SIGMOID,
     RULE_POSIT_TANH,
@@ -40,7 +43,21 @@ typedef struct {
     Quad noise;
 } Operands;
 
-QK_DEVICE Vec element_round(Rule rule, const ThreadState *state, uint32_t lane, Vec x, Vec noise)
+QK_DEVICE ThreadState state_create(Rule rule, Job job)
+{
+    ThreadState state;
+    state.job = job;
+    if (rule == RULE_IEEE_BLOCK)
+        state.job.block.rounding.key = key_load(job.block.rounding, job.seed);
+    return state;
+}
+
+QK_DEVICE Vec table_correct(const Job *job, Vec x, Vec found)
+{
+    return job->table_is_ieee ? ieee_table_correct(x, found) : found;
+}
+
+QK_DEVICE Vec lane_round(Rule rule, const ThreadState *state, uint32_t lane, Vec x, Vec noise)
 {
     const Job *job = &state->job;
     switch (rule) {
@@ -58,6 +75,8 @@ QK_DEVICE Vec element_round(Rule rule, const ThreadState *state, uint32_t lane, 
         return block_round(job->block, state->scales[lane], x, noise);
     case RULE_BLOCK_SIMULATED:
         return simulated_round(state->simulated, x, job->arrays.noise != NULL, noise);
+    case RULE_IEEE_BLOCK:
+        return ieee_block_round(job->block, state->scales[lane].power, x, noise);
     case RULE_POSIT:
         return posit_round(job->posit, x);
     case RULE_POSIT_SIGMOID:
@@ -67,7 +86,7 @@ QK_DEVICE Vec element_round(Rule rule, const ThreadState *state, uint32_t lane, 
     case RULE_POSIT_TANH_ENHANCED:
         return posit_tanh_enhanced(job->posit, x);
     default:
-        return shared_table_round(state->shared, job->table, x);
+        return table_correct(job, x, shared_table_round(state->shared, job->table, x));
     }
 }
 
@@ -75,7 +94,7 @@ QK_DEVICE Operands operands_load(Rule rule, const ThreadState *state, QuadPositi
 {
     Arrays arrays = state->job.arrays;
     Operands operands = {quad_load(arrays.input, position), {{0, 0, 0, 0}}};
-    if (rule < RULE_POSIT && rule != RULE_FIXED_NEAREST && arrays.noise)
+    if (rule < RULE_IEEE_BLOCK && rule != RULE_FIXED_NEAREST && arrays.noise)
         operands.noise = quad_load(arrays.noise, position);
     return operands;
 }
@@ -96,10 +115,15 @@ QK_DEVICE Quad quad_clamp(const Job *job, QuadPosition position, Quad quad)
 QK_DEVICE void operands_finish(Rule rule, const ThreadState *state, QuadPosition position,
                                Operands operands)
 {
+    Rounding rounding = state->job.block.rounding;
+    if (rule == RULE_IEEE_BLOCK && rounding.stochastic) {
+        FOR_EACH (lane, QUAD)
+            operands.noise.lane[lane] = noise_of_element(rounding.key, position.at + lane);
+    }
     Quad result;
     FOR_EACH (lane, QUAD)
         result.lane[lane] =
-            element_round(rule, state, lane, operands.values.lane[lane], operands.noise.lane[lane]);
+            lane_round(rule, state, lane, operands.values.lane[lane], operands.noise.lane[lane]);
     if (rule == RULE_FIXED_NEAREST || rule == RULE_FIXED_STOCHASTIC)
         result = quad_clamp(&state->job, position, result);
     quad_store(state->job.arrays.output, position, result);

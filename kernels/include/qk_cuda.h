@@ -1,6 +1,7 @@
 /*
  * The kernels of qk.h for arrays in a GPU's memory. qk_cuda_convert and qk_cuda_run give the CPU's
- * bits, but for the sign and payload of a computed NaN. The rest round as qtorch's CUDA build does.
+ * bits, but for a NaN's payload and a computed NaN's sign. The rest round as qtorch's CUDA build
+ * does.
  *
  * Only CUDA builds of the library have these functions. It loads NVIDIA's driver on the first call
  * of one, and needs no CUDA runtime. These hold for every kernel:

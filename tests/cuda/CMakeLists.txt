@@ -21,8 +21,10 @@ add_library(qk_cuda_host STATIC ${host_sources} empty_fatbin.c)
 target_link_libraries(qk_cuda_host PUBLIC qk test_driver Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_executable(test_cuda_device_code test_device_code.c ../kernels/reference.c)
+add_executable(test_cuda_converting test_converting.c sample_matrix.c ../kernels/reference.c
+  ../kernels/element_reference.c ../kernels/scaled_reference.c)
 add_executable(test_cuda_launching test_launching.c)
-foreach(name cuda_device_code cuda_launching)
+foreach(name cuda_device_code cuda_converting cuda_launching)
   target_link_libraries(test_${name} PRIVATE qk_cuda_host)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()

@@ -21,6 +21,12 @@ typedef struct __align__(16) uint4
 }
 uint4;
 
+typedef struct __align__(8) uint2
+{
+    uint32_t x, y;
+}
+uint2;
+
 void __syncthreads(void);
 int __syncthreads_and(int predicate);
 uint32_t __shfl_xor_sync(uint32_t members, uint32_t value, int distance);

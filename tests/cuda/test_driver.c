@@ -34,6 +34,7 @@ typedef struct {
     unsigned groups;
     union {
         Job job;
+        ConvertParameter convert;
         Upload upload;
     } parameter;
     uint32_t *words, value;
@@ -55,6 +56,7 @@ static pthread_mutex_t running = PTHREAD_MUTEX_INITIALIZER;
 static char failing_name[64];
 static CUresult failing_result;
 static unsigned sampled_groups;
+static const char *last_kernel = "";
 
 #define ENTER()                                                                                    \
     do {                                                                                           \
@@ -201,6 +203,8 @@ static void operation_run(const Operation *operation)
     pthread_mutex_lock(&running);
     for (size_t i = 0; i < operation->count; i++)
         operation->words[i] = operation->value;
+    if (operation->kernel)
+        last_kernel = operation->kernel->name;
     gridDim.x = operation->groups;
     for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;) {
         if (!sampled_groups || blockIdx.x < sampled_groups ||
@@ -262,6 +266,11 @@ void test_driver_fail(const char *name, int result)
 void test_driver_sample_groups(unsigned count)
 {
     sampled_groups = count;
+}
+
+const char *test_driver_last_kernel(void)
+{
+    return last_kernel;
 }
 
 int test_gpu_retains(int gpu)

@@ -20,6 +20,9 @@ void test_driver_fail(const char *name, int result);
 /* Of each grid, runs only the first and the last `count` groups. Zero runs all. */
 void test_driver_sample_groups(unsigned count);
 
+/* The name of the kernel that ran last. */
+const char *test_driver_last_kernel(void);
+
 int test_gpu_retains(int gpu);
 int test_gpu_modules(int gpu);
 /* The GPU whose context is current in this thread, or -1. */

@@ -99,6 +99,110 @@ static void test_a_graph_replays_on_new_values(void)
     test_stream_destroy(stream);
 }
 
+enum { COLUMNS = 32 };
+
+/* In groups of 16 with NVFP4's scales, which takes a fill and two launches. */
+static qk_conversion conversion_create(float *input, float *output)
+{
+    static const qk_format nvfp4 = {
+        sizeof nvfp4,       QK_FAMILY_FLOAT,          QK_FLOAT_ALL_FINITE, .exponent_bits = 2,
+        .fraction_bits = 1, .scaling = QK_SCALING_NV, .group_size = 16};
+    return (qk_conversion){sizeof(qk_conversion),
+                           QK_QUANTIZE,
+                           QK_STOCHASTIC,
+                           .format = &nvfp4,
+                           .input = {input, 1, COLUMNS, QK_TYPE_FLOAT32, 0},
+                           .output = {output, 1, COLUMNS, QK_TYPE_FLOAT32, 0}};
+}
+
+/* The values shrink, which shows that the graph clears the scratch. */
+static void test_a_graph_measures_and_draws_anew(void)
+{
+    int gpu = fresh_gpu();
+    void *stream = test_stream_create(gpu);
+    float input[COLUMNS], output[COLUMNS], expected[COLUMNS], scratch[QK_CUDA_SCRATCH_BYTES / 4];
+    qk_conversion on_gpu = conversion_create(input, output);
+    qk_conversion on_cpu = conversion_create(input, expected);
+    CHECK(round_one(gpu, NULL) == QK_OK);
+    test_stream_begin_capture(stream);
+    CHECK(qk_cuda_convert(&on_gpu, &on_cpu.seed, scratch, gpu, stream) == QK_OK);
+    test_stream_end_capture(stream);
+    CHECK(test_stream_operations(stream) == 3);
+    for (on_cpu.seed = 1; on_cpu.seed < 4; on_cpu.seed++) {
+        for (int i = 0; i < COLUMNS; i++)
+            input[i] = (float)i / (float)on_cpu.seed;
+        test_stream_replay(stream);
+        CHECK(qk_convert(&on_cpu, NULL) == QK_OK);
+        for (int i = 0; i < COLUMNS; i++)
+            CHECK(output[i] == expected[i]);
+    }
+    test_stream_destroy(stream);
+}
+
+static void test_a_graph_keeps_its_own_entries(void)
+{
+    int gpu = fresh_gpu();
+    void *stream = test_stream_create(gpu);
+    float input[COLUMNS] = {3, -0.9F}, output[COLUMNS], entries[] = {-0.5F, 1};
+    qk_format format = {sizeof format,    QK_FAMILY_CODEBOOK, .scaling = QK_SCALING_FLOAT32,
+                        .group_size = 16, .entry_count = 2,   .entries = entries};
+    qk_conversion call = conversion_create(input, output);
+    call.format = &format;
+    call.flags = 0;
+    CHECK(round_one(gpu, NULL) == QK_OK);
+    test_stream_begin_capture(stream);
+    CHECK(qk_cuda_convert(&call, NULL, NULL, gpu, stream) == QK_OK);
+    test_stream_end_capture(stream);
+    entries[0] = -1;
+    test_stream_replay(stream);
+    CHECK(test_stream_operations(stream) == 1 && output[1] == -1.5F);
+    test_stream_destroy(stream);
+}
+
+static void test_a_bad_conversion_never_reaches_the_driver(void)
+{
+    static const float entries[QK_CUDA_MOST_ENTRIES + 1];
+    int gpu = fresh_gpu();
+    float a[COLUMNS] = {0};
+    _Alignas(8) char room[24] = {0};
+    qk_conversion call = conversion_create(a, a), wrong = call;
+    CHECK(qk_cuda_convert(NULL, NULL, room, gpu, NULL) == QK_INVALID_ARGUMENT);
+    CHECK(qk_cuda_convert(&call, NULL, NULL, gpu, NULL) == QK_INVALID_ARGUMENT);
+    CHECK(qk_cuda_convert(&call, NULL, room + 1, gpu, NULL) == QK_INVALID_ARGUMENT);
+    CHECK(qk_cuda_convert(&call, (void *)(room + 4), room, gpu, NULL) == QK_INVALID_ARGUMENT);
+    wrong.input.rows = (uint64_t)1 << 34;
+    CHECK(qk_cuda_convert(&wrong, NULL, room, gpu, NULL) == QK_INVALID_TENSOR);
+    wrong.output.rows = wrong.input.rows;
+    CHECK(qk_cuda_convert(&wrong, NULL, room, gpu, NULL) == QK_INVALID_ARGUMENT);
+    qk_format table = {sizeof table, QK_FAMILY_TABLE, .entry_count = QK_CUDA_MOST_ENTRIES + 1,
+                       .entries = entries};
+    call.format = &table;
+    call.flags = 0;
+    CHECK(qk_cuda_convert(&call, NULL, NULL, gpu, NULL) == QK_UNSUPPORTED);
+    CHECK(test_gpu_retains(gpu) == 0);
+}
+
+static void test_a_bad_run_never_reaches_the_driver(void)
+{
+    int gpu = fresh_gpu();
+    float a[4] = {0}, scratch[2];
+    qk_call call = {sizeof call, QK_FAMILY_BLOCK, QK_DIALECT_IEEE, .word_bits = 8, .count = 4,
+                    .blocks = 2, .inner = 2,      .input = a,      .output = a};
+    CHECK(qk_cuda_run(NULL, NULL, scratch, gpu, NULL) == QK_INVALID_ARGUMENT);
+    CHECK(qk_cuda_run(&call, NULL, NULL, gpu, NULL) == QK_INVALID_ARGUMENT);
+    qk_call wrong[] = {call, call, call, call, call};
+    wrong[0].inner = 3;
+    wrong[1].word_bits = 25;
+    wrong[2].dialect = QK_DIALECT_QTORCH_0_3;
+    wrong[3].family = QK_FAMILY_FLOAT;
+    wrong[4].flags = QK_FIXED_CLAMP;
+    CHECK(qk_cuda_run(&wrong[0], NULL, scratch, gpu, NULL) == QK_INVALID_ARGUMENT);
+    CHECK(qk_cuda_run(&wrong[1], NULL, scratch, gpu, NULL) == QK_INVALID_FORMAT);
+    for (int i = 2; i < 5; i++)
+        CHECK(qk_cuda_run(&wrong[i], NULL, scratch, gpu, NULL) == QK_UNSUPPORTED);
+    CHECK(test_gpu_retains(gpu) == 0);
+}
+
 enum { RACERS = 8 };
 static pthread_barrier_t start_line;
 
@@ -204,6 +308,10 @@ int main(void)
     test_all_work_goes_to_the_given_stream();
     test_capture_needs_one_call_before_it();
     test_a_graph_replays_on_new_values();
+    test_a_graph_measures_and_draws_anew();
+    test_a_graph_keeps_its_own_entries();
+    test_a_bad_conversion_never_reaches_the_driver();
+    test_a_bad_run_never_reaches_the_driver();
     test_threads_may_race_to_the_first_call();
     test_a_failure_is_reported_and_leaves_nothing_behind();
     test_errors_have_the_drivers_names();
