@@ -8,6 +8,15 @@ endfunction()
 add_kernel_test(kernels test_kernels.c trials_ieee.c trials_qtorch.c random.c reference.c)
 add_kernel_test(long_blocks test_long_blocks.c random.c reference.c)
 add_kernel_test(kernel_arguments test_arguments.c)
+add_kernel_test(conversion_arguments test_conversion_arguments.c)
+
+add_library(conversion_check OBJECT conversion_check.c element_reference.c guarded.c random.c
+                                    random_formats.c reference.c scaled_reference.c)
+target_compile_options(conversion_check PRIVATE -ffp-contract=off)
+target_include_directories(conversion_check PRIVATE ../../kernels ../../kernels/include)
+add_kernel_test(conversions test_conversions.c $<TARGET_OBJECTS:conversion_check>)
+add_kernel_test(conversion_tables test_conversion_tables.c $<TARGET_OBJECTS:conversion_check>)
+
 if(UNIX)
   add_kernel_test(kernel_threads test_threads.c random.c)
 endif()
