@@ -45,6 +45,7 @@ static size_t guard_after(const Guarded *guarded)
 void *guarded_place(Guarded *guarded, size_t size, size_t alignment)
 {
     size_t gap = random_between(0, 1) ? 0 : alignment * (size_t)random_between(1, 64);
+    gap += getenv("KEEP_OFF_GUARD_PAGES") ? GUARD : 0;
     if (size + gap > GUARDED_CAPACITY)
         abort();
     guarded->pages = guarded->pages ? guarded->pages : pages_map();

@@ -15,7 +15,7 @@ typedef struct {
 
 /*
  * An array of junk, with guard bytes around it. It starts at a random multiple of `alignment`, and
- * often borders on a page that cannot be touched.
+ * often borders on a page that cannot be touched, unless the variable KEEP_OFF_GUARD_PAGES is set.
  */
 void *guarded_place(Guarded *guarded, size_t size, size_t alignment);
 bool guarded_is_intact(const Guarded *guarded);

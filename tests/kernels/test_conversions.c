@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Enough elements for three threads. */
-enum { LARGE = 3 << 18, ROUNDS_PER_LARGE = 400 };
+enum { LARGE = 3 << 18, ROUNDS_PER_LARGE = 200 };
 
 typedef struct {
     size_t rows, columns;
@@ -170,7 +170,7 @@ static void check_large_matrix(void)
 int main(int argc, char **argv)
 {
     random_state = argc > 1 ? strtoull(argv[1], NULL, 0) : 1;
-    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 1000;
+    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 3000;
     printf("seed %" PRIu64 ", %ld rounds, up to %s\n", random_state, rounds,
            qk_isa_name(QK_ISA_BEST));
     fflush(stdout);

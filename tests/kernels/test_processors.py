@@ -1,4 +1,4 @@
-"""The C tests on processors that this one is not, under qemu."""
+"""The C tests on processors that this one is not: under qemu, or with emulated intrinsics."""
 
 import os
 import subprocess
@@ -11,49 +11,84 @@ from tests.support.kernels import kernels_folder
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[1] / "kernels"
 FLAGS = [
-    *("-std=c11", "-O2", "-ffp-contract=off", f"-I{KERNELS}", f"-I{KERNELS}/include"),
+    *("-std=c11", "-O1", "-ffp-contract=off", f"-I{KERNELS}", f"-I{KERNELS}/include"),
     *("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"),
 ]
-PROGRAMS = {
-    "test_kernels": ["trials_ieee.c", "trials_qtorch.c", "random.c", "reference.c"],
-    "test_long_blocks": ["random.c", "reference.c"],
-    "test_arguments": [],
-    "test_threads": ["random.c"],
-}
+SHARED_SOURCES = sorted(set(HERE.glob("*.c")) - set(HERE.glob("test_*.c")))
+LIBRARY_SOURCES = sorted(KERNELS.glob("cpu/*.c"))
 QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 
+needs_x86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 processor")
 
-def run(*command):
-    child = subprocess.run(command, capture_output=True, text=True, timeout=900)
+
+def run(*command, **options):
+    child = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
     assert child.returncode == 0, child.stdout + child.stderr
     return child.stdout
 
 
-def link(compiler, name, library, folder):
-    sources = [HERE / source for source in (f"{name}.c", *PROGRAMS[name])]
-    libraries = [library, f"-Wl,-rpath,{library.parent}", "-pthread", "-lm", "-ldl"]
-    run(compiler, *FLAGS, *sources, *libraries, "-o", folder / name)
-    return folder / name
+class Programs:
+    """The C tests, each linked when first run. `library` is a folder that has a libqk.so."""
+
+    def __init__(self, folder, compiler, library):
+        self.folder, self.compiler, self.library = folder, compiler, library
+        run(compiler, *FLAGS, "-c", *SHARED_SOURCES, cwd=folder)
+
+    def run(self, name, *arguments, under=(), library=None):
+        program = self.folder / name
+        if not program.exists():
+            inputs = [HERE / f"{name}.c", *self.folder.glob("*.o"), f"-L{self.library}", "-lqk"]
+            run(self.compiler, *FLAGS, *inputs, "-pthread", "-lm", "-ldl", "-o", program)
+        variables = {**os.environ, "LD_LIBRARY_PATH": str(library or self.library)}
+        return run(*under, program, *arguments, env=variables)
 
 
-def test_neon_equals_the_reference(tmp_path):
-    compiler, library = "aarch64-linux-gnu-gcc", tmp_path / "libqk.so"
-    sources = sorted(KERNELS.glob("cpu/*.c"))
-    run(compiler, *FLAGS, "-O3", "-fPIC", "-shared", *sources, "-pthread", "-lm", "-o", library)
-    programs = {name: link(compiler, name, library, tmp_path) for name in PROGRAMS}
-    assert "up to neon" in run(*QEMU_AARCH64, programs["test_kernels"], "1", "1000")
-    run(*QEMU_AARCH64, programs["test_long_blocks"])
-    run(*QEMU_AARCH64, programs["test_arguments"])
-    run(*QEMU_AARCH64, programs["test_threads"])
+def build_library(folder, compiler, *inputs):
+    run(compiler, *FLAGS, "-fPIC", "-shared", *inputs, "-pthread", "-lm", "-o", folder / "libqk.so")
+    return folder
 
 
 @pytest.fixture(scope="module")
-def x86_program(tmp_path_factory):
-    library = kernels_folder() / "qkernels/libqk.so"
-    return link("cc", "test_kernels", library, tmp_path_factory.mktemp("x86"))
+def arm(tmp_path_factory):
+    compiler, folder = "aarch64-linux-gnu-gcc", tmp_path_factory.mktemp("arm")
+    return Programs(folder, compiler, build_library(folder, compiler, "-O3", *LIBRARY_SOURCES))
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 processor")
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    return Programs(tmp_path_factory.mktemp("native"), "cc", kernels_folder() / "qkernels")
+
+
+@pytest.fixture(scope="module")
+def emulated_avx512(tmp_path_factory):
+    """The library with AVX-512's loops alone, and SIMDe in place of the instructions."""
+    targets = {"target", "portable", "avx2", "avx512", "neon"}
+    sources = [source for source in LIBRARY_SOURCES if source.stem not in targets]
+    emulation = ["-isystem", HERE / "emulated", "-Wno-psabi", HERE / "emulated/avx512.c"]
+    return build_library(tmp_path_factory.mktemp("avx512"), "cc", *emulation, *sources)
+
+
+def test_neon_equals_the_reference(arm):
+    assert "up to neon" in arm.run("test_kernels", "1", "1000", under=QEMU_AARCH64)
+    assert "up to neon" in arm.run("test_conversions", "1", "800", under=QEMU_AARCH64)
+    for name in (
+        "conversion_tables",
+        "conversion_arguments",
+        "long_blocks",
+        "arguments",
+        "threads",
+    ):
+        arm.run(f"test_{name}", under=QEMU_AARCH64)
+
+
+def test_avx512_equals_the_reference(native, emulated_avx512):
+    for name in ("test_kernels", "test_conversions"):
+        assert "up to avx512" in native.run(name, "1", "1500", library=emulated_avx512)
+    for name in ("test_conversion_tables", "test_long_blocks"):
+        native.run(name, library=emulated_avx512)
+
+
+@needs_x86
 @pytest.mark.parametrize(
     ("processor", "best"),
     [
@@ -61,8 +96,32 @@ def x86_program(tmp_path_factory):
         ("SandyBridge", "portable"),
         ("Haswell,-xsave", "portable"),
         ("Haswell,-fma", "portable"),
+        ("Haswell,-f16c", "portable"),
         ("Haswell", "avx2"),
     ],
 )
-def test_an_older_processor_gets_only_what_it_has(x86_program, processor, best):
-    assert f"up to {best}" in run("qemu-x86_64", "-cpu", processor, x86_program, "1", "100")
+def test_an_older_processor_gets_only_what_it_has(native, processor, best):
+    # Unlike a processor, qemu 7.2 faults on the lanes that a masked load leaves out.
+    qemu = ["qemu-x86_64", "-cpu", processor, "-E", "KEEP_OFF_GUARD_PAGES=1"]
+    for name in ("test_kernels", "test_conversions"):
+        assert f"up to {best}" in native.run(name, "1", "100", under=qemu)
+
+
+def check_at_length(programs, rounds, **options):
+    assert f"{rounds} rounds" in programs.run("test_conversions", "2", str(rounds), **options)
+    assert "stride 1," in programs.run("test_conversion_tables", "1", **options)
+
+
+@pytest.mark.long
+def test_conversions_at_length(native):
+    check_at_length(native, 200_000)
+
+
+@pytest.mark.long
+def test_conversions_at_length_on_neon(arm):
+    check_at_length(arm, 20_000, under=QEMU_AARCH64)
+
+
+@pytest.mark.long
+def test_conversions_at_length_on_avx512(native, emulated_avx512):
+    check_at_length(native, 50_000, library=emulated_avx512)
