@@ -74,6 +74,7 @@ static void loop_choose_scales(const Scaled *given, const StripExtremes *extreme
 {
     const Scaled format = *given;
     Vec tensor_scale = vec_splat(scales->tensor_scale);
+    Vec greatest = vec_splat(0);
     for (size_t i = 0; i < count; i += VEC_LANES) {
         Extremes found = {vec_load(extremes->positive + i, VEC_LANES),
                           vec_load(extremes->negative + i, VEC_LANES)};
@@ -84,8 +85,11 @@ static void loop_choose_scales(const Scaled *given, const StripExtremes *extreme
             vec_store_bytes(scales->stored_bytes + i, stored.scale);
         if (format.mapping == MAPPING_DIVIDE_AND_SHIFT)
             vec_store_bytes(scales->stored_zero_points + i, stored.zero_point);
-        scales_keep(scales, i, scale_expand(&format, tensor_scale, stored));
+        GroupScale group = scale_expand(&format, tensor_scale, stored);
+        scales_keep(scales, i, group);
+        greatest = vec_max(greatest, group.scale);
     }
+    scales->has_nan = vec_any(bits_is_nan(greatest));
 }
 
 static void loop_expand_scales(const Scaled *given, size_t count, StripScales *scales)

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-enum { STRIP_ELEMENTS = 1024, STRIP_GROUPS = 64, MOST_LANES = 16 };
+enum { STRIP_ELEMENTS = 2048, STRIP_GROUPS = 128, MOST_LANES = 16 };
 
 /* Adjacent groups of one length, which is not zero. */
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
     uint8_t stored_bytes[STRIP_GROUPS];
     uint8_t stored_zero_points[STRIP_GROUPS];
     uint32_t tensor_scale;
+    bool has_nan; /* among those that were chosen */
 } StripScales;
 
 /*

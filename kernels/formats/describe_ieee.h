@@ -33,8 +33,12 @@ QK_INLINE bool ieee_float_describe(int32_t exponent_bits, int32_t mantissa_bits,
     uint32_t specials = flags & FLOAT_SPECIALS;
     /* Numbers in the top exponent of eight bits would be beyond float32. */
     int32_t most_exponent_bits = specials ? 7 : 8;
-    if (exponent_bits < 2 || exponent_bits > most_exponent_bits || mantissa_bits < 0 ||
-        mantissa_bits > FLOAT32_FRACTION_BITS || (specials & (specials - 1)))
+    /* With no mantissa, ties go by float32's exponent, which is even only where an odd bias's is.
+     */
+    int32_t least_mantissa_bits = flags & QK_FLOAT_UNSIGNED_ZERO ? 1 : 0;
+    if (exponent_bits < 2 || exponent_bits > most_exponent_bits ||
+        mantissa_bits < least_mantissa_bits || mantissa_bits > FLOAT32_FRACTION_BITS ||
+        (specials & (specials - 1)))
         return false;
     int32_t bias = (1 << (exponent_bits - 1)) - 1;
     format->unsigned_zero = flags & QK_FLOAT_UNSIGNED_ZERO;

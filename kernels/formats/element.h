@@ -87,7 +87,7 @@ QK_INLINE Vec float_encode_magnitude(Element element, Vec magnitude)
 QK_INLINE Vec float_encode_sign(Element element, Vec code, Vec x)
 {
     Vec sign = vec_and(vec_sign_mask(x), vec_splat(element_top_bit(element)));
-    return vec_or(code, vec_unless_zero(sign, vec_or(code, vec_splat(element.zero_sign >> 1))));
+    return vec_or(code, element.zero_sign ? sign : vec_unless_zero(sign, code));
 }
 
 QK_INLINE Vec float_encode(Element element, Vec x)
@@ -121,6 +121,8 @@ QK_INLINE Vec float_decode_finite(Element element, Vec code)
 /* Above `high`, a full exponent makes infinity of an empty mantissa and NaN of any other. */
 QK_INLINE Vec float_decode(Element element, Vec code)
 {
+    if (element.nan_code == 0)
+        return float_decode_finite(element, code);
     uint32_t top = element_top_bit(element);
     Vec is_special = vec_less(vec_splat(element.high_code), vec_and(code, vec_splat(top - 1)));
     Vec value = vec_or(float_decode_finite(element, code),

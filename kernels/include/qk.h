@@ -205,7 +205,8 @@ QK_API qk_status qk_run(const qk_call *call, const qk_options *options);
 
 /*
  * How a group of adjacent elements shares a scale. `amax` is the group's largest magnitude, and
- * `high` and `low` are the ends of the element's range. All arithmetic is float32's.
+ * `high` and `low` are the ends of the element's range. All arithmetic is float32's, so a value
+ * that rounds up past float32's range becomes infinity.
  *
  * Elements saturate. A group whose scale is NaN has codes of zero, and all its values are NaN.
  */
@@ -213,35 +214,39 @@ typedef int32_t qk_scaling;
 enum {
     QK_SCALING_NONE = 0,
     /*
-     * The OCP's MX formats. The scale is 2^e, from 2^-127 to 2^127, stored as the byte e + 127. A
-     * NaN in the group stores 255. With emax = floor(log2(high)), e is:
+     * The OCP's MX formats. The scale is 2^e, from 2^-127 to 2^127, stored as the byte e + 127.
+     * A NaN in the group stores 255, and infinity counts as 2^128. With emax = floor(log2(high)),
+     * e is:
      */
     QK_SCALING_MX_FLOOR = 1, /* floor(log2(amax)) - emax */
-    QK_SCALING_MX_EVEN =
-        2, /* the same, once amax is rounded, ties up, to the element's precision */
-    QK_SCALING_MX_RCEIL = 3, /* ceil(log2(amax / high)) */
+    QK_SCALING_MX_EVEN = 2,  /* the same, with amax rounded to the element's precision, ties up */
+    QK_SCALING_MX_RCEIL = 3, /* ceil(log2(amax / high)); 127 for infinity */
     QK_SCALING_MX_CEIL = 4,  /* ceil(log2(amax)) - emax */
     /*
-     * NVFP4's two levels. The tensor has the float32 scale g = max(its amax / (448 * high),
-     * 2^-120), or NaN where that is not finite. A group stores the FP8 E4M3 nearest to amax / high
-     * / g, from 2^-6 to 448, as s. Elements are x * (1 / g / s), and values are element * (g * s).
+     * NVFP4's two levels, g for the tensor and s for each group:
+     *     g = max(the tensor's amax / (448 * high), 2^-120), or NaN where that is not finite
+     *     s = the FP8 E4M3 nearest to amax / high / g, from 2^-6 to 448
+     *     element = x * (1 / g / s), and value = element * (g * s)
      */
     QK_SCALING_NV = 5,
     /*
-     * A float32 scale, or NaN where it would not be finite. Values are (element - zero) * scale.
-     *   - For integers and floats it is amax / ((high - low) / 2), and elements are x / scale +
-     * zero. With QK_ZERO_POINTS it is (max - min) / (high - low), where max >= 0 >= min, and zero
-     * is the element nearest to low - min / scale. A scale of 0 becomes 2^-23, with a zero of 0.
-     *   - For a codebook it is amax over the largest magnitude among the entries, and elements are
-     *     x * (1 / max(scale, 1e-38)).
+     * A float32 scale, or NaN where it would not be finite. For integers and floats:
+     *     scale = amax / ((high - low) / 2), element = x / scale, and value = element * scale
+     * With QK_ZERO_POINTS, where max >= 0 >= min:
+     *     scale = (max - min) / (high - low), and zero = the element nearest to low - min / scale
+     *     element = x / scale + zero, and value = (element - zero) * scale
+     * In both, a scale of 0 becomes 2^-23. Such a group, and a NaN one, has a zero of 0.
+     * For a codebook, whose `high` is the largest magnitude among its entries:
+     *     scale = amax / high, element = x * (1 / max(scale, 1e-38)), and value = element * scale
      */
     QK_SCALING_FLOAT32 = 6,
 };
 
 /* Flags of qk_format, beside QK_FIXED_SYMMETRIC and the other QK_FLOAT_* ones. */
 enum {
-    QK_FLOAT_UNSIGNED_ZERO = 64, /* FNUZ: one more bias, no infinity, and NaN in place of -0 */
-    QK_ZERO_POINTS = 128,        /* for integers and floats with QK_SCALING_FLOAT32 */
+    /* FNUZ: one more bias, no infinity, and NaN in place of -0. It needs a mantissa bit. */
+    QK_FLOAT_UNSIGNED_ZERO = 64,
+    QK_ZERO_POINTS = 128, /* for integers and floats with QK_SCALING_FLOAT32 */
 };
 
 /* Values of group_size beside a count of elements. */
@@ -252,18 +257,24 @@ enum {
  * A number format with the rules of QK_DIALECT_IEEE. Fields that it does not use are ignored.
  *
  * Without scaling, the family is FLOAT, FIXED, POSIT or TABLE, with the fields of qk_call. Fixed
- * point always clamps. Only a float that can be an element has codes, and one without a NaN stores
- * NaN as zero. With scaling, the family is that of the elements:
- *   - FLOAT: 2 or more exponent bits and 1 or more mantissa bits, within 8 bits. A code is the
- *     float's own bits. Codes of 4 bits are packed, and any other has a byte.
- *   - INTEGER, not for QK_SCALING_NV: 2 to 8 word bits, packed. Under MX the step is
- *     2^(2 - word_bits) and codes are two's complement. Otherwise a code is the integer plus
- *     2^(word_bits - 1).
- *   - CODEBOOK, for QK_SCALING_FLOAT32: 2 to 256 finite entries that ascend strictly. A code is an
- *     index, and a value on a midpoint goes down. Up to 16 entries, two codes share a byte, with
- * the first in the high half. Otherwise each has a byte. A code with no entry decodes as NaN.
- * Packed codes fill each row's bytes from the lowest bit, with no gap. Bits that a row leaves over
- * are zero, but a codebook's hold the code nearest to zero.
+ * point always clamps. Of these, only a float that can be an element has codes. It stores NaN as
+ * all ones after the sign (FNUZ: as its one NaN), or as zero if it has no NaN.
+ *
+ * With scaling, the family is that of the elements.
+ *
+ * FLOAT has 2 or more exponent bits and 1 or more mantissa bits, within 8 bits. A code is the
+ * float's own bits. Codes of 4 bits are packed, and any other has a byte.
+ *
+ * INTEGER has 2 to 8 word bits, is packed, and is not for QK_SCALING_NV. Under MX its step is
+ * 2^(2 - word_bits) and a code is two's complement. Otherwise a code is the integer plus
+ * 2^(word_bits - 1).
+ *
+ * CODEBOOK, for QK_SCALING_FLOAT32, has 2 to 256 finite entries that ascend strictly. A code is an
+ * index, and decodes as NaN if it has no entry. A value on the float32 midpoint of two entries goes
+ * down. Up to 16 entries, two codes share a byte, the first in the high half.
+ *
+ * Other packed codes fill each row's bytes from the lowest bit, with no gap. Bits left over in a
+ * byte are not read. They are written as zero, or as a codebook's code nearest to zero.
  */
 typedef struct qk_format {
     uint32_t size; /* sizeof(qk_format). Fields that the library does not know must be zero. */
@@ -294,7 +305,7 @@ typedef struct qk_tensor {
 /* What stands for a matrix in a format. qk_packed_describe gives the types and the shapes. */
 typedef struct qk_packed {
     qk_tensor codes;
-    qk_tensor scales;       /* a column for each group of a row; 1 by 1 for QK_GROUP_TENSOR */
+    qk_tensor scales;       /* a column for each group of a row, or 1 by 1 for QK_GROUP_TENSOR */
     qk_tensor zero_points;  /* shaped as the scales: an element's code in each byte */
     qk_tensor tensor_scale; /* the g of QK_SCALING_NV */
 } qk_packed;
@@ -313,7 +324,9 @@ enum {
 /*
  * `input` and `output` are float32, bfloat16 or float16. Results are worked out as float32, and
  * then rounded to the output's type, ties to even. The two may be one array if they have one type.
- * An element's stochastic noise depends only on `seed` and its index in the matrix.
+ *
+ * Stochastic rounding takes one of an element's two neighbours, with the chances that make its mean
+ * exact. Scales are chosen as ever. The noise depends only on `seed` and the index in the matrix.
  */
 typedef struct qk_conversion {
     uint32_t size; /* sizeof(qk_conversion). Fields that the library does not know must be zero. */

@@ -12,7 +12,7 @@
 #include <stddef.h>
 
 typedef __m256i Vec;
-enum { VEC_LANES = 8 };
+enum { VEC_LANES = 8, VEC_BATCH = 4 };
 
 QK_INLINE Vec vec_splat(uint32_t bits)
 {
@@ -105,6 +105,15 @@ QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
 {
     __m128i halves = avx2_halves(value);
     _mm_storel_epi64((__m128i *)target, _mm_packus_epi16(halves, halves));
+}
+
+/* Packing keeps to each half, so the runs of four bytes are then put in order. */
+QK_INLINE void vec_store_batch_bytes(uint8_t *target, const Vec values[VEC_BATCH])
+{
+    Vec bytes = _mm256_packus_epi16(_mm256_packus_epi32(values[0], values[1]),
+                                    _mm256_packus_epi32(values[2], values[3]));
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    _mm256_storeu_si256((__m256i *)target, bytes);
 }
 
 QK_INLINE Vec vec_load_halves(const uint16_t *source)

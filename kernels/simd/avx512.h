@@ -14,7 +14,7 @@
 typedef __m512i Vec;
 /* Through operators, unlike intrinsics, compilers keep a comparison in a mask register. */
 typedef int32_t Lanes __attribute__((vector_size(64)));
-enum { VEC_LANES = 16 };
+enum { VEC_LANES = 16, VEC_BATCH = 2 };
 
 QK_INLINE __m512 avx512_floats(Vec a)
 {
@@ -79,6 +79,12 @@ QK_INLINE Vec vec_load_bytes(const uint8_t *source)
 QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
 {
     _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(value));
+}
+
+QK_INLINE void vec_store_batch_bytes(uint8_t *target, const Vec values[VEC_BATCH])
+{
+    vec_store_bytes(target, values[0]);
+    vec_store_bytes(target + VEC_LANES, values[1]);
 }
 
 QK_INLINE Vec vec_load_halves(const uint16_t *source)

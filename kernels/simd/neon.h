@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 typedef uint32x4_t Vec;
-enum { VEC_LANES = 4 };
+enum { VEC_LANES = 4, VEC_BATCH = 4 };
 
 QK_INLINE float32x4_t neon_floats(Vec a)
 {
@@ -73,6 +73,13 @@ QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
     uint16x4_t halves = vmovn_u32(value);
     uint8x8_t bytes = vmovn_u16(vcombine_u16(halves, halves));
     memcpy(target, &bytes, VEC_LANES);
+}
+
+QK_INLINE void vec_store_batch_bytes(uint8_t *target, const Vec values[VEC_BATCH])
+{
+    uint16x8_t first = vcombine_u16(vmovn_u32(values[0]), vmovn_u32(values[1]));
+    uint16x8_t second = vcombine_u16(vmovn_u32(values[2]), vmovn_u32(values[3]));
+    vst1q_u8(target, vcombine_u8(vmovn_u16(first), vmovn_u16(second)));
 }
 
 QK_INLINE Vec vec_load_halves(const uint16_t *source)

@@ -14,7 +14,7 @@
 #include <stddef.h>
 
 typedef uint32_t Vec;
-enum { VEC_LANES = 1 };
+enum { VEC_LANES = 1, VEC_BATCH = 1 };
 
 /* Touches only the first `available` (at least 1) elements. Lanes beyond them load as zero. */
 QK_INLINE Vec vec_load(const float *source, size_t available)
@@ -45,6 +45,12 @@ QK_INLINE Vec vec_load_bytes(const uint8_t *source)
 QK_INLINE void vec_store_bytes(uint8_t *target, Vec value)
 {
     *target = (uint8_t)value;
+}
+
+/* Stores VEC_BATCH vectors, one after another. */
+QK_INLINE void vec_store_batch_bytes(uint8_t *target, const Vec values[VEC_BATCH])
+{
+    vec_store_bytes(target, values[0]);
 }
 
 QK_INLINE Vec vec_load_halves(const uint16_t *source)
