@@ -53,12 +53,14 @@ int wmain(int count, wchar_t **arguments)
            entry->min_erts);
 
     float values[] = {1.3F, 500};
-    int32_t fp8_e5m2[12] = {1, 0, 0, 5, 2}, too_wide[12] = {1, 0, 0, 9, 2};
+    /* The settings end with the types, float32, and the shape, 1 by 2. */
+    int32_t fp8_e5m2[22] = {1, 0, 0, 5, 2, [7] = 1, 1, [14] = 1, [16] = 2};
+    int32_t too_wide[22] = {1, 0, 0, 9, 2, [7] = 1, 1, [14] = 1, [16] = 2};
     binaries[1] = (ErlNifBinary){sizeof values, (unsigned char *)values};
     binaries[2] = (ErlNifBinary){sizeof fp8_e5m2, (unsigned char *)fp8_e5m2};
     binaries[3] = (ErlNifBinary){sizeof too_wide, (unsigned char *)too_wide};
     for (ERL_NIF_TERM settings = 1; settings <= 3; settings++)
-        printf("%d ", (int)entry->funcs[0].fptr(NULL, 3, (ERL_NIF_TERM[]){1, 0, settings}));
+        printf("%d ", (int)entry->funcs[0].fptr(NULL, 3, (ERL_NIF_TERM[]){settings, 0, 1}));
     printf("%g %g\n", rounded[0], rounded[1]);
     return 0;
 }
