@@ -13,6 +13,7 @@ import torch
 from tests.support.kernels import import_ours
 from tests.support.rivals import import_rival
 from tests.support.scaled_oracles import (
+    TORCHAO_MX,
     BitsandbytesNF4,
     CompressedTensors,
     TorchaoMX,
@@ -294,6 +295,22 @@ def test_torchao_refuses_float16_which_we_treat_as_its_float32(name, oracle):
     with pytest.raises(AssertionError, match="float16"):
         oracle.encode(values)
     assert_same_bytes(qkernels.quantize(values, name), round_trip(oracle, values.float()))
+
+
+def test_torchaos_swizzled_scales_are_refused():
+    mx = import_rival(TORCHAO_MX).MXTensor
+    values = NORMAL.view(128, 128)
+    theirs = mx.to_mx(values, torch.float4_e2m1fn_x2, is_swizzled_scales=True)
+    assert theirs.scale.numel() == values.numel() // 32
+    with pytest.raises(ValueError, match="scales"):
+        qkernels.Packed("mxfp4", values.shape, theirs.qdata, theirs.scale)
+
+
+def test_the_nested_scales_of_bitsandbytes_are_refused():
+    quantize = import_rival("bitsandbytes.functional").quantize_4bit
+    codes, state = quantize(NORMAL, quant_type="nf4", compress_statistics=True)
+    with pytest.raises(TypeError, match="scales"):
+        qkernels.Packed("nf4", NORMAL.shape, codes, state.absmax)
 
 
 class TestPlainFloats:
