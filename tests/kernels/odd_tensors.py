@@ -31,8 +31,15 @@ CALLS = [
 QKERNELS_CALLS = [
     lambda x: qkernels.quantize(x, "fp8_e4m3"),
     lambda x: qkernels.quantize(x, qkernels.Block(4, axis=0), "stochastic"),
+    lambda x: qkernels.quantize(x, qkernels.NV(axis=0), dtype=torch.float16),
+    lambda x: qkernels.decode(qkernels.encode(x, qkernels.MX("fp4", axis=0), "stochastic")),
 ]
-ONLY_QKERNELS_READS = {"half", "sparse", "compressed", "mkldnn"}
+ONLY_QKERNELS_READS = {"sparse", "compressed", "mkldnn"}
+# torch hands an operator plain tensors in their place, or takes the call over. See test_operators.
+if hasattr(torch.library, "register_fake"):
+    ONLY_QKERNELS_READS |= {"meta", "fake", "fake with an offset", "zero", "wrapper subclass"}
+    ONLY_QKERNELS_READS |= {"functionalized", "functionalized with an offset", "functionalize"}
+    ONLY_QKERNELS_READS |= {"fake mode", "short allocations", "vmap", "grad", "make_fx"}
 
 
 class Liar(torch.Tensor):
@@ -124,7 +131,7 @@ READABLE = {
 UNREADABLE = {
     "none": lambda: None,
     "impostor": Impostor,
-    "half": PLAIN.half,
+    "double": PLAIN.double,
     "bytes": PLAIN.byte,
     "complex": PLAIN.cfloat,
     "meta": lambda: PLAIN.to("meta"),
@@ -270,6 +277,19 @@ def check_tensor_captured_by_a_transform():
         assert torch.equal(gradient, CALLS[0](PLAIN))
 
 
+def check_straight_through():
+    """The suites of pytest run only under the newest torch."""
+
+    def loss(x):
+        return qkernels.nn.Quantizer("mxfp4", "fp8_e5m2")(x).square().sum()
+
+    expected = qkernels.quantize(2 * qkernels.quantize(PLAIN, "mxfp4"), "fp8_e5m2")
+    for run in (loss, compiled(loss)):
+        x = PLAIN.clone().requires_grad_()
+        run(x).backward()
+        assert torch.equal(x.grad, expected)
+
+
 def each_call(cases):
     for name, case in cases.items():
         calls = CALLS if name in ONLY_QKERNELS_READS else CALLS + QKERNELS_CALLS
@@ -285,6 +305,7 @@ def main():
     check_conversion_that_frees_the_tensor()
     check_input_that_frees_the_table()
     check_names_of_dimensions()
+    check_straight_through()
     check_tensor_captured_by_a_transform()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):

@@ -78,7 +78,7 @@ def through_packed(x, weight):
 @pytest.mark.slow
 def test_a_packed_goes_in_and_out_at_any_shape_with_one_compilation():
     compiled = traced(through_packed, dynamic=True)
-    for shape, stance in [((5, 40), "default"), ((9, 77), "fail_on_recompile")]:
+    for shape, stance in [((5, 100), "default"), ((9, 277), "fail_on_recompile")]:
         x, weight = torch.randn(shape), encode(torch.randn(shape), "nf4")
         with torch.compiler.set_stance(stance):
             packed, *results = compiled(x, weight)
@@ -281,7 +281,7 @@ def test_opcheck():
     arrays = packed.codes, packed.scales, None, packed.tensor_scale
     torch.library.opcheck(operators.quantize, (x, "MX('fp4', axis=0)", None, torch.bfloat16, None))
     torch.library.opcheck(operators.encode, (x, "nvfp4", SEED, 1))
-    torch.library.opcheck(operators.decode, (*arrays, "nvfp4", x.shape[1::-1] + (40,), x.dtype, 1))
+    torch.library.opcheck(operators.decode, (*arrays, "nvfp4", VALUES.shape, x.dtype, 1))
     torch.library.opcheck(operators.fake_quantize, (x, "nf4", "mxfp8", None, SEED))
 
 
@@ -322,14 +322,15 @@ def freed(tensor):
         (ValueError, "has no zero_points", lambda: bare_decode(zero_points=lambda _: SEED)),
         (TypeError, "scales must be float32", lambda: bare_decode(scales=torch.Tensor.half)),
         (ValueError, "codes must have the shape", lambda: bare_decode(codes=lambda x: x[1:])),
-        (ValueError, "codes must have the shape", lambda: bare_decode(shape=[2**40, 2**40])),
+        (ValueError, "codes must have the shape", lambda: bare_decode(shape=[3, 4, 41])),
+        (ValueError, "too large", lambda: bare_decode(shape=[2**40, 2**40])),
         (ValueError, "negative", lambda: bare_decode(shape=[3, 4, -1])),
         (ValueError, "but scales on meta", lambda: bare_decode(scales=lambda x: x.to("meta"))),
         (RuntimeError, "scales must be dense", lambda: bare_decode(scales=torch.Tensor.to_sparse)),
-        (RuntimeError, "scales: .* shrunk", lambda: bare_decode(scales=freed)),
+        (RuntimeError, "the scales tensor .* shrunk", lambda: bare_decode(scales=freed)),
         (
             RuntimeError,
-            "codes: .* shrunk",
+            "the codes tensor .* shrunk",
             lambda: bare_decode(codes=lambda x: freed(x.mT.clone().mT)),
         ),
     ],

@@ -5,6 +5,7 @@ No arithmetic joins the rounded values to the input, so it is right for every va
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import torch
@@ -50,6 +51,10 @@ class StraightThrough(torch.autograd.Function):
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor) -> Tensor:
         return tangents[0].clone()
+
+
+# `apply` would work this out at each call, which takes longer than a small tensor does.
+vars(StraightThrough.forward)["__signature__"] = inspect.signature(StraightThrough.forward)
 
 
 def straight_through(*arguments: Any) -> Tensor:

@@ -54,7 +54,9 @@ def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     if _is_tracing():
         return _run_traced(function, arguments)
     if _fx_recorder() is not None:
-        raise RuntimeError("qtorch's kernels cannot be recorded in an FX graph")
+        raise RuntimeError(
+            "qtorch's kernels, and qkernels' before torch 2.4, cannot be recorded in an FX graph"
+        )
     if not has_torch_function(arguments):
         return function(*arguments)
     with torch.DisableTorchFunction():

@@ -35,11 +35,10 @@ TYPES = {
 }
 
 # qk_conversion is its header, and then six qk_tensor: the input, the output and the four parts.
-_pack_header = struct.Struct("IiI4xQP").pack
-_pack_tensor = struct.Struct("PQQi4x").pack
-_NO_TENSOR = _pack_tensor(0, 0, 0, 0)
-_NO_PARTS = 4 * _NO_TENSOR
-_CONVERSION_SIZE = len(_pack_header(0, 0, 0, 0, 0) + 6 * _NO_TENSOR)
+# Each is its address, and a matrix that is known before the call.
+_MATRIX = struct.Struct("QQi4x")
+_CONVERSION = struct.Struct("IiI4xQP" + 6 * f"P{_MATRIX.size}s")
+_ABSENT = 0, b""
 _pack_call = library.call_packer(
     "family dialect flags word_bits count blocks inner entry_count seed scale input output entries"
 )
@@ -95,13 +94,13 @@ def read_format(text: str) -> tuple[Format, library.FormatDescription]:
 
 
 class Slot(NamedTuple):
-    """A part as the library takes it."""
+    """A part that a format has."""
 
-    part: Part
+    position: int  # in PART_NAMES
+    dtype: str
+    shape: tuple[int, ...]
     size: int  # in bytes
-    rows: int
-    columns: int
-    type: int
+    matrix: bytes
 
 
 class Kernel:
@@ -115,47 +114,48 @@ class Kernel:
         others, self.columns = split_rows(self.format, self.shape)
         self.rows = prod(others)
         self.count = self.rows * self.columns
+        if not all(0 <= length < 2**60 for length in (*self.shape, self.rows, self.count)):
+            raise ValueError(f"the shape {self.shape} has a negative length, or is too large")
+        self._address = ctypes.addressof(self.description)
+        self._matrices = {
+            type: _MATRIX.pack(self.rows, self.columns, type) for type in TYPES.values()
+        }
 
     @functools.cached_property
-    def slots(self) -> list[Slot | None]:
-        return [part and self._slot_of(part) for part in parts_of(self.format, self.shape)]
+    def slots(self) -> list[Slot]:
+        parts = enumerate(parts_of(self.format, self.shape))
+        return [self._slot_of(position, part) for position, part in parts if part]
 
-    def _slot_of(self, part: Part) -> Slot:
+    def _slot_of(self, position: int, part: Part) -> Slot:
         rows, columns = (self.rows, part.shape[-1]) if part.shape else (1, 1)
         size = rows * columns * (4 if part.dtype == "float32" else 1)
-        return Slot(part, size, rows, columns, TYPES[part.dtype])
+        return Slot(position, *part, size, _MATRIX.pack(rows, columns, TYPES[part.dtype]))
 
-    def quantization(
-        self, source: int, source_type: int, target: int, target_type: int, seed: int | None
+    def conversion(
+        self,
+        operation: int,
+        seed: int | None,
+        source: tuple[int, int] | None,
+        target: tuple[int, int] | None,
+        parts: Sequence[int] = (),
     ) -> bytes:
-        """A qk_conversion between these addresses. It rounds to nearest without a seed."""
-        return (
-            self._header(library.QUANTIZE, seed)
-            + _pack_tensor(source, self.rows, self.columns, source_type)
-            + _pack_tensor(target, self.rows, self.columns, target_type)
-            + _NO_PARTS
-        )
+        """A qk_conversion. It rounds to nearest without a seed.
 
-    def encoding(
-        self, source: int, source_type: int, parts: Sequence[int], seed: int | None
-    ) -> bytes:
-        values = _pack_tensor(source, self.rows, self.columns, source_type)
-        return self._header(library.ENCODE, seed) + values + _NO_TENSOR + self._parts(parts)
-
-    def decoding(self, parts: Sequence[int], target: int, target_type: int) -> bytes:
-        values = _pack_tensor(target, self.rows, self.columns, target_type)
-        return self._header(library.DECODE, None) + _NO_TENSOR + values + self._parts(parts)
-
-    def _header(self, operation: int, seed: int | None) -> bytes:
+        `source` and `target` are each an address and a type. `parts` has each slot's address.
+        """
+        tensors = [*_ABSENT] * 6
+        if source:
+            tensors[0:2] = source[0], self._matrices[source[1]]
+        if target:
+            tensors[2:4] = target[0], self._matrices[target[1]]
+        if parts:
+            for slot, address in zip(self.slots, parts):
+                start = 4 + 2 * slot.position
+                tensors[start : start + 2] = address, slot.matrix
         flags = 0 if seed is None else library.STOCHASTIC
-        format = ctypes.addressof(self.description)
-        return _pack_header(_CONVERSION_SIZE, operation, flags, seed or 0, format)
-
-    def _parts(self, addresses: Sequence[int]) -> bytes:
-        packed = b""
-        for slot, address in zip(self.slots, addresses):
-            packed += _pack_tensor(address, *slot[2:]) if slot else _NO_TENSOR
-        return packed
+        return _CONVERSION.pack(
+            _CONVERSION.size, operation, flags, seed or 0, self._address, *tensors
+        )
 
     def blocks_in(self, order: Sequence[int]) -> tuple[int, int]:
         """The count of a Block's blocks, and of the adjacent elements of each, in this order."""

@@ -108,9 +108,15 @@ def place_parts(format: Format, arrays: Sequence[Any]) -> list[Any]:
     return [*arrays, None, None, None][:4]
 
 
+def is_tensor(values: object) -> bool:
+    """Needs no torch. A tensor's lookalikes are refused later."""
+    return hasattr(type(values), "__torch_function__")
+
+
 def dtype_name(array: Any) -> str:
     """The same for a tensor as for a numpy array."""
-    return str(array.dtype).replace("torch.", "")
+    dtype = array.dtype
+    return str(dtype)[len("torch.") :] if is_tensor(array) else str(dtype.name)
 
 
 def check_parts(format: Format, shape: Sequence[int], arrays: Sequence[Any]) -> None:
@@ -130,5 +136,5 @@ def check_parts(format: Format, shape: Sequence[int], arrays: Sequence[Any]) -> 
                 f"{name} must have the shape {part.shape} for values of the shape {tuple(shape)}, "
                 f"not {tuple(array.shape)}"
             )
-        elif hasattr(array, "is_cuda") and array.device != arrays[0].device:
+        elif is_tensor(array) and array.device != arrays[0].device:
             raise ValueError(f"codes are on {arrays[0].device}, but {name} on {array.device}")

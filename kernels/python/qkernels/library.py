@@ -126,12 +126,12 @@ def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats:
         check_status(status, valid_formats)
 
 
-def convert(conversion: bytes, size: int, count_threads: Callable[[], int]) -> None:
+def convert(conversion: bytes, size: int, threads: int) -> None:
     """`size` is that of the values as float32, in bytes."""
     if size < _LEAST_LARGE_SIZE:
         status = _convert_briefly(conversion, _ONE_THREAD)
     else:
-        status = _convert(conversion, _options_with(count_threads()))
+        status = _convert(conversion, _options_with(threads))
     if status:
         check_status(status)
 

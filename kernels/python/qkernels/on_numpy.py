@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import library
 from .formats import Block, Format
-from .kernel import TYPES, Kernel, kernel_of
+from .kernel import TYPES, kernel_of
 from .layout import check_parts, inverse_of, memory_order
 
 Array = NDArray[Any]
@@ -40,15 +40,12 @@ def quantize(
     is_block = isinstance(format, Block)
     source = _to_dense(source, _FLOAT32 if is_block else None)
     rounded = _writable_for(target, _FLOAT32 if is_block else dtype)
-    source_at, target_at = source.ctypes.data, rounded.ctypes.data
     if is_block:
-        call = kernel.float32_call(source_at, target_at, order, seed)
+        call = kernel.float32_call(source.ctypes.data, rounded.ctypes.data, order, seed)
         library.run(call, 4 * kernel.count, lambda: threads or 1)
     else:
-        types = _type_of(source.dtype), _type_of(dtype)
-        _convert(
-            kernel, kernel.quantization(source_at, types[0], target_at, types[1], seed), threads
-        )
+        call = kernel.conversion(library.QUANTIZE, seed, _array_of(source), _array_of(rounded))
+        library.convert(call, 4 * kernel.count, threads or 1)
     if rounded is not target:
         with numpy.errstate(over="ignore"):
             target[...] = rounded
@@ -61,11 +58,11 @@ def encode(
     values = _to_plain(values)
     kernel = kernel_of(format.text, values.shape)
     source = _to_dense(values.transpose(kernel.order) if kernel.order else values)
-    parts = [slot and numpy.empty(slot.part.shape, slot.part.dtype) for slot in kernel.slots]
-    seed = _seed_for(stochastic, seed)
-    call = kernel.encoding(source.ctypes.data, _type_of(source.dtype), _addresses(parts), seed)
-    _convert(kernel, call, threads)
-    return [part for part in parts if part is not None]
+    parts = [numpy.empty(slot.shape, slot.dtype) for slot in kernel.slots]
+    seed, addresses = _seed_for(stochastic, seed), [part.ctypes.data for part in parts]
+    call = kernel.conversion(library.ENCODE, seed, _array_of(source), None, addresses)
+    library.convert(call, 4 * kernel.count, threads or 1)
+    return parts
 
 
 def decode(
@@ -80,16 +77,19 @@ def decode(
 ) -> Array:
     parts: Sequence[Any] = codes, scales, zero_points, tensor_scale
     dtype, kernel = _to_dtype(dtype), kernel_of(format.text, shape)
-    for slot, part in zip(kernel.slots, parts):
+    dense = []
+    for slot in kernel.slots:
+        part = parts[slot.position]
         # An array's shape and type can be assigned to.
-        if slot and (part.shape != slot.part.shape or part.dtype != slot.part.dtype):
+        if part.shape != slot.shape or part.dtype != slot.dtype:
             check_parts(format, shape, parts)
-    dense = [None if part is None else _to_dense(part) for part in parts]
+        dense.append(_to_dense(part))
     result = numpy.empty(shape, dtype)
     target = result.transpose(kernel.order) if kernel.order else result
     decoded = _writable_for(target, dtype)
-    call = kernel.decoding(_addresses(dense), decoded.ctypes.data, _type_of(dtype))
-    _convert(kernel, call, threads)
+    addresses = [part.ctypes.data for part in dense]
+    call = kernel.conversion(library.DECODE, None, None, _array_of(decoded), addresses)
+    library.convert(call, 4 * kernel.count, threads or 1)
     if decoded is not target:
         target[...] = decoded
     return result
@@ -136,13 +136,9 @@ def _writable_for(target: Array, dtype: numpy.dtype[Any]) -> Array:
     return target if fits else numpy.empty(target.shape, dtype)
 
 
-def _addresses(parts: Sequence[Array | None]) -> list[int]:
-    return [0 if part is None else part.ctypes.data for part in parts]
+def _array_of(values: Array) -> tuple[int, int]:
+    return values.ctypes.data, _type_of(values.dtype)
 
 
 def _seed_for(stochastic: bool, seed: int | None) -> int | None:
     return int.from_bytes(os.urandom(8), "little") if stochastic and seed is None else seed
-
-
-def _convert(kernel: Kernel, conversion: bytes, threads: int | None) -> None:
-    library.convert(conversion, 4 * kernel.count, lambda: threads or 1)

@@ -16,6 +16,7 @@ from .layout import (
     code_bits_of,
     dtype_name,
     group_size_of,
+    is_tensor,
     parts_of,
     split_rows,
 )
@@ -27,11 +28,6 @@ if TYPE_CHECKING:
 
 Array = TypeVar("Array")
 Other = TypeVar("Other")
-
-
-def is_tensor(values: object) -> bool:
-    """Needs no torch. A tensor's lookalikes are refused later."""
-    return hasattr(values, "__torch_function__")
 
 
 @dataclass(frozen=True, init=False, eq=False)

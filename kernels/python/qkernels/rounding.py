@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any, overload
 
-from .layout import place_parts
+from .layout import is_tensor, place_parts
 from .names import FormatLike, find_format
-from .packed import Packed, fill, is_tensor
+from .packed import Packed, fill
 from .request import Rounding, is_stochastic, to_seed, to_threads
 
 if TYPE_CHECKING:

@@ -45,13 +45,8 @@ def quantize(
     rounded = _writable_for(target, dtype)
     scratch = _scratch_for(kernel, source) if on_gpu else None
     host_seed, device_seed = _read_seed(seed)
-    conversion = kernel.quantization(
-        address_of(source, kernel.count * source.element_size(), on_gpu),
-        VALUE_TYPES[source.dtype],
-        address_of(rounded, kernel.count * dtype.itemsize, on_gpu),
-        VALUE_TYPES[dtype],
-        host_seed,
-    )
+    arrays = _array_of(kernel, source, on_gpu), _array_of(kernel, rounded, on_gpu)
+    conversion = kernel.conversion(library.QUANTIZE, host_seed, *arrays)
     _convert(kernel, conversion, source, device_seed, scratch, threads)
     if rounded is not target:
         target.copy_(rounded)
@@ -68,20 +63,13 @@ def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None
         check_extent(values, on_gpu)
         values = Tensor.detach(values).permute(kernel.order)
     source = to_contiguous(values, on_gpu)
-    parts = [
-        slot and source.new_empty(slot.part.shape, dtype=DTYPES[slot.part.dtype])
-        for slot in kernel.slots
-    ]
+    parts = [source.new_empty(slot.shape, dtype=DTYPES[slot.dtype]) for slot in kernel.slots]
     scratch = _scratch_for(kernel, source) if on_gpu else None
     host_seed, device_seed = _read_seed(seed)
-    conversion = kernel.encoding(
-        address_of(source, kernel.count * source.element_size(), on_gpu),
-        VALUE_TYPES[source.dtype],
-        _addresses(kernel, parts, on_gpu),
-        host_seed,
-    )
+    array, addresses = _array_of(kernel, source, on_gpu), _addresses(kernel, parts, on_gpu)
+    conversion = kernel.conversion(library.ENCODE, host_seed, array, None, addresses)
     _convert(kernel, conversion, source, device_seed, scratch, threads)
-    return [part for part in parts if part is not None]
+    return parts
 
 
 @guarded
@@ -102,11 +90,8 @@ def decode(
     result = codes.new_empty(kernel.shape, dtype=dtype)
     target = result.permute(kernel.order) if kernel.order else result
     decoded = _writable_for(target, dtype)
-    conversion = kernel.decoding(
-        _addresses(kernel, parts, on_gpu),
-        address_of(decoded, kernel.count * dtype.itemsize, on_gpu),
-        VALUE_TYPES[dtype],
-    )
+    array, addresses = _array_of(kernel, decoded, on_gpu), _addresses(kernel, parts, on_gpu)
+    conversion = kernel.conversion(library.DECODE, None, None, array, addresses)
     _convert(kernel, conversion, codes, 0, None, threads)
     if decoded is not target:
         target.copy_(decoded)
@@ -147,37 +132,33 @@ def _writable_for(target: Tensor, dtype: torch.dtype) -> Tensor:
     return target if fits else target.new_empty(target.shape, dtype=dtype)
 
 
-def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tensor | None]:
-    parts: list[Tensor | None] = []
-    device = given[0].get_device()
-    for name, slot, part in zip(PART_NAMES, kernel.slots, given):
-        if slot is None and part is None:
-            parts.append(None)
-            continue
-        if not (
-            slot
-            and part is not None
-            and part.dtype is DTYPES[slot.part.dtype]
-            and part.shape == slot.part.shape
-        ):
+def _array_of(kernel: Kernel, values: Tensor, on_gpu: bool) -> tuple[int, int]:
+    dtype = values.dtype
+    return address_of(values, kernel.count * dtype.itemsize, on_gpu), VALUE_TYPES[dtype]
+
+
+def _read_parts(kernel: Kernel, given: Sequence[Tensor | None], on_gpu: bool) -> list[Tensor]:
+    """One for each slot. `check_parts` takes longer, and only words a mistake."""
+    parts = [part for part in given if part is not None]
+    if len(parts) != len(kernel.slots):
+        check_parts(kernel.format, kernel.shape, given)
+    for index, (position, dtype, shape, _, _) in enumerate(kernel.slots):
+        part, name = parts[index], PART_NAMES[position]
+        if part is not given[position] or part.dtype is not DTYPES[dtype] or part.shape != shape:
             check_parts(kernel.format, kernel.shape, given)
-        if _is_on_gpu(part, name) != on_gpu or part.get_device() != device:
-            raise ValueError(f"codes are on {given[0].device}, but {name} on {part.device}")
-        try:
-            parts.append(to_contiguous(part, on_gpu))
-        except RuntimeError as error:
-            raise RuntimeError(f"{name}: {error}") from None
+        if index and (
+            _is_on_gpu(part, name) != on_gpu or part.get_device() != parts[0].get_device()
+        ):
+            raise ValueError(f"codes are on {parts[0].device}, but {name} on {part.device}")
+        parts[index] = to_contiguous(part, on_gpu, name)
     return parts
 
 
-def _addresses(kernel: Kernel, parts: Sequence[Any], on_gpu: bool) -> list[int]:
-    addresses = []
-    for name, slot, part in zip(PART_NAMES, kernel.slots, parts):
-        try:
-            addresses.append(address_of(part, slot.size, on_gpu) if slot else 0)
-        except RuntimeError as error:
-            raise RuntimeError(f"{name}: {error}") from None
-    return addresses
+def _addresses(kernel: Kernel, parts: Sequence[Tensor], on_gpu: bool) -> list[int]:
+    return [
+        address_of(part, slot.size, on_gpu, PART_NAMES[slot.position])
+        for slot, part in zip(kernel.slots, parts)
+    ]
 
 
 def _read_seed(seed: Tensor | None) -> tuple[int | None, int]:
@@ -206,8 +187,7 @@ def _convert(
     if beside.is_cuda:
         _launch(library.qk.qk_cuda_convert, beside, conversion, device_seed, _on_gpu(scratch))
     else:
-        count_threads = get_num_threads if to_threads(threads) is None else lambda: threads
-        library.convert(conversion, 4 * kernel.count, count_threads)
+        library.convert(conversion, 4 * kernel.count, to_threads(threads) or get_num_threads())
 
 
 def _on_gpu(tensor: Tensor | None) -> int:

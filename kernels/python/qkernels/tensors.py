@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, float32, strided
 from torch.nn import Parameter
 
-_NO_DATA = "the tensor has no data behind it: it is fake or wrapped, or its storage has shrunk"
+_NO_DATA = "has no data behind it: it is fake or wrapped, or its storage has shrunk"
 
 # Unbound, since an attribute of one tensor can hide a method.
 _data_ptr = Tensor.data_ptr
@@ -42,30 +42,31 @@ def to_dense(tensor: Tensor, on_gpu: bool = False) -> Tensor:
     return Tensor.detach(tensor).to(float32, copy=True, memory_format=torch.contiguous_format)
 
 
-def to_contiguous(tensor: Tensor, on_gpu: bool) -> Tensor:
+def to_contiguous(tensor: Tensor, on_gpu: bool, name: str = "") -> Tensor:
     """This dense tensor, or a copy where the library cannot read it as it lies."""
     if _is_contiguous(tensor) and not (_is_neg(tensor) or _data_ptr(tensor) % tensor.itemsize):
         return tensor
-    check_extent(tensor, on_gpu)
+    check_extent(tensor, on_gpu, name)
     return Tensor.detach(tensor).clone(memory_format=torch.contiguous_format)
 
 
-def address_of(tensor: Tensor, size: int, on_gpu: bool = False) -> int:
+def address_of(tensor: Tensor, size: int, on_gpu: bool = False, name: str = "") -> int:
     """The address of `size` bytes. It holds while the tensor lives and no foreign code runs."""
     storage = _storage(tensor)
     address = _data_ptr(tensor)
     start = storage.data_ptr()
     if size and not (start and start <= address <= start + len(storage) - size):
-        raise RuntimeError(_NO_DATA)
+        raise RuntimeError(" ".join(filter(None, ["the", name, "tensor", _NO_DATA])))
     if not (tensor.is_cuda if on_gpu else tensor.is_cpu):
         raise _wrong_device(tensor, on_gpu)
     return address
 
 
-def check_extent(tensor: Tensor, on_gpu: bool = False) -> None:
+def check_extent(tensor: Tensor, on_gpu: bool = False, name: str = "") -> None:
     """torch itself would read past the end of a storage that has shrunk."""
     last = sum((length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride()))
-    address_of(tensor, tensor.element_size() * (int(last) + 1) if tensor.nbytes else 0, on_gpu)
+    size = tensor.element_size() * (int(last) + 1) if tensor.nbytes else 0
+    address_of(tensor, size, on_gpu, name)
 
 
 def without_subclass(tensor: Tensor) -> Tensor:
