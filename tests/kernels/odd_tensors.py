@@ -82,7 +82,8 @@ class Watching(TorchDispatchMode):
 class AllocatingTooLittle(TorchDispatchMode):
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
         result = function(*args, **(kwargs or {}))
-        return result[:1].clone() if "_like" in str(function) else result
+        allocates = "_like" in str(function) or "new_empty" in str(function)
+        return result[:1].clone() if allocates else result
 
 
 def with_storage_of(size, view=lambda x: x):

@@ -1,13 +1,16 @@
 """Training: fake_quantize, nn.Quantizer, and qtorch's functions on narrow types."""
 
 import copy
+import importlib
 import math
+import sys
 
 import pytest
 import torch
 from torch.autograd import forward_ad
 
 from tests.support.kernels import import_ours
+from tests.support.qtorch_oracle import RELEASES, load_replacement, release_folder
 from tests.support.tensors import assert_same_bits
 
 qkernels = import_ours("qkernels")
@@ -155,3 +158,34 @@ def test_qtorchs_functions_return_a_narrow_inputs_type(our_plus, name, arguments
     (result, *mask), (expected, *expected_mask) = call(values), call(values.float())
     assert result.dtype == dtype and torch.equal(result, expected.to(dtype))
     assert all(map(torch.equal, mask, expected_mask))
+
+
+@pytest.fixture
+def qtorch(release, monkeypatch):
+    """The unmodified package, which gets our kernels where it would compile its own."""
+    package = RELEASES[release].package
+    monkeypatch.syspath_prepend(release_folder(release))
+    monkeypatch.setattr("torch.utils.cpp_extension.load", lambda **_: load_replacement(release))
+    importlib.import_module(f"{package}.quant")
+    yield sys.modules[package]
+    for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_qtorchs_quantizer_trains_under_autocast(qtorch, dtype):
+    def layer(number):
+        return qtorch.quant.Quantizer(number, number, "nearest", "stochastic")
+
+    torch.manual_seed(1)
+    numbers = [qtorch.FloatingPoint(5, 2), qtorch.BlockFloatingPoint(8), qtorch.FixedPoint(12, 8)]
+    model = torch.nn.Sequential(torch.nn.Linear(32, 32), *map(layer, numbers))
+    losses = []
+    for _ in range(20):
+        with torch.autocast("cpu", dtype):
+            result = model(VALUES)
+        loss = (result - GRADIENT).square().sum()
+        losses.append(loss.item())
+        with torch.no_grad():
+            model[0].weight -= 0.003 * torch.autograd.grad(loss, model[0].weight)[0]
+    assert result.dtype == dtype and losses[-1] < losses[0] / 20

@@ -72,12 +72,16 @@ def test_a_name_of_ml_dtypes_has_its_values_and_codes(name):
     assert (qkernels.encode(values, name).codes == values.astype(dtype).view(np.uint8)).all()
 
 
-def library_takes(family, flags=0, word_bits=0, exponent_bits=0, fraction_bits=0):
-    pack = library.call_packer(
-        "family dialect flags word_bits exponent_bits fraction_bits blocks inner scale"
-    )
-    call = pack(family, 754, flags, word_bits, exponent_bits, fraction_bits, 1, 1, 1.0)
-    return library.qk.qk_run(call, None) == library.OK
+def library_takes(family, *fields):
+    """`fields` are those of qk_format from its flags on."""
+    if family == library.FAMILY_BLOCK:
+        pack = library.call_packer("family dialect flags word_bits blocks inner")
+        return library.qk.qk_run(pack(family, 754, *fields, 1, 1), None) == library.OK
+    kernel = import_ours("qkernels.kernel").Kernel("fp8", [0])
+    description = library.FormatDescription(kernel.description.size, family, *fields)
+    kernel._address, no_values = ctypes.addressof(description), (0, library.TYPE_FLOAT32)
+    conversion = kernel.conversion(library.QUANTIZE, None, no_values, no_values)
+    return library.qk.qk_convert(conversion, None) == library.OK
 
 
 def plain_formats():

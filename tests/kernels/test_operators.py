@@ -140,6 +140,22 @@ def test_an_array_breaks_the_graph_and_is_rounded():
         assert (compiled(array) == quantize(array * 2, "nf4") + quantize(array, "fp8")).all()
 
 
+@pytest.mark.slow
+def test_a_function_that_torch_compile_gives_up_on():
+    """It still compiles each function that such a one calls, an operator's kernel included."""
+
+    def step(x):
+        for _ in range(2):
+            torch._dynamo.graph_break()
+        bare = operators.quantize(x, "nf4", None, torch.float32, None)
+        return fake_quantize(x, "mxfp4", "fp8") + bare + decode(encode(x, "nvfp4"))
+
+    x = VALUES.clone().requires_grad_()
+    result = torch.compile(step, backend="eager")(x)
+    assert_same_bits(result.detach(), step(VALUES))
+    assert_same_bits(torch.autograd.grad(result, x, VALUES)[0], quantize(VALUES, "fp8"))
+
+
 class Model(torch.nn.Module):
     def __init__(self):
         super().__init__()
@@ -323,7 +339,7 @@ def freed(tensor):
         (TypeError, "scales must be float32", lambda: bare_decode(scales=torch.Tensor.half)),
         (ValueError, "codes must have the shape", lambda: bare_decode(codes=lambda x: x[1:])),
         (ValueError, "codes must have the shape", lambda: bare_decode(shape=[3, 4, 41])),
-        (ValueError, "too large", lambda: bare_decode(shape=[2**40, 2**40])),
+        (RuntimeError, "fits in memory", lambda: bare_decode(shape=[2**40, 2**40])),
         (ValueError, "negative", lambda: bare_decode(shape=[3, 4, -1])),
         (ValueError, "but scales on meta", lambda: bare_decode(scales=lambda x: x.to("meta"))),
         (RuntimeError, "scales must be dense", lambda: bare_decode(scales=torch.Tensor.to_sparse)),

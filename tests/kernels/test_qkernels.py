@@ -104,14 +104,20 @@ def test_a_narrow_result_is_the_float32_one_rounded(name):
         assert torch.equal(tensor, expected) and array.tolist() == expected.tolist()
 
 
-def test_torch_converts_no_narrow_type():
-    values = VALUES.bfloat16()
-    with torch.profiler.profile() as profile:
-        for format in ("fp8", Posit(8), Table([1]), "mxfp4", "nf4"):
-            quantize(values, format, dtype=torch.float16)
-        qkernels.decode(qkernels.encode(values, "int4"), dtype=torch.bfloat16)
-    names = {event.name for event in profile.events()}
-    assert "aten::empty_like" in names and "aten::copy_" not in names
+@pytest.mark.parametrize("values", [VALUES.half(), VALUES.half().numpy()], ids=["tensor", "array"])
+def test_the_library_itself_reads_and_writes_narrow_types(values, monkeypatch):
+    kernel, types = import_ours("qkernels.kernel").Kernel, []
+    describe = kernel.conversion
+
+    def spy(self, operation, seed, source, target, *parts):
+        types.extend(array[1] for array in (source, target) if array)
+        return describe(self, operation, seed, source, target, *parts)
+
+    monkeypatch.setattr(kernel, "conversion", spy)
+    for format in ("fp8", Posit(8), Table([1]), "mxfp4"):
+        quantize(values, format, dtype=values.dtype)
+    qkernels.decode(qkernels.encode(values, "int4"), dtype=values.dtype)
+    assert types == 10 * [import_ours("qkernels.library").TYPE_FLOAT16]
 
 
 def test_no_dimensions():

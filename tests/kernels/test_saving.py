@@ -50,6 +50,15 @@ def test_a_checkpoint_loads_with_weights_only_after_an_import(imports, tmp_path)
     assert printed == f"{checkpoint[0]}\n"
 
 
+@pytest.mark.parametrize("rows", [0, 3])
+def test_a_packed_of_numpy_arrays_loads_with_weights_only(rows):
+    packed, file = encode(VALUES[:rows].numpy(), "nvfp4"), io.BytesIO()
+    torch.save(packed, file)
+    loaded = torch.load(io.BytesIO(file.getvalue()), weights_only=True)
+    assert type(loaded.codes) is type(packed.codes) and loaded.codes.flags.writeable
+    assert loaded.shape == packed.shape and (decode(loaded) == decode(packed)).all()
+
+
 def test_a_missing_torch_is_reported_as_usual():
     script = "import qkernels\ntry: import torch\nexcept ModuleNotFoundError as error: print(error)"
     assert run_python(sys.executable, "-S", "-c", script) == "No module named 'torch'\n"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from .torch_hook import has_operators
 HAS_OPERATORS = has_operators(torch)
 
 quantize: Callable[..., Tensor] = tensor_kernels.quantize
-encode: Callable[..., list[Tensor]] = tensor_kernels.encode
+encode: Callable[..., Sequence[Tensor]] = tensor_kernels.encode
 decode: Callable[..., Tensor] = tensor_kernels.decode
 if HAS_OPERATORS:
     from . import operators  # noqa: F401

@@ -24,7 +24,9 @@ class Format:
         words = []
         for key, value in fields.items():
             object.__setattr__(self, key, value)
-            words.append(value.text if isinstance(value, Format) else f"{value!r}")
+            # torch.compile in 2.10 ignores `!r`.
+            literal = f"'{value}'" if isinstance(value, str) else f"{value}"
+            words.append(value.text if isinstance(value, Format) else literal)
         object.__setattr__(self, "text", f"{name}({', '.join(words)})")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,7 +48,7 @@ def to_float32s(numbers: Iterable[float]) -> list[float]:
     """Rounds as C does, but that zero has no sign and whatever is not finite is infinity."""
     rounded = []
     for number in numbers:
-        if -(2.0**128) < number < 2.0**128:
+        if math.isfinite(number):
             step = 2.0 ** (max(math.frexp(number)[1], -125) - 24)
             nearest = round(float(number) / step) * step
             rounded.append(nearest if abs(nearest) <= FLOAT32_MAX else math.inf)
@@ -76,11 +78,12 @@ class Float(Format):
                 f"specials must be 'ieee', 'nan', 'none' or 'fnuz', not {self.specials!r}"
             )
         most = 8 if self.specials == "ieee" else 7
-        valid = f"exponent_bits must be 2 to {most}, and mantissa_bits 0 to 23"
+        least = 1 if self.specials == "fnuz" else 0
+        valid = f"exponent_bits must be 2 to {most}, and mantissa_bits {least} to 23"
         self._settle(
             "Float",
             exponent_bits=in_range(self.exponent_bits, 2, most, valid),
-            mantissa_bits=in_range(self.mantissa_bits, 0, 23, valid),
+            mantissa_bits=in_range(self.mantissa_bits, least, 23, valid),
             specials=str(self.specials),
             saturate=bool(self.saturate),
         )

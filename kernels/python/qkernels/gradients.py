@@ -17,6 +17,8 @@ from . import dispatch
 def save_backward_format(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     _, _, ctx.backward_format, _, backward_seed = inputs
     ctx.save_for_backward(backward_seed)
+    # Under vmap, torch expects both directions to have saved the same.
+    ctx.save_for_forward(backward_seed)
 
 
 def round_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:

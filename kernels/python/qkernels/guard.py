@@ -17,7 +17,7 @@ from torch.overrides import has_torch_function
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # torch is retiring torch.jit.trace.
-_is_tracing: Callable[[], bool] = getattr(torch.jit, "is_tracing", lambda: False)
+is_tracing: Callable[[], bool] = getattr(torch.jit, "is_tracing", lambda: False)
 # The second is the older name.
 _fx_recorder: Callable[[], object] = (
     getattr(proxy_tensor, "get_proxy_mode", None) or proxy_tensor.get_innermost_proxy_mode
@@ -51,7 +51,7 @@ def _disable_compiler() -> Callable[..., Any]:
 
 
 def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    if _is_tracing():
+    if is_tracing():
         return _run_traced(function, arguments)
     if _fx_recorder() is not None:
         raise RuntimeError(

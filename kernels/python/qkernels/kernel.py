@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 
 from . import library
 from .formats import Block, Fixed, Float, Format, Posit, Table
-from .layout import Part, group_size_of, parts_of, row_order, split_rows
+from .layout import Part, check_shape, group_size_of, parts_of, row_order, split_rows
 from .names import parse_format
 from .scaled_formats import MX, NV, SCALED, Codebook, Grouped
 
@@ -109,13 +109,14 @@ class Kernel:
     def __init__(self, text: str, shape: Sequence[int]) -> None:
         self.format, self.description = read_format(text)
         self.shape = tuple(map(int, shape))
+        check_shape(self.shape)
         self.is_scaled = isinstance(self.format, SCALED)
         self.order = row_order(self.format, len(shape))
         others, self.columns = split_rows(self.format, self.shape)
         self.rows = prod(others)
         self.count = self.rows * self.columns
-        if not all(0 <= length < 2**60 for length in (*self.shape, self.rows, self.count)):
-            raise ValueError(f"the shape {self.shape} has a negative length, or is too large")
+        if max(self.rows, self.count) >= 2**60:
+            raise RuntimeError(f"no array of the shape {self.shape} fits in memory")
         self._address = ctypes.addressof(self.description)
         self._matrices = {
             type: _MATRIX.pack(self.rows, self.columns, type) for type in TYPES.values()

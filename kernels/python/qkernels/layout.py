@@ -21,6 +21,11 @@ class Part(NamedTuple):
     shape: tuple[int, ...]
 
 
+def check_shape(shape: Sequence[int]) -> None:
+    if any([length < 0 for length in shape]):
+        raise ValueError(f"the shape {tuple(shape)} has a negative length")
+
+
 def check_axis(format: Format, dimensions: int) -> None:
     """To a scaled format, an array with no dimensions is a row of one element."""
     if isinstance(format, (Block, *SCALED)) and format.axis is not None:
@@ -121,8 +126,7 @@ def dtype_name(array: Any) -> str:
 
 def check_parts(format: Format, shape: Sequence[int], arrays: Sequence[Any]) -> None:
     """Raises unless these tensors or numpy arrays are the parts of an array of `shape`."""
-    if any([length < 0 for length in shape]):
-        raise ValueError(f"shape {tuple(shape)} has a negative length")
+    check_shape(shape)
     for name, part, array in zip(PART_NAMES, parts_of(format, shape), arrays):
         if part is None:
             if array is not None:

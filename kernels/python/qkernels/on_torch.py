@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import Parameter
 
-from . import dispatch
+from . import dispatch, tensor_kernels
 from .formats import Format
 from .gradients import straight_through
-from .guard import Function, guarded
+from .guard import Function, guarded, is_tracing
 from .layout import check_axis
 from .signatures import check_dtype, check_values
 
@@ -63,7 +63,9 @@ def decode(
     threads: int | None,
 ) -> Tensor:
     parts = codes, scales, zero_points, tensor_scale
-    return dispatch.decode(*parts, format.text, shape, _to_dtype(dtype), threads)
+    # torch.jit.trace cannot record an operator's symbolic shape.
+    run = tensor_kernels.decode if is_tracing() else dispatch.decode
+    return run(*parts, format.text, shape, _to_dtype(dtype), threads)
 
 
 def fake_quantize(

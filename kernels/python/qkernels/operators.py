@@ -6,6 +6,7 @@ So it imports none that uses torch until an operator is called.
 
 from __future__ import annotations
 
+from types import ModuleType
 from typing import Any, Callable
 
 import torch
@@ -32,6 +33,14 @@ _torch_library: Any = torch.library
 _library = _torch_library.Library("qkernels", "DEF")
 
 
+def _import_modules() -> dict[str, ModuleType]:
+    """By statements, which PyInstaller can follow."""
+    from . import batching, gradients, signatures, tensor_kernels
+
+    modules = batching, gradients, signatures, tensor_kernels
+    return {module.__name__.rpartition(".")[2]: module for module in modules}
+
+
 def _later(module: str, name: str) -> Callable[..., Any]:
     """A function of qkernels, imported when it is first called."""
     function = None
@@ -39,7 +48,7 @@ def _later(module: str, name: str) -> Callable[..., Any]:
     def call(*arguments: Any, **keywords: Any) -> Any:
         nonlocal function
         if function is None:
-            function = getattr(__import__(f"qkernels.{module}", fromlist=[name]), name)
+            function = getattr(_import_modules()[module], name)
         return function(*arguments, **keywords)
 
     return call

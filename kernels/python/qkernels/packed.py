@@ -113,9 +113,14 @@ class Packed(Generic[Array]):
         arrays: list[Any] = [tensors.get(prefix + name) for name in PART_NAMES]
         return Packed(parse_format(metadata[keys[0]]), shape, *arrays)
 
+    def __getstate__(self) -> dict[str, Any]:
+        arrays = {name: _to_loadable(array) for name, array in self.tensors().items()}
+        return {"format": self.format, "shape": self.shape, **arrays}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """What is loaded is checked as what is made."""
-        self.__init__(**state)  # type: ignore[misc]
+        arrays = [_from_loadable(state.get(name)) for name in PART_NAMES]
+        self.__init__(state["format"], state["shape"], *arrays)  # type: ignore[misc]
 
 
 def fill(packed: Packed[Any], format: Format, shape: Sequence[int], arrays: Sequence[Any]) -> None:
@@ -124,6 +129,20 @@ def fill(packed: Packed[Any], format: Format, shape: Sequence[int], arrays: Sequ
     object.__setattr__(packed, "shape", shape)
     for name, array in zip(PART_NAMES, arrays):
         object.__setattr__(packed, name, array)
+
+
+def _to_loadable(array: Any) -> Any:
+    """torch.load's `weights_only` refuses numpy's arrays, but not their bytes."""
+    return array if is_tensor(array) else (bytearray(array.tobytes()), array.dtype.str, array.shape)
+
+
+def _from_loadable(saved: Any) -> Any:
+    if not isinstance(saved, tuple):
+        return saved
+    import numpy
+
+    data, dtype, shape = saved
+    return numpy.frombuffer(data, dtype).reshape(shape)
 
 
 def _is_length(length: object) -> bool:
@@ -135,7 +154,7 @@ def _to_array(name: str, array: Any, codes: Any) -> Any:
         raise TypeError(
             f"{name} must be a torch tensor or a numpy array, not {type(array).__name__}"
         )
-    if is_tensor(array) != is_tensor(codes):
+    if codes is not None and is_tensor(array) != is_tensor(codes):
         raise TypeError(f"codes and {name} must both be torch tensors, or both numpy arrays")
     if is_tensor(array):
         return array

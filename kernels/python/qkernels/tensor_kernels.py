@@ -54,7 +54,9 @@ def quantize(
 
 
 @guarded
-def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None) -> list[Tensor]:
+def encode(
+    values: Tensor, format: str, seed: Tensor | None, threads: int | None
+) -> tuple[Tensor, ...]:
     """Returns those of PART_NAMES that the format has."""
     on_gpu = _is_on_gpu(values, "values")
     kernel = kernel_of(format, values.shape)
@@ -69,7 +71,7 @@ def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None
     array, addresses = _array_of(kernel, source, on_gpu), _addresses(kernel, parts, on_gpu)
     conversion = kernel.conversion(library.ENCODE, host_seed, array, None, addresses)
     _convert(kernel, conversion, source, device_seed, scratch, threads)
-    return parts
+    return tuple(parts)
 
 
 @guarded

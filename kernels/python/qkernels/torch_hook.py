@@ -28,14 +28,14 @@ class _Loader:
     """Stands in for torch's own loader until torch runs, which finds that one in its place."""
 
     def __init__(self, loader: Any) -> None:
-        self._own_loader = loader
+        self.own_loader = loader
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_own_loader"), name)
+        return getattr(object.__getattribute__(self, "own_loader"), name)
 
     def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._own_loader
-        self._own_loader.exec_module(module)
+        module.__loader__ = module.__spec__.loader = self.own_loader
+        self.own_loader.exec_module(module)
         _register(module)
 
 
