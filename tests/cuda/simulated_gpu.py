@@ -6,6 +6,8 @@ GPU `Simulation.gpu`, but for the very object that `.cpu()` returned.
 
 import contextlib
 import ctypes
+import functools
+import inspect
 import threading
 import types
 from unittest import mock
@@ -20,6 +22,12 @@ def open_driver(path):
     driver.test_stream_create.restype = ctypes.c_void_p
     driver.test_kernel_parameter_size.restype = ctypes.c_size_t
     return driver
+
+
+def is_available():
+    """torch's compiler and torchao would go on to ask the driver what it cannot answer."""
+    caller = inspect.currentframe().f_back.f_globals["__name__"]
+    return caller.partition(".")[0] not in ("torch", "torchao")
 
 
 class Graph:
@@ -63,14 +71,25 @@ class Simulation:
             graph.draws.append(result.uniform_)
             return result
 
-        def new_empty(tensor, size):
-            graph.scratch.append(allocate(tensor, size))
+        def new_empty(tensor, size, **options):
+            graph.scratch.append(allocate(tensor, size, **options))
             return graph.scratch[-1]
+
+        def recorded(function):
+            def call(*arguments, **options):
+                result = function(*arguments, **options)
+                graph.draws.append(lambda: result.copy_(function(*arguments, **options)))
+                return result
+
+            return call
 
         graph.run_kernels = lambda: self.driver.test_stream_replay(stream)
         self.driver.test_stream_begin_capture(stream)
-        recorders = mock.patch.multiple(Tensor, random_=random_, new_empty=new_empty)
-        with self.using(stream), recorders, mock.patch.object(torch, "rand_like", rand_like):
+        methods = mock.patch.multiple(
+            Tensor, random_=random_, new_empty=new_empty, __add__=recorded(Tensor.__add__)
+        )
+        functions = mock.patch.multiple(torch, rand_like=rand_like, randint=recorded(torch.randint))
+        with self.using(stream), methods, functions:
             yield
         self.driver.test_stream_end_capture(stream)
 
@@ -89,7 +108,7 @@ class Simulation:
 
     def cuda_members(self):
         return {
-            "is_available": lambda: True,
+            "is_available": is_available,
             "device_count": lambda: 1,
             "get_device_name": lambda: "the test driver",
             "get_device_properties": lambda gpu: types.SimpleNamespace(multi_processor_count=1),
@@ -108,4 +127,7 @@ class Simulation:
         stack = contextlib.ExitStack()
         stack.enter_context(mock.patch.multiple(Tensor, **self.tensor_members()))
         stack.enter_context(mock.patch.multiple(torch.cuda, **self.cuda_members()))
+        # Inductor would compile for the CPU, which says nothing about a GPU.
+        without_inductor = functools.partial(torch.compile, backend="aot_eager")
+        stack.enter_context(mock.patch.object(torch, "compile", without_inductor))
         return stack

@@ -108,7 +108,7 @@ def on_another_gpu():
     ("call", "error", "words"),
     [
         (lambda m, a: m.float_quantize_nearest(a.cpu(), 2, 4), RuntimeError, "a CUDA tensor"),
-        (lambda m, a: m.float_quantize_nearest(a.half(), 2, 4), RuntimeError, "float32"),
+        (lambda m, a: m.float_quantize_nearest(a.double(), 2, 4), RuntimeError, "float32"),
         (lambda m, a: m.float_quantize_nearest(a.to_sparse(), 2, 4), RuntimeError, "dense"),
         (lambda m, a: m.float_quantize_nearest(shrunk(), 2, 4), RuntimeError, "no data"),
         (lambda m, a: m.float_quantize_nearest([1.0], 2, 4), TypeError, "a tensor"),
@@ -160,7 +160,7 @@ def test_without_a_driver_the_cpu_kernels_still_run(cuda_package, tmp_path, driv
         library.symlink_to(next((TOOLCHAINS / "cuda12").rglob("stubs/libcuda.so")))
     program = """if True:
         import ctypes
-        from qtorch_kernels.cuda_library import CudaError, check_status, qk
+        from qkernels.cuda_library import CudaError, check_status, qk
         values = (ctypes.c_float * 1)(1.3)
         assert qk.qk_float_nearest(values, values, 1, 4, 2, 1, None) == 0 and values[0] == 1.25
         assert "libcuda" not in open("/proc/self/maps").read()
@@ -198,3 +198,34 @@ def test_the_oldest_torch_works_too(cuda_package, driver_path):
     """
     python = CACHE / "envs/torch2.1/bin/python"
     assert run_with_package(cuda_package, program, python) == "True\n[[1.0, 0.5], [-1.0, 0.5]]\n"
+
+
+def test_qkernels_takes_the_tensors_device_and_stream_and_one_launch_a_pass(plus, gpu):
+    qkernels = importlib.import_module("qkernels")
+    a = torch.linspace(-3, 3, 128).view(2, 64).bfloat16()
+    # NVFP4 also clears its scratch, and finds the tensor's maximum.
+    for format, operations in [("mxfp4", 1), ("nf4", 1), ("nvfp4", 3)]:
+        with gpu.using(gpu.new_stream()) as stream:
+            rounded = qkernels.quantize(a, format)
+        assert gpu.driver.test_stream_operations(stream) == operations
+        assert rounded.tolist() == qkernels.quantize(a.float().numpy(), format).tolist()
+
+
+def test_qkernels_on_the_oldest_torch_and_in_a_cpu_only_build(
+    cuda_package, cpu_package, driver_path
+):
+    program = f"""if True:
+        import qkernels, torch
+        from tests.cuda.simulated_gpu import Simulation, open_driver
+        with Simulation(open_driver({str(driver_path)!r})).start():
+            try:
+                packed = qkernels.encode(torch.tensor([6, 2.4, -0.4]).half(), "mxfp4")
+                print(qkernels.decode(packed).tolist())
+            except RuntimeError as error:
+                print(error)
+    """
+    python = CACHE / "envs/torch2.1/bin/python"
+    assert run_with_package(cuda_package, program, python) == "[6.0, 2.0, -0.5]\n"
+    assert "`qpkg install qkernels --backend cuda`" in run_with_package(
+        cpu_package, program, python
+    )

@@ -6,6 +6,7 @@ is held against them.
 
 import os
 import re
+import select
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import sys
 import pytest
 
 from tests.cuda.oracle_cuda import PACKAGES, build_oracle
+from tests.gpu.stages import Stages
 from tests.support.paths import PROJECT, QPKG_RELEASE
 from tests.support.publisher import Publisher
 
@@ -59,12 +61,16 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
     (upstream,) = {build_oracle(release).parent for release in PACKAGES}
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
     done = run(
-        *("--kit", kit, "--upstream", upstream, "--elements", "16384"),
+        *("--kit", kit, "--upstream", upstream, "--elements", "16384", "--patience", "200"),
+        *("--limit", "3000"),
         LD_LIBRARY_PATH=driver_path.parent,
         PYTHONPATH=f"{tmp_path}:{PROJECT}",
     )
     assert done.returncode == 0, done.stdout
     assert done.stdout.partition("== summary\n")[2].splitlines() == [
+        "linux-x86_64-cuda12, qkernels' formats: passed",
+        "benchmark of qkernels' formats: passed",
+        "linux-x86_64-cuda12, torch.compile: passed",
         "linux-x86_64-cuda12: passed",
         "linux-x86_64-cuda12, the first call: passed",
         "linux-x86_64-cuda11: passed",
@@ -74,7 +80,46 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
         "benchmark: passed",
     ]
     skips = set(re.findall(r"skipped '(.*)'", done.stdout))
-    assert skips == {"needs two GPUs", "needs 37 GB of free GPU memory"}
+    assert skips == {
+        "needs two GPUs",
+        *(f"needs {size} GB of free GPU memory" for size in (22, 37)),
+    }
+    assert re.search(r"^torchao \d", done.stdout, re.MULTILINE)
+    timed = re.findall(r"^(\w+), bfloat16, (\w+) +\d+ +\d+% +\d+\b", done.stdout, re.MULTILINE)
+    assert timed == [
+        (format, operation)
+        for format in ("mxfp4", "nvfp4", "mxfp8_e4m3")
+        for operation in ("quantize", "encode", "decode")
+    ]
+
+
+def test_a_run_with_no_time_ends_with_a_summary_and_fails(kit):
+    done = run("--kit", kit, "--limit", "0")
+    assert done.returncode == 1
+    assert done.stdout.partition("== summary\n")[2].startswith("setting up: STOPPED: ")
+
+
+def test_a_stage_that_hangs_is_stopped_with_its_children_and_the_next_still_runs():
+    stages, (reader, writer) = Stages(3000), os.pipe()
+    stages.run("hangs", 1e-4, ["sh", "-c", "sleep 600 & sleep 600"], stdout=writer)
+    stages.run("next", 1, ["true"])
+    stages.run("last", 1, ["false"])
+    os.close(writer)
+    with open(reader) as pipe:
+        assert select.select([pipe], [], [], 60)[0] and pipe.read() == ""
+    assert stages.outcomes == {
+        "hangs": "STOPPED at its limit of 0 s",
+        "next": "passed",
+        "last": "FAILED",
+    }
+
+
+def test_no_stage_outlasts_the_whole_runs_limit():
+    stages = Stages(0.2)
+    stages.run("hangs", 3000, ["sleep", "600"])
+    stages.run("next", 1, ["true"])
+    assert stages.outcomes["next"] == "NOT RUN, since the time was up"
+    assert not stages.all_passed
 
 
 def test_each_package_of_the_catalogue_has_its_test_run_on_the_gpu(kit, driver_path, tmp_path):

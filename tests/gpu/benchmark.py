@@ -8,15 +8,14 @@ After it is timed, each call is held against the reference, at some thousands of
 
 import functools
 import os
-import statistics
 import sys
-import time
 
 import cases
 import reference
 import torch
 import upstream
 from qtorch_kernels import plus_cuda
+from timing import microseconds
 
 AIM = 0.85
 TABLE, HINTS = next(cases.tables())
@@ -46,20 +45,6 @@ CALLS = [
     ("configurable_table_quantize", (TABLE, 1.0), 1024, 8),
     ("configurable_table_quantize_rounding_hint", (TABLE, HINTS, 1.0), 1024, 8),
 ]
-
-
-def microseconds(call, repeats):
-    """The median of three rounds. Calls queue up, so it is the slower of the host and the GPU."""
-    call()
-    rounds = []
-    for _ in range(3):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(repeats):
-            call()
-        torch.cuda.synchronize()
-        rounds.append((time.perf_counter() - start) / repeats * 1e6)
-    return statistics.median(rounds)
 
 
 def sample(tensor):
