@@ -100,7 +100,7 @@ QK_DEVICE void elements_look_up(const ConvertJob *job, const float *given)
         entries[i] = given[i];
     __syncthreads();
     Table table = {entries, NULL, job->entry_count, job->largest_entry, 1};
-    SharedTable shared;
+    SharedTable shared = {NULL, NULL, 0, 0};
     bool bisects = shared_table_load(table, &shared);
     NO_UNROLL
     for (uint64_t at = thread_in_grid(); at < job->spans.columns;
