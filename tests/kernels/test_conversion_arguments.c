@@ -184,6 +184,8 @@ static void check_widths(void)
     EXPECT_FORMAT(QK_INVALID_FORMAT, NV, format->fraction_bits = 0);
     EXPECT_FORMAT(QK_INVALID_FORMAT, NV, format->fraction_bits = 6);
     EXPECT_FORMAT(QK_INVALID_FORMAT, E4M3, format->flags |= QK_FLOAT_UNSIGNED_ZERO);
+    EXPECT_FORMAT(QK_INVALID_FORMAT, E4M3,
+                  (format->flags = QK_FLOAT_UNSIGNED_ZERO, format->fraction_bits = 0));
     EXPECT(QK_OK, QK_QUANTIZE, E4M3, format->fraction_bits = 4);
     EXPECT(QK_INVALID_FORMAT, QK_ENCODE, E4M3, format->fraction_bits = 4);
 }

@@ -123,14 +123,14 @@ static void check_no_bias(qk_format format)
         input[i] = row[i % COLUMNS];
     conversion_require(&c, qk_convert(&c, NULL) == QK_OK, "it runs");
     for (size_t column = 2; column < COLUMNS; column++) {
-        double x = row[column], sum = 0, below = x, above = x;
+        double x = row[column], mean = 0, below = x, above = x;
         for (size_t i = column; i < (size_t)ROWS * COLUMNS; i += COLUMNS) {
-            sum += output[i];
+            mean += output[i] / (double)ROWS;
             below = fmin(below, output[i]);
             above = fmax(above, output[i]);
         }
-        double error = sqrt((x - below) * (above - x) / ROWS);
-        conversion_require(&c, fabs(sum / ROWS - x) < 5 * error, "stochastic rounding has no bias");
+        double error = sqrt((x - below) * (above - x) / (double)ROWS);
+        conversion_require(&c, fabs(mean - x) < 5 * error, "stochastic rounding has no bias");
     }
     conversion_destroy(&c);
 }

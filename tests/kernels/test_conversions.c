@@ -19,15 +19,16 @@ typedef struct {
     size_t rows, columns;
 } Shape;
 
-/* Rows are often whole groups, for which the loops have their fastest way. */
+/* Rows are often whole groups or whole batches of vectors, for which the loops have a faster way.
+ */
 static Shape random_shape(const qk_format *format)
 {
-    int most = random_between(0, 19) ? 150 : 5000;
+    int most = random_between(0, 19) ? 150 : 7000;
     size_t columns = (size_t)random_between(0, random_between(0, 4) ? most : 9);
-    if (format->group_size - 1 < (uint64_t)most && random_between(0, 1))
-        columns = (columns / format->group_size + 1) * format->group_size;
-    else if (random_between(0, 2) == 0)
-        columns -= columns % 16;
+    size_t unit = random_between(0, 1) ? 1 : 128;
+    if (format->group_size - 1 < (uint64_t)most && random_between(0, 2) == 0)
+        unit = format->group_size;
+    columns += (unit - columns % unit) % unit;
     int most_rows = random_between(0, 3) ? 3 : 2 + 4 * most / ((int)columns + 4);
     return (Shape){random_between(0, 49) ? (size_t)random_between(1, most_rows) : 0, columns};
 }
