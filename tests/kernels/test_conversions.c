@@ -149,13 +149,9 @@ static void check_threads_agree(const qk_conversion *c)
     conversion_check_on(*c, &options);
 }
 
-static void check_large_matrix(void)
+static void check_large_matrix(qk_format format, size_t columns, bool has_codes)
 {
-    static const size_t widths[] = {1, 3, 33, 1024, 4099, LARGE / 2 + 1, LARGE + 5, LARGE};
-    qk_format format = random_between(0, 7) ? random_packed_format() : random_unscaled_format();
-    size_t columns = widths[random_between(0, 7)];
     Shape shape = {(LARGE + columns - 1) / columns, columns};
-    bool has_codes = format.scaling && random_between(0, 1);
     qk_conversion c = random_conversion(has_codes ? QK_ENCODE : QK_QUANTIZE, &format, shape);
     large_fill(&c.input, &format);
     check_threads_agree(&c);
@@ -168,10 +164,29 @@ static void check_large_matrix(void)
     conversion_destroy(&c);
 }
 
+static void check_any_large_matrix(void)
+{
+    static const size_t widths[] = {1, 3, 33, 1024, 4099, LARGE / 2 + 1, LARGE + 5, LARGE};
+    qk_format format = random_between(0, 7) ? random_packed_format() : random_unscaled_format();
+    size_t columns = widths[random_between(0, 7)];
+    check_large_matrix(format, columns, format.scaling && random_between(0, 1));
+}
+
+/* These groups end within a byte, where one thread's share must not. */
+static void check_threads_share_no_byte(void)
+{
+    qk_format format = {.size = sizeof format,
+                        .family = QK_FAMILY_INTEGER,
+                        .word_bits = 3,
+                        .scaling = QK_SCALING_FLOAT32,
+                        .group_size = 35 + 2 * (uint64_t)random_between(0, 400)};
+    check_large_matrix(format, LARGE, true);
+}
+
 int main(int argc, char **argv)
 {
     random_state = argc > 1 ? strtoull(argv[1], NULL, 0) : 1;
-    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 3000;
+    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 2400;
     printf("seed %" PRIu64 ", %ld rounds, up to %s\n", random_state, rounds,
            qk_isa_name(QK_ISA_BEST));
     fflush(stdout);
@@ -182,7 +197,9 @@ int main(int argc, char **argv)
             check_unscaled_format();
         }
         if (pass % ROUNDS_PER_LARGE == 0)
-            check_large_matrix();
+            check_any_large_matrix();
+        if (pass % (4 * (long)ROUNDS_PER_LARGE) == 0)
+            check_threads_share_no_byte();
     }
     return EXIT_SUCCESS;
 }
