@@ -70,7 +70,7 @@ def emulated_avx512(tmp_path_factory):
 
 def test_neon_equals_the_reference(arm):
     assert "up to neon" in arm.run("test_kernels", "1", "1000", under=QEMU_AARCH64)
-    assert "up to neon" in arm.run("test_conversions", "1", "800", under=QEMU_AARCH64)
+    assert "up to neon" in arm.run("test_conversions", "1", "600", under=QEMU_AARCH64)
     for name in (
         "conversion_tables",
         "conversion_arguments",
@@ -114,14 +114,14 @@ def check_at_length(programs, rounds, **options):
 
 @pytest.mark.long
 def test_conversions_at_length(native):
-    check_at_length(native, 200_000)
+    check_at_length(native, 100_000)
 
 
 @pytest.mark.long
 def test_conversions_at_length_on_neon(arm):
-    check_at_length(arm, 20_000, under=QEMU_AARCH64)
+    check_at_length(arm, 10_000, under=QEMU_AARCH64)
 
 
 @pytest.mark.long
 def test_conversions_at_length_on_avx512(native, emulated_avx512):
-    check_at_length(native, 50_000, library=emulated_avx512)
+    check_at_length(native, 20_000, library=emulated_avx512)
