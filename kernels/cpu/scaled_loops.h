@@ -60,8 +60,7 @@ QK_INLINE void strip_convert_by_group(StripRule rule, Strip strip)
     }
 }
 
-/* The next strip's first step only reads, and would otherwise wait for memory with nothing to do.
- */
+/* The next strip's first step only reads, and would wait for memory with nothing else to do. */
 QK_INLINE void batch_prefetch(qk_operation operation, const Strip *strip, size_t at)
 {
     if (operation == QK_DECODE) {
@@ -72,30 +71,58 @@ QK_INLINE void batch_prefetch(qk_operation operation, const Strip *strip, size_t
         __builtin_prefetch(strip->input + at + i);
 }
 
-/* Within a strip, multiplying by `inverse` and shifting divides exactly by the groups' length. */
-QK_INLINE void strip_convert_by_batch(StripRule rule, Strip strip)
+/* Within a strip, multiplying by an inverse and shifting divides exactly by the groups' length. */
+QK_INLINE GroupScale scale_at(const Strip *strip, size_t at)
 {
     enum { SHIFT = 24 };
+    size_t inverse = (1U << SHIFT) / (uint32_t)strip->groups.length + 1;
+    return group_scale(strip->scales, at * inverse >> SHIFT);
+}
+
+QK_INLINE void batch_store(qk_operation operation, const Strip *strip, size_t at,
+                           const Vec results[VEC_BATCH])
+{
+    if (operation == QK_ENCODE) {
+        vec_store_batch_bytes(strip->output_codes + at, results);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < VEC_BATCH; i++)
+        vec_store(strip->output + at + i * VEC_LANES, VEC_LANES, results[i]);
+}
+
+QK_INLINE void strip_convert_by_batch(StripRule rule, Strip strip)
+{
     size_t count = strip.groups.count * strip.groups.length;
-    size_t inverse = (1U << SHIFT) / (uint32_t)strip.groups.length + 1;
     for (size_t at = 0; at < count; at += BATCH_ELEMENTS) {
         Vec results[VEC_BATCH];
         batch_prefetch(rule.operation, &strip, count + at);
 #pragma GCC unroll 4
         for (size_t i = 0; i < VEC_BATCH; i++) {
-            size_t place = at + i * VEC_LANES;
-            GroupScale scale = group_scale(strip.scales, place * inverse >> SHIFT);
+            GroupScale scale = scale_at(&strip, at + i * VEC_LANES);
             if (rule.operation == QK_ENCODE)
                 scale.scale = vec_splat(FLOAT32_ONE); /* only tested for NaN, which it is not */
-            results[i] = vector_convert(rule, &strip, scale, place);
+            results[i] = vector_convert(rule, &strip, scale, at + i * VEC_LANES);
         }
-        if (rule.operation == QK_ENCODE) {
-            vec_store_batch_bytes(strip.output_codes + at, results);
-            continue;
-        }
+        batch_store(rule.operation, &strip, at, results);
+    }
+}
+
+/* For a scaled float or codebook whose codes have four bits. */
+QK_INLINE void strip_decode_by_table(StripRule rule, Strip strip)
+{
+    uint32_t elements[CODEBOOK_SHORT];
+    for (uint32_t code = 0; code < CODEBOOK_SHORT; code += VEC_LANES) {
+        Vec found = scaled_find_element(rule.format, rule.codebook, vec_count_from(code));
+        memcpy(elements + code, &found, sizeof found);
+    }
+    for (size_t at = 0; at < strip.groups.count * strip.groups.length; at += BATCH_ELEMENTS) {
+        Vec results[VEC_BATCH];
+        vec_lookup_batch(elements, strip.input_codes + at, results);
 #pragma GCC unroll 4
         for (size_t i = 0; i < VEC_BATCH; i++)
-            vec_store(strip.output + at + i * VEC_LANES, VEC_LANES, results[i]);
+            results[i] = vec_multiply_float(results[i], scale_at(&strip, at + i * VEC_LANES).scale);
+        batch_store(QK_DECODE, &strip, at, results);
     }
 }
 
@@ -137,11 +164,14 @@ QK_INLINE void strip_convert_usual(StripRule rule, const Strip *strip)
     uint32_t kind = rule.format->kind;
     if (rule.operation != QK_QUANTIZE && rule.format->mapping == MAPPING_NONE)
         strip_convert_as(KIND_FLOAT, MAPPING_NONE, rule, strip);
+    else if (rule.operation == QK_DECODE && kind != KIND_INTEGER && rule.format->code_bits == 4 &&
+             rule.format->mapping != MAPPING_DIVIDE_AND_SHIFT)
+        strip_decode_by_table(rule, *strip);
     else if (kind == KIND_FLOAT)
         strip_convert_elements(KIND_FLOAT, rule, strip);
     else if (kind == KIND_INTEGER)
         strip_convert_elements(KIND_INTEGER, rule, strip);
-    else
+    else if (rule.operation != QK_DECODE)
         strip_convert_as(KIND_SHORT_CODEBOOK, MAPPING_MULTIPLY, rule, strip);
 }
 

@@ -30,14 +30,26 @@ QK_INLINE Vec element_shift(Element element, Vec power)
                    vec_splat(element.dropped_count << FLOAT32_FRACTION_BITS | FLOAT32_QUIET));
 }
 
+QK_INLINE Vec integer_round(Element element, Vec x)
+{
+    Vec shift = element_shift(element, vec_splat(element.smallest));
+    return vec_subtract_float(vec_add_float(element_clamp(element, x), shift), shift);
+}
+
+/* The shift is left as a product, which a target may fuse with the addition. */
+QK_INLINE Vec float_round(Element element, Vec x)
+{
+    Vec magnitude = vec_min(bits_magnitude(x), vec_splat(element.high));
+    Vec power = element_power(element, KIND_FLOAT, magnitude);
+    uint32_t ratio = float32_power_bits((int32_t)element.dropped_count);
+    Vec shifted = vec_scale_add_float(vec_splat(ratio), power, magnitude);
+    Vec rounded = vec_scale_add_float(vec_splat(ratio | FLOAT32_SIGN), power, shifted);
+    return vec_or(rounded, vec_and(x, vec_splat(element.zero_sign)));
+}
+
 QK_INLINE Vec element_round(Element element, uint32_t kind, Vec x)
 {
-    x = element_clamp(element, x);
-    Vec shift = element_shift(element, element_power(element, kind, x));
-    Vec rounded = vec_subtract_float(vec_add_float(x, shift), shift);
-    if (kind == KIND_INTEGER)
-        return rounded;
-    return vec_or(rounded, vec_and(x, vec_splat(element.zero_sign)));
+    return kind == KIND_INTEGER ? integer_round(element, x) : float_round(element, x);
 }
 
 /* Gives a value that element_round and element_encode then take as it is. */

@@ -52,15 +52,20 @@ QK_INLINE Vec scaled_encode(const Scaled *format, const Codebook *codebook, Grou
     return vec_clear(code, bits_is_nan(group.scale));
 }
 
-/* `code` has no more than the format's `code_bits`. */
+/* `code` has no more than the format's `code_bits`, here and below. */
+QK_INLINE Vec scaled_find_element(const Scaled *format, const Codebook *codebook, Vec code)
+{
+    if (format->kind == KIND_SHORT_CODEBOOK)
+        return codebook_decode(codebook, CODEBOOK_SHORT, code);
+    if (format->kind == KIND_LONG_CODEBOOK)
+        return codebook_decode(codebook, CODEBOOK_LONG, code);
+    return element_decode(format->element, format->kind, code);
+}
+
 QK_INLINE Vec scaled_decode(const Scaled *format, const Codebook *codebook, GroupScale group,
                             Vec code)
 {
-    Vec element =
-        format->kind == KIND_SHORT_CODEBOOK  ? codebook_decode(codebook, CODEBOOK_SHORT, code)
-        : format->kind == KIND_LONG_CODEBOOK ? codebook_decode(codebook, CODEBOOK_LONG, code)
-                                             : element_decode(format->element, format->kind, code);
-    return scaled_unmap(format, group, element);
+    return scaled_unmap(format, group, scaled_find_element(format, codebook, code));
 }
 
 /* What decoding the code would give. Not for MAPPING_NONE. */

@@ -347,4 +347,36 @@ QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
     return _mm256_i32gather_epi32((const int *)table, index, sizeof *table);
 }
 
+/* Byte `byte` of each of sixteen entries, in both halves. A loop works this out only once. */
+QK_INLINE Vec avx2_table_bytes(const uint32_t table[16], int byte)
+{
+    Vec quarters[4];
+    for (size_t i = 0; i < 4; i++) {
+        Vec entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table + i));
+        quarters[i] = vec_and(_mm256_srli_epi32(entries, 8 * byte), vec_splat(0xff));
+    }
+    return _mm256_packus_epi16(_mm256_packus_epi32(quarters[0], quarters[1]),
+                               _mm256_packus_epi32(quarters[2], quarters[3]));
+}
+
+/* A byte of each entry at a time, which takes half as long as moving lanes between the halves. */
+QK_INLINE void vec_lookup_batch(const uint32_t table[16], const uint8_t *indices,
+                                Vec found[VEC_BATCH])
+{
+    /* In the order that interleaving within each half then undoes. */
+    Vec all = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)indices),
+                                          _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+    Vec first = _mm256_shuffle_epi8(avx2_table_bytes(table, 0), all);
+    Vec second = _mm256_shuffle_epi8(avx2_table_bytes(table, 1), all);
+    Vec third = _mm256_shuffle_epi8(avx2_table_bytes(table, 2), all);
+    Vec fourth = _mm256_shuffle_epi8(avx2_table_bytes(table, 3), all);
+    Vec low = _mm256_unpacklo_epi8(first, second), high = _mm256_unpacklo_epi8(third, fourth);
+    found[0] = _mm256_unpacklo_epi16(low, high);
+    found[1] = _mm256_unpackhi_epi16(low, high);
+    low = _mm256_unpackhi_epi8(first, second);
+    high = _mm256_unpackhi_epi8(third, fourth);
+    found[2] = _mm256_unpacklo_epi16(low, high);
+    found[3] = _mm256_unpackhi_epi16(low, high);
+}
+
 #endif

@@ -304,4 +304,11 @@ QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
     return _mm512_i32gather_epi32(index, table, sizeof *table);
 }
 
+QK_INLINE void vec_lookup_batch(const uint32_t table[16], const uint8_t *indices,
+                                Vec found[VEC_BATCH])
+{
+    for (size_t i = 0; i < VEC_BATCH; i++)
+        found[i] = vec_lookup(table, 16, vec_load_bytes(indices + i * VEC_LANES));
+}
+
 #endif

@@ -282,4 +282,11 @@ QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
     return vreinterpretq_u32_u8(vqtbl4q_u8(entries, bytes));
 }
 
+QK_INLINE void vec_lookup_batch(const uint32_t table[16], const uint8_t *indices,
+                                Vec found[VEC_BATCH])
+{
+    for (size_t i = 0; i < VEC_BATCH; i++)
+        found[i] = vec_lookup(table, 16, vec_load_bytes(indices + i * VEC_LANES));
+}
+
 #endif

@@ -272,4 +272,11 @@ QK_INLINE Vec vec_lookup(const uint32_t *table, uint32_t size, Vec index)
     return table[index];
 }
 
+/* Looks up VEC_BATCH vectors of indices, which have a byte each and are below 16. */
+QK_INLINE void vec_lookup_batch(const uint32_t table[16], const uint8_t *indices,
+                                Vec found[VEC_BATCH])
+{
+    found[0] = table[*indices];
+}
+
 #endif
