@@ -19,6 +19,7 @@ typedef struct {
     void *reserved[3];
 } VmBinary;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the layout is the VM's. */
 typedef struct {
     const char *name;
     unsigned arity;

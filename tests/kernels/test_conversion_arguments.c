@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS = 2, COLUMNS = 5, JUNK = 0x3c };
+enum { ROWS = 2, COLUMNS = 5, TENSORS = 6, JUNK = 0x3c };
 
-static float arrays[6][ROWS * COLUMNS + 1];
+static float arrays[TENSORS][ROWS * COLUMNS + 1];
 static unsigned char before[sizeof arrays];
 static float entries[257];
 static int failures;
@@ -26,12 +26,12 @@ static struct {
 
 static qk_format *const format = &given.format;
 static qk_conversion *const call = &given.call;
-static qk_tensor *const tensors[] = {&given.call.input,
-                                     &given.call.output,
-                                     &given.call.packed.codes,
-                                     &given.call.packed.scales,
-                                     &given.call.packed.zero_points,
-                                     &given.call.packed.tensor_scale};
+static qk_tensor *const tensors[TENSORS] = {&given.call.input,
+                                            &given.call.output,
+                                            &given.call.packed.codes,
+                                            &given.call.packed.scales,
+                                            &given.call.packed.zero_points,
+                                            &given.call.packed.tensor_scale};
 
 static const qk_format E4M3 = {
     .family = QK_FAMILY_FLOAT, .flags = QK_FLOAT_ONE_NAN, .exponent_bits = 4, .fraction_bits = 3};
@@ -89,7 +89,7 @@ static void start(qk_operation operation, qk_format valid)
         call->output = values;
     if (operation != QK_QUANTIZE)
         qk_packed_describe(format, ROWS, COLUMNS, &call->packed);
-    for (size_t i = 0; i < 6; i++)
+    for (size_t i = 0; i < TENSORS; i++)
         tensors[i]->data = tensors[i]->type ? arrays[i] : NULL;
     require(qk_convert(call, &given.options) == QK_OK, "it starts valid", "no change");
     memset(arrays, JUNK, sizeof arrays);
@@ -275,7 +275,7 @@ int main(void)
     check_scalings();
     check_codebooks();
     for (qk_operation operation = QK_QUANTIZE; operation <= QK_DECODE; operation++) {
-        for (size_t i = 0; i < sizeof tensors / sizeof *tensors; i++) {
+        for (size_t i = 0; i < TENSORS; i++) {
             check_tensor(operation, NV, tensors[i]);
             check_tensor(operation, INT4, tensors[i]);
             check_tensor(operation, E4M3, tensors[i]);
