@@ -137,8 +137,7 @@ QK_INLINE void strip_convert_as(uint32_t kind, uint32_t mapping, StripRule rule,
     format.unscaled.unsigned_zero = false;
     if (rule.operation == QK_DECODE)
         format.element.nan_code = 0;
-    if (rule.operation == QK_ENCODE)
-        format.element.zero_sign = FLOAT32_SIGN;
+    format.element.zero_sign = FLOAT32_SIGN;
     rule.format = &format;
     /* Scalar loops are left for the compiler to vectorize. */
     if (VEC_LANES == 1)
@@ -199,8 +198,8 @@ QK_INLINE bool strip_is_usual(StripRule rule, const Strip *strip)
         return false;
     if (rule.operation == QK_DECODE)
         return !codes_have_specials(format->element, strip->input_codes, count);
-    return rule.operation == QK_QUANTIZE ||
-           !(strip->scales->has_nan || format->unscaled.unsigned_zero);
+    return !format->unscaled.unsigned_zero &&
+           !(rule.operation == QK_ENCODE && strip->scales->has_nan);
 }
 
 QK_INLINE void strip_convert(qk_operation operation, const Scaled *format, const Codebook *codebook,

@@ -44,7 +44,8 @@ QK_INLINE Vec float_round(Element element, Vec x)
     uint32_t ratio = float32_power_bits((int32_t)element.dropped_count);
     Vec shifted = vec_scale_add_float(vec_splat(ratio), power, magnitude);
     Vec rounded = vec_scale_add_float(vec_splat(ratio | FLOAT32_SIGN), power, shifted);
-    return vec_or(rounded, vec_and(x, vec_splat(element.zero_sign)));
+    Vec result = vec_with_sign(rounded, x);
+    return element.zero_sign ? result : vec_unless_zero(result, rounded);
 }
 
 QK_INLINE Vec element_round(Element element, uint32_t kind, Vec x)
