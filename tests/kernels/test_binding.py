@@ -124,8 +124,12 @@ def test_importing_and_calling_load_nothing_but_the_package():
     assert {name.partition(".")[0] for name in loaded} == {"qkernels", "qtorch_kernels"}
 
 
-# 2.10 has both operators and torch.jit.trace.
-@pytest.mark.parametrize("environment", ["envs/newest", "packages/torch2.10", "envs/torch2.1"])
+WITH_OPERATORS_AND_TRACING = pytest.param("packages/torch2.10", marks=pytest.mark.long)
+
+
+@pytest.mark.parametrize(
+    "environment", ["envs/newest", WITH_OPERATORS_AND_TRACING, "envs/torch2.1"]
+)
 def test_no_tensor_or_mode_crashes_or_gives_a_wrong_value(environment, tmp_path):
     # torch 2.1 needs `packaging` for torch.compile, but does not depend on it.
     (tmp_path / "packaging").symlink_to(Path(packaging.__file__).parent)

@@ -127,6 +127,7 @@ def test_a_tables_entries_are_narrowed_as_in_c():
         3 * 2**-150,
         2**128 - 2**103 - 2**80,
     ]
+    numbers += [0, 2**100 - 2**47, 2**100 - 2**75, 2**100 - 2**76]
     assert Table(numbers).magnitudes == tuple(ctypes.c_float(one).value for one in numbers)
 
 

@@ -44,7 +44,7 @@ def assert_same_results(results, expected):
         assert result.dtype == wanted.dtype and torch.equal(result, wanted), index
 
 
-def in_every_spelling(x, given, size):
+def in_every_spelling(x, given, size, scale):
     made = [
         qkernels.Float(3, 2, "fnuz", saturate=True),
         qkernels.FP8_E4M3.saturating(),
@@ -53,7 +53,7 @@ def in_every_spelling(x, given, size):
         qkernels.Posit(8),
         qkernels.Table([0.1, 1, 3]),
         MX("E2M1", scale="rceil", block_size=size),
-        NV(torch.float8_e4m3fn, tensor_scale=0.1),
+        NV(torch.float8_e4m3fn, tensor_scale=scale),
         Codebook([0.3, -1, 0], "row"),
         Grouped("int4", size, zero_point=True),
     ]
@@ -65,7 +65,7 @@ def in_every_spelling(x, given, size):
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_a_compiled_function_takes_and_makes_every_format(dynamic):
     compiled = traced(in_every_spelling, dynamic=dynamic)
-    for arguments in [(VALUES, MX(8), 8), (VALUES, MX(4, "ceil"), 16)]:
+    for arguments in [(VALUES, MX(8), 8, 0.1), (VALUES, MX(4, "ceil"), 16, 0.3)]:
         assert_same_results(compiled(*arguments), in_every_spelling(*arguments))
 
 

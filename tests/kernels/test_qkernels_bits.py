@@ -37,8 +37,11 @@ def with_one_nan(values):
     return np.where(np.isnan(values), np.float32("nan"), values)
 
 
-def test_every_named_format_has_rivals():
-    assert set(RIVALS) == set(qkernels.NAMED_FORMATS)
+def test_every_named_float_has_rivals():
+    """test_oracle_casts.py has those of the FNUZ formats."""
+    named = qkernels.NAMED_FORMATS
+    floats = {name for name in named if isinstance(named[name], qkernels.Float)}
+    assert floats == {*RIVALS, "fp8_e4m3fnuz", "fp8_e5m2fnuz"}
 
 
 @pytest.mark.parametrize("name", RIVALS)

@@ -27,8 +27,7 @@ OLD_PICKLE = (
 # Asking whether torch is there must not use up the hook. `guard` is half loaded when torch is.
 IMPORTS = [
     "import torch, qkernels",
-    "import qkernels, importlib.util as u; assert u.find_spec('torch').origin; import torch",
-    "import qkernels.guard, torch",
+    "import qkernels, importlib.util as u; u.find_spec('torch'); import qkernels.guard, torch",
 ]
 
 

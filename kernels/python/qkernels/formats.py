@@ -9,7 +9,7 @@ import dataclasses
 import math
 import operator
 from dataclasses import dataclass
-from typing import Any, Iterable, Literal, Sequence
+from typing import Any, Literal, Sequence
 
 FLOAT32_MAX = math.ldexp(2**24 - 1, 104)
 
@@ -21,13 +21,10 @@ class Format:
 
     def _settle(self, name: str, **fields: Any) -> None:
         """Stores the checked fields, each in its one spelling."""
-        words = []
         for key, value in fields.items():
             object.__setattr__(self, key, value)
-            # torch.compile in 2.10 ignores `!r`.
-            literal = f"'{value}'" if isinstance(value, str) else f"{value}"
-            words.append(value.text if isinstance(value, Format) else literal)
-        object.__setattr__(self, "text", f"{name}({', '.join(words)})")
+        arguments = ", ".join([_text_of(value) for value in fields.values()])
+        object.__setattr__(self, "text", f"{name}({arguments})")
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "text"}
@@ -37,6 +34,13 @@ class Format:
         self.__init__(**state)  # type: ignore[misc]
 
 
+def _text_of(value: object) -> str:
+    if isinstance(value, Format):
+        return value.text
+    # torch.compile in 2.10 ignores `!r`.
+    return f"'{value}'" if isinstance(value, str) else f"{value}"
+
+
 def in_range(value: int, low: int, high: int, valid: str) -> int:
     number = int(operator.index(value))
     if not low <= number <= high:
@@ -44,17 +48,18 @@ def in_range(value: int, low: int, high: int, valid: str) -> int:
     return number
 
 
-def to_float32s(numbers: Iterable[float]) -> list[float]:
-    """Rounds as C does, but that zero has no sign and whatever is not finite is infinity."""
-    rounded = []
-    for number in numbers:
-        if math.isfinite(number):
-            step = 2.0 ** (max(math.frexp(number)[1], -125) - 24)
-            nearest = round(float(number) / step) * step
-            rounded.append(nearest if abs(nearest) <= FLOAT32_MAX else math.inf)
-        else:
-            rounded.append(math.inf)
-    return rounded
+def to_float32(number: float) -> float:
+    """Rounds as C does, but that zero has no sign and whatever is not finite is infinity.
+
+    `operator.index` makes torch.compile settle on the value of a symbolic number.
+    """
+    number = float(number + 0.0)
+    if not abs(number) < 2.0**128:
+        return math.inf
+    exponent = operator.index(math.floor(math.log2(max(abs(number), 2.0**-126))))
+    step = 2.0 ** (exponent - 23)
+    nearest = operator.index(round(number / step)) * step
+    return nearest if abs(nearest) <= FLOAT32_MAX else math.inf
 
 
 @dataclass(frozen=True)
@@ -184,7 +189,7 @@ class Table(Format):
     magnitudes: Sequence[float]
 
     def __post_init__(self) -> None:
-        magnitudes = tuple(to_float32s(self.magnitudes))
+        magnitudes = tuple([to_float32(magnitude) for magnitude in self.magnitudes])
         if not magnitudes or min(magnitudes) < 0 or math.inf in magnitudes:
             raise ValueError("a table needs magnitudes, each finite as a float32 and not negative")
         self._settle("Table", magnitudes=magnitudes)

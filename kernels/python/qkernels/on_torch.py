@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, Sequence
 
 import torch
@@ -14,8 +15,6 @@ from .gradients import straight_through
 from .guard import Function, guarded, is_tracing
 from .layout import check_axis
 from .signatures import check_dtype, check_values
-
-_LAST_SEED = 2**64 - 1
 
 
 def _entry(function: Function) -> Function:
@@ -83,13 +82,12 @@ def fake_quantize(
         return values
     if backward is not None:
         check_axis(backward, values.ndim)
-    backward_seed = None if seed is None else _LAST_SEED - seed
     arguments = (
         values,
         None if forward is None else forward.text,
         None if backward is None else backward.text,
         _seed_for(values, seed) if stochastic else None,
-        _seed_for(values, backward_seed) if backward_stochastic else None,
+        _backward_seed_for(values, seed) if backward_stochastic else None,
     )
     # A recording keeps an operator's gradient, but not that of an autograd function.
     if _is_recorded():
@@ -129,7 +127,12 @@ def _to_strided(values: Tensor) -> Tensor:
 def _seed_for(values: Tensor, seed: int | None) -> Tensor:
     """It lies with the values, so that a CUDA graph draws anew each time that it is replayed."""
     if seed is not None:
-        signed = seed - 2**64 if seed >= 2**63 else seed
+        # torch.compile keeps only a seed that fits an int64 symbolic.
+        signed = operator.index(seed) - 2**64 if seed >= 2**63 else seed
         return torch.full((), signed, dtype=torch.int64, device=values.device)
     # The 63 bits of `random_`, which vmap could not draw for each sample.
     return torch.randint(-1, 2**63 - 1, (), device=values.device) + 1
+
+
+def _backward_seed_for(values: Tensor, seed: int | None) -> Tensor:
+    return _seed_for(values, None) if seed is None else ~_seed_for(values, seed)

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Sequence, Union
 
-from .formats import FLOAT_SPELLINGS, Float, Format, in_range, spelling_of, to_axis, to_float32s
+from .formats import FLOAT_SPELLINGS, Float, Format, in_range, spelling_of, to_axis, to_float32
 
 if TYPE_CHECKING:
     import torch
@@ -120,7 +120,7 @@ class NV(Format):
         if not isinstance(found, Float):
             raise ValueError("NV's element must be a float; MX and Grouped take integers")
         if tensor_scale is not None:
-            tensor_scale = to_float32s([tensor_scale])[0]
+            tensor_scale = to_float32(tensor_scale)
             if not 2.0**-120 <= tensor_scale < math.inf:
                 raise ValueError("tensor_scale must be finite as a float32, and at least 2**-120")
         self._settle(
@@ -150,7 +150,7 @@ class Codebook(Format):
     axis: int | None = -1
 
     def __post_init__(self) -> None:
-        values = tuple(sorted(set(to_float32s(self.values))))
+        values = tuple(sorted({to_float32(value) for value in self.values}))
         if not 2 <= len(values) <= 256 or math.inf in values:
             raise ValueError("a codebook needs 2 to 256 different values, each finite as a float32")
         self._settle(
