@@ -218,7 +218,7 @@ def test_numpy_is_enough(tmp_path):
 
 
 def test_the_examples_in_the_docs():
-    page = Path(__file__).parents[2] / "docs" / "packages.md"
+    page = Path(__file__).parents[2] / "docs" / "qkernels.md"
     text = page.read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, os.fspath(page), 0)
     assert examples.examples and doctest.DocTestRunner().run(examples).failed == 0
