@@ -146,7 +146,9 @@ static int mx_exponent(const qk_format *f, float amax)
     if (f->scaling == QK_SCALING_MX_RCEIL)
         return log2_ceil(amax / element_high(f));
     int precision = f->family == QK_FAMILY_FLOAT ? f->fraction_bits : f->word_bits - 2;
-    double step = ldexp(1, (int)fmax(log2_floor(amax), -126) - precision);
+    /* Above the least scale, a subnormal is rounded as its bits are. */
+    int exponent = amax > 0x1p-127F && amax < 0x1p-126F ? -126 : log2_floor(amax);
+    double step = ldexp(1, exponent - precision);
     return log2_floor(floor(amax / step + 0.5) * step) - emax;
 }
 
