@@ -105,8 +105,10 @@ def test_the_device_code_rounds_exactly_and_moves_wide_words(images):
     assert not re.findall(r"\b(?:fma\.\S+|mad\.\S*f32|\S+\.(?:ftz|approx|full)\S*|\.local)", ptx)
     for kernel in ptx.split(".entry ")[1:]:
         name = kernel.partition("(")[0]
-        assert name == "qk_gpu_upload" or "ld.global.v4" in kernel, name
-        assert name.endswith(("upload", "maxima")) or "st.global.wb.v4" in kernel, name
+        # The general kernels take any shape an element at a time, and the decoder loads codes.
+        moves_singly = name == "qk_gpu_upload" or name.startswith("qk_gpu_elements_")
+        assert moves_singly or name == "qk_gpu_tiles_decode" or "ld.global.v4" in kernel, name
+        assert moves_singly or name.endswith("maxima") or "st.global.wb.v4" in kernel, name
 
 
 def test_it_links_only_the_c_library_and_exports_only_its_interface(package):

@@ -16,7 +16,7 @@ from tests.support.users import User
 
 EXAMPLE = PROJECT / "examples/quantize.c"
 VERSION = json.loads((PROJECT / "recipes/libqk/recipe.json").read_text())["version"]
-PRINTED = "success: 1.25 512\n"
+PRINTED = "success: 1.25 512\nsuccess: 96 384\n"
 TOOLS = {"PATH": os.environ["PATH"]}
 
 
@@ -96,7 +96,7 @@ def test_a_linked_program_outlasts_the_version_that_it_was_linked_with(user, pac
     release_another(maintainer, "9.0")
     upgrade = "install", "libqk==9.0", "--registry", "main", *prefix
     user.trust(maintainer).qpkg(*upgrade)
-    assert printed() == {"9.0: 1.25 512\n"}
+    assert printed() == {PRINTED.replace("success", "9.0")}
     user.qpkg("rollback", *prefix)
     assert printed() == {PRINTED}
     user.qpkg(*upgrade)
@@ -104,7 +104,7 @@ def test_a_linked_program_outlasts_the_version_that_it_was_linked_with(user, pac
         with closing(sqlite3.connect(store / "history.db")) as database, database:
             database.execute("UPDATE generations SET last_current = 0")
         user.qpkg(command, "qtorch-kernels", *prefix)
-    assert not first.exists() and printed() == {"9.0: 1.25 512\n"}
+    assert not first.exists() and printed() == {PRINTED.replace("success", "9.0")}
     user.qpkg("remove", "libqk", *prefix)
     assert not package.exists()
 
