@@ -53,7 +53,7 @@ QK_DEVICE void tile_store_codes(const ConvertJob *job, TilePosition position, Ti
         if (i > 0 && !tile_has_octet(position, i))
             return;
         uint8_t *target = octet_codes(job, position, i);
-        uint2 pair = {words.word[2 * i], words.word[2 * i + 1]};
+        uint2 pair = {words.word[(size_t)2 * i], words.word[2 * i + 1]};
         if (bits == 4)
             *(uint32_t *)target = pair.x | pair.y << 16;
         else if (bits == 8)

@@ -148,6 +148,7 @@ QK_DEVICE ConvertJob job_case(ConvertJob job, uint32_t mapping, bool has_one_sca
 KERNEL qk_gpu_tiles_mx(ConvertParameter given)
 {
     ConvertJob job = job_case(given.job, MAPPING_MULTIPLY, false);
+    /* Leaves each of the four rules as it is, and shows the compiler that there is no other. */
     job.scaled.scaling = (qk_scaling)((uint32_t)(job.scaled.scaling - 1) % QK_SCALING_MX_CEIL + 1);
     job.scaled.kind = job.scaled.kind == KIND_FLOAT ? KIND_FLOAT : KIND_INTEGER;
     tiles_convert_scaled(&job, NULL, false);

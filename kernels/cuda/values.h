@@ -148,13 +148,14 @@ QK_DEVICE Tile tile_load(Values values, TilePosition position, bool keeps_nan_si
 QK_DEVICE void tile_store_as(qk_type type, void *data, TilePosition position, const Tile *tile)
 {
     FOR_EACH (i, TILE_OCTETS) {
-        const Vec *octet = tile->lane + i * OCTET;
+        const Vec *octet = tile->lane + (size_t)i * OCTET;
         uint64_t at = tile_octet_start(position, i);
         Quad words[2];
         FOR_EACH (lane, QUAD) {
-            words[0].lane[lane] = type == QK_TYPE_FLOAT32
-                                      ? octet[lane]
-                                      : pair_narrow(type, octet[2 * lane], octet[2 * lane + 1]);
+            words[0].lane[lane] =
+                type == QK_TYPE_FLOAT32
+                    ? octet[lane]
+                    : pair_narrow(type, octet[(size_t)2 * lane], octet[2 * lane + 1]);
             words[1].lane[lane] = octet[QUAD + lane];
         }
         if (i > 0 && !tile_has_octet(position, i))

@@ -266,8 +266,7 @@ static void test_shapes(void)
     check_shapes(tiled, COUNT_OF(tiled), true, "tiles");
     check_shapes(odd, COUNT_OF(odd), true, "elements");
     check_shapes(unaligned, COUNT_OF(unaligned), false, "elements");
-    /* The test driver's grid for the tensor's maximum takes more than one round of this. */
-    case_check_operations((Case){NVFP4, {1, 9 * 4096 + 8, 16}, true, false}, "tiles");
+    case_check_operations((Case){NVFP4, {1, 4104, 16}, true, false}, "tiles");
     case_check_operations((Case){MXFP4, {1, 4104, QK_GROUP_ROW}, true, false}, NULL);
     case_check_operations((Case){FP8, {3, 1368, 0}, true, true}, "tiles");
     case_check_operations((Case){FP8, {3, 1367, 0}, false, true}, "elements");
@@ -298,8 +297,8 @@ static void check_run(qk_call call, bool is_aligned)
 {
     qk_tensor input = {NULL, 1, call.count, QK_TYPE_FLOAT32, 0}, actual = input, expected = input;
     qk_tensor scratch = {NULL, 1, call.blocks, QK_TYPE_FLOAT32, 0};
-    qk_tensor *tensors[] = {&input, &actual, &expected, &scratch};
-    for (size_t i = 0; i < COUNT_OF(tensors); i++)
+    qk_tensor *tensors[] = {&input, &actual, &expected, &scratch, NULL};
+    for (size_t i = 0; tensors[i]; i++)
         tensor_allocate(tensors[i], !is_aligned);
     tensor_fill_values(&input, call.count > 256 * call.blocks && call.blocks > 0);
     uint64_t seed = sample_bits();
@@ -313,7 +312,7 @@ static void check_run(qk_call call, bool is_aligned)
     call.seed += sample_bits() % 2;
     CHECK(qk_cuda_run(&call, call.seed == seed ? NULL : &seed, scratch.data, 0, NULL) == QK_OK);
     expect_same(&actual, &expected, "qk_run");
-    for (size_t i = 0; i < COUNT_OF(tensors); i++)
+    for (size_t i = 0; tensors[i]; i++)
         tensor_free(tensors[i]);
 }
 
@@ -381,23 +380,46 @@ static void check_count_beyond_32_bits(uint64_t rows, uint64_t columns)
     munmap(packed.scales.data, count);
 }
 
-/* A GPU's own NaN has a full payload, and so has this input. */
+/* This code's mantissa would otherwise be the payload. */
 static void test_nan_is_stored_as_the_quiet_one(void)
 {
     static const uint32_t quiet[] = {0xffc00000, 0xffc0, 0xfe00};
     qk_format format = formats[FP8];
     format.size = sizeof format;
     for (size_t i = 0; i < 2 * COUNT_OF(types); i++) {
-        _Alignas(16) uint32_t input[16] = {[14] = UINT32_MAX}, output[16], last = 0;
-        qk_conversion call = {sizeof call,
-                              QK_QUANTIZE,
-                              .format = &format,
-                              {input, 1, 15 + i % 2, QK_TYPE_FLOAT32, 0},
-                              {output, 1, 15 + i % 2, types[i / 2], 0}};
+        _Alignas(16) uint8_t codes[16] = {[14] = 0xff}, output[64];
+        qk_conversion call = {sizeof call, QK_DECODE, .format = &format,
+                              .output = {output, 1, 15 + i % 2, types[i / 2], 0},
+                              .packed.codes = {codes, 1, 15 + i % 2, QK_TYPE_UINT8, 0}};
         CHECK(qk_cuda_convert(&call, NULL, NULL, 0, NULL) == QK_OK);
         size_t size = i < 2 ? 4 : 2;
-        memcpy(&last, (char *)output + 14 * size, size);
-        CHECK(last == quiet[i / 2]);
+        uint32_t stored = 0;
+        memcpy(&stored, output + 14 * size, size);
+        CHECK(stored == quiet[i / 2]);
+    }
+}
+
+/* The test driver's grid takes two rounds of this, and the last elements are no whole octet. */
+static void test_the_tensors_maximum_may_lie_anywhere(void)
+{
+    enum { COUNT = 9 * 4096 + 19 };
+    static const size_t places[] = {0, 4000, COUNT - 4, COUNT - 1};
+    static _Alignas(16) float values[COUNT];
+    static uint8_t codes[COUNT], scales[COUNT];
+    qk_format format = formats[NVFP4];
+    format.size = sizeof format;
+    format.group_size = 4;
+    float tensor_scale, scratch[QK_CUDA_SCRATCH_BYTES / 4];
+    qk_conversion call = {sizeof call, QK_ENCODE, .format = &format,
+                          .input = {values, 1, COUNT, QK_TYPE_FLOAT32, 0},
+                          .packed = reference_packed_describe(&format, 1, COUNT)};
+    call.packed.codes.data = codes;
+    call.packed.scales.data = scales;
+    call.packed.tensor_scale.data = &tensor_scale;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        values[places[i]] = -6 * 448 * (float)(i + 1);
+        CHECK(qk_cuda_convert(&call, NULL, scratch, 0, NULL) == QK_OK);
+        CHECK(tensor_scale == (float)(i + 1));
     }
 }
 
@@ -427,6 +449,7 @@ int main(int count, char **arguments)
         test_ieee_blocks_and_tables();
     }
     test_nan_is_stored_as_the_quiet_one();
+    test_the_tensors_maximum_may_lie_anywhere();
     check_count_beyond_32_bits(1, ((uint64_t)1 << 32) + 4096);
     check_count_beyond_32_bits(((uint64_t)1 << 26) + 1, 72);
     check_count_beyond_32_bits(((uint64_t)1 << 26) + 8, 67);

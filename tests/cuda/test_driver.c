@@ -56,7 +56,7 @@ static pthread_mutex_t running = PTHREAD_MUTEX_INITIALIZER;
 static char failing_name[64];
 static CUresult failing_result;
 static unsigned sampled_groups;
-static const char *last_kernel = "";
+static _Thread_local const char *last_kernel = "";
 
 #define ENTER()                                                                                    \
     do {                                                                                           \
@@ -203,8 +203,6 @@ static void operation_run(const Operation *operation)
     pthread_mutex_lock(&running);
     for (size_t i = 0; i < operation->count; i++)
         operation->words[i] = operation->value;
-    if (operation->kernel)
-        last_kernel = operation->kernel->name;
     gridDim.x = operation->groups;
     for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;) {
         if (!sampled_groups || blockIdx.x < sampled_groups ||
@@ -251,6 +249,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
     if (nested[depth] && function->context != nested[depth])
         return CUDA_ERROR_INVALID_HANDLE;
     Operation launch = {.kernel = function->kernel, .groups = groups_x};
+    last_kernel = function->kernel->name;
     memcpy(&launch.parameter, parameters[0], function->kernel->parameter_size);
     return operation_submit(stream, &launch);
 }

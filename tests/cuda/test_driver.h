@@ -20,7 +20,7 @@ void test_driver_fail(const char *name, int result);
 /* Of each grid, runs only the first and the last `count` groups. Zero runs all. */
 void test_driver_sample_groups(unsigned count);
 
-/* The name of the kernel that ran last. */
+/* The name of the kernel that this thread launched last. */
 const char *test_driver_last_kernel(void);
 
 int test_gpu_retains(int gpu);

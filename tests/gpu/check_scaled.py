@@ -43,7 +43,8 @@ class Bits(unittest.TestCase):
         """The sizes follow the GPU's. One element on, they are no longer aligned."""
         rows = 9 * torch.cuda.get_device_properties(0).multi_processor_count
         flat = scaled_cases.values(rows * 4096 + 1).bfloat16().cuda()
-        for format, offset in itertools.product(ONE_OF_EACH[:-1], (0, 1)):
+        others = Grouped(8, "tensor", zero_point=True), qkernels.Table([0, 1, 3]), qkernels.Block(8)
+        for format, offset in zip((qkernels.NVFP4, qkernels.NVFP4, *others), (1, 0, 0, 0, 0)):
             with self.subTest(format, offset=offset):
                 check(flat[offset:][: rows * 4096].view(rows, 4096), format)
 
