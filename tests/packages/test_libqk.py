@@ -16,7 +16,7 @@ from tests.support.users import User
 
 EXAMPLE = PROJECT / "examples/quantize.c"
 VERSION = json.loads((PROJECT / "recipes/libqk/recipe.json").read_text())["version"]
-PRINTED = "success: 1.25 512\nsuccess: 96 384\n"
+PRINTED = "success: 1.25 512\n"
 TOOLS = {"PATH": os.environ["PATH"]}
 
 
@@ -44,6 +44,13 @@ def test_pkg_config_gives_all_that_a_program_needs(user, package, compiler):
     strict = "-Wall", "-Wextra", "-Wpedantic", "-Werror"
     user.run(*compiler.split(), *strict, EXAMPLE, *ask("--cflags", "--libs"), **TOOLS)
     assert user.run(user.folder / "a.out").stdout == PRINTED
+
+
+def test_a_program_rounds_to_mxfp4(user, package):
+    search = {"PKG_CONFIG_PATH": package / "lib/pkgconfig", **TOOLS}
+    flags = user.run("pkg-config", "qk", "--cflags", "--libs", **search).stdout
+    user.run("cc", "-std=c99", PROJECT / "examples/mxfp4.c", *shlex.split(flags), **TOOLS)
+    assert user.run(user.folder / "a.out").stdout == "success: 96 384\n"
 
 
 def configure(user, package, request, **options):

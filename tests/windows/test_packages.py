@@ -19,7 +19,7 @@ def test_a_program_links_libqk_by_its_import_library(bare_user):
     options = f"-I{package}/include", package / "lib/qk.lib"
     cross_compile(PROJECT / "examples/quantize.c", program, *options)
     write(bare_user.folder / "qk.dll", (package / "lib/qk.dll").read_bytes())
-    assert bare_user.run(program).stdout == "success: 1.25 512\nsuccess: 96 384\n"
+    assert bare_user.run(program).stdout == "success: 1.25 512\n"
 
 
 def test_the_nif_finds_its_library_and_the_vms_functions(bare_user, tmp_path):
