@@ -14,6 +14,12 @@ set_target_properties(qk PROPERTIES
     C_VISIBILITY_PRESET hidden)
 # A fused multiply-add would round once where the formats round twice.
 target_compile_options(qk PRIVATE -ffp-contract=off)
+# This one check keeps every inlined argument of the loops in memory, and they then take minutes to
+# compile.
+if(QPKG_SANITIZE)
+    set_source_files_properties(cpu/avx2.c cpu/avx512.c cpu/neon.c cpu/portable.c
+        PROPERTIES COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
+endif()
 if(WIN32)
     set_target_properties(qk PROPERTIES PREFIX "")
 endif()
