@@ -135,23 +135,25 @@ static bool is_kept(Resolver *resolver, const Build *build)
            solver_candidates(resolver->context->arena, &resolver->input, build->name)->kept;
 }
 
-/* Drops the first backend that an earlier command named for a dependency, and that this one
- * contradicts. False when there is none. */
-static bool earlier_backend_drop(Resolver *resolver)
+/* Drops each backend that an earlier command named for what a requested wrapper among `builds`
+ * wraps, and that this command contradicts. False when there is none. */
+static bool earlier_backends_drop(Resolver *resolver, Builds builds)
 {
-    Builds chosen = resolver_chosen(resolver);
+    bool has_dropped = false;
     FOR_EACH (const Wish, wish, resolver->requested) {
-        Builds needed = builds_needed_by(resolver->context->arena, chosen,
-                                         builds_find(chosen, wish->spec.name));
+        const Build *build = builds_find(builds, wish->spec.name);
+        if (!build || resolver->backend == BACKEND_ANY)
+            continue;
+        Builds wrapped = builds_wrapped_by(resolver->context->arena, builds, build);
         FOR_EACH (Wish, earlier, resolver->input.wishes) {
-            if (resolver->backend != BACKEND_ANY && earlier->backend != BACKEND_ANY &&
-                earlier->backend != resolver->backend && builds_find(needed, earlier->spec.name)) {
+            if (earlier->backend != BACKEND_ANY && earlier->backend != resolver->backend &&
+                builds_find(wrapped, earlier->spec.name)) {
                 earlier->backend = BACKEND_ANY;
-                return true;
+                has_dropped = true;
             }
         }
     }
-    return false;
+    return has_dropped;
 }
 
 /* Reconsiders the first kept build that a requested wish needs, and that no longer fits or is not
@@ -177,31 +179,38 @@ static bool stale_reconsider(Resolver *resolver)
     return false;
 }
 
-/* Bans the first wrapper for which CUDA was asked, and which wraps no CUDA build. What the command
- * leaves as it is does not count, nor does a CPU build that was asked for. False when there is
- * none. */
-static bool cpu_wrapper_ban(Resolver *resolver)
+/* Whether the package is a wrapper among `builds`, of no CUDA build and of no CPU build that was
+ * asked for. */
+static bool wraps_only_cpu(Resolver *resolver, Builds builds, const char *name)
 {
     Arena *arena = resolver->context->arena;
+    const Build *build = builds_find(builds, name);
+    if (!build || !build_is_wrapper(build))
+        return false;
+    Builds wrapped = builds_wrapped_by(arena, builds, build);
+    FOR_EACH (BuildRef, other, wrapped)
+        if (build_cuda(*other) ||
+            backend_asked(arena, &resolver->input, (*other)->name) == BACKEND_CPU)
+            return false;
+    return true;
+}
+
+/* Bans the first such wrapper for which CUDA was asked. One that is installed so is banned only if
+ * this command asks. False when there is none. */
+static bool cpu_wrapper_ban(Resolver *resolver)
+{
     Builds chosen = resolver_chosen(resolver);
     FOR_EACH (const Wish, wish, resolver->input.wishes) {
-        const Build *build = builds_find(chosen, wish->spec.name);
-        if (wish->backend != BACKEND_CUDA || !build_is_wrapper(build))
+        const char *name = wish->spec.name;
+        bool is_asked_now =
+            resolver->backend == BACKEND_CUDA && wishes_find(resolver->requested, name);
+        if (wish->backend != BACKEND_CUDA || !wraps_only_cpu(resolver, chosen, name) ||
+            (!is_asked_now && wraps_only_cpu(resolver, resolver->current.builds, name)))
             continue;
-        Builds wrapped = builds_wrapped_by(arena, chosen, build);
-        bool is_served = false;
-        bool stays = is_kept(resolver, build) && !wishes_find(resolver->requested, build->name);
-        FOR_EACH (BuildRef, other, wrapped) {
-            is_served = is_served || build_cuda(*other) ||
-                        backend_asked(arena, &resolver->input, (*other)->name) == BACKEND_CPU;
-            stays = stays && is_kept(resolver, *other);
-        }
-        if (is_served || stays)
-            continue;
-        LIST_PUSH(arena, &resolver->input.banned,
-                  (Rejection){build, "backend",
+        LIST_PUSH(resolver->context->arena, &resolver->input.banned,
+                  (Rejection){builds_find(chosen, name), "backend",
                               .reason = "depends on no CUDA build; you asked for CUDA"});
-        resolver_reconsider(resolver, build->name);
+        resolver_reconsider(resolver, name);
         return true;
     }
     return false;
@@ -211,6 +220,7 @@ static bool cpu_wrapper_ban(Resolver *resolver)
 bool resolver_run(Resolver *resolver, Error *err)
 {
     Builds passed = {0};
+    earlier_backends_drop(resolver, resolver->current.builds);
     for (bool is_done = false; !is_done;) {
         resolver->solution = solve(resolver->context->arena, &resolver->input);
         switch (resolver->solution.outcome) {
@@ -219,8 +229,8 @@ bool resolver_run(Resolver *resolver, Error *err)
                 return false;
             break;
         case SOLVED:
-            if (earlier_backend_drop(resolver) || stale_reconsider(resolver) ||
-                cpu_wrapper_ban(resolver))
+            if (earlier_backends_drop(resolver, resolver_chosen(resolver)) ||
+                stale_reconsider(resolver) || cpu_wrapper_ban(resolver))
                 break; /* and solve again */
             if (!symbols_check(resolver, &passed, &is_done, err))
                 return false;

@@ -33,6 +33,7 @@ bool op_why(Context *context, const WhyOptions *options, Decision *decision, Err
         return false;
     context_announce_host(context);
     Resolver resolver = resolver_make(context, &current);
+    resolver.backend = options->backend;
     resolver_add_wishes(&resolver, (Wishes){&wish, 1, 1});
     resolver_reconsider(&resolver, wish.spec.name);
     if (!index_files_add_candidates(&resolver, options->index_files, err) ||

@@ -97,18 +97,32 @@ static int compare_scores(const void *a, const void *b)
     return -deciding_criterion(a, b).lead;
 }
 
-/* A package may have moved its GPU code into a dependency, so its older CUDA builds must not
- * outrank a wrapper. */
+static bool has_new_dependency(const Build *build, const Build *former)
+{
+    FOR_EACH (const Spec, spec, build->depends) {
+        bool is_new = true;
+        FOR_EACH (const Spec, former_spec, former->depends)
+            is_new = is_new && !text_equal(spec->name, former_spec->name);
+        if (is_new)
+            return true;
+    }
+    return false;
+}
+
+/* A package may have moved its GPU code into a new dependency. Its last CUDA build must then not
+ * outrank the wrappers that came after it. */
 static void wrappers_raise(Score *scores, size_t count)
 {
-    const Version *oldest = NULL;
+    const Build *last = NULL;
     for (size_t i = 0; i < count; i++)
         if (scores[i].uses_gpu &&
-            (!oldest || version_compare(&scores[i].build->version, oldest) < 0))
-            oldest = &scores[i].build->version;
-    for (size_t i = 0; oldest && i < count; i++)
-        if (build_is_wrapper(scores[i].build))
-            scores[i].uses_gpu = version_compare(&scores[i].build->version, oldest) > 0;
+            (!last || version_compare(&scores[i].build->version, &last->version) > 0))
+            last = scores[i].build;
+    for (size_t i = 0; last && i < count; i++) {
+        const Build *build = scores[i].build;
+        if (build_is_wrapper(build) && version_compare(&build->version, &last->version) > 0)
+            scores[i].uses_gpu = has_new_dependency(build, last);
+    }
 }
 
 Builds rank_sorted(Arena *arena, const Host *host, Builds builds)

@@ -92,6 +92,35 @@ def test_a_package_that_moves_its_gpu_code_into_a_dependency_upgrades(user, publ
     assert "2.0 any has a newer version" in user.qpkg("why", "front", *gpu).stdout
 
 
+def test_a_python_fallback_does_not_outrank_cuda_builds(user, publisher):
+    gpu = ("--set", "gpus=8.0", "--set", "cuda_driver=12.4")
+    publisher.release("helper")
+    for version, needs in (("1.0", {}), ("1.0", CUDA), ("2.0", {}), ("2.0", CUDA), ("3.0", {})):
+        publisher.publish(publisher.build("conv", version, requires=needs, depends={"helper": ""}))
+    user.qpkg("install", "conv", *gpu)
+    assert (user.installed()["conv"], installed_builds(user)["conv"]) == ("2.0", "cuda12")
+
+
+def test_a_remembered_backend_that_never_applied_blocks_nothing(user, publisher):
+    publisher.release("conv", requires={"arch": "x86_64"})
+    publisher.release("front", depends={"conv": ""})
+    user.qpkg("install", "front", "--backend", "cpu")
+    (state,) = [path for path in user.site.glob("*.pth") if '"cpu"' in path.read_text()]
+    write(state, state.read_text().replace('"cpu"', '"cuda"'))  # as 0.1 could leave it
+    publisher.release("conv", "2.0", requires={"arch": "x86_64"})
+    user.qpkg("upgrade")
+    user.qpkg("install", "front")
+    assert user.installed() == {"conv": "2.0", "front": "1.0"}
+
+
+def test_a_backend_stays_with_the_dependency_of_a_package_that_has_machine_code(user, publisher):
+    publish_both(publisher, "conv")
+    publisher.release("top", requires=CUDA, depends={"conv": ""})
+    user.qpkg("install", "conv", "--backend", "cpu")
+    user.qpkg("install", "top", "--backend", "cuda")
+    assert installed_builds(user) == {"conv": "any", "top": "cuda12"}
+
+
 def test_upgrading_a_wrapper_moves_its_machine_code_and_nothing_else(user, publisher):
     publisher.release("front", depends={"conv": "", "pure": ""})
     for version, command in (("1.0", "install"), ("2.0", "upgrade")):

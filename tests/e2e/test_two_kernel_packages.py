@@ -68,6 +68,11 @@ def test_the_latest_backend_wins_whichever_package_it_was_named_for(new_user):
     new_user.qpkg("install", "qkernels", "--backend", "cpu")
     new_user.qpkg("upgrade", "qtorch-kernels")
     assert backend_of(new_user) == "cpu"
+    assert "cuda" in new_user.qpkg("why", "qtorch-kernels", "--backend", "cuda").stderr
+    new_user.qpkg("install", "qkernels", "--backend", "cuda")
+    old_gpu = ("--set", "gpus=3.0", "--set", "cuda_driver=12.4")
+    new_user.qpkg("install", "qtorch-kernels", "--backend", "cpu", *old_gpu)
+    assert backend_of(new_user) == "cpu"
 
 
 @pytest.mark.parametrize("command", ["install", "upgrade"])

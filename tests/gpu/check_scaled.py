@@ -56,8 +56,8 @@ class Bits(unittest.TestCase):
 
     def test_more_elements_than_32_bits_count(self):
         count = 2**32 + 4096
-        if torch.cuda.mem_get_info()[0] < 5 * count:
-            self.skipTest("needs 22 GB of free GPU memory")
+        if torch.cuda.mem_get_info()[0] < 7 * count:
+            self.skipTest("needs 31 GB of free GPU memory")
         self.addCleanup(torch.cuda.empty_cache)
         a = torch.full((count,), -1200.0, dtype=torch.bfloat16, device="cuda")
         a[-2] = 6 * 448
