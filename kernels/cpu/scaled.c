@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 typedef struct {
+    StripScales scales;
     const Target *target;
     const Conversion *conversion;
     /* Rows that end with a whole group and a whole byte are joined into one. */
@@ -22,18 +23,17 @@ typedef struct {
     size_t task_groups; /* that a thread takes at once: they end with a whole byte, or their row */
     size_t row_tasks;
     bool has_one_scale; /* or none. Its groups are then only strips, and `scales` serves them all */
-    StripScales scales;
     _Atomic uint32_t positive; /* the whole tensor's extremes */
     _Atomic uint32_t negative;
 } Plan;
 
 typedef struct {
-    const Plan *plan;
     StripExtremes extremes;
     StripScales scales;
     Stage input;
     Stage output;
     _Alignas(64) uint8_t codes[STRIP_ELEMENTS + MOST_LANES];
+    const Plan *plan;
 } Worker;
 
 typedef struct {
@@ -284,7 +284,10 @@ static void plan_divide(Plan *plan)
 void qk_scaled_convert(const Target *target, const Conversion *conversion, uint32_t threads)
 {
     qk_scaling scaling = conversion->scaled.scaling;
-    Plan plan = {target, conversion, (size_t)conversion->rows, (size_t)conversion->columns,
+    Plan plan = {.target = target,
+                 .conversion = conversion,
+                 .rows = (size_t)conversion->rows,
+                 .columns = (size_t)conversion->columns,
                  .has_one_scale = scaling == QK_SCALING_NONE ||
                                   conversion->format.group_size == QK_GROUP_TENSOR};
     size_t count = plan.rows * plan.columns;
