@@ -89,6 +89,16 @@ def test_a_packed_goes_in_and_out_at_any_shape_with_one_compilation():
         )
 
 
+@pytest.mark.slow
+def test_the_count_of_rows_may_depend_on_the_values():
+    def routed(x):
+        chosen = x[x[:, 0] > 0]
+        return quantize(chosen[:, :32], "mxfp4"), fake_quantize(chosen.t(), "nvfp4")
+
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        assert_same_results(traced(routed)(VALUES.view(12, 40)), routed(VALUES.view(12, 40)))
+
+
 FIRST_USE = """
 import qkernels, torch
 

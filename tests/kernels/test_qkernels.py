@@ -87,6 +87,11 @@ def test_nearest_rounding_keeps_the_order_in_memory():
         assert quantize(VALUES.numpy(), format).flags.c_contiguous
 
 
+def test_an_expanded_tensor_gives_a_contiguous_result():
+    for format in FORMATS:
+        assert quantize(VALUES[:1].expand(5, -1, -1, -1), format).is_contiguous()
+
+
 def test_stochastic_rounding_gives_a_contiguous_result():
     for format in STOCHASTIC:
         assert quantize(VALUES.transpose(0, 2), format, "stochastic").is_contiguous()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .formats import Format
 from .kernel import TYPES, read_format
-from .layout import check_axis, check_parts, memory_order, parts_of
+from .layout import check_axis, check_parts, parts_of
 from .request import check_stochastic
 
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPES}
@@ -38,19 +38,11 @@ def check_rounding(values: Tensor, format: Format, seed: Tensor | None) -> None:
             raise ValueError(f"the seed must be on the CPU or {values.device}, not {seed.device}")
 
 
-def empty_result(
-    values: Tensor, dtype: torch.dtype, stochastic: bool
-) -> tuple[Tensor, list[int] | None]:
-    """With the order of its axes in memory, unless it is contiguous.
-
-    It follows `values`, which saves a copy, unless noise has to go by each element's position.
-    """
-    if Tensor.is_contiguous(values):
-        return torch.empty_like(values, dtype=dtype), None
+def empty_result(values: Tensor, dtype: torch.dtype, stochastic: bool) -> Tensor:
+    """It follows `values` in memory, which saves a copy, unless noise has to go by position."""
     if stochastic:
-        return values.new_empty(values.shape, dtype=dtype), None
-    order = memory_order(values.stride())
-    return torch.empty_permuted(values.shape, order, dtype=dtype, device=values.device), order
+        return torch.empty_like(values, dtype=dtype, memory_format=torch.contiguous_format)
+    return torch.empty_like(values, dtype=dtype)
 
 
 def quantize(
@@ -60,7 +52,7 @@ def quantize(
     check_axis(found, values.ndim)
     check_rounding(values, found, seed)
     check_dtype(dtype)
-    return empty_result(values, dtype, seed is not None)[0]
+    return empty_result(values, dtype, seed is not None)
 
 
 def encode(values: Tensor, format: str, seed: Tensor | None, threads: int | None) -> list[Tensor]:

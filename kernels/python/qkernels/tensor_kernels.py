@@ -17,7 +17,7 @@ from . import cuda_library, library
 from .formats import Block
 from .guard import guarded
 from .kernel import Kernel, kernel_of
-from .layout import PART_NAMES, check_parts, has_tensor_wide_scale
+from .layout import PART_NAMES, check_parts, has_tensor_wide_scale, memory_order
 from .request import to_threads
 from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_result
 from .tensors import address_of, check_extent, to_contiguous
@@ -31,10 +31,10 @@ def quantize(
     kernel = kernel_of(format, values.shape)
     check_rounding(values, kernel.format, seed)
     check_dtype(dtype)
-    result, order = empty_result(values, dtype, seed is not None)
-    if kernel.is_scaled:
-        order = kernel.order
-    target = result
+    result = target = empty_result(values, dtype, seed is not None)
+    order = kernel.order
+    if not (kernel.is_scaled or result.is_contiguous()):
+        order = memory_order(result.stride())
     if order:
         check_extent(values, on_gpu)
         values, target = Tensor.detach(values).permute(order), result.permute(order)
