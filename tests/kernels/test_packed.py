@@ -124,6 +124,14 @@ def test_flat_arrays_are_taken_where_they_mean_the_same(axis):
     assert_same_bits(decode(flat), quantize(WEIGHT, "nf4"))
 
 
+@pytest.mark.parametrize("values", [WEIGHT, WEIGHT.numpy()], ids=["tensor", "array"])
+@pytest.mark.parametrize("scale", [1.0, 0.1])
+def test_the_tensor_scale_defaults_to_the_formats(values, scale):
+    """By default, torchao's NVFP4 has one level, and no such tensor."""
+    packed = encode(values, NV(tensor_scale=scale))
+    assert (decode(remade(packed, tensor_scale=None)) == decode(packed)).all()
+
+
 def test_size_and_device():
     assert PACKED.nbytes == remade(PACKED, torch.Tensor.numpy).nbytes == 5 * (32 + 4) + 4
     assert all(tensor.is_meta for tensor in PACKED.to("meta").tensors().values())

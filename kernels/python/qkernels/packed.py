@@ -38,7 +38,7 @@ class Packed(Generic[Array]):
     scales        [*other axes, groups of a row], or 0-d for "tensor". uint8 for MX (E8M0) and
                   NV (E4M3), float32 for Codebook and Grouped, and None for a plain Float.
     zero_points   uint8 and shaped as the scales, or None
-    tensor_scale  float32 and 0-d for NV, or None
+    tensor_scale  float32 and 0-d for NV, or None. It defaults to the format's, if that has one.
 
     Codes and scales may be given in the dtype that names them, such as float8_e8m0fnu, or flat
     where rows hold whole groups and bytes. They are then viewed as above, and never copied.
@@ -69,6 +69,8 @@ class Packed(Generic[Array]):
                 name = PART_NAMES[index]
                 array = _to_array(name, arrays[index], codes)
                 arrays[index] = _in_shape(_as_bytes(name, array, format), part, format, shape)
+        if isinstance(format, NV) and format.tensor_scale and tensor_scale is None:
+            arrays[3] = None if codes is None else _scalar_beside(codes, format.tensor_scale)
         check_parts(format, shape, arrays)
         fill(self, format, shape, arrays)
 
@@ -161,6 +163,16 @@ def _to_array(name: str, array: Any, codes: Any) -> Any:
     import numpy
 
     return numpy.asarray(array)
+
+
+def _scalar_beside(codes: Any, value: float) -> Any:
+    if is_tensor(codes):
+        import torch
+
+        return torch.full((), value, dtype=torch.float32, device=codes.device)
+    import numpy
+
+    return numpy.array(value, numpy.float32)
 
 
 def _names_the_bytes(name: str, dtype: str, format: Format) -> bool:
