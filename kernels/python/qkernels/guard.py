@@ -29,11 +29,20 @@ _run_uncompiled: Callable[..., Any] | None = None
 
 
 def guarded(function: Function) -> Function:
+    return _guard(function, meets_tracers=True)
+
+
+def behind_operator(function: Function) -> Function:
+    """For an operator's kernel. The tracers record the operator, and are off while it runs."""
+    return _guard(function, meets_tracers=False)
+
+
+def _guard(function: Function, meets_tracers: bool) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         if _run_uncompiled or _is_compiling():
-            return (_run_uncompiled or _disable_compiler())(function, arguments)
-        return _run(function, arguments)
+            return (_run_uncompiled or _disable_compiler())(function, arguments, meets_tracers)
+        return _run(function, arguments, meets_tracers)
 
     return cast(Function, call)
 
@@ -50,10 +59,10 @@ def _disable_compiler() -> Callable[..., Any]:
     return run
 
 
-def _run(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    if is_tracing():
+def _run(function: Callable[..., Any], arguments: tuple[Any, ...], meets_tracers: bool) -> Any:
+    if meets_tracers and is_tracing():
         return _run_traced(function, arguments)
-    if _fx_recorder() is not None:
+    if meets_tracers and _fx_recorder() is not None:
         raise RuntimeError(
             "qtorch's kernels, and qkernels' before torch 2.4, cannot be recorded in an FX graph"
         )

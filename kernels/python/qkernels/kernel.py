@@ -34,11 +34,11 @@ TYPES = {
     "uint8": library.TYPE_UINT8,
 }
 
-# qk_conversion is its header, and then six qk_tensor: the input, the output and the four parts.
-# Each is its address, and a matrix that is known before the call.
+# qk_conversion is a header of five fields, and then six qk_tensor: the input, the output and the
+# four parts. Each is its address, and a matrix that is known before the call.
 _MATRIX = struct.Struct("QQi4x")
 _CONVERSION = struct.Struct("IiI4xQP" + 6 * f"P{_MATRIX.size}s")
-_ABSENT = 0, b""
+_NO_TENSORS = 6 * (0, b"")
 _pack_call = library.call_packer(
     "family dialect flags word_bits count blocks inner entry_count seed scale input output entries"
 )
@@ -127,6 +127,11 @@ class Kernel:
         parts = enumerate(parts_of(self.format, self.shape))
         return [self._slot_of(position, part) for position, part in parts if part]
 
+    @functools.cached_property
+    def absent_parts(self) -> list[int]:
+        """The positions that no slot has."""
+        return [index for index, part in enumerate(parts_of(self.format, self.shape)) if not part]
+
     def _slot_of(self, position: int, part: Part) -> Slot:
         rows, columns = (self.rows, part.shape[-1]) if part.shape else (1, 1)
         size = rows * columns * (4 if part.dtype == "float32" else 1)
@@ -144,19 +149,17 @@ class Kernel:
 
         `source` and `target` are each an address and a type. `parts` has each slot's address.
         """
-        tensors = [*_ABSENT] * 6
+        flags = 0 if seed is None else library.STOCHASTIC
+        fields = [_CONVERSION.size, operation, flags, seed or 0, self._address, *_NO_TENSORS]
         if source:
-            tensors[0:2] = source[0], self._matrices[source[1]]
+            fields[5], fields[6] = source[0], self._matrices[source[1]]
         if target:
-            tensors[2:4] = target[0], self._matrices[target[1]]
+            fields[7], fields[8] = target[0], self._matrices[target[1]]
         if parts:
             for slot, address in zip(self.slots, parts):
-                start = 4 + 2 * slot.position
-                tensors[start : start + 2] = address, slot.matrix
-        flags = 0 if seed is None else library.STOCHASTIC
-        return _CONVERSION.pack(
-            _CONVERSION.size, operation, flags, seed or 0, self._address, *tensors
-        )
+                start = 9 + 2 * slot.position
+                fields[start], fields[start + 1] = address, slot.matrix
+        return _CONVERSION.pack(*fields)
 
     def blocks_in(self, order: Sequence[int]) -> tuple[int, int]:
         """The count of a Block's blocks, and of the adjacent elements of each, in this order."""

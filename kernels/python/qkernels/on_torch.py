@@ -63,7 +63,7 @@ def decode(
 ) -> Tensor:
     parts = codes, scales, zero_points, tensor_scale
     # torch.jit.trace cannot record an operator's symbolic shape.
-    run = tensor_kernels.decode if is_tracing() else dispatch.decode
+    run = guarded(tensor_kernels.decode) if is_tracing() else dispatch.decode
     return run(*parts, format.text, shape, _to_dtype(dtype), threads)
 
 

@@ -15,15 +15,18 @@ from torch import Tensor, float32, get_num_threads
 
 from . import cuda_library, library
 from .formats import Block
-from .guard import guarded
+from .guard import behind_operator, guarded
 from .kernel import Kernel, kernel_of
 from .layout import PART_NAMES, check_parts, has_tensor_wide_scale, memory_order
 from .request import to_threads
 from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_result
 from .tensors import address_of, check_extent, to_contiguous
+from .torch_hook import has_operators
+
+_kernel = behind_operator if has_operators(torch) else guarded
 
 
-@guarded
+@_kernel
 def quantize(
     values: Tensor, format: str, seed: Tensor | None, dtype: torch.dtype, threads: int | None
 ) -> Tensor:
@@ -53,7 +56,7 @@ def quantize(
     return result
 
 
-@guarded
+@_kernel
 def encode(
     values: Tensor, format: str, seed: Tensor | None, threads: int | None
 ) -> tuple[Tensor, ...]:
@@ -65,7 +68,7 @@ def encode(
         check_extent(values, on_gpu)
         values = Tensor.detach(values).permute(kernel.order)
     source = to_contiguous(values, on_gpu)
-    parts = [source.new_empty(slot.shape, dtype=DTYPES[slot.dtype]) for slot in kernel.slots]
+    parts = [source.new_empty(size=slot.shape, dtype=DTYPES[slot.dtype]) for slot in kernel.slots]
     scratch = _scratch_for(kernel, source) if on_gpu else None
     host_seed, device_seed = _read_seed(seed)
     array, addresses = _array_of(kernel, source, on_gpu), _addresses(kernel, parts, on_gpu)
@@ -74,7 +77,7 @@ def encode(
     return tuple(parts)
 
 
-@guarded
+@_kernel
 def decode(
     codes: Tensor,
     scales: Tensor | None,
@@ -89,7 +92,8 @@ def decode(
     kernel = kernel_of(format, tuple(shape))
     check_dtype(dtype)
     parts = _read_parts(kernel, (codes, scales, zero_points, tensor_scale), on_gpu)
-    result = codes.new_empty(kernel.shape, dtype=dtype)
+    # torch reads a shape sooner as a keyword.
+    result = codes.new_empty(size=kernel.shape, dtype=dtype)
     target = result.permute(kernel.order) if kernel.order else result
     decoded = _writable_for(target, dtype)
     array, addresses = _array_of(kernel, decoded, on_gpu), _addresses(kernel, parts, on_gpu)
@@ -100,7 +104,7 @@ def decode(
     return result
 
 
-@guarded
+@_kernel
 def fake_quantize(
     values: Tensor,
     format: str | None,
@@ -139,20 +143,22 @@ def _array_of(kernel: Kernel, values: Tensor, on_gpu: bool) -> tuple[int, int]:
     return address_of(values, kernel.count * dtype.itemsize, on_gpu), VALUE_TYPES[dtype]
 
 
-def _read_parts(kernel: Kernel, given: Sequence[Tensor | None], on_gpu: bool) -> list[Tensor]:
+def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tensor]:
     """One for each slot. `check_parts` takes longer, and only words a mistake."""
-    parts = [part for part in given if part is not None]
-    if len(parts) != len(kernel.slots):
-        check_parts(kernel.format, kernel.shape, given)
-    for index, (position, dtype, shape, _, _) in enumerate(kernel.slots):
-        part, name = parts[index], PART_NAMES[position]
-        if part is not given[position] or part.dtype is not DTYPES[dtype] or part.shape != shape:
+    parts: list[Tensor] = []
+    for position, dtype, shape, _, _ in kernel.slots:
+        part, name = given[position], PART_NAMES[position]
+        if part is None or part.dtype is not DTYPES[dtype] or part.shape != shape:
             check_parts(kernel.format, kernel.shape, given)
-        if index and (
-            _is_on_gpu(part, name) != on_gpu or part.get_device() != parts[0].get_device()
+        if parts and (
+            _is_on_gpu(part, name) != on_gpu
+            or (on_gpu and part.get_device() != parts[0].get_device())
         ):
             raise ValueError(f"codes are on {parts[0].device}, but {name} on {part.device}")
-        parts[index] = to_contiguous(part, on_gpu, name)
+        parts.append(to_contiguous(part, on_gpu, name))
+    for position in kernel.absent_parts:
+        if given[position] is not None:
+            check_parts(kernel.format, kernel.shape, given)
     return parts
 
 

@@ -4,7 +4,7 @@ A tensor's own account of itself is not enough: fake, functionalized and zero te
 whose storage was freed, all claim to be contiguous CPU float32. So each address is held against
 the storage, even a result's, since a dispatch mode may have allocated it.
 
-Everything here runs under `guard.guarded`, where no `__torch_function__` can answer. Converting a
+Everything here runs inside `guard`, where no `__torch_function__` can answer. Converting a
 number, unwrapping a subclass, allocating and drawing can still run any code, so a caller takes its
 addresses last.
 """
