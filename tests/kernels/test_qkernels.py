@@ -125,6 +125,23 @@ def test_the_library_itself_reads_and_writes_narrow_types(values, monkeypatch):
     assert types == 10 * [import_ours("qkernels.library").TYPE_FLOAT16]
 
 
+@pytest.mark.parametrize("convert", [torch.as_tensor, np.asarray], ids=["tensor", "array"])
+def test_rows_in_any_order_are_not_copied(convert, monkeypatch):
+    """Attention's heads lie so."""
+    kernel, addresses = import_ours("qkernels.kernel").Kernel, []
+    describe, values = kernel.conversion, convert(VALUES.transpose(1, 2))
+    expected = quantize(VALUES.transpose(1, 2).contiguous(), "nvfp4")
+
+    def spy(self, operation, seed, source, target):
+        addresses.extend([source[0], target[0]])
+        return describe(self, operation, seed, source, target)
+
+    monkeypatch.setattr(kernel, "conversion", spy)
+    result = torch.as_tensor(quantize(values, "nvfp4"))
+    assert addresses == [VALUES.data_ptr(), result.data_ptr()]
+    assert_same_bits(result, expected)
+
+
 def test_no_dimensions():
     assert quantize(torch.tensor(1.3), Block(4)).shape == ()
     result = quantize(np.array(1.3, np.float32), "FP8_E5M2")

@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 
 from . import library
 from .formats import Block, Fixed, Float, Format, Posit, Table
-from .layout import Part, check_shape, group_size_of, parts_of, row_order, split_rows
+from .layout import Part, check_shape, group_size_of, memory_order, parts_of, row_order, split_rows
 from .names import parse_format
 from .scaled_formats import MX, NV, SCALED, Codebook, Grouped
 
@@ -110,7 +110,6 @@ class Kernel:
         self.format, self.description = read_format(text)
         self.shape = tuple(map(int, shape))
         check_shape(self.shape)
-        self.is_scaled = isinstance(self.format, SCALED)
         self.order = row_order(self.format, len(shape))
         others, self.columns = split_rows(self.format, self.shape)
         self.rows = prod(others)
@@ -160,6 +159,16 @@ class Kernel:
                 start = 9 + 2 * slot.position
                 fields[start], fields[start + 1] = address, slot.matrix
         return _CONVERSION.pack(*fields)
+
+    def order_for(self, strides: Sequence[int]) -> list[int] | None:
+        """The order of axes nearest to that in memory. Rows may be rounded to nearest in any."""
+        order = memory_order(strides)
+        if not isinstance(self.format, SCALED):
+            return order
+        if self.format.axis is None:
+            return None
+        order.remove(last := self.format.axis % len(order))
+        return [*order, last]
 
     def blocks_in(self, order: Sequence[int]) -> tuple[int, int]:
         """The count of a Block's blocks, and of the adjacent elements of each, in this order."""

@@ -29,13 +29,13 @@ def quantize(
     kernel = kernel_of(format.text, values.shape)
     seed = _seed_for(stochastic, seed)
     if values.flags.c_contiguous or stochastic:
-        order, result = list(range(values.ndim)), numpy.empty(values.shape, dtype)
+        chosen, result = kernel.order, numpy.empty(values.shape, dtype)
     else:
         order = memory_order(values.strides)
         result = numpy.empty([values.shape[axis] for axis in order], dtype)
         result = result.transpose(inverse_of(order))
-    if kernel.is_scaled:
-        order = kernel.order or sorted(order)
+        chosen = kernel.order_for(values.strides)
+    order = chosen or list(range(values.ndim))
     source, target = values.transpose(order), result.transpose(order)
     is_block = isinstance(format, Block)
     source = _to_dense(source, _FLOAT32 if is_block else None)

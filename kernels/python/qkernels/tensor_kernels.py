@@ -17,7 +17,7 @@ from . import cuda_library, library
 from .formats import Block
 from .guard import behind_operator, guarded
 from .kernel import Kernel, kernel_of
-from .layout import PART_NAMES, check_parts, has_tensor_wide_scale, memory_order
+from .layout import PART_NAMES, check_parts, has_tensor_wide_scale
 from .request import to_threads
 from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_result
 from .tensors import address_of, check_extent, to_contiguous
@@ -35,9 +35,7 @@ def quantize(
     check_rounding(values, kernel.format, seed)
     check_dtype(dtype)
     result = target = empty_result(values, dtype, seed is not None)
-    order = kernel.order
-    if not (kernel.is_scaled or result.is_contiguous()):
-        order = memory_order(result.stride())
+    order = kernel.order if result.is_contiguous() else kernel.order_for(result.stride())
     if order:
         check_extent(values, on_gpu)
         values, target = Tensor.detach(values).permute(order), result.permute(order)
