@@ -83,6 +83,14 @@ QK_INLINE Vec scale_choose_nv(Element element, Vec tensor_scale, Vec amax)
                       float_encode_magnitude(e4m3, clamped));
 }
 
+/* The quotient can overflow where all entries are below 1. */
+QK_INLINE Vec scale_choose_codebook(Element element, Vec amax)
+{
+    Vec scale =
+        vec_min(vec_divide_float(amax, vec_splat(element.high)), vec_splat(FLOAT32_LARGEST));
+    return vec_select(vec_less(amax, vec_splat(FLOAT32_INFINITY)), scale, vec_splat(FLOAT32_NAN));
+}
+
 /* A span that overflows is halved first, which for smaller ones could lose a subnormal's last bit.
  */
 QK_INLINE Vec scale_of_span(Extremes extremes, float range)
@@ -126,7 +134,7 @@ QK_INLINE StoredScale scale_choose(const Scaled *format, Vec tensor_scale, Extre
     Vec amax = vec_max(extremes.positive, extremes.negative);
     StoredScale stored = {vec_splat(0), vec_splat(0)};
     if (format->scaling == QK_SCALING_FLOAT32)
-        stored.scale = scale_finite_or_nan(vec_divide_float(amax, vec_splat(format->element.high)));
+        stored.scale = scale_choose_codebook(format->element, amax);
     else if (format->scaling == QK_SCALING_NV)
         stored.scale = scale_choose_nv(format->element, tensor_scale, amax);
     else

@@ -230,7 +230,7 @@ enum {
      */
     QK_SCALING_NV = 5,
     /*
-     * A float32 scale, or NaN where it would not be finite. For integers and floats:
+     * A float32 scale, which saturates; NaN where amax is not finite. For integers and floats:
      *     scale = amax / ((high - low) / 2), element = x / scale, and value = element * scale
      * With QK_ZERO_POINTS, where max >= 0 >= min:
      *     scale = (max - min) / (high - low), and zero = the element nearest to low - min / scale

@@ -8,6 +8,7 @@
 #include "formats/describe.h"
 #include "formats/noise.h"
 
+#include <float.h>
 #include <math.h>
 
 #define FLOAT_FORMAT(exponent, fraction, flag)                                                     \
@@ -182,7 +183,7 @@ static Group group_choose(const qk_format *f, Range range, float tensor_scale)
                                  : element_code(&E4M3, fminf(fmaxf(scale, 0x1p-6F), 448), NULL));
     } else if (f->family == QK_FAMILY_CODEBOOK) {
         float largest = fmaxf(fabsf(f->entries[0]), fabsf(f->entries[f->entry_count - 1]));
-        group.scale = finite_or_nan(range.amax / largest);
+        group.scale = isfinite(range.amax) ? fminf(range.amax / largest, FLT_MAX) : NAN;
     } else if (f->scaling == QK_SCALING_FLOAT32) {
         group_choose_linear(f, range, &group);
     }
