@@ -19,18 +19,11 @@ FRESH_GPUS = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def plus(cuda_package):
-    """The CUDA build stands in for the CPU one, which another suite may have imported."""
-
-    def take_out_kernels():
-        names = [name for name in sys.modules if name.startswith(("qtorch_kernels", "qkernels"))]
-        return {name: sys.modules.pop(name) for name in names}
-
-    cpu_modules = take_out_kernels()
+    """torch takes the operators of only one build, so the CPU's must not have been imported."""
+    assert "qkernels" not in sys.modules, "run tests/cuda apart from tests/kernels"
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(cuda_package / "python")
         yield importlib.import_module("qtorch_kernels.plus_cuda")
-    take_out_kernels()
-    sys.modules.update(cpu_modules)
 
 
 @pytest.fixture
