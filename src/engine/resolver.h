@@ -17,7 +17,7 @@ typedef struct {
     SolverInput input;
     LIST(LocalBuild) files;
     Wishes requested;        /* what the command names */
-    Backend backend;         /* what the command names, which holds for all that `requested` needs */
+    Backend backend;         /* the one that the command names, and not a remembered one */
     TextList movable;        /* the packages that `--registry` may take from their own registry */
     bool has_all_candidates; /* no registry is asked for more */
     /* When the builds are a lock's: its path, and the qpkg whose built-in registry it uses. */
