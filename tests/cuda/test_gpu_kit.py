@@ -82,7 +82,7 @@ def test_the_whole_run_passes(kit, driver_path, tmp_path):
     skips = set(re.findall(r"skipped '(.*)'", done.stdout))
     assert skips == {
         "needs two GPUs",
-        *(f"needs {size} GB of free GPU memory" for size in (22, 37)),
+        *(f"needs {size} GB of free GPU memory" for size in (31, 37)),
     }
     assert re.search(r"^torchao \d", done.stdout, re.MULTILINE)
     timed = re.findall(r"^(\w+), bfloat16, (\w+) +\d+ +\d+% +\d+\b", done.stdout, re.MULTILINE)
