@@ -8,6 +8,8 @@ from tests.support.libraries import pip_install, release_kernels
 from tests.support.publisher import Publisher
 from tests.support.sample_builds import CUDA, publish
 
+pytestmark = pytest.mark.slow
+
 
 def statuses(report):
     return {need["name"]: (need["for"], need["status"]) for need in report["needs"]}
@@ -109,7 +111,6 @@ def test_offline_it_takes_what_the_cache_has(new_user, publisher, faulty_server)
     assert new_user.installed() == {"aa-kernels": "1"}
 
 
-@pytest.mark.slow
 def test_it_names_a_package_that_no_registry_knows_and_imports_none(new_user):
     add_small_torch(new_user)
     add_package(new_user, "lib", {"lib/__init__.py": f"open('ran', 'w')\n{IMPORT}{LOAD}"})

@@ -11,6 +11,8 @@ from tests.support.libraries import pip_install, release_kernels
 from tests.support.paths import PROJECT, QPKG_RELEASE
 from tests.support.publisher import Publisher
 
+pytestmark = pytest.mark.slow
+
 
 def root_of(publisher):
     return publisher.registry / "metadata/1.root.json"
