@@ -24,11 +24,6 @@ static bool array_is_valid(const float *array, uint64_t count)
     return count == 0 || (array && count <= MOST_ELEMENTS);
 }
 
-static const uint64_t *call_seed(const qk_call *call)
-{
-    return call->flags & QK_STOCHASTIC ? &call->seed : NULL;
-}
-
 static qk_status format_status(bool is_valid)
 {
     return is_valid ? QK_OK : QK_INVALID_FORMAT;
@@ -73,8 +68,7 @@ static qk_status plan_ieee_fixed(const qk_call *call, Plan *plan)
 
 static qk_status plan_block(const qk_call *call, Plan *plan)
 {
-    if (call->count > 0 && (call->blocks == 0 || call->inner == 0 || call->count % call->blocks ||
-                            call->count / call->blocks % call->inner))
+    if (!call_has_whole_blocks(call))
         return QK_INVALID_ARGUMENT;
     plan->loop = NULL;
     return format_status(

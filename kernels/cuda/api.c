@@ -157,11 +157,9 @@ qk_status qk_cuda_table(const float *input, float *output, uint64_t count, const
 
 static qk_status ieee_block_run(const qk_call *call, Job *job, int32_t device, void *stream)
 {
-    if (call->count > 0 && (call->blocks == 0 || call->inner == 0 || call->count % call->blocks ||
-                            call->count / call->blocks % call->inner))
+    if (!call_has_whole_blocks(call))
         return QK_INVALID_ARGUMENT;
-    if (!ieee_block_describe(call->word_bits, call->flags & QK_STOCHASTIC ? &call->seed : NULL,
-                             &job->block))
+    if (!ieee_block_describe(call->word_bits, call_seed(call), &job->block))
         return QK_INVALID_FORMAT;
     job->layout.blocks = call->blocks;
     job->layout.inner = call->inner;

@@ -19,6 +19,18 @@ QK_INLINE NoiseKey noise_key_from_seed(uint64_t seed)
     return key;
 }
 
+QK_INLINE bool call_has_whole_blocks(const qk_call *call)
+{
+    return call->count == 0 ||
+           (call->blocks > 0 && call->inner > 0 && call->count % call->blocks == 0 &&
+            call->count / call->blocks % call->inner == 0);
+}
+
+QK_INLINE const uint64_t *call_seed(const qk_call *call)
+{
+    return call->flags & QK_STOCHASTIC ? &call->seed : NULL;
+}
+
 /* A null `seed` asks for rounding to nearest, here and below. */
 QK_INLINE Rounding rounding_describe(int32_t kept_bits, const uint64_t *seed)
 {

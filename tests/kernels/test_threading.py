@@ -97,7 +97,7 @@ def test_a_child_forked_in_the_middle_of_calls_has_threads_too():
 
 
 def test_python_threads_never_share_a_seed():
-    seeds = import_ours("qkernels.seeds")
+    seeds = import_ours("qtorch_kernels.seeds")
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         batches = pool.map(lambda _: [seeds.draw_seed() for _ in range(5000)], range(4))
         assert len({seed for batch in batches for seed in batch}) == 20_000

@@ -21,7 +21,6 @@ from qkernels.library import (
     call_packer,
     run,
 )
-from qkernels.seeds import draw_seed
 from qkernels.tensors import address_of, to_dense
 from torch import Tensor, empty_like, get_num_threads, rand_like
 
@@ -37,6 +36,7 @@ from .arguments import (
     to_float,
     to_int32,
 )
+from .seeds import draw_seed
 
 # The releases differ in floats only.
 _ANY_DIALECT = DIALECT_QTORCH_0_2
