@@ -81,24 +81,6 @@ typedef struct {
     bool stochastic;
 } Case;
 
-enum { TENSORS = 6, INPUT = 0, OUTPUT = 1 };
-
-static qk_tensor *call_tensor(qk_conversion *call, size_t index)
-{
-    qk_tensor *tensors[TENSORS] = {&call->input,
-                                   &call->output,
-                                   &call->packed.codes,
-                                   &call->packed.scales,
-                                   &call->packed.zero_points,
-                                   &call->packed.tensor_scale};
-    return tensors[index];
-}
-
-static bool call_writes(const qk_conversion *call, size_t index)
-{
-    return call->operation == QK_ENCODE ? index > OUTPUT : index == OUTPUT;
-}
-
 static void expect_same(const qk_tensor *actual, const qk_tensor *expected, const char *oracle)
 {
     size_t at = expected->type ? reference_first_difference(actual, expected) : SIZE_MAX;
@@ -113,8 +95,8 @@ static void expect_same(const qk_tensor *actual, const qk_tensor *expected, cons
 static qk_conversion call_duplicate(qk_conversion call)
 {
     for (size_t i = 0; i < TENSORS; i++) {
-        if (call_writes(&call, i))
-            tensor_allocate(call_tensor(&call, i), 0);
+        if (conversion_writes(&call, i))
+            tensor_allocate(conversion_tensor(&call, i), 0);
     }
     return call;
 }
@@ -122,9 +104,9 @@ static qk_conversion call_duplicate(qk_conversion call)
 static void call_compare(qk_conversion *actual, qk_conversion *expected, const char *oracle)
 {
     for (size_t i = 0; i < TENSORS; i++) {
-        if (call_writes(actual, i)) {
-            expect_same(call_tensor(actual, i), call_tensor(expected, i), oracle);
-            tensor_free(call_tensor(expected, i));
+        if (conversion_writes(actual, i)) {
+            expect_same(conversion_tensor(actual, i), conversion_tensor(expected, i), oracle);
+            tensor_free(conversion_tensor(expected, i));
         }
     }
 }
@@ -164,9 +146,9 @@ static void case_check(Case test, qk_operation operation, const char *kernels)
     shifted += operation == QK_ENCODE && shifted == OUTPUT;
     for (size_t i = 0; i < TENSORS; i++) {
         bool is_shifted = i > 2 || (i == shifted && !test.is_aligned);
-        tensor_allocate(call_tensor(&call, i), is_shifted ? 1 + sample_bits() % 3 : 0);
+        tensor_allocate(conversion_tensor(&call, i), is_shifted ? 1 + sample_bits() % 3 : 0);
         if (operation == QK_DECODE)
-            tensor_fill_bytes(call_tensor(&call, i));
+            tensor_fill_bytes(conversion_tensor(&call, i));
     }
     bool has_long_groups = format.group_size > 256 || format.scaling == QK_SCALING_NV;
     tensor_fill_values(&call.input, has_long_groups && sample_bits() % 8);
@@ -180,7 +162,7 @@ static void case_check(Case test, qk_operation operation, const char *kernels)
         expect_same(&call.input, &call.output, "a call that is not in place");
     }
     for (size_t i = 0; i < TENSORS; i++)
-        tensor_free(call_tensor(&call, i));
+        tensor_free(conversion_tensor(&call, i));
 }
 
 static Case running;

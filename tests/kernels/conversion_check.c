@@ -8,26 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INPUT, OUTPUT, TENSORS = 6, LAST_ISA = 15 };
+enum { LAST_ISA = 15 };
 
 static const char *const TENSOR_NAMES[TENSORS] = {"input",  "output",      "codes",
                                                   "scales", "zero_points", "tensor_scale"};
-
-static qk_tensor *conversion_tensor(qk_conversion *c, size_t which)
-{
-    qk_tensor *tensors[TENSORS] = {&c->input,
-                                   &c->output,
-                                   &c->packed.codes,
-                                   &c->packed.scales,
-                                   &c->packed.zero_points,
-                                   &c->packed.tensor_scale};
-    return tensors[which];
-}
-
-static bool is_result(const qk_conversion *c, size_t which)
-{
-    return c->operation == QK_ENCODE ? which > OUTPUT : which == OUTPUT;
-}
 
 static void conversion_print(const qk_conversion *c)
 {
@@ -121,7 +105,8 @@ void conversion_check_on(qk_conversion expected, const qk_options *options)
     static Guarded guarded[TENSORS];
     qk_conversion call = expected;
     for (size_t which = 0; which < TENSORS; which++)
-        tensor_move(conversion_tensor(&call, which), &guarded[which], !is_result(&call, which));
+        tensor_move(conversion_tensor(&call, which), &guarded[which],
+                    !conversion_writes(&call, which));
     bool is_in_place = call.input.type == call.output.type && random_between(0, 2) == 0;
     if (is_in_place)
         call.output.data = call.input.data;

@@ -30,6 +30,22 @@ static size_t code_bits(const qk_format *f)
     return 1 + f->exponent_bits + f->fraction_bits == 4 ? 4 : 8;
 }
 
+qk_tensor *conversion_tensor(qk_conversion *c, size_t which)
+{
+    qk_tensor *tensors[TENSORS] = {&c->input,
+                                   &c->output,
+                                   &c->packed.codes,
+                                   &c->packed.scales,
+                                   &c->packed.zero_points,
+                                   &c->packed.tensor_scale};
+    return tensors[which];
+}
+
+bool conversion_writes(const qk_conversion *c, size_t which)
+{
+    return c->operation == QK_ENCODE ? which > OUTPUT : which == OUTPUT;
+}
+
 size_t reference_tensor_bytes(const qk_tensor *tensor)
 {
     size_t size = tensor->type == QK_TYPE_FLOAT32 ? 4 : tensor->type == QK_TYPE_UINT8 ? 1 : 2;

@@ -7,6 +7,7 @@
 
 #include "qk.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -27,5 +28,10 @@ size_t reference_first_difference(const qk_tensor *a, const qk_tensor *b);
 #ifdef __cplusplus
 }
 #endif
+
+/* A conversion's tensors by number: the input, the output, and then those of qk_packed. */
+enum { INPUT, OUTPUT, TENSORS = 6 };
+qk_tensor *conversion_tensor(qk_conversion *c, size_t which);
+bool conversion_writes(const qk_conversion *c, size_t which);
 
 #endif
