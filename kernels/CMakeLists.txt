@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.16)
 project(qk LANGUAGES C)
 
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS cpu/*.c matmul/*.c)
 add_library(qk SHARED ${sources})
 target_link_libraries(qk PRIVATE Threads::Threads m)
 target_include_directories(qk PUBLIC include PRIVATE .)

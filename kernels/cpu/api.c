@@ -22,6 +22,8 @@ const char *qk_status_text(qk_status status)
         return "not supported by this library or processor";
     case QK_INVALID_TENSOR:
         return "a tensor has the wrong type or shape";
+    case QK_OUT_OF_MEMORY:
+        return "out of memory";
     default:
         return "unknown status";
     }

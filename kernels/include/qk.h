@@ -1,7 +1,8 @@
 /*
- * qk: rounds arrays to the values of narrower number formats, and packs them as codes and scales.
+ * qk: rounds arrays to the values of narrower number formats, packs them as codes and scales, and
+ * multiplies by packed weights.
  *
- * These hold for every function:
+ * These hold for every function, except where qk_matmul says otherwise:
  *   - Arrays are contiguous and need only the alignment of their element type. They may be null
  *     where they have no elements.
  *   - `output` may be the same array as `input` or `noise`. No other overlap is allowed.
@@ -34,7 +35,7 @@ extern "C" {
 #endif
 
 /* Rises with each addition to this header. */
-#define QK_API_VERSION 4
+#define QK_API_VERSION 5
 
 typedef int32_t qk_status;
 enum {
@@ -43,6 +44,7 @@ enum {
     QK_INVALID_FORMAT = 2,   /* widths outside the range that the function states */
     QK_UNSUPPORTED = 3,      /* an unknown constant, or an instruction set this processor lacks */
     QK_INVALID_TENSOR = 4,   /* a tensor's type or shape is not the one that the call needs */
+    QK_OUT_OF_MEMORY = 5,
 };
 
 /* Whose rules apply to ties, underflow, overflow and NaN. qtorch's differ for floats only. */
@@ -62,6 +64,12 @@ enum {
      * pages, as numpy does for its arrays; page faults would otherwise take most of the time.
      */
     QK_OPTION_HUGE_PAGES = 1,
+    /*
+     * For a program that uses OpenMP between its products, as torch does. qk_matmul then runs on
+     * the threads of the OpenMP runtime that is loaded, since their spinning would hold up its own.
+     * It uses its own where there is no such runtime, and in the child of a fork.
+     */
+    QK_OPTION_OPENMP = 2,
 };
 
 /* How a call runs. Zero is the default of every field but `size`; null means all defaults. */
@@ -342,6 +350,75 @@ typedef struct qk_conversion {
 
 /* Reads its input once, or twice where a whole tensor or a long group shares a scale. */
 QK_API qk_status qk_convert(const qk_conversion *conversion, const qk_options *options);
+
+/*
+ * A packed matrix in the order that qk_matmul reads, with its format and its shape. `data` is the
+ * caller's, and may be copied or moved. It must be aligned to 4 bytes, and is fastest at 64.
+ *
+ * Another version of the library may refuse these bytes, so save the qk_packed instead.
+ */
+typedef struct qk_weights {
+    void *data;
+    uint64_t size;
+} qk_weights;
+
+/*
+ * Fills `weights` for a matrix of this shape, with null data. The format has a scaling, and is one
+ * of these; any other is QK_UNSUPPORTED:
+ *   - integers of 4 or 8 bits with QK_SCALING_FLOAT32, with or without QK_ZERO_POINTS
+ *   - any other whose codes have 4 bits and no zero points, such as NF4, MXFP4 and NVFP4
+ *
+ * The size is about that of the qk_packed. Rows are padded to a multiple of 64, and groups to a
+ * multiple of 8 columns, or of 32 if they have more than 32.
+ */
+QK_API qk_status qk_weights_describe(const qk_format *format, uint64_t rows, uint64_t columns,
+                                     qk_weights *weights);
+
+/* Writes every byte of `weights`, whose size is the one described. */
+QK_API qk_status qk_weights_prepare(const qk_format *format, uint64_t rows, uint64_t columns,
+                                    const qk_packed *packed, const qk_weights *weights,
+                                    const qk_options *options);
+
+/* Writes the codes and scales that `weights` was prepared from. */
+QK_API qk_status qk_weights_restore(const qk_weights *weights, const qk_packed *packed,
+                                    const qk_options *options);
+
+typedef int32_t qk_activations;
+enum {
+    /* Each weight has exactly its decoded value, and the sums are float32. */
+    QK_ACTIVATIONS_FLOAT = 0,
+    /*
+     * For weights that are integers with QK_SCALING_FLOAT32. The input is first rounded to integers
+     * of 8 bits with QK_SCALING_FLOAT32, in groups of 32 columns that start anew with each of the
+     * weights' groups. A group's sum is exact. NaN or infinity makes its row of the output NaN.
+     */
+    QK_ACTIVATIONS_INT8 = 1,
+};
+
+/*
+ * output = input * transpose(weights) + bias. For weights of N rows and K columns, `input` is M by
+ * K, `output` is M by N, and `bias` is 1 by N or all zero. Each of the three is float32, bfloat16
+ * or float16. `output` overlaps nothing, and is rounded once from float32, ties to even.
+ */
+typedef struct qk_product {
+    uint32_t size; /* sizeof(qk_product). Fields that the library does not know must be zero. */
+    qk_activations activations;
+    qk_weights weights;
+    qk_tensor input;
+    qk_tensor bias;
+    qk_tensor output;
+} qk_product;
+
+/*
+ * Bytes that qk_weights_prepare did not write give QK_INVALID_TENSOR or wrong values, and are never
+ * read past their size. The function differs from the others in three ways:
+ *   - It allocates a copy of some rows of the input, and frees it before it returns.
+ *   - Its threads outlast the call, and sleep until the next. A call that finds them busy runs on
+ *     the caller's thread alone, and the child of a fork starts new ones.
+ *   - QK_ISA_PORTABLE rounds each product before it adds it, so its last bits differ. The other
+ *     instruction sets agree. A row's result never depends on the threads or on the other rows.
+ */
+QK_API qk_status qk_matmul(const qk_product *product, const qk_options *options);
 
 #ifdef __cplusplus
 }
