@@ -126,34 +126,40 @@ static inline qk_status tensor_check(qk_tensor given, qk_tensor wanted)
                : QK_INVALID_ARGUMENT;
 }
 
-/* What an input or output must be, given its type. No other type fits the result. */
-static inline qk_tensor values_describe(const Conversion *conversion, qk_type type)
+static inline qk_status packed_check(qk_packed given, qk_packed wanted)
 {
-    bool is_narrow = type == QK_TYPE_BFLOAT16 || type == QK_TYPE_FLOAT16;
-    return (qk_tensor){NULL, conversion->rows, conversion->columns,
-                       is_narrow ? type : QK_TYPE_FLOAT32, 0};
+    const qk_tensor pairs[][2] = {{given.codes, wanted.codes},
+                                  {given.scales, wanted.scales},
+                                  {given.zero_points, wanted.zero_points},
+                                  {given.tensor_scale, wanted.tensor_scale}};
+    qk_status status = QK_OK;
+    for (size_t i = 0; status == QK_OK && i < sizeof pairs / sizeof *pairs; i++)
+        status = tensor_check(pairs[i][0], pairs[i][1]);
+    return status;
+}
+
+/* An input or an output, of any type that values can have. */
+static inline qk_status values_check(qk_tensor given, uint64_t rows, uint64_t columns)
+{
+    bool is_narrow = given.type == QK_TYPE_BFLOAT16 || given.type == QK_TYPE_FLOAT16;
+    qk_tensor wanted = {NULL, rows, columns, is_narrow ? given.type : QK_TYPE_FLOAT32, 0};
+    return shape_is_valid(rows, columns) ? tensor_check(given, wanted) : QK_INVALID_ARGUMENT;
 }
 
 static inline qk_status conversion_check_tensors(const Conversion *conversion)
 {
     const qk_conversion *call = &conversion->call;
+    uint64_t rows = conversion->rows, columns = conversion->columns;
     qk_tensor none = {0};
     qk_packed packed = {0};
     if (call->operation != QK_QUANTIZE)
         packed = packed_describe(conversion);
-    const qk_tensor pairs[][2] = {
-        {call->input,
-         call->operation == QK_DECODE ? none : values_describe(conversion, call->input.type)},
-        {call->output,
-         call->operation == QK_ENCODE ? none : values_describe(conversion, call->output.type)},
-        {call->packed.codes, packed.codes},
-        {call->packed.scales, packed.scales},
-        {call->packed.zero_points, packed.zero_points},
-        {call->packed.tensor_scale, packed.tensor_scale}};
-    qk_status status = QK_OK;
-    for (size_t i = 0; status == QK_OK && i < sizeof pairs / sizeof *pairs; i++)
-        status = tensor_check(pairs[i][0], pairs[i][1]);
-    return status;
+    qk_status status = call->operation == QK_DECODE ? tensor_check(call->input, none)
+                                                    : values_check(call->input, rows, columns);
+    if (status == QK_OK)
+        status = call->operation == QK_ENCODE ? tensor_check(call->output, none)
+                                              : values_check(call->output, rows, columns);
+    return status == QK_OK ? packed_check(call->packed, packed) : status;
 }
 
 /* Needs the operation, the flags and the seed of `conversion->call`, and the shape. */

@@ -282,10 +282,15 @@ QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
     return _mm256_castps_si256(_mm256_mul_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b)));
 }
 
+QK_INLINE Vec vec_multiply_add_float(Vec a, Vec b, Vec c)
+{
+    return _mm256_castps_si256(
+        _mm256_fmadd_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), _mm256_castsi256_ps(c)));
+}
+
 QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
 {
-    return _mm256_castps_si256(_mm256_fmadd_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(power),
-                                               _mm256_castsi256_ps(b)));
+    return vec_multiply_add_float(a, power, b);
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

@@ -250,9 +250,14 @@ QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
     return avx512_bits(_mm512_mul_ps(avx512_floats(a), avx512_floats(b)));
 }
 
+QK_INLINE Vec vec_multiply_add_float(Vec a, Vec b, Vec c)
+{
+    return avx512_bits(_mm512_fmadd_ps(avx512_floats(a), avx512_floats(b), avx512_floats(c)));
+}
+
 QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
 {
-    return avx512_bits(_mm512_fmadd_ps(avx512_floats(a), avx512_floats(power), avx512_floats(b)));
+    return vec_multiply_add_float(a, power, b);
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

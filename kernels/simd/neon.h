@@ -227,9 +227,14 @@ QK_INLINE Vec vec_multiply_float(Vec a, Vec b)
     return neon_bits(vmulq_f32(neon_floats(a), neon_floats(b)));
 }
 
+QK_INLINE Vec vec_multiply_add_float(Vec a, Vec b, Vec c)
+{
+    return neon_bits(vfmaq_f32(neon_floats(c), neon_floats(a), neon_floats(b)));
+}
+
 QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
 {
-    return neon_bits(vfmaq_f32(neon_floats(b), neon_floats(a), neon_floats(power)));
+    return vec_multiply_add_float(a, power, b);
 }
 
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)

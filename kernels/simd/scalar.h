@@ -233,6 +233,12 @@ QK_INLINE Vec vec_scale_add_float(Vec a, Vec power, Vec b)
     return vec_add_float(vec_multiply_float(a, power), b);
 }
 
+/* a * b + c. This is the one verb whose bits differ: every other target rounds it only once. */
+QK_INLINE Vec vec_multiply_add_float(Vec a, Vec b, Vec c)
+{
+    return vec_add_float(vec_multiply_float(a, b), c);
+}
+
 QK_INLINE Vec vec_divide_float(Vec a, Vec b)
 {
     return float32_to_bits(float32_from_bits(a) / float32_from_bits(b));

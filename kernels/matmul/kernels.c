@@ -1,0 +1,68 @@
+#include "matmul/kernels.h"
+
+#include "cpu/target.h"
+
+#if QK_HAS_AVX
+#include <cpuid.h>
+#include <stdatomic.h>
+
+/* Remembered, as qk_target_best's answer is. */
+static bool has_dot_products(void)
+{
+    enum { UNKNOWN, ABSENT, PRESENT };
+    static atomic_int remembered;
+    int answer = atomic_load_explicit(&remembered, memory_order_relaxed);
+    if (answer == UNKNOWN) {
+        unsigned eax, ebx, ecx, edx;
+        answer = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ecx & bit_AVX512VNNI) ? PRESENT
+                                                                                           : ABSENT;
+        atomic_store_explicit(&remembered, answer, memory_order_relaxed);
+    }
+    return answer == PRESENT;
+}
+#elif QK_HAS_NEON && defined(__linux__)
+#include <sys/auxv.h>
+
+static bool has_dot_products(void)
+{
+    enum { ASIMD_DOT_PRODUCTS = 1 << 20 }; /* HWCAP_ASIMDDP, which older headers lack */
+    return getauxval(AT_HWCAP) & ASIMD_DOT_PRODUCTS;
+}
+#elif QK_HAS_NEON
+/* Elsewhere, where the compiler's default processor has them, as on macOS. */
+static bool has_dot_products(void)
+{
+#ifdef __ARM_FEATURE_DOTPROD
+    return true;
+#else
+    return false;
+#endif
+}
+#endif
+
+#if QK_HAS_AVX || QK_HAS_NEON
+static MatmulKernels kernels_or_older(MatmulKernels kernels, const MatmulKernels *older)
+{
+    if (!has_dot_products())
+        kernels.multiply_int8 = older->multiply_int8;
+    return kernels;
+}
+#endif
+
+MatmulKernels qk_matmul_kernels_find(qk_isa isa)
+{
+    switch (isa == QK_ISA_BEST ? qk_target_best() : isa) {
+#if QK_HAS_AVX
+    case QK_ISA_AVX2:
+        return qk_matmul_avx2;
+    case QK_ISA_AVX512:
+        return kernels_or_older(qk_matmul_avx512, &qk_matmul_avx2);
+#endif
+#if QK_HAS_NEON
+    case QK_ISA_NEON:
+        return kernels_or_older(qk_matmul_neon, &qk_matmul_portable);
+#endif
+    default:
+        return qk_matmul_portable;
+    }
+}
