@@ -5,7 +5,7 @@ project(qk LANGUAGES C)
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.c matmul/*.c)
 add_library(qk SHARED ${sources})
-target_link_libraries(qk PRIVATE Threads::Threads m)
+target_link_libraries(qk PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(qk PUBLIC include PRIVATE .)
 set_target_properties(qk PROPERTIES
     C_STANDARD 11

@@ -1,7 +1,6 @@
 #include "cpu/threads.h"
 
-#include <fenv.h>
-#include <stdatomic.h>
+#include "cpu/batch.h"
 
 #ifdef _WIN32
 #include <process.h>
@@ -12,26 +11,6 @@
 
 /* With several parts each, a thread that starts late or shares its core holds no one up. */
 enum { ELEMENTS_PER_THREAD = 1 << 18, MOST_THREADS = 64, PARTS_PER_THREAD = 4 };
-
-typedef struct {
-    Work *work;
-    void *context;
-    size_t parts;
-    atomic_size_t next_part;
-    fenv_t environment; /* the caller's, which not every system hands down */
-} Batch;
-
-static void batch_run(Batch *batch)
-{
-    for (size_t part; (part = atomic_fetch_add(&batch->next_part, 1)) < batch->parts;)
-        batch->work(batch->context, part, batch->parts);
-}
-
-static void batch_run_on_worker(Batch *batch)
-{
-    fesetenv(&batch->environment);
-    batch_run(batch);
-}
 
 #ifdef _WIN32
 typedef HANDLE Thread;

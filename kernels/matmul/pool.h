@@ -5,8 +5,8 @@
 #include "cpu/threads.h"
 
 /*
- * Runs each of `parts` parts of `work` once, in about their order, on at most `threads` threads with
- * the caller's. `flags` are those of qk_options.
+ * Runs each of `parts` parts of `work` once, in about their order, on at most `threads` threads
+ * with the caller's. `flags` are those of qk_options.
  */
 void qk_pool_run(uint32_t threads, uint32_t flags, Work *work, void *context, size_t parts);
 
