@@ -17,6 +17,15 @@ target_include_directories(conversion_check PRIVATE ../../kernels ../../kernels/
 add_kernel_test(conversions test_conversions.c $<TARGET_OBJECTS:conversion_check>)
 add_kernel_test(conversion_tables test_conversion_tables.c $<TARGET_OBJECTS:conversion_check>)
 
+add_kernel_test(product_arguments test_product_arguments.c)
+add_library(product_check OBJECT product_reference.c random_products.c)
+target_compile_options(product_check PRIVATE -ffp-contract=off)
+target_include_directories(product_check PRIVATE ../../kernels/include)
+foreach(name products damaged_weights)
+  add_kernel_test(${name} test_${name}.c $<TARGET_OBJECTS:product_check>
+                  $<TARGET_OBJECTS:conversion_check>)
+endforeach()
+
 if(UNIX)
   add_kernel_test(kernel_threads test_threads.c random.c)
 endif()

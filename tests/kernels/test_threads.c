@@ -1,4 +1,7 @@
-/* Large arrays give the same bits on any number of threads, in a forked child, and with none. */
+/*
+ * Large arrays give the same bits on any number of threads, in a forked child, and with none. Only
+ * qk_matmul leaves threads behind.
+ */
 #define _GNU_SOURCE
 #include "qk.h"
 #include "random.h"
@@ -58,7 +61,7 @@ static const qk_call calls[] = {
     BLOCKS(COUNT / 13, 13),
 };
 
-static atomic_int started, allowed_starts = -1;
+static atomic_int started, joined, allowed_starts = -1;
 
 /* Stands between the library and the system, to count threads and to refuse them. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
@@ -72,6 +75,16 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     memcpy(&create, &symbol, sizeof create);
     started++;
     return create(thread, attributes, routine, argument);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): likewise. */
+int pthread_join(pthread_t thread, void **result)
+{
+    int (*join)(pthread_t, void **);
+    void *symbol = dlsym(RTLD_NEXT, "pthread_join");
+    memcpy(&join, &symbol, sizeof join);
+    joined++;
+    return join(thread, result);
 }
 
 static void require(bool holds, const char *claim, size_t which)
@@ -92,9 +105,10 @@ static int call_run(size_t which, qk_isa isa, uint32_t threads)
     call.seed = 5;
     call.input = call.output = memcpy(output, input, sizeof input);
     memset(clamped, 2, sizeof clamped);
-    started = 0;
+    started = joined = 0;
     require(qk_run(&call, &(qk_options){sizeof(qk_options), isa, threads, 0}) == QK_OK, "it runs",
             which);
+    require(joined == started, "its threads have ended", which);
     return started;
 }
 
@@ -154,6 +168,44 @@ static void check_fork(void)
             0);
 }
 
+static void check_which_threads_outlast_a_call(void)
+{
+    enum { ROWS = 1000, COLUMNS = 1024, INPUTS = 2 };
+    qk_options options = {sizeof options, QK_ISA_BEST, 2, 0};
+    qk_format int4 = {.size = sizeof int4,
+                      .family = QK_FAMILY_INTEGER,
+                      .word_bits = 4,
+                      .scaling = QK_SCALING_FLOAT32,
+                      .group_size = 32};
+    qk_conversion encode = {.size = sizeof encode,
+                            .operation = QK_ENCODE,
+                            .format = &int4,
+                            .input = {input, ROWS, COLUMNS, QK_TYPE_FLOAT32, 0}};
+    qk_product product = {.size = sizeof product,
+                          .input = {input, INPUTS, COLUMNS, QK_TYPE_FLOAT32, 0},
+                          .output = {output, INPUTS, ROWS, QK_TYPE_FLOAT32, 0}};
+    qk_packed *packed = &encode.packed;
+    require(qk_packed_describe(&int4, ROWS, COLUMNS, packed) == QK_OK &&
+                qk_weights_describe(&int4, ROWS, COLUMNS, &product.weights) == QK_OK,
+            "the weights are described", 0);
+    packed->codes.data = clamped;
+    packed->scales.data = noise;
+    product.weights.data = expected;
+
+    started = joined = 0;
+    require(qk_convert(&encode, &options) == QK_OK && started > 0, "qk_convert has threads", 0);
+    require(qk_weights_prepare(&int4, ROWS, COLUMNS, packed, &product.weights, &options) == QK_OK &&
+                qk_weights_restore(&product.weights, packed, &options) == QK_OK &&
+                joined == started,
+            "no thread outlasts the other functions", 0);
+    for (int call = 0; call < 2; call++)
+        require(qk_matmul(&product, &options) == QK_OK && started - joined == 1,
+                "qk_matmul keeps the thread that it started", 0);
+    started = joined = 0;
+    require(qk_convert(&encode, &options) == QK_OK && started > 0 && joined == started,
+            "qk_convert still starts and ends its own", 0);
+}
+
 int main(void)
 {
     /* Peaks are rare, so that a block's maximum lies in one thread's part. */
@@ -167,5 +219,6 @@ int main(void)
     check_refused_threads();
     check_the_callers_rounding_mode();
     check_fork();
+    check_which_threads_outlast_a_call();
     return EXIT_SUCCESS;
 }

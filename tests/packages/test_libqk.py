@@ -46,11 +46,14 @@ def test_pkg_config_gives_all_that_a_program_needs(user, package, compiler):
     assert user.run(user.folder / "a.out").stdout == PRINTED
 
 
-def test_a_program_rounds_to_mxfp4(user, package):
+@pytest.mark.parametrize(
+    ("example", "printed"), [("mxfp4.c", "success: 96 384\n"), ("matmul.c", "success: 3 -22\n")]
+)
+def test_an_example_prints_its_result(user, package, example, printed):
     search = {"PKG_CONFIG_PATH": package / "lib/pkgconfig", **TOOLS}
     flags = user.run("pkg-config", "qk", "--cflags", "--libs", **search).stdout
-    user.run("cc", "-std=c99", PROJECT / "examples/mxfp4.c", *shlex.split(flags), **TOOLS)
-    assert user.run(user.folder / "a.out").stdout == "success: 96 384\n"
+    user.run("cc", "-std=c99", PROJECT / "examples" / example, *shlex.split(flags), **TOOLS)
+    assert user.run(user.folder / "a.out").stdout == printed
 
 
 def configure(user, package, request, **options):
