@@ -212,8 +212,7 @@ Product random_product(const qk_format *format, ProductShape shape, Contents con
         .output_type = random_type(),
         .unit = contents == EXACT || contents == EXTREME ? element_unit(format) : 0,
     };
-    /* qk.h does not say in which order huge or tiny scales multiply a sum of integers. */
-    if (format_takes_int8(format) && contents != ANY_BITS && contents != ONE_HOT && !one_in(3))
+    if (format_takes_int8(format) && contents != ONE_HOT && !one_in(3))
         product.activations = QK_ACTIVATIONS_INT8;
     if (contents != ONE_HOT && one_in(2))
         product.bias = tensor_create(1, shape.outputs, random_type());

@@ -14,9 +14,12 @@ FLAGS = [
     *("-std=c11", "-O1", "-ffp-contract=off", f"-I{KERNELS}", f"-I{KERNELS}/include"),
     *("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"),
 ]
+LINK = ["-pthread", "-lm", "-ldl"]
 SHARED_SOURCES = sorted(set(HERE.glob("*.c")) - set(HERE.glob("test_*.c")))
-LIBRARY_SOURCES = sorted(KERNELS.glob("cpu/*.c"))
+LIBRARY_SOURCES = sorted([*KERNELS.glob("cpu/*.c"), *KERNELS.glob("matmul/*.c")])
 QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+# With the instructions for dot products, and without them.
+ARM_PROCESSORS = ["cortex-a76", "cortex-a72"]
 
 needs_x86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 processor")
 
@@ -38,13 +41,13 @@ class Programs:
         program = self.folder / name
         if not program.exists():
             inputs = [HERE / f"{name}.c", *self.folder.glob("*.o"), f"-L{self.library}", "-lqk"]
-            run(self.compiler, *FLAGS, *inputs, "-pthread", "-lm", "-ldl", "-o", program)
+            run(self.compiler, *FLAGS, *inputs, *LINK, "-o", program)
         variables = {**os.environ, "LD_LIBRARY_PATH": str(library or self.library)}
         return run(*under, program, *arguments, env=variables)
 
 
 def build_library(folder, compiler, *inputs):
-    run(compiler, *FLAGS, "-fPIC", "-shared", *inputs, "-pthread", "-lm", "-o", folder / "libqk.so")
+    run(compiler, *FLAGS, "-fPIC", "-shared", *inputs, *LINK, "-o", folder / "libqk.so")
     return folder
 
 
@@ -62,9 +65,9 @@ def native(tmp_path_factory):
 @pytest.fixture(scope="module")
 def emulated_avx512(tmp_path_factory):
     """The library with AVX-512's loops alone, and SIMDe in place of the instructions."""
-    targets = {"target", "portable", "avx2", "avx512", "neon"}
+    targets = {"target", "kernels", "portable", "avx2", "avx512", "neon"}
     sources = [source for source in LIBRARY_SOURCES if source.stem not in targets]
-    emulation = ["-isystem", HERE / "emulated", "-Wno-psabi", HERE / "emulated/avx512.c"]
+    emulation = ["-isystem", HERE / "emulated", "-Wno-psabi", *HERE.glob("emulated/*.c")]
     return build_library(tmp_path_factory.mktemp("avx512"), "cc", *emulation, *sources)
 
 
@@ -74,6 +77,7 @@ def test_neon_equals_the_reference(arm):
     for name in (
         "conversion_tables",
         "conversion_arguments",
+        "product_arguments",
         "long_blocks",
         "arguments",
         "threads",
@@ -81,9 +85,20 @@ def test_neon_equals_the_reference(arm):
         arm.run(f"test_{name}", under=QEMU_AARCH64)
 
 
+def test_products_equal_the_reference(native):
+    assert "4000 rounds" in native.run("test_products", "2", "4000")
+
+
+@pytest.mark.parametrize("processor", ARM_PROCESSORS)
+def test_products_on_neon_equal_the_reference(arm, processor):
+    qemu = [*QEMU_AARCH64, "-cpu", processor]
+    assert "up to neon" in arm.run("test_products", "1", "200", under=qemu)
+
+
 def test_avx512_equals_the_reference(native, emulated_avx512):
     for name in ("test_kernels", "test_conversions"):
         assert "up to avx512" in native.run(name, "1", "1500", library=emulated_avx512)
+    assert "up to avx512" in native.run("test_products", "1", "500", library=emulated_avx512)
     for name in ("test_conversion_tables", "test_long_blocks"):
         native.run(name, library=emulated_avx512)
 
@@ -105,6 +120,7 @@ def test_an_older_processor_gets_only_what_it_has(native, processor, best):
     qemu = ["qemu-x86_64", "-cpu", processor, "-E", "KEEP_OFF_GUARD_PAGES=1"]
     for name in ("test_kernels", "test_conversions"):
         assert f"up to {best}" in native.run(name, "1", "100", under=qemu)
+    assert f"up to {best}" in native.run("test_products", "1", "40", under=qemu)
 
 
 def check_at_length(programs, rounds, **options):
@@ -125,3 +141,24 @@ def test_conversions_at_length_on_neon(arm):
 @pytest.mark.long
 def test_conversions_at_length_on_avx512(native, emulated_avx512):
     check_at_length(native, 20_000, library=emulated_avx512)
+
+
+def check_products_at_length(programs, rounds, **options):
+    assert f"{rounds} rounds" in programs.run("test_products", "3", str(rounds), **options)
+    assert "calls refused" in programs.run("test_damaged_weights", "3", str(rounds // 50), **options)
+
+
+@pytest.mark.long
+def test_products_at_length(native):
+    check_products_at_length(native, 100_000)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("processor", ARM_PROCESSORS)
+def test_products_at_length_on_neon(arm, processor):
+    check_products_at_length(arm, 3000, under=[*QEMU_AARCH64, "-cpu", processor])
+
+
+@pytest.mark.long
+def test_products_at_length_on_avx512(native, emulated_avx512):
+    check_products_at_length(native, 10_000, library=emulated_avx512)

@@ -225,6 +225,9 @@ static void check_product(const qk_format *format, ProductShape shape, size_t ro
     contents = (Contents)random_between(0, CONTENTS_COUNT - 1);
     product = random_product(format, shape, contents);
     reference_convert(&product.decode);
+    /* qk.h does not say in which order huge or tiny scales multiply a sum of integers. */
+    if (contents == ANY_BITS && product.activations == QK_ACTIVATIONS_INT8)
+        rows = 0;
     Product known = product;
     known.input.rows = rows;
     Allowed *allowed = reference_product(&known);
