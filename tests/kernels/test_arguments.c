@@ -64,7 +64,7 @@ static void check_extreme_widths(void)
 static void check_unknown_constants(void)
 {
     qk_options unknown_isa = {sizeof unknown_isa, 99, 0, 0};
-    qk_options unknown_flag = {.size = sizeof unknown_flag, .flags = 2};
+    qk_options unknown_flag = {.size = sizeof unknown_flag, .flags = 1U << 31};
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &unknown_flag));
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, DIALECT, &unknown_isa));
     EXPECT(QK_UNSUPPORTED, qk_float_nearest(input, output, 1, 4, 3, 0, NULL));
