@@ -24,7 +24,7 @@ static int (*omp_team_size)(void);
 static void require(bool holds, const char *claim)
 {
     if (!holds) {
-        printf("FAILED: %s\n", claim);
+        fprintf(stderr, "FAILED: %s\n", claim);
         exit(EXIT_FAILURE);
     }
 }
