@@ -14,6 +14,9 @@ NOT_TORCHS = {"_getframe", "_thread", "_CL_", "__", "_extension", "_sources"}
 NOT_TORCHS |= {"_answer", "_loader", "_qpkg", "_qpkg_original", "_qroll_libraries"}
 # A key of sys.modules, read only before torch 2.3. Nothing of it is imported or called.
 EXCEPTIONS = {"kernels/python/qkernels/guard.py": {"_dynamo"}}
+# Two methods of Module that a layer overrides. torch documents the first for subclasses. The second
+# only keeps the weights in the layout that is fastest on their device.
+EXCEPTIONS["kernels/python/qkernels/linear.py"] = {"_load_from_state_dict", "_apply"}
 # Libraries call it, so the loader stands in front of it where it exists. It never needs it.
 EXCEPTIONS["src/loader/qpkg_loader/jit_calls.py"] = {"_jit_compile"}
 EXCEPTIONS["src/loader/doctor/qpkg_doctor.py"] = {"_jit_compile"}

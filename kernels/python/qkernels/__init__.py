@@ -4,7 +4,8 @@
     array([  1.25, 512.  ], dtype=float32)
 
 `quantize` rounds, and `fake_quantize` and `nn.Quantizer` do so with a gradient. `encode` and
-`decode` go to and from codes and scales. Neither torch nor numpy is imported until it is needed.
+`decode` go to and from codes and scales. `nn.Linear` multiplies by those, and `nn.convert` puts it
+into a model. Neither torch nor numpy is imported until it is needed.
 """
 
 from typing import TYPE_CHECKING

@@ -21,7 +21,7 @@ def quantize(batch: Any, dims: Sequence[Any], *arguments: Any) -> tuple[Tensor, 
     values, format, seed, *rest = arguments
     if seed is None and _rows_are_independent(format, values.ndim - 1):
         return dispatch.quantize(values.movedim(dims[0], 0), format, None, *rest), 0
-    results = _for_each(dispatch.quantize, batch.batch_size, dims, arguments)
+    results = for_each(dispatch.quantize, batch.batch_size, dims, arguments)
     return torch.stack(results)[: batch.batch_size], 0
 
 
@@ -32,7 +32,7 @@ def encode(batch: Any, dims: Sequence[Any], *arguments: Any) -> tuple[list[Tenso
         # NV's given tensor scale has no dimensions.
         parts = [part if part.ndim else part.expand(batch.batch_size) for part in parts]
     else:
-        results = _for_each(dispatch.encode, batch.batch_size, dims, arguments)
+        results = for_each(dispatch.encode, batch.batch_size, dims, arguments)
         parts = [torch.stack(part)[: batch.batch_size] for part in zip(*results)]
     return parts, [0] * len(parts)
 
@@ -41,9 +41,15 @@ def decode(batch: Any, dims: Sequence[Any], *arguments: Any) -> tuple[Tensor, in
     *parts, format, shape, dtype, threads = arguments
     size = batch.batch_size
     if parts[3] is not None or not _rows_are_independent(format, len(shape)):
-        return torch.stack(_for_each(dispatch.decode, size, dims, arguments))[:size], 0
+        return torch.stack(for_each(dispatch.decode, size, dims, arguments))[:size], 0
     parts = [_batch_first(part, dim, size) for part, dim in zip(parts, dims)]
     return dispatch.decode(*parts, format, [size, *shape], dtype, threads), 0
+
+
+def restore(batch: Any, dims: Sequence[Any], *arguments: Any) -> tuple[list[Tensor], list[int]]:
+    results = for_each(dispatch.restore, batch.batch_size, dims, arguments)
+    parts = [torch.stack(part) for part in zip(*results)]
+    return parts, [0] * len(parts)
 
 
 def _rows_are_independent(text: str, dimensions: int) -> bool:
@@ -61,7 +67,7 @@ def _batch_first(part: Tensor | None, dim: int | None, size: int) -> Tensor | No
     return part.expand(size, *part.shape) if dim is None else part.movedim(dim, 0)
 
 
-def _for_each(
+def for_each(
     operator: Callable[..., Any], size: int, dims: Sequence[Any], arguments: Sequence[Any]
 ) -> list[Any]:
     """An empty batch gets one sample of zeros, which tells the shapes."""

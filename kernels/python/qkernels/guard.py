@@ -19,12 +19,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # torch is retiring torch.jit.trace.
 is_tracing: Callable[[], bool] = getattr(torch.jit, "is_tracing", lambda: False)
 # The second is the older name.
-_fx_recorder: Callable[[], object] = (
+fx_recorder: Callable[[], object] = (
     getattr(proxy_tensor, "get_proxy_mode", None) or proxy_tensor.get_innermost_proxy_mode
 )
 # Before 2.3 torch cannot be asked. Those releases compile nothing until this module is imported.
 _may_be_compiling = functools.partial(sys.modules.__contains__, "torch._dynamo")
-_is_compiling = getattr(torch.compiler, "is_dynamo_compiling", _may_be_compiling)
+is_compiling = getattr(torch.compiler, "is_dynamo_compiling", _may_be_compiling)
 _run_uncompiled: Callable[..., Any] | None = None
 
 
@@ -40,7 +40,7 @@ def behind_operator(function: Function) -> Function:
 def _guard(function: Function, meets_tracers: bool) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        if _run_uncompiled or _is_compiling():
+        if _run_uncompiled or is_compiling():
             return (_run_uncompiled or _disable_compiler())(function, arguments, meets_tracers)
         return _run(function, arguments, meets_tracers)
 
@@ -62,7 +62,7 @@ def _disable_compiler() -> Callable[..., Any]:
 def _run(function: Callable[..., Any], arguments: tuple[Any, ...], meets_tracers: bool) -> Any:
     if meets_tracers and is_tracing():
         return _run_traced(function, arguments)
-    if meets_tracers and _fx_recorder() is not None:
+    if meets_tracers and fx_recorder() is not None:
         raise RuntimeError(
             "qtorch's kernels, and qkernels' before torch 2.4, cannot be recorded in an FX graph"
         )

@@ -38,6 +38,7 @@ TYPES = {
 # four parts. Each is its address, and a matrix that is known before the call.
 _MATRIX = struct.Struct("QQi4x")
 _CONVERSION = struct.Struct("IiI4xQP" + 6 * f"P{_MATRIX.size}s")
+_PACKED = struct.Struct(4 * f"P{_MATRIX.size}s")
 _NO_TENSORS = 6 * (0, b"")
 _pack_call = library.call_packer(
     "family dialect flags word_bits count blocks inner entry_count seed scale input output entries"
@@ -159,6 +160,13 @@ class Kernel:
                 start = 9 + 2 * slot.position
                 fields[start], fields[start + 1] = address, slot.matrix
         return _CONVERSION.pack(*fields)
+
+    def packed(self, parts: Sequence[int]) -> bytes:
+        """A qk_packed. `parts` has each slot's address."""
+        fields = list(_NO_TENSORS[:8])
+        for slot, address in zip(self.slots, parts):
+            fields[2 * slot.position : 2 * slot.position + 2] = address, slot.matrix
+        return _PACKED.pack(*fields)
 
     def order_for(self, strides: Sequence[int]) -> list[int] | None:
         """The order of axes nearest to that in memory. Rows may be rounded to nearest in any."""

@@ -10,10 +10,10 @@ import sys
 from ctypes import c_char_p, c_float, c_int32, c_uint32, c_uint64, c_void_p
 from typing import Callable
 
-OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED, INVALID_TENSOR = 0, 1, 2, 3, 4
+OK, INVALID_ARGUMENT, INVALID_FORMAT, UNSUPPORTED, INVALID_TENSOR, OUT_OF_MEMORY = range(6)
 DIALECT_QTORCH_0_2, DIALECT_QTORCH_0_3, DIALECT_IEEE = 1, 2, 754
 ISA_BEST, ISA_PORTABLE, ISA_AVX2, ISA_NEON, ISA_AVX512 = 0, 1, 2, 3, 4
-OPTION_HUGE_PAGES = 1
+OPTION_HUGE_PAGES, OPTION_OPENMP = 1, 2
 FAMILY_FLOAT, FAMILY_FIXED, FAMILY_BLOCK, FAMILY_POSIT = 1, 2, 3, 4
 FAMILY_ACTIVATION, FAMILY_TABLE, FAMILY_INTEGER, FAMILY_CODEBOOK = 5, 6, 7, 8
 FIXED_CLAMP, FIXED_SYMMETRIC, STOCHASTIC = 1, 2, 4
@@ -25,6 +25,7 @@ SCALING_NV, SCALING_FLOAT32 = 5, 6
 GROUP_ROW, GROUP_TENSOR = 2**64 - 2, 2**64 - 1
 TYPE_FLOAT32, TYPE_BFLOAT16, TYPE_FLOAT16, TYPE_UINT8 = 1, 2, 3, 4
 QUANTIZE, ENCODE, DECODE = 1, 2, 3
+ACTIVATIONS_FLOAT, ACTIVATIONS_INT8 = 0, 1
 
 
 class Options(ctypes.Structure):
@@ -47,6 +48,10 @@ class FormatDescription(ctypes.Structure):
         ("entry_count", c_uint64),
         ("entries", ctypes.POINTER(c_float)),
     )
+
+
+class Weights(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("size", c_uint64))
 
 
 _FILE_NAME = {"win32": "qk.dll", "darwin": "libqk.dylib"}.get(sys.platform, "libqk.so")
@@ -73,6 +78,8 @@ def _load() -> ctypes.CDLL:
     loaded = ctypes.CDLL(_PATH)
     for name, parameters in _KERNELS.items():
         getattr(loaded, name).argtypes = (*parameters, c_int32, c_void_p)
+    loaded.qk_weights_describe.argtypes = (c_void_p, c_uint64, c_uint64, c_void_p)
+    loaded.qk_weights_prepare.argtypes = (c_void_p, c_uint64, c_uint64, *3 * [c_void_p])
     loaded.qk_status_text.restype = loaded.qk_isa_name.restype = c_char_p
     return loaded
 
@@ -85,6 +92,10 @@ OPTIONS_ADDRESS = ctypes.addressof(options)
 _ONE_THREAD = ctypes.byref(options)
 # Half of the bytes from which the library starts threads.
 _LEAST_LARGE_SIZE = 1 << 20
+# The multiplications of a product that takes about 20 microseconds.
+_LEAST_LARGE_PRODUCT = 1 << 20
+_OPTIONS = struct.Struct("IiII")
+_pack_product_options = functools.partial(_OPTIONS.pack, _OPTIONS.size)
 
 # The fields of qk_call, which has no padding, with their codes in the struct module.
 _CALL_FIELDS = {
@@ -95,10 +106,11 @@ _CALL_FIELDS = {
     **dict.fromkeys(["input", "output", "noise", "clamped", "entries", "hints"], "P"),
 }
 _CALL_SIZE = struct.calcsize("".join(_CALL_FIELDS.values()))
-_run, _convert = qk.qk_run, qk.qk_convert
+_run, _convert, _matmul = qk.qk_run, qk.qk_convert, qk.qk_matmul
 # These keep the GIL, which another thread would not hand back for far longer than the call takes.
 _briefly = ctypes.PyDLL(_PATH)
 _run_briefly, _convert_briefly = _briefly.qk_run, _briefly.qk_convert
+_matmul_briefly = _briefly.qk_matmul
 
 
 def call_packer(fields: str, *first_values: int) -> Callable[..., bytes]:
@@ -121,7 +133,7 @@ def run(call: bytes, size: int, count_threads: Callable[[], int], valid_formats:
     if size < _LEAST_LARGE_SIZE:
         status = _run_briefly(call, _ONE_THREAD)
     else:
-        status = _run(call, _options_with(count_threads()))
+        status = _run(call, options_with(count_threads()))
     if status:
         check_status(status, valid_formats)
 
@@ -131,12 +143,19 @@ def convert(conversion: bytes, size: int, threads: int) -> None:
     if size < _LEAST_LARGE_SIZE:
         status = _convert_briefly(conversion, _ONE_THREAD)
     else:
-        status = _convert(conversion, _options_with(threads))
+        status = _convert(conversion, options_with(threads))
     if status:
         check_status(status)
 
 
-def _options_with(threads: int) -> object:
+def matmul(product: bytes, multiplications: int, threads: int) -> int:
+    """Returns the status. The threads are torch's own, where torch uses OpenMP."""
+    function = _matmul_briefly if multiplications < _LEAST_LARGE_PRODUCT else _matmul
+    status: int = function(product, _pack_product_options(options.isa, threads, OPTION_OPENMP))
+    return status
+
+
+def options_with(threads: int) -> object:
     return ctypes.byref(Options(options.size, options.isa, threads, options.flags))
 
 

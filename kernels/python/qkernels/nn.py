@@ -5,12 +5,14 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from .conversion import convert
 from .formats import Format
+from .linear import Linear
 from .names import FormatLike, find_format
 from .request import Rounding, is_stochastic
 from .rounding import fake_quantize
 
-__all__ = ["Quantizer"]
+__all__ = ["Linear", "Quantizer", "convert"]
 
 
 class Quantizer(torch.nn.Module):

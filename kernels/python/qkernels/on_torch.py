@@ -22,7 +22,7 @@ def _entry(function: Function) -> Function:
     return function if dispatch.HAS_OPERATORS else guarded(function)
 
 
-def _is_recorded() -> bool:
+def is_recorded() -> bool:
     """By torch.compile or torch.export."""
     return dispatch.HAS_OPERATORS and torch.compiler.is_compiling()
 
@@ -90,7 +90,7 @@ def fake_quantize(
         _backward_seed_for(values, seed) if backward_stochastic else None,
     )
     # A recording keeps an operator's gradient, but not that of an autograd function.
-    if _is_recorded():
+    if is_recorded():
         result: Tensor = torch.ops.qkernels.fake_quantize.default(*arguments)
         return result
     return straight_through(*arguments)
@@ -111,7 +111,7 @@ def _check_is_tensor(values: object) -> None:
 
 def _to_plain(values: Tensor) -> Tensor:
     """Drops a subclass, unless it dispatches operators itself, as a fake tensor does."""
-    if type(values) is Tensor or type(values) is Parameter or _is_recorded():
+    if type(values) is Tensor or type(values) is Parameter or is_recorded():
         return values
     _check_is_tensor(values)
     with torch.DisableTorchFunction():

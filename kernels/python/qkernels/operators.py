@@ -27,6 +27,13 @@ _SCHEMAS = {
         "(Tensor values, str? format, str? backward, Tensor? seed, Tensor? backward_seed) -> Tensor"
     ),
 }
+_PRODUCT_SCHEMAS = {
+    "linear": (
+        "(Tensor input, Tensor? bias, Tensor weights, Tensor? scales, Tensor? zero_points, "
+        "Tensor? tensor_scale, str format, int rows, int columns, str activations) -> Tensor"
+    ),
+    "restore": "(Tensor weights, str format, int rows, int columns) -> Tensor[]",
+}
 # A result's strides follow the input's, so a compiler must not choose others.
 _STRIDES = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
 _torch_library: Any = torch.library
@@ -35,9 +42,9 @@ _library = _torch_library.Library("qkernels", "DEF")
 
 def _import_modules() -> dict[str, ModuleType]:
     """By statements, which PyInstaller can follow."""
-    from . import batching, gradients, signatures, tensor_kernels
+    from . import batching, gradients, linear_function, product_kernels, signatures, tensor_kernels
 
-    modules = batching, gradients, signatures, tensor_kernels
+    modules = batching, gradients, linear_function, product_kernels, signatures, tensor_kernels
     return {module.__name__.rpartition(".")[2]: module for module in modules}
 
 
@@ -54,9 +61,9 @@ def _later(module: str, name: str) -> Callable[..., Any]:
     return call
 
 
-def _define(name: str) -> None:
-    _library.define(name + _SCHEMAS[name], tags=(_STRIDES, torch.Tag.pt2_compliant_tag))
-    _library.impl(name, _later("tensor_kernels", name), "CompositeExplicitAutograd")
+def _define(name: str, schema: str, module: str) -> None:
+    _library.define(name + schema, tags=(_STRIDES, torch.Tag.pt2_compliant_tag))
+    _library.impl(name, _later(module, name), "CompositeExplicitAutograd")
     _torch_library.register_fake(f"qkernels::{name}", _later("signatures", name), lib=_library)
 
 
@@ -67,20 +74,28 @@ def _register_without_gradient(name: str) -> None:
         _torch_library.register_vmap(f"qkernels::{name}", _later("batching", name), lib=_library)
 
 
-def _register() -> None:
-    for name in _SCHEMAS:
-        _define(name)
-    for name in ("quantize", "encode", "decode"):
-        _register_without_gradient(name)
+def _register_gradient(name: str, module: str, setup: str, backward: str, function: str) -> None:
     _torch_library.register_autograd(
-        "qkernels::fake_quantize",
-        _later("gradients", "round_gradient"),
-        setup_context=_later("gradients", "save_backward_format"),
+        f"qkernels::{name}",
+        _later(module, backward),
+        setup_context=_later(module, setup),
         lib=_library,
     )
     # The transforms of torch.func cannot use what `register_autograd` makes.
-    transformable = _later("gradients", "straight_through")
-    _library.impl("fake_quantize", transformable, "FuncTorchDynamicLayerFrontMode")
+    _library.impl(name, _later(module, function), "FuncTorchDynamicLayerFrontMode")
+
+
+def _register() -> None:
+    for name, schema in _SCHEMAS.items():
+        _define(name, schema, "tensor_kernels")
+    for name, schema in _PRODUCT_SCHEMAS.items():
+        _define(name, schema, "product_kernels")
+    for name in ("quantize", "encode", "decode", "restore"):
+        _register_without_gradient(name)
+    _register_gradient(
+        "fake_quantize", "gradients", "save_backward_format", "round_gradient", "straight_through"
+    )
+    _register_gradient("linear", "linear_function", "save_weights", "gradients", "transformable")
     torch.serialization.add_safe_globals([*FORMAT_CLASSES, Packed])
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from .formats import Format
 from .kernel import TYPES, read_format
 from .layout import check_axis, check_parts, parts_of
+from .product import product_of
 from .request import check_stochastic
 
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPES}
@@ -36,6 +37,34 @@ def check_rounding(values: Tensor, format: Format, seed: Tensor | None) -> None:
             raise TypeError("the seed must be a dense int64 tensor with no dimensions")
         if not seed.is_cpu and seed.device != values.device:
             raise ValueError(f"the seed must be on the CPU or {values.device}, not {seed.device}")
+
+
+def check_product(
+    input: Tensor, bias: Tensor | None, weights: Tensor, rows: int, columns: int
+) -> None:
+    check_values(input)
+    if input.ndim == 0 or input.shape[-1] != columns:
+        raise RuntimeError(
+            f"the layer takes {columns} features, but the input has the shape {tuple(input.shape)}"
+        )
+    _check_device("input", input, weights)
+    if bias is not None:
+        check_bias(bias, weights, rows)
+
+
+def check_bias(bias: Tensor, weights: Tensor, rows: int) -> None:
+    check_values(bias)
+    if bias.shape != (rows,):
+        raise RuntimeError(f"the bias must have the shape ({rows},), not {tuple(bias.shape)}")
+    _check_device("bias", bias, weights)
+
+
+def _check_device(name: str, tensor: Tensor, weights: Tensor) -> None:
+    if tensor.device != weights.device:
+        remedy = "load a state with `assign=True`" if weights.is_meta else "move one with `.to`"
+        raise RuntimeError(
+            f"the weights are on {weights.device}, but the {name} is on {tensor.device}; {remedy}"
+        )
 
 
 def empty_result(values: Tensor, dtype: torch.dtype, stochastic: bool) -> Tensor:
@@ -87,3 +116,25 @@ def fake_quantize(
     if format is None:
         return torch.empty_like(values)
     return quantize(values, format, seed, values.dtype, None)
+
+
+def linear(
+    input: Tensor,
+    bias: Tensor | None,
+    weights: Tensor,
+    scales: Tensor | None,
+    zero_points: Tensor | None,
+    tensor_scale: Tensor | None,
+    format: str,
+    rows: int,
+    columns: int,
+    activations: str,
+) -> Tensor:
+    product_of(format, rows, columns, activations)
+    check_product(input, bias, weights, rows, columns)
+    return input.new_empty((*input.shape[:-1], rows))
+
+
+def restore(weights: Tensor, format: str, rows: int, columns: int) -> list[Tensor]:
+    slots = product_of(format, rows, columns, "float").kernel.slots
+    return [weights.new_empty(slot.shape, dtype=DTYPES[slot.dtype]) for slot in slots]

@@ -23,14 +23,14 @@ from .signatures import DTYPES, VALUE_TYPES, check_dtype, check_rounding, empty_
 from .tensors import address_of, check_extent, to_contiguous
 from .torch_hook import has_operators
 
-_kernel = behind_operator if has_operators(torch) else guarded
+operator_kernel = behind_operator if has_operators(torch) else guarded
 
 
-@_kernel
+@operator_kernel
 def quantize(
     values: Tensor, format: str, seed: Tensor | None, dtype: torch.dtype, threads: int | None
 ) -> Tensor:
-    on_gpu = _is_on_gpu(values, "values")
+    on_gpu = is_on_gpu(values, "values")
     kernel = kernel_of(format, values.shape)
     check_rounding(values, kernel.format, seed)
     check_dtype(dtype)
@@ -54,28 +54,28 @@ def quantize(
     return result
 
 
-@_kernel
+@operator_kernel
 def encode(
     values: Tensor, format: str, seed: Tensor | None, threads: int | None
 ) -> tuple[Tensor, ...]:
     """Returns those of PART_NAMES that the format has."""
-    on_gpu = _is_on_gpu(values, "values")
+    on_gpu = is_on_gpu(values, "values")
     kernel = kernel_of(format, values.shape)
     check_rounding(values, kernel.format, seed)
     if kernel.order:
         check_extent(values, on_gpu)
         values = Tensor.detach(values).permute(kernel.order)
     source = to_contiguous(values, on_gpu)
-    parts = [source.new_empty(size=slot.shape, dtype=DTYPES[slot.dtype]) for slot in kernel.slots]
+    parts = empty_parts(kernel, source)
     scratch = _scratch_for(kernel, source) if on_gpu else None
     host_seed, device_seed = _read_seed(seed)
-    array, addresses = _array_of(kernel, source, on_gpu), _addresses(kernel, parts, on_gpu)
+    array, addresses = _array_of(kernel, source, on_gpu), addresses_of(kernel, parts, on_gpu)
     conversion = kernel.conversion(library.ENCODE, host_seed, array, None, addresses)
     _convert(kernel, conversion, source, device_seed, scratch, threads)
     return tuple(parts)
 
 
-@_kernel
+@operator_kernel
 def decode(
     codes: Tensor,
     scales: Tensor | None,
@@ -86,15 +86,15 @@ def decode(
     dtype: torch.dtype,
     threads: int | None,
 ) -> Tensor:
-    on_gpu = _is_on_gpu(codes, "codes")
+    on_gpu = is_on_gpu(codes, "codes")
     kernel = kernel_of(format, tuple(shape))
     check_dtype(dtype)
-    parts = _read_parts(kernel, (codes, scales, zero_points, tensor_scale), on_gpu)
+    parts = read_parts(kernel, (codes, scales, zero_points, tensor_scale), on_gpu)
     # torch reads a shape sooner as a keyword.
     result = codes.new_empty(size=kernel.shape, dtype=dtype)
     target = result.permute(kernel.order) if kernel.order else result
     decoded = _writable_for(target, dtype)
-    array, addresses = _array_of(kernel, decoded, on_gpu), _addresses(kernel, parts, on_gpu)
+    array, addresses = _array_of(kernel, decoded, on_gpu), addresses_of(kernel, parts, on_gpu)
     conversion = kernel.conversion(library.DECODE, None, None, array, addresses)
     _convert(kernel, conversion, codes, 0, None, threads)
     if decoded is not target:
@@ -102,7 +102,7 @@ def decode(
     return result
 
 
-@_kernel
+@operator_kernel
 def fake_quantize(
     values: Tensor,
     format: str | None,
@@ -112,11 +112,11 @@ def fake_quantize(
 ) -> Tensor:
     if format is not None:
         return quantize(values, format, seed, values.dtype, None)
-    check_extent(values, _is_on_gpu(values, "values"))
+    check_extent(values, is_on_gpu(values, "values"))
     return Tensor.clone(values)
 
 
-def _is_on_gpu(tensor: Tensor, name: str) -> bool:
+def is_on_gpu(tensor: Tensor, name: str) -> bool:
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise RuntimeError(f"{name} must be dense, not sparse, nested or MKL-DNN")
     if tensor.is_cuda:
@@ -141,7 +141,11 @@ def _array_of(kernel: Kernel, values: Tensor, on_gpu: bool) -> tuple[int, int]:
     return address_of(values, kernel.count * dtype.itemsize, on_gpu), VALUE_TYPES[dtype]
 
 
-def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tensor]:
+def empty_parts(kernel: Kernel, beside: Tensor) -> list[Tensor]:
+    return [beside.new_empty(size=slot.shape, dtype=DTYPES[slot.dtype]) for slot in kernel.slots]
+
+
+def read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tensor]:
     """One for each slot. `check_parts` takes longer, and only words a mistake."""
     parts: list[Tensor] = []
     for position, dtype, shape, _, _ in kernel.slots:
@@ -149,7 +153,7 @@ def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tens
         if part is None or part.dtype is not DTYPES[dtype] or part.shape != shape:
             check_parts(kernel.format, kernel.shape, given)
         if parts and (
-            _is_on_gpu(part, name) != on_gpu
+            is_on_gpu(part, name) != on_gpu
             or (on_gpu and part.get_device() != parts[0].get_device())
         ):
             raise ValueError(f"codes are on {parts[0].device}, but {name} on {part.device}")
@@ -160,7 +164,7 @@ def _read_parts(kernel: Kernel, given: Sequence[Any], on_gpu: bool) -> list[Tens
     return parts
 
 
-def _addresses(kernel: Kernel, parts: Sequence[Tensor], on_gpu: bool) -> list[int]:
+def addresses_of(kernel: Kernel, parts: Sequence[Tensor], on_gpu: bool) -> list[int]:
     return [
         address_of(part, slot.size, on_gpu, PART_NAMES[slot.position])
         for slot, part in zip(kernel.slots, parts)
