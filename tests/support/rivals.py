@@ -13,7 +13,7 @@ HUB_VARIABLES = {"HF_HUB_CACHE": str(MODEL_CACHE), "HF_HUB_OFFLINE": "1"}
 
 
 def import_rival(module):
-    """Of torchao, bitsandbytes, compressed_tensors, transformers or safetensors."""
+    """Of a library that ci/dependencies/rivals names."""
     os.environ.update(HUB_VARIABLES)
     if str(RIVALS) not in sys.path:
         sys.path.append(str(RIVALS))
