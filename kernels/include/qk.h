@@ -67,7 +67,8 @@ enum {
     /*
      * For a program that uses OpenMP between its products, as torch does. qk_matmul then runs on
      * the threads of the OpenMP runtime that is loaded, since their spinning would hold up its own.
-     * It uses its own where there is no such runtime, and in the child of a fork.
+     * It takes no more of them than omp_get_max_threads(). It uses its own where there is no such
+     * runtime, and in the child of a fork.
      */
     QK_OPTION_OPENMP = 2,
 };
@@ -388,9 +389,10 @@ enum {
     /* Each weight has exactly its decoded value, and the sums are float32. */
     QK_ACTIVATIONS_FLOAT = 0,
     /*
-     * For weights that are integers with QK_SCALING_FLOAT32. The input is first rounded to integers
-     * of 8 bits with QK_SCALING_FLOAT32, in groups of 32 columns that start anew with each of the
-     * weights' groups. A group's sum is exact. NaN or infinity makes its row of the output NaN.
+     * The input is first rounded to integers of 8 bits with QK_SCALING_FLOAT32, in groups of 32
+     * columns that start anew with each of the weights' groups. A group's sum is exact. NaN or
+     * infinity makes its row of the output NaN. Weights that are not such integers of 4 or 8 bits
+     * are QK_UNSUPPORTED.
      */
     QK_ACTIVATIONS_INT8 = 1,
 };
@@ -399,6 +401,7 @@ enum {
  * output = input * transpose(weights) + bias. For weights of N rows and K columns, `input` is M by
  * K, `output` is M by N, and `bias` is 1 by N or all zero. Each of the three is float32, bfloat16
  * or float16. `output` overlaps nothing, and is rounded once from float32, ties to even.
+ * An infinite scale, which qk_convert never writes, may give NaN in place of infinity.
  */
 typedef struct qk_product {
     uint32_t size; /* sizeof(qk_product). Fields that the library does not know must be zero. */
@@ -413,8 +416,9 @@ typedef struct qk_product {
  * Bytes that qk_weights_prepare did not write give QK_INVALID_TENSOR or wrong values, and are never
  * read past their size. The function differs from the others in three ways:
  *   - It allocates a copy of some rows of the input, and frees it before it returns.
- *   - Its threads outlast the call, and sleep until the next. A call that finds them busy runs on
- *     the caller's thread alone, and the child of a fork starts new ones.
+ *   - Its threads outlast the call, and sleep soon after it. A call that finds them busy runs on
+ *     the caller's thread alone, and the child of a fork starts new ones. Once it has used threads,
+ *     the library stays loaded until the process ends.
  *   - QK_ISA_PORTABLE rounds each product before it adds it, so its last bits differ. The other
  *     instruction sets agree. A row's result never depends on the threads or on the other rows.
  */

@@ -1,15 +1,27 @@
-/* What the loops of both kinds of activations share: the walk through a panel's blocks. */
+/*
+ * What the loops of both kinds of activations share: the walk through a panel's blocks, and loads.
+ * The including file sets TILE_VECTORS, by the registers that its instruction set has.
+ */
 #ifndef QK_MATMUL_BLOCKS_H
 #define QK_MATMUL_BLOCKS_H
 
 #include "formats/float32.h"
 #include "matmul/kernels.h"
 
-/* For a loop over vectors that are to stay in registers. */
-#define UNROLLED _Pragma("GCC unroll 8")
+/* Counts up to a constant, over vectors that are to stay in registers. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared
+#define FOR_UNROLLED(index, count)                                                                 \
+    _Pragma("GCC unroll 8") for (size_t index = 0; index < (count); index++)
+
+/* A tile is the sums that are in registers at once: a few rows of input, by these of the panel. */
+enum { TILE_LANES = TILE_VECTORS * VEC_LANES };
+
+/* The processor's own prefetching falls behind, since the loops read in bursts. */
+enum { PREFETCH_DISTANCE = 8192 };
 
 typedef struct {
     size_t segments;
+    size_t prefetch_distance; /* zero near the end of the weights */
     const uint8_t *scales[BLOCK_SEGMENTS];
     const uint8_t *codes[BLOCK_SEGMENTS];
 } WeightBlock;
@@ -33,23 +45,17 @@ QK_INLINE bool walk_take(const PanelProduct *product, BlockWalk *walk, WeightBlo
         block->codes[i] = product->panel + walk->next.codes_offset;
         segment_advance(product->layout, &walk->next);
     }
+    /* The next segment's codes lie after all of this block. */
+    bool has_room = walk->next.codes_offset + PREFETCH_DISTANCE <= product->size_left;
+    block->prefetch_distance = has_room ? PREFETCH_DISTANCE : 0;
     return block->segments > 0;
 }
 
-#ifndef AHEAD
-#define AHEAD 4096
-#endif
-QK_INLINE void fetch_ahead(const uint8_t *address)
+/* The words of a run, or a group's float32 scales, from `lane` on. */
+QK_INLINE Vec words_load(const WeightBlock *block, const uint8_t *run, size_t lane)
 {
-    if (AHEAD)
-        __builtin_prefetch(address + AHEAD);
-}
-
-/* The words of a run, from `lane` on. */
-QK_INLINE Vec words_load(const uint8_t *run, size_t lane)
-{
-    if (lane % 16 == 0 || VEC_LANES == 16)
-        fetch_ahead(run + lane * 4);
+    if (VEC_LANES > 1)
+        __builtin_prefetch(run + lane * WORD_SIZE + block->prefetch_distance);
     return vec_load((const float *)run + lane, VEC_LANES);
 }
 
@@ -61,11 +67,6 @@ QK_INLINE Vec zero_points_load(const Layout *layout, const uint8_t *scales, size
         return vec_splat(codes / 2);
     return vec_and(vec_load_bytes(scales + PANEL_ROWS * sizeof(float) + lane),
                    vec_splat(codes - 1));
-}
-
-QK_INLINE void sums_add(float *sums, Vec sum)
-{
-    vec_store(sums, VEC_LANES, vec_add_float(vec_load(sums, VEC_LANES), sum));
 }
 
 #endif

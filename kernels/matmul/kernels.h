@@ -6,7 +6,7 @@
 
 /*
  * A block is a few adjacent segments, whose weights stay in the nearest cache while every row of
- * the input meets them. Its sum starts from zero, and is then added to those of the blocks before.
+ * the input meets them.
  */
 enum { BLOCK_SEGMENTS = 4, BLOCK_MOST_COLUMNS = BLOCK_SEGMENTS * SEGMENT_MOST_COLUMNS };
 
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const Layout *layout;
     const uint8_t *panel;
-    const uint8_t *end; /* of all panels */
+    size_t size_left;   /* from there to the end of the last panel */
     const void *inputs; /* FloatBlock or Int8Block: the first block of each row, then the second */
     size_t rows;
     float (*sums)[PANEL_ROWS]; /* for each row, to add to */

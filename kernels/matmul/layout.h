@@ -93,6 +93,12 @@ static inline size_t layout_panel_rows(const Layout *layout, size_t panel)
     return rest < PANEL_ROWS ? rest : PANEL_ROWS;
 }
 
+/* Where in its word a column's code starts. */
+static inline uint32_t word_shift(size_t index)
+{
+    return (uint32_t)(index % WORD_SIZE * 8 + index / WORD_SIZE * 4);
+}
+
 /* A place in any panel. Offsets are from the panel's start. */
 typedef struct {
     size_t group;

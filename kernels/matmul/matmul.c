@@ -1,7 +1,7 @@
 /*
  * qk_matmul. The input's rows are taken in passes, which bound the memory, and a pass is divided
  * into chunks whose sums fit the nearest caches. A pass first copies its rows in the order that the
- * loops read them. Then each pair of a chunk and a panel is one part for the threads.
+ * loops read them. Then the threads share the pairs of a chunk and a panel.
  */
 #define QK_BUILDING
 #include "qk.h"
@@ -12,6 +12,7 @@
 #include "matmul/kernels.h"
 #include "matmul/pool.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -19,8 +20,9 @@ enum {
     CHUNK_ROWS_UNIT = 12, /* a multiple of each loop's tile */
     PASS_MOST_CHUNKS = 8,
     COPY_PART_ROWS = 8,
+    PART_PRODUCTS = 1 << 20,
     /* Below these, another thread would take longer to join than it saves. */
-    LEAST_SHARED_PRODUCTS = 1 << 16,
+    THREAD_LEAST_PRODUCTS = 1 << 17,
     LEAST_SHARED_INPUTS = 1 << 15,
 };
 
@@ -129,18 +131,14 @@ static void sums_write(const Product *product, Span chunk, size_t panel, float (
     }
 }
 
-static void pass_multiply_part(void *context, size_t part, size_t parts)
+static void panel_multiply(const Product *product, Span chunk, size_t panel)
 {
-    (void)parts;
-    const Product *product = context;
     const Layout *layout = &product->layout;
     const uint8_t *weights = product->call.weights.data;
-    Span chunk = chunk_span(product, part / layout->panels);
-    size_t panel = part % layout->panels;
     _Alignas(64) float sums[CHUNK_MOST_ROWS][PANEL_ROWS];
     PanelProduct work = {.layout = layout,
                          .panel = weights + layout_panel_offset(layout, panel),
-                         .end = weights + layout->size,
+                         .size_left = layout->size - layout_panel_offset(layout, panel),
                          .inputs = chunk_inputs(product, chunk),
                          .rows = chunk.end - chunk.start,
                          .sums = sums};
@@ -152,6 +150,31 @@ static void pass_multiply_part(void *context, size_t part, size_t parts)
     sums_write(product, chunk, panel, sums);
 }
 
+static size_t pass_count_pairs(const Product *product)
+{
+    return groups_count(product->pass.end - product->pass.start, product->chunk_rows) *
+           product->layout.panels;
+}
+
+static void pass_multiply_part(void *context, size_t part, size_t parts)
+{
+    const Product *product = context;
+    size_t panels = product->layout.panels;
+    Span pairs = qk_threads_share(pass_count_pairs(product), 1, part, parts);
+    for (size_t pair = pairs.start; pair < pairs.end; pair++)
+        panel_multiply(product, chunk_span(product, pair / panels), pair % panels);
+}
+
+/* Each thread gets one part, and more once they are long enough to repay a start in memory. */
+static size_t pass_count_parts(const Product *product, uint32_t threads)
+{
+    size_t rows = product->pass.end - product->pass.start;
+    double products = (double)rows * (double)product->layout.header.columns *
+                      (double)(product->layout.panels * PANEL_ROWS);
+    double parts = fmax(fmin(threads, products / THREAD_LEAST_PRODUCTS), products / PART_PRODUCTS);
+    return (size_t)fmin(fmax(parts, 1), (double)pass_count_pairs(product));
+}
+
 static void pass_run(Product *product)
 {
     const Layout *layout = &product->layout;
@@ -160,9 +183,7 @@ static void pass_run(Product *product)
     uint32_t threads = product->options.threads, flags = product->options.flags;
     qk_pool_run(inputs < LEAST_SHARED_INPUTS ? 1 : threads, flags, pass_copy_part, product,
                 groups_count(rows, COPY_PART_ROWS));
-    bool is_small = inputs < LEAST_SHARED_PRODUCTS / (layout->panels * PANEL_ROWS);
-    qk_pool_run(is_small ? 1 : threads, flags, pass_multiply_part, product,
-                groups_count(rows, product->chunk_rows) * layout->panels);
+    qk_pool_run(threads, flags, pass_multiply_part, product, pass_count_parts(product, threads));
 }
 
 static qk_status product_run(Product *product)

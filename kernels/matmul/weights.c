@@ -51,11 +51,6 @@ static uint32_t row_shift(const LayoutHeader *header, size_t column)
     return header->code_bits == 4 && column % 2 != (header->kind == KIND_SHORT_CODEBOOK) ? 4 : 0;
 }
 
-static uint32_t word_shift(size_t index)
-{
-    return (uint32_t)(index % WORD_SIZE * 8 + index / WORD_SIZE * 4);
-}
-
 /* For a word that does not stand for four whole bytes of its row. */
 static uint32_t word_gather(const LayoutHeader *header, const uint8_t *row, Columns columns,
                             uint32_t padding)
@@ -91,28 +86,29 @@ static uint32_t padding_find(const Layout *layout, const uint8_t *scales, size_t
                                        : layout->header.padding;
 }
 
-static void run_transfer(const Transfer *transfer, size_t panel, Columns columns,
-                         const uint8_t *scales, uint32_t *run)
+/* One row's words of a segment, which lie a run apart. */
+static void words_transfer(const Transfer *transfer, uint8_t *row, Columns rest, uint32_t padding,
+                           uint32_t *word)
 {
-    const LayoutHeader header = transfer->layout.header;
-    size_t rows = layout_panel_rows(&transfer->layout, panel);
-    size_t row_size = (size_t)transfer->packed.codes.columns;
-    size_t start = columns.first * header.code_bits;
-    bool is_whole = columns.count * header.code_bits == 32 && start % 8 == 0;
-    uint8_t *row = (uint8_t *)transfer->packed.codes.data + panel * PANEL_ROWS * row_size;
-    for (size_t i = 0; i < rows; i++, row += row_size) {
+    const LayoutHeader *header = &transfer->layout.header;
+    size_t word_columns = header->code_bits == 4 ? 8 : 4;
+    for (size_t i = 0; i < transfer->layout.segment_size / RUN_SIZE; i++) {
+        Columns columns = {rest.first, rest.count < word_columns ? rest.count : word_columns};
+        size_t start = columns.first * header->code_bits;
+        bool is_whole = columns.count == word_columns && start % 8 == 0;
         uint32_t bytes;
         if (is_whole && transfer->restores) {
-            bytes = word_to_row(&header, run[i]);
+            bytes = word_to_row(header, word[i * PANEL_ROWS]);
             memcpy(row + start / 8, &bytes, WORD_SIZE);
         } else if (is_whole) {
             memcpy(&bytes, row + start / 8, WORD_SIZE);
-            run[i] = word_from_row(&header, bytes);
+            word[i * PANEL_ROWS] = word_from_row(header, bytes);
         } else if (transfer->restores) {
-            word_scatter(&header, run[i], columns, row);
+            word_scatter(header, word[i * PANEL_ROWS], columns, row);
         } else {
-            run[i] = word_gather(&header, row, columns, padding_find(&transfer->layout, scales, i));
+            word[i * PANEL_ROWS] = word_gather(header, row, columns, padding);
         }
+        rest = (Columns){rest.first + columns.count, rest.count - columns.count};
     }
 }
 
@@ -140,7 +136,8 @@ static void panel_transfer(const Transfer *transfer, size_t panel)
     uint8_t *start = transfer->weights + layout_panel_offset(layout, panel);
     if (!transfer->restores && layout_panel_rows(layout, panel) < PANEL_ROWS)
         memset(start, 0, layout->panel_size);
-    size_t word_columns = 32 / layout->header.code_bits;
+    size_t row_size = (size_t)transfer->packed.codes.columns;
+    uint8_t *codes = (uint8_t *)transfer->packed.codes.data + panel * PANEL_ROWS * row_size;
     Segment segment = segment_first(layout);
     for (size_t i = 0; i < layout->segments; i++, segment_advance(layout, &segment)) {
         uint8_t *scales = start + segment.scales_offset;
@@ -149,13 +146,11 @@ static void panel_transfer(const Transfer *transfer, size_t panel)
             scales_transfer(transfer, &transfer->packed.zero_points, panel, segment.group,
                             scales + PANEL_ROWS * layout->scale_size);
         }
-        Columns rest = segment_columns(layout, &segment);
-        for (size_t offset = 0; offset < layout->segment_size; offset += RUN_SIZE) {
-            Columns word = {rest.first, rest.count < word_columns ? rest.count : word_columns};
-            run_transfer(transfer, panel, word, scales,
-                         (uint32_t *)(start + segment.codes_offset + offset));
-            rest = (Columns){rest.first + word.count, rest.count - word.count};
-        }
+        Columns columns = segment_columns(layout, &segment);
+        for (size_t row = 0; row < layout_panel_rows(layout, panel); row++)
+            words_transfer(transfer, codes + row * row_size, columns,
+                           padding_find(layout, scales, row),
+                           (uint32_t *)(start + segment.codes_offset) + row);
     }
 }
 
