@@ -35,3 +35,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_library(pool_parts OBJECT EXCLUDE_FROM_ALL pool/parts.c)
   target_include_directories(pool_parts PRIVATE ../../kernels ../../kernels/include)
 endif()
+
+# Other systems, and qemu, do not enforce a limit on the address space.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
+  add_kernel_test(product_memory test_product_memory.c)
+endif()
