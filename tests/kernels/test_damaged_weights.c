@@ -133,7 +133,7 @@ static void check_format(const qk_format *format)
 int main(int argc, char **argv)
 {
     random_state = argc > 1 ? strtoull(argv[1], NULL, 0) : 1;
-    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 10;
+    long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 30;
     printf("seed %" PRIu64 ", %ld rounds\n", random_state, rounds);
     fflush(stdout);
     for (long pass = 0; pass < rounds; pass++) {

@@ -146,7 +146,9 @@ def test_conversions_at_length_on_avx512(native, emulated_avx512):
 
 def check_products_at_length(programs, rounds, **options):
     assert f"{rounds} rounds" in programs.run("test_products", "3", str(rounds), **options)
-    assert "calls refused" in programs.run("test_damaged_weights", "3", str(rounds // 50), **options)
+    assert "calls refused" in programs.run(
+        "test_damaged_weights", "3", str(rounds // 50), **options
+    )
 
 
 @pytest.mark.long
