@@ -216,7 +216,7 @@ Product random_product(const qk_format *format, ProductShape shape, Contents con
         product.activations = QK_ACTIVATIONS_INT8;
     if (contents != ONE_HOT && one_in(2))
         product.bias = tensor_create(1, shape.outputs, random_type());
-    if (product.unit)
+    if (product.unit > 0)
         fill_integers(&product.bias, 100);
     else
         fill_ordinary(&product.bias);

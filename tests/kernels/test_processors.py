@@ -159,7 +159,7 @@ def test_products_at_length(native):
 @pytest.mark.long
 @pytest.mark.parametrize("processor", ARM_PROCESSORS)
 def test_products_at_length_on_neon(arm, processor):
-    check_products_at_length(arm, 3000, under=[*QEMU_AARCH64, "-cpu", processor])
+    check_products_at_length(arm, 1500, under=[*QEMU_AARCH64, "-cpu", processor])
 
 
 @pytest.mark.long

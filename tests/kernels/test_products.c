@@ -270,7 +270,7 @@ static ProductShape random_shape(void)
 }
 
 /* Each is enough for several threads. */
-static void check_large_product(const qk_format *format)
+static void check_large_product(qk_format format)
 {
     static const ProductShape shapes[] = {
         {1, 700, 1500}, {5, 330, 1100}, {20, 200, 520}, {300, 130, 270}, {2100, 70, 140}};
@@ -278,7 +278,9 @@ static void check_large_product(const qk_format *format)
     shape.inputs += random_bits() % shape.inputs / 2;
     shape.outputs += random_bits() % 64;
     shape.columns += random_bits() % 128;
-    check_product(format, shape, shape.inputs < 3 ? shape.inputs : 3);
+    /* The padding of shorter groups would not fit the guarded memory. */
+    format.group_size = format.group_size < 5 ? 5 : format.group_size;
+    check_product(&format, shape, shape.inputs < 3 ? shape.inputs : 3);
 }
 
 int main(int argc, char **argv)
@@ -294,7 +296,7 @@ int main(int argc, char **argv)
         ProductShape shape = random_shape();
         check_product(&format, shape, shape.inputs);
         if (pass % ROUNDS_PER_LARGE == 0)
-            check_large_product(&format);
+            check_large_product(format);
     }
     printf("%ld outputs, of which %ld had only one right value\n", outputs_checked, outputs_exact);
     return EXIT_SUCCESS;
