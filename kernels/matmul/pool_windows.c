@@ -37,11 +37,12 @@ static unsigned __stdcall thread_main(void *argument)
 
 bool qk_thread_start_detached(ThreadEntry *entry)
 {
-    uintptr_t thread = _beginthreadex(NULL, STACK_BYTES, thread_main, entry,
-                                      STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the C runtime gives a handle as an integer. */
+    HANDLE thread = (HANDLE)_beginthreadex(NULL, STACK_BYTES, thread_main, entry,
+                                           STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     if (thread)
-        CloseHandle((HANDLE)thread);
-    return thread != 0;
+        CloseHandle(thread);
+    return thread != NULL;
 }
 
 void qk_thread_yield(void)
