@@ -10,6 +10,7 @@ from tests.support.rivals import import_rival
 qkernels = import_ours("qkernels")
 # At 4 bits and more for each of 4096 x 4096 weights, 16 copies take 150 MB and more.
 COPIES, FLOAT32_COPIES = 16, 3
+ACCURACY_LEVELS = {"float": 1, "int8": 4}
 
 
 class Rival:
@@ -78,7 +79,6 @@ class Onnxruntime(Rival):
     """MatMulNBits. The copies are nodes of one graph, so that they share one pool of threads."""
 
     calls = COPIES
-    ACCURACY_LEVELS = {"float": 1, "int8": 4}
 
     def __init__(self, weight, activations, threads):
         packed = qkernels.encode(weight, "int4")
@@ -86,7 +86,7 @@ class Onnxruntime(Rival):
         onnxruntime = import_rival("onnxruntime")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        model = self.model_of(packed, self.ACCURACY_LEVELS[activations])
+        model = self.model_of(packed, ACCURACY_LEVELS[activations])
         self.session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def __call__(self, values):

@@ -24,7 +24,7 @@ REST_SECONDS = 0.08
 READING = "only reading the int4 weights"
 
 
-@pytest.fixture(params=[1, 2], ids="threads={}".format)
+@pytest.fixture(params=[1, 2], ids=["one_thread", "two_threads"])
 def threads(request):
     before = torch.get_num_threads()
     torch.set_num_threads(request.param)
