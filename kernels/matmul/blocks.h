@@ -8,10 +8,16 @@
 #include "formats/float32.h"
 #include "matmul/kernels.h"
 
+/* With ASan's checks in every copy, unrolled loops take five times as long to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLL_FULLY
+#else
+#define UNROLL_FULLY _Pragma("GCC unroll 8")
+#endif
+
 /* Counts up to a constant, over vectors that are to stay in registers. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared
-#define FOR_UNROLLED(index, count)                                                                 \
-    _Pragma("GCC unroll 8") for (size_t index = 0; index < (count); index++)
+#define FOR_UNROLLED(index, count) UNROLL_FULLY for (size_t index = 0; index < (count); index++)
 
 /* A tile is the sums that are in registers at once: a few rows of input, by these of the panel. */
 enum { TILE_LANES = TILE_VECTORS * VEC_LANES };

@@ -16,11 +16,12 @@
 #include <stdlib.h>
 
 enum {
+    LINE_SIZE = 64,
     CHUNK_MOST_ROWS = 144,
     CHUNK_ROWS_UNIT = 12, /* a multiple of each loop's tile */
     PASS_MOST_CHUNKS = 8,
     COPY_PART_ROWS = 8,
-    PART_PRODUCTS = 1 << 20,
+    PART_PRODUCTS = 1 << 20, /* of one weight and one input */
     /* Below these, another thread would take longer to join than it saves. */
     THREAD_LEAST_PRODUCTS = 1 << 17,
     LEAST_SHARED_INPUTS = 1 << 15,
@@ -135,7 +136,7 @@ static void panel_multiply(const Product *product, Span chunk, size_t panel)
 {
     const Layout *layout = &product->layout;
     const uint8_t *weights = product->call.weights.data;
-    _Alignas(64) float sums[CHUNK_MOST_ROWS][PANEL_ROWS];
+    _Alignas(LINE_SIZE) float sums[CHUNK_MOST_ROWS][PANEL_ROWS];
     PanelProduct work = {.layout = layout,
                          .panel = weights + layout_panel_offset(layout, panel),
                          .size_left = layout->size - layout_panel_offset(layout, panel),
@@ -186,18 +187,25 @@ static void pass_run(Product *product)
     qk_pool_run(threads, flags, pass_multiply_part, product, pass_count_parts(product, threads));
 }
 
+/* Of about one size, so that no chunk decodes the weights for only a few rows. */
+static size_t chunk_choose_rows(size_t rows)
+{
+    size_t even_share = groups_count(rows, groups_count(rows, CHUNK_MOST_ROWS));
+    return groups_count(even_share, CHUNK_ROWS_UNIT) * CHUNK_ROWS_UNIT;
+}
+
 static qk_status product_run(Product *product)
 {
     size_t rows = (size_t)product->call.input.rows;
-    size_t even_share = groups_count(rows, groups_count(rows, CHUNK_MOST_ROWS));
-    product->chunk_rows = groups_count(even_share, CHUNK_ROWS_UNIT) * CHUNK_ROWS_UNIT;
+    if (rows == 0 || product->layout.panels == 0)
+        return QK_OK;
+    product->chunk_rows = chunk_choose_rows(rows);
     product->row_blocks = groups_count(product->layout.segments, BLOCK_SEGMENTS);
     product->block_size =
         product->call.activations == QK_ACTIVATIONS_FLOAT ? sizeof(FloatBlock) : sizeof(Int8Block);
     size_t pass_rows = least(rows, PASS_MOST_CHUNKS * product->chunk_rows);
-    if (product->row_blocks > PTRDIFF_MAX / product->block_size / pass_rows)
+    if (!shape_is_valid(pass_rows, (uint64_t)product->row_blocks * product->block_size))
         return QK_OUT_OF_MEMORY;
-    enum { LINE_SIZE = 64 };
     uint8_t *memory = malloc(pass_rows * product->row_blocks * product->block_size + LINE_SIZE);
     if (!memory)
         return QK_OUT_OF_MEMORY;
@@ -242,5 +250,5 @@ qk_status qk_matmul(const qk_product *given, const qk_options *options)
     product.kernels = qk_matmul_kernels_find(product.options.isa);
     scaled_describe_integer(&(qk_format){.word_bits = 8, .scaling = QK_SCALING_FLOAT32},
                             &product.int8);
-    return call->output.rows && call->output.columns ? product_run(&product) : QK_OK;
+    return product_run(&product);
 }

@@ -19,18 +19,20 @@ typedef struct {
     bool restores;
 } Transfer;
 
-/* Eight codes of 4 bits, from the order of a row's bytes to that of a word, and back. */
+/* Swaps the bits of `mask` with those `distance` above them. */
 static uint32_t bits_exchange(uint32_t word, uint32_t mask, uint32_t distance)
 {
     uint32_t differing = (word ^ word >> distance) & mask;
     return word ^ differing ^ differing << distance;
 }
 
+/* A codebook stores the first of two codes in the high half. */
 static uint32_t halves_order(const LayoutHeader *header, uint32_t word)
 {
     return header->kind == KIND_SHORT_CODEBOOK ? bits_exchange(word, 0x0f0f0f0f, 4) : word;
 }
 
+/* From the order of four bytes of a row to that of a word. */
 static uint32_t word_from_row(const LayoutHeader *header, uint32_t bytes)
 {
     if (header->code_bits == 8)
@@ -112,6 +114,17 @@ static void words_transfer(const Transfer *transfer, uint8_t *row, Columns rest,
     }
 }
 
+/* A byte or a float32. */
+static void scale_transfer(const Transfer *transfer, qk_type type, void *prepared, void *packed)
+{
+    void *target = transfer->restores ? packed : prepared;
+    const void *source = transfer->restores ? prepared : packed;
+    if (type == QK_TYPE_UINT8)
+        memcpy(target, source, 1);
+    else
+        memcpy(target, source, sizeof(float));
+}
+
 /* One group's column of the scales or of the zero points. A 1 by 1 tensor serves every row. */
 static void scales_transfer(const Transfer *transfer, const qk_tensor *tensor, size_t panel,
                             size_t group, uint8_t *scales)
@@ -121,13 +134,8 @@ static void scales_transfer(const Transfer *transfer, const qk_tensor *tensor, s
         return;
     size_t size = type_size(tensor->type), stride = is_shared ? 0 : (size_t)tensor->columns * size;
     uint8_t *stored = (uint8_t *)tensor->data + panel * PANEL_ROWS * stride + group * size;
-    for (size_t i = 0; i < layout_panel_rows(&transfer->layout, panel); i++) {
-        uint8_t *ends[2] = {scales + i * size, stored + i * stride};
-        if (size == 1)
-            *ends[transfer->restores] = *ends[!transfer->restores];
-        else
-            memcpy(ends[transfer->restores], ends[!transfer->restores], sizeof(float));
-    }
+    for (size_t i = 0; i < layout_panel_rows(&transfer->layout, panel); i++)
+        scale_transfer(transfer, tensor->type, scales + i * size, stored + i * stride);
 }
 
 static void panel_transfer(const Transfer *transfer, size_t panel)
@@ -175,15 +183,12 @@ static void tensor_scales_transfer(Transfer *transfer)
     LayoutHeader *header = &transfer->layout.header;
     const qk_packed *packed = &transfer->packed;
     bool is_shared = header->group_size == QK_GROUP_TENSOR;
-    const qk_tensor *tensors[] = {is_shared ? &packed->scales : &packed->tensor_scale,
-                                  is_shared ? &packed->zero_points : NULL};
-    uint32_t *fields[] = {&header->tensor_scale, &header->tensor_zero_point};
-    for (size_t i = 0; i < 2; i++) {
-        if (!tensors[i] || !tensors[i]->data)
-            continue;
-        void *ends[2] = {fields[i], tensors[i]->data};
-        memcpy(ends[transfer->restores], ends[!transfer->restores], type_size(tensors[i]->type));
-    }
+    void *scale = is_shared ? packed->scales.data : packed->tensor_scale.data;
+    if (scale)
+        scale_transfer(transfer, QK_TYPE_FLOAT32, &header->tensor_scale, scale);
+    if (is_shared && packed->zero_points.data)
+        scale_transfer(transfer, QK_TYPE_UINT8, &header->tensor_zero_point,
+                       packed->zero_points.data);
 }
 
 static qk_status transfer_check(Transfer *transfer, const qk_packed *packed,
