@@ -11,13 +11,14 @@ from torch.nn import Module
 
 from .float_layers import float_base_of, weight_of
 from .formats import Format
+from .layout import PART_NAMES
 from .linear import Linear, layer_format, set_up
 from .names import FormatLike
 from .product import Activations
-from .rounding import encode
-from .weight_buffers import buffers_for
+from .weight_buffers import buffers_for, encode_weight
 
 Model = TypeVar("Model", bound=Module)
+_ATTRIBUTES = ("format", "activations", "weight_dtype", "packed", "prepared", *PART_NAMES)
 
 
 def convert(
@@ -72,8 +73,10 @@ def _plan(module: Module, format: Format, activations: Activations) -> Callable[
             raise ValueError(f"the layer is packed already, as {module.format.text}")
         return functools.partial(setattr, module, "activations", activations)
     weight = weight_of(module)
+    if taken := [name for name in _ATTRIBUTES if hasattr(module, name)]:
+        raise TypeError(f"the layer has its own {taken[0]!r}, a name that a packed layer needs")
     settings = tuple(weight.shape), format, activations, weight.dtype
-    return functools.partial(_change, module, *settings, buffers_for(encode(weight, format)))
+    return functools.partial(_change, module, *settings, buffers_for(encode_weight(weight, format)))
 
 
 def _change(module: Any, *settings: Any) -> None:

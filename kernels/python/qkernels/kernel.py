@@ -36,9 +36,9 @@ TYPES = {
 
 # qk_conversion is a header of five fields, and then six qk_tensor: the input, the output and the
 # four parts. Each is its address, and a matrix that is known before the call.
-_MATRIX = struct.Struct("QQi4x")
-_CONVERSION = struct.Struct("IiI4xQP" + 6 * f"P{_MATRIX.size}s")
-_PACKED = struct.Struct(4 * f"P{_MATRIX.size}s")
+MATRIX = struct.Struct("QQi4x")
+_CONVERSION = struct.Struct("IiI4xQP" + 6 * f"P{MATRIX.size}s")
+_PACKED = struct.Struct(4 * f"P{MATRIX.size}s")
 _NO_TENSORS = 6 * (0, b"")
 _pack_call = library.call_packer(
     "family dialect flags word_bits count blocks inner entry_count seed scale input output entries"
@@ -119,7 +119,7 @@ class Kernel:
             raise RuntimeError(f"no array of the shape {self.shape} fits in memory")
         self._address = ctypes.addressof(self.description)
         self._matrices = {
-            type: _MATRIX.pack(self.rows, self.columns, type) for type in TYPES.values()
+            type: MATRIX.pack(self.rows, self.columns, type) for type in TYPES.values()
         }
 
     @functools.cached_property
@@ -135,7 +135,7 @@ class Kernel:
     def _slot_of(self, position: int, part: Part) -> Slot:
         rows, columns = (self.rows, part.shape[-1]) if part.shape else (1, 1)
         size = rows * columns * (4 if part.dtype == "float32" else 1)
-        return Slot(position, *part, size, _MATRIX.pack(rows, columns, TYPES[part.dtype]))
+        return Slot(position, *part, size, MATRIX.pack(rows, columns, TYPES[part.dtype]))
 
     def conversion(
         self,

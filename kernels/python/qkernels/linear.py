@@ -15,14 +15,23 @@ from .direct_product import try_linear
 from .float_layers import weight_of
 from .formats import Format
 from .layout import is_tensor
-from .linear_function import linear
+from .linear_function import decode_weights, linear
 from .names import NAMED_FORMATS, FormatLike, find_format
+from .on_torch import is_recorded
 from .packed import Packed
 from .product import Activations, product_of
-from .rounding import decode, encode
+from .rounding import encode
 from .scaled_formats import SCALED
 from .signatures import check_bias
-from .weight_buffers import Buffers, buffers_for, converting, packed_of, set_buffers, weights_of
+from .weight_buffers import (
+    Buffers,
+    buffers_for,
+    converting,
+    encode_weight,
+    packed_of,
+    set_buffers,
+    weights_of,
+)
 from .weight_view import WeightView, refuse_change
 
 
@@ -53,7 +62,9 @@ class Linear(torch.nn.Linear):
     ) -> None:
         format = layer_format(format, activations)
         drawn = torch.nn.Linear(in_features, out_features, bias, device, dtype)
-        _initialize(self, encode(drawn.weight, format), drawn.bias, activations, drawn.weight.dtype)
+        _initialize(
+            self, encode_weight(drawn.weight, format), drawn.bias, activations, drawn.weight.dtype
+        )
 
     @classmethod
     def from_float(
@@ -64,7 +75,7 @@ class Linear(torch.nn.Linear):
             raise TypeError("the layer is packed already; start from the float layer")
         format, weight = layer_format(format, activations), weight_of(linear)
         layer, bias = cls.__new__(cls), getattr(linear, "bias", None)
-        _initialize(layer, encode(weight, format), bias, activations, weight.dtype)
+        _initialize(layer, encode_weight(weight, format), bias, activations, weight.dtype)
         return layer.train(linear.training)
 
     @classmethod
@@ -88,20 +99,28 @@ class Linear(torch.nn.Linear):
         return packed_of(self)
 
     @property
-    def weight(self) -> WeightView:  # type: ignore[override]
+    def weight(self) -> Any:  # type: ignore[override]
         """The decoded weights, to be read only."""
-        shape, dtype = torch.Size([self.out_features, self.in_features]), self.weight_dtype
-        device = weights_of(self)[0].device
-        return WeightView(lambda: decode(packed_of(self), dtype=dtype), shape, dtype, device)
+        weights, dtype = weights_of(self), self.weight_dtype
+        shape = self.out_features, self.in_features
+
+        def read() -> Tensor:
+            return decode_weights(weights, dtype, self.format, *shape)
+
+        # A compiler drops a decoding that nothing uses, and would swap the sides of `view @ x`.
+        if is_recorded():
+            return read()
+        return WeightView(read, torch.Size(shape), dtype, weights[0].device)
 
     def forward(self, input: Tensor) -> Tensor:
         bias = self.bias
-        product = self.format.text, self.out_features, self.in_features, self.activations
-        output = try_linear(input, bias, self.prepared, *product)
+        settings = self.format.text, self.out_features, self.in_features, self.activations
+        output = try_linear(input, bias, self.prepared, settings)
         if output is not None:
             return output
+        _check_input(input)
         weights = weights_of(self)
-        return linear(autocast(input, weights[0].device.type), bias, *weights, *product)
+        return linear(autocast(input, weights[0].device.type), bias, *weights, *settings)
 
     def extra_repr(self) -> str:
         names = [name for name, format in NAMED_FORMATS.items() if format == self.format]
@@ -175,6 +194,15 @@ def _initialize(
     format = layer_format(packed.format, activations)
     layer.register_parameter("bias", None if bias is None else _copy_bias(bias))
     set_up(layer, packed.shape, format, activations, dtype, buffers_for(packed))
+
+
+def _check_input(input: Any) -> None:
+    """For what would never reach the operator's own checks. A proxy of torch.fx passes."""
+    if issubclass(type(input), Tensor):
+        if input.is_nested:
+            raise RuntimeError("a packed layer takes no nested tensor; pad it, or pass its values")
+    elif not is_tensor(input):
+        raise TypeError(f"expected a torch tensor, not {type(input).__name__}")
 
 
 def _copy_bias(bias: Tensor) -> Parameter:

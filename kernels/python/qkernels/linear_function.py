@@ -15,6 +15,7 @@ from torch.autograd import forward_ad
 
 from . import dispatch
 from .batching import for_each
+from .formats import Format
 from .kernel import read_format
 from .layout import place_parts
 from .on_torch import is_recorded
@@ -47,17 +48,22 @@ def gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     if ctx.needs_input_grad[0]:
         # On most processors, torch is far slower in the narrow types.
         dtype = gradient.dtype if gradient.is_cuda else torch.float32
-        of_input = gradient.to(dtype) @ _decode(ctx.saved_tensors, dtype, *ctx.matrix)
+        text, rows, columns = ctx.matrix
+        weights = decode_weights(ctx.saved_tensors, dtype, read_format(text)[0], rows, columns)
+        of_input = gradient.to(dtype) @ weights
     if ctx.needs_input_grad[1]:
         of_bias = gradient.unsqueeze(0).flatten(0, -2).sum(0, dtype=torch.float32)
     return (of_input, of_bias, *8 * [None])
 
 
-def _decode(parts: Sequence[Any], dtype: Any, format: str, rows: int, columns: int) -> Tensor:
+def decode_weights(
+    parts: Sequence[Any], dtype: Any, format: Format, rows: int, columns: int
+) -> Tensor:
+    """`parts` are the operator's four arguments for the weights."""
     if parts[1] is None:
-        restored = dispatch.restore(parts[0], format, rows, columns)
-        parts = place_parts(read_format(format)[0], restored)
-    return dispatch.decode(*parts, format, (rows, columns), dtype, None)
+        restored = dispatch.restore(parts[0], format.text, rows, columns)
+        parts = place_parts(format, restored)
+    return dispatch.decode(*parts, format.text, (rows, columns), dtype, None)
 
 
 class PackedLinear(torch.autograd.Function):

@@ -8,7 +8,7 @@ import struct
 from typing import Literal, Sequence
 
 from . import library
-from .kernel import kernel_of
+from .kernel import MATRIX, kernel_of
 from .library import qk
 from .scaled_formats import SCALED, Grouped
 
@@ -16,14 +16,14 @@ Activations = Literal["float", "int8"]
 
 _ACTIVATIONS = {"float": library.ACTIVATIONS_FLOAT, "int8": library.ACTIVATIONS_INT8}
 # qk_product: its size, the activations, a qk_weights, and then the input, the bias and the output.
-_PRODUCT = struct.Struct("IiPQ" + 3 * "PQQi4x")
+_PRODUCT = struct.Struct("IiPQ" + 3 * f"P{MATRIX.size}s")
 
 
 class Product:
     """All of a product that depends only on the weights' format and shape, and the activations.
 
     `size` is that of the prepared weights, in bytes. `pack` makes a qk_product from their address
-    and size, and then each tensor's address, rows, columns and type.
+    and size, and then each tensor's address and its packed MATRIX.
     """
 
     def __init__(self, text: str, rows: int, columns: int, activations: str) -> None:

@@ -17,6 +17,7 @@ from torch.nn import functional
 from . import library, tensor_kernels
 from .formats import Format
 from .guard import guarded
+from .kernel import MATRIX
 from .layout import group_size_of, place_parts
 from .product import Product, product_of
 from .signatures import VALUE_TYPES, check_product
@@ -63,36 +64,26 @@ def linear(
             parts = place_parts(product.kernel.format, _restore(product, weights))
         return _multiply_on_gpu(product, input, bias, parts, activations)
     prepared = _read_prepared(product, weights) if scales is None else _prepare(product, parts)
-    output = input.new_empty(size=(*input.shape[:-1], rows))
-    multiply(product, input, bias, prepared, output, prod(input.shape[:-1]))
+    return _multiply(product, input, bias, prepared)
+
+
+def _multiply(product: Product, input: Tensor, bias: Tensor | None, prepared: Tensor) -> Tensor:
+    rows, columns, others = product.rows, product.columns, input.shape[:-1]
+    count, output = prod(others), input.new_empty(size=(*others, rows))
+    call = product.pack(
+        *(address_of(prepared, product.size, False, "weights"), product.size),
+        *_matrix_of(input, count, columns, "input"),
+        *((0, b"") if bias is None else _matrix_of(bias, 1, rows, "bias")),
+        *_matrix_of(output, count, rows),
+    )
+    product.check_status(library.matmul(call, count * rows * columns, get_num_threads()))
     return output
 
 
-def multiply(
-    product: Product,
-    input: Tensor,
-    bias: Tensor | None,
-    prepared: Tensor,
-    output: Tensor,
-    count: int,
-) -> None:
-    """For `count` rows, in contiguous tensors whose types and shapes the caller has checked."""
-    rows, columns, size, dtype = product.rows, product.columns, product.size, input.dtype
-    type, stride = VALUE_TYPES[dtype], count * dtype.itemsize
-    if bias is None:
-        biases = 0, 0, 0, 0
-    else:
-        address = address_of(bias, rows * bias.itemsize, False, "bias")
-        biases = address, 1, rows, VALUE_TYPES[bias.dtype]
-    call = product.pack(
-        *(address_of(prepared, size, False, "weights"), size),
-        *(address_of(input, stride * columns, False, "input"), count, columns, type),
-        *biases,
-        *(address_of(output, stride * rows), count, rows, type),
-    )
-    status = library.matmul(call, count * rows * columns, get_num_threads())
-    if status:
-        product.check_status(status)
+def _matrix_of(tensor: Tensor, rows: int, columns: int, name: str = "") -> tuple[int, bytes]:
+    dtype = tensor.dtype
+    address = address_of(tensor, rows * columns * dtype.itemsize, False, name)
+    return address, MATRIX.pack(rows, columns, VALUE_TYPES[dtype])
 
 
 def _read_prepared(product: Product, weights: Tensor) -> Tensor:

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, Optional
 import torch
 from torch import Tensor
 
-from . import dispatch
+from . import dispatch, signatures
+from .formats import Format
 from .layout import PART_NAMES, place_parts
 from .packed import Packed, fill
 from .product_kernels import prepare
+from .rounding import encode
 
 if TYPE_CHECKING:
     from .linear import Linear
@@ -23,17 +25,27 @@ if TYPE_CHECKING:
 Buffers = Mapping[str, Optional[Tensor]]
 
 
+def encode_weight(weight: Tensor, format: Format) -> Packed[Tensor]:
+    """Before torch 2.4, `encode` refuses a meta tensor."""
+    if not weight.is_meta:
+        return encode(weight, format)
+    parts = signatures.encode(weight, format.text, None, None)
+    return Packed(format, weight.shape, *place_parts(format, parts))
+
+
 def buffers_for(packed: Packed[Tensor]) -> Buffers:
     """They are never inference tensors, which could not be saved for a backward pass."""
     with torch.inference_mode(False):
-        if is_preparable(packed.codes):
+        if is_preparable(packed):
             parts = [getattr(packed, name) for name in PART_NAMES]
             return {"prepared": prepare(parts, packed.format.text, *packed.shape)}
         return {name: _copy(part) for name, part in packed.tensors().items()}
 
 
-def is_preparable(codes: Tensor) -> bool:
-    return type(codes) is Tensor and not codes.is_cuda and codes.is_cpu
+def is_preparable(packed: Packed[Tensor]) -> bool:
+    """Not while a state that comes in pieces has left some arrays on the meta device."""
+    parts = packed.tensors().values()
+    return all(type(part) is Tensor and not part.is_cuda and part.is_cpu for part in parts)
 
 
 def _copy(part: Tensor) -> Tensor:

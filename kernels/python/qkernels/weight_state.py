@@ -32,8 +32,8 @@ def _label_of(layer: Linear) -> str:
 
 def save(layer: Linear, state: dict[str, Any], prefix: str) -> None:
     label = list(_label_of(layer).encode())
-    state[prefix + _LABEL_KEY] = torch.tensor(label, dtype=torch.uint8, device="cpu")
     state.update(packed_of(layer).tensors(prefix))
+    state[prefix + _LABEL_KEY] = torch.tensor(label, dtype=torch.uint8, device="cpu")
 
 
 @contextlib.contextmanager
@@ -54,7 +54,7 @@ def loading(
     try:
         yield state
     finally:
-        if is_preparable(layer.codes):
+        if is_preparable(packed_of(layer)):
             loaded: Any = buffers_for(packed_of(layer))["prepared"]
             set_buffers(layer, {"prepared": loaded if prepared is None else prepared.copy_(loaded)})
 
@@ -108,10 +108,11 @@ def portable_twin(layer: Linear) -> Linear:
 @guarded
 def checksum_of(layer: Linear) -> int | None:
     """Of the arrays that a layer holds, if they have data."""
-    if type(layer.codes) is not Tensor or layer.codes.is_meta:
+    parts = packed_of(layer).tensors().values()
+    if any(type(part) is not Tensor or part.is_meta for part in parts):
         return None
     checksum = 0
-    for part in [one.cpu().contiguous() for one in packed_of(layer).tensors().values()]:
+    for part in [one.cpu().contiguous() for one in parts]:
         memory = (ctypes.c_char * part.nbytes).from_address(address_of(part, part.nbytes))
         checksum = zlib.crc32(memory, checksum)
     return checksum
@@ -119,5 +120,5 @@ def checksum_of(layer: Linear) -> int | None:
 
 def finish_unpickling(layer: Linear, checksum: int | None) -> None:
     """torch.save's legacy format fills the arrays only later, so the layer then keeps them."""
-    if is_preparable(layer.codes) and checksum == checksum_of(layer):
+    if is_preparable(packed_of(layer)) and checksum == checksum_of(layer):
         set_buffers(layer, buffers_for(packed_of(layer)))

@@ -15,6 +15,7 @@ _VIEWS |= {"reshape", "flatten", "ravel", "unflatten", "squeeze", "unsqueeze", "
 _VIEWS |= {"narrow", "select", "__getitem__", "chunk", "split", "unbind"}
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "matmul", "pow")
 _READS = ["__getitem__", "__neg__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"]
+_READS += ["__abs__", "__bool__", "__float__", "__array__"]
 _READS += [f"__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")]
 _WRITES = ["__setitem__", "__iadd__", "__isub__", "__imul__", "__itruediv__", "__ipow__"]
 
