@@ -101,7 +101,7 @@ class Simulation:
 
         return {
             "cpu": cpu,
-            "cuda": lambda tensor: tensor.clone(),
+            "cuda": lambda tensor, gpu=None: tensor.clone(),
             "is_cuda": property(lambda tensor: not hasattr(tensor, "is_on_host")),
             "get_device": lambda tensor: getattr(tensor, "other_gpu", self.gpu),
         }

@@ -1,11 +1,13 @@
 """The Python binding over the test driver: queues, errors and odd tensors."""
 
+import contextlib
 import importlib
 import itertools
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 import torch
@@ -222,3 +224,53 @@ def test_qkernels_on_the_oldest_torch_and_in_a_cpu_only_build(
     assert "`qpkg install qkernels --backend cuda`" in run_with_package(
         cpu_package, program, python
     )
+
+
+@pytest.fixture
+def qkernels(plus):
+    return importlib.import_module("qkernels")
+
+
+@contextlib.contextmanager
+def with_two_devices(driver_path):
+    """Also gives the GPU's tensors a `device` of their own, which `to` follows."""
+    host, other, to = torch.device("cpu"), torch.device("cpu", 0), torch.Tensor.to
+
+    def move(tensor, *arguments, **options):
+        if "device" not in options:
+            return to(tensor, *arguments, **options)
+        return tensor.cpu() if options["device"] == host else tensor.cuda()
+
+    device = property(lambda tensor: other if tensor.is_cuda else host)
+    gpu = Simulation(open_driver(driver_path), next(FRESH_GPUS))
+    with gpu.start(), mock.patch.multiple(torch.Tensor, device=device, to=move):
+        yield gpu
+
+
+@pytest.mark.parametrize(("group_size", "activations"), [(32, "float"), (40, "int8"), (64, "int8")])
+def test_a_layer_goes_to_the_gpu_and_back(qkernels, driver_path, group_size, activations):
+    format = qkernels.Grouped(4, group_size, zero_point=True)
+    layer = qkernels.nn.Linear(100, 24, bias=False, format=format, activations=activations)
+    a, prepared = torch.randn(3, 100), layer.prepared
+    expected = layer(a)
+    with with_two_devices(driver_path) as gpu:
+        prepared.is_on_host = True
+        assert list(dict(layer.cuda().named_buffers())) == ["codes", "scales", "zero_points"]
+        with gpu.using(gpu.new_stream()) as stream:
+            result = layer(a)
+        assert gpu.driver.test_stream_operations(stream) == 1 + (activations == "int8")
+        assert list(dict(layer.cpu().named_buffers())) == ["prepared"]
+    torch.testing.assert_close(result, expected)
+    assert torch.equal(layer.prepared, prepared) and torch.equal(layer(a), expected)
+
+
+def test_prepared_weights_that_reach_a_gpu_unasked_are_still_right(qkernels, driver_path):
+    """As when a library moves a model's buffers one by one."""
+    layer = qkernels.nn.Linear(100, 24, format="nf4")
+    a = torch.randn(3, 100, requires_grad=True)
+    expected = layer(a), torch.autograd.grad(layer(a).sum(), a)
+    with with_two_devices(driver_path) as gpu, gpu.using(gpu.new_stream()) as stream:
+        assert layer.prepared.is_cuda
+        found = layer(a), torch.autograd.grad(layer(a).sum(), a)
+    assert gpu.driver.test_stream_operations(stream) == 3
+    torch.testing.assert_close(found, expected)

@@ -29,3 +29,11 @@ class Compiled(unittest.TestCase):
         ]
         actual = [one.detach() for one in (rounded, decoded, integers, a.grad)]
         scaled_cases.assert_same(actual, expected)
+
+    def test_a_packed_layer_gives_its_eager_result_and_gradient(self):
+        layer = qkernels.nn.Linear(64, 24, format="int4", activations="int8").cuda()
+        a, results = torch.randn(8, 64).cuda().requires_grad_(), []
+        for run in (torch.compile(layer, fullgraph=True), layer):
+            result = run(a)
+            results.append([result, *torch.autograd.grad(result.square().sum(), (a, layer.bias))])
+        torch.testing.assert_close(*results)

@@ -102,7 +102,7 @@ def run_own_stages(run, builds, elements):
     """Those that need no build of qtorch's, the most important first."""
     picked, *older = builds
     qtorch = ["check_reference", "check_launching", "check_imports"]
-    run(f"{picked}, qkernels' formats", 1 / 5, picked, *CHECK, "check_scaled")
+    run(f"{picked}, qkernels' formats", 1 / 5, picked, *CHECK, "check_scaled", "check_linear")
     run("benchmark of qkernels' formats", 1 / 5, picked, "benchmark_scaled.py", elements)
     run(f"{picked}, torch.compile", 1 / 5, picked, *CHECK, "check_compiled")
     run(picked, 1 / 5, picked, *CHECK, *qtorch)

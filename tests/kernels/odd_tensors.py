@@ -5,6 +5,9 @@ Each case is printed before it runs, so that the last line names the one that fa
 
 import concurrent.futures
 import contextlib
+import copy
+import itertools
+import pickle
 import warnings
 
 import qkernels
@@ -27,6 +30,7 @@ CALLS = [
     lambda x: kernels.configurable_table_quantize(PLAIN[::99], x, 1.0),
     lambda x: kernels.configurable_table_quantize_rounding_hint(PLAIN[::99], PLAIN, x, 1.0),
 ]
+LAYER = qkernels.nn.Linear(4096, 3, format="int4").requires_grad_(False)
 # These read more kinds of tensor.
 QKERNELS_CALLS = [
     lambda x: qkernels.quantize(x, "fp8_e4m3"),
@@ -35,11 +39,14 @@ QKERNELS_CALLS = [
     lambda x: qkernels.decode(qkernels.encode(x, qkernels.MX("fp4", axis=0), "stochastic")),
 ]
 ONLY_QKERNELS_READS = {"sparse", "compressed", "mkldnn"}
+HAS_OPERATORS = hasattr(torch.library, "register_fake")
 # torch hands an operator plain tensors in their place, or takes the call over. See test_operators.
-if hasattr(torch.library, "register_fake"):
-    ONLY_QKERNELS_READS |= {"meta", "fake", "fake with an offset", "zero", "wrapper subclass"}
-    ONLY_QKERNELS_READS |= {"functionalized", "functionalized with an offset", "functionalize"}
-    ONLY_QKERNELS_READS |= {"fake mode", "short allocations", "vmap", "grad", "make_fx"}
+TORCH_ANSWERS_FOR = set()
+if HAS_OPERATORS:
+    TORCH_ANSWERS_FOR |= {"meta", "fake", "fake with an offset", "zero", "wrapper subclass"}
+    TORCH_ANSWERS_FOR |= {"functionalized", "functionalized with an offset", "functionalize"}
+    TORCH_ANSWERS_FOR |= {"fake mode", "short allocations", "vmap", "grad", "make_fx"}
+ONLY_QKERNELS_READS |= TORCH_ANSWERS_FOR
 
 
 class Liar(torch.Tensor):
@@ -291,6 +298,55 @@ def check_straight_through():
         assert torch.equal(x.grad, expected)
 
 
+def check_odd_inputs_of_a_layer():
+    expected = LAYER(PLAIN)
+    for name, make in READABLE.items():
+        print("a layer:", name, flush=True)
+        assert torch.equal(LAYER(make()), expected)
+    for name, make in UNREADABLE.items():
+        print("a layer:", name, flush=True)
+        if name not in TORCH_ANSWERS_FOR:
+            expect_refusal(LAYER, make())
+
+
+def check_odd_buffers_of_a_layer():
+    for name, size in itertools.product(("prepared", "bias"), (0, 8)):
+        print("a layer with a short", name, flush=True)
+        layer = copy.deepcopy(LAYER)
+        getattr(layer, name).untyped_storage().resize_(size)
+        expect_refusal(layer, PLAIN)
+
+
+def check_a_layer_in_each_mode():
+    """Whatever records or transforms it either refuses, or gives the right values."""
+    expected = LAYER(PLAIN)
+    for name, transform in WORKING.items():
+        print("a layer under", name, flush=True)
+        result = transform(LAYER)(PLAIN)
+        assert torch.equal(result, LAYER(PLAIN.bfloat16()) if name == "autocast" else expected)
+    assert torch.equal(torch.vmap(LAYER)(PLAIN[None])[0], expected)
+    if HAS_OPERATORS:
+        assert torch.equal(REFUSED["short allocations"](LAYER)(PLAIN), expected)
+        assert torch.equal(make_fx(LAYER)(torch.zeros(4096))(PLAIN), expected)
+    else:
+        expect_refusal(REFUSED["short allocations"](LAYER), PLAIN)
+        expect_refusal(make_fx(LAYER), PLAIN)
+
+
+def check_a_layer_trains_and_is_saved():
+    """The suites of pytest run only under the newest torch."""
+    model = torch.nn.Sequential(torch.nn.Linear(4096, 3, device="meta"))
+    qkernels.nn.convert(model, "int4")
+    model.load_state_dict(torch.nn.Sequential(LAYER).state_dict(), assign=True)
+    model = pickle.loads(pickle.dumps(model)).half().float().requires_grad_()
+    for run in (model, compiled(model)):
+        x = PLAIN.clone().requires_grad_()
+        model.zero_grad()
+        run(x)[1].backward()
+        assert torch.equal(x.grad, qkernels.decode(LAYER.packed)[1])
+        assert model[0].bias.grad.tolist() == [0, 1, 0]
+
+
 def each_call(cases):
     for name, case in cases.items():
         calls = CALLS if name in ONLY_QKERNELS_READS else CALLS + QKERNELS_CALLS
@@ -308,6 +364,10 @@ def main():
     check_names_of_dimensions()
     check_straight_through()
     check_tensor_captured_by_a_transform()
+    check_odd_inputs_of_a_layer()
+    check_odd_buffers_of_a_layer()
+    check_a_layer_in_each_mode()
+    check_a_layer_trains_and_is_saved()
     assert CALLS[0](torch.nn.parameter.UninitializedParameter()).shape == (0,)
     for make, call in each_call(READABLE):
         expect_result(call, call, make())
