@@ -18,10 +18,14 @@ def cached_model(monkeypatch):
         monkeypatch.setenv(variable, value)
 
 
+def lines_of(name):
+    path = PROJECT / "examples" / name
+    return run_python(sys.executable, path, model_name(), path=[RIVALS]).splitlines()
+
+
 def run_example(name):
     """The number that ends each line, by the words before it."""
-    output = run_python(sys.executable, PROJECT / "examples" / name, model_name(), path=[RIVALS])
-    lines = (line.rsplit(maxsplit=1) for line in output.splitlines())
+    lines = (line.rsplit(maxsplit=1) for line in lines_of(name))
     return {label: float(number) for label, number in lines}
 
 
@@ -52,3 +56,15 @@ def test_fine_tuning_lowers_the_loss():
     losses = list(run_example("finetune.py").values())
     assert len(losses) == 6 and losses == sorted(losses, reverse=True)
     assert losses[0] > 5 and losses[-1] < 1
+
+
+def test_a_packed_model_is_a_fifth_of_the_size_and_says_the_same_in_another_process(monkeypatch):
+    # OpenMP's threads would spin against the tests that run beside this one.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    printed = dict(line.split(": ", 1) for line in lines_of("generate.py"))
+    original, packed = (
+        float(printed[f"{one}, MB of linear weights"]) for one in ("float32", "int4")
+    )
+    assert original > 300 and original / 8 < packed < original / 5
+    assert printed["loaded, text"] == printed["int4, text"] != printed["float32, text"]
+    assert len(printed["int4, text"]) > 100 and "int4, tokens a second" in printed

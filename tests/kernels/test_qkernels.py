@@ -239,8 +239,9 @@ def test_numpy_is_enough(tmp_path):
     assert run_python(sys.executable, "-S", "-c", script, path=[tmp_path]) == "[1.25]\n"
 
 
-def test_the_examples_in_the_docs():
-    page = Path(__file__).parents[2] / "docs" / "qkernels.md"
+@pytest.mark.parametrize("name", ["qkernels.md", "layers.md"])
+def test_the_examples_in_the_docs(name):
+    page = Path(__file__).parents[2] / "docs" / name
     text = page.read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, os.fspath(page), 0)
     assert examples.examples and doctest.DocTestRunner().run(examples).failed == 0
