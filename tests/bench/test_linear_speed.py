@@ -4,7 +4,9 @@ No time makes a test fail. A wrong result of a timed call does. Each table comes
 which its rivals take turns.
 """
 
+import copy
 import math
+import statistics
 import time
 
 import pytest
@@ -12,6 +14,7 @@ import torch
 
 from tests.bench import linear_rivals as rivals
 from tests.bench.kernel_timing import print_goal, print_table
+from tests.support.rivals import import_rival, model_name
 
 pytestmark = pytest.mark.long
 
@@ -21,6 +24,7 @@ MODES = ("float", "int8")
 TURNS, TURN_SECONDS = 12, 0.02
 # Long enough for the last rival's threads to stop spinning.
 REST_SECONDS = 0.08
+NEW_TOKENS = 64
 READING = "only reading the int4 weights"
 
 
@@ -105,3 +109,27 @@ def test_other_formats_beside_bitsandbytes(threads):
     for name in kernels:
         ratio = times[1][name] / times[1]["nf4"]
         print_goal("One row of NF4, their time ÷ ours", {name: ratio}, at_least=20)
+
+
+def tokens_a_second(model, prompt):
+    start = time.perf_counter()
+    model.generate(prompt, do_sample=False, min_new_tokens=NEW_TOKENS, max_new_tokens=NEW_TOKENS)
+    return NEW_TOKENS / (time.perf_counter() - start)
+
+
+def test_generating(threads):
+    """tests/kernels holds the results of these models to those of their decoded weights."""
+    transformers = import_rival("transformers")
+    original = transformers.AutoModelForCausalLM.from_pretrained(model_name(), dtype=torch.float32)
+    models = {"float32": original}
+    for format, mode in ("int4", "float"), ("int4", "int8"), ("nf4", "float"):
+        model = rivals.qkernels.nn.convert(copy.deepcopy(original), format, mode)
+        models[f"{format}, {mode}"] = model
+    prompt = torch.arange(100, 116).unsqueeze(0)
+    turns = [{name: tokens_a_second(one, prompt) for name, one in models.items()} for _ in range(7)]
+    speeds = {name: statistics.median(turn[name] for turn in turns) for name in models}
+    ratios = {name: speed / speeds["float32"] for name, speed in speeds.items()}
+    header = [f"On {threads} threads", "Tokens a second", "÷ float32"]
+    print_table(model_name(), header, [[name, speeds[name], ratios[name]] for name in models])
+    del ratios["float32"]
+    print_goal("Tokens a second, ÷ float32", ratios, at_least=1.5)
