@@ -8,6 +8,8 @@ enum { COLUMN_MOST_SIZE = 1024 };
 static bool format_is_supported(const Layout *layout)
 {
     const LayoutHeader *header = &layout->header;
+    if (header->group_size == QK_GROUP_TENSOR && header->scaling != QK_SCALING_FLOAT32)
+        return false;
     if (layout_has_integers(layout))
         return header->code_bits == 4 || header->code_bits == 8;
     return header->code_bits == 4 && !layout_has_zero_points(layout) &&

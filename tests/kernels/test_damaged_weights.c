@@ -107,6 +107,20 @@ static bool copy_use(const qk_weights *weights, size_t size, int damages)
     return is_taken;
 }
 
+static qk_weights weights_create(void)
+{
+    const qk_conversion *decode = &product.decode;
+    uint64_t rows = decode->output.rows, columns = decode->output.columns;
+    qk_weights weights;
+    require(qk_weights_describe(decode->format, rows, columns, &weights) == QK_OK,
+            "the weights are described");
+    weights.data = malloc(weights.size);
+    require(qk_weights_prepare(decode->format, rows, columns, &decode->packed, &weights, NULL) ==
+                QK_OK,
+            "the weights are prepared");
+    return weights;
+}
+
 static void check_format(const qk_format *format)
 {
     ProductShape shape;
@@ -114,18 +128,31 @@ static void check_format(const qk_format *format)
     shape.outputs = (size_t)random_between(1, 70);
     shape.columns = (size_t)random_between(1, 40);
     product = random_product(format, shape, ENCODED);
-    qk_weights weights;
-    require(qk_weights_describe(format, shape.outputs, shape.columns, &weights) == QK_OK,
-            "the weights are described");
-    weights.data = malloc(weights.size);
-    require(qk_weights_prepare(format, shape.outputs, shape.columns, &product.decode.packed,
-                               &weights, NULL) == QK_OK &&
-                copy_use(&weights, weights.size, 0),
-            "whole weights are taken");
+    qk_weights weights = weights_create();
+    require(copy_use(&weights, weights.size, 0), "whole weights are taken");
     for (int i = 0; i < DAMAGES; i++)
         copy_use(&weights, weights.size, random_between(1, 2));
     for (size_t size = 0; size < weights.size; size += 4 + size / 16 * 4)
         require(!copy_use(&weights, size, 0), "weights that were cut short are refused");
+    free(weights.data);
+    product_destroy(&product);
+}
+
+/* Only a float32 scale can serve a whole tensor, and this matrix has room for one byte. */
+static void check_byte_scale_for_a_tensor(void)
+{
+    static const qk_format mx = {.size = sizeof mx,
+                                 .family = QK_FAMILY_INTEGER,
+                                 .word_bits = 4,
+                                 .scaling = QK_SCALING_MX_FLOOR,
+                                 .group_size = 32};
+    product = random_product(&mx, (ProductShape){1, 1, 8}, ENCODED);
+    qk_weights weights = weights_create();
+    uint64_t *group_size = weights.data;
+    while (*group_size != mx.group_size)
+        group_size++;
+    *group_size = QK_GROUP_TENSOR;
+    require(!weights_use(weights), "a byte's scale for a whole tensor is refused");
     free(weights.data);
     product_destroy(&product);
 }
@@ -136,6 +163,7 @@ int main(int argc, char **argv)
     long rounds = argc > 2 ? strtol(argv[2], NULL, 0) : 30;
     printf("seed %" PRIu64 ", %ld rounds\n", random_state, rounds);
     fflush(stdout);
+    check_byte_scale_for_a_tensor();
     for (long pass = 0; pass < rounds; pass++) {
         qk_format format = random_weights_format();
         check_format(&format);
