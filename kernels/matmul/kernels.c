@@ -41,10 +41,10 @@ static bool has_dot_products(void)
 #endif
 
 #if QK_HAS_AVX || QK_HAS_NEON
-static MatmulKernels kernels_or_older(MatmulKernels kernels, const MatmulKernels *older)
+static MatmulKernels kernels_choose_int8(MatmulKernels kernels, PanelLoop *with_dot_products,
+                                         PanelLoop *without)
 {
-    if (!has_dot_products())
-        kernels.multiply_int8 = older->multiply_int8;
+    kernels.multiply_int8 = has_dot_products() ? with_dot_products : without;
     return kernels;
 }
 #endif
@@ -56,11 +56,13 @@ MatmulKernels qk_matmul_kernels_find(qk_isa isa)
     case QK_ISA_AVX2:
         return qk_matmul_avx2;
     case QK_ISA_AVX512:
-        return kernels_or_older(qk_matmul_avx512, &qk_matmul_avx2);
+        return kernels_choose_int8(qk_matmul_avx512, qk_matmul_avx512.multiply_int8,
+                                   qk_matmul_avx2.multiply_int8);
 #endif
 #if QK_HAS_NEON
     case QK_ISA_NEON:
-        return kernels_or_older(qk_matmul_neon, &qk_matmul_portable);
+        return kernels_choose_int8(qk_matmul_neon, qk_matmul_neon_dot,
+                                   qk_matmul_neon.multiply_int8);
 #endif
     default:
         return qk_matmul_portable;

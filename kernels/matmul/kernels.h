@@ -45,7 +45,8 @@ typedef struct {
 extern const MatmulKernels qk_matmul_portable;
 extern const MatmulKernels qk_matmul_avx2;
 extern const MatmulKernels qk_matmul_avx512; /* its multiply_int8 needs VNNI */
-extern const MatmulKernels qk_matmul_neon;   /* and this one's needs the dot products */
+extern const MatmulKernels qk_matmul_neon;
+extern PanelLoop *const qk_matmul_neon_dot; /* a multiply_int8 that needs the dot products */
 
 /* For an instruction set that qk_target_find accepts. */
 MatmulKernels qk_matmul_kernels_find(qk_isa isa);

@@ -172,7 +172,8 @@ static size_t pass_count_parts(const Product *product, uint32_t threads)
     size_t rows = product->pass.end - product->pass.start;
     double products = (double)rows * (double)product->layout.header.columns *
                       (double)(product->layout.panels * PANEL_ROWS);
-    double parts = fmax(fmin(threads, products / THREAD_LEAST_PRODUCTS), products / PART_PRODUCTS);
+    double busy_threads = fmin(threads, products / (double)THREAD_LEAST_PRODUCTS);
+    double parts = fmax(busy_threads, products / (double)PART_PRODUCTS);
     return (size_t)fmin(fmax(parts, 1), (double)pass_count_pairs(product));
 }
 

@@ -11,10 +11,17 @@
 #define SIMD_BEGIN(features)                                                                       \
     SIMD_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define SIMD_END SIMD_PRAGMA(clang attribute pop)
-#define SIMD_NEON_DOT "dotprod"
 #else
 #define SIMD_BEGIN(features) SIMD_PRAGMA(GCC push_options) SIMD_PRAGMA(GCC target(features))
 #define SIMD_END SIMD_PRAGMA(GCC pop_options)
+#endif
+
+/* gcc's intrinsics need the architecture too, but naming it drops what the flags have added. */
+#if defined(__clang__)
+#define SIMD_NEON_DOT "dotprod"
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define SIMD_NEON_DOT "+dotprod"
+#else
 #define SIMD_NEON_DOT "arch=armv8.2-a+dotprod"
 #endif
 

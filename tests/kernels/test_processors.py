@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.kernels import kernels_folder
+from tests.support.paths import CACHE
 
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[1] / "kernels"
@@ -85,15 +86,40 @@ def test_neon_equals_the_reference(arm):
         arm.run(f"test_{name}", under=QEMU_AARCH64)
 
 
-def test_products_equal_the_reference(native):
-    assert "4000 rounds" in native.run("test_products", "2", "4000")
+def test_products_equal_the_reference_on_a_stack_as_small_as_musls(native):
+    small_stack = ["prlimit", f"--stack={128 << 10}"]
+    assert "4000 rounds" in native.run("test_products", "2", "4000", under=small_stack)
 
 
-@pytest.mark.parametrize("processor", ARM_PROCESSORS)
-def test_products_on_neon_equal_the_reference(arm, processor):
-    qemu = [*QEMU_AARCH64, "-cpu", processor]
+def check_products_on_neon(arm, native, **options):
     # The hundredth round has a large product, which takes qemu seconds.
-    assert "up to neon" in arm.run("test_products", "1", "99", under=qemu)
+    command = "test_products", "1", "99"
+    on_arm = [
+        arm.run(*command, under=[*QEMU_AARCH64, "-cpu", processor], **options)
+        for processor in ARM_PROCESSORS
+    ]
+    assert all("up to neon" in printed for printed in on_arm)
+    vectorized = [one for one in (*on_arm, native.run(*command)) if "up to portable" not in one]
+    assert len({printed.split("digest")[1] for printed in vectorized}) == 1
+
+
+def test_products_on_neon_equal_the_reference_and_this_processors(arm, native):
+    check_products_on_neon(arm, native)
+
+
+@pytest.mark.long
+def test_products_on_neon_from_the_compiler_that_builds_the_packages(arm, native, tmp_path):
+    zig = CACHE / "toolchains/zig/bin/zig", "cc", "-target", "aarch64-linux-gnu.2.28"
+    run(*zig, *FLAGS, "-O3", "-shared", *LIBRARY_SOURCES, *LINK, "-o", tmp_path / "libqk.so")
+    check_products_on_neon(arm, native, library=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "flags", ["-march=armv8-a+crypto", "-mcpu=neoverse-n1 -D_FORTIFY_SOURCE=2"]
+)
+def test_gcc_compiles_the_dot_products_for_a_named_processor(flags):
+    source = KERNELS / "matmul/neon_dot.c"
+    assert "sdot" in run("aarch64-linux-gnu-gcc", *FLAGS, *flags.split(), "-S", source, "-o", "-")
 
 
 def test_avx512_equals_the_reference(native, emulated_avx512):

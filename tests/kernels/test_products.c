@@ -21,6 +21,7 @@ static Contents contents;
 static qk_options options;
 static uint64_t round_seed;
 static long outputs_checked, outputs_exact;
+static uint64_t fused_digest; /* by which runs on different processors are compared */
 
 static void require(bool holds, const char *claim)
 {
@@ -197,11 +198,23 @@ static void check_threads_agree(const qk_weights *weights, const qk_tensor *outp
     require_same(&found, output, "the result does not depend on the threads");
 }
 
-/* `allowed` is for the first `rows` rows. */
+static void digest_add(const qk_tensor *output)
+{
+    for (size_t i = 0; i < output->rows * output->columns; i++) {
+        float value = reference_load(output, i);
+        uint32_t bits = 0;
+        if (!isnan(value))
+            memcpy(&bits, &value, sizeof bits);
+        fused_digest = fused_digest * 1000003 + bits;
+    }
+}
+
+/* `allowed` is for the first `rows` rows. Later rounds do not depend on the instruction sets. */
 static void check_every_isa(const qk_weights *weights, const Allowed *allowed, size_t rows)
 {
     static Guarded guarded[LAST_ISA + 1];
     qk_tensor fused = {0};
+    uint64_t state = random_state;
     for (qk_isa isa = QK_ISA_PORTABLE; isa <= LAST_ISA; isa++) {
         if (!qk_isa_name(isa))
             continue;
@@ -217,6 +230,8 @@ static void check_every_isa(const qk_weights *weights, const Allowed *allowed, s
         check_fewer_rows_agree(weights, &output, 14);
         check_threads_agree(weights, &output);
     }
+    digest_add(&fused);
+    random_state = state;
 }
 
 /* Only the first `rows` rows are held against the reference. */
@@ -299,5 +314,6 @@ int main(int argc, char **argv)
             check_large_product(format);
     }
     printf("%ld outputs, of which %ld had only one right value\n", outputs_checked, outputs_exact);
+    printf("digest %" PRIx64 "\n", fused_digest);
     return EXIT_SUCCESS;
 }
