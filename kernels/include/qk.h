@@ -415,7 +415,8 @@ typedef struct qk_product {
 /*
  * Bytes that qk_weights_prepare did not write give QK_INVALID_TENSOR or wrong values, and are never
  * read past their size. The function differs from the others in three ways:
- *   - It allocates a copy of some rows of the input, and frees it before it returns.
+ *   - It allocates a copy of some rows of the input, and frees it before it returns. It also takes
+ *     up to 80 KB of the caller's stack.
  *   - Its threads outlast the call, and sleep soon after it. A call that finds them busy runs on
  *     the caller's thread alone, and the child of a fork starts new ones. Once it has used threads,
  *     the library stays loaded until the process ends.

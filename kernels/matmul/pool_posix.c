@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* musl's default is 128 KB, and a part takes up to 100. */
+/* musl's default is 128 KB, and a part takes up to 80. */
 enum { LEAST_STACK_BYTES = 1 << 20 };
 
 bool qk_wait_queue_init(WaitQueue *queue)
