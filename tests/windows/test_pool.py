@@ -1,7 +1,8 @@
-"""The threads of qk_matmul: its own, and those of the OpenMP runtime that torch carries."""
+"""qk_matmul and its threads: its own, and those of the OpenMP runtime that torch carries."""
 
 import pytest
 
+from tests.support.files import write
 from tests.support.paths import PROJECT
 from tests.support.wine import WINE_CACHE, cross_compile
 
@@ -47,3 +48,14 @@ def test_parts_run_on_the_threads_of_torchs_runtime(bare_user, parts, torch):
 def test_the_library_stays_loaded_once_it_has_threads(bare_user, python311, tmp_path):
     library = compile_pool(tmp_path / "pool.dll", "-shared")
     assert bare_user.run(python311, "-c", FREED, library).stdout.split() == ["False", "True"]
+
+
+def test_libqks_products_equal_the_reference_on_one_thread_and_on_several(bare_user):
+    bare_user.qpkg("install", "libqk", "--prefix", "here")
+    (package,) = bare_user.folder.glob("here/var/qpkg/packages/libqk-*")
+    tests, program = PROJECT / "tests/kernels", bare_user.folder / "products.exe"
+    shared = set(tests.glob("*.c")) - set(tests.glob("test_*.c"))
+    options = "-ffp-contract=off", f"-I{KERNELS}", f"-I{package}/include", package / "lib/qk.lib"
+    cross_compile(tests / "test_products.c", program, *shared, *options)
+    write(bare_user.folder / "qk.dll", (package / "lib/qk.dll").read_bytes())
+    assert "digest" in bare_user.run(program, "1", "300").stdout
