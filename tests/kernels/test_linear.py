@@ -282,6 +282,9 @@ def test_the_weight_reads_as_the_decoded_one():
         lambda w: torch.nn.functional.linear(x, weight=w),
         lambda w: torch.zeros_like(w).add_(w),
         lambda w: abs(w) * float(w[1, 2]),
+        lambda w: qkernels.quantize(w, "int3"),
+        lambda w: qkernels.fake_quantize(w.T, "fp4"),
+        lambda w: qkernels.decode(qkernels.encode(w, "mxfp4")),
     ]:
         assert_same_bits(read(weight), read(decoded))
 

@@ -15,6 +15,7 @@ from .gradients import straight_through
 from .guard import Function, guarded, is_tracing
 from .layout import check_axis
 from .signatures import check_dtype, check_values
+from .weight_view import WeightView
 
 
 def _entry(function: Function) -> Function:
@@ -75,7 +76,7 @@ def fake_quantize(
     backward_stochastic: bool,
     seed: int | None,
 ) -> Tensor:
-    _check_is_tensor(values)
+    values = _to_tensor(values)
     check_values(values)
     values = _to_strided(values)
     if backward is None and forward is None:
@@ -104,16 +105,19 @@ def _to_dtype(dtype: Any) -> torch.dtype:
     return checked
 
 
-def _check_is_tensor(values: object) -> None:
+def _to_tensor(values: Tensor | WeightView) -> Tensor:
+    if isinstance(values, WeightView):
+        return values.read()
     if not issubclass(type(values), Tensor):
         raise TypeError(f"expected a torch tensor or a numpy array, not {type(values).__name__}")
+    return values
 
 
 def _to_plain(values: Tensor) -> Tensor:
     """Drops a subclass, unless it dispatches operators itself, as a fake tensor does."""
     if type(values) is Tensor or type(values) is Parameter or is_recorded():
         return values
-    _check_is_tensor(values)
+    values = _to_tensor(values)
     with torch.DisableTorchFunction():
         return Tensor.detach(values)
 
