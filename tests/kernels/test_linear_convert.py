@@ -251,3 +251,29 @@ def test_pefts_lora_trains_as_over_the_decoded_weights_and_refuses_to_merge():
     torch.testing.assert_close(losses[4:], losses[:4])
     with pytest.raises(RuntimeError, match="is packed"):
         model.merge_and_unload()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "saved"), [("llama", ["mlp"]), ("gpt2", ["attn.c_proj"])])
+def test_pefts_modules_to_save_train_in_full_and_fit_the_float_model(kind, saved):
+    """peft adds the head by itself. GPT-2's layer is square, so a transposed one would load."""
+    peft, transformers, states = import_rival("peft"), import_rival("transformers"), []
+    config = transformers.AutoConfig.for_model(kind, **SMALL, **MODELS[kind][1], pad_token_id=1)
+    torch.manual_seed(0)
+    classifier = transformers.AutoModelForSequenceClassification.from_config(config)
+    options = {"target_modules": ["q_proj", "c_attn"], "task_type": "SEQ_CLS"}
+    for base in converted_and_decoded(classifier):
+        torch.manual_seed(1)
+        model = peft.get_peft_model(base, peft.LoraConfig(modules_to_save=[*saved], **options))
+        model.add_adapter("second", peft.LoraConfig(modules_to_save=[*saved], **options))
+        for name in ("default", "second"):
+            model.set_adapter(name)
+            optimizer = torch.optim.SGD(model.parameters(), 1)
+            optimizer.zero_grad()
+            model(input_ids=TOKENS, labels=torch.tensor([0, 1])).loss.backward()
+            optimizer.step()
+            states.append(peft.get_peft_model_state_dict(model, adapter_name=name))
+    torch.testing.assert_close(states[:2], states[2:])
+    assert type(classifier.score.original_module) is Linear
+    trained = states[0]["base_model.model.score.weight"]
+    assert not torch.allclose(trained, classifier.score.original_module.weight, atol=0.01)

@@ -11,14 +11,12 @@ from torch.nn import Module
 
 from .float_layers import float_base_of, weight_of
 from .formats import Format
-from .layout import PART_NAMES
 from .linear import Linear, layer_format, set_up
 from .names import FormatLike
 from .product import Activations
-from .weight_buffers import buffers_for, encode_weight
+from .weight_buffers import ATTRIBUTES, buffers_for, encode_weight
 
 Model = TypeVar("Model", bound=Module)
-_ATTRIBUTES = ("format", "activations", "weight_dtype", "packed", "prepared", *PART_NAMES)
 
 
 def convert(
@@ -73,7 +71,7 @@ def _plan(module: Module, format: Format, activations: Activations) -> Callable[
             raise ValueError(f"the layer is packed already, as {module.format.text}")
         return functools.partial(setattr, module, "activations", activations)
     weight = weight_of(module)
-    if taken := [name for name in _ATTRIBUTES if hasattr(module, name)]:
+    if taken := [name for name in ("packed", *ATTRIBUTES) if hasattr(module, name)]:
         raise TypeError(f"the layer has its own {taken[0]!r}, a name that a packed layer needs")
     settings = tuple(weight.shape), format, activations, weight.dtype
     return functools.partial(_change, module, *settings, buffers_for(encode_weight(weight, format)))
@@ -81,5 +79,5 @@ def _plan(module: Module, format: Format, activations: Activations) -> Callable[
 
 def _change(module: Any, *settings: Any) -> None:
     del module.weight
-    module.__class__ = Linear
+    module.float_class, module.__class__ = float_base_of(module), Linear
     set_up(module, *settings)

@@ -19,6 +19,7 @@ from .linear_function import decode_weights, linear
 from .names import NAMED_FORMATS, FormatLike, find_format
 from .on_torch import is_recorded
 from .packed import Packed
+from .peft_copies import unpack_in_modules_to_save
 from .product import Activations, product_of
 from .rounding import encode
 from .scaled_formats import SCALED
@@ -46,6 +47,7 @@ class Linear(torch.nn.Linear):
     format: Format
     activations: Activations
     weight_dtype: torch.dtype
+    float_class: type
     prepared: Tensor | None
     codes: Tensor
 
@@ -162,6 +164,9 @@ class Linear(torch.nn.Linear):
             refuse_change()
 
 
+unpack_in_modules_to_save(Linear)
+
+
 def layer_format(format: FormatLike, activations: Activations) -> Format:
     """The format in its one spelling. Raises unless a layer can have it and these activations."""
     found = find_format(format)
@@ -191,6 +196,7 @@ def _initialize(
     dtype: torch.dtype,
 ) -> None:
     torch.nn.Module.__init__(layer)
+    layer.float_class = torch.nn.Linear
     format = layer_format(packed.format, activations)
     layer.register_parameter("bias", None if bias is None else _copy_bias(bias))
     set_up(layer, packed.shape, format, activations, dtype, buffers_for(packed))

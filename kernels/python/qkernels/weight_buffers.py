@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .linear import Linear
 
 Buffers = Mapping[str, Optional[Tensor]]
+# What a packed layer holds and a float layer does not.
+ATTRIBUTES = ("format", "activations", "weight_dtype", "float_class", "prepared", *PART_NAMES)
 
 
 def encode_weight(weight: Tensor, format: Format) -> Packed[Tensor]:
