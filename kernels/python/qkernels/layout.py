@@ -5,6 +5,7 @@ Lengths may be torch's symbolic ones.
 
 from __future__ import annotations
 
+import sys
 from math import prod
 from typing import Any, NamedTuple, Sequence
 
@@ -115,7 +116,9 @@ def place_parts(format: Format, arrays: Sequence[Any]) -> list[Any]:
 
 def is_tensor(values: object) -> bool:
     """Needs no torch. A tensor's lookalikes are refused later."""
-    return hasattr(type(values), "__torch_function__")
+    # torch.compile 2.4 cannot trace the second test for a tensor that it has computed.
+    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
+    return issubclass(type(values), tensor) or hasattr(type(values), "__torch_function__")
 
 
 def dtype_name(array: Any) -> str:

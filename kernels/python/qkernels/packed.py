@@ -59,20 +59,17 @@ class Packed(Generic[Array]):
         scales: Array | None = None,
         zero_points: Array | None = None,
         tensor_scale: Array | None = None,
+        *,
+        _check: bool = True,  # False for the arrays that qkernels has just made
     ) -> None:
-        format = find_format(format)
-        # torch's symbolic lengths stay symbolic.
-        shape = tuple([n if _is_length(n) else operator.index(n) for n in shape])
         arrays = [codes, scales, zero_points, tensor_scale]
-        for index, part in enumerate(parts_of(format, shape)):
-            if part is not None and arrays[index] is not None:
-                name = PART_NAMES[index]
-                array = _to_array(name, arrays[index], codes)
-                arrays[index] = _in_shape(_as_bytes(name, array, format), part, format, shape)
-        if isinstance(format, NV) and format.tensor_scale and tensor_scale is None:
-            arrays[3] = None if codes is None else _scalar_beside(codes, format.tensor_scale)
-        check_parts(format, shape, arrays)
-        fill(self, format, shape, arrays)
+        if _check:
+            format = find_format(format)
+            # torch's symbolic lengths stay symbolic.
+            shape = tuple([n if _is_length(n) else operator.index(n) for n in shape])
+            arrays = _to_parts(format, shape, arrays)
+        for name, value in zip(("format", "shape", *PART_NAMES), (format, shape, *arrays)):
+            object.__setattr__(self, name, value)
 
     @property
     def nbytes(self) -> int:
@@ -125,12 +122,18 @@ class Packed(Generic[Array]):
         self.__init__(state["format"], state["shape"], *arrays)  # type: ignore[misc]
 
 
-def fill(packed: Packed[Any], format: Format, shape: Sequence[int], arrays: Sequence[Any]) -> None:
-    """Checks nothing."""
-    object.__setattr__(packed, "format", format)
-    object.__setattr__(packed, "shape", shape)
-    for name, array in zip(PART_NAMES, arrays):
-        object.__setattr__(packed, name, array)
+def _to_parts(format: Format, shape: Sequence[int], arrays: list[Any]) -> list[Any]:
+    """Views the arrays as the parts that `format` has, or raises."""
+    codes = arrays[0]
+    for index, part in enumerate(parts_of(format, shape)):
+        if part is not None and arrays[index] is not None:
+            name = PART_NAMES[index]
+            array = _to_array(name, arrays[index], codes)
+            arrays[index] = _in_shape(_as_bytes(name, array, format), part, format, shape)
+    if isinstance(format, NV) and format.tensor_scale and arrays[3] is None:
+        arrays[3] = None if codes is None else _scalar_beside(codes, format.tensor_scale)
+    check_parts(format, shape, arrays)
+    return arrays
 
 
 def _to_loadable(array: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from .layout import is_tensor, place_parts
 from .names import FormatLike, find_format
-from .packed import Packed, fill
+from .packed import Packed
 from .request import Rounding, is_stochastic, to_seed, to_threads
 
 if TYPE_CHECKING:
@@ -127,9 +127,7 @@ def encode(
     stochastic = is_stochastic(found, rounding)
     seed, threads = to_seed(seed, stochastic), to_threads(threads)
     parts = _code_for(values).encode(values, found, stochastic, seed, threads)
-    packed: Packed[Any] = object.__new__(Packed)
-    fill(packed, found, tuple(values.shape), place_parts(found, parts))
-    return packed
+    return Packed(found, tuple(values.shape), *place_parts(found, parts), _check=False)
 
 
 @overload

@@ -15,7 +15,7 @@ from torch import Tensor
 from . import dispatch, signatures
 from .formats import Format
 from .layout import PART_NAMES, place_parts
-from .packed import Packed, fill
+from .packed import Packed
 from .product_kernels import prepare
 from .rounding import encode
 
@@ -73,9 +73,7 @@ def packed_of(layer: Linear) -> Packed[Tensor]:
     if parts[1] is None:
         restored = dispatch.restore(parts[0], layer.format.text, *shape)
         parts = tuple(place_parts(layer.format, restored))
-    packed: Packed[Tensor] = object.__new__(Packed)
-    fill(packed, layer.format, shape, parts)
-    return packed
+    return Packed(layer.format, shape, *parts, _check=False)
 
 
 @contextlib.contextmanager
