@@ -277,3 +277,13 @@ def test_pefts_modules_to_save_train_in_full_and_fit_the_float_model(kind, saved
     assert type(classifier.score.original_module) is Linear
     trained = states[0]["base_model.model.score.weight"]
     assert not torch.allclose(trained, classifier.score.original_module.weight, atol=0.01)
+
+
+@pytest.mark.slow
+def test_an_adapter_that_peft_added_before_convert_stays_trainable():
+    peft = import_rival("peft")
+    model = peft.get_peft_model(language_model(), peft.LoraConfig(modules_to_save=["lm_head"]))
+    trained = [one for one in model.parameters() if one.requires_grad]
+    assert len(packed_names(convert(model, "int4"))) == 8
+    model(input_ids=TOKENS, labels=TOKENS).loss.backward()
+    assert len(trained) == 5 and all(one.grad is not None for one in trained)

@@ -30,12 +30,14 @@ def convert(
 
     A layer stays the same object, with its bias and its hooks, so a shared one stays shared.
     `skip` has names from `named_modules`, in which `*` stands for any text. Those modules are left
-    as they are, with all that they hold. After an error, no layer has changed.
+    as they are, with all that they hold, and so are peft's adapters. After an error, no layer has
+    changed.
     """
     if not isinstance(model, Module) or isinstance(model, torch.jit.ScriptModule):
         raise TypeError(f"expected a module that is not scripted, not {type(model).__name__}")
     format = layer_format(format, activations)
     skipped = _find_skipped(model, [skip] if isinstance(skip, str) else skip)
+    skipped |= _find_adapters(model)
     changes = []
     for name, module in model.named_modules():
         if float_base_of(module) and id(module) not in skipped:
@@ -62,6 +64,17 @@ def _find_skipped(model: Module, patterns: Iterable[str]) -> set[int]:
             )
         skipped.update(id(module) for match in matches for module in match.modules())
     return skipped
+
+
+def _find_adapters(model: Module) -> set[int]:
+    """The id of each module that peft has added to be trained."""
+    return {
+        id(module)
+        for parent in model.modules()
+        for name, child in parent.named_children()
+        if name in getattr(parent, "adapter_layer_names", ())
+        for module in child.modules()
+    }
 
 
 def _plan(module: Module, format: Format, activations: Activations) -> Callable[[], None]:
