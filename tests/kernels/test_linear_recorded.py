@@ -58,6 +58,12 @@ def test_compiled_without_gradients_and_under_autocast(model):
             assert_same_bits(compiled(X), model(X.bfloat16()))
 
 
+def test_a_model_that_slices_its_layers_compiles(model):
+    """A slice adds submodules, so the compiler traces our hook for peft's copies."""
+    compiled = torch.compile(lambda x: model[1:](model[:1](x)), fullgraph=True, backend="eager")
+    assert_same_bits(compiled(X), model(X))
+
+
 def test_a_compiled_function_reads_the_weight():
     layer = packed_layer("nf4", rows=150)
     compiled = torch.compile(lambda x: layer.weight @ x, fullgraph=True, backend="eager")
