@@ -113,7 +113,7 @@ def patched(name):
         ("parametrized", lambda: parametrizations.weight_norm(nn.Linear(32, 3))),
         ("remove its pruning", lambda: prune.identity(nn.Linear(32, 3), "weight")),
         ("not torch.float64", lambda: nn.Linear(32, 3).double()),
-        ("packed already, as Codebook", lambda: Linear(32, 3, format="nf4")),
+        ("packed already, as nf4", lambda: Linear(32, 3, format="nf4")),
     ],
 )
 def test_a_layer_that_cannot_be_packed_is_named_and_nothing_changes(words, make):

@@ -12,7 +12,7 @@ from torch.nn import Module
 from .float_layers import float_base_of, weight_of
 from .formats import Format
 from .linear import Linear, layer_format, set_up
-from .names import FormatLike
+from .names import FormatLike, name_of
 from .product import Activations
 from .weight_buffers import ATTRIBUTES, buffers_for, encode_weight
 
@@ -81,7 +81,7 @@ def _plan(module: Module, format: Format, activations: Activations) -> Callable[
     """Does all that can fail, and returns the change."""
     if isinstance(module, Linear):
         if module.format != format:
-            raise ValueError(f"the layer is packed already, as {module.format.text}")
+            raise ValueError(f"the layer is packed already, as {name_of(module.format)}")
         return functools.partial(setattr, module, "activations", activations)
     weight = weight_of(module)
     if taken := [name for name in ("packed", *ATTRIBUTES) if hasattr(module, name)]:

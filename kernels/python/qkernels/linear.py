@@ -16,7 +16,7 @@ from .float_layers import weight_of
 from .formats import Format
 from .layout import is_tensor
 from .linear_function import decode_weights, linear
-from .names import NAMED_FORMATS, FormatLike, find_format
+from .names import FormatLike, find_format, name_of
 from .on_torch import is_recorded
 from .packed import Packed
 from .peft_copies import unpack_in_modules_to_save
@@ -125,8 +125,7 @@ class Linear(torch.nn.Linear):
         return linear(autocast(input, weights[0].device.type), bias, *weights, *settings)
 
     def extra_repr(self) -> str:
-        names = [name for name, format in NAMED_FORMATS.items() if format == self.format]
-        format = names[0] if names else self.format.text
+        format = name_of(self.format)
         return f"{super().extra_repr()}, format={format}, activations={self.activations}"
 
     def state_dict(self, *args: Any, **kwargs: Any) -> Any:

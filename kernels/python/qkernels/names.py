@@ -48,6 +48,11 @@ def find_format(format: FormatLike) -> Format:
     return _SPELLINGS[name]
 
 
+def name_of(format: Format) -> str:
+    """For people to read. A format with no name gives its `text`."""
+    return next((name for name, one in NAMED_FORMATS.items() if one == format), format.text)
+
+
 def parse_format(text: str) -> Format:
     """Takes a name too. Only literals are read, so the text may come from anybody's file."""
     if "(" not in text:

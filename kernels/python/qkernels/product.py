@@ -10,6 +10,7 @@ from typing import Literal, Sequence
 from . import library
 from .kernel import MATRIX, kernel_of
 from .library import qk
+from .names import name_of
 from .scaled_formats import SCALED, Grouped
 
 Activations = Literal["float", "int8"]
@@ -43,8 +44,8 @@ class Product:
             status = qk.qk_weights_describe(*self._matrix(), ctypes.byref(weights))
         if status == library.UNSUPPORTED:
             raise ValueError(
-                f"a layer cannot multiply by {format.text}; it takes int4 and int8 in any groups, "
-                "and other scaled formats of 4 bits without zero points: nf4, mxfp4, nvfp4"
+                f"a layer cannot multiply by {name_of(format)}; it takes int4 and int8 in any "
+                "groups, and other scaled formats of 4 bits without zero points: nf4, mxfp4, nvfp4"
             )
         library.check_status(status)
         return int(weights.size)
@@ -56,7 +57,7 @@ class Product:
         has_integers = isinstance(format, Grouped) and isinstance(format.element, int)
         if activations == "int8" and not has_integers:
             raise ValueError(
-                f"activations='int8' needs int4 or int8 weights, not {format.text}; "
+                f"activations='int8' needs int4 or int8 weights, not {name_of(format)}; "
                 "use activations='float'"
             )
         return _ACTIVATIONS[activations]
