@@ -60,7 +60,7 @@ class Packed(Generic[Array]):
         zero_points: Array | None = None,
         tensor_scale: Array | None = None,
         *,
-        _check: bool = True,  # False for the arrays that qkernels has just made
+        _check: object = True,  # False for our own arrays. As a bool, mypy would refuse `**arrays`.
     ) -> None:
         arrays = [codes, scales, zero_points, tensor_scale]
         if _check:
