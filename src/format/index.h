@@ -1,7 +1,7 @@
 /* A registry's targets: an index of builds for each package, and a catalogue of the packages. */
 #pragma once
 
-#include "model/package.h"
+#include "model/page.h"
 
 #define INDEX_SIZE_LIMIT (64 * MIB)
 #define CATALOGUE_TARGET "catalogue.json"
@@ -15,6 +15,7 @@ typedef struct {
     const char *summary, *license; /* of the newest version; may be NULL */
     Builds builds;
     TextList keywords; /* of the newest version */
+    Pages pages;       /* hold the builds that are not among `builds` */
 } Index;
 
 typedef LIST(Index) Indexes;
