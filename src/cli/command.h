@@ -28,7 +28,7 @@ extern const Command cmd_install, cmd_remove, cmd_upgrade, cmd_rollback, cmd_loc
     cmd_wheels, cmd_mirror, cmd_list, cmd_path, cmd_search, cmd_info, cmd_host, cmd_why, cmd_doctor,
     cmd_registry_add, cmd_registry_list, cmd_registry_remove, cmd_cache_clean, cmd_new, cmd_matrix,
     cmd_build, cmd_keygen, cmd_sign, cmd_repo_init, cmd_publish, cmd_repo_renew, cmd_repo_rotate,
-    cmd_repo_yank, cmd_repo_check, cmd_completions, cmd_help;
+    cmd_repo_yank, cmd_repo_retire, cmd_repo_check, cmd_completions, cmd_help;
 
 typedef LIST(CommandRef) Commands;
 

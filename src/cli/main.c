@@ -17,9 +17,9 @@ static const CommandGroup command_groups[] = {
     {"Registries", (const CommandRef[]){&cmd_registry_add, &cmd_registry_list, &cmd_registry_remove,
                                         &cmd_mirror, &cmd_cache_clean, NULL}},
     {"Building", (const CommandRef[]){&cmd_new, &cmd_matrix, &cmd_build, NULL}},
-    {"Publishing",
-     (const CommandRef[]){&cmd_keygen, &cmd_sign, &cmd_repo_init, &cmd_publish, &cmd_repo_renew,
-                          &cmd_repo_rotate, &cmd_repo_yank, &cmd_repo_check, NULL}},
+    {"Publishing", (const CommandRef[]){&cmd_keygen, &cmd_sign, &cmd_repo_init, &cmd_publish,
+                                        &cmd_repo_renew, &cmd_repo_rotate, &cmd_repo_yank,
+                                        &cmd_repo_retire, &cmd_repo_check, NULL}},
     {0},
 };
 

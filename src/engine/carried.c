@@ -45,8 +45,8 @@ CatalogueEntry carried_entry(Arena *arena, const Recipe *recipe)
     const Build *build = &recipe->build;
     CatalogueEntry entry = {build->name, .summary = recipe->summary ? recipe->summary : "",
                             .speeds_up = provides_speeds_up(arena, &build->provides)};
-    catalogue_entry_refresh(arena, &entry,
-                            &(Index){.builds = {&build, 1, 1}, .keywords = recipe->keywords});
+    catalogue_entry_describe(arena, &entry, build);
+    entry.keywords = recipe->keywords;
     return entry;
 }
 

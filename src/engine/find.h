@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/context.h"
+#include "registry/registry_index.h"
 
 /* `installed` is the build that holds the name now, or NULL. Its own registry is then asked, unless
  * it came as a file. `index->name` is NULL when none has it. */

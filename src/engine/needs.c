@@ -84,7 +84,7 @@ static void kernels_find(NeedSearch *search)
         PackageMatch installed = {
             {(*build)->name, .speeds_up = provides_speeds_up(arena, &(*build)->provides)},
             .registry = (*build)->registry};
-        catalogue_entry_refresh(arena, &installed.entry, &(Index){.builds = {build, 1, 1}});
+        catalogue_entry_describe(arena, &installed.entry, *build);
         kernels_consider(search, &installed);
     }
     for (size_t place = 0; place <= context->registries.count; place++)

@@ -11,12 +11,19 @@ static bool entry_find(const Resolver *resolver, Registry *registry, const Build
     *entry = build;
     if (build_is_from_index(build))
         return true;
-    if (!owner_entry(registry, build, entry, err))
+    Listing listing;
+    if (!registry_listing(registry, build, &listing, err))
         return false;
-    if (*entry)
+    *entry = listing.entry;
+    if (*entry && !listing.is_retired)
         return true;
-    error_set(err, ERROR_NO_BUILD, "registry `%s` does not list this build", registry->config.name);
-    if (resolver->lock_path)
+    error_set(err, ERROR_NO_BUILD,
+              listing.is_retired ? "registry `%s` has retired this version"
+                                 : "registry `%s` does not list this build",
+              registry->config.name);
+    if (resolver->lock_path && listing.is_retired)
+        error_hint(err, "`qpkg lock` picks one that it has");
+    else if (resolver->lock_path)
         error_hint(err,
                    "if %s is a mirror, it may lag behind; `qpkg lock --upgrade` picks a build that "
                    "it has",
@@ -60,10 +67,11 @@ static bool builtin_entry_find(const Resolver *resolver, const Build *build, Reg
                                const Build **entry, Error *err)
 {
     Registries all = resolver->context->registries;
-    *entry = NULL;
-    for (size_t i = all.count; i > 0 && !*entry; i--)
-        if (!owner_entry(*registry = all.items[i - 1], build, entry, err))
+    Listing listing = {0};
+    for (size_t i = all.count; i > 0 && !listing.entry; i--)
+        if (!registry_listing(*registry = all.items[i - 1], build, &listing, err))
             return false;
+    *entry = listing.entry;
     if (*entry)
         return true;
     error_set(err, ERROR_NO_BUILD,
@@ -94,8 +102,9 @@ static bool registry_fetch(const Resolver *resolver, ArchiveRequest *request, Er
     /* The built-in registry is at hand for as long as this qpkg is. */
     if (registry_config_is_builtin(&registry->config) && !resolver->lock_path)
         request->cache = NULL;
-    ArchiveAddress address = registry_archive_address(registry, entry);
-    if (cache_download(request, &address, err))
+    ArchiveAddress address;
+    if (registry_archive_address(registry, entry, &address, err) &&
+        cache_download(request, &address, err))
         return true;
     if (err->kind == ERROR_NOT_SERVED)
         absence_explain(resolver, &registry->config, build, err);

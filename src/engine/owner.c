@@ -1,22 +1,11 @@
 #include "engine/owner.h"
 
-bool owner_entry(Registry *registry, const Build *build, const Build **entry, Error *err)
-{
-    Index index;
-    *entry = NULL;
-    if (!registry_index(registry, build->name, &index, err))
-        return false;
-    *entry = builds_find_archive(index.builds, build);
-    return true;
-}
-
-static bool cached_index_lists(const RegistryEnv *env, const NameHistoryEntry *entry,
-                               const Build *build)
+static bool cached_index_may_list(const RegistryEnv *env, const NameHistoryEntry *entry,
+                                  const Build *build)
 {
     RegistryConfig config = {build->registry, .fingerprint = entry->fingerprint};
-    Index index;
-    return registry_cached_index(registry_new(env, config), build->name, &index) &&
-           builds_find_archive(index.builds, build);
+    Listing listing = registry_cached_listing(registry_new(env, config), build);
+    return listing.entry || listing.is_unread;
 }
 
 /* Whoever has the name now may have copied the entry, so an earlier holder of it goes first. */
@@ -32,7 +21,7 @@ bool owner_fingerprint(Context *context, const Build *build, const char **finger
             &env, build->registry, same_name ? same_name->config.fingerprint : NULL, &history, err))
         return false;
     FOR_EACH (const NameHistoryEntry, entry, history)
-        if (!*fingerprint && (entry->is_removed || cached_index_lists(&env, entry, build)))
+        if (!*fingerprint && (entry->is_removed || cached_index_may_list(&env, entry, build)))
             *fingerprint = entry->fingerprint;
     return true;
 }
@@ -54,10 +43,10 @@ Registry *owner_with_fingerprint(const Context *context, const char *fingerprint
 /* `*owner` is set only when the registry lists the build. */
 static bool owner_try(Registry *registry, const Build *build, Registry **owner, Error *err)
 {
-    const Build *entry;
-    if (!owner_entry(registry, build, &entry, err))
+    Listing listing;
+    if (!registry_listing(registry, build, &listing, err))
         return false;
-    if (entry)
+    if (listing.entry)
         *owner = registry;
     return true;
 }

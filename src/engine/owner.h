@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/context.h"
+#include "registry/registry_index.h"
 
 /* The build's fingerprint. For a build of qpkg 0.1.0, that of the earliest registry under the
  * recorded name that was removed or whose cached index lists it; else NULL. It makes no request. */
@@ -15,6 +16,3 @@ Registry *owner_with_fingerprint(const Context *context, const char *fingerprint
 bool owner_find(Context *context, const Build *build, Registry **owner, Error *err);
 /* Whether the build belongs to the registry that `--registry` names. */
 bool owner_is_named(Context *context, const Build *build);
-
-/* The registry's entry that has the build's digest. `*entry` is NULL when there is none. */
-bool owner_entry(Registry *registry, const Build *build, const Build **entry, Error *err);

@@ -6,17 +6,16 @@
 #include "engine/find.h"
 #include "format/manifest.h"
 
-static Builds latest_revision(Arena *arena, Builds builds, const Version *version)
+static Builds latest_revision(Arena *arena, Builds builds)
 {
     int64_t revision = 0;
     Builds latest = {0};
     FOR_EACH (BuildRef, build, builds)
-        if (version_compare(&(*build)->version, version) == 0 && (*build)->revision > revision)
+        if ((*build)->revision > revision)
             revision = (*build)->revision;
     for (int yanked = 0; yanked < 2; yanked++)
         FOR_EACH (BuildRef, build, builds)
-            if (version_compare(&(*build)->version, version) == 0 &&
-                (*build)->revision == revision && ((*build)->yanked != NULL) == yanked)
+            if ((*build)->revision == revision && ((*build)->yanked != NULL) == yanked)
                 LIST_PUSH(arena, &latest, *build);
     return latest;
 }
@@ -33,7 +32,10 @@ bool release_find(Context *context, const char *spec, Release *release, Error *e
     if (!index.name)
         return find_fail_absent(context, wanted.name, err);
     const Version *version = &wanted.range.clauses.items[0].version;
-    release->builds = latest_revision(context->arena, index.builds, version);
+    Builds builds;
+    if (!index_load_version(context->arena, &index, version, &builds, err))
+        return false;
+    release->builds = latest_revision(context->arena, builds);
     if (release->builds.count)
         return context_find_registry(context, release->builds.items[0]->registry,
                                      &release->registry, err);
@@ -52,8 +54,9 @@ static const Build *build_with_label(const Release *release, const char *label)
 static bool manifest_fetch(const Release *release, const Build *build, Manifest *manifest,
                            Error *err)
 {
-    ArchiveAddress address = registry_archive_address(release->registry, build);
-    return archive_read_verified(release->registry->arena, &address, build, (ArchiveConsumer){0},
+    ArchiveAddress address;
+    return registry_archive_address(release->registry, build, &address, err) &&
+           archive_read_verified(release->registry->arena, &address, build, (ArchiveConsumer){0},
                                  manifest, err);
 }
 

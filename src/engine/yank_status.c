@@ -22,13 +22,13 @@ static Registry *recorded_registry(Context *context, const Build *build, const c
 
 static const Build *entry_find_cached(Registry *registry, const Build *build)
 {
-    Index index;
+    Listing listing;
     Error ignored;
-    bool is_read =
-        registry &&
-        ((registry->is_refreshed && registry_index(registry, build->name, &index, &ignored)) ||
-         registry_cached_index(registry, build->name, &index));
-    return is_read ? builds_find_archive(index.builds, build) : NULL;
+    if (!registry)
+        return NULL;
+    if (!registry->is_refreshed || !registry_listing(registry, build, &listing, &ignored))
+        listing = registry_cached_listing(registry, build);
+    return listing.entry;
 }
 
 /* For a build whose registry is not recorded: a file's, or one of qpkg 0.1.0. */
@@ -68,16 +68,16 @@ const Build *yank_status_cached(Context *context, const Build *build)
 static bool index_refresh(Context *context, const Build *build, Error *err)
 {
     Registry *owner;
-    Index ignored;
+    Listing ignored;
     if (owner_find(context, build, &owner, err))
         return (context->only_registry &&
                 !text_equal(context->only_registry, owner->config.name)) ||
-               registry_index(owner, build->name, &ignored, err);
+               registry_listing(owner, build, &ignored, err);
     if (!build->registry_url || !build->registry_fingerprint || context->only_registry)
         return false;
     Registry *registry = recorded_registry(context, build, build->registry_fingerprint);
-    bool ok = registry_index(registry, build->name, &ignored, err);
-    fetcher_close(&registry->fetcher);
+    bool ok = registry_listing(registry, build, &ignored, err);
+    registry_close(registry);
     return ok;
 }
 

@@ -1,10 +1,16 @@
-/* A registry's targets: an index of builds for each package, and a catalogue of the packages. */
+/* A package's index. A small one lists its builds. A large one lists a shard for each version, and
+ * a shard's file is in turn such a list of builds. */
 #pragma once
 
-#include "model/page.h"
+#include "format/reader.h"
+#include "model/shard.h"
 
 #define INDEX_SIZE_LIMIT (64 * MIB)
-#define CATALOGUE_TARGET "catalogue.json"
+/* An index that lists its builds is split once it is larger. */
+#define INDEX_UNSPLIT_LIMIT (64 * KIB)
+
+/* The format that has shards, and lists of chunks. */
+enum { INDEX_SPLIT_FORMAT = 2 };
 
 /* `packages/NAME.json` */
 const char *index_target(Arena *arena, const char *name);
@@ -13,53 +19,45 @@ bool index_is_target(const char *target);
 typedef struct {
     const char *name;
     const char *summary, *license; /* of the newest version; may be NULL */
-    Builds builds;
-    TextList keywords; /* of the newest version */
-    Pages pages;       /* hold the builds that are not among `builds` */
+    Builds builds;                 /* empty where there are shards */
+    TextList keywords;             /* of the newest version */
+    Shards shards;
+    Shards retired; /* whose archives are gone, and which no client picks */
 } Index;
 
 typedef LIST(Index) Indexes;
-
-/* The version that stands for a package with builds: a yanked one only when all are, and else a
- * pre-release only when there is no release. */
-const Version *index_newest(const Index *index);
-
-/* Why its sizes and chunks do not add up, or NULL. */
-const char *archive_hashes_problem(const ArchiveHashes *hashes);
 
 /* Each build is marked as coming from `registry`, and must then say where its archive is. A
  * publisher or mirror has no name for it, and gives "". With NULL, as for a file that is only asked
  * about, a build need not say that. */
 bool index_parse(Arena *arena, Bytes bytes, const char *registry, Index *index, Error *err);
-
-/* Fails unless it is the index that belongs under that target's name. */
-bool index_check_name(Arena *arena, const Index *index, const char *target, Error *err);
-/* Both of those. */
+/* The same from a reader's root. The builds and `builds` of the document are in the same order. */
+void index_read(Reader *reader, const char *registry, Index *index);
+/* Fails too unless it is the index that belongs under that target's name. */
 bool index_parse_target(Arena *arena, Bytes bytes, const char *registry, const char *target,
                         Index *index, Error *err);
+/* No shard can be read before this. */
+void index_set_source(Index *index, ShardSource source);
 
-/* `old` with at least one more build, and all that it held kept as it is. Empty bytes start a new
- * index. The summary, licence and keywords of `newest`, if there is one, become the package's. */
-bool index_extend(Arena *arena, Bytes old, const Manifest *added, size_t count,
-                  const Manifest *newest, Bytes *extended, Error *err);
+/* Its shards, or for an index that has none, loaded ones that are made of its builds. */
+Shards index_versions(Arena *arena, const Index *index);
+/* The one of those that stands for the package: a yanked one only when all are, and else a
+ * pre-release only when there is no release. There must be one. */
+const Shard *index_newest(Shards versions);
+/* Loads the builds of one version. None when there is no such version, or it is retired. */
+bool index_load_version(Arena *arena, const Index *index, const Version *version, Builds *builds,
+                        Error *err);
+/* The same for a range. */
+bool index_load_range(Arena *arena, const Index *index, const Range *range, Builds *builds,
+                      Error *err);
 
-/* `old` with each marked build yanked for that reason, or unyanked by a NULL one. `marks` has a
- * flag for each build, in the index's order. */
-bool index_yank(Arena *arena, Bytes old, const bool *marks, const char *reason, Bytes *changed,
-                Error *err);
+/* The JSON in a shard's file, which has been verified. */
+bool shard_file_unpack(Arena *arena, Bytes file, Bytes *json, Error *err);
+/* The builds in that file, which must be of that package and of the shard's version. */
+bool shard_file_parse(Arena *arena, Bytes file, const char *registry, const char *name,
+                      const Shard *shard, Builds *builds, Error *err);
 
-typedef struct {
-    const char *name, *version, *summary;
-    TextList speeds_up; /* Python packages that would otherwise compile at import */
-    /* Empty in a catalogue that an earlier qpkg wrote: */
-    TextList modules, keywords;
-    TextList libraries; /* the distributions that `requires.library` names in any of its builds */
-} CatalogueEntry;
-
-typedef LIST(CatalogueEntry) Catalogue;
-
-/* Sets the version, modules, keywords and libraries from the package's index, which has builds. */
-void catalogue_entry_refresh(Arena *arena, CatalogueEntry *entry, const Index *index);
-bool catalogue_parse(Arena *arena, Bytes bytes, Catalogue *catalogue, Error *err);
-/* Sorts it by name. */
-Bytes catalogue_print(Arena *arena, Catalogue *catalogue);
+/* A list of chunks has each digest on a line. */
+enum { CHUNK_LINE_SIZE = 65 };
+Bytes chunk_list_print(Arena *arena, TextList chunks);
+TextList chunk_list_parse(Arena *arena, Bytes list);

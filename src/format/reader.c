@@ -19,16 +19,21 @@ Reader reader_open(Arena *arena, Bytes bytes, Error *err)
     return reader;
 }
 
-void reader_check_format(Reader *reader, const Json *object)
+void reader_check_formats(Reader *reader, const Json *object, int latest)
 {
     int64_t format = read_number(reader, object, "format", REQUIRED);
-    if (reader->ok && format > FORMAT) {
-        reader->ok = fail(reader->err, "it has format %" PRId64 ", and this qpkg knows only %d",
-                          format, FORMAT);
+    if (reader->ok && format > latest) {
+        reader->ok = fail(reader->err, "it has format %" PRId64 ", and this qpkg knows only %s%d",
+                          format, latest > FORMAT ? "up to " : "", latest);
         error_hint(reader->err, "upgrade qpkg; the file was left as it is");
-    } else if (format != FORMAT) {
+    } else if (format < FORMAT) {
         reader_fail(reader, json_get(object, "format"), "should be %d", FORMAT);
     }
+}
+
+void reader_check_format(Reader *reader, const Json *object)
+{
+    reader_check_formats(reader, object, FORMAT);
 }
 
 Reader reader_open_format(Arena *arena, Bytes bytes, Error *err)

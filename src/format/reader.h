@@ -13,7 +13,7 @@ typedef struct {
 
 typedef enum { OPTIONAL, REQUIRED } Presence;
 
-/* The only format of each kind of file so far. */
+/* The only format of each kind of file but the index. */
 enum { FORMAT = 1 };
 
 enum { SHORT_LIST_LIMIT = 1000 };
@@ -27,6 +27,8 @@ Reader reader_open_saved(Arena *arena, Bytes bytes, Error *err);
 /* Makes UTF-8 of the UTF-16 that PowerShell's `>` writes. Other bytes stay as they are. */
 bool saved_text_decode(Arena *arena, Bytes *bytes, Error *err);
 void reader_check_format(Reader *reader, const Json *object);
+/* The same, for a kind of file that has the formats up to `latest`. */
+void reader_check_formats(Reader *reader, const Json *object, int latest);
 /* An object with `"format": 1`, to start a document with. */
 Json *document_new(Arena *arena);
 

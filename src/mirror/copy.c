@@ -114,7 +114,7 @@ bool mirror_copy(Mirror *mirror, const MirrorSelection *selection, MirrorReport 
         return false;
     DestinationChanges changes = {.removed = plan.unwanted};
     report->archives = plan.archive_count;
-    report->archives_listed = mirror->builds.count;
+    report->archives_listed = mirror->build_count;
     report->files_pruned = changes.removed.count - text_list_has(changes.removed, NARROWED_NAME);
     if (!items_check(&plan, report, err))
         return false;

@@ -12,6 +12,7 @@ uint64_t item_size(const MirrorItem *item)
 {
     return item->kind == ITEM_ARCHIVE  ? item->build->hashes.size
            : item->kind == ITEM_TARGET ? (uint64_t)item->target->length
+           : item->kind == ITEM_LISTED ? item->listed.size
                                        : item->bytes.size;
 }
 
@@ -42,6 +43,8 @@ static bool whole_fetch(Fetcher *fetcher, void *state, Error *err)
     Bytes *bytes = fetch->bytes;
     if (item->kind == ITEM_TARGET)
         return trust_fetch_target(fetch->arena, fetcher, item->target, bytes, err);
+    if (item->kind == ITEM_LISTED)
+        return listed_file_read(fetch->arena, fetcher, &item->listed, bytes, err);
     bool is_signature = item->kind == ITEM_SIGNATURE;
     if (!fetch_whole(fetch->arena, fetcher, item->path,
                      is_signature ? SIGNATURE_SIZE_LIMIT : item->bytes.size, bytes, err))
@@ -63,16 +66,29 @@ bool item_load(Worker *worker, MirrorItem *item, Error *err)
     return item->is_present || failover_run(&worker->origin, whole_fetch, &fetch, err);
 }
 
+/* With its chunks: from the destination's list if that is right, else from the origin's. */
+static bool hashes_get(Arena *scratch, Worker *worker, const MirrorItem *item,
+                       ArchiveHashes *hashes, Error *err)
+{
+    *hashes = item->build->hashes;
+    return hashes->chunks.count ||
+           (destination_find(worker->pool->destination, listed_chunks(scratch, hashes).path) &&
+            listed_chunks_fetch(scratch, &worker->destination, hashes, err)) ||
+           listed_chunks_fetch(scratch, &worker->origin, hashes, err);
+}
+
 /* ---- Checking ---- */
 
 /* How many of the chunks at `path` are right, from the first on. */
-static size_t chunks_count(Worker *worker, Fetcher *fetcher, const char *path,
+static size_t chunks_count(Arena *scratch, Worker *worker, Fetcher *fetcher, const char *path,
                            const MirrorItem *item)
 {
+    ArchiveAddress address = {fetcher, .path = path};
     VerifiedStream stream;
     Error ignored;
-    verified_stream_open(&(ArchiveAddress){fetcher, path, .hashes = item->build->hashes}, 0,
-                         &stream);
+    if (!hashes_get(scratch, worker, item, &address.hashes, &ignored))
+        return 0;
+    verified_stream_open(&address, 0, &stream);
     for (Bytes chunk; verified_stream_next(&stream, &chunk, &ignored) && chunk.size;)
         worker_pool_advance(worker->pool, chunk.size, &ignored);
     verified_stream_close(&stream);
@@ -90,8 +106,8 @@ static bool is_present(Arena *scratch, Worker *worker, const MirrorItem *item)
     if (file->is_verified && item->kind != ITEM_BYTES)
         return true;
     if (item->kind == ITEM_ARCHIVE)
-        return chunks_count(worker, &worker->destination, item->path, item) ==
-               item->build->hashes.chunks.count;
+        return chunks_count(scratch, worker, &worker->destination, item->path, item) ==
+               archive_chunk_count(&item->build->hashes);
     return whole_fetch(&worker->destination, &(WholeFetch){scratch, item, &bytes}, &ignored);
 }
 
@@ -106,7 +122,7 @@ bool item_check(Worker *worker, MirrorItem *item, Error *err)
     const char *draft = destination_draft(&scratch, destination, item->path);
     if (!item->is_present && item->kind == ITEM_ARCHIVE && os_is_file(draft)) {
         Fetcher drafts = {.arena = &scratch, .location = destination->drafts};
-        item->chunks_kept = chunks_count(worker, &drafts, path_name(draft), item);
+        item->chunks_kept = chunks_count(&scratch, worker, &drafts, path_name(draft), item);
         fetcher_close(&drafts);
     }
     arena_release(&scratch);
@@ -115,12 +131,14 @@ bool item_check(Worker *worker, MirrorItem *item, Error *err)
 
 /* ---- Copying ---- */
 
-static bool archive_draft(Worker *worker, const MirrorItem *item, OsFile *draft, Error *err)
+static bool archive_draft(Arena *scratch, Worker *worker, const MirrorItem *item, OsFile *draft,
+                          Error *err)
 {
+    ArchiveAddress address = {&worker->origin, .path = item->path};
     VerifiedStream stream;
-    verified_stream_open(
-        &(ArchiveAddress){&worker->origin, item->path, .hashes = item->build->hashes},
-        item->chunks_kept, &stream);
+    if (!hashes_get(scratch, worker, item, &address.hashes, err))
+        return false;
+    verified_stream_open(&address, item->chunks_kept, &stream);
     bool ok = true;
     for (Bytes chunk = {.size = 1}; ok && chunk.size;)
         ok = verified_stream_next(&stream, &chunk, err) && os_write(draft, chunk, err) &&
@@ -145,7 +163,7 @@ static bool draft_write(Arena *scratch, Worker *worker, const MirrorItem *item, 
     OsFile draft;
     if (!os_open_to_extend(path, size_kept(item), &draft, err))
         return false;
-    bool ok = item->kind == ITEM_ARCHIVE ? archive_draft(worker, item, &draft, err)
+    bool ok = item->kind == ITEM_ARCHIVE ? archive_draft(scratch, worker, item, &draft, err)
                                          : whole_draft(scratch, worker, item, &draft, err);
     if (ok && !flushes)
         return os_close_unflushed(&draft, err);

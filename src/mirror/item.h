@@ -1,16 +1,17 @@
 /* One file of a mirror: what it must be, whether the destination has it, and how it is copied. */
 #pragma once
 
-#include "model/package.h"
+#include "registry/listed_file.h"
 #include "tuf/metadata.h"
 
-typedef enum { ITEM_ARCHIVE, ITEM_SIGNATURE, ITEM_TARGET, ITEM_BYTES } MirrorItemKind;
+typedef enum { ITEM_ARCHIVE, ITEM_SIGNATURE, ITEM_TARGET, ITEM_LISTED, ITEM_BYTES } MirrorItemKind;
 
 typedef struct {
     MirrorItemKind kind;
     const char *path;
     const Build *build; /* of an archive or its signature */
     const TufFile *target;
+    ListedFile listed;
     Bytes bytes; /* verified already; set for ITEM_BYTES, and by item_load */
 
     bool is_present;    /* the destination has it, by item_load or item_check */

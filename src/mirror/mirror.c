@@ -112,20 +112,47 @@ static bool target_load(Worker *worker, MirrorItem *item, Error *err)
            fail_while(err, "could not copy %s", name);
 }
 
+static const char *origin_name(const Mirror *mirror)
+{
+    const RegistryConfig *config = mirror->origin.config;
+    return config->name ? config->name : config->location;
+}
+
+typedef struct {
+    Mirror *mirror;
+    const char *package;
+} ShardPlaces;
+
+/* From the destination if it has it, else from the origin. */
+static bool shard_builds_read(void *state, Arena *arena, const Shard *shard, Builds *builds,
+                              Error *err)
+{
+    const ShardPlaces *places = state;
+    Mirror *mirror = places->mirror;
+    const char *registry = origin_name(mirror), *package = places->package;
+    return (destination_find(&mirror->destination, listed_shard(arena, package, shard).path) &&
+            listed_shard_fetch(arena, &mirror->destination.fetcher, registry, package, shard,
+                               builds, err)) ||
+           listed_shard_fetch(arena, &mirror->origin, registry, package, shard, builds, err);
+}
+
 static bool indexes_parse(Mirror *mirror, Error *err)
 {
     Arena *arena = mirror->arena;
-    const RegistryConfig *config = mirror->origin.config;
-    const char *registry = config->name ? config->name : config->location;
     FOR_EACH (const MirrorItem, item, mirror->targets) {
         Index index;
         if (!index_is_target(item->target->name))
             continue;
-        if (!index_parse_target(arena, item->bytes, registry, item->target->name, &index, err))
+        if (!index_parse_target(arena, item->bytes, origin_name(mirror), item->target->name, &index,
+                                err))
             return false;
+        ShardPlaces *places = ARENA_NEW(arena, ShardPlaces);
+        *places = (ShardPlaces){mirror, index.name};
+        index_set_source(&index, (ShardSource){shard_builds_read, places, arena});
         LIST_PUSH(arena, &mirror->indexes, index);
-        FOR_EACH (BuildRef, build, index.builds)
-            LIST_PUSH(arena, &mirror->builds, *build);
+        mirror->build_count += index.builds.count;
+        FOR_EACH (const Shard, shard, index.shards)
+            mirror->build_count += shard->build_count;
     }
     LIST_SORT_BY(&mirror->indexes, Index, name);
     return true;

@@ -1,5 +1,5 @@
-/* Copies a registry, verified and byte for byte: all of its metadata and indexes, and the archives
- * that are chosen. No key is involved.
+/* Copies a registry, verified and byte for byte: all of its metadata, indexes and shards, and the
+ * archives that are chosen. No key is involved.
  *
  * This file opens both ends. Then plan.h lists the files, and copy.h copies them. */
 #pragma once
@@ -35,8 +35,8 @@ typedef struct {
     Trust trust;             /* from the first root on, with the bytes of each role */
     const char *fingerprint; /* of the first root; NULL unless the metadata has verified */
     MirrorItems targets;
-    Indexes indexes; /* sorted by name */
-    Builds builds;   /* of all the indexes */
+    Indexes indexes;    /* sorted by name. Their shards are read when they are needed */
+    size_t build_count; /* in all of them, but for retired versions */
     bool is_origin_narrowed;
     TextList origin_archives; /* of a narrowed one; sorted digests */
 } Mirror;

@@ -1,6 +1,7 @@
 #include "mirror/overwrite.h"
 
 #include "format/narrowed.h"
+#include "mirror/listed.h"
 
 #include <inttypes.h>
 
@@ -175,31 +176,15 @@ static bool history_check(Mirror *mirror, bool *is_ancestor, Error *err)
     return *is_ancestor || fail_other_version(mirror, targets, err);
 }
 
-/* The origin's archives, by path; sorted. */
-typedef struct {
-    TextList all, yanked;
-} ArchivePaths;
-
-static ArchivePaths origin_archives_list(const Mirror *mirror)
-{
-    ArchivePaths listed = {0};
-    FOR_EACH (BuildRef, build, mirror->builds) {
-        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
-        LIST_PUSH(mirror->arena, &listed.all, path);
-        if ((*build)->yanked)
-            LIST_PUSH(mirror->arena, &listed.yanked, path);
-    }
-    text_list_sort(&listed.all);
-    text_list_sort(&listed.yanked);
-    return listed;
-}
-
 /* Where damage hides what was published, every archive counts as published. */
-static bool archives_check(const Mirror *mirror, const ArchivePaths *listed, Error *err)
+static bool archives_check(const Mirror *mirror, Error *err)
 {
+    TextList listed;
+    if (!listed_archive_files(mirror, &listed, err))
+        return false;
     FOR_EACH (const RemoteFile, file, mirror->destination.files) {
         if (!layout_is_signed_file(file->path) || !text_matches(file->path, "archives/*.qpkg") ||
-            text_list_has_sorted(listed->all, file->path))
+            text_list_has_sorted(listed, file->path))
             continue;
         error_set(err, ERROR_UNTRUSTED, "the origin does not list its `%s`", file->path);
         error_wrap(err, "its metadata is damaged, and a publish may be lost");
@@ -212,56 +197,111 @@ static bool archives_check(const Mirror *mirror, const ArchivePaths *listed, Err
     return true;
 }
 
-/* Only the origin's history tells a yank that was undone from one that the origin never had. */
-static bool builds_check(const Mirror *mirror, const Index *index, const ArchivePaths *listed,
-                         bool is_ancestor, Error *err)
+static bool fail_lacking(const Mirror *mirror, const char *what, const char *title, Error *err)
 {
-    FOR_EACH (BuildRef, build, index->builds) {
-        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
-        bool needs_yank = (*build)->yanked && !is_ancestor;
-        if (text_list_has_sorted(needs_yank ? listed->yanked : listed->all, path))
-            continue;
-        error_set(err, ERROR_UNTRUSTED, "it has %s %s, and the origin has not",
-                  needs_yank ? "yanked" : "the build", build_title(mirror->arena, *build));
-        return fail_forked(mirror, err);
+    error_set(err, ERROR_UNTRUSTED, "it has %s %s, and the origin has not", what, title);
+    return fail_forked(mirror, err);
+}
+
+/* One package in both places. */
+typedef struct {
+    Mirror *mirror;
+    const char *name;
+    Shards versions, retired; /* the origin's */
+    bool is_ancestor;
+    bool is_damaged; /* the destination's copy */
+} PackagePair;
+
+/* Only the origin's history tells a yank that was undone from one that the origin never had. */
+static bool builds_check(const PackagePair *pair, Builds existing, Builds listed, Error *err)
+{
+    FOR_EACH (BuildRef, build, existing) {
+        const Build *entry = builds_find_archive(listed, *build);
+        bool needs_yank = (*build)->yanked && !pair->is_ancestor;
+        if (!entry || (needs_yank && !entry->yanked))
+            return fail_lacking(pair->mirror, needs_yank ? "yanked" : "the build",
+                                build_title(pair->mirror->arena, *build), err);
     }
     return true;
 }
 
-static bool index_check(Mirror *mirror, const TufFile *target, const ArchivePaths *listed,
-                        bool is_ancestor, Error *err)
+static bool version_check(Arena *scratch, PackagePair *pair, const Shard *existing, Error *err)
+{
+    const Shard *next = shards_find(pair->versions, &existing->version);
+    Builds builds = existing->builds, listed = {0};
+    next = next ? next : shards_find(pair->retired, &existing->version);
+    if (next && next->digest && text_equal(next->digest, existing->digest))
+        return true;
+    if (builds.count == 0 && !listed_shard_fetch(scratch, &pair->mirror->destination.fetcher, "",
+                                                 pair->name, existing, &builds, err)) {
+        pair->is_damaged = true;
+        return err->kind != ERROR_UNREACHABLE;
+    }
+    return (!next || shard_read(scratch, next, &listed, err)) &&
+           builds_check(pair, builds, listed, err);
+}
+
+static bool versions_check(PackagePair *pair, Shards existing, Error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < existing.count; i++) {
+        Arena scratch = {0};
+        ok = version_check(&scratch, pair, &existing.items[i], err);
+        arena_release(&scratch);
+    }
+    return ok;
+}
+
+static bool index_check(Arena *scratch, Mirror *mirror, const TufFile *target, bool is_ancestor,
+                        Error *err)
 {
     Bytes bytes;
-    Index index;
-    if (trust_fetch_target(mirror->arena, &mirror->destination.fetcher, target, &bytes, err) &&
-        index_parse(mirror->arena, bytes, "", &index, err))
-        return builds_check(mirror, &index, listed, is_ancestor, err);
-    return err->kind != ERROR_UNREACHABLE && archives_check(mirror, listed, err);
+    Index existing;
+    if (!trust_fetch_target(scratch, &mirror->destination.fetcher, target, &bytes, err) ||
+        !index_parse(scratch, bytes, "", &existing, err))
+        return err->kind != ERROR_UNREACHABLE && archives_check(mirror, err);
+    const Index *next = LIST_SEARCH(mirror->indexes, existing.name);
+    PackagePair pair = {mirror, existing.name, .is_ancestor = is_ancestor};
+    if (next) {
+        pair.versions = index_versions(scratch, next);
+        pair.retired = next->retired;
+    }
+    FOR_EACH (const Shard, shard, existing.retired)
+        if (!shards_find(pair.retired, &shard->version))
+            return fail_lacking(mirror, "retired",
+                                text_format(scratch, "%s %s", existing.name, shard->version.text),
+                                err);
+    return versions_check(&pair, index_versions(scratch, &existing), err) &&
+           versions_check(&pair, existing.retired, err) &&
+           (!pair.is_damaged || archives_check(mirror, err));
 }
 
 /* A destination with no timestamp has published nothing. A claim on a bucket leaves a line end. */
-static bool unverified_check(Mirror *mirror, const ArchivePaths *listed, Error *err)
+static bool unverified_check(Mirror *mirror, Error *err)
 {
     Arena *arena = mirror->arena;
     Bytes timestamp;
     return destination_read(arena, &mirror->destination, TIMESTAMP_PATH, &timestamp, err) &&
            (!destination_find(&mirror->destination, TIMESTAMP_PATH) ||
-            bytes_equal(timestamp, bytes_of("\n")) || archives_check(mirror, listed, err));
+            bytes_equal(timestamp, bytes_of("\n")) || archives_check(mirror, err));
 }
 
 bool overwrite_check_contents(Mirror *mirror, Error *err)
 {
     const Metadata *targets = &mirror->existing.roles[ROLE_TARGETS];
-    ArchivePaths listed = origin_archives_list(mirror);
     bool is_ancestor = false;
     if (targets->version == 0)
-        return unverified_check(mirror, &listed, err);
+        return unverified_check(mirror, err);
     if (!history_check(mirror, &is_ancestor, err))
         return false;
     FOR_EACH (const TufFile, target, targets->files) {
         const TufFile *next = LIST_SEARCH(mirror->trust.roles[ROLE_TARGETS].files, target->name);
-        if (index_is_target(target->name) && !(next && text_equal(next->sha256, target->sha256)) &&
-            !index_check(mirror, target, &listed, is_ancestor, err))
+        Arena scratch = {0};
+        bool ok = !index_is_target(target->name) ||
+                  (next && text_equal(next->sha256, target->sha256)) ||
+                  index_check(&scratch, mirror, target, is_ancestor, err);
+        arena_release(&scratch);
+        if (!ok)
             return false;
     }
     return true;

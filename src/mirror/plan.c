@@ -1,6 +1,7 @@
 #include "mirror/plan.h"
 
 #include "format/narrowed.h"
+#include "mirror/listed.h"
 #include "mirror/prune.h"
 #include "publish/page.h"
 #include "publish/served_folder.h"
@@ -23,6 +24,17 @@ static void metadata_add(MirrorPlan *plan, const Metadata *metadata)
 {
     bytes_add(plan, role_file_path(plan->mirror->arena, metadata->role, metadata->version),
               metadata->bytes);
+}
+
+static void listed_add(MirrorPlan *plan, ListedFile file, bool is_available)
+{
+    item_add(plan, (MirrorItem){ITEM_LISTED, file.path, .listed = file}, is_available);
+}
+
+static void shards_add(MirrorPlan *plan, const char *package, Shards shards)
+{
+    FOR_EACH (const Shard, shard, shards)
+        listed_add(plan, listed_shard(plan->mirror->arena, package, shard), true);
 }
 
 static int compare_digests(const void *a, const void *b)
@@ -50,6 +62,8 @@ static TextList archives_add(MirrorPlan *plan)
                               text_format(mirror->arena, "%s" SIGNATURE_SUFFIX, path),
                               .build = *each},
                  is_available && hashes->signature_digest);
+        if (hashes->chunks_digest)
+            listed_add(plan, listed_chunks(mirror->arena, hashes), is_available);
         if (is_available)
             LIST_PUSH(mirror->arena, &copied, hashes->digest);
         lacking += !is_available;
@@ -75,6 +89,10 @@ static bool targets_add(MirrorPlan *plan)
         is_whole =
             is_whole && (is_available || (!plan->selection->prunes &&
                                           destination_find(&mirror->destination, item->path)));
+    }
+    FOR_EACH (const Index, index, mirror->indexes) {
+        shards_add(plan, index->name, index->shards);
+        shards_add(plan, index->name, index->retired);
     }
     return is_whole;
 }
@@ -119,21 +137,51 @@ static bool page_add(MirrorPlan *plan, const MirrorItem *target, Error *err)
     return true;
 }
 
-/* A mirror that will lack anything says so. */
-static void narrowed_file_add(MirrorPlan *plan, TextList copied, bool has_all_targets)
+/* The digests of the archives that the destination will have. */
+typedef struct {
+    MirrorPlan *plan;
+    TextList copied, kept; /* sorted: this run's digests, and its paths */
+    TextList staying;      /* from earlier runs */
+} MirroredArchives;
+
+/* An archive that was copied before its index was split lacks its list of chunks. */
+static void staying_add(Arena *scratch, void *state, const Build *build)
+{
+    MirroredArchives *archives = state;
+    MirrorPlan *plan = archives->plan;
+    const Mirror *mirror = plan->mirror;
+    ArchiveHashes hashes = build->hashes;
+    const char *path = layout_archive_path(scratch, &hashes);
+    if (!destination_find(&mirror->destination, path) ||
+        text_list_has_sorted(archives->copied, hashes.digest) ||
+        (plan->selection->prunes && !text_list_has_sorted(archives->kept, path)))
+        return;
+    if (hashes.chunks_digest &&
+        !destination_find(&mirror->destination, listed_chunks(scratch, &hashes).path)) {
+        if (!mirror_origin_has(mirror, build))
+            return;
+        hashes.chunks_digest = text_copy(mirror->arena, hashes.chunks_digest);
+        listed_add(plan, listed_chunks(mirror->arena, &hashes), true);
+    }
+    LIST_PUSH(mirror->arena, &archives->staying, text_copy(mirror->arena, hashes.digest));
+}
+
+/* Adds to `present` those that stay from earlier runs. Only then must all shards be read. */
+static bool staying_find(MirrorPlan *plan, TextList *present, Error *err)
 {
     const Mirror *mirror = plan->mirror;
-    TextList present = {0};
-    text_list_sort(&plan->kept);
-    FOR_EACH (BuildRef, build, mirror->builds) {
-        const char *path = layout_archive_path(mirror->arena, &(*build)->hashes);
-        bool stays = destination_find(&mirror->destination, path) &&
-                     (!plan->selection->prunes || text_list_has_sorted(plan->kept, path));
-        if (stays || text_list_has_sorted(copied, (*build)->hashes.digest))
-            LIST_PUSH(mirror->arena, &present, (*build)->hashes.digest);
-    }
-    if (present.count < mirror->builds.count || !has_all_targets)
-        bytes_add(plan, NARROWED_NAME, narrowed_print(mirror->arena, present));
+    MirroredArchives archives = {plan, .copied = *present};
+    size_t count = 0;
+    text_list_add_all(mirror->arena, &archives.kept, plan->kept);
+    text_list_sort(&archives.kept);
+    FOR_EACH (const RemoteFile, file, mirror->destination.files)
+        count += text_matches(file->path, "archives/*.qpkg");
+    FOR_EACH (const MirrorItem, item, plan->items)
+        count -= item->kind == ITEM_ARCHIVE && destination_find(&mirror->destination, item->path);
+    if (count && !listed_builds_visit(mirror, false, staying_add, &archives, err))
+        return false;
+    text_list_add_all(mirror->arena, present, archives.staying);
+    return true;
 }
 
 static bool unwanted_list(MirrorPlan *plan, Error *err)
@@ -154,12 +202,17 @@ bool mirror_plan(MirrorPlan *plan, Error *err)
     const Metadata *root = &trust->roles[ROLE_ROOT];
     size_t rotations = trust->earlier_roots.count;
     metadata_add(plan, rotations ? &trust->earlier_roots.items[0] : root);
-    TextList copied = archives_add(plan);
+    TextList present = archives_add(plan);
+    plan->archive_count = present.count;
     bool has_all_targets = targets_add(plan);
+    if (!staying_find(plan, &present, err))
+        return false;
     plan->bulk_end = plan->items.count;
     metadata_add(plan, &trust->roles[ROLE_TARGETS]);
     metadata_add(plan, &trust->roles[ROLE_SNAPSHOT]);
-    narrowed_file_add(plan, copied, has_all_targets);
+    /* A mirror that will lack anything says so. */
+    if (present.count < plan->mirror->build_count || !has_all_targets)
+        bytes_add(plan, NARROWED_NAME, narrowed_print(plan->mirror->arena, present));
     metadata_add(plan, &trust->roles[ROLE_TIMESTAMP]);
     for (size_t i = 1; i <= rotations; i++)
         metadata_add(plan, i < rotations ? &trust->earlier_roots.items[i] : root);
@@ -167,6 +220,5 @@ bool mirror_plan(MirrorPlan *plan, Error *err)
         if (text_starts_with(item->target->name, SITE_PREFIX) && !page_add(plan, item, err))
             return false;
     text_list_sort(&plan->kept);
-    plan->archive_count = copied.count;
     return unwanted_list(plan, err);
 }

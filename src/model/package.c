@@ -80,9 +80,14 @@ const char *build_file_name(Arena *arena, const Build *build)
     return text_format(arena, "%s-%s-%s.qpkg", build->name, build->version.text, build->label);
 }
 
+uint64_t archive_chunk_count(const ArchiveHashes *hashes)
+{
+    return (hashes->size + hashes->chunk_size - 1) / hashes->chunk_size;
+}
+
 bool build_is_from_index(const Build *build)
 {
-    return build->registry && build->hashes.chunks.count > 0;
+    return build->registry && (build->hashes.chunks.count > 0 || build->hashes.chunks_digest);
 }
 
 const CudaCode *build_cuda(const Build *build)

@@ -53,9 +53,13 @@ typedef struct {
     uint64_t size;
     const char *digest;
     size_t chunk_size;
-    TextList chunks;
+    TextList chunks;           /* may be empty until its list is read, by registry/listed_file.h */
+    const char *chunks_digest; /* of that list; NULL where the index has the chunks itself */
     const char *signature_digest; /* of its builder's signature, for mirrors; may be NULL */
 } ArchiveHashes;
+
+/* How many chunks its size makes. */
+uint64_t archive_chunk_count(const ArchiveHashes *hashes);
 
 typedef struct {
     const char *name;

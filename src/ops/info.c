@@ -38,7 +38,8 @@ bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
         !context_need_host(context, err) || !context_read_installed(context, &current, err))
         return false;
     info->installed = builds_find(current.builds, name);
-    if (!index_get(context, name, info, err))
+    if (!index_get(context, name, info, err) ||
+        !index_load_range(arena, &info->index, &(Range){0}, &info->index.builds, err))
         return false;
     if (info->index.builds.count == 0)
         return find_fail_absent(context, name, err);

@@ -4,6 +4,7 @@
 #include "builder/cell.h"
 #include "builder/requirements.h"
 #include "engine/recipe_file.h"
+#include "registry/registry_index.h"
 
 /* A folder is its publisher's own, so it is read from its first root, however old its metadata. */
 static bool registry_choose(Context *context, const char *name, Registry **registry, Error *err)
@@ -41,12 +42,11 @@ static const char *label_on_platform_of(Arena *arena, const Recipe *recipe, cons
 }
 
 /* A yanked build counts, since its place cannot be taken. */
-static bool is_published(Arena *arena, const Index *index, const Recipe *recipe, const Cell *cell)
+static bool is_published(Arena *arena, Builds builds, const Recipe *recipe, const Cell *cell)
 {
     const char *label = requirements_cell_label(arena, recipe, cell);
-    FOR_EACH (BuildRef, build, index->builds) {
-        if (version_compare(&(*build)->version, &recipe->build.version) != 0 ||
-            (*build)->revision != recipe->build.revision)
+    FOR_EACH (BuildRef, build, builds) {
+        if ((*build)->revision != recipe->build.revision)
             continue;
         bool may_be_measured =
             text_equal(cell->id, ANY_CELL) && requirement_text((*build)->needs, "os");
@@ -64,15 +64,18 @@ static bool tasks_add(Arena *arena, const Matrix *matrix, Registry *registry, co
     const char *folder;
     Cells cells;
     Index index = {0};
+    Builds published;
     if (!recipe_file_load(arena, path, &recipe, &folder, err) ||
-        (registry && !registry_index(registry, recipe.build.name, &index, err)))
+        (registry && !registry_index(registry, recipe.build.name, &index, err)) ||
+        !index_load_version(arena, &index, &recipe.build.version, &published, err))
         return false;
     if (!cell_list_for_recipe(arena, matrix, &recipe, &cells, err))
         return fail_while(err, "the recipe `%s` is wrong", path);
     FOR_EACH (const Cell, cell, cells) {
         CellTask task = {path, cell->id, cell_builder_os(cell), recipe.build};
         task.build.label = requirements_cell_label(arena, &recipe, cell);
-        if (!is_published(arena, &index, &recipe, cell))
+        if (!shards_find(index.retired, &recipe.build.version) &&
+            !is_published(arena, published, &recipe, cell))
             LIST_PUSH(arena, tasks, task);
     }
     return true;

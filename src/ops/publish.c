@@ -170,6 +170,21 @@ bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *y
                               err);
 }
 
+bool op_repo_retire(Context *context, const PublishOptions *options, const Spec *spec,
+                    bool is_dry_run, Retirement *retirement, Publication *publication, Error *err)
+{
+    Credentials credentials;
+    Repository repository;
+    if (!credentials_load(context, options, &credentials, err) ||
+        !publication_begin(context, options, &credentials, &repository, err))
+        return false;
+    bool ok = retire_find(&repository, spec, retirement, err) &&
+              (is_dry_run || retire_apply(&repository, spec, retirement, err));
+    *publication = repository_publication(&repository);
+    repository_close(&repository);
+    return ok;
+}
+
 bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err)
 {
     Rotation rotation;

@@ -4,6 +4,7 @@
 #include "engine/context.h"
 #include "publish/publish.h"
 #include "publish/repository_check.h"
+#include "publish/retire.h"
 #include "publish/yank.h"
 
 /* Keys are given by their sources, as engine/keys.h takes them. */
@@ -27,6 +28,8 @@ bool op_publish(Context *context, const PublishOptions *options, PublishedList *
                 Publication *publication, Error *err);
 bool op_repo_yank(Context *context, const PublishOptions *options, const Yank *yank, Builds *builds,
                   Publication *publication, Error *err);
+bool op_repo_retire(Context *context, const PublishOptions *options, const Spec *spec,
+                    bool is_dry_run, Retirement *retirement, Publication *publication, Error *err);
 /* One that changes nothing is a renewal. `*after` is closed, and shows who may now sign. */
 bool op_repo_rotate(Context *context, const PublishOptions *options, Repository *after, Error *err);
 /* Fails only when the metadata cannot be verified at all. */

@@ -15,6 +15,10 @@ static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error
             return false;
         if (!saved_text_decode(arena, &bytes, err) || !index_parse(arena, bytes, NULL, &index, err))
             return fail_while(err, "could not read the index `%s`", *path);
+        if (index.shards.count) {
+            error_set(err, ERROR_USAGE, "the index `%s` lists shards, and not builds", *path);
+            return fail_with_hint(err, "add its registry, and leave out `--index`");
+        }
         resolver_set_candidates(resolver, index.name, index.builds);
     }
     return true;

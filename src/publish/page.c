@@ -190,90 +190,79 @@ static void grid_render(Buffer *page, Builds builds)
 
 /* ---- The page ---- */
 
-static Builds builds_of_version(Arena *arena, const Index *index, const Version *version)
+static bool shard_render(Buffer *page, const Shard *shard, Error *err)
 {
-    Builds builds = {0};
-    FOR_EACH (BuildRef, build, index->builds)
-        if (version_compare(&(*build)->version, version) == 0)
-            LIST_PUSH(arena, &builds, *build);
-    return builds;
+    Arena scratch = {0};
+    Buffer grid = {.arena = &scratch};
+    Builds builds;
+    bool ok = shard_read(&scratch, shard, &builds, err);
+    if (ok) {
+        grid_render(&grid, builds);
+        buffer_add_text(page, buffer_text(&grid));
+    }
+    arena_release(&scratch);
+    return ok;
 }
 
-static int compare_newest_first(const void *a, const void *b)
+static bool other_versions_render(Buffer *page, const char *name, Shards versions, Error *err)
 {
-    return version_compare(b, a);
-}
-
-static void version_render(Buffer *page, const Index *index, const Version *version)
-{
-    Arena *arena = page->arena;
-    Builds builds = builds_of_version(arena, index, version);
-    bool is_yanked = true;
-    FOR_EACH (BuildRef, build, builds)
-        is_yanked = is_yanked && (*build)->yanked;
-    const char *text = html_escape(arena, version->text);
-    buffer_format(page, "<details><summary>%s%s</summary>\n<pre>qpkg install %s==%s</pre>\n", text,
-                  is_yanked ? " <em>yanked</em>" : "", html_escape(arena, index->name), text);
-    grid_render(page, builds);
-    buffer_add_text(page, "</details>\n");
-}
-
-static void other_versions_render(Buffer *page, const Index *index, const Version *newest)
-{
-    LIST(Version) versions = {0};
-    FOR_EACH (BuildRef, build, index->builds)
-        if (version_compare(&(*build)->version, newest) != 0)
-            LIST_PUSH(page->arena, &versions, (*build)->version);
-    LIST_SORT(&versions, compare_newest_first);
+    const Shard *newest = index_newest(versions);
     size_t count = 0;
-    FOR_EACH (const Version, version, versions)
-        if ((version == versions.items || version_compare(version, version - 1) != 0) &&
-            count++ < OLDER_VERSIONS_SHOWN)
-            version_render(page, index, version);
+    FOR_EACH (const Shard, shard, versions) {
+        if (shard == newest || count++ >= OLDER_VERSIONS_SHOWN)
+            continue;
+        const char *text = html_escape(page->arena, shard->version.text);
+        buffer_format(page, "<details><summary>%s%s</summary>\n<pre>qpkg install %s==%s</pre>\n",
+                      text, shard->is_yanked ? " <em>yanked</em>" : "", name, text);
+        if (!shard_render(page, shard, err))
+            return false;
+        buffer_add_text(page, "</details>\n");
+    }
     if (count > OLDER_VERSIONS_SHOWN)
         buffer_format(page, "<p>And %zu more, which <code>qpkg info %s</code> lists.</p>\n",
-                      count - OLDER_VERSIONS_SHOWN, html_escape(page->arena, index->name));
+                      count - OLDER_VERSIONS_SHOWN, name);
+    return true;
 }
 
-static void package_render(Buffer *page, const Index *index)
+bool page_add_package(Arena *scratch, PageContents *contents, const Index *index, Error *err)
 {
-    Arena *arena = page->arena;
-    const Version *newest = index_newest(index);
-    const char *name = html_escape(arena, index->name);
+    Buffer *page = &(Buffer){.arena = scratch};
+    Shards versions = index_versions(scratch, index);
+    const Shard *newest = index_newest(versions);
+    const char *name = html_escape(scratch, index->name);
     buffer_format(page, "<article id=\"%s\">\n<h2>%s <small>%s</small></h2>\n", name, name,
-                  html_escape(arena, newest->text));
+                  html_escape(scratch, newest->version.text));
     if (index->summary)
-        buffer_format(page, "<p dir=\"auto\">%s</p>\n", html_escape(arena, index->summary));
+        buffer_format(page, "<p dir=\"auto\">%s</p>\n", html_escape(scratch, index->summary));
     if (index->license)
         buffer_format(page, "<p><small>Licence: <bdi>%s</bdi></small></p>\n",
-                      html_escape(arena, index->license));
+                      html_escape(scratch, index->license));
     buffer_format(page, "<pre>qpkg install %s</pre>\n", name);
-    grid_render(page, builds_of_version(arena, index, newest));
-    other_versions_render(page, index, newest);
-    buffer_add_text(page, "</article>\n");
+    if (!shard_render(page, newest, err) || !other_versions_render(page, name, versions, err))
+        return false;
+    Arena *arena = contents->articles.arena;
+    buffer_format(&contents->articles, "%s</article>\n", buffer_text(page));
+    LIST_PUSH(arena, &contents->names, text_copy(arena, name));
+    return true;
 }
 
-static void packages_render(Buffer *page, Indexes indexes)
+static void packages_render(Buffer *page, const PageContents *contents)
 {
-    LIST_SORT_BY(&indexes, Index, name);
-    if (indexes.count == 0)
+    if (contents->names.count == 0)
         buffer_add_text(page, "<p>Nothing is published yet.</p>\n");
-    if (indexes.count > 1) {
+    if (contents->names.count > 1) {
         buffer_add_text(page, "<nav aria-label=\"Packages\">\n");
-        FOR_EACH (const Index, index, indexes) {
-            const char *name = html_escape(page->arena, index->name);
-            buffer_format(page, "<a href=\"#%s\">%s</a>\n", name, name);
-        }
+        FOR_EACH (Text, name, contents->names)
+            buffer_format(page, "<a href=\"#%s\">%s</a>\n", *name, *name);
         buffer_add_text(page, "</nav>\n");
     }
-    FOR_EACH (const Index, index, indexes)
-        package_render(page, index);
+    buffer_add_text(page, buffer_text(&contents->articles));
 }
 
-Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint)
+Bytes page_render(Arena *arena, const PageContents *contents, const char *fingerprint)
 {
     Buffer packages = {.arena = arena};
-    packages_render(&packages, indexes);
+    packages_render(&packages, contents);
     /* The packages go in last, since a summary may hold what looks like a mark. */
     const char *page = page_template.items[0].contents.data;
     page = text_replace(arena, page, "{{fingerprint}}", fingerprint);

@@ -3,8 +3,15 @@
 
 #include "format/index.h"
 
-/* Each index has at least one build. */
-Bytes page_render(Arena *arena, Indexes indexes, const char *fingerprint);
+/* Start with `PageContents contents = {.articles.arena = arena}`. */
+typedef struct {
+    TextList names;
+    Buffer articles;
+} PageContents;
+
+/* For an index with at least one build, in the order of their names. */
+bool page_add_package(Arena *scratch, PageContents *contents, const Index *index, Error *err);
+Bytes page_render(Arena *arena, const PageContents *contents, const char *fingerprint);
 /* Without this page some hosts answer every missing path with index.html. */
 #define PAGE_NOT_FOUND "<!doctype html><title>Not found</title>Not found\n"
 /* Whether this is what page_render writes, but changed so that it lacks the fingerprint. */

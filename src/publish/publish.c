@@ -1,25 +1,28 @@
 #include "publish/publish.h"
 
 #include "base/path.h"
+#include "format/index_edit.h"
 #include "format/manifest.h"
 #include "format/recipe_privacy.h"
+#include "publish/package_draft.h"
+#include "registry/listed_file.h"
 #include "registry/signed_file.h"
 
 typedef struct {
     SignedFile file;
     Manifest manifest;
-    Bytes sources; /* empty when the registry is not to keep any */
+    Bytes sources;       /* empty when the registry is not to keep any */
+    const Build *listed; /* its entry, if this very archive is there already */
 } Submission;
 
-/* A package's index while builds are added to it. */
+/* What a command adds to one package. */
 typedef struct {
-    Bytes bytes;
-    Index index;
-    LIST(Manifest) added;
+    PackageDraft draft;
+    Builds added;
     const Manifest *newest; /* among the added, unless a newer version was there */
-} IndexEdit;
+} Addition;
 
-typedef LIST(IndexEdit) IndexEdits;
+typedef LIST(Addition) Additions;
 
 /* ---- Verifying ---- */
 
@@ -58,9 +61,10 @@ static bool sources_verify(Repository *repository, const char *archive, Submissi
     Bytes *sources = &submission->sources;
     if (!digest)
         return true;
-    if (!(os_is_file(path) ? os_read_file(arena, path, SOURCES_SIZE_LIMIT, sources, err)
-                           : repository_read_target(
-                                 repository, manifest_sources_target(arena, digest), sources, err)))
+    if (!(os_is_file(path)
+              ? os_read_file(arena, path, SOURCES_SIZE_LIMIT, sources, err)
+              : repository_read_target(arena, repository, manifest_sources_target(arena, digest),
+                                       sources, err)))
         return false;
     if (sources->size && text_equal(crypto_digest(arena, *sources), digest))
         return true;
@@ -111,17 +115,15 @@ static bool submission_verify(Repository *repository, const char *path, Submissi
 
 /* ---- Indexes ---- */
 
-static bool index_edit_get(Repository *repository, IndexEdits *edits, const char *name,
-                           IndexEdit **edit, Error *err)
+static bool addition_get(Repository *repository, Additions *additions, const char *name,
+                         Addition **addition, Error *err)
 {
-    *edit = LIST_FIND(*edits, IndexEdit, index.name, name);
-    if (*edit)
+    *addition = LIST_FIND(*additions, Addition, draft.name, name);
+    if (*addition)
         return true;
-    Arena *arena = repository->arena;
-    LIST_PUSH(arena, edits, (IndexEdit){.index.name = name});
-    IndexEdit *fresh = *edit = &edits->items[edits->count - 1];
-    return repository_read_target(repository, index_target(arena, name), &fresh->bytes, err) &&
-           (!fresh->bytes.size || index_parse(arena, fresh->bytes, "", &fresh->index, err));
+    LIST_PUSH(repository->arena, additions, (Addition){0});
+    *addition = &additions->items[additions->count - 1];
+    return package_draft_open(repository, name, &(*addition)->draft, err);
 }
 
 /* A pre-release stands for its package only while there is no release. */
@@ -138,27 +140,51 @@ static bool has_same_identity(const Build *a, const Build *b)
            a->revision == b->revision;
 }
 
-static bool index_edit_add(Arena *arena, IndexEdit *edit, const Manifest *manifest, bool *is_new,
+static bool is_newest(const Addition *addition, const Version *version)
+{
+    const Index *index = &addition->draft.index;
+    bool is_so = !addition->newest || !is_superseded(version, &addition->newest->build.version);
+    FOR_EACH (BuildRef, other, index->builds)
+        is_so = is_so && !is_superseded(version, &(*other)->version);
+    FOR_EACH (const Shard, shard, index->shards)
+        is_so = is_so && !is_superseded(version, &shard->version);
+    return is_so;
+}
+
+/* Sets `*listed` if this very archive is among them. */
+static bool identity_check(Arena *arena, const Build *build, Builds others, const Build **listed,
                            Error *err)
 {
-    const Build *build = &manifest->build;
-    bool is_newest = true;
-    *is_new = false;
-    FOR_EACH (BuildRef, other, edit->index.builds) {
-        if (text_equal(build->hashes.digest, (*other)->hashes.digest))
-            return true;
-        if (has_same_identity(build, *other)) {
-            error_set(err, ERROR_OTHER, "another archive is published as %s",
-                      build_title(arena, build));
-            return fail_with_hint(err, "what is published never changes: raise `version` or "
-                                       "`revision` in the recipe, and build again");
-        }
-        is_newest = is_newest && !is_superseded(&build->version, &(*other)->version);
+    *listed = *listed ? *listed : builds_find_archive(others, build);
+    FOR_EACH (BuildRef, other, others) {
+        if (*listed || !has_same_identity(build, *other))
+            continue;
+        error_set(err, ERROR_OTHER, "another archive is published as %s",
+                  build_title(arena, build));
+        return fail_with_hint(err, "what is published never changes: raise `version` or "
+                                   "`revision` in the recipe, and build again");
     }
-    *is_new = true;
-    edit->newest = is_newest ? manifest : edit->newest;
-    LIST_PUSH(arena, &edit->index.builds, build);
-    LIST_PUSH(arena, &edit->added, *manifest);
+    return true;
+}
+
+static bool addition_add(Arena *arena, Addition *addition, Submission *submission, Error *err)
+{
+    const Build *build = &submission->manifest.build;
+    const Index *index = &addition->draft.index;
+    Builds published;
+    if (shards_find(index->retired, &build->version)) {
+        error_set(err, ERROR_OTHER, "%s %s has been retired", build->name, build->version.text);
+        return fail_with_hint(err, "leave that archive out, or raise `version` in the recipe");
+    }
+    if (!index_load_version(arena, index, &build->version, &published, err) ||
+        !identity_check(arena, build, published, &submission->listed, err) ||
+        !identity_check(arena, build, addition->added, &submission->listed, err))
+        return false;
+    if (submission->listed)
+        return true;
+    if (is_newest(addition, &build->version))
+        addition->newest = &submission->manifest;
+    LIST_PUSH(arena, &addition->added, build);
     return true;
 }
 
@@ -175,17 +201,25 @@ static void catalogue_update(Arena *arena, Catalogue *catalogue, const Manifest 
         LIST_PUSH(arena, catalogue, fresh);
 }
 
-static bool index_edit_write(Repository *repository, const IndexEdit *edit, Error *err)
+static bool list_extend(Arena *arena, const void *added, Bytes list, Bytes *changed, Error *err)
+{
+    return index_extend(arena, list, *(const Builds *)added, changed, err);
+}
+
+static bool addition_write(Repository *repository, Addition *addition, Error *err)
 {
     Arena *arena = repository->arena;
-    Bytes bytes;
-    if (edit->added.count == 0)
-        return true;
-    if (edit->newest)
-        catalogue_update(arena, &repository->catalogue, edit->newest);
-    return index_extend(arena, edit->bytes, edit->added.items, edit->added.count, edit->newest,
-                        &bytes, err) &&
-           repository_write_target(repository, index_target(arena, edit->index.name), bytes, err);
+    PackageDraft *draft = &addition->draft;
+    Shards versions = shards_of_builds(arena, addition->added);
+    for (size_t i = versions.count; i-- > 0;)
+        if (!package_draft_change(draft, &versions.items[i].version, list_extend,
+                                  &versions.items[i].builds, err))
+            return false;
+    if (addition->newest)
+        catalogue_update(arena, &repository->catalogue, addition->newest);
+    return (!addition->newest ||
+            index_describe(arena, draft->bytes, addition->newest, &draft->bytes, err)) &&
+           package_draft_save(draft, err);
 }
 
 /* ---- Archives ---- */
@@ -207,19 +241,24 @@ static bool archive_save(const SignedFile *file, const char *path, Error *err)
 }
 
 /* An archive that was signed anew keeps the signature that the index names. */
-static bool is_listed_signature(IndexEdits edits, const ArchiveHashes *hashes)
-{
-    FOR_EACH (const IndexEdit, edit, edits)
-        FOR_EACH (BuildRef, listed, edit->index.builds)
-            if (text_equal((*listed)->hashes.signature_digest, hashes->signature_digest))
-                return true;
-    return false;
-}
-
-static bool archive_store(const Repository *repository, IndexEdits edits, const SignedFile *file,
-                          Error *err)
+static bool side_files_store(const Repository *repository, const Submission *submission, Error *err)
 {
     Arena *arena = repository->arena;
+    const ArchiveHashes *own = &submission->file.address.hashes;
+    const ArchiveHashes *listed = submission->listed ? &submission->listed->hashes : own;
+    const char *signature =
+        text_format(arena, "%s" SIGNATURE_SUFFIX, layout_archive_path(arena, own));
+    return (!text_equal(listed->signature_digest, own->signature_digest) ||
+            repository_write_file(repository, signature, submission->file.signature_bytes, err)) &&
+           (!listed->chunks_digest || listed->chunk_size != own->chunk_size ||
+            repository_write_file(repository, listed_chunks(arena, listed).path,
+                                  chunk_list_print(arena, own->chunks), err));
+}
+
+static bool archive_store(const Repository *repository, const Submission *submission, Error *err)
+{
+    Arena *arena = repository->arena;
+    const SignedFile *file = &submission->file;
     const char *path =
         path_join(arena, repository->folder, layout_archive_path(arena, &file->address.hashes));
     const char *draft = text_format(arena, "%s.draft", path);
@@ -228,36 +267,33 @@ static bool archive_store(const Repository *repository, IndexEdits edits, const 
     bool ok = archive_save(file, draft, err);
     if (!ok)
         os_discard(draft);
-    return ok && os_rename(draft, path, err) &&
-           (!is_listed_signature(edits, &file->address.hashes) ||
-            os_replace_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path), file->signature_bytes,
-                            err));
+    return ok && os_rename(draft, path, err) && side_files_store(repository, submission, err);
 }
 
 bool publish_archives(Repository *repository, TextList paths, PublishedList *published, Error *err)
 {
     Arena *arena = repository->arena;
     Submission *submissions = arena_alloc(arena, paths.count, sizeof *submissions);
-    IndexEdits edits = {0};
+    Additions additions = {0};
     *published = (PublishedList){0};
     for (size_t i = 0; i < paths.count; i++) {
-        const Manifest *manifest = &submissions[i].manifest;
-        Published item = {.build = &manifest->build};
-        IndexEdit *edit;
-        if (!submission_verify(repository, paths.items[i], &submissions[i], err) ||
-            !index_edit_get(repository, &edits, manifest->build.name, &edit, err) ||
-            !index_edit_add(arena, edit, manifest, &item.is_new, err))
+        Submission *submission = &submissions[i];
+        const Build *build = &submission->manifest.build;
+        Addition *addition;
+        if (!submission_verify(repository, paths.items[i], submission, err) ||
+            !addition_get(repository, &additions, build->name, &addition, err) ||
+            !addition_add(arena, addition, submission, err))
             return fail_while(err, "could not publish `%s`", paths.items[i]);
-        sources_withhold(repository, paths.items[i], &submissions[i]);
-        LIST_PUSH(arena, published, item);
+        sources_withhold(repository, paths.items[i], submission);
+        LIST_PUSH(arena, published, (Published){build, .is_new = !submission->listed});
     }
     /* One that is listed already is stored again too, which mends a lost or damaged copy. */
     for (size_t i = 0; i < paths.count; i++)
-        if (!archive_store(repository, edits, &submissions[i].file, err) ||
+        if (!archive_store(repository, &submissions[i], err) ||
             !sources_store(repository, &submissions[i], err))
             return false;
-    FOR_EACH (const IndexEdit, edit, edits)
-        if (!index_edit_write(repository, edit, err))
+    FOR_EACH (Addition, addition, additions)
+        if (!addition_write(repository, addition, err))
             return false;
-    return true;
+    return package_drafts_migrate(repository, err);
 }

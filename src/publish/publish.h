@@ -10,6 +10,6 @@ typedef struct {
 
 typedef LIST(Published) PublishedList;
 
-/* Writes nothing unless every archive is whole, and signed by a builder who may publish its name.
- * Clients see them after the next commit. */
+/* Stores none unless every archive is whole, and signed by a builder who may publish its name. It
+ * also migrates the indexes of all packages. Clients see that after the next commit. */
 bool publish_archives(Repository *repository, TextList paths, PublishedList *published, Error *err);

@@ -4,10 +4,12 @@
 #include "base/path.h"
 #include "publish/page.h"
 #include "publish/served_folder.h"
+#include "registry/listed_file.h"
 
 #include <inttypes.h>
 
-static bool file_write(const Repository *repository, const char *path, Bytes contents, Error *err)
+bool repository_write_file(const Repository *repository, const char *path, Bytes contents,
+                           Error *err)
 {
     const char *whole = path_join(repository->arena, repository->folder, path);
     os_confirm_lock(&repository->lock);
@@ -19,7 +21,7 @@ bool repository_write_metadata(Repository *repository, const Metadata *metadata,
 {
     const char *path = role_file_path(repository->arena, metadata->role, metadata->version);
     repository->trust.roles[metadata->role] = *metadata;
-    return file_write(repository, path, metadata->bytes, err);
+    return repository_write_file(repository, path, metadata->bytes, err);
 }
 
 static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
@@ -29,19 +31,20 @@ static TufFile file_describe(Arena *arena, const char *name, Bytes contents)
 
 /* ---- Targets ---- */
 
-bool repository_read_target(Repository *repository, const char *name, Bytes *contents, Error *err)
+bool repository_read_target(Arena *arena, Repository *repository, const char *name, Bytes *contents,
+                            Error *err)
 {
     const TufFile *target = LIST_SEARCH(repository->targets.files, name);
     *contents = (Bytes){0};
-    return !target ||
-           trust_fetch_target(repository->arena, &repository->fetcher, target, contents, err);
+    return !target || trust_fetch_target(arena, &repository->fetcher, target, contents, err);
 }
 
 bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err)
 {
     TufFile target = file_describe(repository->arena, name, contents);
     tuf_files_put(repository->arena, &repository->targets.files, target);
-    return file_write(repository, tuf_target_path(repository->arena, &target), contents, err);
+    return repository_write_file(repository, tuf_target_path(repository->arena, &target), contents,
+                                 err);
 }
 
 static bool is_page_ours(const Repository *repository, const char *page)
@@ -62,40 +65,91 @@ static bool page_write(Repository *repository, const char *page, Bytes contents,
     if (!repository_write_target(repository, target, contents, err))
         return false;
     if (is_page_ours(repository, page))
-        return file_write(repository, page, contents, err);
+        return repository_write_file(repository, page, contents, err);
     served_folder_warn_kept_page(repository->events, repository->folder, page);
     return true;
 }
 
-bool repository_read_index(Repository *repository, const char *name, Bytes *bytes, Index *index,
+/* ---- Indexes ---- */
+
+typedef struct {
+    Repository *repository;
+    const char *package;
+} ShardFolder;
+
+static bool shard_builds_read(void *state, Arena *arena, const Shard *shard, Builds *builds,
+                              Error *err)
+{
+    const ShardFolder *folder = state;
+    return listed_shard_fetch(arena, &folder->repository->fetcher, "", folder->package, shard,
+                              builds, err) ||
+           fail_with_hint(
+               err, "put the file back from a copy, or the whole registry with `qpkg mirror`");
+}
+
+void repository_set_source(Arena *arena, Repository *repository, Index *index)
+{
+    ShardFolder *folder = ARENA_NEW(arena, ShardFolder);
+    *folder = (ShardFolder){repository, index->name};
+    index_set_source(index, (ShardSource){shard_builds_read, folder, arena});
+}
+
+bool repository_parse_index(Arena *arena, Repository *repository, const char *name, Bytes bytes,
+                            Index *index, Error *err)
+{
+    if (!index_parse_target(arena, bytes, "", index_target(arena, name), index, err))
+        return false;
+    repository_set_source(arena, repository, index);
+    return true;
+}
+
+bool repository_read_index(Arena *arena, Repository *repository, const char *name, Index *index,
                            Error *err)
 {
-    const char *target = index_target(repository->arena, name);
+    Bytes bytes;
     *index = (Index){0};
-    return repository_read_target(repository, target, bytes, err) &&
-           (!bytes->size || index_parse_target(repository->arena, *bytes, "", target, index, err));
+    return repository_read_target(arena, repository, index_target(arena, name), &bytes, err) &&
+           (!bytes.size || repository_parse_index(arena, repository, name, bytes, index, err));
+}
+
+bool repository_fail_no_package(const Repository *repository, const char *name, Error *err)
+{
+    TextList names = {0};
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
+        LIST_PUSH(repository->arena, &names, entry->name);
+    error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", name);
+    error_suggest(err, name, names);
+    return fail_with_hint(err, "its `index.html` lists the packages");
+}
+
+static bool package_summarize(Arena *scratch, Repository *repository, CatalogueEntry *entry,
+                              PageContents *page, Error *err)
+{
+    Index index;
+    return repository_read_index(scratch, repository, entry->name, &index, err) &&
+           (index.builds.count + index.shards.count == 0 ||
+            (catalogue_entry_refresh(repository->arena, scratch, entry, &index, err) &&
+             page_add_package(scratch, page, &index, err)));
 }
 
 /* The catalogue's versions, modules and keywords, and the pages, follow from the indexes. */
 static bool summaries_write(Repository *repository, Error *err)
 {
     Arena *arena = repository->arena;
-    Indexes indexes = {0};
+    PageContents page = {.articles.arena = arena};
+    LIST_SORT_BY(&repository->catalogue, CatalogueEntry, name);
     FOR_EACH (CatalogueEntry, entry, repository->catalogue) {
-        Bytes bytes;
-        Index index;
-        if (!repository_read_index(repository, entry->name, &bytes, &index, err))
+        Arena scratch = {0};
+        bool ok = package_summarize(&scratch, repository, entry, &page, err);
+        arena_release(&scratch);
+        if (!ok)
             return false;
-        if (index.builds.count) {
-            catalogue_entry_refresh(arena, entry, &index);
-            LIST_PUSH(arena, &indexes, index);
-        }
     }
     return repository_write_target(repository, CATALOGUE_TARGET,
                                    catalogue_print(arena, &repository->catalogue), err) &&
            page_write(repository, "404.html", bytes_of(PAGE_NOT_FOUND), err) &&
            page_write(repository, "index.html",
-                      page_render(arena, indexes, repository->targets.fingerprint), err);
+                      page_render(arena, &page, repository->targets.fingerprint), err);
 }
 
 /* ---- The online roles ---- */
@@ -143,9 +197,9 @@ static Metadata parent_role(const Repository *repository, Role role, const Metad
 static bool original_mark(const Repository *repository, Error *err)
 {
     return os_is_file(path_join(repository->arena, repository->folder, ORIGINAL_MARK)) ||
-           file_write(repository, ORIGINAL_MARK,
-                      bytes_of("Packages are published here, so `qpkg mirror` prunes nothing.\n"),
-                      err);
+           repository_write_file(
+               repository, ORIGINAL_MARK,
+               bytes_of("Packages are published here, so `qpkg mirror` prunes nothing.\n"), err);
 }
 
 bool repository_commit(Repository *repository, Error *err)

@@ -2,7 +2,7 @@
  * A command opens it (repository_open.h), changes targets (publish.h, yank.h), and commits. */
 #pragma once
 
-#include "format/index.h"
+#include "format/catalogue.h"
 #include "registry/layout.h"
 #include "tuf/trust.h"
 
@@ -38,12 +38,24 @@ typedef struct {
 /* ---- Targets ---- */
 
 /* Empty when there is no such target. */
-bool repository_read_target(Repository *repository, const char *name, Bytes *contents, Error *err);
+bool repository_read_target(Arena *arena, Repository *repository, const char *name, Bytes *contents,
+                            Error *err);
 /* Clients see it after the next commit. */
 bool repository_write_target(Repository *repository, const char *name, Bytes contents, Error *err);
-/* `index->name` is NULL when there is no such package. */
-bool repository_read_index(Repository *repository, const char *name, Bytes *bytes, Index *index,
+/* Any other file, by its path in the registry. */
+bool repository_write_file(const Repository *repository, const char *path, Bytes contents,
                            Error *err);
+
+/* `index->name` is NULL when there is no such package. Its shards are read from the folder. */
+bool repository_read_index(Arena *arena, Repository *repository, const char *name, Index *index,
+                           Error *err);
+/* The same, from the bytes of that package's index. */
+bool repository_parse_index(Arena *arena, Repository *repository, const char *name, Bytes bytes,
+                            Index *index, Error *err);
+/* Lets the shards of any index be read from the folder, and loaded into `arena`. */
+void repository_set_source(Arena *arena, Repository *repository, Index *index);
+/* Suggests a name that it has. Always false. */
+bool repository_fail_no_package(const Repository *repository, const char *name, Error *err);
 
 /* ---- Signing ---- */
 

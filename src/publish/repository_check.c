@@ -3,6 +3,7 @@
 #include "base/date.h"
 #include "base/path.h"
 #include "publish/served_folder.h"
+#include "registry/listed_file.h"
 #include "registry/signed_file.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ static bool builder_check(Arena *arena, const Metadata *targets, const Build *bu
 
 static bool build_check(Arena *arena, const Checker *checker, const Build *build, Error *err)
 {
-    const Repository *repository = checker->repository;
+    Repository *repository = checker->repository;
     const ArchiveHashes *hashes = &build->hashes;
     const char *path = path_join(arena, repository->folder, layout_archive_path(arena, hashes));
     SignedFile file;
@@ -94,19 +95,35 @@ static bool build_check(Arena *arena, const Checker *checker, const Build *build
         return fail_as(err, ERROR_UNTRUSTED,
                        "`%s" SIGNATURE_SUFFIX "` is not the signature that was published", path);
     file.address.hashes = *hashes;
-    return builder_check(arena, &repository->targets, build, &file, err) &&
+    return listed_chunks_fetch(arena, &repository->fetcher, &file.address.hashes, err) &&
+           builder_check(arena, &repository->targets, build, &file, err) &&
            signed_file_check_contents(arena, &file, build, &manifest, err);
 }
 
-static void builds_check(const Checker *checker, const Index *index)
+static void builds_check(const Checker *checker, Builds builds)
 {
-    FOR_EACH (BuildRef, build, index->builds) {
+    FOR_EACH (BuildRef, build, builds) {
         Arena scratch = {0};
         Error err;
         checker->report->builds++;
         checker->report->yanked += (*build)->yanked != NULL;
         if (!build_check(&scratch, checker, *build, &err))
             failure_add(checker, build_title(&scratch, *build), &err);
+        arena_release(&scratch);
+    }
+}
+
+/* The archives of retired ones are gone. */
+static void shards_check(const Checker *checker, const char *name, Shards shards, bool has_archives)
+{
+    FOR_EACH (const Shard, shard, shards) {
+        Arena scratch = {0};
+        Builds builds;
+        Error err;
+        if (!shard_read(&scratch, shard, &builds, &err))
+            failure_add(checker, text_format(&scratch, "%s %s", name, shard->version.text), &err);
+        else if (has_archives)
+            builds_check(checker, builds);
         arena_release(&scratch);
     }
 }
@@ -122,7 +139,10 @@ static bool index_check(Arena *arena, const Checker *checker, const char *target
     if (!text_equal(index_target(arena, index.name), target))
         return fail_as(err, ERROR_UNTRUSTED, "it is the index of `%s`", index.name);
     checker->report->packages++;
-    builds_check(checker, &index);
+    repository_set_source(arena, checker->repository, &index);
+    builds_check(checker, index.builds);
+    shards_check(checker, index.name, index.shards, true);
+    shards_check(checker, index.name, index.retired, false);
     return !checker->has_catalogue ||
            LIST_FIND(checker->repository->catalogue, CatalogueEntry, name, index.name) ||
            fail(err, "the catalogue does not list it, so `qpkg search` misses it");
@@ -153,7 +173,7 @@ static bool catalogue_check(Checker *checker, Error *err)
 {
     Repository *repository = checker->repository;
     Bytes bytes;
-    if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
+    if (!repository_read_target(repository->arena, repository, CATALOGUE_TARGET, &bytes, err) ||
         !catalogue_parse(repository->arena, bytes, &repository->catalogue, err))
         return false;
     checker->has_catalogue = true;

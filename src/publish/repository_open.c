@@ -235,14 +235,16 @@ static bool root_expiry_check(const Repository *repository, Error *err)
 static bool indexes_verify(Repository *repository, Error *err)
 {
     Bytes bytes;
-    if (!repository_read_target(repository, CATALOGUE_TARGET, &bytes, err) ||
-        (bytes.size && !catalogue_parse(repository->arena, bytes, &repository->catalogue, err)))
-        return false;
-    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
-        if (!repository_read_target(repository, index_target(repository->arena, entry->name),
-                                    &bytes, err))
-            return false;
-    return true;
+    bool ok =
+        repository_read_target(repository->arena, repository, CATALOGUE_TARGET, &bytes, err) &&
+        (!bytes.size || catalogue_parse(repository->arena, bytes, &repository->catalogue, err));
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue) {
+        Arena scratch = {0};
+        ok = ok && repository_read_target(&scratch, repository, index_target(&scratch, entry->name),
+                                          &bytes, err);
+        arena_release(&scratch);
+    }
+    return ok;
 }
 
 static bool open_locked(Repository *repository, Error *err)

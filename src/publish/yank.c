@@ -1,5 +1,8 @@
 #include "publish/yank.h"
 
+#include "format/index_edit.h"
+#include "publish/package_draft.h"
+
 #include <inttypes.h>
 
 static bool is_named(const Yank *yank, const Build *build)
@@ -11,31 +14,22 @@ static bool is_named(const Yank *yank, const Build *build)
            (yank->revision < 0 || yank->revision == build->revision);
 }
 
-static bool fail_no_package(const Repository *repository, const char *name, Error *err)
+static bool fail_no_build(Arena *arena, const Yank *yank, Shards versions, Error *err)
 {
-    TextList names = {0};
-    FOR_EACH (const CatalogueEntry, entry, repository->catalogue)
-        LIST_PUSH(repository->arena, &names, entry->name);
-    error_set(err, ERROR_NO_BUILD, "the registry has no package `%s`", name);
-    error_suggest(err, name, names);
-    return fail_with_hint(err, "its `index.html` lists the packages");
-}
-
-static bool fail_no_build(Arena *arena, const Yank *yank, const Index *index, Error *err)
-{
-    TextList versions = {0}, builds = {0};
-    FOR_EACH (BuildRef, each, index->builds) {
-        const Build *build = *each;
-        text_list_add_once(arena, &versions, build->version.text);
-        if (range_contains(&yank->spec.range, &build->version))
-            text_list_add_once(
-                arena, &builds,
-                text_format(arena, "%s (revision %" PRId64 ")", build->label, build->revision));
+    TextList numbers = {0}, builds = {0};
+    for (size_t i = versions.count; i-- > 0;) {
+        const Shard *shard = &versions.items[i];
+        LIST_PUSH(arena, &numbers, shard->version.text);
+        if (range_contains(&yank->spec.range, &shard->version))
+            FOR_EACH (BuildRef, build, shard->builds)
+                text_list_add_once(arena, &builds,
+                                   text_format(arena, "%s (revision %" PRId64 ")", (*build)->label,
+                                               (*build)->revision));
     }
     error_set(err, ERROR_NO_BUILD, "the registry has no such build of `%s`",
               spec_text(arena, &yank->spec));
     return fail_with_hint(err, "it has %s",
-                          text_join(arena, builds.count ? builds : versions, ", "));
+                          text_join(arena, builds.count ? builds : numbers, ", "));
 }
 
 /* One pattern that is misspelt must not pass unnoticed among others. */
@@ -51,24 +45,47 @@ static bool has_all_labels(const Yank *yank, Builds builds)
     return true;
 }
 
+/* The oldest version first. */
+static bool named_find(Arena *arena, const Yank *yank, Shards versions, Builds *builds, Error *err)
+{
+    for (size_t i = versions.count; i-- > 0;) {
+        Shard *shard = &versions.items[i];
+        if (range_contains(&yank->spec.range, &shard->version) && !shard_load(shard, err))
+            return false;
+        FOR_EACH (BuildRef, build, shard->builds)
+            if (is_named(yank, *build))
+                LIST_PUSH(arena, builds, *build);
+    }
+    return (builds->count && has_all_labels(yank, *builds)) ||
+           fail_no_build(arena, yank, versions, err);
+}
+
+static bool list_yank(Arena *arena, const void *state, Bytes list, Bytes *changed, Error *err)
+{
+    const Yank *yank = state;
+    Index index;
+    if (!index_parse(arena, list, "", &index, err))
+        return false;
+    bool *marks = arena_alloc(arena, index.builds.count, sizeof *marks);
+    for (size_t i = 0; i < index.builds.count; i++)
+        marks[i] = is_named(yank, index.builds.items[i]);
+    return index_yank(arena, list, marks, yank->reason, changed, err);
+}
+
 bool yank_apply(Repository *repository, const Yank *yank, Builds *builds, Error *err)
 {
     Arena *arena = repository->arena;
-    Bytes bytes;
-    Index index;
-    if (!repository_read_index(repository, yank->spec.name, &bytes, &index, err))
-        return false;
-    if (!index.name)
-        return fail_no_package(repository, yank->spec.name, err);
-    bool *marks = arena_alloc(arena, index.builds.count, sizeof *marks);
+    PackageDraft draft;
     *builds = (Builds){0};
-    for (size_t i = 0; i < index.builds.count; i++) {
-        marks[i] = is_named(yank, index.builds.items[i]);
-        if (marks[i])
-            LIST_PUSH(arena, builds, index.builds.items[i]);
-    }
-    if (builds->count == 0 || !has_all_labels(yank, *builds))
-        return fail_no_build(arena, yank, &index, err);
-    return index_yank(arena, bytes, marks, yank->reason, &bytes, err) &&
-           repository_write_target(repository, index_target(arena, index.name), bytes, err);
+    if (!package_draft_open(repository, yank->spec.name, &draft, err))
+        return false;
+    if (!draft.index.name)
+        return repository_fail_no_package(repository, yank->spec.name, err);
+    if (!named_find(arena, yank, index_versions(arena, &draft.index), builds, err))
+        return false;
+    Shards named = shards_of_builds(arena, *builds);
+    FOR_EACH (const Shard, shard, named)
+        if (!package_draft_change(&draft, &shard->version, list_yank, yank, err))
+            return false;
+    return package_draft_save(&draft, err);
 }

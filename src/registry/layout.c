@@ -11,6 +11,19 @@ const char *layout_archive_path(Arena *arena, const ArchiveHashes *hashes)
     return text_format(arena, "archives/%s.qpkg", hashes->digest);
 }
 
+const char *layout_shard_path(Arena *arena, const char *package, const char *digest)
+{
+    return text_format(arena, "targets/shards/%s.%s.json.zst", digest, package);
+}
+
+TextList layout_archive_files(Arena *arena, const ArchiveHashes *hashes)
+{
+    TextList paths = {0};
+    text_list_add_prefixed(arena, &paths, layout_archive_path(arena, hashes),
+                           TEXT_LIST("", SIGNATURE_SUFFIX, CHUNKS_SUFFIX));
+    return paths;
+}
+
 bool layout_is_hex_name(const char *name, size_t digits, const char *pattern)
 {
     return strspn(name, DIGITS "abcdef") == digits && text_matches(name + digits, pattern);
@@ -37,7 +50,8 @@ bool layout_is_signed_file(const char *path)
     int64_t version;
     if (text_starts_with(path, "archives/"))
         return layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg") ||
-               layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg" SIGNATURE_SUFFIX);
+               layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg" SIGNATURE_SUFFIX) ||
+               layout_is_hex_name(name, DIGEST_DIGITS, ".qpkg" CHUNKS_SUFFIX);
     if (text_starts_with(path, "targets/"))
         return layout_is_hex_name(name, DIGEST_DIGITS, ".*");
     return text_equal(path, TIMESTAMP_PATH) || layout_parse_numbered(path, &role, &version);

@@ -9,6 +9,7 @@
 #define TIMESTAMP_PATH "metadata/timestamp.json"
 /* Beside an archive. */
 #define SIGNATURE_SUFFIX ".minisig"
+#define CHUNKS_SUFFIX ".chunks"
 /* A target `site/PATH` also lies at `PATH`, where a browser looks for it. */
 #define SITE_PREFIX "site/"
 #define FOLDER_LOCK_NAME ".lock"
@@ -19,12 +20,16 @@
 
 /* `archives/DIGEST.qpkg` */
 const char *layout_archive_path(Arena *arena, const ArchiveHashes *hashes);
+/* `targets/shards/DIGEST.NAME.json.zst` */
+const char *layout_shard_path(Arena *arena, const char *package, const char *digest);
+/* An archive's path, and those that may lie beside it. */
+TextList layout_archive_files(Arena *arena, const ArchiveHashes *hashes);
 
 /* Whether `name` is that many lower-case hex digits and then matches `pattern`. */
 bool layout_is_hex_name(const char *name, size_t digits, const char *pattern);
 /* Whether `path` is as `metadata/3.targets.json`. */
 bool layout_parse_numbered(const char *path, Role *role, int64_t *version);
-/* Whether it is the path of metadata, a target, an archive or an archive's signature. */
+/* Whether it is the path of metadata, a target, a shard, an archive or a file beside one. */
 bool layout_is_signed_file(const char *path);
 bool layout_is_page(const char *path);
 

@@ -1,58 +1,57 @@
 #include "registry/registry.h"
 
-#include "format/packed.h"
 #include "net/failover.h"
 #include "registry/layout.h"
+#include "registry/listed_file.h"
 #include "registry/registry_refresh.h"
-#include "registry/trust_db.h"
 
-/* A target that is being looked up. It holds the trust database open, in a transaction. */
-typedef struct {
-    Registry *registry;
-    TrustDb db;     /* zeroed for a registry that has none */
-    TufFile file;   /* `sha256` is NULL when the registry has no such target */
-    Bytes contents; /* in the form that was last loaded or fetched */
-} Target;
-
-/* Commits if `ok`, and gives whether all went well. */
-static bool target_close(Target *target, bool ok, Error *err)
+static bool db_open(Arena *arena, const Registry *registry, TrustDb *db, Error *err)
 {
-    if (target->db.database) {
-        ok = sql_end(target->db.database, ok, err);
-        trust_db_close(&target->db);
-    }
-    return ok || registry_fail(target->registry, err);
+    return trust_db_open(arena, registry->trust_db_path, registry->events, db, err);
 }
 
-static bool target_find(Registry *registry, const char *name, Target *target, Error *err)
+static bool has_db(const Registry *registry)
 {
-    *target = (Target){.registry = registry};
+    return registry->trust_db_path && os_is_file(registry->trust_db_path);
+}
+
+/* ---- The list of targets ---- */
+
+static TufFile target_copy(Arena *arena, const char *name, const TufFile *found)
+{
+    return (TufFile){name, .length = found->length,
+                     .sha256 = found->sha256 ? text_copy(arena, found->sha256) : NULL};
+}
+
+static bool target_look_up(Registry *registry, const char *name, TufFile *target, Error *err)
+{
     if (!registry->trust_db_path) {
         const TufFile *listed = LIST_SEARCH(registry->trust.roles[ROLE_TARGETS].files, name);
-        target->file = listed ? *listed : (TufFile){0};
+        *target = listed ? *listed : (TufFile){0};
         return true;
     }
-    TrustDb *db = &target->db;
-    bool is_intact;
-    if (!trust_db_open(registry->arena, registry->trust_db_path, registry->events, db, err))
-        return registry_fail(registry, err);
-    if (!sql_begin(db->database, err) ||
-        !trust_db_load_target(db, name, &target->file, &is_intact, err))
-        return target_close(target, false, err);
+    Arena scratch = {0};
+    TrustDb db;
+    TufFile found = {0};
+    bool is_intact = true, ok = db_open(&scratch, registry, &db, err);
+    if (ok) {
+        ok = trust_db_load_target(&db, name, &found, &is_intact, err);
+        trust_db_close(&db);
+    }
+    *target = target_copy(registry->arena, name, &found);
     registry->has_damaged_targets = !is_intact;
-    return true;
+    arena_release(&scratch);
+    return ok || registry_fail(registry, err);
 }
 
 /* A damaged list of targets is fetched again, once. */
-static bool target_open(Registry *registry, const char *name, Target *target, Error *err)
+bool registry_find_target(Registry *registry, const char *name, TufFile *target, Error *err)
 {
     for (int attempt = 0; attempt < 2; attempt++) {
-        if (!registry_refresh(registry, err) || !target_find(registry, name, target, err))
+        if (!registry_refresh(registry, err) || !target_look_up(registry, name, target, err))
             return false;
         if (!registry->has_damaged_targets)
             return true;
-        if (!target_close(target, true, err))
-            return false;
         registry->is_refreshed = false;
     }
     error_set(err, ERROR_DAMAGED, "the targets in `%s` are damaged", registry->trust_db_path);
@@ -60,131 +59,154 @@ static bool target_open(Registry *registry, const char *name, Target *target, Er
     return registry_fail(registry, err);
 }
 
-static bool contents_load(Target *target, const char *form, Error *err)
+bool registry_find_last_read(Registry *registry, const char *name, TufFile *target)
 {
-    return !target->db.database ||
-           trust_db_load_contents(&target->db, &target->file, form, &target->contents, err);
-}
-
-static bool contents_attempt(Fetcher *fetcher, void *state, Error *err)
-{
-    Target *target = state;
-    return trust_fetch_target(fetcher->arena, fetcher, &target->file, &target->contents, err);
-}
-
-static bool contents_load_or_fetch(Target *target, Error *err)
-{
-    if (!contents_load(target, SERVED_FORM, err))
+    TrustDb db;
+    Error ignored;
+    if (!has_db(registry) || !db_open(registry->arena, registry, &db, &ignored))
         return false;
-    if (target->contents.data)
-        return true;
-    return failover_run(&target->registry->fetcher, contents_attempt, target, err) &&
-           (!target->db.database ||
-            trust_db_save_contents(&target->db, &target->file, SERVED_FORM, target->contents, err));
-}
-
-bool registry_target(Registry *registry, const char *name, Bytes *contents, Error *err)
-{
-    Target target;
-    if (!target_open(registry, name, &target, err))
-        return false;
-    bool ok =
-        !target.file.sha256 || failover_run(&registry->fetcher, contents_attempt, &target, err);
-    *contents = target.contents;
-    return target_close(&target, ok, err);
+    bool ok = trust_db_load_last_read(&db, name, target, &ignored);
+    trust_db_close(&db);
+    return ok && target->sha256;
 }
 
 bool registry_has(Registry *registry, const char *name, bool *has, Error *err)
 {
-    Target target;
-    *has = false;
-    if (!target_open(registry, index_target(registry->arena, name), &target, err))
-        return false;
-    *has = target.file.sha256 != NULL;
-    return target_close(&target, true, err);
+    TufFile target;
+    bool ok = registry_find_target(registry, index_target(registry->arena, name), &target, err);
+    *has = ok && target.sha256;
+    return ok;
 }
 
-static bool index_read(Target *target, Index *index, Error *err)
+/* ---- Saved contents ---- */
+
+bool registry_saved(Arena *arena, Registry *registry, ContentsKey key, Bytes *contents, Error *err)
 {
-    Arena *arena = target->registry->arena;
-    const char *registry = target->registry->config.name;
-    if (!contents_load(target, PACKED_FORM, err))
+    TrustDb db;
+    *contents = (Bytes){0};
+    FOR_EACH (const UnsavedContents, row, registry->unsaved)
+        if (text_equal(row->key.id, key.id) && text_equal(row->key.form, key.form))
+            *contents = row->bytes;
+    if (contents->data || !has_db(registry))
+        return true;
+    if (!db_open(arena, registry, &db, err))
         return false;
-    if (target->contents.data && index_unpack(arena, target->contents, registry, index))
-        return index_check_name(arena, index, target->file.name, err);
-    return contents_load_or_fetch(target, err) &&
-           index_parse_target(arena, target->contents, registry, target->file.name, index, err) &&
-           (!target->db.database || trust_db_save_contents(&target->db, &target->file, PACKED_FORM,
-                                                           index_pack(arena, index), err));
+    bool ok = trust_db_load_contents(&db, key, contents, err);
+    trust_db_close(&db);
+    return ok;
+}
+
+void registry_save_later(Registry *registry, ContentsKey key, Bytes contents)
+{
+    Arena *arena = registry->arena;
+    if (registry->trust_db_path)
+        LIST_PUSH(arena, &registry->unsaved,
+                  (UnsavedContents){
+                      key, {text_slice(arena, contents.data, contents.size), contents.size}});
+}
+
+static bool unsaved_write(Registry *registry, Error *err)
+{
+    TrustDb db;
+    if (!db_open(registry->arena, registry, &db, err))
+        return false;
+    bool ok = true;
+    FOR_EACH (const UnsavedContents, row, registry->unsaved)
+        ok = ok && trust_db_save_contents(&db, row->key, row->bytes, err);
+    ok = sql_end(db.database, ok, err);
+    trust_db_close(&db);
+    return ok;
+}
+
+void registry_close(Registry *registry)
+{
+    Error err;
+    fetcher_close(&registry->fetcher);
+    if (registry->unsaved.count && has_db(registry) && !unsaved_write(registry, &err))
+        event_emit(registry->events, EVENT_WARNING,
+                   "what was read of registry `%s` is not saved, so `--offline` will lack it: %s",
+                   registry->config.name, err.causes[0]);
+    registry->unsaved.count = 0;
+}
+
+/* ---- Targets ---- */
+
+typedef struct {
+    Arena *arena;
+    const TufFile *target;
+    Bytes *contents;
+} TargetFetch;
+
+static bool target_attempt(Fetcher *fetcher, void *state, Error *err)
+{
+    const TargetFetch *fetch = state;
+    return trust_fetch_target(fetch->arena, fetcher, fetch->target, fetch->contents, err);
+}
+
+bool registry_fetch_target(Arena *arena, Registry *registry, const TufFile *target, Bytes *contents,
+                           Error *err)
+{
+    return failover_run(&registry->fetcher, target_attempt, &(TargetFetch){arena, target, contents},
+                        err);
+}
+
+bool registry_target(Registry *registry, const char *name, Bytes *contents, Error *err)
+{
+    TufFile target;
+    *contents = (Bytes){0};
+    return registry_find_target(registry, name, &target, err) &&
+           (!target.sha256 ||
+            registry_fetch_target(registry->arena, registry, &target, contents, err) ||
+            registry_fail(registry, err));
+}
+
+static bool catalogue_read(Registry *registry, const TufFile *target, Catalogue *catalogue,
+                           Error *err)
+{
+    ContentsKey key = contents_key(target, SERVED_FORM);
+    Bytes bytes;
+    if (!registry_saved(registry->arena, registry, key, &bytes, err))
+        return false;
+    if (!bytes.data) {
+        if (!registry_fetch_target(registry->arena, registry, target, &bytes, err))
+            return false;
+        registry_save_later(registry, key, bytes);
+    }
+    return catalogue_parse(registry->arena, bytes, catalogue, err) ||
+           fail_while(err, "could not read `%s`", target->name);
+}
+
+bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err)
+{
+    TufFile target;
+    *catalogue = (Catalogue){0};
+    return registry_find_target(registry, CATALOGUE_TARGET, &target, err) &&
+           (!target.sha256 || catalogue_read(registry, &target, catalogue, err) ||
+            registry_fail(registry, err));
+}
+
+/* ---- Builds ---- */
+
+void registry_mark_build(const Registry *registry, Build *build)
+{
+    build->registry = registry->config.name;
+    build->registry_fingerprint = registry->config.fingerprint;
+    build->registry_url = registry->is_from_lock ? registry->config.location : NULL;
 }
 
 const Build *registry_own_build(const Registry *registry, const Build *build)
 {
     Build *copy = ARENA_NEW(registry->arena, Build);
     *copy = *build;
-    copy->registry = registry->config.name;
-    copy->registry_fingerprint = registry->config.fingerprint;
-    copy->registry_url = registry->is_from_lock ? registry->config.location : NULL;
+    registry_mark_build(registry, copy);
     return copy;
 }
 
-bool registry_index(Registry *registry, const char *name, Index *index, Error *err)
+bool registry_archive_address(Registry *registry, const Build *build, ArchiveAddress *address,
+                              Error *err)
 {
-    Target target;
-    *index = (Index){0};
-    if (!target_open(registry, index_target(registry->arena, name), &target, err) ||
-        !target_close(&target, !target.file.sha256 || index_read(&target, index, err), err))
-        return false;
-    FOR_EACH (BuildRef, build, index->builds)
-        *build = registry_own_build(registry, *build);
-    return true;
-}
-
-static bool last_index_read(Registry *registry, TrustDb *db, const char *name, Index *index)
-{
-    Arena *arena = registry->arena;
-    TufFile file;
-    Bytes bytes;
-    Error ignored;
-    if (!trust_db_load_last_read(db, index_target(arena, name), &file, &ignored) || !file.sha256)
-        return false;
-    if (trust_db_load_contents(db, &file, PACKED_FORM, &bytes, &ignored) && bytes.data)
-        return index_unpack(arena, bytes, registry->config.name, index);
-    return trust_db_load_contents(db, &file, SERVED_FORM, &bytes, &ignored) && bytes.data &&
-           index_parse(arena, bytes, registry->config.name, index, &ignored);
-}
-
-bool registry_cached_index(Registry *registry, const char *name, Index *index)
-{
-    TrustDb db;
-    Error ignored;
-    if (!registry->trust_db_path || !os_is_file(registry->trust_db_path) ||
-        !trust_db_open(registry->arena, registry->trust_db_path, registry->events, &db, &ignored))
-        return false;
-    bool is_read = last_index_read(registry, &db, name, index);
-    trust_db_close(&db);
-    return is_read;
-}
-
-static bool catalogue_read(Target *target, Catalogue *catalogue, Error *err)
-{
-    return contents_load_or_fetch(target, err) &&
-           (catalogue_parse(target->registry->arena, target->contents, catalogue, err) ||
-            fail_while(err, "could not read `%s`", target->file.name));
-}
-
-bool registry_catalogue(Registry *registry, Catalogue *catalogue, Error *err)
-{
-    Target target;
-    *catalogue = (Catalogue){0};
-    return target_open(registry, CATALOGUE_TARGET, &target, err) &&
-           target_close(&target, !target.file.sha256 || catalogue_read(&target, catalogue, err),
-                        err);
-}
-
-ArchiveAddress registry_archive_address(Registry *registry, const Build *build)
-{
-    return (ArchiveAddress){&registry->fetcher,
-                            layout_archive_path(registry->arena, &build->hashes), build->hashes,
-                            build->name, registry->events};
+    *address =
+        (ArchiveAddress){&registry->fetcher, layout_archive_path(registry->arena, &build->hashes),
+                         build->hashes, build->name, registry->events};
+    return listed_chunks_fetch(registry->arena, &registry->fetcher, &address->hashes, err);
 }

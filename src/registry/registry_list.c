@@ -181,7 +181,7 @@ bool registry_list_name_history(const RegistryEnv *env, const char *name, const 
 void registry_list_close(Registries registries)
 {
     FOR_EACH (RegistryRef, registry, registries)
-        fetcher_close(&(*registry)->fetcher);
+        registry_close(*registry);
 }
 
 static bool list_lock(const RegistryEnv *env, bool is_system, OsLock *lock, Error *err)

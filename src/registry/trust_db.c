@@ -5,9 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Two kinds of row in `contents` have a name in place of a hash. */
-#define CHECKSUMS_KEY "targets"
-#define CHECKSUMS_FORM "checksums"
+/* Its rows in `contents` have a target's name in place of a hash, as those of shards do. */
 #define LAST_READ_FORM "last read"
 
 enum { CHECKSUM_LENGTH = 2 * CRYPTO_DIGEST_SIZE, TARGETS_PER_PAGE = 128 };
@@ -48,64 +46,65 @@ static void damage_warn(const TrustDb *db, const char *what)
 
 /* ---- Contents ---- */
 
-static const char *checksum_of(Arena *arena, const TufFile *target, Bytes contents)
+ContentsKey contents_key(const TufFile *target, const char *form)
+{
+    return (ContentsKey){target->name, target->sha256, form};
+}
+
+static const char *checksum_of(Arena *arena, ContentsKey key, Bytes contents)
 {
     Hasher hasher;
     hasher_start(&hasher, CRYPTO_DIGEST_SIZE);
-    hasher_add(&hasher, bytes_of(target->sha256));
+    hasher_add(&hasher, bytes_of(key.id));
     hasher_add(&hasher, contents);
     return hasher_finish_hex(arena, &hasher);
 }
 
 /* The served form has the target's own hash, and any other starts with its checksum. No `data`
  * when it does not match. */
-static Bytes contents_checked(Arena *arena, const TufFile *target, const char *form, Bytes stored)
+static Bytes contents_checked(Arena *arena, ContentsKey key, Bytes stored)
 {
-    if (text_equal(form, SERVED_FORM))
-        return stored.data && text_equal(crypto_sha256(arena, stored), target->sha256) ? stored
-                                                                                       : (Bytes){0};
+    if (text_equal(key.form, SERVED_FORM))
+        return stored.data && text_equal(crypto_sha256(arena, stored), key.id) ? stored
+                                                                               : (Bytes){0};
     if (stored.size < CHECKSUM_LENGTH)
         return (Bytes){0};
     Bytes rest = {stored.data + CHECKSUM_LENGTH, stored.size - CHECKSUM_LENGTH};
-    return text_starts_with(stored.data, checksum_of(arena, target, rest)) ? rest : (Bytes){0};
+    return text_starts_with(stored.data, checksum_of(arena, key, rest)) ? rest : (Bytes){0};
 }
 
-static bool contents_read(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
-                          bool *is_stored, Error *err)
+static bool contents_read(TrustDb *db, ContentsKey key, Bytes *contents, bool *is_stored,
+                          Error *err)
 {
     SqlRows rows;
     if (!sql_query(db->arena, db->database,
                    "SELECT bytes FROM contents WHERE sha256 = ? AND form = ?",
-                   SQL_VALUES(sql_text(target->sha256), sql_text(form)), &rows, err))
+                   SQL_VALUES(sql_text(key.id), sql_text(key.form)), &rows, err))
         return false;
     *is_stored = rows.count > 0;
-    *contents = *is_stored
-                    ? contents_checked(db->arena, target, form, rows.items[0].values[0].bytes)
-                    : (Bytes){0};
+    *contents =
+        *is_stored ? contents_checked(db->arena, key, rows.items[0].values[0].bytes) : (Bytes){0};
     return true;
 }
 
-bool trust_db_load_contents(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
-                            Error *err)
+bool trust_db_load_contents(TrustDb *db, ContentsKey key, Bytes *contents, Error *err)
 {
     bool is_stored;
-    if (!contents_read(db, target, form, contents, &is_stored, err))
+    if (!contents_read(db, key, contents, &is_stored, err))
         return false;
     if (is_stored && !contents->data)
-        damage_warn(db, target->name);
+        damage_warn(db, key.name);
     return true;
 }
 
-bool trust_db_save_contents(TrustDb *db, const TufFile *target, const char *form, Bytes contents,
-                            Error *err)
+bool trust_db_save_contents(TrustDb *db, ContentsKey key, Bytes contents, Error *err)
 {
     const char *checksum =
-        text_equal(form, SERVED_FORM) ? "" : checksum_of(db->arena, target, contents);
-    return sql_run(db->database,
-                   "INSERT OR REPLACE INTO contents VALUES (?, ?, CAST(? || ? AS BLOB))",
-                   SQL_VALUES(sql_text(target->sha256), sql_text(form), sql_text(checksum),
-                              sql_bytes(contents)),
-                   err);
+        text_equal(key.form, SERVED_FORM) ? "" : checksum_of(db->arena, key, contents);
+    return sql_run(
+        db->database, "INSERT OR REPLACE INTO contents VALUES (?, ?, CAST(? || ? AS BLOB))",
+        SQL_VALUES(sql_text(key.id), sql_text(key.form), sql_text(checksum), sql_bytes(contents)),
+        err);
 }
 
 bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Error *err)
@@ -117,7 +116,7 @@ bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Err
                    "  WHERE sha256 = ?1 AND form = '" LAST_READ_FORM "'))",
                    SQL_VALUES(sql_text(name)), &rows, err))
         return false;
-    *target = (TufFile){.name = name, .sha256 = rows.items[0].values[0].bytes.data};
+    *target = (TufFile){.name = name, .length = -1, .sha256 = rows.items[0].values[0].bytes.data};
     return true;
 }
 
@@ -126,7 +125,7 @@ bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Err
 /* A lookup must notice a row that is changed or gone, and must not read the whole list. So the list
  * has a checksum for each page. They are kept in one row, as texts that each end in a NUL: a
  * heading that names the targets' metadata, and then each page's first name and checksum. */
-static const TufFile checksums_row = {.name = "targets.json", .sha256 = CHECKSUMS_KEY};
+static const ContentsKey checksums_row = {"targets.json", "targets", "checksums"};
 
 static const char *heading_of(Arena *arena, const Trust *trust)
 {
@@ -192,12 +191,11 @@ static bool target_list_save(TrustDb *db, const Trust *trust, Error *err)
                            err);
     return ok &&
            sql_run(database,
-                   "DELETE FROM contents WHERE form != ?1"
+                   "DELETE FROM contents WHERE form != ?1 AND form NOT LIKE '" SHARD_FORM "%'"
                    "  AND sha256 NOT IN (SELECT sha256 FROM targets)"
                    "  AND sha256 NOT IN (SELECT bytes FROM contents WHERE form = ?1)",
                    SQL_VALUES(sql_text(LAST_READ_FORM)), err) &&
-           trust_db_save_contents(db, &checksums_row, CHECKSUMS_FORM,
-                                  checksums_make(db->arena, trust), err);
+           trust_db_save_contents(db, checksums_row, checksums_make(db->arena, trust), err);
 }
 
 typedef struct {
@@ -239,7 +237,7 @@ bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *
     Bytes checksums;
     TufFiles targets = {0};
     bool is_checked;
-    if (!contents_read(db, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
+    if (!contents_read(db, checksums_row, &checksums, &is_checked, err))
         return false;
     TargetPage page = checksums.data ? page_find(checksums, name) : (TargetPage){.first = name};
     if ((page.checksum || !is_checked) && !page_read(db, page.first, &targets, err))
@@ -310,7 +308,7 @@ static bool targets_load(TrustDb *db, bool accepts_unchecked, Trust *trust, Erro
     Bytes checksums;
     bool is_checked;
     if (!role_read(db, ROLE_TARGETS, &row, err) ||
-        !contents_read(db, &checksums_row, CHECKSUMS_FORM, &checksums, &is_checked, err))
+        !contents_read(db, checksums_row, &checksums, &is_checked, err))
         return false;
     if (!row)
         return true;

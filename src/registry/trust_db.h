@@ -30,14 +30,23 @@ bool trust_db_save_trust(TrustDb *db, const Trust *loaded, const Trust *updated,
 bool trust_db_load_target(TrustDb *db, const char *name, TufFile *target, bool *is_intact,
                           Error *err);
 /* The latest version of the target whose contents are kept, though the registry may have a newer.
- * `target->sha256` is NULL when there is none. */
+ * `target->sha256` is NULL when there is none, and its length is -1. */
 bool trust_db_load_last_read(TrustDb *db, const char *name, TufFile *target, Error *err);
 
+/* The form in which a target is served, and the start of a form that holds one version's builds. */
 #define SERVED_FORM "served"
+#define SHARD_FORM "shard "
 
-/* A target's contents are kept in named forms: as served, and as something quicker to read.
- * `contents->data` is NULL when that form is not there. */
-bool trust_db_load_contents(TrustDb *db, const TufFile *target, const char *form, Bytes *contents,
-                            Error *err);
-bool trust_db_save_contents(TrustDb *db, const TufFile *target, const char *form, Bytes contents,
-                            Error *err);
+/* Contents are kept in named forms. They go once their target has changed and been read again,
+ * but for shards. */
+typedef struct {
+    const char *name; /* the target's */
+    const char *id;   /* its SHA-256, or for a shard its name */
+    const char *form;
+} ContentsKey;
+
+ContentsKey contents_key(const TufFile *target, const char *form);
+/* `contents->data` is NULL when they are not there. */
+bool trust_db_load_contents(TrustDb *db, ContentsKey key, Bytes *contents, Error *err);
+/* They last after `sql_end`. */
+bool trust_db_save_contents(TrustDb *db, ContentsKey key, Bytes contents, Error *err);

@@ -133,6 +133,11 @@ void json_remove(Json *object, const char *key)
     cJSON_DetachItemFromObjectCaseSensitive(object, key);
 }
 
+Json *json_take_first(Json *array)
+{
+    return cJSON_DetachItemFromArray(array, 0);
+}
+
 /* ---- cJSON's memory. Its hooks are global and take no argument, so each thread has an arena ----
  */
 

@@ -49,6 +49,8 @@ void json_add(Arena *arena, Json *container, const char *key, Json *value);
 /* Replaces any member of that key. A NULL value adds nothing. */
 void json_set(Arena *arena, Json *object, const char *key, Json *value);
 void json_remove(Json *object, const char *key);
+/* Takes the first item out of an array. NULL when there is none, or no array. */
+Json *json_take_first(Json *array);
 
 /* Empty, 0 or false. */
 Json *json_new(Arena *arena, JsonKind kind);

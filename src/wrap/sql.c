@@ -225,9 +225,25 @@ bool sql_begin(Database *database, Error *err)
     return !sqlite3_get_autocommit(database->handle) || run_script(database, "BEGIN", err);
 }
 
+/* Each later change would copy the free pages too. */
+static bool pages_compact(Database *database, Error *err)
+{
+    Arena scratch = {0};
+    SqlRows rows;
+    bool ok = sql_query(&scratch, database,
+                        "SELECT 1 FROM pragma_freelist_count, pragma_page_count"
+                        "  WHERE freelist_count > 256 + page_count / 2",
+                        SQL_NO_VALUES, &rows, err) &&
+              (rows.count == 0 || run_script(database, "PRAGMA temp_store = MEMORY; VACUUM", err));
+    arena_release(&scratch);
+    return ok;
+}
+
 static bool pages_save(Database *database, ByteSink saver, Error *err)
 {
     sqlite3_int64 size;
+    if (!pages_compact(database, err))
+        return false;
     unsigned char *pages = sqlite3_serialize(database->handle, "main", &size, 0);
     if (!pages)
         return fail(err, "SQLite ran out of memory");

@@ -56,9 +56,6 @@ def is_noticed_and_mended(user):
 
 
 def test_a_changed_index_is_fetched_again(user, database):
-    corrupt(database, "packed%", b"2.0", b"0.0")
-    assert is_noticed_and_mended(user)
-    corrupt(database, "packed%", b"2.0", b"0.0")
     corrupt(database, "served", b"2.0", b"0.0")
     assert is_noticed_and_mended(user)
 

@@ -1,4 +1,4 @@
-/* `qpkg repo renew`, `rotate`, `yank` and `check`: maintaining a registry. */
+/* `qpkg repo renew`, `rotate`, `yank`, `retire` and `check`: maintaining a registry. */
 #include "base/date.h"
 #include "cli/commands/repo_options.h"
 #include "cli/describe.h"
@@ -113,7 +113,7 @@ static bool run_rotate(Invocation *invocation, Error *err)
     return true;
 }
 
-/* ---- yank ---- */
+/* ---- yank and retire ---- */
 
 static bool reason_read(const Invocation *invocation, const char **reason, Error *err)
 {
@@ -127,13 +127,19 @@ static bool reason_read(const Invocation *invocation, const char **reason, Error
                    REASON_LIMIT);
 }
 
+static bool spec_read(const Invocation *invocation, Spec *spec, Error *err)
+{
+    if (spec_parse(invocation->arena, invocation->operands.items[1], spec, err))
+        return true;
+    err->kind = ERROR_USAGE;
+    return false;
+}
+
 static bool yank_read(const Invocation *invocation, Yank *yank, Error *err)
 {
     *yank = (Yank){.labels = invocation->values[OPTION_BUILD], .revision = -1};
-    if (!spec_parse(invocation->arena, invocation->operands.items[1], &yank->spec, err)) {
-        err->kind = ERROR_USAGE;
+    if (!spec_read(invocation, &yank->spec, err))
         return false;
-    }
     if (yank->spec.range.clauses.count == 0) {
         error_set(err, ERROR_USAGE, "`repo yank` needs a version after the name");
         return fail_with_hint(err, "write `%s==1.2`, or `'%s>=0.dev0'` for every version",
@@ -163,6 +169,34 @@ static bool run_yank(Invocation *invocation, Error *err)
     }
     Json *object = repo_report_publication(arena, &publication);
     json_set(arena, object, "builds", list);
+    command_print_json(invocation, object);
+    return true;
+}
+
+static bool run_retire(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    bool is_dry_run = option_given(invocation, OPTION_DRY_RUN);
+    PublishOptions options;
+    Spec spec;
+    Retirement retirement;
+    Publication publication;
+    if (!repo_options_read(invocation, &options, err) || !spec_read(invocation, &spec, err) ||
+        !op_repo_retire(&invocation->context, &options, &spec, is_dry_run, &retirement,
+                        &publication, err))
+        return false;
+    TextList versions = {0};
+    FOR_EACH (const Shard, shard, retirement.versions) {
+        print_status("%s %s %s (%s)", is_dry_run ? "Would retire" : "Retired", spec.name,
+                     shard->version.text, describe_count(arena, shard->build_count, "build"));
+        LIST_PUSH(arena, &versions, shard->version.text);
+    }
+    print_status("%s %s; a lock that names one of them must then be made again",
+                 is_dry_run ? "Would delete" : "Deleted", text_size(arena, retirement.size));
+    Json *object = repo_report_publication(arena, &publication);
+    json_set(arena, object, "dry_run", json_flag(arena, is_dry_run));
+    json_set(arena, object, "versions", json_texts(arena, versions));
+    json_set(arena, object, "size", json_number(arena, (int64_t)retirement.size));
     command_print_json(invocation, object);
     return true;
 }
@@ -253,6 +287,17 @@ const Command cmd_repo_yank = {
     .takes = TAKES(BUILD) | TAKES(REVISION) | TAKES(REASON) | TAKES(UNDO) | TAKES(FINGERPRINT),
     .needs = TAKES(KEY),
     .run = run_yank,
+};
+
+const Command cmd_repo_retire = {
+    .name = "repo retire",
+    .operands = "DIR SPEC",
+    .summary = "Take old versions out of a registry, and delete their archives",
+    .details =
+        "SPEC is a range, as 'NAME<2'. It cannot be undone. What is installed keeps working.",
+    .takes = TAKES(DRY_RUN) | TAKES(FINGERPRINT),
+    .needs = TAKES(KEY),
+    .run = run_retire,
 };
 
 const Command cmd_repo_check = {

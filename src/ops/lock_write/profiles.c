@@ -18,17 +18,22 @@ static bool may_stay(const LockUpdate *update, const Build *build)
 {
     Context *context = update->context;
     Registry *registry;
-    const Build *entry;
+    Listing listing;
     Error ignored;
     if (update->options->upgrades || !owner_find(context, build, &registry, &ignored) ||
         !text_equal(registry->config.fingerprint, build->registry_fingerprint) ||
         (context->only_registry && !text_equal(context->only_registry, registry->config.name)))
         return false;
-    bool is_listed = owner_entry(registry, build, &entry, &ignored) && entry;
-    if (is_listed && entry->yanked)
+    bool is_listed = registry_listing(registry, build, &listing, &ignored) && listing.entry;
+    if (listing.is_retired) {
+        event_emit(&context->events, EVENT_NOTE, "%s has been retired, so it is picked again",
+                   build_title(context->arena, build));
+        return false;
+    }
+    if (is_listed && listing.entry->yanked)
         event_emit(&context->events, EVENT_WARNING,
                    "%s stays, but has been yanked: %s; `qpkg lock --upgrade` picks again",
-                   build_title(context->arena, build), entry->yanked);
+                   build_title(context->arena, build), listing.entry->yanked);
     return is_listed || !registry_config_is_builtin(&registry->config);
 }
 

@@ -29,44 +29,58 @@ static void other_registry_warn(Selector *selector, const char *name)
     text_list_add_once(selector->context->arena, &selector->warned, name);
 }
 
-/* The origin's own entry for that archive, or NULL. */
-static const Build *entry_of(const Selector *selector, const Build *build)
+/* Chooses the origin's own entry for that archive. `*is_listed` is whether it has one. */
+static bool build_choose(Selector *selector, const Build *build, bool *is_listed, Error *err)
 {
+    Arena *arena = selector->context->arena;
     const Index *index = mirror_index(selector->mirror, build->name);
-    return index ? builds_find_archive(index->builds, build) : NULL;
-}
-
-static void build_choose(Selector *selector, const Build *build)
-{
-    const Build *entry = entry_of(selector, build);
+    Builds same = {0};
+    if (index && !index_load_version(arena, index, &build->version, &same, err))
+        return false;
+    const Build *entry = builds_find_archive(same, build);
+    *is_listed = entry != NULL;
     if (entry)
-        LIST_PUSH(selector->context->arena, selector->chosen, entry);
-    else
-        other_registry_warn(selector, build->name);
+        LIST_PUSH(arena, selector->chosen, entry);
+    return true;
 }
 
 /* ---- By package alone: every build in the range, and all that those may need ---- */
 
-static void range_choose(Selector *selector, const Spec *spec, TextList *done)
+static bool range_choose(Selector *selector, const Spec *spec, TextList *done, Error *err)
 {
     Arena *arena = selector->context->arena;
     const char *text = spec_text(arena, spec);
     if (text_list_has(*done, text))
-        return;
+        return true;
     LIST_PUSH(arena, done, text);
     const Index *index = mirror_index(selector->mirror, spec->name);
-    if (!index) {
+    Builds builds = {0};
+    if (!index)
         other_registry_warn(selector, spec->name);
-        return;
-    }
-    FOR_EACH (BuildRef, build, index->builds) {
-        if (!range_contains(&spec->range, &(*build)->version) ||
-            ((*build)->yanked && !range_is_pin(&spec->range)))
+    else if (!index_load_range(arena, index, &spec->range, &builds, err))
+        return false;
+    FOR_EACH (BuildRef, build, builds) {
+        if ((*build)->yanked && !range_is_pin(&spec->range))
             continue;
         LIST_PUSH(arena, selector->chosen, *build);
         FOR_EACH (const Spec, needed, (*build)->depends)
-            range_choose(selector, needed, done);
+            if (!range_choose(selector, needed, done, err))
+                return false;
     }
+    return true;
+}
+
+static bool every_build_choose(Selector *selector, Error *err)
+{
+    Arena *arena = selector->context->arena;
+    FOR_EACH (const Index, index, selector->mirror->indexes) {
+        Builds builds;
+        if (!index_load_range(arena, index, &(Range){0}, &builds, err))
+            return false;
+        FOR_EACH (BuildRef, build, builds)
+            LIST_PUSH(arena, selector->chosen, *build);
+    }
+    return true;
 }
 
 static bool origin_has_any(const Selector *selector, size_t from, const char *name)
@@ -89,7 +103,8 @@ static bool ranges_choose(Selector *selector, Error *err)
 {
     FOR_EACH (const Wish, wish, selector->wishes) {
         size_t before = selector->chosen->count;
-        range_choose(selector, &wish->spec, &(TextList){0});
+        if (!range_choose(selector, &wish->spec, &(TextList){0}, err))
+            return false;
         const char *spec = spec_text(selector->context->arena, &wish->spec);
         if (selector->chosen->count == before)
             return fail_as(err, ERROR_NO_BUILD, "the registry has no version for `%s`", spec);
@@ -144,8 +159,13 @@ static bool install_simulate(Selector *selector, const NamedHost *machine, Wishe
     indexes_add_candidates(selector, &resolver, wishes);
     if (!resolver_pick(&resolver, &builds, err))
         return missing_dependency_explain(selector, &resolver.input, err);
-    FOR_EACH (BuildRef, build, builds)
-        build_choose(selector, *build);
+    FOR_EACH (BuildRef, build, builds) {
+        bool is_listed;
+        if (!build_choose(selector, *build, &is_listed, err))
+            return false;
+        if (!is_listed)
+            other_registry_warn(selector, (*build)->name);
+    }
     return true;
 }
 
@@ -214,16 +234,24 @@ static bool profile_choose(Selector *selector, const Lock *lock, const LockProfi
         bool is_origin =
             config ? trust_find_root(mirror->arena, &mirror->trust, config->fingerprint) != NULL
                    : registry_config_is_builtin(mirror->origin.config);
-        if (is_origin && !entry_of(selector, *build)) {
+        bool is_listed;
+        if (!build_choose(selector, *build, &is_listed, err))
+            return false;
+        if (is_origin && !is_listed) {
             error_set(err, ERROR_NO_BUILD, "the registry does not list %s, which the lock has",
                       build_title(mirror->arena, *build));
             if (!config)
                 error_hint(err,
                            "it is of the built-in registry of qpkg %s; run this with that qpkg",
                            lock->builtin_version);
-            return fail_with_hint(err, "if it is a mirror itself, it may lag behind");
+            const Index *index = mirror_index(mirror, (*build)->name);
+            return fail_with_hint(err,
+                                  index && shards_find(index->retired, &(*build)->version)
+                                      ? "that version has been retired; `qpkg lock` picks again"
+                                      : "if it is a mirror itself, it may lag behind");
         }
-        build_choose(selector, *build);
+        if (!is_listed)
+            other_registry_warn(selector, (*build)->name);
     }
     return true;
 }
@@ -289,10 +317,8 @@ bool selection_make(Context *context, const Mirror *mirror, const MirrorFilter *
     *selection = (MirrorSelection){
         .is_whole = !names_packages && filter->host_files.count == 0,
         .is_lenient = !filter->lock_path && !(filter->specs.count && filter->host_files.count)};
-    if (selection->is_whole) {
-        selection->builds = mirror->builds;
-        return true;
-    }
+    if (selection->is_whole)
+        return every_build_choose(&selector, err);
     if (!filter_read(&selector, filter, err) ||
         (filter->lock_path && !lock_choose(&selector, filter->lock_path, err)))
         return false;

@@ -1,6 +1,7 @@
-/* An index, its packed form and the catalogue. What an index holds goes on to the solver. */
+/* An index, its shards and the catalogue. What an index holds goes on to the solver. */
+#include "format/catalogue.h"
 #include "format/entry.h"
-#include "format/packed.h"
+#include "format/index_edit.h"
 #include "fuzz.h"
 #include "solve/explain.h"
 
@@ -45,15 +46,37 @@ static void builds_solve(Arena *arena, const Index *index, const Host *host)
             explain_choice(arena, &problem, decision);
 }
 
-static void packing_check(Arena *arena, const Index *index)
+typedef struct {
+    Arena *arena;
+    const Index *index;
+    size_t build_count;
+} Splitting;
+
+static bool shard_check(void *state, const Shard *shard, Bytes file, Error *err)
 {
-    Bytes packed = index_pack(arena, index);
+    Splitting *splitting = state;
+    Arena *arena = splitting->arena;
+    Builds before, after;
+    REQUIRE(index_load_version(arena, splitting->index, &shard->version, &before, err));
+    REQUIRE(shard_file_parse(arena, file, "main", splitting->index->name, shard, &after, err));
+    REQUIRE(before.count == after.count && after.count == shard->build_count);
+    for (size_t i = 0; i < after.count; i++)
+        REQUIRE(entries_agree(arena, before.items[i], after.items[i]));
+    splitting->build_count += after.count;
+    return true;
+}
+
+static void splitting_check(Arena *arena, Bytes input, const Index *index)
+{
+    Splitting splitting = {arena, .index = index};
+    Bytes split;
     Index again;
-    REQUIRE(index_unpack(arena, packed, "main", &again));
-    REQUIRE(again.builds.count == index->builds.count);
-    for (size_t i = 0; i < again.builds.count; i++)
-        REQUIRE(entries_agree(arena, index->builds.items[i], again.builds.items[i]));
-    REQUIRE(bytes_equal(index_pack(arena, &again), packed));
+    Error err;
+    REQUIRE(index_put_shards(arena, input, input, &(ShardWriter){shard_check, .state = &splitting},
+                             &split, &err));
+    REQUIRE(splitting.build_count == index->builds.count);
+    REQUIRE(index_parse(arena, split, "main", &again, &err));
+    REQUIRE(again.shards.count == index_versions(arena, index).count);
 }
 
 static void yanking_check(Arena *arena, Bytes input, size_t count)
@@ -65,7 +88,8 @@ static void yanking_check(Arena *arena, Bytes input, size_t count)
     Error err;
     REQUIRE(index_yank(arena, input, marks, "why", &changed, &err));
     REQUIRE(index_parse(arena, changed, "main", &again, &err) && again.builds.count == count);
-    REQUIRE(text_equal(again.builds.items[0]->yanked, "why") && index_newest(&again));
+    REQUIRE(text_equal(again.builds.items[0]->yanked, "why") &&
+            index_newest(index_versions(arena, &again)));
 }
 
 static bool catalogue_reprint(Arena *arena, Bytes bytes, Bytes *printed, Error *err)
@@ -82,11 +106,11 @@ void fuzz_input(Arena *arena, Bytes input)
     Index index;
     Error err;
     if (index_parse(arena, input, "main", &index, &err)) {
-        packing_check(arena, &index);
+        splitting_check(arena, input, &index);
         if (index.builds.count)
             yanking_check(arena, input, index.builds.count);
     }
-    if (index_parse(arena, input, NULL, &index, &err) || index_unpack(arena, input, "main", &index))
+    if (index_parse(arena, input, NULL, &index, &err))
         for (size_t i = 0; i < COUNT_OF(hosts); i++)
             builds_solve(arena, &index, &hosts[i]);
     fuzz_round_trip(arena, input, catalogue_reprint);
