@@ -215,13 +215,12 @@ static bool can_stay(const Resolver *resolver, const Build *build, const Wish *w
 static bool has_only_gpu_code(const Resolver *resolver, const char *name)
 {
     const Context *context = resolver->context;
-    const Candidates *package = LIST_FIND(resolver->input.packages, Candidates, name, name);
+    const Candidates *package = solver_find(&resolver->input, name);
     const CarriedRecipe *carried = carried_find(context->arena, name);
-    Builds builds = package ? package->builds : (Builds){0};
-    FOR_EACH (BuildRef, build, builds)
-        if (!build_cuda(*build) || build_cuda(*build)->optional)
-            return false;
-    return carried ? carried->recipe.needs_gpu : builds.count > 0;
+    if (package && !candidates_all_need_gpu(package))
+        return false;
+    return carried ? carried->recipe.needs_gpu
+                   : package && package->is_listed && !candidates_are_absent(package);
 }
 
 /* Offline, a build can be had only if its archive is at hand. */

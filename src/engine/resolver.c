@@ -33,6 +33,7 @@ void resolver_add_wishes(Resolver *resolver, Wishes requested)
         if (!wishes_find(requested, wish->spec.name))
             LIST_PUSH(resolver->context->arena, &wishes, *wish);
     resolver->input.wishes = wishes;
+    resolver->input.backends = NULL;
 }
 
 void resolver_reconsider(Resolver *resolver, const char *name)
@@ -50,24 +51,32 @@ void resolver_reconsider_installed(Resolver *resolver, const Build *build)
             resolver_reconsider(resolver, (*other)->name);
 }
 
-void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds)
+void resolver_set_index(Resolver *resolver, const char *name, const Index *index)
 {
-    Candidates *package = solver_candidates(resolver->context->arena, &resolver->input, name);
-    package->is_listed = true;
-    context_find_libraries(resolver->context, builds);
-    FOR_EACH (BuildRef, build, builds)
-        LIST_PUSH(resolver->context->arena, &package->builds, *build);
+    Context *context = resolver->context;
+    context_find_libraries(context, index->builds);
+    FOR_EACH (const Shard, shard, index->shards)
+        FOR_EACH (Text, library, shard->libraries)
+            context_find_library(context, *library);
+    candidates_add(context->arena, solver_candidates(context->arena, &resolver->input, name),
+                   index->builds, index->shards);
 }
 
-static bool candidates_list(Resolver *resolver, const char *name, Error *err)
+void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds)
 {
+    resolver_set_index(resolver, name, &(Index){.builds = builds});
+}
+
+static bool candidates_list(void *state, const char *name, Error *err)
+{
+    Resolver *resolver = state;
     const Build *installed = builds_find(resolver->current.builds, name);
     bool moves = resolver->context->only_registry && text_list_has(resolver->movable, name);
     Index index = {0};
     if (!resolver->has_all_candidates &&
         !find_index(resolver->context, name, moves ? NULL : installed, &index, err))
         return false;
-    resolver_set_candidates(resolver, name, index.builds);
+    resolver_set_index(resolver, name, &index);
     return true;
 }
 
@@ -111,8 +120,8 @@ static bool symbols_check(Resolver *resolver, Builds *passed, bool *all_pass, Er
         if (!resolver_check_imports(resolver, build, &missing, err))
             return false;
         if (missing) {
-            LIST_PUSH(context->arena, &resolver->input.banned,
-                      (Rejection){.build = build, .fact = "symbols", .reason = missing});
+            LIST_PUSH(context->arena, &solver_find(&resolver->input, build->name)->banned,
+                      (Ban){build, "symbols", missing});
             *all_pass = false;
             return true;
         }
@@ -207,40 +216,30 @@ static bool cpu_wrapper_ban(Resolver *resolver)
         if (wish->backend != BACKEND_CUDA || !wraps_only_cpu(resolver, chosen, name) ||
             (!is_asked_now && wraps_only_cpu(resolver, resolver->current.builds, name)))
             continue;
-        LIST_PUSH(resolver->context->arena, &resolver->input.banned,
-                  (Rejection){builds_find(chosen, name), "backend",
-                              .reason = "depends on no CUDA build; you asked for CUDA"});
+        LIST_PUSH(resolver->context->arena, &solver_find(&resolver->input, name)->banned,
+                  (Ban){builds_find(chosen, name), "backend",
+                        .reason = "depends on no CUDA build; you asked for CUDA"});
         resolver_reconsider(resolver, name);
         return true;
     }
     return false;
 }
 
-/* The solver does no I/O, so it is run again each time that its input has grown. */
 bool resolver_run(Resolver *resolver, Error *err)
 {
     Builds passed = {0};
     earlier_backends_drop(resolver, resolver->current.builds);
     for (bool is_done = false; !is_done;) {
-        resolver->solution = solve(resolver->context->arena, &resolver->input);
-        switch (resolver->solution.outcome) {
-        case NEEDS_CANDIDATES:
-            if (!candidates_list(resolver, resolver->solution.unlisted, err))
-                return false;
-            break;
-        case SOLVED:
-            if (earlier_backends_drop(resolver, resolver_chosen(resolver)) ||
-                stale_reconsider(resolver) || cpu_wrapper_ban(resolver))
-                break; /* and solve again */
-            if (!symbols_check(resolver, &passed, &is_done, err))
-                return false;
-            break;
-        case UNSOLVABLE:
+        if (!solve(resolver->context->arena, &resolver->input,
+                   (CandidateSource){candidates_list, resolver}, &resolver->solution, err))
+            return false;
+        if (resolver->solution.outcome == UNSOLVABLE)
             return true;
-        case TOO_HARD:
-            error_set(err, ERROR_NO_BUILD, "there are too many combinations of versions to try");
-            return fail_with_hint(err, "narrow the versions, as in `qpkg install 'NAME>=2'`");
-        }
+        if (earlier_backends_drop(resolver, resolver_chosen(resolver)) ||
+            stale_reconsider(resolver) || cpu_wrapper_ban(resolver))
+            continue;
+        if (!symbols_check(resolver, &passed, &is_done, err))
+            return false;
     }
     return true;
 }
@@ -248,11 +247,11 @@ bool resolver_run(Resolver *resolver, Error *err)
 void resolver_explain(const Resolver *resolver, Error *err)
 {
     const Decision *dead_end = resolver->solution.dead_end;
-    if (dead_end->rejected.count || resolver->has_all_candidates)
+    if (decision_had_builds(dead_end) || resolver->has_all_candidates)
         explain_dead_end(resolver->context->arena, resolver->input.host, dead_end, err);
     else
         find_fail_absent(resolver->context, dead_end->name, err);
-    if (dead_end->rejected.count && !resolver->has_all_candidates)
+    if (decision_had_builds(dead_end) && !resolver->has_all_candidates)
         carried_advise(resolver->context, &dead_end->constraints.items[0].spec, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)

@@ -35,6 +35,10 @@ void resolver_reconsider(Resolver *resolver, const char *name);
 /* The same for an installed build, and for the machine code that it wraps. Of that, a file stays,
  * and so does what `--registry` does not cover. */
 void resolver_reconsider_installed(Resolver *resolver, const Build *build);
+/* Adds the index's builds and shards to the package's candidates, so that no registry is asked for
+ * it. The shards are borrowed, and loaded in place. */
+void resolver_set_index(Resolver *resolver, const char *name, const Index *index);
+/* The same for builds alone. */
 void resolver_set_candidates(Resolver *resolver, const char *name, Builds builds);
 
 /* True when `solution` is SOLVED or UNSOLVABLE. */

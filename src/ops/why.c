@@ -19,19 +19,27 @@ static bool index_files_add_candidates(Resolver *resolver, TextList paths, Error
             error_set(err, ERROR_USAGE, "the index `%s` lists shards, and not builds", *path);
             return fail_with_hint(err, "add its registry, and leave out `--index`");
         }
-        resolver_set_candidates(resolver, index.name, index.builds);
+        resolver_set_index(resolver, index.name, &index);
     }
     return true;
 }
 
-bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err)
+static WhyReport report_make(Arena *arena, const Decision *decision)
+{
+    WhyReport report = {decision->chosen, decision_rejections(arena, decision)};
+    FOR_EACH (Rejection, rejection, report.rejected)
+        *rejection = rejection_word(arena, decision, *rejection);
+    return report;
+}
+
+bool op_why(Context *context, const WhyOptions *options, WhyReport *report, Error *err)
 {
     Arena *arena = context->arena;
     Wish wish = {.backend = options->backend};
     Generation current = {0};
     /* What is installed here does not matter to another machine, or to other indexes. */
     bool is_for_here = !context->host_file && options->index_files.count == 0;
-    *decision = (Decision){0};
+    *report = (WhyReport){0};
     if (!operand_spec(arena, options->spec, &wish.spec, err) || !context_need_host(context, err) ||
         (is_for_here && !context_read_installed(context, &current, err)))
         return false;
@@ -40,12 +48,14 @@ bool op_why(Context *context, const WhyOptions *options, Decision *decision, Err
     resolver.backend = options->backend;
     resolver_add_wishes(&resolver, (Wishes){&wish, 1, 1});
     resolver_reconsider(&resolver, wish.spec.name);
+    solver_find(&resolver.input, wish.spec.name)->loads_every_shard = true;
     if (!index_files_add_candidates(&resolver, options->index_files, err) ||
         !resolver_run(&resolver, err))
         return false;
     const Solution *solution = &resolver.solution;
     if (solution->outcome == SOLVED) {
-        *decision = solution->decisions.items[0];
+        const Decision *decision = &solution->decisions.items[0];
+        *report = report_make(arena, decision);
         TextList notes = explain_choice(arena, &resolver.input, decision);
         FOR_EACH (Text, note, notes)
             event_emit(&context->events, EVENT_NOTE, "%s", *note);
@@ -57,7 +67,7 @@ bool op_why(Context *context, const WhyOptions *options, Decision *decision, Err
         return true;
     }
     if (text_equal(solution->dead_end->name, wish.spec.name))
-        *decision = *solution->dead_end;
+        *report = report_make(arena, solution->dead_end);
     resolver_explain(&resolver, err);
     return false;
 }

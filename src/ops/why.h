@@ -10,5 +10,10 @@ typedef struct {
     TextList index_files; /* asked in place of the registries */
 } WhyOptions;
 
-/* When nothing fits it fails with ERROR_NO_BUILD, and `*decision` still holds the rejections. */
-bool op_why(Context *context, const WhyOptions *options, Decision *decision, Error *err);
+typedef struct {
+    const Build *chosen; /* NULL when nothing fits */
+    Rejections rejected; /* each with its reason */
+} WhyReport;
+
+/* When nothing fits it fails with ERROR_NO_BUILD, and `*report` still holds the rejections. */
+bool op_why(Context *context, const WhyOptions *options, WhyReport *report, Error *err);

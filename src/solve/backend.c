@@ -1,62 +1,67 @@
 #include "solve/backend.h"
 
 typedef struct {
-    const char *name;
-    const Candidates *package; /* NULL once it has been reached */
-} Node;
-
-/* A walk from a package through all that it may depend on. */
-typedef struct {
     Arena *arena;
-    LIST(Node) nodes; /* sorted by name */
-    LIST(const Candidates *) reached;
-    const char *target;
-    bool is_found;
+    NameTable *wishes;
+    const Wish *wish;
+    TextList reached;
 } DependencyWalk;
 
 static void walk_reach(DependencyWalk *walk, const char *name)
 {
-    walk->is_found = walk->is_found || text_equal(name, walk->target);
-    Node *node = LIST_SEARCH(walk->nodes, name);
-    if (node && node->package) {
-        LIST_PUSH(walk->arena, &walk->reached, node->package);
-        node->package = NULL;
-    }
+    void **entry = name_table_entry(walk->arena, walk->wishes, name);
+    if (*entry && (const Wish *)*entry <= walk->wish)
+        return;
+    *entry = (void *)walk->wish;
+    LIST_PUSH(walk->arena, &walk->reached, name);
 }
 
-static void dependencies_reach(DependencyWalk *walk, const Build *build)
+/* By any of the candidates, so that the answer does not depend on what is chosen. */
+static void walk_finish(DependencyWalk *walk, const SolverInput *input)
 {
-    FOR_EACH (const Spec, spec, build->depends)
-        walk_reach(walk, spec->name);
-}
-
-/* By any of the candidates, so that the answer does not change during the search. */
-static bool may_need(Arena *arena, const SolverInput *input, const char *wished, const char *name)
-{
-    DependencyWalk walk = {arena, .target = name};
-    FOR_EACH (const Candidates, package, input->packages)
-        LIST_PUSH(arena, &walk.nodes, (Node){package->name, package});
-    LIST_SORT_BY(&walk.nodes, Node, name);
-    walk_reach(&walk, wished);
-    for (size_t i = 0; i < walk.reached.count && !walk.is_found; i++) {
-        const Candidates *package = walk.reached.items[i];
+    for (size_t i = 0; i < walk->reached.count; i++) {
+        const Candidates *package = solver_find(input, walk->reached.items[i]);
+        if (!package)
+            continue;
         if (package->kept)
-            dependencies_reach(&walk, package->kept);
-        FOR_EACH (BuildRef, build, package->builds)
-            dependencies_reach(&walk, *build);
+            FOR_EACH (const Spec, spec, package->kept->depends)
+                walk_reach(walk, spec->name);
+        FOR_EACH (Text, name, package->depends)
+            walk_reach(walk, *name);
     }
-    return walk.is_found;
+}
+
+NameTable *backends_find(Arena *arena, const SolverInput *input)
+{
+    NameTable *wishes = ARENA_NEW(arena, NameTable);
+    FOR_EACH (const Wish, wish, input->wishes) {
+        if (wish->backend == BACKEND_ANY)
+            continue;
+        DependencyWalk walk = {arena, wishes, .wish = wish};
+        walk_reach(&walk, wish->spec.name);
+        walk_finish(&walk, input);
+    }
+    return wishes;
+}
+
+TextList backends_extend(Arena *arena, SolverInput *input, const char *listed)
+{
+    DependencyWalk walk = {arena, input->backends,
+                           .wish = name_table_find(input->backends, listed)};
+    if (walk.wish)
+        LIST_PUSH(arena, &walk.reached, listed);
+    walk_finish(&walk, input);
+    return walk.reached;
 }
 
 Backend backend_asked(Arena *arena, const SolverInput *input, const char *name)
 {
+    const NameTable *wishes = input->backends ? input->backends : backends_find(arena, input);
+    const Wish *first = name_table_find(wishes, name);
+    if (!first)
+        return BACKEND_ANY;
     const Wish *own = wishes_find(input->wishes, name);
-    if (own && own->backend != BACKEND_ANY)
-        return own->backend;
-    FOR_EACH (const Wish, wish, input->wishes)
-        if (wish->backend != BACKEND_ANY && may_need(arena, input, wish->spec.name, name))
-            return wish->backend;
-    return BACKEND_ANY;
+    return own && own->backend != BACKEND_ANY ? own->backend : first->backend;
 }
 
 bool backend_differs(Backend backend, const Build *build)

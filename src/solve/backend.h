@@ -2,7 +2,13 @@
 #pragma once
 
 #include "solve/fit.h"
-#include "solve/solve.h"
+#include "solve/input.h"
+
+/* What `input->backends` holds. */
+NameTable *backends_find(Arena *arena, const SolverInput *input);
+/* Brings that up to date for a package that has just been listed. Gives the names whose backend
+ * may have changed. */
+TextList backends_extend(Arena *arena, SolverInput *input, const char *listed);
 
 /* That of the package's own wish, or else of the first wish that may come to need it. */
 Backend backend_asked(Arena *arena, const SolverInput *input, const char *name);

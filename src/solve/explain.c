@@ -11,6 +11,9 @@
 
 enum { SHOWN_AT_TOP = 6, SHOWN_BELOW = 3, DEPTH_SHOWN = 3, VERSIONS_SHOWN = 8 };
 
+/* Dead ends share their causes, so a walk through all of them might never end. */
+enum { REJECTIONS_SEARCHED = 50000 };
+
 static bool is_fact(const Rejection *rejection, const char *fact)
 {
     return text_equal(rejection->fact, fact);
@@ -19,6 +22,11 @@ static bool is_fact(const Rejection *rejection, const char *fact)
 static bool is_for_other_platform(const Rejection *rejection)
 {
     return is_fact(rejection, "os") || is_fact(rejection, "arch");
+}
+
+static const Decision *cause_of(const Rejection *rejection)
+{
+    return rejection->conflict ? rejection->conflict->cause : NULL;
 }
 
 static bool is_required(const Decision *decision, const Build *build)
@@ -41,6 +49,8 @@ typedef struct {
     Rejections other_library; /* for another version of the host's library */
     Rejections other_platform;
     Rejections out_of_range;
+    Rejections unfit_shards; /* were not kept, since nothing in them fits */
+    size_t count;
 } RejectionGroups;
 
 static bool has_same_build(Rejections rejections, const Rejection *rejection)
@@ -53,9 +63,11 @@ static bool has_same_build(Rejections rejections, const Rejection *rejection)
 
 static RejectionGroups rejections_group(Arena *arena, const Decision *decision)
 {
-    RejectionGroups groups = {0};
-    FOR_EACH (const Rejection, rejection, decision->rejected) {
+    Rejections rejected = decision_rejections(arena, decision);
+    RejectionGroups groups = {.count = rejected.count};
+    FOR_EACH (const Rejection, rejection, rejected) {
         Rejections *group = !is_required(decision, rejection->build) ? &groups.out_of_range
+                            : is_fact(rejection, "unfit")            ? &groups.unfit_shards
                             : is_for_other_platform(rejection)       ? &groups.other_platform
                             : is_fact(rejection, "library")          ? &groups.other_library
                                                                      : &groups.this_platform;
@@ -100,7 +112,8 @@ static const char *verdict_title(Arena *arena, const Rejection *rejection, int d
 
 static void decision_describe(Arena *arena, const Decision *decision, int depth, Error *err);
 
-static size_t verdicts_describe(Arena *arena, Rejections rejections, int depth, Error *err)
+static size_t verdicts_describe(Arena *arena, const Decision *decision, Rejections rejections,
+                                int depth, Error *err)
 {
     size_t limit = depth ? SHOWN_BELOW : SHOWN_AT_TOP, width = 0;
     rejections.count = rejections.count < limit ? rejections.count : limit;
@@ -109,19 +122,19 @@ static size_t verdicts_describe(Arena *arena, Rejections rejections, int depth, 
         width = length > width ? length : width;
     }
     FOR_EACH (const Rejection, rejection, rejections) {
-        bool goes_deeper = rejection->cause && depth < DEPTH_SHOWN;
+        bool goes_deeper = cause_of(rejection) && depth < DEPTH_SHOWN;
         error_detail(err, "%*s%-*s   %s%s", depth * 2, "", (int)width,
-                     verdict_title(arena, rejection, depth), rejection->reason,
-                     goes_deeper ? ":" : "");
+                     verdict_title(arena, rejection, depth),
+                     rejection_word(arena, decision, *rejection).reason, goes_deeper ? ":" : "");
         if (goes_deeper)
-            decision_describe(arena, rejection->cause, depth + 1, err);
+            decision_describe(arena, cause_of(rejection), depth + 1, err);
     }
     return rejections.count;
 }
 
-static bool has_conflict(const Decision *decision)
+static bool has_conflict(const RejectionGroups *groups)
 {
-    FOR_EACH (const Rejection, rejection, decision->rejected)
+    FOR_EACH (const Rejection, rejection, groups->this_platform)
         if (is_fact(rejection, "depends"))
             return true;
     return false;
@@ -130,14 +143,14 @@ static bool has_conflict(const Decision *decision)
 static void decision_describe(Arena *arena, const Decision *decision, int depth, Error *err)
 {
     int indent = depth * 2;
-    if (depth || has_conflict(decision))
+    RejectionGroups groups = rejections_group(arena, decision);
+    if (depth || has_conflict(&groups))
         FOR_EACH (const Constraint, constraint, decision->constraints)
             error_detail(err, "%*s%s", indent, "", constraint_sentence(arena, constraint));
-    RejectionGroups groups = rejections_group(arena, decision);
     Rejections shown = groups.this_platform.count   ? groups.this_platform
                        : groups.other_library.count ? groups.other_library
                                                     : groups.other_platform;
-    size_t more = shown.count - verdicts_describe(arena, shown, depth, err);
+    size_t more = shown.count - verdicts_describe(arena, decision, shown, depth, err);
     if (more)
         error_detail(err, "%*sand %zu more (`qpkg why %s`)", indent, "", more, decision->name);
     const char *library = groups.other_library.count
@@ -151,11 +164,19 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
         error_detail(err, "%*sand %zu build%s for other platforms (`qpkg why %s`)", indent, "",
                      groups.other_platform.count, groups.other_platform.count == 1 ? "" : "s",
                      decision->name);
+    if (groups.unfit_shards.count)
+        error_detail(err, "%*snor does any other build of %s fit", indent, "",
+                     versions_text(arena, groups.unfit_shards, own_version));
     if (shown.count == 0 && groups.out_of_range.count)
         error_detail(err, "%*sthe versions of %s are %s", indent, "", decision->name,
                      versions_text(arena, groups.out_of_range, own_version));
-    if (decision->rejected.count == 0)
+    if (groups.count == 0)
         error_detail(err, "%*sno registry that was asked has %s", indent, "", decision->name);
+}
+
+static bool has_cuda(const Rejection *rejection)
+{
+    return rejection->shard ? rejection->shard->cuda.count > 0 : build_cuda(rejection->build) != NULL;
 }
 
 static bool lacks_only_a_gpu(const Host *host, const Rejection *rejection)
@@ -221,7 +242,7 @@ static const char *remedy(Arena *arena, const Host *host, const Rejection *rejec
     if (is_fact(rejection, "nif") && !host->nif)
         return "run this beside a `mix.exs`, or give `--prefix DIR`, with a working `erl` on PATH";
     if (is_fact(rejection, "backend"))
-        return build_cuda(build) ? "pass `--backend cuda`" : "pass `--backend cpu`";
+        return has_cuda(rejection) ? "pass `--backend cuda`" : "pass `--backend cpu`";
     if (rejection->is_only_mismatch && text_starts_with(rejection->fact, "torch") &&
         requirement_text(build->needs, rejection->fact))
         return text_format(arena, "with %storch %s%s, %s would fit",
@@ -231,22 +252,35 @@ static const char *remedy(Arena *arena, const Host *host, const Rejection *rejec
     return NULL;
 }
 
-static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision)
+/* For a package that only its wish constrains. */
+static const char *range_remedy(Arena *arena, const Decision *decision, Rejections out_of_range)
 {
-    RejectionGroups groups = rejections_group(arena, decision);
     const Constraint *first = &decision->constraints.items[0];
-    FOR_EACH (const Rejection, rejection, groups.out_of_range)
-        if (is_fact(rejection, "version") && !first->by && decision->constraints.count == 1 &&
-            !version_is_prerelease(&rejection->build->version))
-            return text_format(arena, "%s fits, but %s, which `qpkg install %s` lifts",
-                               rejection->build->version.text, constraint_sentence(arena, first),
-                               decision->name);
-    FOR_EACH (const Rejection, rejection, groups.this_platform) {
-        const char *found = rejection->cause ? first_remedy(arena, host, rejection->cause)
-                                             : remedy(arena, host, rejection);
-        if (found)
-            return found;
-    }
+    if (first->by || decision->constraints.count > 1)
+        return NULL;
+    FOR_EACH (const Rejection, rejection, out_of_range)
+        if (is_fact(rejection, "version") && !version_is_prerelease(&rejection->build->version) &&
+            !(rejection->shard && rejection->shard->is_yanked))
+            return text_format(arena, "%s %s, but %s, which `qpkg install %s` lifts",
+                               rejection->build->version.text, rejection->shard ? "may fit" : "fits",
+                               constraint_sentence(arena, first), decision->name);
+    return NULL;
+}
+
+static const char *first_remedy(Arena *arena, const Host *host, const Decision *decision,
+                                size_t *searched)
+{
+    if (*searched > REJECTIONS_SEARCHED)
+        return NULL;
+    RejectionGroups groups = rejections_group(arena, decision);
+    *searched += groups.count;
+    const char *found = range_remedy(arena, decision, groups.out_of_range);
+    FOR_EACH (const Rejection, rejection, groups.this_platform)
+        if (!found)
+            found = cause_of(rejection) ? first_remedy(arena, host, cause_of(rejection), searched)
+                                        : remedy(arena, host, rejection);
+    if (found)
+        return found;
     FOR_EACH (const Rejection, rejection, groups.other_library)
         if (rejection->is_only_mismatch && !rejection->build->yanked &&
             library_pin_of(arena, rejection->build).name)
@@ -259,9 +293,10 @@ static const char *first_remedy(Arena *arena, const Host *host, const Decision *
 void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, Error *err)
 {
     RejectionGroups groups = rejections_group(arena, dead_end);
-    bool is_conflict = has_conflict(dead_end);
-    bool is_unpublished =
-        groups.this_platform.count + groups.other_library.count + groups.other_platform.count == 0;
+    bool is_conflict = has_conflict(&groups);
+    bool is_unpublished = groups.this_platform.count + groups.other_library.count +
+                              groups.other_platform.count + groups.unfit_shards.count ==
+                          0;
     if (is_conflict)
         error_set(err, ERROR_NO_BUILD, "`%s` cannot be installed with all that is needed beside it",
                   dead_end->name);
@@ -271,7 +306,8 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
     else
         error_set(err, ERROR_NO_BUILD, "no build of `%s` fits this machine", dead_end->name);
     decision_describe(arena, dead_end, 0, err);
-    const char *first = first_remedy(arena, host, dead_end);
+    size_t searched = 0;
+    const char *first = first_remedy(arena, host, dead_end, &searched);
     if (!is_unpublished)
         error_hint(err, "%s%s%s", first ? first : "", first ? "; or " : "",
                    is_conflict
@@ -279,10 +315,11 @@ void explain_dead_end(Arena *arena, const Host *host, const Decision *dead_end, 
                        : "send its publisher the file from `qpkg host -o host.json`");
 }
 
-static const char *newer_version_note(Arena *arena, const Wish *wish, const Decision *decision)
+static const char *newer_version_note(Arena *arena, const Wish *wish, const Decision *decision,
+                                      Rejections rejected)
 {
     const Rejection *newest = NULL;
-    FOR_EACH (const Rejection, rejection, decision->rejected) {
+    FOR_EACH (const Rejection, rejection, rejected) {
         const Version *version = &rejection->build->version;
         if (version_is_prerelease(version) || (wish && !range_contains(&wish->spec.range, version)))
             continue;
@@ -292,27 +329,31 @@ static const char *newer_version_note(Arena *arena, const Wish *wish, const Deci
     }
     if (!newest)
         return NULL;
-    return text_format(arena, "%s is newer, and was passed over: it %s",
-                       build_title(arena, newest->build), newest->reason);
+    const char *title =
+        newest->shard ? text_format(arena, "%s %s", decision->name, newest->shard->version.text)
+                     : build_title(arena, newest->build);
+    return text_format(arena, "%s is newer, and was passed over: it %s", title,
+                       rejection_word(arena, decision, *newest).reason);
 }
 
-static const Rejection *nearest_cuda_build(Arena *arena, const Host *host, const Decision *decision)
+static const Rejection *nearest_cuda_build(Arena *arena, const Host *host, Rejections rejected)
 {
     const Rejection *first = NULL;
-    FOR_EACH (const Rejection, rejection, decision->rejected) {
+    FOR_EACH (const Rejection, rejection, rejected) {
         if (spare_gpu_remedy(arena, host, rejection))
             return rejection;
-        if (!first && build_cuda(rejection->build) && !is_for_other_platform(rejection) &&
+        if (!first && has_cuda(rejection) && !is_for_other_platform(rejection) &&
             !is_fact(rejection, "library"))
             first = rejection;
     }
     return first;
 }
 
-static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision *decision)
+static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision *decision,
+                                 Rejections rejected)
 {
     const char *name = decision->name;
-    const Rejection *best = nearest_cuda_build(arena, host, decision);
+    const Rejection *best = nearest_cuda_build(arena, host, rejected);
     if (host_uses_rocm(host))
         return text_format(
             arena,
@@ -328,17 +369,22 @@ static const char *idle_gpu_note(Arena *arena, const Host *host, const Decision 
     if (!best)
         return text_format(arena, "%s will not use the GPU: it has no CUDA build for this platform",
                            name);
+    if (best->shard)
+        return text_format(
+            arena, "%s will not use the GPU; `qpkg why %s` gives a reason against each CUDA build",
+            name, name);
     const char *remedy_text = spare_gpu_remedy(arena, host, best);
     return text_format(arena, "%s will not use the GPU: %s %s %s%s%s", name,
-                       best->build->version.text, best->build->label, best->reason,
-                       remedy_text ? "; " : "", remedy_text ? remedy_text : "");
+                       best->build->version.text, best->build->label,
+                       rejection_word(arena, decision, *best).reason, remedy_text ? "; " : "",
+                       remedy_text ? remedy_text : "");
 }
 
 /* A wrapper does, unless it stands in for a CUDA build of its own version. */
-static bool leaves_gpu_to_others(const Decision *decision)
+static bool leaves_gpu_to_others(const Decision *decision, Rejections rejected)
 {
-    FOR_EACH (const Rejection, rejection, decision->rejected)
-        if (build_cuda(rejection->build) &&
+    FOR_EACH (const Rejection, rejection, rejected)
+        if (has_cuda(rejection) &&
             version_compare(&rejection->build->version, &decision->chosen->version) >= 0)
             return false;
     return build_is_wrapper(decision->chosen);
@@ -349,15 +395,19 @@ TextList explain_choice(Arena *arena, const SolverInput *input, const Decision *
     const Build *chosen = decision->chosen;
     const Wish *wish = wishes_find(input->wishes, chosen->name);
     bool is_as_asked = backend_asked(arena, input, chosen->name) == BACKEND_CPU;
+    Arena scratch = {0};
+    Rejections rejected = decision_rejections(&scratch, decision);
     const char *const possible[] = {
-        newer_version_note(arena, wish, decision),
-        is_as_asked || rank_uses_gpu(input->host, chosen) || leaves_gpu_to_others(decision)
+        newer_version_note(arena, wish, decision, rejected),
+        is_as_asked || rank_uses_gpu(input->host, chosen) ||
+                leaves_gpu_to_others(decision, rejected)
             ? NULL
-            : idle_gpu_note(arena, input->host, decision),
+            : idle_gpu_note(arena, input->host, decision, rejected),
         chosen->yanked
             ? text_format(arena, "%s was yanked: %s", build_title(arena, chosen), chosen->yanked)
             : NULL,
     };
+    arena_release(&scratch);
     TextList notes = {0};
     for (size_t i = 0; i < COUNT_OF(possible); i++)
         if (possible[i])

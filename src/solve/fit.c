@@ -27,6 +27,19 @@ FitChecker fit_checker_make(Arena *arena, const Host *host)
     return checker;
 }
 
+static const char *reason_format(const FitChecker *checker, const char *format, ...) PRINTF_LIKE(2);
+
+static const char *reason_format(const FitChecker *checker, const char *format, ...)
+{
+    if (checker->omits_reasons)
+        return "";
+    va_list arguments;
+    va_start(arguments, format);
+    const char *reason = text_format_list(checker->arena, format, arguments);
+    va_end(arguments);
+    return reason;
+}
+
 static const char *fact_of(const FitChecker *checker, const FitRule *rule)
 {
     return *(const Text *)(const void *)((const char *)checker->host + rule->fact);
@@ -36,8 +49,8 @@ static const char *needs_but_has(const FitChecker *checker, const FitRule *rule,
                                  const char *place)
 {
     const char *actual = fact_of(checker, rule);
-    return text_format(checker->arena, "needs %s %s; this %s has %s", rule->title, needed, place,
-                       actual ? actual : "none");
+    return reason_format(checker, "needs %s %s; this %s has %s", rule->title, needed, place,
+                         actual ? actual : "none");
 }
 
 static const char *check_platform(const FitChecker *checker, const FitRule *rule,
@@ -46,8 +59,8 @@ static const char *check_platform(const FitChecker *checker, const FitRule *rule
     const char *actual = fact_of(checker, rule);
     if (text_equal(actual, need->text))
         return NULL;
-    return text_format(checker->arena, "is for %s; this environment is %s", need->text,
-                       actual ? actual : "not");
+    return reason_format(checker, "is for %s; this environment is %s", need->text,
+                         actual ? actual : "not");
 }
 
 static const char *check_floor(const FitChecker *checker, const FitRule *rule,
@@ -68,8 +81,8 @@ static const char *check_cpu(const FitChecker *checker, const FitRule *rule,
             LIST_PUSH(checker->arena, &missing, *feature);
     if (missing.count == 0)
         return NULL;
-    return text_format(checker->arena, "needs %s, which this %s lacks",
-                       text_join(checker->arena, missing, ", "), rule->title);
+    return reason_format(checker, "needs %s, which this %s lacks",
+                         text_join(checker->arena, missing, ", "), rule->title);
 }
 
 /* A host that lacks the library may get it later, in any version. */
@@ -78,13 +91,12 @@ static const char *check_library(const FitChecker *checker, const FitRule *rule,
 {
     LibraryPin pin = library_pin_split(checker->arena, need->text);
     if (!pin.name)
-        return text_format(checker->arena, "needs a newer qpkg, which can read its `%s`",
-                           rule->key);
+        return reason_format(checker, "needs a newer qpkg, which can read its `%s`", rule->key);
     const char *actual = library_version_on(checker->host, pin.name);
     if (!actual || library_versions_match(checker->arena, actual, pin.version))
         return NULL;
-    return text_format(checker->arena, "is for %s %s; this environment has %s", pin.name,
-                       pin.version, actual);
+    return reason_format(checker, "is for %s %s; this environment has %s", pin.name, pin.version,
+                         actual);
 }
 
 static bool is_windows_debug_python(const FitChecker *checker)
@@ -116,8 +128,9 @@ static const char *check_abi3(const FitChecker *checker, const FitRule *rule,
         return needs_but_has(checker, rule, need->text, "environment");
     if (!actual->free_threaded && !is_windows_debug_python(checker))
         return NULL;
-    return text_format(checker->arena, "uses Python's stable ABI, which a %s cannot load",
-                       actual->free_threaded ? "free-threaded Python" : "debug Python on Windows");
+    return reason_format(checker, "uses Python's stable ABI, which a %s cannot load",
+                         actual->free_threaded ? "free-threaded Python"
+                                               : "debug Python on Windows");
 }
 
 static const char *check_torch(const FitChecker *checker, const FitRule *rule,
@@ -129,9 +142,9 @@ static const char *check_torch(const FitChecker *checker, const FitRule *rule,
         return needs_but_has(checker, rule, need->text, "environment");
     if (!version_is_prerelease(actual))
         return NULL;
-    return text_format(checker->arena,
-                       "needs a release of torch %s; this environment has %s, whose symbols differ",
-                       need->text, checker->host->torch);
+    return reason_format(
+        checker, "needs a release of torch %s; this environment has %s, whose symbols differ",
+        need->text, checker->host->torch);
 }
 
 static const char *check_torch_exact(const FitChecker *checker, const FitRule *rule,
@@ -161,9 +174,9 @@ static const char *check_torch_debug(const FitChecker *checker, const FitRule *r
 {
     if (need->flag == (checker->host->torch_debug == FLAG_TRUE))
         return NULL;
-    return text_format(checker->arena, "needs a %s build of %s; this environment's is %s",
-                       need->flag ? "debug" : "release", rule->title,
-                       need->flag ? "not one" : "a debug build");
+    return reason_format(checker, "needs a %s build of %s; this environment's is %s",
+                         need->flag ? "debug" : "release", rule->title,
+                         need->flag ? "not one" : "a debug build");
 }
 
 static const char *check_nif(const FitChecker *checker, const FitRule *rule,
@@ -182,9 +195,9 @@ static const char *check_cxx_abi(const FitChecker *checker, const FitRule *rule,
     Flag actual = checker->host->torch_cxx11_abi;
     if (actual == (need->flag ? FLAG_TRUE : FLAG_FALSE))
         return NULL;
-    return text_format(checker->arena, "needs a %s with the %s ABI; this environment has %s",
-                       rule->title, need->flag ? "C++11" : "pre-C++11",
-                       actual == FLAG_UNKNOWN ? "none" : "the other");
+    return reason_format(checker, "needs a %s with the %s ABI; this environment has %s",
+                         rule->title, need->flag ? "C++11" : "pre-C++11",
+                         actual == FLAG_UNKNOWN ? "none" : "the other");
 }
 
 static const char *check_torch_cuda(const FitChecker *checker, const FitRule *rule,
@@ -193,13 +206,13 @@ static const char *check_torch_cuda(const FitChecker *checker, const FitRule *ru
     const char *actual = checker->host->torch_cuda;
     if (actual && numbers_part(actual, 0) == numbers_part(need->text, 0))
         return NULL;
-    return text_format(checker->arena, "needs a %s for CUDA %s; this environment has %s%s",
-                       rule->title, need->text,
-                       actual                          ? "one for CUDA "
-                       : host_uses_rocm(checker->host) ? "one for ROCm"
-                       : checker->host->torch          ? "one without CUDA"
-                                                       : "none",
-                       actual ? actual : "");
+    return reason_format(checker, "needs a %s for CUDA %s; this environment has %s%s", rule->title,
+                         need->text,
+                         actual                          ? "one for CUDA "
+                         : host_uses_rocm(checker->host) ? "one for ROCm"
+                         : checker->host->torch          ? "one without CUDA"
+                                                         : "none",
+                         actual ? actual : "");
 }
 
 static const char *check_gpu(const FitChecker *checker, const CudaCode *code, const char *gpu)
@@ -207,15 +220,15 @@ static const char *check_gpu(const FitChecker *checker, const CudaCode *code, co
     Arena *arena = checker->arena;
     Cover cover = gpu_cover(checker->host, code, gpu);
     if (cover == COVER_PTX_TOO_NEW)
-        return text_format(arena,
-                           "has only PTX for a GPU of capability %s, which needs a CUDA %s "
-                           "driver; this machine has %s",
-                           gpu, code->toolkit, checker->host->cuda_driver);
+        return reason_format(checker,
+                             "has only PTX for a GPU of capability %s, which needs a CUDA %s "
+                             "driver; this machine has %s",
+                             gpu, code->toolkit, checker->host->cuda_driver);
     bool is_jetson = checker->host->tegra == FLAG_TRUE || capability_is_jetson(capability_of(gpu));
     if (cover == COVER_NONE)
-        return text_format(arena, "has no code for a %sGPU of capability %s, only for sm_%s",
-                           is_jetson ? "Jetson " : "", gpu,
-                           text_join(arena, code->sm.count ? code->sm : code->ptx, ", sm_"));
+        return reason_format(checker, "has no code for a %sGPU of capability %s, only for sm_%s",
+                             is_jetson ? "Jetson " : "", gpu,
+                             text_join(arena, code->sm.count ? code->sm : code->ptx, ", sm_"));
     return NULL;
 }
 
@@ -226,8 +239,8 @@ static const char *check_cuda(const FitChecker *checker, const FitRule *rule,
     if (host->gpus.count == 0 && (need->cuda.optional || checker->gpu_promised))
         return NULL;
     if (host->gpus.count == 0 && host->cuda_error)
-        return text_format(checker->arena, "needs a GPU; this machine's driver is broken: %s",
-                           host->cuda_error);
+        return reason_format(checker, "needs a GPU; this machine's driver is broken: %s",
+                             host->cuda_error);
     if (host->gpus.count == 0)
         return "needs a GPU; this machine has none";
     int64_t major = numbers_part(need->cuda.toolkit, 0);
@@ -283,7 +296,7 @@ Mismatch fit_check(const FitChecker *checker, const Build *build)
             continue;
         const char *reason =
             rule ? rule->check(checker, rule, need)
-                 : text_format(checker->arena, "needs a newer qpkg, which knows `%s`", need->key);
+                 : reason_format(checker, "needs a newer qpkg, which knows `%s`", need->key);
         mismatch_count += reason != NULL;
         if (reason && place < first_place) {
             first = (Mismatch){.fact = need->key, .reason = reason};

@@ -11,7 +11,8 @@ typedef struct {
     bool has_torch, has_python;
     Version torch;
     PythonAbi python;
-    bool gpu_promised; /* `--backend cuda`: there will be a GPU, though none is here */
+    bool gpu_promised;  /* `--backend cuda`: there will be a GPU, though none is here */
+    bool omits_reasons; /* a mismatch's reason may then be empty */
 } FitChecker;
 
 FitChecker fit_checker_make(Arena *arena, const Host *host);

@@ -11,14 +11,17 @@ typedef struct {
         torch_floor;
 } Score;
 
+bool rank_uses_toolkit(const Host *host, const char *toolkit)
+{
+    if (host->gpus.count)
+        return !host->torch || host->torch_cuda;
+    return host->torch_cuda && numbers_part(host->torch_cuda, 0) == numbers_part(toolkit, 0);
+}
+
 bool rank_uses_gpu(const Host *host, const Build *build)
 {
     const CudaCode *code = build_cuda(build);
-    if (!code)
-        return false;
-    if (host->gpus.count)
-        return !host->torch || host->torch_cuda;
-    return host->torch_cuda && numbers_part(host->torch_cuda, 0) == numbers_part(code->toolkit, 0);
+    return code && rank_uses_toolkit(host, code->toolkit);
 }
 
 static int torch_freedom(Requirements needs)
@@ -97,50 +100,24 @@ static int compare_scores(const void *a, const void *b)
     return -deciding_criterion(a, b).lead;
 }
 
-static bool has_new_dependency(const Build *build, const Build *former)
+void rank_sort(const Host *host, Builds *builds)
 {
-    FOR_EACH (const Spec, spec, build->depends) {
-        bool is_new = true;
-        FOR_EACH (const Spec, former_spec, former->depends)
-            is_new = is_new && !text_equal(spec->name, former_spec->name);
-        if (is_new)
-            return true;
-    }
-    return false;
-}
-
-/* A package may have moved its GPU code into a new dependency. Its last CUDA build must then not
- * outrank the wrappers that came after it. */
-static void wrappers_raise(Score *scores, size_t count)
-{
-    const Build *last = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (scores[i].uses_gpu &&
-            (!last || version_compare(&scores[i].build->version, &last->version) > 0))
-            last = scores[i].build;
-    for (size_t i = 0; last && i < count; i++) {
-        const Build *build = scores[i].build;
-        if (build_is_wrapper(build) && version_compare(&build->version, &last->version) > 0)
-            scores[i].uses_gpu = has_new_dependency(build, last);
-    }
-}
-
-Builds rank_sorted(Arena *arena, const Host *host, Builds builds)
-{
-    Score *scores = arena_alloc(arena, builds.count, sizeof *scores);
-    for (size_t i = 0; i < builds.count; i++)
-        scores[i] = score_of(host, builds.items[i]);
-    wrappers_raise(scores, builds.count);
-    arena_sort(scores, builds.count, sizeof *scores, compare_scores);
-    Builds sorted = {0};
-    for (size_t i = 0; i < builds.count; i++)
-        LIST_PUSH(arena, &sorted, scores[i].build);
-    return sorted;
+    if (builds->count < 2)
+        return;
+    Arena scratch = {0};
+    Score *scores = arena_alloc(&scratch, builds->count, sizeof *scores);
+    for (size_t i = 0; i < builds->count; i++)
+        scores[i] = score_of(host, builds->items[i]);
+    arena_sort(scores, builds->count, sizeof *scores, compare_scores);
+    for (size_t i = 0; i < builds->count; i++)
+        builds->items[i] = scores[i].build;
+    arena_release(&scratch);
 }
 
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)
 {
-    Score scores[] = {score_of(host, winner), score_of(host, loser)};
-    wrappers_raise(scores, COUNT_OF(scores));
-    return deciding_criterion(&scores[0], &scores[1]).advantage;
+    Score first = score_of(host, winner), second = score_of(host, loser);
+    /* A wrapper wins against GPU code only where it counts as such itself. */
+    first.uses_gpu = first.uses_gpu || second.uses_gpu;
+    return deciding_criterion(&first, &second).advantage;
 }

@@ -1,346 +1,330 @@
-/* Depth-first, best build first. A dead end names the earlier decisions that caused it, so the
- * search jumps straight back to the latest of them and explanations mention no others. */
+/* Depth-first, best build first. A dead end names the earlier choices that caused it, so the search
+ * jumps straight back to the latest of them, and explanations mention no others. */
 #include "solve/solve.h"
 
 #include "solve/backend.h"
-#include "solve/rank.h"
+#include "solve/namers.h"
+#include "solve/nogood.h"
 
-enum { TRIAL_LIMIT = 300000, PACKAGE_LIMIT = 1000 };
+/* A trial is a build that leads to a dead end. So many checks of a range or a module count as one
+ * too, so that the limit bounds the time. */
+enum { CHECKS_PER_TRIAL = 100 };
 
-/* The decisions that caused a dead end, a bit for each. The deepest ones share the last bit, which
- * only costs shortcuts. */
-typedef uint64_t ConflictSet;
-enum { SHARED_BIT = 63 };
+/* Dead ends are recorded for the explanation until they take so much. */
+#define RECORDED_SIZE_LIMIT (4 * MIB)
 
-/* A package's candidates, sorted into what could ever be chosen on this host and what could not. */
+/* The search for one package's build. */
 typedef struct {
-    bool is_ready;
-    Builds ranked;
-    Rejections unfit;
-} RankedBuilds;
-
-typedef struct {
-    Arena *arena;
-    const SolverInput *input;
-    FitChecker checker;
-    RankedBuilds *ranked; /* one for each of the input's packages */
-    Constraints constraints;
-    Builds chosen; /* by depth */
-    size_t trials;
-    Solution solution; /* UNSOLVABLE for as long as the search goes on */
-} Solver;
-
-typedef struct {
-    ConflictSet conflicts;
-    const Decision *decision;
-} DeadEnd;
-
-static Candidates *candidates_find(const SolverInput *input, const char *name)
-{
-    return LIST_FIND(input->packages, Candidates, name, name);
-}
-
-Candidates *solver_candidates(Arena *arena, SolverInput *input, const char *name)
-{
-    Candidates *package = candidates_find(input, name);
-    if (package)
-        return package;
-    LIST_PUSH(arena, &input->packages, (Candidates){.name = name});
-    return &input->packages.items[input->packages.count - 1];
-}
+    Package *package;
+    Naming naming;    /* by the constraints that it has so far */
+    bool has_unnamed; /* a build was put off for want of that */
+    DeadEnd *failure;
+} Attempt;
 
 SolverInput solver_input_keeping(Arena *arena, const Host *host, Wishes wishes, Builds builds)
 {
     SolverInput input = {.host = host, .wishes = wishes};
     FOR_EACH (BuildRef, build, builds)
         solver_candidates(arena, &input, (*build)->name)->kept = *build;
+    input.backends = backends_find(arena, &input);
     return input;
 }
 
-const char *constraint_sentence(Arena *arena, const Constraint *constraint)
+/* Always false. */
+static bool search_fail(Search *search)
 {
-    const char *spec = spec_text(arena, &constraint->spec);
-    if (!constraint->by)
-        return text_format(arena, "you asked for %s", spec);
-    return text_format(arena, "%s %s needs %s", constraint->by->name, constraint->by->version.text,
-                       spec);
+    search->state = SEARCH_FAILED;
+    return false;
 }
 
-static ConflictSet bit_at(size_t depth)
+static bool limits_check(const Search *search, Error *err)
 {
-    return (ConflictSet)1 << (depth < SHARED_BIT ? depth : SHARED_BIT);
-}
-
-static ConflictSet bit_of(const Solver *solver, const Build *build)
-{
-    for (size_t depth = 0; depth < solver->chosen.count; depth++)
-        if (solver->chosen.items[depth] == build)
-            return bit_at(depth);
-    return 0;
-}
-
-/* ---- Rejections that hold whatever else is chosen ---- */
-
-/* The builds of an index often share one list of requirements, which is then checked once. */
-enum { FIT_CACHE_SIZE = 1021 };
-
-typedef struct {
-    const Requirement *needs;
-    Mismatch mismatch;
-} CachedFit;
-
-/* What holds for all builds of one package. */
-typedef struct {
-    FitChecker checker;
-    Backend backend;
-    bool is_backend_own, has_backend; /* asked for this very package; some build is of that kind */
-    CachedFit *cache;
-    size_t cache_size;
-} PackageFilter;
-
-static PackageFilter filter_make(const Solver *solver, const Candidates *package)
-{
-    const Wish *wish = wishes_find(solver->input->wishes, package->name);
-    PackageFilter filter = {solver->checker,
-                            backend_asked(solver->arena, solver->input, package->name),
-                            .is_backend_own = wish && wish->backend != BACKEND_ANY};
-    filter.cache_size = package->builds.count < FIT_CACHE_SIZE ? 1 : FIT_CACHE_SIZE;
-    filter.cache = arena_alloc(solver->arena, filter.cache_size, sizeof(CachedFit));
-    filter.checker.gpu_promised = filter.backend == BACKEND_CUDA;
-    FOR_EACH (BuildRef, build, package->builds)
-        filter.has_backend =
-            filter.has_backend || (build_cuda(*build) != NULL) == (filter.backend == BACKEND_CUDA);
-    return filter;
-}
-
-static Rejection reject_for_host(const Solver *solver, const PackageFilter *filter,
-                                 const Build *build)
-{
-    CachedFit *cached = &filter->cache[(uintptr_t)build->needs.items % filter->cache_size];
-    if (cached->needs != build->needs.items)
-        *cached = (CachedFit){build->needs.items, fit_check(&filter->checker, build)};
-    Mismatch mismatch = cached->mismatch;
-    if (mismatch.fact)
-        return (Rejection){build, mismatch.fact, mismatch.reason, mismatch.is_only_mismatch, NULL};
-    /* A package that has only one kind of build may be a mere link to the one that was meant. */
-    bool is_bound = filter->has_backend || (filter->is_backend_own && build->depends.count == 0);
-    if (is_bound && backend_differs(filter->backend, build))
-        return (Rejection){.build = build,
-                           .fact = "backend",
-                           .reason = build_cuda(build) ? "is a CUDA build; you asked for CPU"
-                                                       : "is a CPU build; you asked for CUDA"};
-    FOR_EACH (const Rejection, ban, solver->input->banned)
-        if (ban->build == build)
-            return *ban;
-    return (Rejection){0};
-}
-
-static const RankedBuilds *ranked_builds_of(Solver *solver, const Candidates *package)
-{
-    RankedBuilds *list = &solver->ranked[package - solver->input->packages.items];
-    if (list->is_ready)
-        return list;
-    Builds all = rank_sorted(solver->arena, solver->input->host, package->builds);
-    PackageFilter filter = filter_make(solver, package);
-    FOR_EACH (BuildRef, build, all) {
-        Rejection rejection = reject_for_host(solver, &filter, *build);
-        if (rejection.fact)
-            LIST_PUSH(solver->arena, &list->unfit, rejection);
-        else
-            LIST_PUSH(solver->arena, &list->ranked, *build);
+    if (search->depth >= PACKAGE_LIMIT) {
+        error_set(err, ERROR_NO_BUILD,
+                  "this needs more than the limit of %d packages in an environment", PACKAGE_LIMIT);
+        return fail_with_hint(err, "ask for fewer packages, or spread them over environments");
     }
-    list->is_ready = true;
-    return list;
-}
-
-/* ---- Rejections that follow from other choices ---- */
-
-/* A pre-release or a yanked build must be named by a constraint, or be installed already. */
-static Rejection reject_unless_named(const Solver *solver, const Decision *decision,
-                                     const Build *build)
-{
-    const Candidates *package = candidates_find(solver->input, build->name);
-    bool may_be_prerelease = package->kept == build, may_be_yanked = package->kept == build;
-    FOR_EACH (const Constraint, constraint, decision->constraints) {
-        may_be_prerelease = may_be_prerelease || range_names_prerelease(&constraint->spec.range);
-        may_be_yanked = may_be_yanked || range_is_pin(&constraint->spec.range);
+    if (search->trials + search->checks / CHECKS_PER_TRIAL > TRIAL_LIMIT) {
+        error_set(err, ERROR_NO_BUILD,
+                  "there are too many combinations of versions to try: the limit is %d trials",
+                  TRIAL_LIMIT);
+        return fail_with_hint(err, "narrow the versions, as in `qpkg install 'NAME>=2'`");
     }
-    if (version_is_prerelease(&build->version) && !may_be_prerelease)
-        return (Rejection){build, "version",
-                           .reason = "is a pre-release, which is taken only when you name one"};
-    if (build->yanked && !may_be_yanked)
-        return (Rejection){build, "yanked",
-                           .reason = text_format(solver->arena, "was yanked: %s", build->yanked)};
-    return (Rejection){0};
-}
-
-/* Why the two cannot both be chosen, or NULL. */
-static const char *conflict_reason(Arena *arena, const Build *chosen, const Build *build)
-{
-    const char *shared = provides_overlap(&chosen->provides, &build->provides);
-    if (shared)
-        return text_format(arena, "provides `%s`, as does %s %s", shared, chosen->name,
-                           chosen->version.text);
-    FOR_EACH (const Spec, spec, build->depends)
-        if (text_equal(spec->name, chosen->name) && !range_contains(&spec->range, &chosen->version))
-            return text_format(arena, "needs %s, not %s %s", spec_text(arena, spec), chosen->name,
-                               chosen->version.text);
-    return NULL;
-}
-
-static Rejection reject_for_choices(const Solver *solver, const Decision *decision,
-                                    const Build *build, ConflictSet *conflicts)
-{
-    FOR_EACH (const Constraint, constraint, decision->constraints) {
-        if (!range_contains(&constraint->spec.range, &build->version)) {
-            *conflicts |= bit_of(solver, constraint->by);
-            return (Rejection){build, "version",
-                               .reason =
-                                   text_format(solver->arena, "is ruled out: %s",
-                                               constraint_sentence(solver->arena, constraint))};
-        }
-    }
-    Rejection unnamed = reject_unless_named(solver, decision, build);
-    if (unnamed.fact) {
-        FOR_EACH (const Constraint, constraint, decision->constraints)
-            *conflicts |= bit_of(solver, constraint->by);
-        return unnamed;
-    }
-    FOR_EACH (BuildRef, chosen, solver->chosen) {
-        const char *reason = conflict_reason(solver->arena, *chosen, build);
-        if (reason) {
-            *conflicts |= bit_of(solver, *chosen);
-            return (Rejection){build, "depends", .reason = reason};
-        }
-    }
-    return (Rejection){0};
-}
-
-/* ---- The search ---- */
-
-static DeadEnd solver_search(Solver *solver);
-
-/* Tries the rest of the search with `build` chosen. False when no other build of this package
- * need be tried: the search has ended, or `*failure` is now a dead end that none would avoid. */
-static bool candidate_try(Solver *solver, Decision *decision, const Build *build, DeadEnd *failure)
-{
-    if (++solver->trials > TRIAL_LIMIT || solver->chosen.count >= PACKAGE_LIMIT) {
-        solver->solution.outcome = TOO_HARD;
-        return false;
-    }
-    Rejection rejection = reject_for_choices(solver, decision, build, &failure->conflicts);
-    if (!rejection.fact) {
-        size_t depth = solver->chosen.count, constraint_count = solver->constraints.count;
-        LIST_PUSH(solver->arena, &solver->chosen, build);
-        FOR_EACH (const Spec, spec, build->depends)
-            LIST_PUSH(solver->arena, &solver->constraints, (Constraint){*spec, build});
-        DeadEnd below = solver_search(solver);
-        solver->chosen.count = depth;
-        solver->constraints.count = constraint_count;
-        bool has_ended = solver->solution.outcome != UNSOLVABLE;
-        if (has_ended || !(below.conflicts & bit_at(depth))) {
-            decision->chosen = has_ended ? build : NULL;
-            *failure = below;
-            return false;
-        }
-        failure->conflicts |=
-            depth < SHARED_BIT ? below.conflicts & ~bit_at(depth) : below.conflicts;
-        const char *reason =
-            text_format(solver->arena, "leaves no build of `%s` to choose", below.decision->name);
-        rejection = (Rejection){build, "depends", reason, false, below.decision};
-    }
-    LIST_PUSH(solver->arena, &decision->rejected, rejection);
     return true;
 }
 
-static void runner_up_record(Solver *solver, Decision *decision, const Build *build)
-{
-    ConflictSet unused = 0;
-    Rejection rejection = reject_for_choices(solver, decision, build, &unused);
-    if (!rejection.fact) {
-        const Build *winner = decision->chosen;
-        rejection = (Rejection){.build = build, .fact = "outranked"};
-        rejection.reason =
-            text_format(solver->arena, "fits, but %s %s has %s", winner->version.text,
-                        winner->label, rank_advantage(solver->input->host, winner, build));
-    }
-    LIST_PUSH(solver->arena, &decision->rejected, rejection);
-}
+/* ---- Recording ---- */
 
-static void ranked_builds_try(Solver *solver, Decision *decision, const RankedBuilds *list,
-                              DeadEnd *failure)
+static Decision decision_make(Search *search, const Package *package)
 {
-    bool is_open = true;
-    FOR_EACH (BuildRef, build, list->ranked) {
-        if (is_open)
-            is_open = candidate_try(solver, decision, *build, failure);
-        else if (solver->solution.outcome == SOLVED)
-            runner_up_record(solver, decision, *build);
+    Decision decision = {package->name, .kept = package->kept ? package->kept->build : NULL};
+    if (package->chosen)
+        decision.chosen = package->chosen->build;
+    if (!package->chosen || package->chosen != package->kept)
+        decision.ranking = package->ranking;
+    for (size_t i = 0; i < package->known_count; i++) {
+        const Edge *edge = package->constraints.items[i];
+        LIST_PUSH(search->arena, &decision.constraints,
+                  (Constraint){*edge->spec, edge->by ? edge->by->build : NULL});
     }
-    FOR_EACH (const Rejection, rejection, list->unfit)
-        LIST_PUSH(solver->arena, &decision->rejected, *rejection);
-}
-
-/* The first package that has a constraint and no build yet, or NULL. */
-static Decision *decision_open(const Solver *solver)
-{
-    Decision *decision = NULL;
-    FOR_EACH (const Constraint, constraint, solver->constraints) {
-        if (!decision && !builds_find(solver->chosen, constraint->spec.name)) {
-            decision = ARENA_NEW(solver->arena, Decision);
-            decision->name = constraint->spec.name;
-        }
-        if (decision && text_equal(decision->name, constraint->spec.name))
-            LIST_PUSH(solver->arena, &decision->constraints, *constraint);
-    }
+    FOR_EACH (const Conflict, conflict, package->conflicts)
+        LIST_PUSH(search->arena, &decision.conflicts, *conflict);
+    search->recorded_size += sizeof decision + decision.constraints.capacity * sizeof(Constraint) +
+                             decision.conflicts.capacity * sizeof(Conflict);
     return decision;
 }
 
-static void decision_keep(Solver *solver, const Decision *decision)
+static void solution_record(Search *search, Solution *solution)
 {
-    Solution *solution = &solver->solution;
-    if (!solution->decisions.items) {
-        solution->decisions.count = solution->decisions.capacity = solver->chosen.count + 1;
-        solution->decisions.items =
-            arena_alloc(solver->arena, solution->decisions.count, sizeof(Decision));
+    BuildRef *chosen = arena_alloc(search->arena, search->depth, sizeof(BuildRef));
+    for (size_t depth = 0; depth < search->depth; depth++) {
+        Decision decision = decision_make(search, search->needed.items[depth]);
+        decision.earlier = (Builds){chosen, depth, 0};
+        chosen[depth] = decision.chosen;
+        LIST_PUSH(search->arena, &solution->decisions, decision);
     }
-    solution->decisions.items[solver->chosen.count] = *decision;
 }
 
-static DeadEnd solver_search(Solver *solver)
+static bool blame_is_empty(const Blame *blame)
 {
-    Decision *decision = decision_open(solver);
-    if (!decision) {
-        solver->solution.outcome = SOLVED;
-        return (DeadEnd){0};
+    for (size_t i = 0; i < COUNT_OF(blame->words); i++)
+        if (blame->words[i])
+            return false;
+    return true;
+}
+
+/* ---- The search. A function that tries something is true if the next build is worth a try. If
+ * not, the search has ended, or the attempt's failure is one that no other build would avoid. ----
+ */
+
+static void search_continue(Search *search, DeadEnd *failure);
+
+static void blame_merge(Blame *blame, const Blame *below, size_t depth)
+{
+    for (size_t i = 0; i < COUNT_OF(blame->words); i++)
+        blame->words[i] |= below->words[i];
+    blame->words[depth / 64] &= ~((uint64_t)1 << (depth % 64));
+}
+
+static bool option_try(Search *search, Attempt *attempt, Option *option)
+{
+    if (!limits_check(search, search->err))
+        return search_fail(search);
+    Blame *blame = &attempt->failure->blame;
+    const Option *rival = search_rival(search, option);
+    Conflict conflict = {option->build, .rival = rival ? rival->build : NULL};
+    blame_add(blame, rival);
+    if (!rival && !nogood_applies(search, option, &conflict, blame)) {
+        DeadEnd below;
+        search_choose(search, option);
+        search_continue(search, &below);
+        if (search->state == SEARCH_SOLVED)
+            return false;
+        search_undo(search);
+        if (search->state != SEARCH_ON || !blame_has(&below.blame, search->depth)) {
+            *attempt->failure = below;
+            return false;
+        }
+        search->trials++;
+        nogood_learn(search, option, &below);
+        blame_merge(blame, &below.blame, search->depth);
+        conflict.blocked = below.name;
+        conflict.cause = below.decision;
     }
-    DeadEnd failure = {bit_of(solver, decision->constraints.items[0].by), decision};
-    const Candidates *package = candidates_find(solver->input, decision->name);
-    if (!package || !package->kept || candidate_try(solver, decision, package->kept, &failure)) {
-        if (package && package->is_listed) {
-            ranked_builds_try(solver, decision, ranked_builds_of(solver, package), &failure);
-        } else {
-            solver->solution.unlisted = decision->name;
-            solver->solution.outcome = NEEDS_CANDIDATES;
+    LIST_PUSH(search->arena, &attempt->package->conflicts, conflict);
+    return true;
+}
+
+/* The earliest constraint that rules the version out, or NULL. */
+static const Edge *edge_against(Search *search, const Package *package, const Version *version)
+{
+    FOR_EACH (EdgeRef, edge, package->constraints) {
+        search->checks++;
+        if (!range_contains(&(*edge)->spec->range, version))
+            return *edge;
+    }
+    return NULL;
+}
+
+static bool kept_try(Search *search, Attempt *attempt)
+{
+    Package *package = attempt->package;
+    if (!package->kept && !package->ranking) {
+        const Candidates *candidates = solver_find(search->input, package->name);
+        if (candidates && candidates->kept)
+            package->kept = search_option(search, package, candidates->kept);
+    }
+    if (!package->kept)
+        return true;
+    const Edge *against = edge_against(search, package, &package->kept->build->version);
+    blame_add(&attempt->failure->blame, against ? against->by : NULL);
+    return against || option_try(search, attempt, package->kept);
+}
+
+/* Whether a later choice could still name what the constraints so far do not. */
+static bool may_be_named(Search *search, Attempt *attempt, const Version *version, bool is_yanked)
+{
+    Package *package = attempt->package;
+    Blame *blame = &attempt->failure->blame;
+    return (!version_is_prerelease(version) || attempt->naming.prerelease ||
+            namers_remain(search, package, NAMED_PRERELEASE, blame)) &&
+           (!is_yanked || attempt->naming.yanked ||
+            namers_remain(search, package, NAMED_YANKED, blame));
+}
+
+/* Those that want naming are put off at first, and are all that is tried after that. */
+static bool is_due(Search *search, Attempt *attempt, const Version *version, bool is_yanked)
+{
+    bool is_unnamed = (version_is_prerelease(version) && !attempt->naming.prerelease) ||
+                      (is_yanked && !attempt->naming.yanked);
+    attempt->has_unnamed = attempt->has_unnamed || is_unnamed;
+    if (!attempt->package->is_provisional)
+        return !is_unnamed;
+    return is_unnamed && may_be_named(search, attempt, version, is_yanked);
+}
+
+/* By what is known of it unread. */
+static bool group_is_due(Search *search, Attempt *attempt, const BuildGroup *group)
+{
+    const Edge *against = edge_against(search, attempt->package, group->of->version);
+    blame_add(&attempt->failure->blame, against ? against->by : NULL);
+    if (against)
+        return false;
+    return attempt->package->is_provisional
+               ? may_be_named(search, attempt, group->of->version, group->is_yanked)
+               : is_due(search, attempt, group->of->version, group->is_yanked);
+}
+
+static bool group_try(Search *search, Attempt *attempt, BuildGroup *group, Option ***options)
+{
+    Package *package = attempt->package;
+    search->checks++;
+    /* No choice is to blame for ruling out a version of which nothing fits. */
+    if (package->ranking->package->shards.count == 0 &&
+        !ranking_read(package->ranking, group, search->err))
+        return search_fail(search);
+    if ((group->is_read && group->fitting.count == 0) || !group_is_due(search, attempt, group))
+        return search->state == SEARCH_ON;
+    if (!ranking_read(package->ranking, group, search->err))
+        return search_fail(search);
+    if (!*options)
+        *options = arena_alloc(search->arena, group->fitting.count, sizeof(Option *));
+    for (size_t i = 0; i < group->fitting.count && search->state == SEARCH_ON; i++) {
+        const Build *build = group->fitting.items[i];
+        search->checks++;
+        if (!is_due(search, attempt, &build->version, build->yanked != NULL))
+            continue;
+        if (!(*options)[i])
+            (*options)[i] = search_option(search, package, build);
+        if (!option_try(search, attempt, (*options)[i]))
+            return false;
+    }
+    return search->state == SEARCH_ON;
+}
+
+static bool groups_try(Search *search, Attempt *attempt)
+{
+    const Package *package = attempt->package;
+    Ranking *ranking = package->ranking;
+    for (size_t i = 0; i < ranking->groups.count; i++)
+        if (!group_try(search, attempt, &ranking->groups.items[i], &package->options[i]))
+            return false;
+    return true;
+}
+
+static bool package_rank(Search *search, Package *package)
+{
+    if (package->ranking)
+        return true;
+    if (!search_list(search, package, search->err))
+        return search_fail(search);
+    const Candidates *candidates = solver_find(search->input, package->name);
+    package->ranking = ranking_make(search->arena, search->input, &search->checker, candidates);
+    package->options =
+        arena_alloc(search->arena, package->ranking->groups.count, sizeof(Option **));
+    if (candidates->loads_every_shard && !ranking_load_every_shard(package->ranking, search->err))
+        return search_fail(search);
+    return search->state == SEARCH_ON;
+}
+
+static Naming naming_of(Search *search, const Package *package)
+{
+    Naming naming = {0};
+    search->checks += package->constraints.count;
+    FOR_EACH (EdgeRef, edge, package->constraints)
+        naming = naming_add(naming, &(*edge)->spec->range);
+    return naming;
+}
+
+static bool package_try(Search *search, Package *package, DeadEnd *failure)
+{
+    Attempt attempt = {package, naming_of(search, package), .failure = failure};
+    package->known_count = package->constraints.count;
+    package->conflicts.count = 0;
+    package->is_provisional = false;
+    if (!kept_try(search, &attempt) || !package_rank(search, package) ||
+        !groups_try(search, &attempt))
+        return false;
+    package->is_provisional = attempt.has_unnamed;
+    return !attempt.has_unnamed || groups_try(search, &attempt);
+}
+
+/* With each needed package chosen, this is a solution unless a provisional choice is unnamed. */
+static void search_finish(Search *search, DeadEnd *failure)
+{
+    search->checks += search->depth;
+    FOR_EACH (PackageRef, package, search->needed) {
+        if (!(*package)->is_provisional)
+            continue;
+        const Build *build = (*package)->chosen->build;
+        Attempt attempt = {*package, naming_of(search, *package), .failure = failure};
+        if (!may_be_named(search, &attempt, &build->version, build->yanked != NULL)) {
+            blame_add(&failure->blame, (*package)->chosen);
+            failure->name = (*package)->name;
+            return;
         }
     }
-    if (solver->solution.outcome == SOLVED)
-        decision_keep(solver, decision);
-    return failure;
+    search->state = SEARCH_SOLVED;
 }
 
-Solution solve(Arena *arena, const SolverInput *input)
+static void search_continue(Search *search, DeadEnd *failure)
 {
-    Solver solver = {
-        .arena = arena,
-        .input = input,
-        .checker = fit_checker_make(arena, input->host),
-        .ranked = arena_alloc(arena, input->packages.count, sizeof(RankedBuilds)),
-        .solution = {.outcome = UNSOLVABLE},
-    };
-    FOR_EACH (const Wish, wish, input->wishes)
-        LIST_PUSH(arena, &solver.constraints, (Constraint){wish->spec, NULL});
-    DeadEnd failure = solver_search(&solver);
-    solver.solution.dead_end = solver.solution.outcome == UNSOLVABLE ? failure.decision : NULL;
-    return solver.solution;
+    *failure = (DeadEnd){0};
+    if (search->depth == search->needed.count) {
+        search_finish(search, failure);
+        return;
+    }
+    Package *package = search->needed.items[search->depth];
+    /* Settled now, so that the dead ends of the best builds are recorded all the way down. */
+    bool is_recorded = search->recorded_size < RECORDED_SIZE_LIMIT;
+    failure->name = package->name;
+    blame_add(&failure->blame, package->constraints.items[0]->by);
+    if (package_try(search, package, failure) && (is_recorded || blame_is_empty(&failure->blame))) {
+        Decision *decision = ARENA_NEW(search->arena, Decision);
+        *decision = decision_make(search, package);
+        failure->decision = decision;
+    }
+}
+
+bool solve(Arena *arena, SolverInput *input, CandidateSource source, Solution *solution, Error *err)
+{
+    Search search = {arena, input, source, err, .checker = fit_checker_make(arena, input->host)};
+    input->backends = backends_find(arena, input);
+    FOR_EACH (const Wish, wish, input->wishes) {
+        Edge *edge = ARENA_NEW(arena, Edge);
+        *edge = (Edge){&wish->spec, search_package(&search, wish->spec.name), NULL};
+        search_constrain(&search, edge);
+    }
+    DeadEnd failure;
+    do {
+        search.state = SEARCH_ON;
+        nogoods_forget(&search);
+        search_continue(&search, &failure);
+    } while (search.state == SEARCH_STALE);
+    *solution = (Solution){UNSOLVABLE, .dead_end = failure.decision};
+    if (search.state == SEARCH_SOLVED) {
+        *solution = (Solution){.outcome = SOLVED};
+        solution_record(&search, solution);
+    }
+    return search.state != SEARCH_FAILED;
 }

@@ -1,23 +1,82 @@
-/* Holds the solver against trying every combination, on small random registries.
- * `test_solver FIRST COUNT` runs other seeds. */
-#include "expect.h"
+/* Holds the solver against trying every combination, on small random registries, and against itself
+ * with the builds in shards. `test_solver FIRST COUNT` runs other seeds. */
 #include "solve/explain.h"
+#include "solver_registry.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PACKAGES = 5, VERSIONS = 4, SEEDS = 4000 };
+enum { PACKAGES = 5, VERSIONS = 4, SEEDS = 3000 };
+
+static uint64_t random_state;
+
+static int draw(int below)
+{
+    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+    return (int)((random_state >> 33) % (uint64_t)below);
+}
+
+static Text one_gpu[] = {"8.6"}, ampere[] = {"80"}, hopper[] = {"90"};
+static const Host cpu_host = {.os = "linux", .arch = "x86_64"};
+static const Host gpu_host = {"linux", "x86_64", .cuda_driver = "12.4", .gpus = {one_gpu, 1, 1}};
+static const Host login_host = {"linux", "x86_64", .torch = "2.5.1", .torch_cuda = "12.4"};
+static const Host other_host = {.os = "macos", .arch = "aarch64"};
+
+/* ---- With and without shards ---- */
+
+static void explanation_check(const TestRegistry *registry, const Solution *solution,
+                              const char *seed)
+{
+    FOR_EACH (const Decision, decision, solution->decisions)
+        explain_choice(&arena, &registry->input, decision);
+    if (solution->outcome != UNSOLVABLE)
+        return;
+    Error err;
+    explain_dead_end(&arena, registry->input.host, solution->dead_end, &err);
+    EXPECT(err.kind == ERROR_NO_BUILD && err.details[0], seed);
+}
+
+static bool solutions_equal(const Solution *a, const Solution *b)
+{
+    if (a->outcome != b->outcome || a->decisions.count != b->decisions.count)
+        return false;
+    for (size_t i = 0; i < a->decisions.count; i++)
+        if (a->decisions.items[i].chosen != b->decisions.items[i].chosen)
+            return false;
+    return true;
+}
+
+/* Gives the solution with all builds at hand. */
+static Solution solve_each_way(const Host *host, Wishes wishes, Builds kept, Builds builds,
+                               const char *seed)
+{
+    static const size_t shard_sizes[] = {0, 1, 100, 2}, at_hand[] = {0, 0, 0, 3};
+    static TestRegistry registry;
+    Solution solutions[COUNT_OF(shard_sizes)];
+    for (size_t i = 0; i < COUNT_OF(shard_sizes); i++) {
+        registry = (TestRegistry){builds, shard_sizes[i], at_hand[i],
+                                  .input = solver_input_keeping(&arena, host, wishes, kept)};
+        EXPECT(test_registry_solve(&registry, &solutions[i]), seed);
+        EXPECT(registry.listings <= PACKAGES, seed);
+        EXPECT(solutions_equal(&solutions[0], &solutions[i]), seed);
+        explanation_check(&registry, &solutions[i], seed);
+    }
+    return solutions[0];
+}
+
+/* ---- Against brute force ---- */
 
 /* Kept apart from the model's types, so that the brute force shares no code with the solver. */
 typedef struct {
     int low, high; /* zero for none */
+    bool names_prerelease, is_pin;
 } Span;
 
 typedef struct {
-    bool exists, fits;
+    bool exists, fits, is_prerelease, is_yanked;
     int module; /* zero for none */
     Span needs[PACKAGES];
-    Build build;
+    const Build *build;
 } Candidate;
 
 typedef struct {
@@ -31,62 +90,71 @@ typedef struct {
     int versions[PACKAGES];
 } Choice;
 
-static Arena arena;
-static uint64_t random_state;
-static const Host host = {.os = "linux", .arch = "x86_64"};
-
-static int draw(int below)
-{
-    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((random_state >> 33) % (uint64_t)below);
-}
-
-static Span span_draw(void)
+static Span span_draw(const Universe *universe, int package)
 {
     int low = draw(2) ? 1 : 1 + draw(VERSIONS);
-    return (Span){low, draw(2) ? VERSIONS : low + draw(VERSIONS - low + 1)};
+    if (draw(5) == 0)
+        return (Span){low, low, universe->candidates[package][low].is_prerelease, true};
+    return (Span){low, draw(2) ? VERSIONS : low + draw(VERSIONS - low + 1), draw(3) == 0, false};
 }
 
 static Spec spec_of(int package, Span span)
 {
-    Spec spec = {0};
-    const char *text = text_format(&arena, "p%d>=%d,<=%d", package, span.low, span.high);
-    EXPECT(spec_parse(&arena, text, &spec, &(Error){0}), text);
-    return spec;
+    const char *stage = span.names_prerelease ? "rc1" : "";
+    if (span.is_pin)
+        return spec_make(text_format(&arena, "p%d==%d%s", package, span.low, stage));
+    return spec_make(
+        text_format(&arena, "p%d>%d.5%s,<=%d", package, span.low - 1, stage, span.high));
 }
 
-static void candidate_draw(Candidate *candidate, int package, int version)
+static void candidate_draw(Universe *universe, int package, int version)
 {
-    Build *build = &candidate->build;
+    /* The second lies within the first, and the third beside the second. */
+    static const char *const modules[] = {NULL, "m", "m.a", "m.b"};
+    Candidate *candidate = &universe->candidates[package][version];
     candidate->exists = draw(8) > 0;
     candidate->fits = draw(8) > 0;
-    candidate->module = draw(6) ? 0 : 1 + draw(2);
-    *build = (Build){.name = text_format(&arena, "p%d", package), .label = "any"};
-    version_parse(&arena, text_format(&arena, "%d", version), &build->version, &(Error){0});
-    requirement_set(&arena, &build->needs,
-                    (Requirement){"os", .text = candidate->fits ? "linux" : "windows"});
+    candidate->module = draw(5) ? 0 : 1 + draw(3);
+    Build *build =
+        build_make(text_format(&arena, "p%d", package),
+                   text_format(&arena, "%d%s", version, candidate->is_prerelease ? "rc1" : ""),
+                   candidate->fits ? "linux" : "windows");
+    build->yanked = candidate->is_yanked ? "it is wrong" : NULL;
     if (candidate->module)
-        LIST_PUSH(&arena, &build->provides.modules, text_format(&arena, "m%d", candidate->module));
+        LIST_PUSH(&arena, &build->provides.modules, modules[candidate->module]);
     for (int other = 0; other < PACKAGES; other++) {
         if (other != package && draw(3) == 0) {
-            candidate->needs[other] = span_draw();
+            candidate->needs[other] = span_draw(universe, other);
             LIST_PUSH(&arena, &build->depends, spec_of(other, candidate->needs[other]));
         }
     }
+    candidate->build = build;
 }
 
 static void universe_draw(Universe *universe)
 {
     memset(universe, 0, sizeof *universe);
+    bool has_only_releases = draw(4) == 0;
+    for (int package = 0; package < PACKAGES && !has_only_releases; package++) {
+        for (int version = 1; version <= VERSIONS; version++) {
+            universe->candidates[package][version].is_prerelease = draw(3) == 0;
+            universe->candidates[package][version].is_yanked = draw(4) == 0;
+        }
+    }
     for (int package = 0; package < PACKAGES; package++) {
         for (int version = 1; version <= VERSIONS; version++)
-            candidate_draw(&universe->candidates[package][version], package, version);
+            candidate_draw(universe, package, version);
         if (package == 0 || draw(3) == 0)
-            universe->wishes[package] = span_draw();
+            universe->wishes[package] = span_draw(universe, package);
         int kept = 1 + draw(VERSIONS);
         const Candidate *candidate = &universe->candidates[package][kept];
         universe->kept[package] = draw(4) == 0 && candidate->exists && candidate->fits ? kept : 0;
     }
+}
+
+static const Candidate *chosen_of(const Universe *universe, const Choice *choice, int package)
+{
+    return &universe->candidates[package][choice->versions[package]];
 }
 
 static bool span_allows(Span span, int version)
@@ -94,32 +162,73 @@ static bool span_allows(Span span, int version)
     return span.low == 0 || (version >= span.low && version <= span.high);
 }
 
-static bool choice_is_valid(const Universe *universe, const Choice *choice)
+static bool modules_collide(int a, int b)
 {
-    for (int package = 0; package < PACKAGES; package++) {
-        const Candidate *chosen = &universe->candidates[package][choice->versions[package]];
-        if (!span_allows(universe->wishes[package], choice->versions[package]) ||
-            (choice->versions[package] && !(chosen->exists && chosen->fits)))
-            return false;
-        for (int other = 0; other < PACKAGES; other++) {
-            int other_module = universe->candidates[other][choice->versions[other]].module;
-            if (!span_allows(chosen->needs[other], choice->versions[other]) ||
-                (other != package && chosen->module && chosen->module == other_module))
-                return false;
-        }
+    return a && b && (a == b || a == 1 || b == 1);
+}
+
+/* By its wish or by any chosen build, or with `is_at_once` by those of earlier wishes alone. */
+static bool is_named(const Universe *universe, const Choice *choice, int package, bool is_at_once)
+{
+    Span named = universe->wishes[package];
+    for (int other = 0; other < PACKAGES; other++) {
+        if (is_at_once && (other > package || !universe->wishes[other].low))
+            continue;
+        named.names_prerelease |=
+            chosen_of(universe, choice, other)->needs[package].names_prerelease;
+        named.is_pin |= chosen_of(universe, choice, other)->needs[package].is_pin;
     }
+    const Candidate *chosen = chosen_of(universe, choice, package);
+    return choice->versions[package] == universe->kept[package] ||
+           ((!chosen->is_prerelease || named.names_prerelease) &&
+            (!chosen->is_yanked || named.is_pin));
+}
+
+static bool is_all_needed(const Universe *universe, const Choice *choice)
+{
+    bool is_needed[PACKAGES];
+    for (int package = 0; package < PACKAGES; package++)
+        is_needed[package] = universe->wishes[package].low;
+    for (int round = 0; round < PACKAGES; round++)
+        for (int package = 0; package < PACKAGES; package++)
+            for (int other = 0; other < PACKAGES && is_needed[package]; other++)
+                is_needed[other] |= chosen_of(universe, choice, package)->needs[other].low != 0;
+    for (int package = 0; package < PACKAGES; package++)
+        if (choice->versions[package] && !is_needed[package])
+            return false;
     return true;
 }
 
-/* Of the wished packages in their order: the installed version, then the newest. */
+static bool choice_is_valid(const Universe *universe, const Choice *choice)
+{
+    for (int package = 0; package < PACKAGES; package++) {
+        const Candidate *chosen = chosen_of(universe, choice, package);
+        if (!span_allows(universe->wishes[package], choice->versions[package]) ||
+            (choice->versions[package] && !(chosen->exists && chosen->fits)))
+            return false;
+        for (int other = 0; other < PACKAGES; other++)
+            if (!span_allows(chosen->needs[other], choice->versions[other]) ||
+                (other != package &&
+                 modules_collide(chosen->module, chosen_of(universe, choice, other)->module)))
+                return false;
+        if (!is_named(universe, choice, package, false))
+            return false;
+    }
+    return is_all_needed(universe, choice);
+}
+
+/* Of the wished packages in their order: the installed version, then the newest that needs no later
+ * package to name it, then the newest that does. */
 static int choice_score(const Universe *universe, const Choice *choice)
 {
     int score = 0;
     for (int package = 0; package < PACKAGES; package++) {
         int version = choice->versions[package];
+        int merit = version == universe->kept[package]          ? 2 * VERSIONS + 1
+                    : is_named(universe, choice, package, true) ? VERSIONS + version
+                                                                : version;
         if (universe->wishes[package].low)
-            score = score * (VERSIONS + 2) +
-                    (version == universe->kept[package] ? VERSIONS + 1 : version);
+            score = score * (2 * VERSIONS + 2) + merit;
     }
     return score;
 }
@@ -140,75 +249,294 @@ static int best_score(const Universe *universe)
     }
 }
 
-/* Lists each package only when the solver asks, as qpkg does. */
-static Solution universe_solve(const Universe *universe)
+static Solution universe_solve(const Universe *universe, const char *seed)
 {
-    SolverInput input = {.host = &host};
+    Wishes wishes = {0};
+    Builds kept = {0}, builds = {0};
     for (int package = 0; package < PACKAGES; package++) {
-        const Build *kept = &universe->candidates[package][universe->kept[package]].build;
+        const Candidate *candidates = universe->candidates[package];
         if (universe->wishes[package].low)
-            LIST_PUSH(&arena, &input.wishes,
-                      (Wish){.spec = spec_of(package, universe->wishes[package])});
+            LIST_PUSH(&arena, &wishes, (Wish){.spec = spec_of(package, universe->wishes[package])});
         if (universe->kept[package])
-            solver_candidates(&arena, &input, kept->name)->kept = kept;
-    }
-    Solution solution;
-    while ((solution = solve(&arena, &input)).outcome == NEEDS_CANDIDATES) {
-        Candidates *listed = solver_candidates(&arena, &input, solution.unlisted);
-        const Candidate *candidates = universe->candidates[solution.unlisted[1] - '0'];
-        listed->is_listed = true;
-        for (int version = 1; version <= VERSIONS; version++)
+            LIST_PUSH(&arena, &kept, candidates[universe->kept[package]].build);
+        for (int version = VERSIONS; version > 0; version--)
             if (candidates[version].exists)
-                LIST_PUSH(&arena, &listed->builds, &candidates[version].build);
+                LIST_PUSH(&arena, &builds, candidates[version].build);
     }
-    return solution;
+    return solve_each_way(&cpu_host, wishes, kept, builds, seed);
 }
 
-static void solution_check(const Universe *universe, const Solution *solution, int best,
-                           const char *seed)
+/* So many seeds came to each of these. */
+typedef struct {
+    uint64_t solved, late_prereleases, late_yanked;
+} Tally;
+
+static void late_naming_count(const Decision *decision, Tally *tally)
 {
-    Choice choice = {0};
-    FOR_EACH (const Decision, decision, solution->decisions) {
-        int package = decision->name[1] - '0';
-        bool is_needed = universe->wishes[package].low;
-        for (int other = 0; other < PACKAGES; other++)
-            is_needed =
-                is_needed || universe->candidates[other][choice.versions[other]].needs[package].low;
-        EXPECT(is_needed && choice.versions[package] == 0, seed);
-        choice.versions[package] = (int)decision->chosen->version.release[0];
-    }
-    EXPECT(choice_is_valid(universe, &choice), seed);
-    EXPECT(choice_score(universe, &choice) == best, seed);
+    Naming naming = {0};
+    FOR_EACH (const Constraint, constraint, decision->constraints)
+        naming = naming_add(naming, &constraint->spec.range);
+    if (decision->chosen == decision->kept)
+        return;
+    tally->late_prereleases +=
+        version_is_prerelease(&decision->chosen->version) && !naming.prerelease;
+    tally->late_yanked += decision->chosen->yanked && !naming.yanked;
 }
 
-/* Whether it could be solved. */
-static bool seed_check(uint64_t number)
+static void brute_force_check(const char *seed, Tally *tally)
 {
     static Universe universe;
-    const char *seed = text_format(&arena, "seed %llu", (unsigned long long)number);
-    random_state = number * 0x9E3779B97F4A7C15U;
     universe_draw(&universe);
     int best = best_score(&universe);
-    Solution solution = universe_solve(&universe);
-    SolverOutcome expected = best < 0 ? UNSOLVABLE : SOLVED;
-    if (EXPECT(solution.outcome == expected, seed) && best >= 0) {
-        solution_check(&universe, &solution, best, seed);
-    } else if (solution.outcome == UNSOLVABLE) {
-        Error err;
-        explain_dead_end(&arena, &host, solution.dead_end, &err);
-        EXPECT(err.kind == ERROR_NO_BUILD && err.details[0], seed);
+    Solution solution = universe_solve(&universe, seed);
+    if (!EXPECT((solution.outcome == SOLVED) == (best >= 0), seed) || best < 0)
+        return;
+    Choice choice = {0};
+    FOR_EACH (const Decision, decision, solution.decisions) {
+        int *version = &choice.versions[decision->name[1] - '0'];
+        EXPECT(*version == 0, seed);
+        *version = (int)decision->chosen->version.release[0];
+        late_naming_count(decision, tally);
     }
-    arena_release(&arena);
-    return best >= 0;
+    EXPECT(choice_is_valid(&universe, &choice), seed);
+    EXPECT(choice_score(&universe, &choice) == best, seed);
+    tally->solved++;
+}
+
+/* ---- CPU builds, CUDA builds and wrappers, with and without shards ---- */
+
+/* `toolkit` is NULL for a CPU build. */
+static void code_add(Build *build, const char *toolkit, Text *target, bool is_optional)
+{
+    requirement_set(&arena, &build->needs, (Requirement){"arch", .text = "x86_64"});
+    if (toolkit)
+        requirement_set(&arena, &build->needs,
+                        (Requirement){"cuda", SHAPE_CUDA,
+                                      .cuda = {toolkit, {target, 1, 1}, .optional = is_optional}});
+}
+
+static const Build *variant_draw(int package, const char *version, int fit_odds, int cuda_odds)
+{
+    static const char *const toolkits[] = {"11.8", "12.4", "13.0"};
+    Build *build = build_make(text_format(&arena, "p%d", package), version,
+                              draw(fit_odds) == 0 ? "linux" : "windows");
+    if (draw(cuda_odds) == 0)
+        code_add(build, toolkits[draw(3)], draw(4) ? ampere : hopper, draw(2));
+    else if (draw(2))
+        code_add(build, NULL, NULL, false);
+    build->yanked = draw(10) ? NULL : "it is wrong";
+    for (int other = package + 1; other < 4; other++)
+        if (draw(4) == 0)
+            LIST_PUSH(&arena, &build->depends,
+                      spec_make(text_format(&arena, "p%d<%d", other, 3 + draw(20))));
+    return build;
+}
+
+static void variants_check(const char *seed)
+{
+    const Host *const hosts[] = {&cpu_host, &gpu_host, &gpu_host, &login_host};
+    Builds builds = {0};
+    Wishes wishes = {0};
+    for (int package = 0; package < 4; package++) {
+        int fit_odds = draw(3) ? 1 + draw(2) : 20, cuda_odds = 1 + draw(8);
+        for (int number = draw(3) ? 4 : 16; number > 0; number--) {
+            const char *version = text_format(&arena, "%d%s", number, draw(10) ? "" : "rc1");
+            for (int count = 1 + draw(3); count > 0; count--) {
+                Build *build = (Build *)variant_draw(package, version, fit_odds, cuda_odds);
+                build->revision = count;
+                LIST_PUSH(&arena, &builds, build);
+            }
+        }
+        const char *range = draw(4) ? "" : text_format(&arena, "==%d", 1 + draw(4));
+        if (package == 0 || draw(4) == 0)
+            LIST_PUSH(&arena, &wishes,
+                      (Wish){spec_make(text_format(&arena, "p%d%s", package, range)),
+                             draw(2) ? BACKEND_ANY : (Backend)draw(3)});
+    }
+    solve_each_way(hosts[draw(COUNT_OF(hosts))], wishes, (Builds){0}, builds, seed);
+}
+
+/* ---- How many shards are loaded ---- */
+
+/* Versions 300 to 1. Those up to `last_cuda` have a CUDA build beside the CPU build, and those from
+ * `first_wrapper` on are wrappers of `core`. */
+static Builds versions_make(int last_cuda, int first_wrapper, const char *toolkit)
+{
+    Builds builds = {0};
+    for (int number = 300; number > 0; number--) {
+        const char *version = text_format(&arena, "%d", number);
+        Build *cpu = build_make("lib", version, "linux"),
+              *cuda = build_make("lib", version, "linux");
+        if (number >= first_wrapper)
+            LIST_PUSH(&arena, &cpu->depends, spec_make("core"));
+        else
+            code_add(cpu, NULL, NULL, false);
+        code_add(cuda, toolkit, ampere, false);
+        cuda->label = "cuda";
+        LIST_PUSH(&arena, &builds, cpu);
+        if (number <= last_cuda)
+            LIST_PUSH(&arena, &builds, cuda);
+    }
+    LIST_PUSH(&arena, &builds, build_make("core", "1", "linux"));
+    return builds;
+}
+
+static TestRegistry *registry_make(Builds builds, const Host *host, const char *spec,
+                                   Backend backend)
+{
+    TestRegistry *registry = ARENA_NEW(&arena, TestRegistry);
+    *registry = (TestRegistry){builds, .shard_size = 100, .input = {.host = host}};
+    LIST_PUSH(&arena, &registry->input.wishes, (Wish){spec_make(spec), backend});
+    return registry;
+}
+
+static void shards_expect(TestRegistry *registry, const char *title, size_t reads)
+{
+    Solution solution;
+    if (!EXPECT(test_registry_solve(registry, &solution) && solution.outcome == SOLVED, title))
+        return;
+    explanation_check(registry, &solution, title);
+    EXPECT(text_equal(build_title(&arena, solution.decisions.items[0].chosen), title), title);
+    EXPECT(registry->reads == reads, title);
+}
+
+static void shard_counts_check(void)
+{
+    Builds both = versions_make(300, 999, "12.4"), cpu = versions_make(0, 999, "12.4");
+    Builds dropped = versions_make(100, 999, "12.4"), moved = versions_make(100, 101, "12.4");
+    Builds too_new = versions_make(300, 999, "13.0");
+    shards_expect(registry_make(both, &cpu_host, "lib", BACKEND_ANY), "lib 300 (any)", 1);
+    shards_expect(registry_make(both, &gpu_host, "lib", BACKEND_ANY), "lib 300 (cuda)", 1);
+    shards_expect(registry_make(both, &gpu_host, "lib", BACKEND_CPU), "lib 300 (any)", 1);
+    shards_expect(registry_make(both, &gpu_host, "lib==3", BACKEND_ANY), "lib 3 (cuda)", 1);
+    shards_expect(registry_make(cpu, &cpu_host, "lib", BACKEND_ANY), "lib 300 (any)", 1);
+    shards_expect(registry_make(cpu, &gpu_host, "lib", BACKEND_ANY), "lib 300 (any)", 1);
+    shards_expect(registry_make(dropped, &gpu_host, "lib", BACKEND_ANY), "lib 100 (cuda)", 1);
+    shards_expect(registry_make(dropped, &cpu_host, "lib", BACKEND_CUDA), "lib 100 (cuda)", 1);
+    shards_expect(registry_make(too_new, &gpu_host, "lib", BACKEND_ANY), "lib 300 (any)", 1);
+    /* The other shard is that of `core`. */
+    shards_expect(registry_make(moved, &gpu_host, "lib", BACKEND_ANY), "lib 300 (any)", 2);
+
+    TestRegistry *split = registry_make(both, &cpu_host, "lib", BACKEND_ANY);
+    split->shard_size = 1;
+    shards_expect(split, "lib 300 (any)", 1);
+
+    ((Build *)cpu.items[0])->version = build_make("lib", "300rc1", "linux")->version;
+    ((Build *)cpu.items[1])->yanked = "it is wrong";
+    shards_expect(registry_make(cpu, &cpu_host, "lib", BACKEND_ANY), "lib 298 (any)", 1);
+    TestRegistry *whole = registry_make(cpu, &cpu_host, "lib", BACKEND_ANY);
+    solver_candidates(&arena, &whole->input, "lib")->loads_every_shard = true;
+    shards_expect(whole, "lib 298 (any)", 300);
+}
+
+static void refusal_expect(TestRegistry *registry, const char *detail, const char *hint)
+{
+    Solution solution;
+    if (!EXPECT(test_registry_solve(registry, &solution) && solution.outcome == UNSOLVABLE, detail))
+        return;
+    explain_dead_end(&arena, registry->input.host, solution.dead_end, &registry->err);
+    EXPECT(strstr(registry->err.details, detail), registry->err.details);
+    EXPECT(strstr(registry->err.hint, hint), registry->err.hint);
+}
+
+static void shard_failures_check(void)
+{
+    Builds builds = versions_make(0, 999, "12.4");
+    TestRegistry *registry = registry_make(builds, &cpu_host, "lib>300", BACKEND_ANY);
+    refusal_expect(registry, "the versions of lib are 300, 299,", "");
+    EXPECT(registry->reads == 0, "versions outside the range");
+
+    registry = registry_make(builds, &other_host, "lib==3", BACKEND_ANY);
+    refusal_expect(registry, "3 any   is for linux", "300 may fit, but you asked for lib==3");
+    EXPECT(registry->reads == 1, "one version that does not fit");
+
+    registry = registry_make(builds, &other_host, "lib", BACKEND_ANY);
+    refusal_expect(registry, "nor does any other build of 292, 291,", "host.json");
+    EXPECT(registry->reads == 300 && registry->loads == 8, "a host that no version fits");
+
+    Solution solution;
+    registry = registry_make(builds, &cpu_host, "lib", BACKEND_ANY);
+    registry->shards_fail = true;
+    EXPECT(!test_registry_solve(registry, &solution) && registry->err.kind == ERROR_UNREACHABLE,
+           "a shard that cannot be had");
+}
+
+/* ---- Long searches ---- */
+
+/* Each of `length` packages has two versions, and the last needs what only `app` 1 allows. */
+static Builds chain_make(int length)
+{
+    Builds builds = {0};
+    for (int version = 2; version > 0; version--) {
+        const char *text = text_format(&arena, "%d", version);
+        Build *app = build_make("app", text, "linux");
+        LIST_PUSH(&arena, &app->depends, spec_make(text_format(&arena, "base==%d", version)));
+        LIST_PUSH(&arena, &app->depends, spec_make("c1"));
+        LIST_PUSH(&arena, &builds, app);
+        LIST_PUSH(&arena, &builds, build_make("base", text, "linux"));
+        for (int i = 1; i <= length; i++) {
+            Build *link = build_make(text_format(&arena, "c%d", i), text, "linux");
+            const char *next = i < length ? text_format(&arena, "c%d", i + 1) : "base==1";
+            LIST_PUSH(&arena, &link->depends, spec_make(next));
+            LIST_PUSH(&arena, &builds, link);
+        }
+    }
+    return builds;
+}
+
+static void chains_check(void)
+{
+    Solution solution;
+    TestRegistry *registry = registry_make(chain_make(998), &cpu_host, "app", BACKEND_ANY);
+    shards_expect(registry, "app 1 (any)", 2000);
+    EXPECT(registry->listings == PACKAGE_LIMIT, "a dead end at the greatest depth");
+    refusal_expect(registry_make(chain_make(300), &cpu_host, "app==2", BACKEND_ANY),
+                   "leaves no build of", "");
+    registry = registry_make(chain_make(999), &cpu_host, "app", BACKEND_ANY);
+    EXPECT(!test_registry_solve(registry, &solution) &&
+               strstr(registry->err.causes[0], "limit of 1000 packages"),
+           "one package too many");
+}
+
+/* `lib` is chosen before `middle` is listed, through which the wish for CPU builds reaches it. */
+static void late_backend_check(void)
+{
+    Builds builds = versions_make(300, 999, "12.4");
+    Build *app = build_make("app", "1", "linux"), *middle = build_make("middle", "1", "linux");
+    LIST_PUSH(&arena, &app->depends, spec_make("middle"));
+    LIST_PUSH(&arena, &middle->depends, spec_make("lib"));
+    LIST_PUSH(&arena, &builds, app);
+    LIST_PUSH(&arena, &builds, middle);
+    TestRegistry *registry = registry_make(builds, &gpu_host, "lib", BACKEND_ANY);
+    LIST_PUSH(&arena, &registry->input.wishes, (Wish){spec_make("app"), BACKEND_CPU});
+    shards_expect(registry, "lib 300 (any)", 3);
 }
 
 int main(int argc, char **argv)
 {
     uint64_t first = argc > 2 ? strtoull(argv[1], NULL, 10) : 0;
-    uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : SEEDS, solved = 0;
-    for (uint64_t seed = first; seed < first + count; seed++)
-        solved += seed_check(seed);
-    printf("%llu of %llu could be solved\n", (unsigned long long)solved, (unsigned long long)count);
-    EXPECT(count < 100 || (solved > count / 5 && solved < count * 4 / 5), "the mix of outcomes");
+    uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : SEEDS;
+    Tally tally = {0};
+    for (uint64_t number = first; number < first + count; number++) {
+        const char *seed = text_format(&arena, "seed %llu", (unsigned long long)number);
+        random_state = number * 0x9E3779B97F4A7C15U;
+        brute_force_check(seed, &tally);
+        if (number % 3 == 0)
+            variants_check(seed);
+        arena_release(&arena);
+    }
+    printf("%llu of %llu could be solved; a later choice named %llu pre-releases and %llu yanked "
+           "builds\n",
+           (unsigned long long)tally.solved, (unsigned long long)count,
+           (unsigned long long)tally.late_prereleases, (unsigned long long)tally.late_yanked);
+    EXPECT(count < SEEDS ||
+               (tally.solved > count / 5 && tally.solved < count * 4 / 5 &&
+                tally.late_prereleases > count / 500 && tally.late_yanked > count / 500),
+           "the mix of outcomes");
+    shard_counts_check();
+    shard_failures_check();
+    chains_check();
+    late_backend_check();
+    arena_release(&arena);
     return failures != 0;
 }

@@ -15,28 +15,28 @@ static Json *identity_json(Arena *arena, const Build *build)
     return object;
 }
 
-static Json *decision_json(Arena *arena, const Decision *decision)
+static Json *report_json(Arena *arena, const WhyReport *report)
 {
     Json *object = json_new(arena, JSON_OBJECT), *rejected = json_new(arena, JSON_ARRAY);
-    FOR_EACH (const Rejection, rejection, decision->rejected) {
+    FOR_EACH (const Rejection, rejection, report->rejected) {
         Json *item = identity_json(arena, rejection->build);
         json_set(arena, item, "fact", json_text(arena, rejection->fact));
         json_set(arena, item, "reason", json_text(arena, rejection->reason));
         json_add(arena, rejected, NULL, item);
     }
-    json_set(arena, object, "chosen", identity_json(arena, decision->chosen));
+    json_set(arena, object, "chosen", identity_json(arena, report->chosen));
     json_set(arena, object, "rejected", rejected);
     return object;
 }
 
-static void decision_print(Arena *arena, const Decision *decision)
+static void report_print(Arena *arena, const WhyReport *report)
 {
     Table table = {.arena = arena};
-    const Build *chosen = decision->chosen;
+    const Build *chosen = report->chosen;
     if (chosen)
         TABLE_ROW(&table, text_format(arena, " + %s", chosen->version.text),
                   describe_label(arena, chosen), "is taken");
-    FOR_EACH (const Rejection, rejection, decision->rejected)
+    FOR_EACH (const Rejection, rejection, report->rejected)
         TABLE_ROW(&table, text_format(arena, "   %s", rejection->build->version.text),
                   describe_label(arena, rejection->build), rejection->reason);
     print_table(&table);
@@ -46,14 +46,14 @@ static bool run_why(Invocation *invocation, Error *err)
 {
     WhyOptions options = {invocation->operands.items[0],
                           .index_files = invocation->values[OPTION_INDEX]};
-    Decision decision;
+    WhyReport report;
     if (!option_backend(invocation, &options.backend, err))
         return false;
-    bool ok = op_why(&invocation->context, &options, &decision, err);
+    bool ok = op_why(&invocation->context, &options, &report, err);
     if (!ok && err->kind != ERROR_NO_BUILD)
         return false;
-    if (!command_print_json(invocation, decision_json(invocation->arena, &decision)))
-        decision_print(invocation->arena, &decision);
+    if (!command_print_json(invocation, report_json(invocation->arena, &report)))
+        report_print(invocation->arena, &report);
     return ok;
 }
 

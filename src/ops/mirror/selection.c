@@ -126,10 +126,10 @@ static void indexes_add_candidates(const Selector *selector, Resolver *resolver,
         const Index *index = mirror_index(selector->mirror, names.items[i]);
         if (!index)
             continue;
-        resolver_set_candidates(resolver, index->name, index->builds);
-        FOR_EACH (BuildRef, build, index->builds)
-            FOR_EACH (const Spec, spec, (*build)->depends)
-                text_list_add_once(arena, &names, spec->name);
+        resolver_set_index(resolver, index->name, index);
+        TextList depends = solver_find(&resolver->input, index->name)->depends;
+        FOR_EACH (Text, name, depends)
+            text_list_add_once(arena, &names, *name);
     }
 }
 
@@ -137,8 +137,9 @@ static void indexes_add_candidates(const Selector *selector, Resolver *resolver,
 static bool missing_dependency_explain(Selector *selector, const SolverInput *solver_input,
                                        Error *err)
 {
-    FOR_EACH (const Candidates, package, solver_input->packages) {
-        if (err->kind != ERROR_NO_BUILD || !package->is_listed || package->builds.count)
+    FOR_EACH (CandidatesRef, each, solver_input->packages) {
+        const Candidates *package = *each;
+        if (err->kind != ERROR_NO_BUILD || !candidates_are_absent(package))
             continue;
         selector->missing_dependency = package->name;
         err->hint[0] = '\0';

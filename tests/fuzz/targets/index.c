@@ -21,24 +21,39 @@ static const Host hosts[] = {
     {.os = "windows", .arch = "x86", .nif = "2.16", .msvc_runtime = "14.38"},
 };
 
-/* Every name stands for the same builds. */
+typedef struct {
+    Arena *arena;
+    const Index *index;
+    SolverInput *input;
+} IndexSource;
+
+/* Each of the first few names stands for the same builds. */
+static bool renamed_list(void *state, const char *name, Error *err)
+{
+    const IndexSource *source = state;
+    Builds builds = {0};
+    if (source->input->packages.count >= 4)
+        return fail(err, "too many names");
+    FOR_EACH (BuildRef, build, source->index->builds) {
+        Build *renamed = ARENA_NEW(source->arena, Build);
+        *renamed = **build;
+        renamed->name = name;
+        LIST_PUSH(source->arena, &builds, renamed);
+    }
+    candidates_add(source->arena, solver_candidates(source->arena, source->input, name), builds,
+                   (Shards){0});
+    return true;
+}
+
 static void builds_solve(Arena *arena, const Index *index, const Host *host)
 {
     SolverInput problem = {.host = host};
     LIST_PUSH(arena, &problem.wishes, (Wish){.spec = {index->name, {.text = ""}}});
+    IndexSource source = {arena, index, &problem};
     Solution solution;
-    while ((solution = solve(arena, &problem)).outcome == NEEDS_CANDIDATES &&
-           problem.packages.count < 4) {
-        Candidates *candidates = solver_candidates(arena, &problem, solution.unlisted);
-        candidates->is_listed = true;
-        FOR_EACH (BuildRef, build, index->builds) {
-            Build *renamed = ARENA_NEW(arena, Build);
-            *renamed = **build;
-            renamed->name = candidates->name;
-            LIST_PUSH(arena, &candidates->builds, renamed);
-        }
-    }
     Error err;
+    if (!solve(arena, &problem, (CandidateSource){renamed_list, &source}, &solution, &err))
+        return;
     if (solution.outcome == UNSOLVABLE)
         explain_dead_end(arena, host, solution.dead_end, &err);
     if (solution.outcome == SOLVED)
