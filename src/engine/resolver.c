@@ -54,6 +54,8 @@ void resolver_reconsider_installed(Resolver *resolver, const Build *build)
 void resolver_set_index(Resolver *resolver, const char *name, const Index *index)
 {
     Context *context = resolver->context;
+    if (index->retired.count)
+        LIST_PUSH(context->arena, &resolver->with_retired, *index);
     context_find_libraries(context, index->builds);
     FOR_EACH (const Shard, shard, index->shards)
         FOR_EACH (Text, library, shard->libraries)
@@ -244,6 +246,21 @@ bool resolver_run(Resolver *resolver, Error *err)
     return true;
 }
 
+static void retired_explain(const Resolver *resolver, const Decision *dead_end, Error *err)
+{
+    const Index *index = LIST_FIND(resolver->with_retired, Index, name, dead_end->name);
+    for (size_t i = 0; index && i < index->retired.count; i++) {
+        const Version *version = &index->retired.items[i].version;
+        bool is_wanted = true;
+        FOR_EACH (const Constraint, constraint, dead_end->constraints)
+            is_wanted = is_wanted && range_contains(&constraint->spec.range, version);
+        if (is_wanted) {
+            error_detail(err, "its publisher has retired %s %s", index->name, version->text);
+            return;
+        }
+    }
+}
+
 void resolver_explain(const Resolver *resolver, Error *err)
 {
     const Decision *dead_end = resolver->solution.dead_end;
@@ -253,6 +270,7 @@ void resolver_explain(const Resolver *resolver, Error *err)
         find_fail_absent(resolver->context, dead_end->name, err);
     if (decision_had_builds(dead_end) && !resolver->has_all_candidates)
         carried_advise(resolver->context, &dead_end->constraints.items[0].spec, err);
+    retired_explain(resolver, dead_end, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)
         error_detail(err,

@@ -16,6 +16,7 @@ typedef struct {
     Generation current;
     SolverInput input;
     LIST(LocalBuild) files;
+    Indexes with_retired;    /* those that it has read, and that have retired versions */
     Wishes requested;        /* what the command names */
     Backend backend;         /* the one that the command names, and not a remembered one */
     TextList movable;        /* the packages that `--registry` may take from their own registry */

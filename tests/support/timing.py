@@ -43,3 +43,11 @@ def compare(title, rivals, rounds):
         added = statistics.median(ours - theirs for ours, theirs in zip(each, first))
         print(f"  {name:42} {min(each):9.2f} {median:10.2f} {median / base:7.2f} {added:9.2f}")
     return {name: statistics.median(each) for name, each in times.items()}
+
+
+def measure(user, *command, code=0, memory_cap=4_000_000_000, time_cap=600):
+    """Runs it once, under caps on its address space and its seconds. Gives seconds and peak MB."""
+    capped = [shutil.which("timeout"), time_cap, shutil.which("prlimit"), f"--as={memory_cap}"]
+    said = user.run(shutil.which("time"), "--format=%e %M", *capped, *command, code=code).stderr
+    seconds, kilobytes = said.split()[-2:]
+    return float(seconds), int(kilobytes) * 1024 / 1e6
