@@ -127,7 +127,11 @@ bool os_make_unique_folder(Arena *arena, const char *parent, const char **path, 
 const char *os_unique_digits(Arena *arena);
 /* Sorted names. A folder that does not exist has none. */
 bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err);
-/* The same where a folder that cannot be read may count as empty. */
+/* Is given each name, which lasts only for the call. */
+typedef void OsNameVisit(void *state, const char *name);
+/* The same in any order, for a folder that may hold more names than are worth keeping. */
+bool os_visit_folder(const char *path, OsNameVisit *visit, void *state, Error *err);
+/* As os_list_folder, where a folder that cannot be read may count as empty. */
 TextList os_folder_names(Arena *arena, const char *path);
 /* In one step. A file at `to` is replaced; a folder must not be there. */
 bool os_rename(const char *from, const char *to, Error *err);

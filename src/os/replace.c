@@ -35,14 +35,18 @@ static bool is_temporary(const char *name)
            text_equal(name + start + UNIQUE_DIGITS, TEMPORARY_SUFFIX);
 }
 
-void os_discard_temporary_files(const char *folder)
+static void temporary_discard(void *folder, const char *name)
 {
     Arena scratch = {0};
-    TextList names = os_folder_names(&scratch, folder);
-    FOR_EACH (Text, name, names)
-        if (is_temporary(*name))
-            os_discard(path_join(&scratch, folder, *name));
+    if (is_temporary(name))
+        os_discard(path_join(&scratch, folder, name));
     arena_release(&scratch);
+}
+
+void os_discard_temporary_files(const char *folder)
+{
+    Error ignored;
+    os_visit_folder(folder, temporary_discard, (void *)folder, &ignored);
 }
 
 /* Listing a folder at each of its thousands of replacements would take quadratic time. */

@@ -31,17 +31,32 @@ static bool link_enter(SecretScan *scan, const char *real)
     return true;
 }
 
+/* What a folder holds besides the registry's own files, which may be very many. */
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    TextList names;
+} OtherFiles;
+
+static void other_file_add(void *state, const char *name)
+{
+    OtherFiles *others = state;
+    Arena scratch = {0};
+    if (!others->folder || !layout_is_signed_file(path_join(&scratch, others->folder, name)))
+        LIST_PUSH(others->arena, &others->names, text_copy(others->arena, name));
+    arena_release(&scratch);
+}
+
 /* `folder` is from the top, and NULL for the top itself. `real` is where it lies. */
 static bool folder_check(SecretScan *scan, const char *folder, const char *real, Error *err)
 {
     Arena *arena = scan->arena;
-    TextList names;
+    OtherFiles others = {arena, .folder = folder};
     Error unreadable;
-    os_list_folder(arena, real, &names, &unreadable);
-    FOR_EACH (Text, name, names) {
+    os_visit_folder(real, other_file_add, &others, &unreadable);
+    text_list_sort(&others.names);
+    FOR_EACH (Text, name, others.names) {
         const char *inner = folder ? path_join(arena, folder, *name) : *name;
-        if (layout_is_signed_file(inner))
-            continue;
         const char *path = path_join(arena, scan->top, inner);
         const char *below = os_is_folder(path) ? os_real_path(arena, path) : NULL;
         bool is_to_enter =

@@ -76,19 +76,17 @@ const char *os_unique_digits(Arena *arena)
     return text_format(arena, "%016" PRIx64, moment ^ (uint64_t)getpid() << 42);
 }
 
-bool os_list_folder(Arena *arena, const char *path, TextList *names, Error *err)
+bool os_visit_folder(const char *path, OsNameVisit *visit, void *state, Error *err)
 {
-    *names = (TextList){0};
     DIR *folder = opendir(path);
     if (!folder)
         return errno == ENOENT || fail_errno(err, "list", path);
     errno = 0;
     for (const struct dirent *entry; (entry = readdir(folder)); errno = 0)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            LIST_PUSH(arena, names, text_copy(arena, entry->d_name));
+            visit(state, entry->d_name);
     bool ok = errno == 0 || fail_errno(err, "list", path);
     closedir(folder);
-    text_list_sort(names);
     return ok;
 }
 
