@@ -6,9 +6,11 @@ import shutil
 import pytest
 
 from tests.support.forged_registry import ForgedRegistry, signer_of
+from tests.support.large_package import add_unsplit
 from tests.support.paths import QPKG_RELEASE
 from tests.support.publisher import Publisher
-from tests.support.registries import names_in, repo
+from tests.support.registries import names_in, read_with_python_tuf, repo
+from tests.support.sample_builds import publish, titles_in
 from tests.support.users import User
 
 pytestmark = pytest.mark.slow
@@ -54,6 +56,26 @@ def test_a_killed_publish_shows_nothing_and_the_next_loses_nothing(publisher):
         publisher.qpkg(*command)
         client.qpkg("install", "a", "b", "later", "--prefix", "env")
         assert "warning" not in repo(publisher, "check").stderr
+
+
+def test_a_killed_migration_leaves_format_1_and_the_next_completes_it(publisher):
+    publish(publisher, "old 2 any", size=4_500_000)
+    add_unsplit(publisher, "old", ["0.1"], size=1000)
+    for count in kills(publisher, "publish", publisher.registry, "--key", publisher.key):
+        assert read_with_python_tuf(publisher.registry, "packages/old.json")["format"] == 1
+        publisher.publish()
+        assert read_with_python_tuf(publisher.registry, "packages/old.json")["format"] == 2
+        assert len(client_of(publisher, count).json("info", "old")["builds"]) == 152
+
+
+def test_a_killed_retirement_deletes_nothing_that_is_still_listed(publisher):
+    paths = publish(publisher, "old 0.1 any", "old 0.2 any")
+    command = ("repo", "retire", publisher.registry, "old<1", "--key", publisher.key)
+    for _ in kills(publisher, *command):
+        assert publisher.json("repo", "check", publisher.registry)["builds"] == 3
+        publisher.qpkg(*command)
+        assert publisher.json("repo", "check", publisher.registry)["builds"] == 1
+        assert not titles_in(publisher.registry, paths)
 
 
 @pytest.mark.parametrize("old_key", [["--key", "online.key"], []], ids=["in hand", "lost"])

@@ -18,7 +18,9 @@ def paths(publisher):
 
 
 def retire(publisher, spec, *options):
-    return publisher.json("repo", "retire", publisher.registry, spec, "--key", publisher.key, *options)
+    return publisher.json(
+        "repo", "retire", publisher.registry, spec, "--key", publisher.key, *options
+    )
 
 
 def archives_size(registry):

@@ -44,7 +44,9 @@ def shard_of(publisher, version):
 @pytest.fixture
 def unsplit(publisher):
     """As 0.1 left it. Gives the paths of the real archives."""
-    paths = publish(publisher, "big 1 any", "big 2 any") | publish(publisher, "big 3 any", size=LARGE)
+    paths = publish(publisher, "big 1 any", "big 2 any") | publish(
+        publisher, "big 3 any", size=LARGE
+    )
     add_unsplit(publisher, "big", ["3"], size=1000)
     return paths
 
@@ -97,7 +99,11 @@ def test_publish_migrates_an_index_whole_and_renew_leaves_it(publisher, unsplit)
     publish(publisher, "other 1 any")
     after = index_of(publisher)
     shards = after.pop("shards")
-    assert [(one["builds"], one.get("yanked")) for one in shards] == [(151, None), (1, True), (1, None)]
+    assert [(one["builds"], one.get("yanked")) for one in shards] == [
+        (151, None),
+        (1, True),
+        (1, None),
+    ]
     builds = [one for entry in shards[::-1] for one in read_shard(publisher.registry, "big", entry)]
     schema = json.loads((PROJECT / "registry/schemas/index.schema.json").read_text())
     jsonschema.validate({**after, "shards": shards}, schema)
@@ -120,7 +126,9 @@ def test_the_kept_registry_of_format_1_serves_its_lock_after_a_migration(new_use
     assert new_user.evaluate("import demo, lib; print(demo.version, lib.version)") == "1.0 1.0"
 
 
-def test_a_client_fetches_only_the_shards_that_it_needs_and_each_once(publisher, split, web_user, nginx):
+def test_a_client_fetches_only_the_shards_that_it_needs_and_each_once(
+    publisher, split, web_user, nginx
+):
     web_user.qpkg("install", "big")
     assert web_user.evaluate(BUILD) == "3 any"
     assert shards_asked(nginx) == relative(publisher, "3")
@@ -242,7 +250,9 @@ def test_yanks_are_written_and_seen(publisher, split, web_user):
 
 def test_the_farm_sees_what_a_shard_has(publisher, split):
     cells = {
-        version: publisher.json("matrix", publisher.recipe("big", version), "--missing-from", publisher.registry)
+        version: publisher.json(
+            "matrix", publisher.recipe("big", version), "--missing-from", publisher.registry
+        )
         for version in ("2", "4")
     }
     assert cells["2"] == [] and len(cells["4"]) == 1
