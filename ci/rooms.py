@@ -36,7 +36,7 @@ STANDARD_HEADER = re.compile(
     r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|string|tgmath|time|uchar|wchar|wctype)\.h"
 )
 LIBRARY_HEADER = re.compile(
-    r"(curl/.*|archive(_entry)?|sodium(/.*)?|(cjson/)?cJSON.*|sqlite3.*)\.h"
+    r"(curl/.*|archive(_entry)?|sodium(/.*)?|(cjson/)?cJSON.*|sqlite3.*|zlib)\.h"
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 C_SUFFIXES = {".c", ".h", ".cu", ".cuh", ".cpp"}

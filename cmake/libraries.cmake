@@ -1,4 +1,4 @@
-# Defines the target qpkg_libraries: libcurl, libarchive, libsodium, cJSON and SQLite.
+# Defines the target qpkg_libraries: libcurl, libarchive, libsodium, cJSON, SQLite and zlib.
 set(QPKG_STATIC_LIBRARIES "" CACHE PATH
     "A folder from ci/dependencies/static-libraries, to link in place of the system's libraries")
 add_library(qpkg_libraries INTERFACE)
@@ -23,12 +23,14 @@ else()
   pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                     libcurl>=7.75 libarchive>=3.6 libsodium>=1.0.18 libcjson>=1.7.13
                     sqlite3>=3.36)
-  target_link_libraries(qpkg_libraries INTERFACE PkgConfig::LIBRARIES)
+  find_package(ZLIB REQUIRED)
+  target_link_libraries(qpkg_libraries INTERFACE PkgConfig::LIBRARIES ZLIB::ZLIB)
 endif()
 
 if(WIN32)
   target_link_libraries(qpkg_libraries INTERFACE
-                        ws2_32 crypt32 bcrypt secur32 advapi32 shell32 ole32 version iphlpapi)
+                        ws2_32 crypt32 bcrypt secur32 advapi32 shell32 ole32 version iphlpapi
+                        winhttp)
 else()
   find_package(Threads REQUIRED)
   target_link_libraries(qpkg_libraries INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)

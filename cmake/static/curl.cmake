@@ -4,8 +4,9 @@ file(GLOB sources ${folder}/lib/*.c ${folder}/lib/curlx/*.c ${folder}/lib/vauth/
      ${folder}/lib/vtls/*.c ${folder}/lib/vquic/vquic.c)
 list(REMOVE_ITEM sources ${folder}/lib/dllmain.c)
 
-set(disabled ALTSVC BINDLOCAL COOKIES DIGEST_AUTH DOH FORM_API GETOPTIONS HSTS KERBEROS_AUTH MIME
-    NEGOTIATE_AUTH NTLM PROGRESS_METER WEBSOCKETS)
+# Digest, NTLM and Negotiate are for proxies. Negotiate needs SSPI or GSS-API, so Linux goes without.
+set(disabled ALTSVC BINDLOCAL COOKIES DOH FORM_API GETOPTIONS HSTS KERBEROS_AUTH MIME PROGRESS_METER
+    WEBSOCKETS)
 list(TRANSFORM disabled PREPEND CURL_DISABLE_)
 
 add_library(curl STATIC ${sources})

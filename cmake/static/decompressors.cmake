@@ -1,5 +1,5 @@
 # The decoders of zlib, bzip2 and xz as one library, with which libarchive reads a recipe's download.
-# zlib's encoder is for wheels.
+# zlib also decodes a server's compressed reply, and its encoder is for wheels.
 set(zlib adler32 crc32 deflate inffast inflate inftrees trees zutil)
 list(TRANSFORM zlib REPLACE ".+" "${SOURCES}/zlib/\\0.c")
 # bzlib.c names the compressor too, which the linker drops.
@@ -21,3 +21,4 @@ target_include_directories(decompressors PUBLIC ${SOURCES}/zlib ${SOURCES}/bzip2
                            PRIVATE ${parts} ${folder}/../common)
 target_compile_definitions(decompressors PUBLIC LZMA_API_STATIC PRIVATE ${available})
 install(TARGETS decompressors)
+install(FILES ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h DESTINATION include)

@@ -1,4 +1,5 @@
 # Mbed TLS as a client of TLS 1.2 and 1.3: its default configuration, less what that does not need.
+# DES stays for libcurl's NTLM. No cipher suite uses it.
 set(folder ${SOURCES}/mbedtls)
 set(unused
     SELF_TEST DEBUG_C VERSION_FEATURES TIMING_C NET_C
@@ -7,7 +8,7 @@ set(unused
     SSL_DTLS_CONNECTION_ID_COMPAT SSL_DTLS_CLIENT_PORT_REUSE
     X509_CREATE_C X509_CRT_WRITE_C X509_CSR_PARSE_C X509_CSR_WRITE_C PKCS7_C
     PSA_CRYPTO_STORAGE_C PSA_ITS_FILE_C
-    ARIA_C CAMELLIA_C DES_C ECJPAKE_C LMS_C NIST_KW_C RIPEMD160_C)
+    ARIA_C CAMELLIA_C ECJPAKE_C LMS_C NIST_KW_C RIPEMD160_C)
 list(TRANSFORM unused REPLACE ".+" "#undef MBEDTLS_\\0\n")
 list(JOIN unused "" lines)
 # `mirror` makes connections from several threads.

@@ -25,9 +25,9 @@ NOT_ON_WINDOWS = """error: qpkg is not built from its sources on Windows
 hint: install the win_amd64 wheel of a release, which needs no compiler"""
 NEEDS = """error: CMake could not prepare the build of qpkg
 hint: a release's wheel needs nothing. The sources need a C compiler, pkg-config, and the headers
-of libcurl, libarchive, libsodium, cJSON and SQLite:
+of libcurl, libarchive, libsodium, cJSON, SQLite and zlib:
   apt install build-essential pkg-config libcurl4-openssl-dev libarchive-dev libsodium-dev \\
-      libcjson-dev libsqlite3-dev git
+      libcjson-dev libsqlite3-dev zlib1g-dev git
   brew install pkgconf libarchive libsodium cjson"""
 
 

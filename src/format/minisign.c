@@ -1,5 +1,7 @@
 #include "format/minisign.h"
 
+#include "format/secret.h"
+
 #include <string.h>
 
 #define UNTRUSTED_COMMENT "untrusted comment: "
@@ -71,6 +73,34 @@ static bool record_read(Arena *arena, Bytes bytes, void *record, size_t size)
     return base64_decode(space ? space + 1 : line, record, size) && memcmp(record, "Ed", 2) == 0;
 }
 
+/* What other programs' keys and signatures are called, by the first row whose pattern fits. */
+static const struct {
+    const char *pattern, *title;
+} other_formats[] = {
+    {"*-----BEGIN SSH SIGNATURE*", "an SSH signature"},
+    {"*-----BEGIN PGP SIGNATURE*", "an OpenPGP signature"},
+    {"*-----BEGIN PGP PUBLIC KEY*", "an OpenPGP public key"},
+    {"*-----BEGIN CERTIFICATE*", "an X.509 certificate"},
+    {"*-----BEGIN *PUBLIC KEY-----*", "a public key in PEM"},
+    {"*BEGIN SSH2 PUBLIC KEY*", "an SSH public key"},
+    {"*ssh-* AAAA*", "an SSH public key"},
+    {"*ecdsa-sha2-* AAAA*", "an SSH public key"},
+    {"age1*", "an age public key"},
+    {"*{*\"keytype\"*", "JSON with a TUF key"},
+};
+
+static const char *other_format_title(Arena *arena, Bytes bytes)
+{
+    const char *secret = secret_find(bytes), *text = text_slice(arena, bytes.data, bytes.size);
+    /* A damaged key of minisign's own is no other format. */
+    if (secret && !strstr(secret, "minisign"))
+        return secret;
+    for (size_t i = 0; i < COUNT_OF(other_formats); i++)
+        if (text_matches(text, other_formats[i].pattern))
+            return other_formats[i].title;
+    return NULL;
+}
+
 static bool fail_as_not(Arena *arena, Bytes bytes, const char *wanted, Error *err)
 {
     SecretRecord record;
@@ -82,6 +112,13 @@ static bool fail_as_not(Arena *arena, Bytes bytes, const char *wanted, Error *er
         return fail(err, "it is a public key (`.pub`), not a %s", wanted);
     if (record_read(arena, bytes, &record, sizeof(SecretRecord)))
         return fail(err, "it is a secret key (`.key`), not a %s", wanted);
+    const char *other = other_format_title(arena, bytes);
+    if (other) {
+        error_set(err, ERROR_OTHER, "it is %s, and qpkg takes only minisign's Ed25519 %ss", other,
+                  wanted);
+        return fail_with_hint(err, "`qpkg keygen NAME` makes such keys, and `qpkg build --sign` "
+                                   "signs with them");
+    }
     TextList lines = lines_of(arena, bytes);
     error_set(err, ERROR_OTHER, "it is not a %s in minisign's format", wanted);
     if (bytes.size == 0)

@@ -5,12 +5,10 @@
  */
 #include "mirror/destination.h"
 
-#include "net/md5.h"
+#include "mirror/bucket_upload.h"
 #include "wrap/url.h"
 
 #include <string.h>
-
-#define OBJECT_SIZE_LIMIT ((uint64_t)5 << 30)
 
 enum { PAGE_LIMIT = 2000, PAGE_SIZE_LIMIT = 4 * MIB };
 
@@ -56,16 +54,6 @@ static bool etags_print(const Destination *destination, const DestinationChanges
 
 /* ---- Listing ---- */
 
-/* Without its quotes, which a list spells as entities. NULL if it is unfit for a header. */
-static const char *etag_parse(Arena *arena, const char *text)
-{
-    text = text_trim(arena, text ? text : "");
-    text += *text == '&' ? strcspn(text, ";") : 0;
-    text += strspn(text, "\";");
-    const char *etag = text_slice(arena, text, strcspn(text, "\"&"));
-    return text_is_made_of(etag, LETTERS DIGITS "-_.:+/=") ? etag : NULL;
-}
-
 /* Servers differ in the order of what follows an object's key. */
 static void page_read(Destination *destination, Arena *scratch, const char *page,
                       const char *prefix)
@@ -78,7 +66,7 @@ static void page_read(Destination *destination, Arena *scratch, const char *page
         if (text_starts_with(key, prefix) && size_text && text_to_number(size_text, &size))
             LIST_PUSH(arena, &destination->files,
                       (RemoteFile){text_copy(arena, key + strlen(prefix)), (uint64_t)size,
-                                   .etag = etag_parse(arena, etag)});
+                                   .etag = s3_etag_parse(arena, etag)});
     }
 }
 
@@ -144,19 +132,6 @@ static void headers_add(Arena *arena, const char *path, TextList *headers)
                   : "Content-Type: application/octet-stream");
 }
 
-/* The bucket refuses a body that was damaged on the way. */
-static bool checksum_add(Arena *arena, OsFile *body, TextList *headers, Error *err)
-{
-    Bytes contents;
-    if (!os_map(body, &contents, err))
-        return false;
-    Md5 md5 = md5_of(contents);
-    os_unmap_file(contents);
-    LIST_PUSH(arena, headers,
-              text_format(arena, "Content-MD5: %s", base64_encode(arena, md5.bytes, sizeof md5)));
-    return true;
-}
-
 static bool condition_add(Arena *arena, const RemoteFile *listed, TextList *headers, Error *err)
 {
     if (listed && !listed->etag)
@@ -167,9 +142,8 @@ static bool condition_add(Arena *arena, const RemoteFile *listed, TextList *head
     return true;
 }
 
-static bool fail_upload(const HttpTransfer *transfer, Error *err)
+static bool fail_upload(int status, Error *err)
 {
-    int status = transfer->reply.status;
     if (status == 501)
         error_hint(err, "qpkg needs a server that has S3's conditional writes; or mirror to a "
                         "folder, and upload that");
@@ -181,23 +155,20 @@ static bool fail_upload(const HttpTransfer *transfer, Error *err)
              "on a new copy of the bucket, and otherwise run this again");
 }
 
-static bool object_put(const Destination *destination, Fetcher *fetcher, RemoteFile *object,
-                       OsFile *body, Error *err)
+static bool object_put(Arena *arena, const Destination *destination, Fetcher *fetcher,
+                       RemoteFile *object, OsFile *file, Error *err)
 {
-    Arena *arena = &fetcher->scratch;
-    HttpRequest *request = &fetcher->transfer.request;
-    if (!fetch_prepare(fetcher, object->path, err) ||
-        !checksum_add(arena, body, &request->headers, err) ||
-        (text_starts_with(object->path, "metadata/") &&
-         !condition_add(arena, destination_find(destination, object->path), &request->headers,
-                        err)))
+    BucketUpload upload = {.fetcher = fetcher, .path = object->path, .file = file};
+    headers_add(arena, object->path, &upload.headers);
+    if (text_starts_with(object->path, "metadata/") &&
+        !condition_add(arena, destination_find(destination, object->path), &upload.conditions, err))
         return false;
-    request->method = "PUT";
-    request->body = body;
-    headers_add(arena, object->path, &request->headers);
-    if (!http_transfer_start(arena, &fetcher->transfer, err))
-        return fail_upload(&fetcher->transfer, err);
-    object->etag = etag_parse(fetcher->arena, fetcher->transfer.reply.etag);
+    /* The listing has found the bucket's region, so no upload need go astray. */
+    if (fetcher != &destination->fetcher && !fetcher->bucket_move.name[0])
+        fetcher->bucket_move = destination->fetcher.bucket_move;
+    if (!bucket_upload(arena, &upload, err))
+        return fail_upload(upload.status, err);
+    object->etag = s3_etag_parse(fetcher->arena, upload.etag);
     return true;
 }
 
@@ -214,11 +185,9 @@ static bool put(const Destination *destination, Fetcher *fetcher, RemoteFile *ob
     Arena scratch = {0};
     const char *draft = destination_draft(&scratch, destination, object->path);
     OsFile file;
-    bool ok = (os_look(draft).size <= OBJECT_SIZE_LIMIT ||
-               fail(err, "it is larger than the 5 GiB that S3 takes in one piece")) &&
-              os_open(draft, &file, err);
+    bool ok = os_open(draft, &file, err);
     if (ok) {
-        ok = object_put(destination, fetcher, object, &file, err);
+        ok = object_put(&scratch, destination, fetcher, object, &file, err);
         os_close(&file);
     }
     if (ok)

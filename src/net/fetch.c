@@ -36,6 +36,7 @@ void fetcher_close(Fetcher *fetcher)
     fetch_stop(fetcher);
     tar_source_drop(fetcher);
     arena_release(&fetcher->scratch);
+    proxy_cache_release(&fetcher->proxies);
     if (fetcher->http)
         http_close(fetcher->http);
     fetcher->http = NULL;
@@ -115,15 +116,19 @@ bool fetch_prepare(Fetcher *fetcher, const char *path, Error *err)
     arena_release(arena);
     if (!fetcher->http && !http_open(fetcher->arena, &fetcher->http, err))
         return false;
-    *transfer = (HttpTransfer){
-        fetcher->http, {.ca_file = config ? config->ca_file : NULL}, .events = fetcher->events};
+    *transfer = (HttpTransfer){.http = fetcher->http,
+                               .proxies = &fetcher->proxies,
+                               .request = {.ca_file = config ? config->ca_file : NULL},
+                               .keeps_encoding = fetcher->keeps_encoding,
+                               .events = fetcher->events};
     if (url_is_http(fetcher->location)) {
         const char *url =
             config ? registry_config_url(arena, config, fetcher->location) : fetcher->location;
         transfer->request.url = path ? path_join(arena, url, url_escape(arena, path, "/")) : url;
         return credentials_add(fetcher, transfer, err);
     }
-    if (!s3_prepare(arena, fetcher->location, &fetcher->bucket, transfer, err))
+    if (!s3_prepare(arena, fetcher->location, &fetcher->bucket_move, &fetcher->bucket, transfer,
+                    err))
         return false;
     transfer->request.url = text_format(arena, "%s/%s%s", fetcher->bucket.url,
                                         fetcher->bucket.prefix, url_escape(arena, path, "/"));
@@ -227,17 +232,4 @@ bool fetch_note_web_page(const Fetcher *fetcher, Bytes start, Error *err)
     }
     arena_release(&scratch);
     return false;
-}
-
-bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, const Events *events,
-               Error *err)
-{
-    if (!url_is_http(url))
-        return fail(err, "`%s` is no http(s) URL", url_shown(arena, url));
-    Fetcher fetcher = {.arena = arena, .location = url, .events = events};
-    uint64_t size;
-    bool ok = fetch_stream(&fetcher, NULL, sink, limit, &size, err);
-    fetcher_close(&fetcher);
-    return ok && (size <= limit || fail(err, "%s is larger than the limit of %s",
-                                        url_shown(arena, url), text_size(arena, limit)));
 }

@@ -24,11 +24,14 @@ typedef struct {
     const char *location;
     const RegistryConfig *config; /* with further locations, and credentials; may be NULL */
     const Events *events;
-    bool is_offline; /* opens no socket */
+    bool is_offline;     /* opens no socket */
+    bool keeps_encoding; /* see net/reply_body.h */
 
     Failover failover;
     Http *http; /* each opened by the first request that needs it */
     TarSource *tar;
+    ProxyCache proxies;
+    S3Move bucket_move;
 
     /* Of the file that is being read: */
     Arena scratch;
@@ -66,7 +69,3 @@ bool fetch_whole(Arena *arena, Fetcher *fetcher, const char *path, size_t limit,
 /* For the file last fetched, which has failed a check. If `start` is that of a web page, the error
  * becomes ERROR_UNREACHABLE and says what came back. Always false. */
 bool fetch_note_web_page(const Fetcher *fetcher, Bytes start, Error *err);
-
-/* Writes an http(s) URL of at most `limit` bytes into `sink`. */
-bool fetch_url(Arena *arena, const char *url, ByteSink sink, uint64_t limit, const Events *events,
-               Error *err);

@@ -6,37 +6,50 @@
 enum {
     REDIRECTS = 10,
     DEFAULT_TIMEOUT_SECONDS = 20,
+    REFUSAL_SIZE = 4 * KIB,
     /* A reply that brought this much was no failed try, however it ended. */
     PROGRESS_SIZE = 64 * KIB,
 };
 
-static bool fail_transfer(const HttpTransfer *transfer, Retry *retry, Error *err)
+/* ---- Failures ---- */
+
+static bool fail_transfer(const HttpTransfer *transfer, HttpFault fault, Retry *retry, Error *err)
 {
-    *retry = retry_for_fault(http_fault(transfer->http), transfer->tries_spent);
-    return fail_while(err, "could not %s %s", transfer->request.body ? "send" : "fetch",
+    const HttpProxy *proxy = proxy_find(transfer->proxies, transfer->url, transfer->events);
+    *retry = retry_for_fault(fault, transfer->tries_spent);
+    if (proxy->url)
+        error_detail(err, "%s names the proxy %s", proxy->source,
+                     url_shown(transfer->arena, proxy->url));
+    return fail_while(err, "could not %s %s", transfer->request.method ? "send" : "fetch",
                       url_shown(transfer->arena, transfer->url));
 }
 
-/* S3 names the cause in its `Code`. */
-static const char *refusal_reason(const HttpTransfer *transfer)
+static const char *refusal_text(const HttpTransfer *transfer)
 {
-    char start[4 * KIB] = "";
+    ReplyBody body = {.arena = transfer->arena, .http = transfer->http};
+    char *text = arena_alloc(transfer->arena, REFUSAL_SIZE + 1, 1);
     size_t got;
     Error ignored;
-    http_read(transfer->http, start, sizeof start - 1, &got, &ignored);
-    const char *code = markup_take(transfer->arena, &(const char *){start}, "Code");
-    return code ? text_format(transfer->arena, " (%.60s)", code) : "";
+    if (reply_body_start(&body, &transfer->reply, &ignored))
+        reply_body_read(&body, text, REFUSAL_SIZE, &got, &ignored);
+    return text;
 }
 
-static bool fail_status(const HttpTransfer *transfer, const HttpReply *reply, Retry *retry,
-                        Error *err)
+static bool fail_status(HttpTransfer *transfer, Retry *retry, Error *err)
 {
-    int status = reply->status;
+    Arena *arena = transfer->arena;
+    const RefusalReader *reader = &transfer->refusals;
+    /* S3 names the cause in its `Code`. */
+    const char *text = refusal_text(transfer);
+    const char *code = markup_take(arena, &(const char *){text}, "Code");
+    int status = transfer->reply.status;
     /* A bucket that may not be listed says 403 of a file that it lacks. */
     bool is_lacking = status == 404 || status == 403 || status == 410;
-    *retry = retry_for_reply(reply);
+    *retry = retry_for_reply(&transfer->reply);
     error_set(err, is_lacking ? ERROR_NOT_SERVED : ERROR_UNREACHABLE, "%s answered HTTP %d%s",
-              url_shown(transfer->arena, transfer->url), status, refusal_reason(transfer));
+              url_shown(arena, transfer->url), status,
+              code ? text_format(arena, " (%.60s)", code) : "");
+    retry->is_amended = reader->examine && reader->examine(reader->state, transfer, text, err);
     if ((status == 401 || status == 403) && transfer->credentials_hint)
         error_hint(err, "%s", transfer->credentials_hint);
     if (status == 407 || status == 511)
@@ -46,6 +59,8 @@ static bool fail_status(const HttpTransfer *transfer, const HttpReply *reply, Re
         error_hint(err, "the server is busy or broken; try again later");
     return false;
 }
+
+/* ---- Requests ---- */
 
 static bool redirect_follow(HttpTransfer *transfer, const char *target, HttpRequest *request,
                             Error *err)
@@ -65,14 +80,26 @@ static bool redirect_follow(HttpTransfer *transfer, const char *target, HttpRequ
     return true;
 }
 
-static bool reply_await(HttpTransfer *transfer, HttpReply *reply, Retry *retry, Error *err)
+/* Such a redirect would lose the signature. net/s3.c makes the request anew for that region. */
+static bool leaves_region(const HttpRequest *request, const HttpReply *reply)
+{
+    const char *region = reply->headers.bucket_region;
+    return request->aws.id && *region && !text_equal(region, request->aws.region);
+}
+
+/* Asks for what the server sends from `offset` on. */
+static bool reply_await(HttpTransfer *transfer, uint64_t offset, Retry *retry, Error *err)
 {
     HttpRequest request = transfer->request;
+    HttpReply *reply = &transfer->reply;
+    request.offset = offset;
     transfer->url = request.url;
+    *reply = (HttpReply){0};
     for (int redirects = 0; redirects <= REDIRECTS; redirects++) {
+        request.proxy = proxy_find(transfer->proxies, request.url, transfer->events);
         if (!http_start(transfer->http, &request, reply, err))
-            return fail_transfer(transfer, retry, err);
-        if (!reply->redirect || request.method)
+            return fail_transfer(transfer, http_fault(transfer->http), retry, err);
+        if (!reply->redirect || request.method || leaves_region(&request, reply))
             return true;
         if (!redirect_follow(transfer, reply->redirect, &request, err))
             return false;
@@ -81,33 +108,59 @@ static bool reply_await(HttpTransfer *transfer, HttpReply *reply, Retry *retry, 
                    url_shown(transfer->arena, transfer->request.url), REDIRECTS);
 }
 
-/* A server may ignore the range that it was asked for, and send the whole file. */
-static bool start_skip(HttpTransfer *transfer, Retry *retry, Error *err)
+/* Whether the reply to a request for a range may count in other bytes than the body does. A range
+ * that lies past the end of a compressed file may well lie within the file itself. */
+static bool is_range_useless(const HttpTransfer *transfer)
 {
-    char block[16 * KIB];
-    for (uint64_t left = transfer->request.offset; left && !transfer->has_ended;) {
-        size_t size = left < sizeof block ? (size_t)left : sizeof block, got;
-        if (!http_read(transfer->http, block, size, &got, err))
-            return fail_transfer(transfer, retry, err);
-        transfer->has_ended = got < size;
-        left -= got;
+    const HttpReply *reply = &transfer->reply;
+    return reply->status == 206
+               ? !reply_body_continues(&transfer->body, reply)
+               : reply->status == 416 && (!transfer->has_body || transfer->body.is_compressed);
+}
+
+/* Takes the file to be sent as it is, from the position that is read next. */
+static void body_reset(HttpTransfer *transfer)
+{
+    ReplyBody *body = &transfer->body;
+    body->headers = (HttpHeaders){0};
+    body->is_compressed = transfer->has_body = false;
+    body->received = body->position = transfer->request.offset;
+}
+
+/* Asks for the rest of the compressed bytes, else for the rest of the plain ones, else for all. */
+static bool rest_await(HttpTransfer *transfer, uint64_t *offset, Retry *retry, Error *err)
+{
+    ReplyBody *body = &transfer->body;
+    *offset = body->received;
+    if (!reply_await(transfer, *offset, retry, err))
+        return false;
+    if (body->is_compressed && transfer->reply.status == 206 && is_range_useless(transfer)) {
+        body_reset(transfer);
+        *offset = body->received;
+        if (!reply_await(transfer, *offset, retry, err))
+            return false;
     }
-    return true;
+    if (*offset == 0 || !is_range_useless(transfer))
+        return true;
+    *offset = 0;
+    return reply_await(transfer, 0, retry, err);
 }
 
 static bool request_once(HttpTransfer *transfer, Retry *retry, Error *err)
 {
-    HttpReply *reply = &transfer->reply;
-    *reply = (HttpReply){0};
+    ReplyBody *body = &transfer->body;
+    uint64_t offset;
     *retry = (Retry){0};
-    transfer->reply_offset = transfer->request.offset;
-    if (!reply_await(transfer, reply, retry, err))
+    transfer->furthest = body->position > transfer->furthest ? body->position : transfer->furthest;
+    if (!rest_await(transfer, &offset, retry, err))
         return false;
-    transfer->has_ended = reply->status == 416 && transfer->request.offset;
-    if (reply->status == 200)
-        return start_skip(transfer, retry, err);
-    return reply->status / 100 == 2 || transfer->has_ended ||
-           fail_status(transfer, reply, retry, err);
+    int status = transfer->reply.status;
+    transfer->has_ended = status == 416 && offset;
+    if (status / 100 != 2)
+        return transfer->has_ended || fail_status(transfer, retry, err);
+    transfer->has_body = true;
+    return (status == 206 && offset) || reply_body_start(body, &transfer->reply, err) ||
+           fail_transfer(transfer, body->fault, retry, err);
 }
 
 static bool request_with_retries(HttpTransfer *transfer, Error *err)
@@ -120,31 +173,56 @@ static bool request_with_retries(HttpTransfer *transfer, Error *err)
 
 bool http_transfer_start(Arena *arena, HttpTransfer *transfer, Error *err)
 {
+    HttpRequest *request = &transfer->request;
     const char *timeout = os_variable(arena, "QPKG_HTTP_TIMEOUT");
-    int64_t *seconds = &transfer->request.timeout_seconds;
-    transfer->arena = arena;
-    transfer->tries_spent = 0;
-    *seconds = DEFAULT_TIMEOUT_SECONDS;
-    if (timeout && !(text_to_number(timeout, seconds) && *seconds >= 1 && *seconds <= 3600))
+    int64_t seconds = DEFAULT_TIMEOUT_SECONDS;
+    if (timeout && !(text_to_number(timeout, &seconds) && seconds >= 1 && seconds <= 3600))
         return fail_as(err, ERROR_USAGE, "QPKG_HTTP_TIMEOUT takes 1 to 3600 seconds, not `%s`",
                        timeout);
+    if (request->timeout_seconds < seconds)
+        request->timeout_seconds = seconds;
+    transfer->arena = arena;
+    transfer->tries_spent = 0;
+    transfer->body = (ReplyBody){arena, transfer->http, .keeps_encoding = transfer->keeps_encoding};
+    body_reset(transfer);
     return request_with_retries(transfer, err);
+}
+
+/* ---- Reading ---- */
+
+/* A reply may start the file anew, and then what has been read already is passed over. */
+static bool body_read(HttpTransfer *transfer, void *buffer, size_t size, size_t *got, Error *err)
+{
+    ReplyBody *body = &transfer->body;
+    char block[16 * KIB];
+    *got = 0;
+    for (uint64_t left; (left = transfer->request.offset - body->position);) {
+        size_t wanted = left < sizeof block ? (size_t)left : sizeof block, count;
+        if (!reply_body_read(body, block, wanted, &count, err))
+            return false;
+        if (count < wanted)
+            return true;
+    }
+    bool ok = reply_body_read(body, buffer, size, got, err);
+    transfer->request.offset += *got;
+    return ok;
 }
 
 bool http_transfer_read(HttpTransfer *transfer, void *buffer, size_t size, size_t *got, Error *err)
 {
-    uint64_t *offset = &transfer->request.offset;
+    const ReplyBody *body = &transfer->body;
     for (*got = 0; *got < size && !transfer->has_ended;) {
         size_t count;
-        bool ok = http_read(transfer->http, (char *)buffer + *got, size - *got, &count, err);
+        bool ok = body_read(transfer, (char *)buffer + *got, size - *got, &count, err);
         *got += count;
-        *offset += count;
-        bool has_progressed = *offset - transfer->reply_offset >= PROGRESS_SIZE;
-        if (ok && (*got == size || *offset >= transfer->size || !has_progressed))
+        bool has_progressed = body->position >= transfer->furthest + PROGRESS_SIZE;
+        /* A compressed body marks its own end. */
+        if (ok && (*got == size || body->position >= transfer->size || !has_progressed ||
+                   body->is_compressed))
             return true;
         if (!ok) {
             Retry retry;
-            fail_transfer(transfer, &retry, err);
+            fail_transfer(transfer, body->fault, &retry, err);
             transfer->tries_spent = has_progressed ? 0 : transfer->tries_spent;
             if (!retry_wait(retry, &transfer->tries_spent, transfer->events, err))
                 return false;

@@ -56,24 +56,54 @@ static void block_add(uint32_t state[4], const uint8_t *block)
     state[3] += d;
 }
 
-Md5 md5_of(Bytes bytes)
+#define FIRST_STATE 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476
+
+/* Leaves out a last block that is not whole. */
+static void blocks_add(uint32_t state[4], Bytes bytes)
 {
-    uint32_t state[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
-    size_t rest = bytes.size % BLOCK_SIZE, whole = bytes.size - rest;
-    for (size_t at = 0; at < whole; at += BLOCK_SIZE)
+    for (size_t at = 0; at + BLOCK_SIZE <= bytes.size; at += BLOCK_SIZE)
         block_add(state, (const uint8_t *)bytes.data + at);
+}
+
+/* `bytes` are the last of `total`. */
+static Md5 digest_finish(uint32_t state[4], Bytes bytes, uint64_t total)
+{
+    size_t rest = bytes.size % BLOCK_SIZE, whole = bytes.size - rest;
+    blocks_add(state, bytes);
 
     uint8_t tail[2 * BLOCK_SIZE] = {0};
     size_t tail_size = rest < BLOCK_SIZE - LENGTH_SIZE ? BLOCK_SIZE : 2 * BLOCK_SIZE;
     memcpy(tail, bytes.data + whole, rest);
     tail[rest] = 0x80;
     for (size_t i = 0; i < LENGTH_SIZE; i++)
-        tail[tail_size - LENGTH_SIZE + i] = (uint8_t)((uint64_t)bytes.size * 8 >> 8 * i);
-    for (size_t at = 0; at < tail_size; at += BLOCK_SIZE)
-        block_add(state, tail + at);
+        tail[tail_size - LENGTH_SIZE + i] = (uint8_t)(total * 8 >> 8 * i);
+    blocks_add(state, (Bytes){(const char *)tail, tail_size});
 
     Md5 digest;
     for (size_t i = 0; i < sizeof digest.bytes; i++)
         digest.bytes[i] = (uint8_t)(state[i / 4] >> 8 * (i % 4));
     return digest;
+}
+
+Md5 md5_of(Bytes bytes)
+{
+    return digest_finish((uint32_t[]){FIRST_STATE}, bytes, bytes.size);
+}
+
+bool md5_of_file(OsFile *file, uint64_t start, uint64_t size, Md5 *md5, Error *err)
+{
+    uint32_t state[4] = {FIRST_STATE};
+    char piece[1024 * BLOCK_SIZE];
+    size_t got;
+    if (!os_seek(file, start, err))
+        return false;
+    for (uint64_t left = size;; left -= got) {
+        if (!os_read(file, piece, left < sizeof piece ? (size_t)left : sizeof piece, &got, err))
+            return false;
+        if (got < sizeof piece)
+            break;
+        blocks_add(state, (Bytes){piece, got});
+    }
+    *md5 = digest_finish(state, (Bytes){piece, got}, size);
+    return true;
 }

@@ -22,6 +22,8 @@ Retry retry_for_reply(const HttpReply *reply)
 
 bool retry_wait(Retry retry, int *tries_spent, const Events *events, Error *err)
 {
+    if (retry.is_amended)
+        return ++*tries_spent < TRIES;
     if (retry.cost == 0)
         return false;
     if (retry.pause_seconds > LONGEST_PAUSE_SECONDS) {

@@ -9,6 +9,7 @@
 typedef struct {
     int cost;              /* how many tries the failure uses up; 0 when a retry is pointless */
     int64_t pause_seconds; /* that the server asked for, or 0 */
+    bool is_amended;       /* the request has changed, and is made again at once */
 } Retry;
 
 Retry retry_for_fault(HttpFault fault, int tries_spent);

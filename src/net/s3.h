@@ -5,11 +5,23 @@
 
 #define S3_SCHEME "s3://"
 
+/* A bucket that has turned out to lie in another region than the variables name. It outlasts a
+ * request, so that only the first goes astray. A zeroed one is none. */
 typedef struct {
-    const char *url;    /* of the bucket */
-    const char *prefix; /* empty, or ends in a slash */
+    char name[256], region[64];
+} S3Move;
+
+typedef struct {
+    const char *name, *region;
+    const char *endpoint; /* NULL for AWS */
+    const char *url;      /* of the bucket */
+    const char *prefix;   /* empty, or ends in a slash */
+    S3Move *move;
 } S3Bucket;
 
-/* Parses the location, and gives the transfer any credentials that the variables hold. */
-bool s3_prepare(Arena *arena, const char *location, S3Bucket *bucket, HttpTransfer *transfer,
-                Error *err);
+/* Parses the location, and gives the transfer any credentials that the variables hold. The transfer
+ * then follows the bucket to its region, and records that in `move`. */
+bool s3_prepare(Arena *arena, const char *location, S3Move *move, S3Bucket *bucket,
+                HttpTransfer *transfer, Error *err);
+/* Without its quotes, which XML may spell as entities. NULL if it is unfit for a header. */
+const char *s3_etag_parse(Arena *arena, const char *text);

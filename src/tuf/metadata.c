@@ -55,9 +55,12 @@ static int64_t read_count(Reader *reader, const Json *object, const char *key)
 static void signer_read(Reader *reader, const Json *keys, const char *id, Signers *signers)
 {
     const Json *object = read_member(reader, keys, id, JSON_OBJECT, REQUIRED);
-    if (!text_equal(read_text(reader, object, "keytype", REQUIRED), "ed25519") ||
-        !text_equal(read_text(reader, object, "scheme", REQUIRED), "ed25519"))
+    const char *type = read_text(reader, object, "keytype", REQUIRED);
+    const char *scheme = read_text(reader, object, "scheme", REQUIRED);
+    if (!text_equal(type, "ed25519") || !text_equal(scheme, "ed25519")) {
+        LIST_PUSH(reader->arena, &signers->unsupported, (UnsupportedKey){id, type, scheme});
         return;
+    }
     TufKey key = {.id = id};
     const Json *value = read_member(reader, object, "keyval", JSON_OBJECT, REQUIRED);
     if (hex_decode(read_digest(reader, value, "public"), key.key, sizeof key.key))
@@ -146,12 +149,11 @@ static void signatures_read(Reader *reader, Metadata *metadata)
     const Json *list = read_member(reader, reader->root, "signatures", JSON_ARRAY, REQUIRED);
     if (json_count(list) > SIGNATURE_LIMIT)
         reader_fail(reader, list, "has more than the limit of %d", SIGNATURE_LIMIT);
-    TextList ids = {0};
     FOR_EACH_OBJECT (object, reader, list) {
         TufSignature signature = {.key_id = read_text(reader, object, "keyid", REQUIRED)};
-        if (text_list_has(ids, signature.key_id))
+        if (text_list_has(metadata->signer_ids, signature.key_id))
             reader_fail(reader, list, "names one key twice");
-        LIST_PUSH(reader->arena, &ids, signature.key_id);
+        LIST_PUSH(reader->arena, &metadata->signer_ids, signature.key_id);
         if (hex_decode(read_text(reader, object, "sig", REQUIRED), signature.bytes,
                        sizeof signature.bytes))
             LIST_PUSH(reader->arena, &metadata->signatures, signature);
@@ -281,6 +283,24 @@ int64_t metadata_count_signatures(const Metadata *metadata, const Signers *signe
             text_list_add_once(&scratch, &counted, hex_encode(&scratch, key->key, sizeof key->key));
     arena_release(&scratch);
     return (int64_t)counted.count;
+}
+
+const UnsupportedKey *metadata_find_unsupported_signer(const Metadata *metadata,
+                                                       const Signers *signers)
+{
+    FOR_EACH (const TufKey, key, signers->keys)
+        if (LIST_FIND(metadata->signatures, TufSignature, key_id, key->id) &&
+            !has_signed(metadata, key))
+            return NULL;
+    const UnsupportedKey *found = NULL;
+    int64_t count = metadata_count_signatures(metadata, signers);
+    FOR_EACH (const UnsupportedKey, key, signers->unsupported) {
+        if (text_list_has(metadata->signer_ids, key->id)) {
+            found = key;
+            count++;
+        }
+    }
+    return count >= signers->threshold ? found : NULL;
 }
 
 void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, SecretKeys keys)

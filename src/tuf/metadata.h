@@ -52,12 +52,17 @@ typedef struct {
     Bytes bytes;        /* the whole file */
     Bytes signed_bytes; /* the canonical form of `signed` */
     LIST(TufSignature) signatures;
+    TextList signer_ids; /* of all signatures that were read, also those of other types */
 } Metadata;
 
 bool metadata_parse(Arena *arena, Bytes bytes, Role role, Metadata *metadata, Error *err);
 
 /* How many different keys among `signers` have signed it. */
 int64_t metadata_count_signatures(const Metadata *metadata, const Signers *signers);
+/* For metadata with too few signatures: a key that has signed it, if the unsupported type of such
+ * keys is all that is wrong. Else NULL. */
+const UnsupportedKey *metadata_find_unsupported_signer(const Metadata *metadata,
+                                                       const Signers *signers);
 
 /* Fills in the bytes and signatures, signing with those of `keys` that are among `signers`. */
 void metadata_sign(Arena *arena, Metadata *metadata, const Signers *signers, SecretKeys keys);

@@ -12,10 +12,15 @@ typedef struct {
 /* The key as a root lists it. Its id is the SHA-256 of that. */
 Json *signers_key_json(Arena *arena, const uint8_t key[CRYPTO_PUBLIC_SIZE]);
 
-/* Keys of other types than Ed25519 are left out. */
+/* A key of another type than Ed25519. Its signatures count for nothing. */
+typedef struct {
+    const char *id, *type, *scheme;
+} UnsupportedKey;
+
 typedef struct {
     LIST(TufKey) keys;
     int64_t threshold;
+    LIST(UnsupportedKey) unsupported;
 } Signers;
 
 Signers signers_of(Arena *arena, PublicKeys keys, int64_t threshold);

@@ -21,11 +21,20 @@ static bool signatures_check(const Metadata *metadata, const Signers *signers, c
                              Error *err)
 {
     int64_t count = metadata_count_signatures(metadata, signers);
-    return count >= signers->threshold ||
-           fail_as(err, ERROR_UNTRUSTED,
-                   "it has %" PRId64 " of the %" PRId64 " valid signatures that it needs from %s "
-                   "%s keys: it was changed after signing, or signed by someone else",
-                   count, signers->threshold, whose, role_name(metadata->role));
+    if (count >= signers->threshold)
+        return true;
+    const UnsupportedKey *key = metadata_find_unsupported_signer(metadata, signers);
+    if (!key)
+        return fail_as(err, ERROR_UNTRUSTED,
+                       "it has %" PRId64 " of the %" PRId64
+                       " valid signatures that it needs from %s "
+                       "%s keys: it was changed after signing, or signed by someone else",
+                       count, signers->threshold, whose, role_name(metadata->role));
+    error_set(
+        err, ERROR_UNTRUSTED,
+        "it is signed with a %s key of type `%.40s` (%.40s), and qpkg takes only Ed25519 keys",
+        role_name(metadata->role), key->type, key->scheme);
+    return fail_with_hint(err, "ask the registry's publisher to sign it with Ed25519 keys");
 }
 
 static bool expiry_check(Arena *arena, Trust *trust, const Metadata *metadata, int64_t now,

@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { STALL_BYTES_PER_SECOND = 1000, HEADERS_LIMIT = 256 * KIB };
@@ -18,7 +19,10 @@ struct Http {
     bool has_malformed_login;
     CURLcode result;
     size_t header_bytes;
-    char etag[128];
+    HttpHeaders reply_headers;
+    ProxyLogin proxy_login;
+    HttpBody body;
+    uint64_t body_sent;
     /* What has arrived and is not yet read. When it is full the transfer pauses. */
     char pending[512 * KIB];
     size_t start, end;
@@ -36,6 +40,21 @@ static bool library_start(void)
     bool ok = has_started = has_started || curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
     atomic_flag_clear(&is_busy);
     return ok;
+}
+
+/* An earlier one leaves headers unsigned that S3 wants signed, and signs an upload as empty. */
+bool http_check_signing(Error *err)
+{
+    if (!library_start())
+        return fail(err, "libcurl could not start");
+    const curl_version_info_data *library = curl_version_info(CURLVERSION_NOW);
+    if (library->version_num >= CURL_VERSION_BITS(7, 87, 0))
+        return true;
+    error_set(err, ERROR_UNREACHABLE,
+              "libcurl %s is too old to sign requests to S3, which takes 7.87 or later",
+              library->version);
+    return fail_with_hint(err, "install a release of qpkg, which has its own libcurl; to read a "
+                               "public bucket, unset AWS_ACCESS_KEY_ID");
 }
 
 bool http_open(Arena *arena, Http **http, Error *err)
@@ -84,32 +103,49 @@ static size_t header_receive(const char *data, size_t one, size_t size, void *st
 {
     (void)one;
     Http *http = state;
-    size_t name = strlen("etag:");
-    if (size > name && size - name < sizeof http->etag && curl_strnequal(data, "etag:", name)) {
-        memcpy(http->etag, data + name, size - name);
-        http->etag[size - name] = '\0';
-    }
+    http_headers_take(&http->reply_headers, (Bytes){data, size});
+    proxy_login_take_header(&http->proxy_login, (Bytes){data, size});
     http->header_bytes += size;
     return http->header_bytes > HEADERS_LIMIT ? 0 : size;
 }
 
-static size_t body_send(char *data, size_t one, size_t size, void *file)
+static size_t body_send(char *data, size_t one, size_t size, void *state)
 {
     (void)one;
+    Http *http = state;
+    const HttpBody *body = &http->body;
+    uint64_t at = body->start + http->body_sent, left = body->size - http->body_sent;
     Error ignored;
-    return os_read(file, data, size, &size, &ignored) ? size : CURL_READFUNC_ABORT;
+    size = size < left ? size : (size_t)left;
+    if (body->text)
+        memcpy(data, body->text + at, size);
+    else if (!os_seek(body->file, at, &ignored) ||
+             !os_read(body->file, data, size, &size, &ignored))
+        return CURL_READFUNC_ABORT;
+    http->body_sent += size;
+    return size;
 }
 
-static bool body_attach(CURL *easy, OsFile *body, Error *err)
+/* libcurl sends a body again after a proxy's challenge, or when an idle connection has closed. */
+static int body_rewind(void *state, curl_off_t offset, int origin)
 {
-    uint64_t size;
-    if (!os_size(body, &size, err) || !os_seek(body, 0, err))
-        return false;
-    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)size);
-    curl_easy_setopt(easy, CURLOPT_READFUNCTION, body_send);
-    curl_easy_setopt(easy, CURLOPT_READDATA, body);
-    return true;
+    Http *http = state;
+    if (origin != SEEK_SET || offset != 0)
+        return CURL_SEEKFUNC_FAIL;
+    http->body_sent = 0;
+    return CURL_SEEKFUNC_OK;
+}
+
+static void body_attach(Http *http, HttpBody body)
+{
+    http->body = body;
+    http->body_sent = 0;
+    curl_easy_setopt(http->easy, CURLOPT_UPLOAD, (long)(body.file || body.text));
+    curl_easy_setopt(http->easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)body.size);
+    curl_easy_setopt(http->easy, CURLOPT_READFUNCTION, body_send);
+    curl_easy_setopt(http->easy, CURLOPT_READDATA, http);
+    curl_easy_setopt(http->easy, CURLOPT_SEEKFUNCTION, body_rewind);
+    curl_easy_setopt(http->easy, CURLOPT_SEEKDATA, http);
 }
 
 static const char *ca_file_of_variables(Arena *arena)
@@ -133,20 +169,19 @@ static void variables_apply(Arena *arena, CURL *easy, const HttpRequest *request
         curl_easy_setopt(easy, CURLOPT_CAINFO, file);
     if (folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
-    if (text_starts_with(request->url, "http:") && !os_variable(arena, "http_proxy"))
-        curl_easy_setopt(easy, CURLOPT_PROXY, os_variable(arena, "HTTP_PROXY"));
     curl_easy_setopt(easy, CURLOPT_NETRC_FILE, os_variable(arena, "NETRC"));
 }
 
-/* libcurl takes part of such a password for a host or a port, and names those in its messages. */
-static bool is_any_login_malformed(Arena *arena, const char *url)
+static void proxy_attach(CURL *easy, const HttpProxy *proxy)
 {
-    TextList names =
-        text_words(arena, "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY");
-    FOR_EACH (Text, name, names)
-        if (os_variable(arena, *name) && url_login_is_malformed(os_variable(arena, *name)))
-            return true;
-    return url_login_is_malformed(url);
+    /* With CURLAUTH_ONLY, libcurl waits for a challenge. Without, it would try an upload with an
+     * empty body first, which a proxy that remembers this machine would pass on. */
+    bool has_challenge = proxy->scheme && proxy->scheme != CURLAUTH_BASIC;
+    curl_easy_setopt(easy, CURLOPT_PROXY, proxy->url ? proxy->url : "");
+    curl_easy_setopt(easy, CURLOPT_PROXYAUTH, proxy->scheme | (has_challenge ? CURLAUTH_ONLY : 0));
+    /* An empty login stands for the user's Kerberos ticket or Windows session. */
+    if (proxy->scheme && !url_has_login(proxy->url))
+        curl_easy_setopt(easy, CURLOPT_PROXYUSERPWD, ":");
 }
 
 static bool credentials_attach(Arena *arena, Http *http, const HttpRequest *request, Error *err)
@@ -187,12 +222,19 @@ static bool request_set(Arena *arena, Http *http, const HttpRequest *request, Er
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     /* Schannel would refuse a site's own authority, or a proxy's, for having no revocation list. */
     curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "identity");
+    curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     if (request->offset)
         curl_easy_setopt(easy, CURLOPT_RANGE, text_format(arena, "%" PRIu64 "-", request->offset));
     variables_apply(arena, easy, request);
-    http->has_malformed_login = is_any_login_malformed(arena, request->url);
+    proxy_attach(easy, request->proxy);
+    body_attach(http, request->body);
+    /* libcurl takes part of such a password for a host or a port, and names those in its messages.
+     */
+    http->has_malformed_login =
+        url_login_is_malformed(request->url) ||
+        (request->proxy->url && url_login_is_malformed(request->proxy->url));
     return credentials_attach(arena, http, request, err) &&
-           (!request->body || body_attach(easy, request->body, err)) &&
            ((curl_easy_setopt(easy, CURLOPT_URL, request->url) == CURLE_OK &&
              curl_multi_add_handle(http->multi, easy) == CURLM_OK) ||
             fail_as(err, ERROR_UNREACHABLE, "libcurl does not take this URL"));
@@ -272,24 +314,58 @@ HttpFault http_fault(const Http *http)
     }
 }
 
-bool http_start(Http *http, const HttpRequest *request, HttpReply *reply, Error *err)
+/* Returns when the reply has started, or the transfer has failed. */
+static bool request_send(Http *http, const HttpRequest *request, Error *err)
 {
     request_end(http);
-    http->message[0] = http->etag[0] = '\0';
+    http->message[0] = '\0';
+    http->reply_headers = (HttpHeaders){0};
     http->finished = http->paused = false;
     http->header_bytes = 0;
     http->result = CURLE_FAILED_INIT;
     Arena scratch = {0};
     bool is_set = request_set(&scratch, http, request, err);
     arena_release(&scratch);
-    if (!is_set)
+    if (is_set)
+        await_bytes(http);
+    return is_set;
+}
+
+/* The status with which a proxy has asked for a login, or 0. */
+static int proxy_refusal(const Http *http)
+{
+    long status = 0, tunnel_status = 0;
+    curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(http->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+    if (tunnel_status == 401 || tunnel_status == 403 || tunnel_status == 407)
+        return (int)tunnel_status;
+    return !tunnel_status && status == 407 ? 407 : 0;
+}
+
+static bool request_send_with_login(Http *http, const HttpRequest *request, Error *err)
+{
+    int refusal;
+    http->proxy_login = (ProxyLogin){0};
+    do {
+        if (!request_send(http, request, err))
+            return false;
+        refusal = request->proxy->url ? proxy_refusal(http) : 0;
+    } while (refusal && proxy_login_advance(&http->proxy_login, request->proxy, refusal));
+    if (refusal != 407)
+        return true;
+    http->result = CURLE_LOGIN_DENIED;
+    return proxy_login_fail(&http->proxy_login, request->proxy, err);
+}
+
+bool http_start(Http *http, const HttpRequest *request, HttpReply *reply, Error *err)
+{
+    if (!request_send_with_login(http, request, err))
         return false;
-    await_bytes(http);
     long status = 0;
     curl_off_t retry_after = 0;
     curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &retry_after);
-    *reply = (HttpReply){(int)status, NULL, retry_after > 0 ? retry_after : 0, http->etag};
+    *reply = (HttpReply){(int)status, NULL, retry_after > 0 ? retry_after : 0, http->reply_headers};
     /* libcurl works out where a redirect leads only when its body has ended. */
     for (int pieces = 0; status / 100 == 3 && !http->finished && pieces < 16; pieces++)
         await_bytes(http);

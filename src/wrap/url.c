@@ -23,6 +23,13 @@ static const char *part_of(Arena *arena, const char *url, CURLUPart which)
     return copy;
 }
 
+UrlServer url_server(Arena *arena, const char *url)
+{
+    UrlServer server = {part_of(arena, url, CURLUPART_SCHEME), part_of(arena, url, CURLUPART_HOST),
+                        part_of(arena, url, CURLUPART_PORT)};
+    return server.scheme && server.port ? server : (UrlServer){0};
+}
+
 bool url_same_server(const char *a, const char *b)
 {
     static const CURLUPart parts[] = {CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_ZONEID,

@@ -3,7 +3,13 @@
 
 #include "base/error.h"
 
+/* In lower case, and with the scheme's port if it names none. `host` is NULL for a bad URL. */
+typedef struct {
+    const char *scheme, *host, *port;
+} UrlServer;
+
 bool url_is_http(const char *text);
+UrlServer url_server(Arena *arena, const char *url);
 /* Whether a request to either would have the same scheme, host and port. False for a bad URL. */
 bool url_same_server(const char *a, const char *b);
 /* Without user, password and query, any of which may be a secret. */

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 CELLS = {cell["id"] for cell in json.loads((PROJECT / "ci/cells/matrix.json").read_text())["cells"]}
 WINDOWS_OWN = re.compile(
     r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32"
-    r"|version|ws2_32)\.dll"
+    r"|version|winhttp|ws2_32)\.dll"
 )
 
 

@@ -9,38 +9,94 @@
 #define PAGE_LIMIT (64 * MIB)
 #define FILE_LIMIT ((uint64_t)2048 * MIB)
 
-/* `*url` becomes the one that answered, after any redirects. */
-static bool url_read(const BuildJob *job, const char **url, const char *ca_file, ByteSink sink,
-                     uint64_t limit, Error *err)
+static Fetcher fetcher_for(const BuildJob *job, const char *url, const char *ca_file)
 {
-    Arena *arena = job->arena;
-    const RegistryConfig config = {.location = *url, .ca_file = ca_file};
-    Fetcher fetcher = fetcher_of(arena, &config, job->events, false);
+    RegistryConfig *config = ARENA_NEW(job->arena, RegistryConfig);
+    *config = (RegistryConfig){.location = url, .ca_file = ca_file};
+    return fetcher_of(job->arena, config, job->events, false);
+}
+
+static bool url_read(Fetcher *fetcher, ByteSink sink, uint64_t limit, Error *err)
+{
+    Arena *arena = fetcher->arena;
     uint64_t size;
-    bool ok = fetch_stream(&fetcher, NULL, sink, limit, &size, err);
-    if (ok)
-        *url = text_copy(arena, fetcher.transfer.url);
-    else if (text_equal(err->hint, fetcher.transfer.credentials_hint))
+    if (fetch_stream(fetcher, NULL, sink, limit, &size, err))
+        return size <= limit ||
+               fail(err, "%s is larger than the limit of %s",
+                    url_shown(arena, fetcher->transfer.url), text_size(arena, limit));
+    if (text_equal(err->hint, fetcher->transfer.credentials_hint))
         strcpy(err->hint, "if it needs a login, put that in ~/.netrc");
-    fetcher_close(&fetcher);
-    return ok && (size <= limit || fail(err, "%s is larger than the limit of %s",
-                                        url_shown(arena, *url), text_size(arena, limit)));
+    return false;
+}
+
+/* ---- Saving a file ----
+ * Many servers send a `.tar.gz` as it is, and call that `Content-Encoding: gzip`. Its digest is of
+ * the bytes that were sent. Where a server has compressed a file, it is of the decoded ones. */
+
+typedef struct {
+    Fetcher fetcher;
+    const char *name; /* the URL without its query, in lower case */
+    OsFile file;
+    bool has_started, is_encoding_own;
+} Download;
+
+static bool is_tar(Bytes start)
+{
+    enum { MARK_OFFSET = 257 };
+    return start.size > MARK_OFFSET &&
+           bytes_start_with((Bytes){start.data + MARK_OFFSET, start.size - MARK_OFFSET},
+                            bytes_of("ustar"));
+}
+
+static bool download_put(void *state, Bytes piece, Error *err)
+{
+    Download *download = state;
+    download->is_encoding_own = !download->has_started &&
+                                download->fetcher.transfer.body.is_compressed && is_tar(piece) &&
+                                !text_ends_with(download->name, ".tar");
+    download->has_started = true;
+    return download->is_encoding_own ? fail(err, "its encoding is part of the file")
+                                     : os_write(&download->file, piece, err);
+}
+
+/* The same mistake, with an encoding that qpkg cannot look into. */
+static bool is_named_for_encoding(Arena *arena, const Download *download)
+{
+    const char *encoding = text_lower(arena, download->fetcher.transfer.body.headers.encoding);
+    return text_matches_any(arena, text_format(arena, "%s=%s", encoding, download->name),
+                            "*bzip2=*bz2 *xz=*xz zstd=*zst *compress=*.z");
+}
+
+static bool download_run(Arena *arena, Download *download, Error *err)
+{
+    ByteSink sink = {download_put, download};
+    if (url_read(&download->fetcher, sink, FILE_LIMIT, err))
+        return true;
+    download->fetcher.keeps_encoding =
+        download->is_encoding_own ||
+        (!download->has_started && is_named_for_encoding(arena, download));
+    return download->fetcher.keeps_encoding && url_read(&download->fetcher, sink, FILE_LIMIT, err);
 }
 
 bool pypi_save(const BuildJob *job, const char *location, const char *ca_file, const char *path,
                Error *err)
 {
-    OsFile file;
+    Arena *arena = job->arena;
     if (!os_remove(path, err))
         return false;
     if (!url_is_http(location))
         return os_copy_file(location, path, err);
-    if (!os_create(path, OS_SHARED, &file, err))
+    Download download = {fetcher_for(job, location, ca_file),
+                         .name = text_lower(arena, url_shown(arena, location))};
+    if (!os_create(path, OS_SHARED, &download.file, err))
         return false;
-    bool ok = url_read(job, &location, ca_file, sink_into_file(&file), FILE_LIMIT, err);
-    os_close(&file);
+    bool ok = download_run(arena, &download, err);
+    fetcher_close(&download.fetcher);
+    os_close(&download.file);
     return ok;
 }
+
+/* ---- Finding a project's files ---- */
 
 static bool link_add(PypiProject *project, IndexLink link)
 {
@@ -57,8 +113,12 @@ static bool remote_page_read(PypiProject *project, const char *url, Error *err)
 {
     Arena *arena = project->job->arena;
     Buffer page = {.arena = arena};
-    const char *base = url;
-    if (!url_read(project->job, &base, project->ca_file, sink_into_buffer(&page), PAGE_LIMIT, err))
+    Fetcher fetcher = fetcher_for(project->job, url, project->ca_file);
+    bool ok = url_read(&fetcher, sink_into_buffer(&page), PAGE_LIMIT, err);
+    /* Links start from the URL that answered, after any redirects. */
+    const char *base = ok ? text_copy(arena, fetcher.transfer.url) : NULL;
+    fetcher_close(&fetcher);
+    if (!ok)
         return false;
     IndexLinks links = simple_index_links(arena, buffer_text(&page));
     FOR_EACH (IndexLink, link, links) {

@@ -1,0 +1,28 @@
+/* Chooses the scheme by which to log in to a proxy.
+ *
+ * The first request carries no login, so a password is sent in the clear only to a proxy that asks
+ * for that. The schemes that it offers are then tried in turn. libcurl's own choice would stop at
+ * the first, which is Negotiate even for a user who has no Kerberos ticket. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *url;    /* with any login; NULL for no proxy */
+    const char *source; /* the variable or setting that names it */
+    /* libcurl's bit for the scheme that the proxy last took, or 0. Kept between requests. */
+    unsigned long scheme;
+} HttpProxy;
+
+/* The attempts of one request. A zeroed one has made none. */
+typedef struct {
+    char offered[128]; /* the proxy's names for its schemes, with spaces between */
+    unsigned long tried;
+} ProxyLogin;
+
+/* Takes each line of the headers. */
+void proxy_login_take_header(ProxyLogin *login, Bytes line);
+/* After a refusal with that status. Moves the proxy on to the next scheme, if there is one. */
+bool proxy_login_advance(ProxyLogin *login, HttpProxy *proxy, int status);
+/* When there is none. Always false. */
+bool proxy_login_fail(const ProxyLogin *login, const HttpProxy *proxy, Error *err);
