@@ -13,6 +13,7 @@ from tests.support.nginx import Nginx  # noqa: E402
 from tests.support.paths import CACHE, QPKG  # noqa: E402
 from tests.support.publisher import Publisher  # noqa: E402
 from tests.support.seaweed import Seaweed  # noqa: E402
+from tests.support.squid import Squid  # noqa: E402
 from tests.support.users import User  # noqa: E402
 
 
@@ -58,5 +59,12 @@ def nginx(tmp_path, publisher):
 @pytest.fixture(scope="module")
 def seaweed(tmp_path_factory):
     server = Seaweed(tmp_path_factory.mktemp("seaweed"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def squid():
+    server = Squid()
     yield server
     server.stop()

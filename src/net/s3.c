@@ -42,7 +42,7 @@ static bool credentials_add(Arena *arena, const char *region, HttpTransfer *tran
 }
 
 /* AWS's certificate does not cover a host name with further dots. */
-static void region_set(Arena *arena, S3Bucket *bucket, const char *region)
+void s3_set_region(Arena *arena, S3Bucket *bucket, const char *region)
 {
     const char *name = bucket->name;
     bucket->region = text_copy(arena, region);
@@ -68,8 +68,7 @@ static bool is_region(Arena *arena, const S3Bucket *bucket, const char *text)
     return has_form || bucket->endpoint;
 }
 
-/* Of the answer, only the region's name counts. Any host that it names is ignored. */
-static bool region_follow(S3Bucket *bucket, HttpTransfer *transfer, const char *text)
+bool s3_follow_region(S3Bucket *bucket, HttpTransfer *transfer, const char *text)
 {
     Arena *arena = transfer->arena;
     HttpRequest *request = &transfer->request;
@@ -78,7 +77,7 @@ static bool region_follow(S3Bucket *bucket, HttpTransfer *transfer, const char *
     if (!is_region(arena, bucket, region) || text_equal(region, bucket->region))
         return false;
     const char *rest = request->url + strlen(bucket->url);
-    region_set(arena, bucket, region);
+    s3_set_region(arena, bucket, region);
     request->url = text_format(arena, "%s%s", bucket->url, rest);
     request->aws.region = bucket->region;
     snprintf(bucket->move->name, sizeof bucket->move->name, "%s", bucket->name);
@@ -117,7 +116,7 @@ static bool refusal_examine(void *state, HttpTransfer *transfer, const char *tex
         error_wrap(err, "%s", explanations[i].meaning);
         error_hint(err, "%s", explanations[i].hint);
     }
-    return region_follow(state, transfer, text);
+    return s3_follow_region(state, transfer, text);
 }
 
 /* ---- Preparing ---- */
@@ -139,7 +138,7 @@ bool s3_prepare(Arena *arena, const char *location, S3Move *move, S3Bucket *buck
             err, ERROR_USAGE,
             "AWS_ENDPOINT_URL takes an http(s) URL, and AWS_REGION a name as `eu-west-1`");
     *bucket = (S3Bucket){.name = name, .endpoint = endpoint, .prefix = "", .move = move};
-    region_set(arena, bucket, text_equal(move->name, name) ? move->region : region);
+    s3_set_region(arena, bucket, text_equal(move->name, name) ? move->region : region);
     transfer->refusals = (RefusalReader){refusal_examine, bucket};
     for (size_t i = 1; i < parts.count; i++)
         bucket->prefix = text_format(arena, "%s%s/", bucket->prefix, parts.items[i]);

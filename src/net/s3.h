@@ -23,5 +23,11 @@ typedef struct {
  * then follows the bucket to its region, and records that in `move`. */
 bool s3_prepare(Arena *arena, const char *location, S3Move *move, S3Bucket *bucket,
                 HttpTransfer *transfer, Error *err);
+/* Fills in the region and the URL. */
+void s3_set_region(Arena *arena, S3Bucket *bucket, const char *region);
+/* If the refusal with that text names another region, aims the transfer's request there. Only the
+ * region's name counts: any host that the refusal names is ignored. */
+bool s3_follow_region(S3Bucket *bucket, HttpTransfer *transfer, const char *text);
+
 /* Without its quotes, which XML may spell as entities. NULL if it is unfit for a header. */
 const char *s3_etag_parse(Arena *arena, const char *text);

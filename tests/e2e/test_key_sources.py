@@ -46,3 +46,27 @@ def test_a_missing_or_misplaced_secret_is_explained_and_never_shown(publisher):
     for command in (renew, (*rotate, "--new-key"), (*rotate, "--builder")):
         for secret in (text, line, f"env:{text}"):
             assert line[:40] not in publisher.qpkg(*command, secret, code=2).stderr
+
+
+@pytest.mark.slow
+def test_another_programs_key_or_signature_is_called_that(publisher):
+    archive = publisher.build("demo")
+    for command in (
+        "ssh-keygen -q -t ed25519 -N made-up -f ssh",
+        "ssh-keygen -q -t ecdsa -N made-up -f ecdsa",
+        "openssl genpkey -algorithm ed25519 -out pem",
+        "openssl pkey -in pem -pubout -out pem.pub",
+    ):
+        publisher.run(*command.split())
+    for name, title in {"ssh": "a private key in PEM", "pem": "a private key in PEM"}.items():
+        said = publisher.qpkg("sign", archive, "--key", name, code=1).stderr
+        assert f"it is {title}, and qpkg takes only minisign's Ed25519 secret keys" in said
+    install = ("install", archive, "--prefix", "plain", "--signer")
+    for name, title in {"ssh": "an SSH", "ecdsa": "an SSH", "pem": "key in PEM"}.items():
+        said = publisher.qpkg(*install, f"{name}.pub", code=1).stderr
+        assert title in said and "only minisign's Ed25519 public keys" in said
+    publisher.run("ssh-keygen", "-p", "-P", "made-up", "-N", "", "-f", "ssh")
+    publisher.run("ssh-keygen", "-Y", "sign", "-n", "file", "-f", "ssh", archive)
+    archive.with_name(f"{archive.name}.sig").replace(f"{archive}.minisig")
+    said = publisher.qpkg(*install, publisher.public_key, code=4).stderr
+    assert "it is an SSH signature" in said

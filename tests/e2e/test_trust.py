@@ -257,3 +257,29 @@ def test_a_terminal_is_shown_the_fingerprint_and_asked(new_user, publisher, answ
     assert process.returncode == code and publisher.fingerprint.encode() in shown
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    "generate, name",
+    [(CryptoSigner.generate_rsa, "`rsa` (rsassa-pss-sha256)"), (CryptoSigner.generate_ecdsa, "`ecdsa`")],
+)
+@pytest.mark.parametrize("role", ["root", "timestamp"])
+def test_a_key_of_another_type_is_called_that(user, forged, generate, name, role):
+    signers = [generate()]
+    forged.replace_keys([role], signers)
+    forged.save("root", forged.offline + (signers if role == "root" else []))
+    forged.commit(**{role: signers})
+    said = user.refused(4, "install", "demo")
+    assert f"a {role} key of type {name}" in said and "only Ed25519" in said
+    assert "changed after signing" not in said
+
+
+def test_a_key_of_another_type_hides_no_change(user, publisher, forged):
+    signers = [*forged.online, CryptoSigner.generate_ecdsa()]
+    forged.replace_keys(["timestamp"], signers)
+    forged.save("root", forged.offline)
+    forged.commit(timestamp=signers)
+    user.qpkg("install", "demo")
+    timestamp = publisher.registry / "metadata/timestamp.json"
+    timestamp.write_text(timestamp.read_text().replace('"expires":"2', '"expires":"3'))
+    assert "changed after signing" in user.refused(4, "upgrade")

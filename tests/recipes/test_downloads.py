@@ -4,6 +4,7 @@ import hashlib
 import http.server
 import io
 import lzma
+import os
 import stat
 import struct
 import subprocess
@@ -15,6 +16,7 @@ from functools import partial
 import pytest
 
 from tests.support.archives import files_in
+from tests.support.faulty_server import FaultyServer, cut, encoded
 from tests.support.files import write
 
 pytestmark = pytest.mark.slow
@@ -203,3 +205,33 @@ def test_a_run_bit_changes_no_archive_of_the_other_kinds(maintainer, recipe_of):
     built = maintainer.make(recipe_of(zip_of(("a", b"a", stat.S_IFREG | 0o755))), PATH="")
     with tarfile.open(f"{built['path']}.sources.tar") as tar:
         assert {entry.mode for entry in tar} == {0o644}
+
+
+@pytest.mark.parametrize(
+    "name, mode, way, code",
+    [
+        pytest.param("a.tar.gz", "w:gz", encoded(encode=bytes), 0, id="gzip as its label"),
+        pytest.param("a", "w:gz", encoded(encode=bytes, then=cut(200_000)), 0, id="and resumed"),
+        pytest.param("a.tar.xz", "w:xz", encoded("xz", bytes), 0, id="xz as its label"),
+        pytest.param("a.tar.gz", "w:gz", encoded(), 0, id="compressed twice"),
+        pytest.param("a.tar", "w", encoded(), 0, id="compressed once"),
+        pytest.param("a.tar.gz", "w:gz", encoded("br"), 5, id="unreadable"),
+    ],
+)
+def test_a_digest_is_of_the_file_whatever_encoding_it_is_served_with(
+    maintainer, tmp_path, name, mode, way, code
+):
+    contents = os.urandom(500_000)
+    download = tar_of(("demo-1.0/a", contents), mode=mode)
+    server = FaultyServer(write(tmp_path / "www" / name, download).parent)
+    server.answer("", way)
+    source = {"url": f"{server.url}/{name}", "sha256": hashlib.sha256(download).hexdigest()}
+    recipe = maintainer.write_recipe("python", source=source, files={"data": ["a"]})
+    try:
+        if code:
+            said = maintainer.qpkg("build", recipe, "--sign", maintainer.key, code=code).stderr
+            assert "`Content-Encoding: br`" in said
+        else:
+            assert data_built(maintainer, recipe) == {"a": contents}
+    finally:
+        server.stop()

@@ -90,6 +90,19 @@ def test_a_package_comes_over_each_version_of_tls(user, publisher, https, versio
     assert user.evaluate("import demo; print(demo.version)") == "1.0"
 
 
+@pytest.mark.parametrize("offer", ["basic", "digest", "ntlm", "negotiate,ntlm,basic"])
+def test_a_proxy_takes_its_login(user, publisher, https, squid, offer):
+    user.variables.update(squid.variables(offer), SSL_CERT_FILE=https.certificate)
+    squid.log()
+    add_registry(user, publisher, https.url)
+    assert squid.passed() == {"CONNECT"}
+
+
+def test_it_says_that_it_lacks_negotiate(user, publisher, https, squid):
+    result = add_registry(user, publisher, https.url, code=5, **squid.variables("negotiate"))
+    assert "lacks Negotiate" in result.stderr
+
+
 def test_the_cuda_driver_is_loaded(user):
     driver = user.folder / "libcuda.so.1"
     source = PROJECT / "tests/probe/mock_driver.c"

@@ -1,9 +1,11 @@
 """A web server on loopback that serves a folder, and misbehaves as it is told to."""
 
 import contextlib
+import gzip
 import http.server
 import threading
 import time
+import zlib
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -16,6 +18,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if not path.is_file():
             return self.send_error(404)
         self.data = path.read_bytes()
+        self.extra_headers = {}
         behave = whole
         if self.path.endswith(self.server.ending):
             self.server.asked.append((self.start, time.monotonic()))
@@ -32,6 +35,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header(
                 "Content-Range", f"bytes {start}-{len(self.data) - 1}/{len(self.data)}"
             )
+        for name, value in self.extra_headers.items():
+            self.send_header(name, value)
         if length:
             self.send_header("Content-Length", len(self.data) - start)
         self.send_header("Connection", "close")
@@ -52,6 +57,17 @@ def ignoring_ranges(request):
 
 def cut(size, **options):
     return lambda request: request.wfile.write(request.head(**options)[:size])
+
+
+def encoded(name="gzip", encode=lambda data: gzip.compress(data, 1, mtime=0), then=whole):
+    """Serves the file as if it were stored with that Content-Encoding."""
+
+    def behave(request):
+        request.data = encode(request.data)
+        request.extra_headers = {"Content-Encoding": name, "ETag": f'"{zlib.crc32(request.data)}"'}
+        then(request)
+
+    return behave
 
 
 def status(code, retry_after=None):

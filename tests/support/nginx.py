@@ -53,6 +53,7 @@ http {{
             rewrite ^/elsewhere/(.*) https://127.0.0.2:{https}/kernels/$1?key=sesame;
         }}
         location /listed/ {{ autoindex on; index none; sendfile on; alias {root}/; }}
+        location /compressed/ {{ gzip_static always; alias {root}/; }}
         location /no-ranges/ {{ max_ranges 0; alias {root}/; }}
         location /login/ {{ return 200 '\\n<html><title>Hotel WiFi</title>Please log in</html>'; }}
         location /unlogged {{ access_log off; return 204; }}

@@ -11,6 +11,8 @@ def _path(variable, default):
 PROJECT = Path(__file__).resolve().parents[2]
 CACHE = _path("QPKG_CI_CACHE", Path.home() / ".cache/qpkg-ci")
 TOOLCHAINS = CACHE / "toolchains"
+# The libcurl of Ubuntu 22.04, with the Kerberos that it depends on.
+OLD_CURL = CACHE / "old-curl"
 TORCH_PYTHON = CACHE / "envs/newest/bin/python"
 
 BUILDS = _path("QPKG_CI_BUILD", PROJECT / "build/ci")

@@ -1,8 +1,16 @@
-"""A server on loopback that passes requests on to another, and lets a test step in before each."""
+"""A server on loopback that passes requests on to another, and lets a test step in before each.
+
+`step_in` may give a status, headers and a body, which are then the answer.
+"""
 
 import http.client
 import http.server
 import threading
+
+
+def s3_error(code, **fields):
+    more = "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
+    return f"<Error><Code>{code}</Code>{more}</Error>".encode()
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -11,20 +19,27 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def pass_on(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.command, self.path))
-        if self.server.step_in(self) == "refuse":
+        answer = self.server.step_in(self)
+        if answer == "refuse":
             return self.send_error(400)
+        if isinstance(answer, tuple):
+            return self.reply(*answer)
         upstream = http.client.HTTPConnection(self.server.upstream)
         upstream.request(self.command, self.path, self.body or None, dict(self.headers))
         reply = upstream.getresponse()
         body = reply.read()
         upstream.close()
-        self.send_response(reply.status)
-        self.send_header("ETag", reply.getheader("ETag", ""))
+        return self.reply(reply.status, {"ETag": reply.getheader("ETag", "")}, body)
+
+    def reply(self, status, headers, body):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", len(body))
         self.end_headers()
         self.wfile.write(body)
 
-    do_GET = do_PUT = do_DELETE = pass_on
+    do_GET = do_PUT = do_POST = do_DELETE = pass_on
 
     def log_message(self, *_):
         pass

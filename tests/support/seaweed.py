@@ -25,6 +25,7 @@ class Seaweed:
 
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
+        self.folder = folder
         administrator = {
             "name": KEY,
             "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
@@ -82,9 +83,11 @@ class Seaweed:
         headers = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-H", "Content-Type: text/plain"]
         return self._ask("s3", path, "-X", "PUT", *headers, "--data-binary", body).returncode == 0
 
-    def get(self, path):
-        return self._ask("s3", path, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD").stdout
+    def get(self, path, *options):
+        return self._ask("s3", path, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", *options).stdout
 
     def stop(self):
         self.process.kill()
         self.process.wait()
+        for volume in self.folder.glob("*.dat"):
+            volume.unlink()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -49,6 +50,7 @@ class WineMachine:
         for command in (["wineserver", "--persistent"], ["wine", "cmd", "/c", "exit"]):
             nowhere = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
             subprocess.run(command, env=self.variables, check=True, **nowhere)
+        self.set_proxy()
         self.qpkg = self._install_qpkg(self.drive / "Program Files/qpkg")
 
     @staticmethod
@@ -64,6 +66,16 @@ class WineMachine:
 
     def stop(self):
         subprocess.run(["wineserver", "--kill"], env=self.variables, check=True)
+
+    def set_proxy(self, servers="", bypass="", script_url=""):
+        """As Internet Options stores it. Automatic detection, which is on by default, goes off."""
+        flags = 1 | (2 if servers else 0) | (4 if script_url else 0)
+        texts = [struct.pack("<I", len(text)) + text.encode() for text in (servers, bypass, script_url)]
+        setting = struct.pack("<III", 0x46, 0, flags) + b"".join(texts) + bytes(32)
+        key = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings\Connections"
+        value = ["/v", "DefaultConnectionSettings", "/t", "REG_BINARY", "/d", setting.hex()]
+        command = ["wine", "reg", "add", key, *value, "/f"]
+        subprocess.run(command, env=self.variables, check=True, capture_output=True)
 
     def path(self, path):
         """As a Windows user writes it."""
