@@ -56,7 +56,7 @@ def nginx(tmp_path, publisher):
     server.stop()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def seaweed(tmp_path_factory):
     server = Seaweed(tmp_path_factory.mktemp("seaweed"))
     yield server

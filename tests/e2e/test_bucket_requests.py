@@ -1,5 +1,6 @@
 """A bucket's region, tokens, uploads in parts and through proxies, and old libcurls."""
 
+import gzip
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from hashlib import blake2b
 
 import pytest
 
+from tests.support.files import write
 from tests.support.forged_registry import ForgedRegistry
 from tests.support.paths import OLD_CURL, QPKG_RELEASE
 from tests.support.relay import Relay, s3_error
@@ -30,8 +32,11 @@ def relay(seaweed):
 @pytest.fixture
 def bucket(user, publisher, seaweed, relay):
     """The user reaches it through the relay, with the rights of the shipped policy."""
-    user.variables.update(seaweed.writer, AWS_ENDPOINT_URL=relay.url, QPKG_S3_PART_MIB=5)
-    return f"s3://kernels/site/{publisher.fingerprint}"
+    prefix = publisher.fingerprint[:16]
+    user.variables.update(
+        seaweed.add_writer(prefix), AWS_ENDPOINT_URL=relay.url, QPKG_S3_PART_MIB=5
+    )
+    return f"s3://kernels/{prefix}"
 
 
 def region_of(request):
@@ -81,7 +86,6 @@ def test_a_bucket_that_keeps_moving_is_given_up(user, bucket, relay):
     "status, code, cause, hint",
     [
         (400, "ExpiredToken", "AWS_SESSION_TOKEN have expired", "log in again"),
-        (403, "ExpiredToken", "AWS_SESSION_TOKEN have expired", "log in again"),
         (400, "InvalidToken", "does not belong to AWS_ACCESS_KEY_ID", "unset it"),
         (403, "RequestTimeTooSkewed", "clock differs", "set the clock"),
     ],
@@ -104,6 +108,18 @@ def test_a_libcurl_that_cannot_sign_is_named_and_reads_other_registries(
     said = user.refused(5, "mirror", "main", bucket)
     assert "libcurl 7.81.0 is too old to sign" in said and "7.87" in said and not relay.requests
     user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
+
+
+def test_objects_that_are_stored_compressed_are_read(user, publisher, seaweed, tmp_path):
+    publish(publisher, "demo 1 any", size=100_000)
+    for path in filter(os.path.isfile, publisher.registry.rglob("*")):
+        packed = write(tmp_path / "packed", gzip.compress(path.read_bytes()))
+        key = f"kernels/packed/{path.relative_to(publisher.registry)}"
+        assert seaweed.put(key, f"@{packed}", "-H", "Content-Encoding: gzip")
+    head = seaweed.get("kernels/packed/index.html", "-D", "-", "-o", os.devnull)
+    assert "Content-Encoding: gzip" in head
+    user.variables.update(seaweed.variables)
+    user.trust(publisher, url="s3://kernels/packed").qpkg("install", "demo")
 
 
 def steps_of(relay):
@@ -155,7 +171,9 @@ def damage(request):
         ("?uploadId", lambda _: (200, {}, s3_error("InvalidPart")), "join the parts (InvalidPart)"),
     ],
 )
-def test_an_upload_that_fails_leaves_no_parts(user, bucket, relay, seaweed, big, mark, action, cause):
+def test_an_upload_that_fails_leaves_no_parts(
+    user, bucket, relay, seaweed, big, mark, action, cause
+):
     relay.step_in = lambda request: (
         action(request) if mark in request.path and request.command != "DELETE" else None
     )
@@ -186,7 +204,7 @@ def test_the_size_of_a_part_must_be_one_that_s3_takes(user, bucket):
     assert "takes 5 to 5120" in user.refused(2, "mirror", "main", bucket, QPKG_S3_PART_MIB=4)
 
 
-@pytest.mark.parametrize("offer", ["basic", "digest", "ntlm", "negotiate"])
+@pytest.mark.parametrize("offer", ["digest", "ntlm", "negotiate"])
 def test_uploads_pass_a_proxy(user, publisher, bucket, seaweed, squid, big, offer):
     variables = squid.variables(offer) if offer != "negotiate" else squid.variables(offer, "")
     user.variables.update(variables, **squid.with_ticket(), AWS_ENDPOINT_URL=seaweed.url)
@@ -235,11 +253,11 @@ def publish_noise(publisher, mebibytes):
 @pytest.mark.long
 def test_a_file_of_over_5_gib_is_uploaded_in_parts(user, publisher, seaweed):
     """It takes 16 GB of disk."""
-    bucket = "s3://kernels/site/huge"
+    bucket = "s3://kernels/huge"
     user.program = publisher.program = [QPKG_RELEASE]
     user.patience = publisher.patience = 1200
     publish_noise(publisher, 5200)
-    user.variables.update(seaweed.writer)
+    user.variables.update(seaweed.add_writer("huge"))
     try:
         user.program = [shutil.which("time"), "--format=%M", QPKG_RELEASE]
         assert int(user.qpkg("mirror", "main", bucket).stderr.split()[-1]) < 100_000

@@ -123,7 +123,12 @@ def without_its_end(data):
         ("timestamp.json", encoded("br"), 5, "`Content-Encoding: br`, and qpkg reads only gzip"),
         (".qpkg", encoded("zstd"), 5, "`Content-Encoding: zstd`, and qpkg reads only gzip"),
         (".qpkg", encoded(encode=bytes), 5, "`Content-Encoding: gzip`, and cannot be decoded"),
-        ("timestamp.json", encoded(encode=without_its_end, then=ways.ignoring_ranges), 5, "ends early"),
+        (
+            "timestamp.json",
+            encoded(encode=without_its_end, then=ways.ignoring_ranges),
+            5,
+            "ends early",
+        ),
         (".qpkg", endless(b""), 5, "far longer than what it holds"),
         ("timestamp.json", endless(bytes(1_000_000)), 4, "longer than the 16384 bytes"),
         (".qpkg", endless(bytes(1_000_000)), 4, "does not match its signed digest"),

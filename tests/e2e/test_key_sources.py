@@ -58,9 +58,11 @@ def test_another_programs_key_or_signature_is_called_that(publisher):
         "openssl pkey -in pem -pubout -out pem.pub",
     ):
         publisher.run(*command.split())
-    for name, title in {"ssh": "a private key in PEM", "pem": "a private key in PEM"}.items():
+    for name in ("ssh", "pem"):
         said = publisher.qpkg("sign", archive, "--key", name, code=1).stderr
-        assert f"it is {title}, and qpkg takes only minisign's Ed25519 secret keys" in said
+        assert (
+            "it is a private key in PEM, and qpkg takes only minisign's Ed25519 secret keys" in said
+        )
     install = ("install", archive, "--prefix", "plain", "--signer")
     for name, title in {"ssh": "an SSH", "ecdsa": "an SSH", "pem": "key in PEM"}.items():
         said = publisher.qpkg(*install, f"{name}.pub", code=1).stderr

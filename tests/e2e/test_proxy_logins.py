@@ -1,4 +1,4 @@
-"""Logging in to a proxy by each scheme."""
+"""Logging in to a proxy by each scheme. test_networks.py has Basic."""
 
 import base64
 import socketserver
@@ -20,7 +20,7 @@ def add(user, publisher, nginx, scheme="http", **options):
 
 
 @pytest.mark.parametrize("scheme", METHODS)
-@pytest.mark.parametrize("offer", ["basic", "digest", "ntlm", "negotiate,ntlm,basic"])
+@pytest.mark.parametrize("offer", ["digest", "ntlm", "negotiate,ntlm,basic"])
 def test_a_password_passes(new_user, publisher, nginx, squid, offer, scheme):
     publish(publisher, "big 1 any", size=2_000_000)
     new_user.variables.update(squid.variables(offer), **squid.without_ticket())
@@ -44,9 +44,14 @@ def test_a_kerberos_ticket_passes(new_user, publisher, nginx, squid, scheme):
 @pytest.mark.parametrize(
     "offer, login, words, hint",
     [
-        ("negotiate,ntlm,basic", "", "wants a login (HTTP 407), and offers Negotiate, NTLM, Basic", "put"),
+        (
+            "negotiate,ntlm,basic",
+            "",
+            "wants a login (HTTP 407), and offers Negotiate, NTLM, Basic",
+            "put",
+        ),
         ("digest", "me:wr0ng", "refused the login (HTTP 407), and offers Digest", "check"),
-        ("ntlm", "stranger:wr0ng", "refused the login (HTTP 407), and offers NTLM", "check"),
+        ("ntlm", "me:wr0ng", "refused the login (HTTP 407), and offers NTLM", "check"),
     ],
 )
 def test_a_refusal_names_the_schemes(

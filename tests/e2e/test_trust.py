@@ -261,7 +261,10 @@ def test_a_terminal_is_shown_the_fingerprint_and_asked(new_user, publisher, answ
 
 @pytest.mark.parametrize(
     "generate, name",
-    [(CryptoSigner.generate_rsa, "`rsa` (rsassa-pss-sha256)"), (CryptoSigner.generate_ecdsa, "`ecdsa`")],
+    [
+        (CryptoSigner.generate_rsa, "`rsa` (rsassa-pss-sha256)"),
+        (CryptoSigner.generate_ecdsa, "`ecdsa`"),
+    ],
 )
 @pytest.mark.parametrize("role", ["root", "timestamp"])
 def test_a_key_of_another_type_is_called_that(user, forged, generate, name, role):

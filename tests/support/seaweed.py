@@ -48,7 +48,7 @@ class Seaweed:
         try:
             await_true(lambda: self.put("kernels"), self.process)
             await_true(lambda: self.put("kernels/ready", "yes"), self.process)
-            self.writer = self._add_user("writer", shipped_policy("writer", "kernels", "site"))
+            self.writer = self.add_writer("site")
         except BaseException:
             self.stop()
             raise
@@ -79,12 +79,24 @@ class Seaweed:
         key = self._iam("CreateAccessKey", UserName=name)
         return self._variables_for(key["AccessKeyId"], key["SecretAccessKey"])
 
-    def put(self, path, body=""):
+    def add_writer(self, prefix):
+        """SeaweedFS has names of its own for the steps that S3 counts as PutObject."""
+        steps = ["PutObject", "CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload"]
+        actions = ", ".join(f'"s3:{step}"' for step in steps)
+        policy = shipped_policy("writer", "kernels", prefix).replace('"s3:PutObject"', actions)
+        return self._add_user(f"writer-{prefix}", policy)
+
+    def put(self, path, body="", *options):
         headers = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-H", "Content-Type: text/plain"]
-        return self._ask("s3", path, "-X", "PUT", *headers, "--data-binary", body).returncode == 0
+        return (
+            self._ask("s3", path, "-X", "PUT", *headers, *options, "--data-binary", body).returncode
+            == 0
+        )
 
     def get(self, path, *options):
-        return self._ask("s3", path, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", *options).stdout
+        return self._ask(
+            "s3", path, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", *options
+        ).stdout
 
     def stop(self):
         self.process.kill()

@@ -1,6 +1,6 @@
 """A real squid on loopback, with a port for each set of login schemes, and a Kerberos realm for it.
 
-It passes requests to loopback alone. Its NTLM helper takes any password, so it checks the user.
+It passes requests to loopback alone. Samba checks its NTLM logins.
 """
 
 import os
@@ -29,7 +29,7 @@ dns_nameservers 127.0.0.1
 udp_incoming_address 127.0.0.1
 shutdown_lifetime 0 seconds
 auth_param negotiate program /usr/lib/squid/negotiate_kerberos_auth -r -t none -k {folder}/squid.keytab -s GSS_C_NO_NAME
-auth_param ntlm program /usr/lib/squid/ntlm_fake_auth -S
+auth_param ntlm program /usr/bin/ntlm_auth --helper-protocol=squid-2.5-ntlmssp --configfile=/dev/null --password={password}
 auth_param digest program /usr/lib/squid/digest_file_auth {folder}/digest
 auth_param digest realm Office, Second floor
 auth_param basic program /usr/lib/squid/basic_ncsa_auth {folder}/basic
@@ -37,10 +37,8 @@ auth_param basic program /usr/lib/squid/basic_ncsa_auth {folder}/basic
 acl loopback dst -n 127.0.0.0/8
 acl by_name dstdomain -n localhost
 acl logged_in proxy_auth REQUIRED
-acl stranger proxy_auth_regex -i ^stranger
 http_access deny !by_name !loopback
 http_access allow open
-http_access deny stranger
 http_access allow logged_in
 """
 KERBEROS = """
@@ -73,7 +71,8 @@ class Squid:
         command = ["openssl", "passwd", "-apr1", PROXY_PASSWORD]
         write(folder / "basic", f"{PROXY_USER}:".encode() + subprocess.check_output(command))
         write(folder / "digest", f"{PROXY_USER}:{PROXY_PASSWORD}\n")
-        write(folder / "squid.conf", SQUID.format(folder=folder, ports=self._port_lines()))
+        settings = SQUID.format(folder=folder, ports=self._port_lines(), password=PROXY_PASSWORD)
+        write(folder / "squid.conf", settings)
         for path in folder.iterdir():
             path.chmod(0o644)
         program = shutil.which("squid") or "/usr/sbin/squid"
@@ -111,7 +110,9 @@ class Squid:
     def with_ticket(self):
         """The same for one who has, and who holds a ticket for the proxy."""
         cache = {"KRB5CCNAME": self.folder / "tickets"}
-        kdc = subprocess.Popen([OLD_CURL / "sbin/krb5kdc", "-n"], env=self.kerberos)
+        kdc = subprocess.Popen(
+            [OLD_CURL / "sbin/krb5kdc", "-n"], env=self.kerberos, stderr=subprocess.DEVNULL
+        )
         try:
             await_true(lambda: is_listening(self.kdc_port), kdc)
             keytab = self.folder / "user.keytab"
@@ -136,9 +137,7 @@ class Squid:
         await_true(lambda: f"{mark} " in log.read_text(), self.process)
         lines = log.read_text().splitlines()
         new, self.lines_read = lines[self.lines_read :], len(lines)
-        return [
-            line.split() for line in new if mark not in line and "error:" not in line
-        ]
+        return [line.split() for line in new if mark not in line and "error:" not in line]
 
     def passed(self):
         """The methods of those that it has passed on."""

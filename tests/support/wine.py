@@ -70,7 +70,9 @@ class WineMachine:
     def set_proxy(self, servers="", bypass="", script_url=""):
         """As Internet Options stores it. Automatic detection, which is on by default, goes off."""
         flags = 1 | (2 if servers else 0) | (4 if script_url else 0)
-        texts = [struct.pack("<I", len(text)) + text.encode() for text in (servers, bypass, script_url)]
+        texts = [
+            struct.pack("<I", len(text)) + text.encode() for text in (servers, bypass, script_url)
+        ]
         setting = struct.pack("<III", 0x46, 0, flags) + b"".join(texts) + bytes(32)
         key = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings\Connections"
         value = ["/v", "DefaultConnectionSettings", "/t", "REG_BINARY", "/d", setting.hex()]

@@ -81,10 +81,29 @@ def test_a_script_chooses_the_proxy_and_offline_fetches_none(
 
 
 @pytest.mark.parametrize("scheme", METHODS)
-@pytest.mark.parametrize("offer", ["basic", "digest", "ntlm", "negotiate,ntlm,basic"])
+@pytest.mark.parametrize("offer", ["basic", "ntlm", "negotiate,ntlm,basic"])
 def test_a_password_passes(bare_user, publisher, nginx, squid, offer, scheme):
+    """Wine has no Digest."""
     bare_user.variables.update(squid.variables(offer), **squid.without_ticket())
     url = f"{getattr(nginx, scheme)}/kernels"
     squid.log()
     bare_user.trust(publisher, url=url, options=["--ca", nginx.certificate])
     assert squid.passed() == {METHODS[scheme]}
+
+
+# Wine has no domain to log in to. It takes the user's login from the Credential Manager.
+LOG_IN = """
+import ctypes, struct
+texts = [ctypes.create_unicode_buffer(text) for text in ("localhost", "pr0xy", "OFFICE\\\\me")]
+host, password, user = map(ctypes.addressof, texts)
+credential = struct.pack("IIPPQIPIIPPP", 0, 2, host, 0, 0, 10, password, 1, 0, 0, 0, user)
+assert ctypes.windll.advapi32.CredWriteW(credential, 0)
+"""
+
+
+def test_the_logged_in_user_passes_with_no_password(
+    machine, bare_user, python311, ask, nginx, squid
+):
+    machine.set_proxy(f"localhost:{squid.ports['ntlm']}", "<-loopback>")
+    bare_user.evaluate(LOG_IN, python311)
+    assert ask(nginx.http) == {"GET"} and ask(nginx.https) == {"CONNECT"}
