@@ -88,7 +88,7 @@ static bool page_list(Destination *destination, const char **token, Error *err)
     size_t size;
     if (!http_transfer_start(scratch, transfer, err) ||
         !http_transfer_read(transfer, page, PAGE_SIZE_LIMIT, &size, err))
-        return fail_with_hint(err, "the bucket must exist, in AWS_REGION");
+        return fail_with_hint(err, "the bucket must exist already");
     if (!strstr(page, "</ListBucketResult>"))
         return fail_as(err, ERROR_UNREACHABLE,
                        "%s answered with something else than a bucket's list",

@@ -82,7 +82,7 @@ bool proxy_login_advance(ProxyLogin *login, HttpProxy *proxy, int status)
     for (const Scheme *scheme = schemes; scheme < schemes + COUNT_OF(schemes); scheme++) {
         /* Some proxies refuse a request that has no login without making an offer. */
         bool is_wanted = login->offered[0] ? status == 407 && is_offered(login, scheme->name)
-                                           : scheme->bit == CURLAUTH_BASIC;
+                                           : scheme->bit == CURLAUTH_BASIC && !login->tried;
         if (is_wanted && !(login->tried & scheme->bit) && library_has(scheme) &&
             (has_password || library_features() & scheme->ambient_feature)) {
             proxy->scheme = scheme->bit;

@@ -1,8 +1,8 @@
 /* Chooses the scheme by which to log in to a proxy.
  *
- * The first request carries no login, so a password is sent in the clear only to a proxy that asks
- * for that. The schemes that it offers are then tried in turn. libcurl's own choice would stop at
- * the first, which is Negotiate even for a user who has no Kerberos ticket. */
+ * The first request carries no login, so a proxy that offers only better schemes than Basic never
+ * gets a password in the clear. The offered schemes are then tried in turn. libcurl's own choice
+ * would stop at the first, which is Negotiate even for a user who has no Kerberos ticket. */
 #pragma once
 
 #include "base/error.h"

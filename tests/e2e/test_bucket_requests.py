@@ -239,10 +239,8 @@ def publish_noise(publisher, mebibytes):
         json.dumps({"format": 1, "name": "huge", "version": "1", "build": "any", "files": files})
     )
     archive = publisher.folder / "huge-1-any.qpkg"
-    with (
-        subprocess.Popen(["zstd", "-q1", "-o", archive], stdin=subprocess.PIPE) as zstd,
-        tarfile.open(fileobj=zstd.stdin, mode="w|", bufsize=MIB, copybufsize=MIB) as tar,
-    ):
+    zstd = subprocess.Popen(["zstd", "-q", "-1", "-o", archive], stdin=subprocess.PIPE)
+    with zstd, tarfile.open(fileobj=zstd.stdin, mode="w|", bufsize=MIB, copybufsize=MIB) as tar:
         tar.add(manifest, manifest.name)
         tar.addfile(member, Noise(pool, mebibytes))
     publisher.qpkg("sign", archive, "--key", publisher.key)

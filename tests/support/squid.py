@@ -28,8 +28,10 @@ pinger_enable off
 dns_nameservers 127.0.0.1
 udp_incoming_address 127.0.0.1
 shutdown_lifetime 0 seconds
-auth_param negotiate program /usr/lib/squid/negotiate_kerberos_auth -r -t none -k {folder}/squid.keytab -s GSS_C_NO_NAME
-auth_param ntlm program /usr/bin/ntlm_auth --helper-protocol=squid-2.5-ntlmssp --configfile=/dev/null --password={password}
+auth_param negotiate program /usr/lib/squid/negotiate_kerberos_auth -r -t none \
+    -k {folder}/squid.keytab -s GSS_C_NO_NAME
+auth_param ntlm program /usr/bin/ntlm_auth --helper-protocol=squid-2.5-ntlmssp \
+    --configfile=/dev/null --password={password}
 auth_param digest program /usr/lib/squid/digest_file_auth {folder}/digest
 auth_param digest realm Office, Second floor
 auth_param basic program /usr/lib/squid/basic_ncsa_auth {folder}/basic
@@ -129,7 +131,7 @@ class Squid:
 
     def log(self):
         """Method, target and status of each request since the last call."""
-        # A tunnel is logged when it closes. squid's one process sees to that before it answers this.
+        # A tunnel is logged when it closes. squid sees to that before it answers this request.
         mark = f"http://127.0.0.1:1/{self.lines_read}"
         proxy = f"http://127.0.0.1:{self.ports['open']}"
         subprocess.run(["curl", "-s", "-o", os.devnull, "-x", proxy, mark], env={}, check=True)
