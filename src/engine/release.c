@@ -39,7 +39,10 @@ bool release_find(Context *context, const char *spec, Release *release, Error *e
     if (release->builds.count)
         return context_find_registry(context, release->builds.items[0]->registry,
                                      &release->registry, err);
-    error_set(err, ERROR_NO_BUILD, "there is no version %s of `%s`", version->text, wanted.name);
+    error_set(err, ERROR_NO_BUILD,
+              shards_find(index.retired, version) ? "version %s of `%s` has been retired"
+                                                  : "there is no version %s of `%s`",
+              version->text, wanted.name);
     return fail_with_hint(err, "`qpkg info %s` lists what is published", wanted.name);
 }
 

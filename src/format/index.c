@@ -133,6 +133,12 @@ void index_set_source(Index *index, ShardSource source)
         shard->source = source;
 }
 
+Shard *index_find_shard(const Index *index, const Version *version)
+{
+    Shard *shard = shards_find(index->shards, version);
+    return shard ? shard : shards_find(index->retired, version);
+}
+
 Shards index_versions(Arena *arena, const Index *index)
 {
     return index->builds.count ? shards_of_builds(arena, index->builds) : index->shards;

@@ -36,6 +36,8 @@ void index_read(Reader *reader, const char *registry, Index *index);
 /* Fails too unless it is the index that belongs under that target's name. */
 bool index_parse_target(Arena *arena, Bytes bytes, const char *registry, const char *target,
                         Index *index, Error *err);
+/* Its shard of that version, retired or not; or NULL. */
+Shard *index_find_shard(const Index *index, const Version *version);
 /* No shard can be read before this. */
 void index_set_source(Index *index, ShardSource source);
 

@@ -207,6 +207,8 @@ bool index_put_shards(Arena *arena, Bytes index, Bytes list, const ShardWriter *
     FOR_EACH (const Entry, entry, entries)
         if (entry == entries.items || !is_same_version(entry - 1, entry))
             json_add(arena, shards, NULL, entry->json);
+        else if (json_as_flag(json_get(entry->json, "retired")))
+            json_set(arena, entry[-1].json, "retired", json_flag(arena, true));
     json_remove(head.root, "builds");
     json_set(arena, head.root, "format", json_number(arena, INDEX_SPLIT_FORMAT));
     json_set(arena, head.root, "shards", shards);

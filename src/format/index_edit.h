@@ -24,6 +24,7 @@ typedef struct {
 } ShardWriter;
 
 /* Makes a shard of each version in `list`, and gives `index` with those shards in place of its own
- * builds and of any shards of the same versions. To split an index, give it as both. */
+ * builds and of any shards of the same versions. A retired version stays so. To split an index,
+ * give it as both. */
 bool index_put_shards(Arena *arena, Bytes index, Bytes list, const ShardWriter *writer,
                       Bytes *changed, Error *err);

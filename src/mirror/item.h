@@ -12,7 +12,7 @@ typedef struct {
     const Build *build; /* of an archive or its signature */
     const TufFile *target;
     ListedFile listed;
-    Bytes bytes; /* verified already; set for ITEM_BYTES, and by item_load */
+    Bytes bytes; /* verified already; always for ITEM_BYTES, and set by item_load */
 
     bool is_present;    /* the destination has it, by item_load or item_check */
     size_t chunks_kept; /* of an archive's draft from an earlier run, by item_check */

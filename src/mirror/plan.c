@@ -1,8 +1,8 @@
 #include "mirror/plan.h"
 
 #include "format/narrowed.h"
-#include "mirror/listed.h"
 #include "mirror/prune.h"
+#include "mirror/staying.h"
 #include "publish/page.h"
 #include "publish/served_folder.h"
 
@@ -137,50 +137,17 @@ static bool page_add(MirrorPlan *plan, const MirrorItem *target, Error *err)
     return true;
 }
 
-/* The digests of the archives that the destination will have. */
-typedef struct {
-    MirrorPlan *plan;
-    TextList copied, kept; /* sorted: this run's digests, and its paths */
-    TextList staying;      /* from earlier runs */
-} MirroredArchives;
-
-/* An archive that was copied before its index was split lacks its list of chunks. */
-static void staying_add(Arena *scratch, void *state, const Build *build)
+/* Adds the digests of those that stay from earlier runs to `present`. */
+static bool staying_add(MirrorPlan *plan, TextList *present, Error *err)
 {
-    MirroredArchives *archives = state;
-    MirrorPlan *plan = archives->plan;
-    const Mirror *mirror = plan->mirror;
-    ArchiveHashes hashes = build->hashes;
-    const char *path = layout_archive_path(scratch, &hashes);
-    if (!destination_find(&mirror->destination, path) ||
-        text_list_has_sorted(archives->copied, hashes.digest) ||
-        (plan->selection->prunes && !text_list_has_sorted(archives->kept, path)))
-        return;
-    if (hashes.chunks_digest &&
-        !destination_find(&mirror->destination, listed_chunks(scratch, &hashes).path)) {
-        if (!mirror_origin_has(mirror, build))
-            return;
-        hashes.chunks_digest = text_copy(mirror->arena, hashes.chunks_digest);
-        listed_add(plan, listed_chunks(mirror->arena, &hashes), true);
-    }
-    LIST_PUSH(mirror->arena, &archives->staying, text_copy(mirror->arena, hashes.digest));
-}
-
-/* Adds to `present` those that stay from earlier runs. Only then must all shards be read. */
-static bool staying_find(MirrorPlan *plan, TextList *present, Error *err)
-{
-    const Mirror *mirror = plan->mirror;
-    MirroredArchives archives = {plan, .copied = *present};
-    size_t count = 0;
-    text_list_add_all(mirror->arena, &archives.kept, plan->kept);
-    text_list_sort(&archives.kept);
-    FOR_EACH (const RemoteFile, file, mirror->destination.files)
-        count += text_matches(file->path, "archives/*.qpkg");
-    FOR_EACH (const MirrorItem, item, plan->items)
-        count -= item->kind == ITEM_ARCHIVE && destination_find(&mirror->destination, item->path);
-    if (count && !listed_builds_visit(mirror, false, staying_add, &archives, err))
+    StayingArchives staying;
+    text_list_sort(&plan->kept);
+    if (!staying_find(plan->mirror, *present, plan->selection->prunes ? &plan->kept : NULL,
+                      &staying, err))
         return false;
-    text_list_add_all(mirror->arena, present, archives.staying);
+    FOR_EACH (const MirrorItem, item, staying.items)
+        item_add(plan, *item, true);
+    text_list_add_all(plan->mirror->arena, present, staying.digests);
     return true;
 }
 
@@ -205,7 +172,7 @@ bool mirror_plan(MirrorPlan *plan, Error *err)
     TextList present = archives_add(plan);
     plan->archive_count = present.count;
     bool has_all_targets = targets_add(plan);
-    if (!staying_find(plan, &present, err))
+    if (!staying_add(plan, &present, err))
         return false;
     plan->bulk_end = plan->items.count;
     metadata_add(plan, &trust->roles[ROLE_TARGETS]);

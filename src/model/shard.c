@@ -78,8 +78,9 @@ Shards shards_of_builds(Arena *arena, Builds builds)
     for (size_t i = 0; i < builds.count;) {
         const Version *version = &placed[i].build->version;
         Builds same = {0};
-        while (i < builds.count && version_compare(&placed[i].build->version, version) == 0)
+        do
             LIST_PUSH(arena, &same, placed[i++].build);
+        while (i < builds.count && version_compare(&placed[i].build->version, version) == 0);
         Shard shard = shard_describe(arena, same);
         shard.builds = same;
         LIST_PUSH(arena, &shards, shard);

@@ -34,7 +34,7 @@ typedef LIST(Shard) Shards;
 bool shard_load(Shard *shard, Error *err);
 /* The builds, in `arena` unless they are loaded already. The shard does not keep them. */
 bool shard_read(Arena *arena, const Shard *shard, Builds *builds, Error *err);
-/* All that a shard says of its builds, which are of one version. */
+/* All that a shard says of its builds, which are of one version. There must be one. */
 Shard shard_describe(Arena *arena, Builds builds);
 /* NULL when none is of that version. */
 Shard *shards_find(Shards shards, const Version *version);

@@ -29,6 +29,26 @@ static bool index_get(Context *context, const char *name, PackageInfo *info, Err
     return true;
 }
 
+/* Offline, it does without the shards that were never fetched, unless that leaves none. */
+static bool builds_load(Context *context, Index *index, Error *err)
+{
+    Shards loaded = {0};
+    FOR_EACH (Shard, shard, index->shards) {
+        if (shard_load(shard, err))
+            LIST_PUSH(context->arena, &loaded, *shard);
+        else if (!context->is_offline || err->kind != ERROR_UNREACHABLE)
+            return false;
+    }
+    if (loaded.count == 0 && index->shards.count)
+        return false;
+    if (loaded.count < index->shards.count)
+        event_emit(&context->events, EVENT_WARNING,
+                   "%zu of its %zu versions were never fetched, so `--offline` leaves them out",
+                   index->shards.count - loaded.count, index->shards.count);
+    index->shards = loaded;
+    return index_load_range(context->arena, index, &(Range){0}, &index->builds, err);
+}
+
 bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
 {
     Arena *arena = context->arena;
@@ -38,8 +58,7 @@ bool op_info(Context *context, const char *name, PackageInfo *info, Error *err)
         !context_need_host(context, err) || !context_read_installed(context, &current, err))
         return false;
     info->installed = builds_find(current.builds, name);
-    if (!index_get(context, name, info, err) ||
-        !index_load_range(arena, &info->index, &(Range){0}, &info->index.builds, err))
+    if (!index_get(context, name, info, err) || !builds_load(context, &info->index, err))
         return false;
     if (info->index.builds.count == 0)
         return find_fail_absent(context, name, err);

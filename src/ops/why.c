@@ -48,7 +48,7 @@ bool op_why(Context *context, const WhyOptions *options, WhyReport *report, Erro
     resolver.backend = options->backend;
     resolver_add_wishes(&resolver, (Wishes){&wish, 1, 1});
     resolver_reconsider(&resolver, wish.spec.name);
-    solver_find(&resolver.input, wish.spec.name)->loads_every_shard = true;
+    solver_find(&resolver.input, wish.spec.name)->loads_every_shard = !context->is_offline;
     if (!index_files_add_candidates(&resolver, options->index_files, err) ||
         !resolver_run(&resolver, err))
         return false;

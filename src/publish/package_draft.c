@@ -72,7 +72,7 @@ bool package_draft_open(Repository *repository, const char *name, PackageDraft *
 static bool shard_change(Arena *scratch, PackageDraft *draft, const Version *version,
                          ListChange *change, const void *state, Error *err)
 {
-    const Shard *shard = shards_find(draft->index.shards, version);
+    const Shard *shard = index_find_shard(&draft->index, version);
     Bytes file, list = {0};
     if (shard) {
         ListedFile listed = listed_shard(scratch, draft->name, shard);

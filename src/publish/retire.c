@@ -43,6 +43,65 @@ static void range_select(Arena *arena, Shards shards, const Range *range, Shards
             LIST_PUSH(arena, selected, *shard);
 }
 
+/* ---- What depends on them ---- */
+
+static bool any_in_range(Shards shards, const Range *range, const Range *but)
+{
+    FOR_EACH (const Shard, shard, shards)
+        if (range_contains(range, &shard->version) &&
+            !(but && range_contains(but, &shard->version)))
+            return true;
+    return false;
+}
+
+static bool builds_check(Arena *arena, Builds builds, const Spec *retiring, Shards versions,
+                         Error *err)
+{
+    FOR_EACH (BuildRef, each, builds) {
+        const Build *build = *each;
+        const Spec *needed = LIST_FIND(build->depends, Spec, name, retiring->name);
+        if (build->yanked || !needed || !any_in_range(versions, &needed->range, NULL) ||
+            any_in_range(versions, &needed->range, &retiring->range))
+            continue;
+        error_set(err, ERROR_OTHER, "%s %s needs %s, and could no longer be installed", build->name,
+                  build->version.text, spec_text(arena, needed));
+        error_hint(err, "retire or yank that version first, or keep one that it can use");
+        return fail_while(err, "will not retire `%s`", spec_text(arena, retiring));
+    }
+    return true;
+}
+
+static bool dependent_check(Arena *scratch, Repository *repository, const char *name,
+                            const Spec *retiring, Shards versions, Error *err)
+{
+    Index index;
+    bool ok = repository_read_index(scratch, repository, name, &index, err);
+    Shards own = ok ? index_versions(scratch, &index) : (Shards){0};
+    FOR_EACH (const Shard, shard, own) {
+        Arena inner = {0};
+        Builds builds;
+        ok = ok && (!text_list_has(shard->depends, retiring->name) ||
+                    (shard_read(&inner, shard, &builds, err) &&
+                     builds_check(&inner, builds, retiring, versions, err)));
+        arena_release(&inner);
+    }
+    return ok;
+}
+
+static bool dependents_check(Repository *repository, const Spec *retiring, Shards versions,
+                             Error *err)
+{
+    bool ok = true;
+    FOR_EACH (const CatalogueEntry, entry, repository->catalogue) {
+        Arena scratch = {0};
+        ok = ok && dependent_check(&scratch, repository, entry->name, retiring, versions, err);
+        arena_release(&scratch);
+    }
+    return ok;
+}
+
+/* ---- Retiring ---- */
+
 bool retire_find(Repository *repository, const Spec *spec, Retirement *retirement, Error *err)
 {
     Arena *arena = repository->arena;
@@ -55,8 +114,8 @@ bool retire_find(Repository *repository, const Spec *spec, Retirement *retiremen
         return repository_fail_no_package(repository, spec->name, err);
     const char *newest = index_newest(versions)->version.text;
     if (range_contains(&spec->range, &index_newest(versions)->version)) {
-        error_set(err, ERROR_OTHER, "will not retire %s %s, which is what users get", spec->name,
-                  newest);
+        error_set(err, ERROR_OTHER, "will not retire %s %s, which is its current version",
+                  spec->name, newest);
         return fail_with_hint(
             err, "write `'%s<%s'` for the older ones; `qpkg repo yank` withdraws a version",
             spec->name, newest);
@@ -65,7 +124,8 @@ bool retire_find(Repository *repository, const Spec *spec, Retirement *retiremen
     range_select(arena, index.retired, &spec->range, &retirement->versions);
     shards_sort(&retirement->versions);
     if (retirement->versions.count)
-        return files_sweep(repository, retirement->versions, false, &retirement->size, err);
+        return dependents_check(repository, spec, versions, err) &&
+               files_sweep(repository, retirement->versions, false, &retirement->size, err);
     error_set(err, ERROR_NO_BUILD, "the registry has no version for `%s`", spec_text(arena, spec));
     return fail_with_hint(err, "its versions go from %s to %s",
                           versions.items[versions.count - 1].version.text,

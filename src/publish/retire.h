@@ -11,7 +11,8 @@ typedef struct {
     uint64_t size;   /* of their files that are still there */
 } Retirement;
 
-/* Finds the versions in that range. It fails if the package's newest is among them. */
+/* Finds the versions in that range. It fails if the package's current one is among them, or if a
+ * build in the registry could then not be installed. */
 bool retire_find(Repository *repository, const Spec *spec, Retirement *retirement, Error *err);
 /* Marks them, commits, and only then deletes their files. */
 bool retire_apply(Repository *repository, const Spec *spec, const Retirement *retirement,

@@ -81,7 +81,13 @@ bool yank_apply(Repository *repository, const Yank *yank, Builds *builds, Error 
         return false;
     if (!draft.index.name)
         return repository_fail_no_package(repository, yank->spec.name, err);
-    if (!named_find(arena, yank, index_versions(arena, &draft.index), builds, err))
+    Shards versions = {0}, live = index_versions(arena, &draft.index);
+    FOR_EACH (const Shard, shard, live)
+        LIST_PUSH(arena, &versions, *shard);
+    FOR_EACH (const Shard, shard, draft.index.retired)
+        LIST_PUSH(arena, &versions, *shard);
+    shards_sort(&versions);
+    if (!named_find(arena, yank, versions, builds, err))
         return false;
     Shards named = shards_of_builds(arena, *builds);
     FOR_EACH (const Shard, shard, named)

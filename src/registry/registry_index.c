@@ -12,6 +12,7 @@ struct LoadedIndex {
     Registry *registry;
     TufFile file;
     Index index;
+    bool is_new;        /* this command has fetched it */
     bool is_split_here; /* so no server has its shards */
 };
 
@@ -40,14 +41,13 @@ static bool shard_save(void *state, const Shard *shard, Bytes file, Error *err)
 }
 
 /* `bytes->data` stays NULL if it is neither saved nor to be fetched. */
-static bool served_get(Arena *arena, const LoadedIndex *loaded, bool may_fetch, Bytes *bytes,
-                       bool *is_saved, Error *err)
+static bool served_get(Arena *arena, LoadedIndex *loaded, bool may_fetch, Bytes *bytes, Error *err)
 {
     if (!registry_saved(arena, loaded->registry, contents_key(&loaded->file, SERVED_FORM), bytes,
                         err))
         return false;
-    *is_saved = bytes->data != NULL;
-    return *is_saved || !may_fetch ||
+    loaded->is_new = !bytes->data && may_fetch;
+    return !loaded->is_new ||
            registry_fetch_target(arena, loaded->registry, &loaded->file, bytes, err);
 }
 
@@ -56,8 +56,7 @@ static bool index_prepare(Arena *scratch, LoadedIndex *loaded, bool may_fetch, B
                           Error *err)
 {
     Bytes split = {0};
-    bool is_saved;
-    if (!served_get(scratch, loaded, may_fetch, bytes, &is_saved, err))
+    if (!served_get(scratch, loaded, may_fetch, bytes, err))
         return false;
     if (loaded->registry->trust_db_path && bytes->size > INDEX_UNSPLIT_LIMIT &&
         !index_put_shards(scratch, *bytes, *bytes, &(ShardWriter){shard_save, .state = loaded},
@@ -66,7 +65,7 @@ static bool index_prepare(Arena *scratch, LoadedIndex *loaded, bool may_fetch, B
     if (loaded->is_split_here)
         registry_save_later(loaded->registry, contents_key(&loaded->file, SPLIT_FORM),
                             *bytes = split);
-    else if (bytes->data && !is_saved)
+    else if (loaded->is_new)
         registry_save_later(loaded->registry, contents_key(&loaded->file, SERVED_FORM), *bytes);
     return true;
 }
@@ -146,6 +145,44 @@ static LoadedIndex *loaded_new(Registry *registry, const char *target)
     return loaded;
 }
 
+/* NULL when none was saved. */
+static LoadedIndex *last_read_load(Registry *registry, const char *target)
+{
+    LoadedIndex *loaded = loaded_new(registry, target);
+    Error ignored;
+    bool is_loaded = registry_find_last_read(registry, target, &loaded->file) &&
+                     index_load(loaded, false, &ignored);
+    return is_loaded ? loaded : NULL;
+}
+
+static void shard_follow(LoadedIndex *loaded, const Shard *shard, const Shard *old)
+{
+    Arena scratch = {0};
+    Bytes file;
+    Error ignored;
+    if (old->builds.count || (registry_saved(&scratch, loaded->registry,
+                                             shard_key(&scratch, loaded, old), &file, &ignored) &&
+                              file.data))
+        shard_file_get(&scratch, loaded, shard, &file, &ignored);
+    arena_release(&scratch);
+}
+
+/* Fetches the shards that have changed, of the versions that were saved before. So their yanks are
+ * seen, and they still serve offline. One that fails is left to whoever needs it. */
+static void shards_follow(LoadedIndex *loaded)
+{
+    const Index *index = &loaded->index;
+    if (loaded->is_split_here || index->shards.count == 0)
+        return;
+    const LoadedIndex *last = last_read_load(loaded->registry, loaded->target);
+    Shards versions = last ? index_versions(loaded->registry->arena, &last->index) : (Shards){0};
+    FOR_EACH (const Shard, old, versions) {
+        const Shard *shard = index_find_shard(index, &old->version);
+        if (shard && !text_equal(shard->digest, old->digest))
+            shard_follow(loaded, shard, old);
+    }
+}
+
 bool registry_index(Registry *registry, const char *name, Index *index, Error *err)
 {
     const char *target = index_target(registry->arena, name);
@@ -157,6 +194,8 @@ bool registry_index(Registry *registry, const char *name, Index *index, Error *e
             return false;
         if (loaded->file.sha256 && !index_load(loaded, true, err))
             return registry_fail(registry, err);
+        if (loaded->is_new)
+            shards_follow(loaded);
         LIST_PUSH(registry->arena, &registry->indexes, loaded);
     }
     *index = loaded->index;
@@ -167,9 +206,9 @@ bool registry_index(Registry *registry, const char *name, Index *index, Error *e
 
 static Shard *shard_of(const Index *index, const Build *build, Listing *listing)
 {
-    Shard *retired = shards_find(index->retired, &build->version);
-    *listing = (Listing){builds_find_archive(index->builds, build), .is_retired = retired != NULL};
-    return retired ? retired : shards_find(index->shards, &build->version);
+    *listing = (Listing){builds_find_archive(index->builds, build),
+                         .is_retired = shards_find(index->retired, &build->version) != NULL};
+    return index_find_shard(index, &build->version);
 }
 
 bool registry_listing(Registry *registry, const Build *build, Listing *listing, Error *err)
@@ -193,12 +232,9 @@ Listing registry_cached_listing(Registry *registry, const Build *build)
     LoadedIndex *loaded = loaded_find(registry, target);
     Listing listing = {0};
     Error ignored;
-    if (!loaded) {
-        loaded = loaded_new(registry, target);
-        if (!registry_find_last_read(registry, target, &loaded->file) ||
-            !index_load(loaded, false, &ignored))
-            return listing;
-    }
+    loaded = loaded ? loaded : last_read_load(registry, target);
+    if (!loaded)
+        return listing;
     const Shard *shard = shard_of(&loaded->index, build, &listing);
     if (!shard)
         return listing;

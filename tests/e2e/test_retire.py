@@ -57,18 +57,29 @@ def test_the_newest_version_and_a_range_of_none_are_refused(publisher, paths):
     assert "did you mean `demo`" in refused_repo(publisher, 3, "retire", "dema<3", *key)
 
 
+def test_what_another_build_needs_is_refused_until_that_is_withdrawn(publisher, paths):
+    key = ("--key", publisher.key)
+    publish(publisher, "app 1 any", depends={"demo": "<3"})
+    retire(publisher, "demo==1")
+    assert "app 1 needs demo<3" in refused_repo(publisher, 1, "retire", "demo<3", *key)
+    repo(publisher, "yank", "app==1", *key)
+    assert retire(publisher, "demo<3")["versions"] == ["2", "1"]
+
+
 def test_a_retired_version_is_never_built_or_published_again(publisher, paths):
     retire(publisher, "demo<3")
     words = ("publish", publisher.registry, publisher.folder / "demo-2-any.qpkg")
     assert "has been retired" in refused(publisher, 1, *words, "--key", publisher.key)
+    assert "has been retired" in publisher.trust(publisher).refused(3, "build", "demo==2")
     recipe = publisher.recipe("demo", "2", revision=1)
     assert publisher.json("matrix", recipe, "--missing-from", publisher.registry) == []
 
 
-def test_what_is_installed_stays_and_its_yank_is_still_known(publisher, paths, user):
+def test_what_is_installed_stays_and_can_still_be_yanked(publisher, paths, user):
     user.qpkg("install", "demo<2")
-    repo(publisher, "yank", "demo==1", "--reason", "wrong sums", "--key", publisher.key)
     retire(publisher, "demo<3")
+    repo(publisher, "yank", "demo==1", "--reason", "wrong sums", "--key", publisher.key)
+    assert len(user.json("info", "demo")["builds"]) == 1
     assert "wrong sums" in user.qpkg("doctor", code=None).stdout
     assert user.evaluate("import demo; print(demo.build)") == "1 any"
     user.qpkg("install", "demo")

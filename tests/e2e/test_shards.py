@@ -141,6 +141,28 @@ def test_a_client_fetches_only_the_shards_that_it_needs_and_each_once(
     assert "the builds of big 2" in web_user.refused(5, "install", "big==2", "--offline")
 
 
+def test_offline_info_and_why_do_with_the_shards_at_hand(split, web_user):
+    web_user.qpkg("install", "big==2")
+    result = web_user.qpkg("info", "big", "--offline", "--json")
+    assert [build["version"] for build in json.loads(result.stdout)["builds"]] == ["2"]
+    assert "2 of its 3 versions were never fetched" in result.stderr
+    assert web_user.json("why", "big==2", "--offline")["chosen"]["version"] == "2"
+
+
+@pytest.mark.parametrize("is_split_before", [True, False])
+def test_a_version_that_was_read_follows_its_index(publisher, web_user, is_split_before):
+    publish(publisher, "big 0 any", "big 1 any", "big 2 any", "big 2 windows")
+    split_it = ("retire", "big==0", "--key", publisher.key)
+    if is_split_before:
+        repo(publisher, *split_it)
+    web_user.qpkg("install", "big==1")
+    repo(publisher, *split_it)
+    repo(publisher, "yank", "big==1", "--reason", "wrong sums", "--key", publisher.key)
+    web_user.qpkg("install", "big", "--prefix", "other")
+    assert web_user.json("list")[0]["yanked"] == "wrong sums"
+    web_user.qpkg("install", "big==1", "--prefix", "third", "--offline")
+
+
 def test_a_lock_reads_a_shard_once_for_all_of_its_profiles(publisher, split, web_user, nginx):
     hosts = [
         f"--host={write(web_user.folder / f'{name}.json', json.dumps(facts))}"
@@ -281,6 +303,16 @@ def test_a_mirror_follows_a_migration_and_keeps_serving_what_it_had(publisher, u
     user.qpkg("mirror", "main", "mirror", "--package", "big==1", *server)
     assert len(json.loads((user.folder / "mirror/narrowed.json").read_text())["archives"]) == 2
     user.trust(publisher, url=user.folder / "mirror").qpkg("install", "big")
+    assert user.evaluate(BUILD) == "3 any"
+
+
+def test_a_mirror_keeps_serving_when_a_narrowed_one_brings_the_migration(publisher, unsplit, user):
+    narrow = ("--host", host_file(user, "server"), "--package")
+    user.qpkg("mirror", "main", "site", *narrow, "big==3")
+    publisher.publish()
+    user.qpkg("mirror", "main", "carried.tar", *narrow, "big==1")
+    user.qpkg("mirror", "carried.tar", "site", "--fingerprint", publisher.fingerprint)
+    user.trust(publisher, url=user.folder / "site").qpkg("install", "big")
     assert user.evaluate(BUILD) == "3 any"
 
 
