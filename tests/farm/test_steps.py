@@ -74,6 +74,17 @@ def test_a_branch_takes_only_the_registry_and_keeps_its_other_files(maintainer):
     assert maintainer.git("ls-files") == ""
 
 
+def test_a_branch_loses_the_archives_that_were_retired(maintainer):
+    maintainer.variables["QPKG_FARM_DESTINATION"] = "git:gh-pages"
+    _, current = (maintainer.release("demo", version).name for version in "12")
+    maintainer.step("deploy", maintainer.registry)
+    maintainer.step("restore", "copy")
+    maintainer.qpkg("repo", "retire", "copy", "demo<2", "--key", maintainer.key)
+    maintainer.step("deploy", "copy")
+    listed = maintainer.git("-C", maintainer.origin, "ls-tree", "--name-only", "gh-pages:archives")
+    assert listed.split() == [current, f"{current}.minisig"]
+
+
 def test_a_branch_with_something_else_and_another_registry_are_refused(maintainer, tmp_path):
     maintainer.put_recipe("demo")
     maintainer.push()
