@@ -104,34 +104,6 @@ bool resolver_check_imports(const Resolver *resolver, const Build *build, const 
             probe_imports(context->arena, context->environment, &manifest.imports, missing, err));
 }
 
-/* Bans the first newly chosen build that imports what the host lacks, for the next solve. */
-static bool symbols_check(Resolver *resolver, Builds *passed, bool *all_pass, Error *err)
-{
-    Context *context = resolver->context;
-    *all_pass = true;
-    if (resolver->has_all_candidates)
-        return true;
-    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
-        const Build *build = decision->chosen;
-        bool is_checked = build == builds_find(resolver->current.builds, build->name);
-        FOR_EACH (BuildRef, earlier, *passed)
-            is_checked = is_checked || *earlier == build;
-        if (is_checked)
-            continue;
-        const char *missing;
-        if (!resolver_check_imports(resolver, build, &missing, err))
-            return false;
-        if (missing) {
-            LIST_PUSH(context->arena, &solver_find(&resolver->input, build->name)->banned,
-                      (Ban){build, "symbols", missing});
-            *all_pass = false;
-            return true;
-        }
-        LIST_PUSH(context->arena, passed, build);
-    }
-    return true;
-}
-
 Builds resolver_chosen(const Resolver *resolver)
 {
     Builds chosen = {0};
@@ -140,111 +112,202 @@ Builds resolver_chosen(const Resolver *resolver)
     return chosen;
 }
 
-static bool is_kept(Resolver *resolver, const Build *build)
+/* ---- What is checked of a solution. Each fault changes the input, for another solve ---- */
+
+/* To mend one fault may do away with the next, so the first solves mend one each. Later ones mend
+ * all that they find, so that many faults do not take as many solves. */
+enum { SINGLE_FAULT_SOLVES = 8 };
+
+typedef struct {
+    Resolver *resolver;
+    Arena *arena; /* lasts as long as the solution */
+    Builds chosen;
+    NameTable chosen_by_name;
+    bool mends_all, has_mended;
+} Review;
+
+static Review review_start(Resolver *resolver, Arena *arena, bool mends_all)
 {
-    return build ==
-           solver_candidates(resolver->context->arena, &resolver->input, build->name)->kept;
+    Review review = {resolver, arena, .mends_all = mends_all};
+    FOR_EACH (const Decision, decision, resolver->solution.decisions) {
+        LIST_PUSH(arena, &review.chosen, decision->chosen);
+        *name_table_entry(arena, &review.chosen_by_name, decision->name) = (void *)decision->chosen;
+    }
+    return review;
+}
+
+static bool review_goes_on(const Review *review)
+{
+    return review->mends_all || !review->has_mended;
+}
+
+static void build_ban(Review *review, Ban ban)
+{
+    Resolver *resolver = review->resolver;
+    LIST_PUSH(resolver->context->arena, &solver_find(&resolver->input, ban.build->name)->banned,
+              ban);
+    review->has_mended = true;
 }
 
 /* Drops each backend that an earlier command named for what a requested wrapper among `builds`
  * wraps, and that this command contradicts. False when there is none. */
-static bool earlier_backends_drop(Resolver *resolver, Builds builds)
+static bool earlier_backends_drop(Resolver *resolver, Arena *arena, Builds builds)
 {
     bool has_dropped = false;
-    FOR_EACH (const Wish, wish, resolver->requested) {
-        const Build *build = builds_find(builds, wish->spec.name);
-        if (!build || resolver->backend == BACKEND_ANY)
+    FOR_EACH (Wish, earlier, resolver->input.wishes) {
+        if (resolver->backend == BACKEND_ANY || earlier->backend == BACKEND_ANY ||
+            earlier->backend == resolver->backend)
             continue;
-        Builds wrapped = builds_wrapped_by(resolver->context->arena, builds, build);
-        FOR_EACH (Wish, earlier, resolver->input.wishes) {
-            if (earlier->backend != BACKEND_ANY && earlier->backend != resolver->backend &&
-                builds_find(wrapped, earlier->spec.name)) {
+        FOR_EACH (const Wish, wish, resolver->requested) {
+            const Build *build = builds_find(builds, wish->spec.name);
+            if (build && builds_find(builds_wrapped_by(arena, builds, build), earlier->spec.name)) {
                 earlier->backend = BACKEND_ANY;
+                resolver->input.backends = NULL;
                 has_dropped = true;
+                break;
             }
         }
     }
     return has_dropped;
 }
 
-/* Reconsiders the first kept build that a requested wish needs, and that no longer fits or is not
- * of the backend that the command names. False when there is none. */
-static bool stale_reconsider(Resolver *resolver)
+/* Reconsiders a kept build that the wish needs, and that no longer fits or is not of the backend
+ * that the command names. `seen` has those that a wish of the same backend needs. */
+static void stale_reconsider(Review *review, const Wish *wish, NameTable *seen)
 {
-    Arena *arena = resolver->context->arena;
-    Builds chosen = resolver_chosen(resolver);
-    FOR_EACH (const Wish, wish, resolver->requested) {
-        TextList needed = TEXT_LIST(wish->spec.name);
-        for (size_t i = 0; i < needed.count; i++) {
-            const Build *build = builds_find(chosen, needed.items[i]);
-            if (is_kept(resolver, build) &&
-                (backend_differs(wish->backend, build) ||
-                 backend_fit_check(arena, &resolver->input, build).fact)) {
-                resolver_reconsider(resolver, build->name);
-                return true;
-            }
-            FOR_EACH (const Spec, spec, build->depends)
-                text_list_add_once(arena, &needed, spec->name);
+    Resolver *resolver = review->resolver;
+    TextList needed = TEXT_LIST(wish->spec.name);
+    for (size_t i = 0; i < needed.count && review_goes_on(review); i++) {
+        if (!name_table_add(review->arena, seen, needed.items[i]))
+            continue;
+        const Build *build = name_table_find(&review->chosen_by_name, needed.items[i]);
+        if (build == solver_find(&resolver->input, build->name)->kept &&
+            (backend_differs(wish->backend, build) ||
+             backend_fit_check(review->arena, &resolver->input, build).fact)) {
+            resolver_reconsider(resolver, build->name);
+            review->has_mended = true;
         }
+        FOR_EACH (const Spec, spec, build->depends)
+            LIST_PUSH(review->arena, &needed, spec->name);
     }
-    return false;
 }
 
 /* Whether the package is a wrapper among `builds`, of no CUDA build and of no CPU build that was
  * asked for. */
-static bool wraps_only_cpu(Resolver *resolver, Builds builds, const char *name)
+static bool wraps_only_cpu(const Review *review, Builds builds, const char *name)
 {
-    Arena *arena = resolver->context->arena;
     const Build *build = builds_find(builds, name);
     if (!build || !build_is_wrapper(build))
         return false;
-    Builds wrapped = builds_wrapped_by(arena, builds, build);
+    Builds wrapped = builds_wrapped_by(review->arena, builds, build);
     FOR_EACH (BuildRef, other, wrapped)
         if (build_cuda(*other) ||
-            backend_asked(arena, &resolver->input, (*other)->name) == BACKEND_CPU)
+            backend_asked(review->arena, &review->resolver->input, (*other)->name) == BACKEND_CPU)
             return false;
     return true;
 }
 
-/* Bans the first such wrapper for which CUDA was asked. One that is installed so is banned only if
- * this command asks. False when there is none. */
-static bool cpu_wrapper_ban(Resolver *resolver)
+/* Bans such a wrapper if CUDA was asked for it. One that is installed so is banned only if this
+ * command asks. */
+static void cpu_wrapper_ban(Review *review, const Wish *wish)
 {
-    Builds chosen = resolver_chosen(resolver);
-    FOR_EACH (const Wish, wish, resolver->input.wishes) {
-        const char *name = wish->spec.name;
-        bool is_asked_now =
-            resolver->backend == BACKEND_CUDA && wishes_find(resolver->requested, name);
-        if (wish->backend != BACKEND_CUDA || !wraps_only_cpu(resolver, chosen, name) ||
-            (!is_asked_now && wraps_only_cpu(resolver, resolver->current.builds, name)))
+    Resolver *resolver = review->resolver;
+    const char *name = wish->spec.name;
+    if (wish->backend != BACKEND_CUDA || !wraps_only_cpu(review, review->chosen, name))
+        return;
+    bool is_asked_now = resolver->backend == BACKEND_CUDA && wishes_find(resolver->requested, name);
+    if (!is_asked_now && wraps_only_cpu(review, resolver->current.builds, name))
+        return;
+    build_ban(review, (Ban){name_table_find(&review->chosen_by_name, name), "backend",
+                            "depends on no CUDA build; you asked for CUDA"});
+    resolver_reconsider(resolver, name);
+}
+
+/* Bans a newly chosen build that imports what the host lacks. `passed` has the last build of each
+ * package that did not. */
+static bool symbols_check(Review *review, NameTable *passed, Error *err)
+{
+    Resolver *resolver = review->resolver;
+    for (size_t i = 0; i < review->chosen.count && review_goes_on(review); i++) {
+        const Build *build = review->chosen.items[i];
+        const char *missing;
+        if (!build->imports_from_host || build == name_table_find(passed, build->name) ||
+            build == builds_find(resolver->current.builds, build->name))
             continue;
-        LIST_PUSH(resolver->context->arena, &solver_find(&resolver->input, name)->banned,
-                  (Ban){builds_find(chosen, name), "backend",
-                        .reason = "depends on no CUDA build; you asked for CUDA"});
-        resolver_reconsider(resolver, name);
-        return true;
+        if (!resolver_check_imports(resolver, build, &missing, err))
+            return false;
+        if (missing)
+            build_ban(review, (Ban){build, "symbols", missing});
+        else
+            *name_table_entry(resolver->context->arena, passed, build->name) = (void *)build;
     }
-    return false;
+    return true;
+}
+
+static bool solution_review(Review *review, NameTable *passed, Error *err)
+{
+    Resolver *resolver = review->resolver;
+    review->has_mended = earlier_backends_drop(resolver, review->arena, review->chosen);
+    if (review->has_mended)
+        return true;
+    NameTable seen[BACKEND_CUDA + 1] = {0};
+    FOR_EACH (const Wish, wish, resolver->requested)
+        stale_reconsider(review, wish, &seen[wish->backend]);
+    if (review->has_mended)
+        return true;
+    FOR_EACH (const Wish, wish, resolver->input.wishes)
+        if (review_goes_on(review))
+            cpu_wrapper_ban(review, wish);
+    return review->has_mended || resolver->has_all_candidates || symbols_check(review, passed, err);
+}
+
+typedef struct {
+    size_t count;
+    NameTable passed;
+    bool is_settled; /* the last solution stands */
+} Solves;
+
+static bool solve_and_review(Resolver *resolver, Arena *arena, Solves *solves, Error *err)
+{
+    if (!solve(arena, &resolver->input, (CandidateSource){candidates_list, resolver},
+               &resolver->solution, err))
+        return false;
+    Review review = review_start(resolver, arena, ++solves->count > SINGLE_FAULT_SOLVES);
+    bool ok =
+        resolver->solution.outcome == UNSOLVABLE || solution_review(&review, &solves->passed, err);
+    solves->is_settled = !review.has_mended;
+    return ok;
+}
+
+/* Mends the input until its solution stands, and keeps no solution. */
+static bool input_settle(Resolver *resolver, Solves *solves, Error *err)
+{
+    bool ok = true;
+    resolver->input.omits_causes = true;
+    while (ok && !solves->is_settled) {
+        Arena scratch = {0};
+        ok = solve_and_review(resolver, &scratch, solves, err);
+        resolver->solution = (Solution){.outcome = UNSOLVABLE};
+        resolver->input.backends = NULL;
+        arena_release(&scratch);
+    }
+    resolver->input.omits_causes = false;
+    return ok;
 }
 
 bool resolver_run(Resolver *resolver, Error *err)
 {
-    Builds passed = {0};
-    earlier_backends_drop(resolver, resolver->current.builds);
-    for (bool is_done = false; !is_done;) {
-        if (!solve(resolver->context->arena, &resolver->input,
-                   (CandidateSource){candidates_list, resolver}, &resolver->solution, err))
+    Arena *arena = resolver->context->arena;
+    Solves solves = {0};
+    earlier_backends_drop(resolver, arena, resolver->current.builds);
+    while (!solves.is_settled)
+        if ((solves.count && !input_settle(resolver, &solves, err)) ||
+            !solve_and_review(resolver, arena, &solves, err))
             return false;
-        if (resolver->solution.outcome == UNSOLVABLE)
-            return true;
-        if (earlier_backends_drop(resolver, resolver_chosen(resolver)) ||
-            stale_reconsider(resolver) || cpu_wrapper_ban(resolver))
-            continue;
-        if (!symbols_check(resolver, &passed, &is_done, err))
-            return false;
-    }
     return true;
 }
+
+/* ---- The outcome ---- */
 
 static void retired_explain(const Resolver *resolver, const Decision *dead_end, Error *err)
 {
@@ -270,7 +333,9 @@ void resolver_explain(const Resolver *resolver, Error *err)
         find_fail_absent(resolver->context, dead_end->name, err);
     if (decision_had_builds(dead_end) && !resolver->has_all_candidates)
         carried_advise(resolver->context, &dead_end->constraints.items[0].spec, err);
-    retired_explain(resolver, dead_end, err);
+    for (const Decision *cause = dead_end; cause;
+         cause = cause->conflicts.count ? cause->conflicts.items[0].cause : NULL)
+        retired_explain(resolver, cause, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)
         error_detail(err,

@@ -1,5 +1,6 @@
 #include "model/package.h"
 
+#include "base/name_table.h"
 #include "model/name.h"
 
 #include <string.h>
@@ -131,15 +132,22 @@ void builds_sort(Builds *builds)
 
 Builds builds_needed_by(Arena *arena, Builds builds, const Build *build)
 {
+    Arena scratch = {0};
+    NameTable unreached = {0};
+    FOR_EACH (BuildRef, each, builds)
+        if (!name_table_find(&unreached, (*each)->name) && !text_equal((*each)->name, build->name))
+            *name_table_entry(&scratch, &unreached, (*each)->name) = (void *)*each;
     Builds needed = {0};
     for (size_t i = 0; i <= needed.count; i++) {
         const Build *dependant = i ? needed.items[i - 1] : build;
         FOR_EACH (const Spec, spec, dependant->depends) {
-            const Build *found = builds_find(builds, spec->name);
-            if (found && !text_equal(found->name, build->name) && !builds_find(needed, found->name))
-                LIST_PUSH(arena, &needed, found);
+            void **found = name_table_entry(&scratch, &unreached, spec->name);
+            if (*found)
+                LIST_PUSH(arena, &needed, *found);
+            *found = NULL;
         }
     }
+    arena_release(&scratch);
     return needed;
 }
 

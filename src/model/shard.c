@@ -39,6 +39,21 @@ Shard shard_describe(Arena *arena, Builds builds)
     return shard;
 }
 
+static bool sets_equal(TextList a, TextList b)
+{
+    FOR_EACH (Text, text, a)
+        if (!text_list_has(b, *text))
+            return false;
+    return a.count == b.count;
+}
+
+bool shards_agree(const Shard *a, const Shard *b)
+{
+    return a->build_count == b->build_count && a->has_cpu == b->has_cpu &&
+           a->is_yanked == b->is_yanked && sets_equal(a->cuda, b->cuda) &&
+           sets_equal(a->libraries, b->libraries) && sets_equal(a->depends, b->depends);
+}
+
 static int compare_newest_first(const void *a, const void *b)
 {
     return version_compare(&((const Shard *)b)->version, &((const Shard *)a)->version);

@@ -36,6 +36,8 @@ bool shard_load(Shard *shard, Error *err);
 bool shard_read(Arena *arena, const Shard *shard, Builds *builds, Error *err);
 /* All that a shard says of its builds, which are of one version. There must be one. */
 Shard shard_describe(Arena *arena, Builds builds);
+/* Whether they say the same of their builds. */
+bool shards_agree(const Shard *a, const Shard *b);
 /* NULL when none is of that version. */
 Shard *shards_find(Shards shards, const Version *version);
 void shards_sort(Shards *shards);

@@ -113,6 +113,17 @@ static void builds_check(const Checker *checker, Builds builds)
     }
 }
 
+/* Clients go by what the index says of a shard that they have not read. */
+static bool shard_check(Arena *arena, const Shard *shard, Builds *builds, Error *err)
+{
+    if (!shard_read(arena, shard, builds, err))
+        return false;
+    Shard actual = shard_describe(arena, *builds);
+    return shards_agree(&actual, shard) ||
+           fail_as(err, ERROR_UNTRUSTED,
+                   "the index says other things of its builds than its shard does");
+}
+
 /* The archives of retired ones are gone. */
 static void shards_check(const Checker *checker, const char *name, Shards shards, bool has_archives)
 {
@@ -120,7 +131,7 @@ static void shards_check(const Checker *checker, const char *name, Shards shards
         Arena scratch = {0};
         Builds builds;
         Error err;
-        if (!shard_read(&scratch, shard, &builds, &err))
+        if (!shard_check(&scratch, shard, &builds, &err))
             failure_add(checker, text_format(&scratch, "%s %s", name, shard->version.text), &err);
         else if (has_archives)
             builds_check(checker, builds);

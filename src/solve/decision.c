@@ -96,12 +96,12 @@ static void shard_add(RejectionLists *lists, const Shard *shard)
     *build = (Build){decision->name, shard->version, "", .yanked = shard->is_yanked ? "" : NULL};
     const Build *chosen = decision->chosen;
     bool is_outranked = chosen && (version_compare(&chosen->version, &shard->version) >= 0 ||
-                                   rank_uses_gpu(decision->ranking->checker.host, chosen));
+                                   ranking_kind(decision->ranking, chosen) == GROUP_GPU);
     const char *fact = range_fact(decision, build);
     if (!fact)
         fact = ranking_shard_differs(decision->ranking, shard) ? "backend"
-               : is_outranked                                ? "outranked"
-                                                             : "unfit";
+               : is_outranked                                  ? "outranked"
+                                                               : "unfit";
     LIST_PUSH(lists->arena, &lists->unfit, (Rejection){build, fact, .shard = shard});
 }
 
@@ -164,7 +164,7 @@ static const char *shard_reason(Arena *arena, const Decision *decision, const Re
         return text_format(arena, "was yanked (`qpkg why %s` gives the reason)", decision->name);
     if (text_equal(rejection->fact, "backend"))
         return rejection->shard->has_cpu ? "has CPU builds; you asked for CUDA"
-                                        : "has CUDA builds; you asked for CPU";
+                                         : "has CUDA builds; you asked for CPU";
     if (text_equal(rejection->fact, "outranked"))
         return version_compare(&rejection->shard->version, &decision->chosen->version) > 0
                    ? "has no GPU code that this environment will use"

@@ -176,7 +176,8 @@ static void decision_describe(Arena *arena, const Decision *decision, int depth,
 
 static bool has_cuda(const Rejection *rejection)
 {
-    return rejection->shard ? rejection->shard->cuda.count > 0 : build_cuda(rejection->build) != NULL;
+    return rejection->shard ? rejection->shard->cuda.count > 0
+                            : build_cuda(rejection->build) != NULL;
 }
 
 static bool lacks_only_a_gpu(const Host *host, const Rejection *rejection)
@@ -262,7 +263,8 @@ static const char *range_remedy(Arena *arena, const Decision *decision, Rejectio
         if (is_fact(rejection, "version") && !version_is_prerelease(&rejection->build->version) &&
             !(rejection->shard && rejection->shard->is_yanked))
             return text_format(arena, "%s %s, but %s, which `qpkg install %s` lifts",
-                               rejection->build->version.text, rejection->shard ? "may fit" : "fits",
+                               rejection->build->version.text,
+                               rejection->shard ? "may fit" : "fits",
                                constraint_sentence(arena, first), decision->name);
     return NULL;
 }
@@ -331,7 +333,7 @@ static const char *newer_version_note(Arena *arena, const Wish *wish, const Deci
         return NULL;
     const char *title =
         newest->shard ? text_format(arena, "%s %s", decision->name, newest->shard->version.text)
-                     : build_title(arena, newest->build);
+                      : build_title(arena, newest->build);
     return text_format(arena, "%s is newer, and was passed over: it %s", title,
                        rejection_word(arena, decision, *newest).reason);
 }

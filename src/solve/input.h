@@ -1,10 +1,10 @@
 /* What the solver chooses from. */
 #pragma once
 
+#include "base/name_table.h"
 #include "model/host.h"
-#include "model/shard.h"
 #include "model/plan.h"
-#include "solve/name_table.h"
+#include "model/shard.h"
 
 /* A build of an earlier solution that failed a further check. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     bool is_listed; /* the rest is known */
     Builds builds;
     LIST(ShardRef) shards; /* hold further builds */
-    TextList depends;    /* the packages that any of all those depends on */
+    TextList depends;      /* the packages that any of all those depends on */
 } Candidates;
 
 typedef Candidates *CandidatesRef;
@@ -37,6 +37,7 @@ typedef struct {
     /* For each package, the first wish with a backend that may come to need it. Whoever changes
      * the wishes sets this to NULL. */
     NameTable *backends;
+    bool omits_causes; /* nobody will read what lies below a dead end */
 } SolverInput;
 
 /* Those of that name, or NULL. */

@@ -24,19 +24,29 @@ static TextList depends_of(Arena *arena, const Search *search, const Package *pa
     return names;
 }
 
+/* A solution may well do without a package whose registry is out of reach. */
+static bool unreachable_record(Search *search)
+{
+    if (search->err->kind != ERROR_UNREACHABLE)
+        return false;
+    search->unreachable = ARENA_NEW(search->arena, Error);
+    *search->unreachable = *search->err;
+    return true;
+}
+
 /* An installed package whose registry cannot be read has its installed build to offer. */
 static bool packages_list_all(Arena *scratch, Search *search)
 {
+    search->has_listed_all = true;
     for (size_t i = 0; i < search->packages.count; i++) {
         const Package *package = search->packages.items[i];
         const Candidates *known = solver_find(search->input, package->name);
         if (!search_list(search, package, search->err) && !(known && known->kept))
-            return false;
+            return unreachable_record(search);
         TextList names = depends_of(scratch, search, package);
         FOR_EACH (Text, name, names)
             search_package(search, *name);
     }
-    search->has_listed_all = true;
     return true;
 }
 
@@ -69,7 +79,7 @@ static bool may_name(const Candidates *candidates, const char *name, NamedKind k
         return false;
     FOR_EACH (ShardRef, shard, candidates->shards)
         if ((*shard)->builds.count ? builds_name((*shard)->builds, name, kind)
-                                  : text_list_has((*shard)->depends, name))
+                                   : text_list_has((*shard)->depends, name))
             return true;
     return builds_name(candidates->builds, name, kind);
 }

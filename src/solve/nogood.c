@@ -4,7 +4,7 @@
 enum { NOGOOD_LIMIT = 32768, CULPRIT_LIMIT = 28 };
 
 struct Nogood {
-    const Option *option; /* the one that it is about now */
+    const Nogoods *owner; /* what it is about now */
     const char *blocked;
     const Decision *cause;
     size_t culprit_count;
@@ -25,27 +25,27 @@ static bool culprits_find(const Search *search, const Blame *blame, Nogood *nogo
     return true;
 }
 
-/* The option's own oldest if it has all that it may have, and else the next in turn. */
-static Nogood *nogood_allot(Search *search, const Option *option)
+/* The owner's own oldest if it has all that it may have, and else the next in turn. */
+static Nogood *nogood_allot(Search *search, const Nogoods *owner)
 {
-    Nogood *oldest = option->nogoods[NOGOODS_PER_OPTION - 1];
-    if (oldest && oldest->option == option)
+    Nogood *oldest = owner->latest[NOGOODS_EACH - 1];
+    if (oldest && oldest->owner == owner)
         return oldest;
     if (search->nogoods.count < NOGOOD_LIMIT)
         LIST_PUSH(search->arena, &search->nogoods, ARENA_NEW(search->arena, Nogood));
     return search->nogoods.items[search->nogood_count++ % NOGOOD_LIMIT];
 }
 
-void nogood_learn(Search *search, Option *option, const DeadEnd *dead_end)
+void nogood_learn(Search *search, Nogoods *owner, const DeadEnd *dead_end)
 {
-    Nogood learned = {option, dead_end->name, .cause = dead_end->decision};
+    Nogood learned = {owner, dead_end->name, .cause = dead_end->decision};
     if (!culprits_find(search, &dead_end->blame, &learned))
         return;
-    Nogood *nogood = nogood_allot(search, option);
+    Nogood *nogood = nogood_allot(search, owner);
     *nogood = learned;
-    for (size_t i = NOGOODS_PER_OPTION - 1; i > 0; i--)
-        option->nogoods[i] = option->nogoods[i - 1];
-    option->nogoods[0] = nogood;
+    for (size_t i = NOGOODS_EACH - 1; i > 0; i--)
+        owner->latest[i] = owner->latest[i - 1];
+    owner->latest[0] = nogood;
 }
 
 static bool are_all_chosen(const Nogood *nogood)
@@ -56,12 +56,12 @@ static bool are_all_chosen(const Nogood *nogood)
     return true;
 }
 
-bool nogood_applies(Search *search, const Option *option, Conflict *conflict, Blame *blame)
+bool nogood_applies(Search *search, const Nogoods *owner, Conflict *conflict, Blame *blame)
 {
-    for (size_t i = 0; i < NOGOODS_PER_OPTION && option->nogoods[i]; i++) {
-        const Nogood *nogood = option->nogoods[i];
+    for (size_t i = 0; i < NOGOODS_EACH && owner->latest[i]; i++) {
+        const Nogood *nogood = owner->latest[i];
         search->checks++;
-        if (nogood->option != option || !are_all_chosen(nogood))
+        if (nogood->owner != owner || !are_all_chosen(nogood))
             continue;
         for (size_t k = 0; k < nogood->culprit_count; k++)
             blame_add(blame, nogood->culprits[k]);
@@ -75,5 +75,5 @@ bool nogood_applies(Search *search, const Option *option, Conflict *conflict, Bl
 void nogoods_forget(Search *search)
 {
     for (size_t i = 0; i < search->nogoods.count; i++)
-        search->nogoods.items[i]->option = NULL;
+        search->nogoods.items[i]->owner = NULL;
 }

@@ -117,7 +117,8 @@ void rank_sort(const Host *host, Builds *builds)
 const char *rank_advantage(const Host *host, const Build *winner, const Build *loser)
 {
     Score first = score_of(host, winner), second = score_of(host, loser);
-    /* A wrapper wins against GPU code only where it counts as such itself. */
-    first.uses_gpu = first.uses_gpu || second.uses_gpu;
+    /* A wrapper wins against GPU code, or a newer version, only where it counts as GPU code. */
+    first.uses_gpu =
+        first.uses_gpu || second.uses_gpu || version_compare(&winner->version, &loser->version) < 0;
     return deciding_criterion(&first, &second).advantage;
 }

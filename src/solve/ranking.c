@@ -27,9 +27,9 @@ static void versions_collect(Ranking *ranking)
         run->builds.count++;
     }
     FOR_EACH (ShardRef, shard, ranking->package->shards) {
-        VersionBuilds shardd = {.version = &(*shard)->version};
-        LIST_PUSH(ranking->arena, &shardd.shards, (RankedShard){.shard = *shard});
-        LIST_PUSH(ranking->arena, &ranking->versions, shardd);
+        VersionBuilds sharded = {.version = &(*shard)->version};
+        LIST_PUSH(ranking->arena, &sharded.shards, (RankedShard){.shard = *shard});
+        LIST_PUSH(ranking->arena, &ranking->versions, sharded);
     }
     LIST_SORT(&ranking->versions, compare_newest_first);
 }
@@ -112,7 +112,7 @@ static bool is_late_wrapper(const Ranking *ranking, const Build *build)
     return is_after_gpu(ranking, &build->version) && build_is_wrapper(build);
 }
 
-static GroupKind kind_of(const Ranking *ranking, const Build *build)
+GroupKind ranking_kind(const Ranking *ranking, const Build *build)
 {
     if (build_cuda(build))
         return rank_uses_gpu(ranking->checker.host, build) ? GROUP_GPU : GROUP_IDLE;
@@ -126,7 +126,7 @@ static GroupKind kind_of(const Ranking *ranking, const Build *build)
 /* Whatever `former_depends` turns out to be. */
 static bool build_may_be(const Ranking *ranking, const Build *build, GroupKind kind)
 {
-    return kind == kind_of(ranking, build) ||
+    return kind == ranking_kind(ranking, build) ||
            (kind == GROUP_GPU && is_late_wrapper(ranking, build));
 }
 
@@ -134,7 +134,8 @@ static bool shard_may_hold(const Ranking *ranking, const Shard *shard, GroupKind
 {
     if (kind == GROUP_CPU)
         return shard->has_cpu;
-    bool may_wrap = shard->has_cpu && shard->depends.count && is_after_gpu(ranking, &shard->version);
+    bool may_wrap =
+        shard->has_cpu && shard->depends.count && is_after_gpu(ranking, &shard->version);
     return shard_has_toolkit(ranking, shard, kind == GROUP_GPU) || (kind == GROUP_GPU && may_wrap);
 }
 
@@ -306,10 +307,10 @@ static bool fitting_find(Arena *scratch, Ranking *ranking, BuildGroup *group, Er
             ranking_check(scratch, ranking, *build, false).fact)
             continue;
         bool is_in_doubt =
-            is_late_wrapper(ranking, *build) && kind_of(ranking, *build) != GROUP_GPU;
+            is_late_wrapper(ranking, *build) && ranking_kind(ranking, *build) != GROUP_GPU;
         if (is_in_doubt && !former_depends_load(ranking, err))
             return false;
-        if (kind_of(ranking, *build) == group->kind)
+        if (ranking_kind(ranking, *build) == group->kind)
             LIST_PUSH(ranking->arena, &group->fitting, *build);
     }
     rank_sort(ranking->checker.host, &group->fitting);
@@ -341,7 +342,7 @@ Builds ranking_at_hand(Arena *arena, const Ranking *ranking, const BuildGroup *g
 {
     Builds all = version_at_hand(arena, group->of), builds = {0};
     FOR_EACH (BuildRef, build, all)
-        if (kind_of(ranking, *build) == group->kind)
+        if (ranking_kind(ranking, *build) == group->kind)
             LIST_PUSH(arena, &builds, *build);
     rank_sort(ranking->checker.host, &builds);
     return builds;

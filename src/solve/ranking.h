@@ -58,6 +58,7 @@ Ranking *ranking_make(Arena *arena, const SolverInput *input, const FitChecker *
 bool ranking_read(Ranking *ranking, BuildGroup *group, Error *err);
 bool ranking_load_every_shard(Ranking *ranking, Error *err);
 
+GroupKind ranking_kind(const Ranking *ranking, const Build *build);
 /* The group's builds that are at hand, whether or not they fit, best first. */
 Builds ranking_at_hand(Arena *arena, const Ranking *ranking, const BuildGroup *group);
 /* Why the build can never be chosen on this host. A reason that has to be worded is left empty

@@ -40,7 +40,12 @@ typedef struct {
     bool is_whole;
 } Claim;
 
-enum { NOGOODS_PER_OPTION = 8 };
+enum { NOGOODS_EACH = 8 };
+
+/* What has been learned of one build or package; see solve/nogood.h. */
+typedef struct {
+    Nogood *latest[NOGOODS_EACH];
+} Nogoods;
 
 /* A build that could be chosen. */
 struct Option {
@@ -48,7 +53,7 @@ struct Option {
     Package *package;
     LIST(Edge) edges;
     LIST(Claim) claims;
-    Nogood *nogoods[NOGOODS_PER_OPTION]; /* the latest first */
+    Nogoods nogoods;
 };
 
 struct Package {
@@ -58,6 +63,7 @@ struct Package {
     Ranking *ranking;  /* NULL until the kept build has failed */
     Option ***options; /* for each of its groups and their builds, made as they are tried */
     Namers *namers[2]; /* of its pre-releases and of its yanked builds; see solve/namers.h */
+    Nogoods nogoods;
 
     LIST(EdgeRef) constraints; /* by wishes and chosen builds, the earliest first */
     const Option *chosen;
@@ -85,6 +91,7 @@ typedef struct {
     LIST(Nogood *) nogoods;
     size_t nogood_count;   /* of all that were ever learned */
     bool has_listed_all;   /* each package that a wish may come to need */
+    Error *unreachable;    /* why that stopped short, or NULL */
     size_t recorded_size;  /* of the dead ends that are kept to explain */
     size_t checks, trials; /* the work done */
 } Search;

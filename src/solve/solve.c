@@ -106,6 +106,24 @@ static void blame_merge(Blame *blame, const Blame *below, size_t depth)
     blame->words[depth / 64] &= ~((uint64_t)1 << (depth % 64));
 }
 
+static bool is_recording(const Search *search)
+{
+    return !search->input->omits_causes && search->recorded_size < RECORDED_SIZE_LIMIT;
+}
+
+/* The dead end of a package tells of the build that needed it then. So while dead ends are still
+ * recorded, another build that needs it is tried, and gets its own. */
+static bool is_known_to_fail(Search *search, const Option *option, Conflict *conflict, Blame *blame)
+{
+    if (nogood_applies(search, &option->nogoods, conflict, blame))
+        return true;
+    FOR_EACH (const Edge, edge, option->edges)
+        if (!is_recording(search) &&
+            nogood_applies(search, &edge->package->nogoods, conflict, blame))
+            return true;
+    return false;
+}
+
 static bool option_try(Search *search, Attempt *attempt, Option *option)
 {
     if (!limits_check(search, search->err))
@@ -114,7 +132,7 @@ static bool option_try(Search *search, Attempt *attempt, Option *option)
     const Option *rival = search_rival(search, option);
     Conflict conflict = {option->build, .rival = rival ? rival->build : NULL};
     blame_add(blame, rival);
-    if (!rival && !nogood_applies(search, option, &conflict, blame)) {
+    if (!rival && !is_known_to_fail(search, option, &conflict, blame)) {
         DeadEnd below;
         search_choose(search, option);
         search_continue(search, &below);
@@ -126,7 +144,7 @@ static bool option_try(Search *search, Attempt *attempt, Option *option)
             return false;
         }
         search->trials++;
-        nogood_learn(search, option, &below);
+        nogood_learn(search, &option->nogoods, &below);
         blame_merge(blame, &below.blame, search->depth);
         conflict.blocked = below.name;
         conflict.cause = below.decision;
@@ -296,10 +314,13 @@ static void search_continue(Search *search, DeadEnd *failure)
     }
     Package *package = search->needed.items[search->depth];
     /* Settled now, so that the dead ends of the best builds are recorded all the way down. */
-    bool is_recorded = search->recorded_size < RECORDED_SIZE_LIMIT;
+    bool is_recorded = is_recording(search);
     failure->name = package->name;
+    if (!package_try(search, package, failure))
+        return;
+    nogood_learn(search, &package->nogoods, failure);
     blame_add(&failure->blame, package->constraints.items[0]->by);
-    if (package_try(search, package, failure) && (is_recorded || blame_is_empty(&failure->blame))) {
+    if (is_recorded || blame_is_empty(&failure->blame)) {
         Decision *decision = ARENA_NEW(search->arena, Decision);
         *decision = decision_make(search, package);
         failure->decision = decision;
@@ -321,6 +342,10 @@ bool solve(Arena *arena, SolverInput *input, CandidateSource source, Solution *s
         nogoods_forget(&search);
         search_continue(&search, &failure);
     } while (search.state == SEARCH_STALE);
+    if (search.state == SEARCH_ON && search.unreachable) {
+        *err = *search.unreachable;
+        return false;
+    }
     *solution = (Solution){UNSOLVABLE, .dead_end = failure.decision};
     if (search.state == SEARCH_SOLVED) {
         *solution = (Solution){.outcome = SOLVED};

@@ -191,6 +191,8 @@ bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err)
         return fail_with_hint(err, "save it as UTF-8");
     }
     bytes = bytes_skip_bom(bytes);
+    if (!json_check_value_count(bytes, err))
+        return false;
     /* cJSON's own record of where it stopped is global, so it is not read. */
     const char *stop = bytes.data = text_slice(arena, bytes.data, bytes.size);
     if (!json_check(bytes, err))
@@ -207,6 +209,9 @@ bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err)
 
 Json *json_parse_lenient(Arena *arena, const char *text)
 {
+    Error ignored;
+    if (!json_check_value_count(bytes_of(text), &ignored))
+        return NULL;
     allocate_from(arena);
     return cJSON_Parse(text);
 }

@@ -10,7 +10,8 @@ typedef struct cJSON Json;
 
 /* Numbers must be whole and keys unique. An error names the line and column. */
 bool json_parse(Arena *arena, Bytes bytes, Json **json, Error *err);
-/* By cJSON's rules alone, for what a local program wrote and nothing signs. NULL if not JSON. */
+/* By cJSON's rules and the limit on values alone, for what a local program wrote and nothing signs.
+ * NULL if not JSON. */
 Json *json_parse_lenient(Arena *arena, const char *text);
 
 /* Indented, in the order of insertion, with a final newline. */

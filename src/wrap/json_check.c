@@ -4,6 +4,10 @@
 
 enum { DEPTH_LIMIT = 32, DIGIT_LIMIT = 15 /* what a double holds exactly */ };
 
+/* A value costs some hundred bytes in the tree. The shortest that qpkg writes many of is `"80",`.
+ */
+enum { VALUE_LIMIT = 100000, BYTES_PER_VALUE = 5 };
+
 bool json_fail_at(Bytes bytes, const char *at, const char *problem, Error *err)
 {
     size_t line = 1, column = 1;
@@ -95,4 +99,32 @@ bool json_check(Bytes bytes, Error *err)
             return json_fail_at(bytes, at, problem, err);
     }
     return true;
+}
+
+/* Each value but the outermost follows a comma, or is the first in its brackets. */
+static size_t values_count(Bytes bytes)
+{
+    size_t count = 1;
+    char last = '\0';
+    for (size_t i = 0; i < bytes.size; i++) {
+        char mark = bytes.data[i];
+        if ((unsigned char)mark <= ' ')
+            continue;
+        count += mark == ',' || (last == '[' && mark != ']') || (last == '{' && mark != '}');
+        last = mark;
+        if (mark == '"')
+            for (i++; i < bytes.size && bytes.data[i] != '"'; i++)
+                i += bytes.data[i] == '\\';
+    }
+    return count;
+}
+
+bool json_check_value_count(Bytes bytes, Error *err)
+{
+    size_t count = bytes.size > VALUE_LIMIT ? values_count(bytes) : 0;
+    if (count <= VALUE_LIMIT || count <= bytes.size / BYTES_PER_VALUE)
+        return true;
+    return fail(err,
+                "it has %zu values; the limit is %d, or one for every %d bytes if that is more",
+                count, VALUE_LIMIT, BYTES_PER_VALUE);
 }

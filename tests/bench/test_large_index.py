@@ -50,7 +50,7 @@ class LargeRegistry:
 
     @staticmethod
     def report(title, user, words, code, moved):
-        seconds, memory = measure(user, *user.program, *words, code=code)
+        seconds, memory, _ = measure(user, *user.program, *words, code=code)
         print(f"  {title:42} {seconds * 1000:9.0f} {memory:10.1f} {moved() / 1e6:14.3f}")
 
 

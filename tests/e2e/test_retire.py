@@ -57,13 +57,14 @@ def test_the_newest_version_and_a_range_of_none_are_refused(publisher, paths):
     assert "did you mean `demo`" in refused_repo(publisher, 3, "retire", "dema<3", *key)
 
 
-def test_what_another_build_needs_is_refused_until_that_is_withdrawn(publisher, paths):
+def test_what_another_build_needs_is_refused_until_that_is_withdrawn(publisher, paths, user):
     key = ("--key", publisher.key)
     publish(publisher, "app 1 any", depends={"demo": "<3"})
     retire(publisher, "demo==1")
     assert "app 1 needs demo<3" in refused_repo(publisher, 1, "retire", "demo<3", *key)
     repo(publisher, "yank", "app==1", *key)
     assert retire(publisher, "demo<3")["versions"] == ["2", "1"]
+    assert "has retired demo 2" in user.refused(3, "install", "app==1")
 
 
 def test_a_retired_version_is_never_built_or_published_again(publisher, paths):

@@ -235,6 +235,9 @@ def test_a_shard_must_be_what_its_index_says(publisher, split, user):
         forged.put_index("big", index)
         return user.refused(code, "install", "big")
 
+    index["shards"][0] = {**sound, "depends": ["lib"]}
+    forged.put_index("big", index)
+    assert "big 3: the index says other things" in repo(publisher, "check", code=4).stdout
     assert "lists other builds" in said(4, {**index["shards"][1], "version": "3"})
     assert "of an older version" in said(1, {"version": "0.5"})
     assert "limit of 64 MiB" in said(1, {"size": 70_000_000})

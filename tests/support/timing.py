@@ -46,8 +46,8 @@ def compare(title, rivals, rounds):
 
 
 def measure(user, *command, code=0, memory_cap=4_000_000_000, time_cap=600):
-    """Runs it once, under caps on its address space and its seconds. Gives seconds and peak MB."""
+    """Runs it under caps on its address space and seconds. Gives seconds, peak MB and the result."""
     capped = [shutil.which("timeout"), time_cap, shutil.which("prlimit"), f"--as={memory_cap}"]
-    said = user.run(shutil.which("time"), "--format=%e %M", *capped, *command, code=code).stderr
-    seconds, kilobytes = said.split()[-2:]
-    return float(seconds), int(kilobytes) * 1024 / 1e6
+    start = time.perf_counter()
+    result = user.run(shutil.which("time"), "--format=%M", *capped, *command, code=code)
+    return time.perf_counter() - start, int(result.stderr.split()[-1]) * 1024 / 1e6, result

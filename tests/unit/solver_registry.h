@@ -7,10 +7,11 @@
 static Arena arena;
 
 typedef struct {
-    Builds builds;    /* of every package, the newest version of each first */
+    Builds builds;     /* of every package, the newest version of each first */
     size_t shard_size; /* the most builds in a shard; zero for no shards */
-    size_t at_hand;   /* so many builds of each package stay out of the shards */
+    size_t at_hand;    /* so many builds of each package stay out of the shards */
     bool shards_fail;
+    const char *unreachable; /* a package that cannot be listed */
 
     SolverInput input;
     size_t listings, reads, loads; /* a load is a read whose builds are kept */
@@ -22,7 +23,8 @@ typedef struct {
     Builds builds;
 } TestShard;
 
-static bool test_shard_read(void *state, Arena *into, const Shard *shard, Builds *builds, Error *err)
+static bool test_shard_read(void *state, Arena *into, const Shard *shard, Builds *builds,
+                            Error *err)
 {
     const TestShard *stored = state;
     stored->registry->reads++;
@@ -45,21 +47,22 @@ static void shard_finish(TestRegistry *registry, Builds *builds, Shards *shards)
 
 static bool test_registry_list(void *state, const char *name, Error *err)
 {
-    (void)err;
     TestRegistry *registry = state;
-    Builds at_hand = {0}, shardd = {0};
+    if (text_equal(name, registry->unreachable))
+        return fail_as(err, ERROR_UNREACHABLE, "no index today");
+    Builds at_hand = {0}, sharded = {0};
     Shards shards = {0};
     registry->listings++;
     FOR_EACH (BuildRef, build, registry->builds) {
         if (!text_equal((*build)->name, name))
             continue;
-        if (shardd.count && (shardd.count == registry->shard_size ||
-                            version_compare(&shardd.items[0]->version, &(*build)->version) != 0))
-            shard_finish(registry, &shardd, &shards);
-        bool is_shardd = registry->shard_size && at_hand.count == registry->at_hand;
-        LIST_PUSH(&arena, is_shardd ? &shardd : &at_hand, *build);
+        if (sharded.count && (sharded.count == registry->shard_size ||
+                              version_compare(&sharded.items[0]->version, &(*build)->version) != 0))
+            shard_finish(registry, &sharded, &shards);
+        bool is_sharded = registry->shard_size && at_hand.count == registry->at_hand;
+        LIST_PUSH(&arena, is_sharded ? &sharded : &at_hand, *build);
     }
-    shard_finish(registry, &shardd, &shards);
+    shard_finish(registry, &sharded, &shards);
     candidates_add(&arena, solver_candidates(&arena, &registry->input, name), at_hand, shards);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "wrap/json.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static Arena arena;
 
@@ -55,6 +56,46 @@ static void test_refusals(void)
     for (int i = 0; i < 200000; i++)
         buffer_add_text(&deep, i < 100000 ? "[" : "]");
     EXPECT(!json_parse(&arena, buffer_bytes(&deep), &json, &(Error){0}), "deep nesting");
+}
+
+static Bytes list_of(const char *item, size_t count)
+{
+    Buffer list = {.arena = &arena};
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(&list, i ? "," : "[");
+        buffer_add_text(&list, item);
+    }
+    buffer_add_text(&list, "]");
+    return buffer_bytes(&list);
+}
+
+static void test_value_limit(void)
+{
+    /* The list itself is a value too. */
+    static const struct {
+        const char *item;
+        size_t count;
+        bool is_taken;
+    } lists[] = {
+        {"0", 99999, true},         {"0", 100000, false},
+        {"[ ]", 99999, true},       {"{}", 100000, false},
+        {"[0]", 49999, true},       {"[0]", 50000, false},
+        {"{\"\":0}", 50000, false}, {"\"8\"", 100000, false},
+        {"\"800\"", 110000, true},  {"\"\\\",,[{\"", 110000, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const char *item = lists[i].item;
+        Bytes list = list_of(item, lists[i].count);
+        Arena own = {0};
+        Json *json;
+        Error err;
+        EXPECT(json_parse(&own, list, &json, &err) == lists[i].is_taken, item);
+        if (!lists[i].is_taken) {
+            EXPECT(strstr(err.causes[0], "the limit is 100000"), item);
+            EXPECT(!json_parse_lenient(&own, list.data) && !own.newest, item);
+        }
+        arena_release(&own);
+    }
 }
 
 /* The digests of manifests and recipes rest on these bytes. */
@@ -117,6 +158,7 @@ int main(void)
     test_layouts();
     test_printed_values();
     test_refusals();
+    test_value_limit();
     arena_release(&arena);
     return failures != 0;
 }

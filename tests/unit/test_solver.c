@@ -56,6 +56,7 @@ static Solution solve_each_way(const Host *host, Wishes wishes, Builds kept, Bui
     for (size_t i = 0; i < COUNT_OF(shard_sizes); i++) {
         registry = (TestRegistry){builds, shard_sizes[i], at_hand[i],
                                   .input = solver_input_keeping(&arena, host, wishes, kept)};
+        registry.input.omits_causes = i % 2; /* as in a long search, which takes shortcuts */
         EXPECT(test_registry_solve(&registry, &solutions[i]), seed);
         EXPECT(registry.listings <= PACKAGES, seed);
         EXPECT(solutions_equal(&solutions[0], &solutions[i]), seed);
@@ -512,6 +513,23 @@ static void late_backend_check(void)
     shards_expect(registry, "lib 300 (any)", 3);
 }
 
+/* Only `plugin` could name the pre-release that `app` 2 needs. */
+static void unreachable_namer_check(void)
+{
+    Build *app = build_make("app", "2", "linux");
+    LIST_PUSH(&arena, &app->depends, spec_make("lib"));
+    LIST_PUSH(&arena, &app->depends, spec_make("plugin"));
+    BuildRef all[] = {app, build_make("app", "1", "linux"), build_make("lib", "1rc1", "linux")};
+    Builds builds = {all, COUNT_OF(all), 0};
+    TestRegistry *any = registry_make(builds, &cpu_host, "app", BACKEND_ANY);
+    TestRegistry *newest = registry_make(builds, &cpu_host, "app==2", BACKEND_ANY);
+    any->unreachable = newest->unreachable = "plugin";
+    shards_expect(any, "app 1 (any)", 2);
+    Solution solution;
+    EXPECT(!test_registry_solve(newest, &solution) && newest->err.kind == ERROR_UNREACHABLE,
+           "no solution without the package that is out of reach");
+}
+
 int main(int argc, char **argv)
 {
     uint64_t first = argc > 2 ? strtoull(argv[1], NULL, 10) : 0;
@@ -537,6 +555,7 @@ int main(int argc, char **argv)
     shard_failures_check();
     chains_check();
     late_backend_check();
+    unreachable_namer_check();
     arena_release(&arena);
     return failures != 0;
 }

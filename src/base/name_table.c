@@ -1,4 +1,4 @@
-#include "solve/name_table.h"
+#include "base/name_table.h"
 
 #include <string.h>
 
