@@ -46,7 +46,7 @@ def compare(title, rivals, rounds):
 
 
 def measure(user, *command, code=0, memory_cap=4_000_000_000, time_cap=600):
-    """Runs it under caps on its address space and seconds. Gives seconds, peak MB and the result."""
+    """Runs it under caps on address space and seconds. Gives seconds, peak MB and the result."""
     capped = [shutil.which("timeout"), time_cap, shutil.which("prlimit"), f"--as={memory_cap}"]
     start = time.perf_counter()
     result = user.run(shutil.which("time"), "--format=%M", *capped, *command, code=code)
