@@ -52,6 +52,9 @@ static bool fail_status(HttpTransfer *transfer, Retry *retry, Error *err)
     retry->is_amended = reader->examine && reader->examine(reader->state, transfer, text, err);
     if ((status == 401 || status == 403) && transfer->credentials_hint)
         error_hint(err, "%s", transfer->credentials_hint);
+    if (status == 401 || status == 403)
+        proxy_login_note_unsent(proxy_find(transfer->proxies, transfer->url, transfer->events),
+                                err);
     if (status == 407 || status == 511)
         error_hint(err, "the network wants a login: in a browser, or as "
                         "`http://USER:PASSWORD@HOST:PORT` in https_proxy and http_proxy");

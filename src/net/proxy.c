@@ -124,6 +124,7 @@ static HttpProxy *proxy_for_server(ProxyCache *cache, UrlServer server, const ch
         return known->proxy;
     HttpProxy *proxy = ARENA_NEW(arena, HttpProxy);
     *proxy = proxy_choose(arena, server, events);
+    proxy->starts_with_basic = text_equal(os_variable(arena, "QPKG_PROXY_AUTH"), "basic");
     LIST_PUSH(arena, &cache->choices, (ProxyChoice){text_copy(arena, key), proxy});
     return proxy;
 }

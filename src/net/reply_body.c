@@ -9,7 +9,7 @@ static const char *encoding_of(Arena *arena, const HttpHeaders *headers)
 {
     TextList words = text_split(arena, text_lower(arena, headers->encoding), ','), kept = {0};
     FOR_EACH (Text, word, words)
-        if (!text_matches_any(arena, *word, "identity none binary utf-8 aws-chunked"))
+        if (!text_matches_any(arena, *word, "identity none binary utf-8 utf8 aws-chunked"))
             LIST_PUSH(arena, &kept, *word);
     return text_join(arena, kept, ", ");
 }

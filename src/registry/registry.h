@@ -30,6 +30,7 @@ typedef struct {
     Fetcher fetcher;
     Trust trust;
     bool is_refreshed;
+    const Error *outage;      /* why a refresh could not reach it, so that none tries again */
     bool has_damaged_targets; /* in the trust database, so a refresh fetches them again */
     LIST(LoadedIndexRef) indexes;
     LIST(UnsavedContents) unsaved;

@@ -147,9 +147,18 @@ bool registry_refresh(Registry *registry, Error *err)
 {
     if (registry->is_refreshed)
         return true;
+    if (registry->outage) {
+        *err = *registry->outage;
+        return registry_fail(registry, err);
+    }
     event_emit(registry->events, EVENT_STEP, "Checking registry `%s` at %s", registry->config.name,
                registry->config.location);
     registry->is_refreshed = refresh(registry, err);
+    if (!registry->is_refreshed && err->kind == ERROR_UNREACHABLE) {
+        Error *outage = ARENA_NEW(registry->arena, Error);
+        *outage = *err;
+        registry->outage = outage;
+    }
     if (registry->trust.saw_duplicate_version)
         event_emit(registry->events, EVENT_WARNING,
                    "registry `%s` has signed two timestamps of one version, as after a restore "

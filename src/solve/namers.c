@@ -24,13 +24,16 @@ static TextList depends_of(Arena *arena, const Search *search, const Package *pa
     return names;
 }
 
-/* A solution may well do without a package whose registry is out of reach. */
+/* A solution may well do without a package whose registry cannot be read or trusted. */
 static bool unreachable_record(Search *search)
 {
-    if (search->err->kind != ERROR_UNREACHABLE)
+    ErrorKind kind = search->err->kind;
+    if (kind != ERROR_UNREACHABLE && kind != ERROR_NOT_SERVED && kind != ERROR_UNTRUSTED)
         return false;
-    search->unreachable = ARENA_NEW(search->arena, Error);
-    *search->unreachable = *search->err;
+    if (!search->unreachable) {
+        search->unreachable = ARENA_NEW(search->arena, Error);
+        *search->unreachable = *search->err;
+    }
     return true;
 }
 
@@ -41,8 +44,9 @@ static bool packages_list_all(Arena *scratch, Search *search)
     for (size_t i = 0; i < search->packages.count; i++) {
         const Package *package = search->packages.items[i];
         const Candidates *known = solver_find(search->input, package->name);
-        if (!search_list(search, package, search->err) && !(known && known->kept))
-            return unreachable_record(search);
+        if (!search_list(search, package, search->err) && !(known && known->kept) &&
+            !unreachable_record(search))
+            return false;
         TextList names = depends_of(scratch, search, package);
         FOR_EACH (Text, name, names)
             search_package(search, *name);

@@ -331,28 +331,24 @@ static bool request_send(Http *http, const HttpRequest *request, Error *err)
     return is_set;
 }
 
-/* The status with which a proxy has asked for a login, or 0. */
-static int proxy_refusal(const Http *http)
+/* The status that a proxy gave for a tunnel, or else the reply's. */
+static long first_status(const Http *http)
 {
     long status = 0, tunnel_status = 0;
     curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(http->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
-    if (tunnel_status == 401 || tunnel_status == 403 || tunnel_status == 407)
-        return (int)tunnel_status;
-    return !tunnel_status && status == 407 ? 407 : 0;
+    return tunnel_status ? tunnel_status : status;
 }
 
 static bool request_send_with_login(Http *http, const HttpRequest *request, Error *err)
 {
-    int refusal;
-    http->proxy_login = (ProxyLogin){0};
+    proxy_login_start(&http->proxy_login, request->proxy);
     do {
         if (!request_send(http, request, err))
             return false;
-        refusal = request->proxy->url ? proxy_refusal(http) : 0;
-    } while (refusal && proxy_login_advance(&http->proxy_login, request->proxy, refusal));
-    if (refusal != 407)
-        return true;
+        if (!request->proxy->url || first_status(http) != 407)
+            return true;
+    } while (proxy_login_advance(&http->proxy_login, request->proxy));
     http->result = CURLE_LOGIN_DENIED;
     return proxy_login_fail(&http->proxy_login, request->proxy, err);
 }
@@ -370,7 +366,11 @@ bool http_start(Http *http, const HttpRequest *request, HttpReply *reply, Error 
     for (int pieces = 0; status / 100 == 3 && !http->finished && pieces < 16; pieces++)
         await_bytes(http);
     curl_easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &reply->redirect);
-    return http->end || result_check(http, err);
+    if (http->end || result_check(http, err))
+        return true;
+    if (first_status(http) == 401 || first_status(http) == 403)
+        proxy_login_note_unsent(request->proxy, err);
+    return false;
 }
 
 bool http_read(Http *http, void *buffer, size_t size, size_t *got, Error *err)

@@ -102,14 +102,16 @@ bool json_check(Bytes bytes, Error *err)
 }
 
 /* Each value but the outermost follows a comma, or is the first in its brackets. */
-static size_t values_count(Bytes bytes)
+static size_t values_count(Bytes bytes, size_t *spaces)
 {
     size_t count = 1;
     char last = '\0';
     for (size_t i = 0; i < bytes.size; i++) {
         char mark = bytes.data[i];
-        if ((unsigned char)mark <= ' ')
+        if ((unsigned char)mark <= ' ') {
+            ++*spaces;
             continue;
+        }
         count += mark == ',' || (last == '[' && mark != ']') || (last == '{' && mark != '}');
         last = mark;
         if (mark == '"')
@@ -121,10 +123,11 @@ static size_t values_count(Bytes bytes)
 
 bool json_check_value_count(Bytes bytes, Error *err)
 {
-    size_t count = bytes.size > VALUE_LIMIT ? values_count(bytes) : 0;
-    if (count <= VALUE_LIMIT || count <= bytes.size / BYTES_PER_VALUE)
+    size_t spaces = 0, count = bytes.size > VALUE_LIMIT ? values_count(bytes, &spaces) : 0;
+    if (count <= VALUE_LIMIT || count <= (bytes.size - spaces) / BYTES_PER_VALUE)
         return true;
     return fail(err,
-                "it has %zu values; the limit is %d, or one for every %d bytes if that is more",
+                "it has %zu values; the limit is %d, or one for every %d bytes that are not "
+                "spaces, if that is more",
                 count, VALUE_LIMIT, BYTES_PER_VALUE);
 }

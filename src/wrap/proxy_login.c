@@ -75,13 +75,20 @@ void proxy_login_take_header(ProxyLogin *login, Bytes line)
 
 /* ---- Trying ---- */
 
-bool proxy_login_advance(ProxyLogin *login, HttpProxy *proxy, int status)
+void proxy_login_start(ProxyLogin *login, HttpProxy *proxy)
+{
+    *login = (ProxyLogin){0};
+    if (!proxy->scheme && proxy->starts_with_basic)
+        proxy->scheme = CURLAUTH_BASIC;
+}
+
+bool proxy_login_advance(ProxyLogin *login, HttpProxy *proxy)
 {
     bool has_password = url_has_login(proxy->url);
     login->tried |= proxy->scheme;
     for (const Scheme *scheme = schemes; scheme < schemes + COUNT_OF(schemes); scheme++) {
-        /* Some proxies refuse a request that has no login without making an offer. */
-        bool is_wanted = login->offered[0] ? status == 407 && is_offered(login, scheme->name)
+        /* Some proxies ask for a login without making an offer. */
+        bool is_wanted = login->offered[0] ? is_offered(login, scheme->name)
                                            : scheme->bit == CURLAUTH_BASIC && !login->tried;
         if (is_wanted && !(login->tried & scheme->bit) && library_has(scheme) &&
             (has_password || library_features() & scheme->ambient_feature)) {
@@ -135,4 +142,13 @@ bool proxy_login_fail(const ProxyLogin *login, const HttpProxy *proxy, Error *er
     error_hint(err, "%s", remedy_of(login, proxy));
     arena_release(&scratch);
     return false;
+}
+
+void proxy_login_note_unsent(const HttpProxy *proxy, Error *err)
+{
+    if (proxy->url && url_has_login(proxy->url) && !proxy->scheme)
+        error_detail(err,
+                     "the proxy of %s has not asked for its login; if it never does, "
+                     "QPKG_PROXY_AUTH=basic sends it, in the clear",
+                     proxy->source);
 }

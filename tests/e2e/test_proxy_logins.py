@@ -87,7 +87,8 @@ def refusing_proxy():
         ('407 No\r\nProxy-Authenticate: Bearer realm="a\\", Basic b", Odd', "Bearer, Odd\n", False),
         ("407 No\r\nProxy-Authenticate: NTLM", "offers NTLM\n", False),
         ("407 No\r\nproxy-authenticate: Odd, basic realm = x", "offers Odd, basic\n", True),
-        ("403 No", "403", True),
+        ("407 No", "offers no scheme\n", True),
+        ("403 No", "QPKG_PROXY_AUTH=basic", False),
     ],
 )
 def test_a_password_goes_in_the_clear_only_where_nothing_else_is_offered(
@@ -97,3 +98,15 @@ def test_a_password_goes_in_the_clear_only_where_nothing_else_is_offered(
     said = add(new_user, publisher, nginx, "https", code=5, https_proxy=refusing_proxy.url).stderr
     password = base64.b64encode(f"{PROXY_USER}:{PROXY_PASSWORD}".encode()).decode()
     assert words in said and (password in refusing_proxy.heard) == sees_password
+
+
+@pytest.mark.parametrize("scheme", METHODS)
+def test_a_proxy_that_never_asks_gets_the_login_only_when_the_user_says_so(
+    new_user, publisher, nginx, refusing_proxy, scheme
+):
+    refusing_proxy.answer = "403 No"
+    variables = {f"{scheme}_proxy": refusing_proxy.url, "code": 5}
+    assert "QPKG_PROXY_AUTH" in add(new_user, publisher, nginx, scheme, **variables).stderr
+    assert "Proxy-Authorization" not in refusing_proxy.heard
+    said = add(new_user, publisher, nginx, scheme, QPKG_PROXY_AUTH="basic", **variables).stderr
+    assert "Proxy-Authorization: Basic" in refusing_proxy.heard and "QPKG_PROXY_AUTH" not in said

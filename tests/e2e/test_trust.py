@@ -10,13 +10,17 @@ import pytest
 from securesystemslib.signer import CryptoSigner
 from tuf.ngclient import Updater
 
+from tests.support import faulty_server as ways
+from tests.support.faulty_server import FaultyServer
 from tests.support.files import flip_byte
 from tests.support.forged_registry import ForgedRegistry
 from tests.support.publisher import Publisher
+from tests.support.sample_builds import publish
 
 pytestmark = pytest.mark.slow
 
 ONLINE = ("timestamp", "snapshot", "targets")
+UNSIGNED_REPLY = b"HTTP/1.0 200 OK\r\n\r\n{}"
 PAST = datetime(2020, 1, 2, tzinfo=timezone.utc)
 
 
@@ -286,3 +290,25 @@ def test_a_key_of_another_type_hides_no_change(user, publisher, forged):
     timestamp = publisher.registry / "metadata/timestamp.json"
     timestamp.write_text(timestamp.read_text().replace('"expires":"2', '"expires":"3'))
     assert "changed after signing" in user.refused(4, "upgrade")
+
+
+@pytest.mark.parametrize("fault", [ways.status(503), ways.status(403), ways.raw(UNSIGNED_REPLY)])
+def test_a_registry_that_only_an_unneeded_version_names_stops_nothing(
+    user, publisher, tmp_path, fault
+):
+    """To find who names the pre-release, qpkg looks at all that may be needed."""
+    publish(publisher, "pre 1 any", "pre 2rc1 any", "tool 2 any")
+    publish(publisher, "tool 1 any", depends={"extra": "", "more": ""})
+    publish(publisher, "deep 1 any", depends={"pre": ">=2rc1"})
+    publish(publisher, "app 1 any", depends={"deep": ""})
+    other = Publisher(tmp_path / "other")
+    publish(other, "extra 1 any", "more 1 any")
+    server = FaultyServer(other.registry)
+    try:
+        user.trust(other, "other", url=server.url)
+        server.answer("timestamp.json", fault)
+        added = user.json("install", "pre", "tool", "app", "--dry-run")["added"]
+    finally:
+        server.stop()
+    picked = {build["name"]: build["version"] for build in added}
+    assert picked == {"app": "1", "deep": "1", "pre": "2rc1", "tool": "2"}

@@ -235,3 +235,19 @@ def test_a_digest_is_of_the_file_whatever_encoding_it_is_served_with(
             assert data_built(maintainer, recipe) == {"a": contents}
     finally:
         server.stop()
+
+
+def test_a_tar_of_the_oldest_format_keeps_its_digest_under_a_gzip_label(maintainer, tmp_path):
+    write(tmp_path / "www/demo-1.0/a", "a")
+    maintainer.run(
+        "tar", "--format=v7", "-C", tmp_path / "www", "-czf", tmp_path / "www/a.tgz", "demo-1.0"
+    )
+    digest = hashlib.sha256((tmp_path / "www/a.tgz").read_bytes()).hexdigest()
+    server = FaultyServer(tmp_path / "www")
+    server.answer("", encoded(encode=bytes))
+    source = {"url": f"{server.url}/a.tgz", "sha256": digest}
+    try:
+        recipe = maintainer.write_recipe("python", source=source, files={"data": ["a"]})
+        assert data_built(maintainer, recipe) == {"a": b"a"}
+    finally:
+        server.stop()

@@ -77,10 +77,9 @@ static void test_value_limit(void)
         size_t count;
         bool is_taken;
     } lists[] = {
-        {"0", 99999, true},         {"0", 100000, false},
-        {"[ ]", 99999, true},       {"{}", 100000, false},
-        {"[0]", 49999, true},       {"[0]", 50000, false},
-        {"{\"\":0}", 50000, false}, {"\"8\"", 100000, false},
+        {"0", 99999, true},         {"0", 100000, false},           {"[ ]", 99999, true},
+        {"{}", 100000, false},      {"[0]", 49999, true},           {"[0]", 50000, false},
+        {"{\"\":0}", 50000, false}, {"\"8\"", 100000, false},       {"0    ", 100000, false},
         {"\"800\"", 110000, true},  {"\"\\\",,[{\"", 110000, true},
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

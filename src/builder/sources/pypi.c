@@ -48,12 +48,20 @@ static bool is_tar(Bytes start)
                             bytes_of("ustar"));
 }
 
+/* By the start of what was decoded. An old tar has no mark. */
+static bool lacks_compression(const Download *download, Bytes start)
+{
+    if (text_ends_with(download->name, ".gz") || text_ends_with(download->name, ".tgz"))
+        return !bytes_start_with(start, bytes_of("\x1f\x8b"));
+    return is_tar(start) && !text_ends_with(download->name, ".tar");
+}
+
 static bool download_put(void *state, Bytes piece, Error *err)
 {
     Download *download = state;
     download->is_encoding_own = !download->has_started &&
-                                download->fetcher.transfer.body.is_compressed && is_tar(piece) &&
-                                !text_ends_with(download->name, ".tar");
+                                download->fetcher.transfer.body.is_compressed &&
+                                lacks_compression(download, piece);
     download->has_started = true;
     return download->is_encoding_own ? fail(err, "its encoding is part of the file")
                                      : os_write(&download->file, piece, err);
