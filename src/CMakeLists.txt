@@ -9,7 +9,7 @@ set(rooms base os os/${platform} wrap model solve binary format net tuf probe re
     ops/doctor ops/lock_write ops/mirror ops/wheels)
 list(TRANSFORM rooms APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-file(GLOB posix_sources os/posix/*.c)
+file(GLOB posix_sources CONFIGURE_DEPENDS os/posix/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c cli/commands/*.c)
 file(GLOB loader_modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/loader
      loader/qpkg_loader/*.py)

@@ -7,6 +7,7 @@ typedef enum {
     ERROR_OTHER,
     ERROR_NO_FILE, /* a local file does not exist */
     ERROR_DAMAGED, /* a file that qpkg keeps for itself, and `doctor --repair` mends */
+    ERROR_NO_ROOM, /* a disk or a quota is full */
     ERROR_USAGE,
     ERROR_NO_BUILD,
     ERROR_UNTRUSTED,

@@ -24,8 +24,9 @@ static const CommandGroup command_groups[] = {
 };
 
 static const int exit_codes[] = {
-    [ERROR_OTHER] = 1,    [ERROR_NO_FILE] = 1,   [ERROR_DAMAGED] = 1,     [ERROR_USAGE] = 2,
-    [ERROR_NO_BUILD] = 3, [ERROR_UNTRUSTED] = 4, [ERROR_UNREACHABLE] = 5, [ERROR_NOT_SERVED] = 5,
+    [ERROR_OTHER] = 1,       [ERROR_NO_FILE] = 1,    [ERROR_DAMAGED] = 1,
+    [ERROR_USAGE] = 2,       [ERROR_NO_BUILD] = 3,   [ERROR_UNTRUSTED] = 4,
+    [ERROR_UNREACHABLE] = 5, [ERROR_NOT_SERVED] = 5, [ERROR_NO_ROOM] = 1,
 };
 
 static Context context_make(const Invocation *invocation)

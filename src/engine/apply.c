@@ -8,6 +8,7 @@
 #include "store/dist_info.h"
 #include "store/former_store.h"
 #include "store/history.h"
+#include "store/known_environments.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
 #include "store/migrate.h"
@@ -204,23 +205,15 @@ static bool has_work(const Operation *operation)
 
 /* ---- Applying ---- */
 
-static bool stage_into(void *store, Archive *archive, Error *err)
-{
-    return store_stage(store, archive, err);
-}
-
 static bool plan_apply(const Operation *operation, Store *store, Error *err)
 {
     const Edit *edit = &operation->edit;
     const Generation *goal = &operation->report->plan.goal;
-    ArchiveConsumer stager = {stage_into, store, .allows_read_ahead = true};
+    known_environments_add(store->arena, &operation->context->home, store->environment);
     store->rechecked = edit->link_again;
-    FOR_EACH (BuildRef, build, goal->builds) {
-        Manifest manifest;
-        if (must_unpack(edit, *build) &&
-            !obtain_archive(&edit->resolver, *build, stager, &manifest, err))
+    FOR_EACH (BuildRef, build, goal->builds)
+        if (must_unpack(edit, *build) && !obtain_staged(&edit->resolver, *build, store, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));
-    }
     Generation amended = store->current;
     amended.builds = goal->builds;
     return store_commit(store, is_new_state(operation) ? goal : &amended, err);
@@ -276,6 +269,8 @@ bool apply_change(Context *context, const ChangeRequest *request, EditMaker *mak
     if (!store_read(context->arena, context->environment, &current, err))
         return false;
     Store store = store_make(context->arena, context->environment, &context->events);
+    PackageCache cache = package_cache_find(context->arena, &context->home, &context->events);
+    store.cache = &cache;
     if (current.builds.count == 0 && !request->is_dry_run)
         loader_prepare(&store);
     bool ok = operation_plan(&operation, &current, NULL, err);

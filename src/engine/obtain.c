@@ -93,7 +93,7 @@ static bool registry_fetch(const Resolver *resolver, ArchiveRequest *request, Er
         return false;
     /* The built-in registry is at hand for as long as this qpkg is. */
     if (registry_config_is_builtin(&registry->config) && !resolver->lock_path)
-        request->cache = NULL;
+        request->cache = request->partial = NULL;
     ArchiveAddress address = registry_archive_address(registry, entry);
     if (cache_download(request, &address, err))
         return true;
@@ -102,20 +102,98 @@ static bool registry_fetch(const Resolver *resolver, ArchiveRequest *request, Er
     return false;
 }
 
+static bool archive_fetch(const Resolver *resolver, ArchiveRequest *request, Error *err)
+{
+    bool is_cached;
+    return cache_read(request, &is_cached, err) &&
+           (is_cached || registry_fetch(resolver, request, err));
+}
+
+static const LocalBuild *file_find(const Resolver *resolver, const Build *build)
+{
+    FOR_EACH (const LocalBuild, file, resolver->files)
+        if (text_equal(file->build->hashes.digest, build->hashes.digest))
+            return file;
+    return NULL;
+}
+
 bool obtain_archive(const Resolver *resolver, const Build *build, ArchiveConsumer consumer,
                     Manifest *manifest, Error *err)
 {
     Context *context = resolver->context;
-    FOR_EACH (const LocalBuild, file, resolver->files)
-        if (text_equal(file->build->hashes.digest, build->hashes.digest))
-            return archive_read_verified(context->arena, &file->address, build, consumer, manifest,
-                                         err);
+    const LocalBuild *file = file_find(resolver, build);
+    if (file)
+        return archive_read_verified(context->arena, &file->address, build, consumer, manifest,
+                                     err);
     if (!build->registry) {
         error_set(err, ERROR_OTHER, "it came as a file, so no registry can supply it");
         return fail_with_hint(err, "run `qpkg install FILE.qpkg --signer PUB`");
     }
-    ArchiveRequest request = {context->arena, context->home.cache, build, consumer, manifest};
+    PackageCache cache = package_cache_find(context->arena, &context->home, &context->events);
+    PackageFolder cached;
+    if (package_cache_open(&cache, build, consumer.consume ? CHECK_CHANGED_FILES : CHECK_MANIFEST,
+                           &cached)) {
+        Archive archive = archive_of_folder(&cached.manifest, cached.manifest_bytes, cached.folder);
+        *manifest = cached.manifest;
+        return !consumer.consume || consumer.consume(consumer.state, &archive, err);
+    }
+    ArchiveRequest request = {context->arena, context->home.cache, build, consumer,
+                              .manifest = manifest};
+    return archive_fetch(resolver, &request, err);
+}
+
+/* ---- Into an environment ---- */
+
+typedef struct {
+    Store *store;
+    Archive archive; /* for its manifest, which outlasts it */
+} Staging;
+
+static bool archive_stage(void *state, Archive *archive, Error *err)
+{
+    Staging *staging = state;
+    staging->archive = *archive;
+    return store_stage(staging->store, archive, err);
+}
+
+static bool fetch_and_stage(const Resolver *resolver, const Build *build, Store *store, Error *err)
+{
+    const PackageCache *cache = store->cache;
+    Staging staging = {.store = store};
+    Manifest manifest;
+    ArchiveRequest request = {
+        .arena = store->arena,
+        .cache = cache->home->cache,
+        .build = build,
+        .consumer = {archive_stage, &staging, .allows_read_ahead = true},
+        .manifest = &manifest,
+        .partial =
+            cache->folder ? package_cache_path(cache, build->hashes.digest, PARTIAL_SUFFIX) : NULL};
+    bool ok = archive_fetch(resolver, &request, err);
+    /* The package may fit where it and its archive did not. */
+    if (!ok && err->kind == ERROR_NO_ROOM && request.partial) {
+        request.cache = request.partial = NULL;
+        ok = store_unstage(store, build, err) && archive_fetch(resolver, &request, err);
+    }
+    if (ok)
+        store_cache_staged(store, &staging.archive);
+    return ok;
+}
+
+bool obtain_staged(const Resolver *resolver, const Build *build, Store *store, Error *err)
+{
+    if (!build->registry || file_find(resolver, build)) {
+        ArchiveConsumer stager = {archive_stage, &(Staging){.store = store},
+                                  .allows_read_ahead = true};
+        Manifest manifest;
+        return obtain_archive(resolver, build, stager, &manifest, err);
+    }
+    PackageLock lock;
     bool is_cached;
-    return cache_read(&request, &is_cached, err) &&
-           (is_cached || registry_fetch(resolver, &request, err));
+    package_cache_prepare(store->cache);
+    package_cache_lock(store->cache, build->hashes.digest, &lock);
+    bool ok = store_stage_cached(store, build, &is_cached, err) &&
+              (is_cached || fetch_and_stage(resolver, build, store, err));
+    package_cache_unlock(&lock);
+    return ok;
 }

@@ -1,5 +1,6 @@
 #include "format/archive.h"
 
+#include "base/path.h"
 #include "format/manifest.h"
 #include "wrap/crypto.h"
 
@@ -51,6 +52,11 @@ void archive_close(Archive *archive)
     tar_reader_close(archive->tar);
 }
 
+Archive archive_of_folder(const Manifest *manifest, Bytes manifest_bytes, const char *folder)
+{
+    return (Archive){*manifest, manifest_bytes, .folder = folder};
+}
+
 /* The tar ends before its last bytes, and a source checks only what it is asked for. */
 static bool source_drain(ByteSource source, Error *err)
 {
@@ -64,6 +70,8 @@ bool archive_next_file(Archive *archive, const PackageFile **file, Error *err)
 {
     const PackageFiles *files = &archive->manifest.files;
     *file = archive->files_read < files->count ? &files->items[archive->files_read++] : NULL;
+    if (archive->folder)
+        return true;
     TarEntry entry;
     if (!tar_next_entry(archive->tar, &entry, err))
         return false;
@@ -82,16 +90,43 @@ bool archive_next_file(Archive *archive, const PackageFile **file, Error *err)
     return true;
 }
 
-bool archive_copy_file(Archive *archive, const PackageFile *file, ByteSink sink, Error *err)
+/* Hashes what passes on to `next`, which may be empty. */
+typedef struct {
+    Hasher hasher;
+    ByteSink next;
+} HashingSink;
+
+static bool put_in_hasher(void *state, Bytes piece, Error *err)
 {
-    return entry_copy(archive->tar, file->path, file->size, sink, err);
+    HashingSink *sink = state;
+    hasher_add(&sink->hasher, piece);
+    return !sink->next.put || sink->next.put(sink->next.state, piece, err);
 }
 
-static bool put_in_hasher(void *hasher, Bytes piece, Error *err)
+bool package_file_copy(const char *path, const PackageFile *file, ByteSink sink, Error *err)
 {
-    (void)err;
-    hasher_add(hasher, piece);
-    return true;
+    HashingSink hashing = {.next = sink};
+    Arena scratch = {0};
+    OsFile source;
+    if (!os_open(path, &source, err))
+        return false;
+    hasher_start(&hashing.hasher, CRYPTO_DIGEST_SIZE);
+    bool ok = file_read_into(&source, (ByteSink){put_in_hasher, &hashing}, err) &&
+              (text_equal(hasher_finish_hex(&scratch, &hashing.hasher), file->digest) ||
+               fail_as(err, ERROR_DAMAGED, "`%s` has changed", path));
+    os_close(&source);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool archive_copy_file(Archive *archive, const PackageFile *file, ByteSink sink, Error *err)
+{
+    if (!archive->folder)
+        return entry_copy(archive->tar, file->path, file->size, sink, err);
+    Arena scratch = {0};
+    bool ok = package_file_copy(path_join(&scratch, archive->folder, file->path), file, sink, err);
+    arena_release(&scratch);
+    return ok;
 }
 
 bool archive_check_files(Arena *arena, Archive *archive, Error *err)
@@ -99,11 +134,11 @@ bool archive_check_files(Arena *arena, Archive *archive, Error *err)
     for (const PackageFile *file; archive_next_file(archive, &file, err);) {
         if (!file)
             return true;
-        Hasher hasher;
-        hasher_start(&hasher, CRYPTO_DIGEST_SIZE);
-        if (!archive_copy_file(archive, file, (ByteSink){put_in_hasher, &hasher}, err))
+        HashingSink hashing = {0};
+        hasher_start(&hashing.hasher, CRYPTO_DIGEST_SIZE);
+        if (!archive_copy_file(archive, file, (ByteSink){put_in_hasher, &hashing}, err))
             return false;
-        if (!text_equal(hasher_finish_hex(arena, &hasher), file->digest))
+        if (!text_equal(hasher_finish_hex(arena, &hashing.hasher), file->digest))
             return fail_as(err, ERROR_UNTRUSTED, "`%s` in it does not match its digest",
                            file->path);
     }

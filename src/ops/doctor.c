@@ -135,6 +135,7 @@ bool op_doctor(Context *context, DoctorReport *report, Error *err)
         yanks_check(report);
     }
     records_check(report);
+    leftovers_check(report);
     jit_check(report);
     return true;
 }

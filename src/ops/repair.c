@@ -2,6 +2,7 @@
 #include "ops/change.h"
 
 #include "registry/registry_refresh.h"
+#include "store/cache_sweep.h"
 #include "store/dist_info.h"
 #include "store/linked_folder.h"
 #include "store/readers.h"
@@ -53,5 +54,11 @@ static bool repair_edit(const ChangeRequest *request, Edit *edit, Error *err)
 
 bool op_repair(Context *context, const ChangeRequest *request, ChangeReport *report, Error *err)
 {
-    return records_repair(context, err) && apply_change(context, request, repair_edit, report, err);
+    if (!records_repair(context, err) || !apply_change(context, request, repair_edit, report, err))
+        return false;
+    PackageCache cache = package_cache_find(context->arena, &context->home, &context->events);
+    TextList leftovers = cache_leftovers(&cache);
+    FOR_EACH (Text, path, leftovers)
+        os_discard(*path);
+    return true;
 }

@@ -167,7 +167,8 @@ void os_restore_permissions(OsPermissions earlier);
 void os_copy_permissions(const char *from, OsFile *to);
 /* Whether some who may read the folder `model` may not read `path`. False for a link. */
 bool os_has_fewer_readers(const char *path, const char *model);
-/* Lets them read it, and if `is_deep` all that is in it. Follows no link. */
+/* Lets them read it, and if `is_deep` all that is in it. Follows no link. A file with other names
+ * becomes a copy first. */
 bool os_add_readers(const char *path, const char *model, bool is_deep, Error *err);
 /* Whether a file has its owner's run bit. On Windows none has. */
 bool os_is_executable(const char *path);
@@ -193,6 +194,8 @@ bool os_lock_across_machines(const char *path, const Events *events, OsLock *loc
  * suspended. For just before a step that would harm the new holder. */
 void os_confirm_lock(const OsLock *lock);
 void os_unlock(OsLock *lock);
+/* Whether another process holds it, or was killed while it held a lease. Creates nothing. */
+bool os_is_locked(const char *path);
 
 /* ---- Other programs ---- */
 

@@ -6,6 +6,7 @@
 #include "os/os.h"
 
 #include "base/path.h"
+#include "os/sharing.h"
 
 #include <string.h>
 
@@ -117,14 +118,23 @@ bool os_replace_file(const char *path, Bytes contents, Error *err)
     return os_replace_files(&(NamedFile){path, contents}, 1, err);
 }
 
-/* Makes `path` a copy if the file has other names, so that writing to it changes nothing else. */
-static bool file_unshare(const char *path, Error *err)
+static bool copy_with_permissions(const char *from, const char *to, Error *err)
+{
+    OsFile copy;
+    if (!os_copy_file(from, to, err) || !os_open(to, &copy, err))
+        return false;
+    os_copy_permissions(from, &copy);
+    os_close(&copy);
+    return !os_is_executable(from) || os_make_executable(to, err);
+}
+
+bool os_unshare(const char *path, Error *err)
 {
     if (!os_look(path).has_other_names)
         return true;
     Arena scratch = {0};
     const char *temporary = temporary_path(&scratch, parent_of(&scratch, path));
-    bool ok = os_copy_file(path, temporary, err) && os_rename(temporary, path, err);
+    bool ok = copy_with_permissions(path, temporary, err) && os_rename(temporary, path, err);
     os_discard(temporary);
     arena_release(&scratch);
     return ok;
@@ -132,7 +142,7 @@ static bool file_unshare(const char *path, Error *err)
 
 bool os_open_to_extend(const char *path, uint64_t kept, OsFile *file, Error *err)
 {
-    return file_unshare(path, err) && os_open_to_extend_in_place(path, kept, file, err);
+    return os_unshare(path, err) && os_open_to_extend_in_place(path, kept, file, err);
 }
 
 bool os_replace_user_file(Arena *arena, const char *path, Bytes contents, Error *err)

@@ -34,3 +34,13 @@ ByteSink sink_into_buffer(Buffer *buffer)
 {
     return (ByteSink){put_in_buffer, buffer};
 }
+
+bool file_read_into(OsFile *file, ByteSink sink, Error *err)
+{
+    char block[64 * KIB];
+    for (size_t got = sizeof block; got == sizeof block;)
+        if (!os_read(file, block, sizeof block, &got, err) ||
+            !sink.put(sink.state, (Bytes){block, got}, err))
+            return false;
+    return true;
+}

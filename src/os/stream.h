@@ -18,3 +18,5 @@ typedef struct {
 ByteSource source_from_bytes(Bytes *rest);
 ByteSink sink_into_file(OsFile *file);
 ByteSink sink_into_buffer(Buffer *buffer);
+/* From where the file stands to its end. */
+bool file_read_into(OsFile *file, ByteSink sink, Error *err);

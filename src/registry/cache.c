@@ -5,13 +5,20 @@
 #include "registry/layout.h"
 
 #define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
+/* Up to this, an install keeps the archive too, so a file changed in place can be mended offline.
+ */
+#define SMALL_ARCHIVE_SIZE MIB
 
 enum { DRAFT_NAME_LENGTH = 16 }; /* as os_unique_digits gives */
 
+const char *cache_archive_path(Arena *arena, const char *cache, const char *digest)
+{
+    return text_format(arena, "%s/archives/%s.qpkg", cache, digest);
+}
+
 static const char *cached_path(const ArchiveRequest *request)
 {
-    return text_format(request->arena, "%s/archives/%s.qpkg", request->cache,
-                       request->build->hashes.digest);
+    return cache_archive_path(request->arena, request->cache, request->build->hashes.digest);
 }
 
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
@@ -28,25 +35,24 @@ bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
     return ok;
 }
 
-/* Passes an archive's verified chunks on, and copies them into the cache. */
+/* Passes an archive's verified chunks on, and keeps a copy of them. The work goes on when the copy
+ * cannot be written. The copy is not flushed. */
 typedef struct {
     Hasher whole;
-    const ArchiveRequest *request;
     VerifiedStream stream;
-    OsFile copy;
-    bool is_copying;
+    const char *digest;
+    OsFile kept, copy; /* what an earlier download left, and this one's */
+    bool is_replaying, is_copying;
+    uint64_t size;       /* of what has been passed on */
+    const char *partial; /* NULL unless the copy is a partial download */
+    bool is_cut_off, is_whole;
 } CacheTee;
 
-/* An installation goes on when its copy cannot be written. The copy is not flushed. */
-static void copy_end(CacheTee *tee, bool is_whole)
+static void copy_stop(CacheTee *tee)
 {
-    Error ignored;
-    if (!tee->is_copying)
-        return;
+    if (tee->is_copying)
+        os_close(&tee->copy);
     tee->is_copying = false;
-    os_close(&tee->copy);
-    if (!is_whole || !os_rename(tee->copy.path, cached_path(tee->request), &ignored))
-        os_discard(tee->copy.path);
 }
 
 /* Those of installs that were killed. */
@@ -61,9 +67,8 @@ static void drafts_sweep(Arena *arena, const char *folder)
     }
 }
 
-static void copy_begin(CacheTee *tee)
+static void draft_begin(const ArchiveRequest *request, CacheTee *tee)
 {
-    const ArchiveRequest *request = tee->request;
     Error ignored;
     if (!request->cache || tee->stream.address.hashes.size >= CACHED_SIZE_LIMIT)
         return;
@@ -75,37 +80,89 @@ static void copy_begin(CacheTee *tee)
         os_make_folders(drafts, &ignored) && os_create(draft, OS_SHARED, &tee->copy, &ignored);
 }
 
+static void draft_end(const ArchiveRequest *request, CacheTee *tee)
+{
+    Error ignored;
+    bool is_whole = tee->is_copying && tee->is_whole;
+    copy_stop(tee);
+    if (tee->copy.path && !(is_whole && os_rename(tee->copy.path, cached_path(request), &ignored)))
+        os_discard(tee->copy.path);
+}
+
+/* The download goes on after the last chunk that has been replayed. */
+static void partial_extend(CacheTee *tee)
+{
+    Error ignored;
+    if (tee->is_replaying)
+        os_close(&tee->kept);
+    tee->is_replaying = false;
+    tee->is_copying = os_open_to_extend(tee->partial, tee->size, &tee->copy, &ignored);
+}
+
+static void partial_begin(const ArchiveRequest *request, CacheTee *tee)
+{
+    Error ignored;
+    tee->partial = request->partial;
+    tee->is_replaying = os_open(tee->partial, &tee->kept, &ignored);
+    if (!tee->is_replaying)
+        partial_extend(tee);
+}
+
+static void partial_end(CacheTee *tee)
+{
+    if (tee->is_replaying)
+        os_close(&tee->kept);
+    copy_stop(tee);
+    if (!tee->is_cut_off || tee->size == 0)
+        os_discard(tee->partial);
+}
+
+static bool chunk_take(CacheTee *tee, Bytes *piece, Error *err)
+{
+    Error ignored;
+    if (tee->is_replaying && verified_stream_next_kept(&tee->stream, &tee->kept, piece))
+        return true;
+    if (tee->is_replaying)
+        partial_extend(tee);
+    tee->is_cut_off = !verified_stream_next(&tee->stream, piece, err);
+    if (!tee->is_cut_off && tee->is_copying && !os_write(&tee->copy, *piece, &ignored))
+        copy_stop(tee);
+    return !tee->is_cut_off;
+}
+
 static bool tee_next(void *state, Bytes *piece, Error *err)
 {
     CacheTee *tee = state;
-    VerifiedStream *stream = &tee->stream;
-    const Build *wanted = tee->request->build;
-    Error ignored;
-    if (!verified_stream_next(stream, piece, err))
-        return false;
-    if (tee->is_copying && !os_write(&tee->copy, *piece, &ignored))
-        copy_end(tee, false);
-    if (!build_is_from_index(wanted) && piece->size)
-        hasher_add(&tee->whole, *piece);
-    if (piece->size == 0 || stream->chunks_read < stream->address.hashes.chunks.count)
+    *piece = bytes_of("");
+    if (tee->is_whole)
         return true;
-    if (!build_is_from_index(wanted) &&
-        !text_equal(hasher_finish_hex(tee->request->arena, &tee->whole), wanted->hashes.digest))
-        return fail_as(err, ERROR_UNTRUSTED, "the registry serves other bytes under the digest %s",
-                       wanted->hashes.digest);
-    copy_end(tee, true);
-    return true;
+    if (!chunk_take(tee, piece, err))
+        return false;
+    hasher_add(&tee->whole, *piece);
+    tee->size += piece->size;
+    if (tee->size < tee->stream.address.hashes.size)
+        return true;
+    tee->is_whole = text_equal(hasher_finish_hex(&tee->stream.scratch, &tee->whole), tee->digest);
+    return tee->is_whole ||
+           fail_as(err, ERROR_UNTRUSTED, "the registry serves other bytes under the digest %s",
+                   tee->digest);
 }
 
 bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err)
 {
-    CacheTee tee = {.request = request};
+    CacheTee tee = {.digest = request->build->hashes.digest};
     hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);
     verified_stream_open(address, 0, &tee.stream);
-    copy_begin(&tee);
+    if (request->partial && address->hashes.size > SMALL_ARCHIVE_SIZE)
+        partial_begin(request, &tee);
+    else
+        draft_begin(request, &tee);
     bool ok = archive_read(request->arena, (ByteSource){tee_next, &tee}, &address->hashes,
                            request->build, request->consumer, request->manifest, err);
-    copy_end(&tee, false);
+    if (tee.partial)
+        partial_end(&tee);
+    else
+        draft_end(request, &tee);
     verified_stream_close(&tee.stream);
     return ok;
 }

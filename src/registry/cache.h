@@ -1,5 +1,5 @@
-/* The archives that a user has fetched, by digest. Each is verified again whenever it is used, so a
- * cache that is damaged, shared or missing costs a download and nothing more. */
+/* Downloads, and the archives that are kept of them, by digest. Each is verified again whenever it
+ * is used, so a cache that is damaged, shared or missing costs a download and nothing more. */
 #pragma once
 
 #include "registry/archive_read.h"
@@ -11,11 +11,15 @@ typedef struct {
     const Build *build;
     ArchiveConsumer consumer;
     Manifest *manifest;
+    /* For an install, which caches the unpacked files: where an archive of more than 1 MiB lies
+     * while it arrives. The file stays if the download is cut off, and the next one goes on from
+     * it. NULL to cache the archive itself, if it is under 64 MB. */
+    const char *partial;
 } ArchiveRequest;
 
+const char *cache_archive_path(Arena *arena, const char *cache, const char *digest);
 /* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err);
-/* Reads it from that address, and caches it if it is small. A build that is not from an
- * index is checked against its whole digest too, since the registry could list the digest with
- * other chunks. */
+/* Reads it from that address. Its last chunk is handed on only if the whole matches the build's
+ * digest, since a registry could list another's digest with other chunks. */
 bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);

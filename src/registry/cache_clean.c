@@ -20,24 +20,6 @@ static const CachedKind cached_kinds[] = {
     {"mirror-*", 32, ""},         /* mirror/destination.c */
 };
 
-static uint64_t size_below(const char *path)
-{
-    Arena scratch = {0};
-    OsEntry entry = os_is_link(&scratch, path) ? (OsEntry){OS_NOTHING, .size = 0} : os_look(path);
-    uint64_t size = entry.kind == OS_FILE ? entry.size : 0;
-    TextList names = entry.kind == OS_FOLDER ? os_folder_names(&scratch, path) : (TextList){0};
-    FOR_EACH (Text, name, names)
-        size += size_below(path_join(&scratch, path, *name));
-    arena_release(&scratch);
-    return size;
-}
-
-static bool entry_remove(const char *path, CacheCleaning *cleaning, Error *err)
-{
-    cleaning->size += size_below(path);
-    return os_remove(path, err);
-}
-
 static bool kind_clean(Arena *arena, const char *folder, const CachedKind *kind,
                        CacheCleaning *cleaning, Error *err)
 {
@@ -49,12 +31,12 @@ static bool kind_clean(Arena *arena, const char *folder, const CachedKind *kind,
         /* A registry's archives have the same names, and the cache keeps no signature. */
         bool is_cached = layout_is_hex_name(*name, kind->digits, kind->suffix) &&
                          os_is_file(path) && !os_is_file(text_format(arena, "%s.minisig", path));
-        if (is_cached && !entry_remove(path, cleaning, err))
+        if (is_cached && !tally_remove(&cleaning->tally, path, err))
             return false;
     }
     /* A link stays, since it may lead to a larger disk. */
     Error not_empty;
-    if (!os_is_link(arena, folder))
+    if (!os_is_link(arena, folder) && !cleaning->tally.is_dry_run)
         os_remove_empty_folder(folder, &not_empty);
     return true;
 }
@@ -70,8 +52,10 @@ const char *cache_unfinished_mark(Arena *arena, const char *folder)
 static bool marked_remove(Arena *arena, const char *folder, CacheCleaning *cleaning, Error *err)
 {
     const char *mark = cache_unfinished_mark(arena, folder);
+    if (cleaning->tally.is_dry_run)
+        return tally_remove(&cleaning->tally, folder, err);
     return (os_is_file(mark) || os_create_file(mark, bytes_of(""), OS_SHARED, err)) &&
-           entry_remove(folder, cleaning, err) && os_remove(mark, err);
+           tally_remove(&cleaning->tally, folder, err) && os_remove(mark, err);
 }
 
 /* The folders that have its note of pins, or its mark. */
@@ -97,7 +81,7 @@ static bool toolchains_remove(Arena *arena, const char *top, TextList toolchains
 {
     TextList downloads = TEXT_LIST("uv", "conda/index", "conda/packages");
     FOR_EACH (Text, download, downloads)
-        if (!entry_remove(path_join(arena, top, *download), cleaning, err))
+        if (!tally_remove(&cleaning->tally, path_join(arena, top, *download), err))
             return false;
     FOR_EACH (Text, toolchain, toolchains)
         if (!marked_remove(arena, *toolchain, cleaning, err))
@@ -148,7 +132,6 @@ bool cache_clean(Arena *arena, const char *cache, bool removes_toolchains, const
                  CacheCleaning *cleaning, Error *err)
 {
     TextList names;
-    *cleaning = (CacheCleaning){0};
     if (!cache)
         return true;
     if (!os_list_folder(arena, cache, &names, err))

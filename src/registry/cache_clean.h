@@ -2,15 +2,14 @@
  * link to one that does, so each file goes by its name. */
 #pragma once
 
-#include "base/error.h"
-#include "base/event.h"
+#include "os/tally.h"
 
 /* The cache's folder for the venvs of builder/python_packages.c, and the lock in such a folder. */
 #define CACHE_VENVS_NAME "venvs"
 #define CACHE_LOCK_NAME ".qpkg-lock"
 
 typedef struct {
-    uint64_t size; /* of what was removed */
+    Tally tally; /* of what is removed; the caller starts it */
     bool has_kept_toolchains;
 } CacheCleaning;
 

@@ -32,13 +32,25 @@ static bool chunk_check(VerifiedStream *stream, Bytes chunk, size_t size, Error 
                    stream->chunks_read + 1, chunks->count);
 }
 
+static uint64_t chunk_start(const VerifiedStream *stream)
+{
+    return (uint64_t)stream->chunks_read * stream->address.hashes.chunk_size;
+}
+
+static size_t chunk_size(const VerifiedStream *stream)
+{
+    const ArchiveHashes *hashes = &stream->address.hashes;
+    uint64_t left = hashes->size - chunk_start(stream);
+    return left < hashes->chunk_size ? (size_t)left : hashes->chunk_size;
+}
+
 static bool chunk_attempt(Fetcher *fetcher, void *state, Error *err)
 {
     VerifiedStream *stream = state;
     const ArchiveHashes *hashes = &stream->address.hashes;
-    uint64_t start = (uint64_t)stream->chunks_read * hashes->chunk_size;
+    uint64_t start = chunk_start(stream);
     bool is_last = stream->chunks_read + 1 == hashes->chunks.count;
-    size_t size = is_last ? (size_t)(hashes->size - start) : hashes->chunk_size;
+    size_t size = chunk_size(stream);
     Bytes *chunk = &stream->chunk;
     /* One byte more shows an archive that goes on past its end. */
     stream->is_started =
@@ -49,17 +61,33 @@ static bool chunk_attempt(Fetcher *fetcher, void *state, Error *err)
     return stream->is_started;
 }
 
-bool verified_stream_next(VerifiedStream *stream, Bytes *piece, Error *err)
+static Bytes chunk_accept(VerifiedStream *stream)
 {
     const ArchiveAddress *address = &stream->address;
-    uint64_t start = (uint64_t)stream->chunks_read * address->hashes.chunk_size;
-    *piece = (Bytes){stream->buffer, 0};
-    if (stream->chunks_read == address->hashes.chunks.count)
-        return true;
-    if (!failover_resume(address->fetcher, chunk_attempt, stream, err))
-        return false;
-    *piece = stream->chunk;
+    event_progress(address->events, address->title, chunk_start(stream) + stream->chunk.size,
+                   address->hashes.size);
     stream->chunks_read++;
-    event_progress(address->events, address->title, start + piece->size, address->hashes.size);
+    return stream->chunk;
+}
+
+bool verified_stream_next(VerifiedStream *stream, Bytes *piece, Error *err)
+{
+    *piece = (Bytes){stream->buffer, 0};
+    if (stream->chunks_read == stream->address.hashes.chunks.count)
+        return true;
+    if (!failover_resume(stream->address.fetcher, chunk_attempt, stream, err))
+        return false;
+    *piece = chunk_accept(stream);
+    return true;
+}
+
+bool verified_stream_next_kept(VerifiedStream *stream, OsFile *kept, Bytes *piece)
+{
+    Error ignored;
+    if (stream->chunks_read == stream->address.hashes.chunks.count ||
+        !os_read(kept, stream->buffer, chunk_size(stream), &stream->chunk.size, &ignored) ||
+        !chunk_check(stream, stream->chunk, chunk_size(stream), &ignored))
+        return false;
+    *piece = chunk_accept(stream);
     return true;
 }

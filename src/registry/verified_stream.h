@@ -28,4 +28,7 @@ void verified_stream_open(const ArchiveAddress *address, size_t chunks_skipped,
                           VerifiedStream *stream);
 /* The chunk lasts until the next call. An empty one is the end. */
 bool verified_stream_next(VerifiedStream *stream, Bytes *piece, Error *err);
+/* Takes the next chunk from where `kept` stands, in place of fetching it. False when the file does
+ * not have that very chunk there. Only before the first verified_stream_next. */
+bool verified_stream_next_kept(VerifiedStream *stream, OsFile *kept, Bytes *piece);
 void verified_stream_close(VerifiedStream *stream);

@@ -154,6 +154,28 @@ bool history_latest(Store *store, Generation *generation, Error *err)
             generation_load(store, query.rows.items[0].values[0].number, generation, err));
 }
 
+static bool views_select(Query *query, Error *err)
+{
+    return sql_query(query->store->arena, query->database, "SELECT view FROM generations",
+                     SQL_NO_VALUES, &query->rows, err);
+}
+
+bool history_builds(Store *store, Builds *builds, Error *err)
+{
+    Query query = {.store = store};
+    *builds = (Builds){0};
+    if (os_is_file(history_path(store)) && !query_run(&query, views_select, err))
+        return false;
+    FOR_EACH (const SqlValues, row, query.rows) {
+        Generation generation;
+        if (!view_parse(store->arena, row->values[0].bytes, &generation, err))
+            return false;
+        FOR_EACH (BuildRef, build, generation.builds)
+            LIST_PUSH(store->arena, builds, *build);
+    }
+    return true;
+}
+
 static bool is_same_state(Arena *arena, const Generation *one, const Generation *other)
 {
     Plan plan = plan_make(arena, one, other->wishes, other->builds);

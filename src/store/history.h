@@ -14,6 +14,8 @@ bool history_advance(Store *store, const Generation *goal, TextList *folders, Er
 bool history_load(Store *store, int64_t number, Generation *generation, Error *err);
 /* Generation 0 when there is none. */
 bool history_latest(Store *store, Generation *generation, Error *err);
+/* Those of every generation that is kept. */
+bool history_builds(Store *store, Builds *builds, Error *err);
 bool history_check(Store *store, Error *err);
 /* Whether another environment has written its states here. qpkg 0.1 changed the file in place, so
  * copies made of hard links shared it. */

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "store/folder_writer.h"
 #include "store/inventory.h"
 #include "store/pinned_folders.h"
-#include "store/unpack.h"
 
 #include <string.h>
 
@@ -296,19 +296,21 @@ static bool file_copy(const LinkedFile *entry, const char *path, Error *err)
            (!entry->file.is_executable || os_make_executable(path, err));
 }
 
-static bool linked_folder_make(Arena *arena, const LinkedFolder *linked, LinkedFiles files,
+static bool linked_folder_make(const Store *store, const LinkedFolder *linked, LinkedFiles files,
                                const char *folder, Error *err)
 {
+    Arena *arena = store->arena;
     TextList folders = {0};
     FOR_EACH (const LinkedFile, entry, files) {
         const char *path = path_join(arena, folder, entry->file.path);
-        if (!unpack_make_folders(arena, path_parent(arena, path), &folders, err))
+        if (!folders_make_noted(arena, path_parent(arena, path), &folders, err))
             return false;
-        if ((must_copy(arena, linked, entry->file.path) || !os_share_file(entry->source, path)) &&
+        if ((must_copy(arena, linked, entry->file.path) ||
+             !package_cache_share_file(store->cache, entry->source, path)) &&
             !file_copy(entry, path, err))
             return false;
     }
-    bool ok = unpack_make_folders(arena, folder, &folders, err) &&
+    bool ok = folders_make_noted(arena, folder, &folders, err) &&
               (!linked->origin || os_create_file(path_join(arena, folder, ORIGIN_NAME),
                                                  bytes_of(linked->origin), OS_SHARED, err));
     if (is_library_folder(linked->folder))
@@ -402,7 +404,7 @@ bool linked_folders_stage(const Store *store, Builds builds, TextList *made, Err
             if (!linked_files_list(arena, store->environment, builds, *build, linked, &files,
                                    err) ||
                 !place_prepare(store, linked, files, err) ||
-                !linked_folder_make(arena, linked, files, folder, err))
+                !linked_folder_make(store, linked, files, folder, err))
                 return fail_while(err, "could not install %s", build_title(arena, *build));
             LIST_PUSH(arena, made, linked->folder);
         }

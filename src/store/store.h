@@ -11,6 +11,7 @@
 #include "model/environment.h"
 #include "model/plan.h"
 #include "store/bytecode.h"
+#include "store/package_cache.h"
 #include "store/workspace.h"
 
 #define HISTORY_NAME "history.db"
@@ -44,6 +45,7 @@ typedef struct {
     Generation current;
 
     /* During a change: */
+    PackageCache *cache; /* may be NULL */
     Workspace workspace;
     bool is_committed;  /* in this attempt or an earlier one */
     bool needs_cleanup; /* the workspace then stays, so that the next command cleans up */
@@ -73,5 +75,11 @@ bool store_put_file(const Store *store, const char *path, Bytes contents, Error 
 
 /* Unpacks and flushes it. At the commit it takes the place of a damaged copy. */
 bool store_stage(Store *store, Archive *archive, Error *err);
+/* The same from the package cache. Does nothing when `*is_cached` turns out false. */
+bool store_stage_cached(Store *store, const Build *build, bool *is_cached, Error *err);
+/* Puts what store_stage has unpacked in the package cache. The archive may have been closed. */
+void store_cache_staged(const Store *store, const Archive *archive);
+/* Removes what a failed store_stage has left. */
+bool store_unstage(const Store *store, const Build *build, Error *err);
 /* Each build of `goal` must be in the store, or staged. */
 bool store_commit(Store *store, const Generation *goal, Error *err);

@@ -3,12 +3,14 @@
 
 #include "base/path.h"
 #include "format/view.h"
+#include "store/cache_sweep.h"
 #include "store/dist_info.h"
 #include "store/former_store.h"
 #include "store/history.h"
 #include "store/linked_folder.h"
 #include "store/loader.h"
 #include "store/pinned_folders.h"
+#include "store/prune.h"
 #include "store/recover.h"
 #include "store/unpack.h"
 
@@ -24,6 +26,32 @@ bool store_stage(Store *store, Archive *archive, Error *err)
     bool ok = unpack_archive(archive, staged_path(store, &archive->manifest.build), err);
     os_restore_permissions(earlier);
     return ok;
+}
+
+/* Where the environment's own copy is damaged, the cached one may be the very same file. */
+bool store_stage_cached(Store *store, const Build *build, bool *is_cached, Error *err)
+{
+    bool is_repair = os_is_folder(store_package_path(store->arena, store->environment, build));
+    PackageFolder cached;
+    *is_cached = package_cache_open(store->cache, build,
+                                    is_repair ? CHECK_ALL_FILES : CHECK_CHANGED_FILES, &cached);
+    if (!*is_cached)
+        return true;
+    LIST_PUSH(store->arena, &store->rechecked, build->name);
+    OsPermissions earlier = store_share_permissions(store);
+    bool ok = package_cache_take(store->cache, &cached, staged_path(store, build), is_cached, err);
+    os_restore_permissions(earlier);
+    return ok;
+}
+
+void store_cache_staged(const Store *store, const Archive *archive)
+{
+    package_cache_add(store->cache, archive, staged_path(store, &archive->manifest.build));
+}
+
+bool store_unstage(const Store *store, const Build *build, Error *err)
+{
+    return os_remove(staged_path(store, build), err);
 }
 
 /* A copy that another change has made whole meanwhile may be in use, and stays. */
@@ -101,47 +129,17 @@ static bool view_replace(Store *store, const Generation *goal, Error *err)
     return os_flush_folder(path_parent(store->arena, environment->view), err);
 }
 
-/* Where a former store has it too, or NULL. */
-static const char *former_copy(const Store *store, const char *folder)
-{
-    const char *former = store->environment->former_store;
-    const char *path = former ? path_join(store->arena, former, folder) : NULL;
-    return path && os_is_folder(path) && os_can_write(path_parent(store->arena, path)) ? path
-                                                                                       : NULL;
-}
-
-/* A borrower's folder is known by the package's own. It comes later by name, and goes first. */
-static bool unused_packages_remove(const Store *store, TextList kept, Error *err)
-{
-    Arena *arena = store->arena;
-    TextList present;
-    if (!os_list_folder(arena, store_path(store, PACKAGES_FOLDER), &present, err))
-        return false;
-    for (size_t i = present.count; i-- > 0;) {
-        const char *folder = path_join(arena, PACKAGES_FOLDER, present.items[i]);
-        const char *unpacked = view_without_lenders(arena, folder);
-        const char *path = store_path(store, folder);
-        if (text_list_has(kept, folder) || !os_is_folder(path) ||
-            !store_is_package_folder(arena, store_path(store, unpacked)))
-            continue;
-        const char *copy = former_copy(store, folder);
-        /* What a running program holds stays whole, and is met again by the next change. */
-        if (os_is_held(path) || (copy && os_is_held(copy)))
-            LIST_PUSH(arena, &kept, unpacked);
-        else if ((copy && !workspace_remove(&store->workspace, copy, err)) ||
-                 !workspace_take(&store->workspace, path, err))
-            return false;
-    }
-    return true;
-}
-
 static bool clean_up(Store *store, const Generation *goal, Error *err)
 {
     TextList kept;
-    return (goal->builds.count || loader_remove(store, err)) && former_store_mark(store, err) &&
-           history_advance(store, goal, &kept, err) &&
-           pinned_folders_add(store, goal->builds, &kept, err) &&
-           unused_packages_remove(store, kept, err);
+    Pruning pruning = {0};
+    bool ok = (goal->builds.count || loader_remove(store, err)) && former_store_mark(store, err) &&
+              history_advance(store, goal, &kept, err) &&
+              pinned_folders_add(store, goal->builds, &kept, err) &&
+              prune_packages(store, kept, &pruning, err);
+    if (ok && store->cache)
+        cache_sweep(store->cache, pruning.dropped);
+    return ok;
 }
 
 static bool goal_activate(Store *store, const Generation *goal, Error *err)
@@ -157,6 +155,7 @@ static bool goal_activate(Store *store, const Generation *goal, Error *err)
         !dist_infos_install(store, goal->builds, err) ||
         (goal->builds.count && !loader_install(store, err)))
         return false;
+    package_cache_restamp(store->cache, goal->builds);
     /* The one rename in view_replace is the commit. */
     return view_replace(store, goal, err) && linked_folders_follow(store, linked, left_over, err);
 }

@@ -4,5 +4,3 @@
 #include "format/archive.h"
 
 bool unpack_archive(Archive *archive, const char *folder, Error *err);
-/* Notes each folder that it makes, for flushing. */
-bool unpack_make_folders(Arena *arena, const char *folder, TextList *made, Error *err);

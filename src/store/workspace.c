@@ -99,18 +99,24 @@ static TextList workspaces_among(Arena *arena, const char *staging, TextList nam
     return folders;
 }
 
+TextList workspaces_list(Arena *arena, const char *store)
+{
+    const char *staging = path_join(arena, store, STAGING_FOLDER);
+    TextList folders = workspaces_among(arena, staging, os_folder_names(arena, staging));
+    TextList movable = {0};
+    FOR_EACH (Text, folder, folders)
+        if (!os_is_held(*folder))
+            LIST_PUSH(arena, &movable, *folder);
+    return movable;
+}
+
 bool workspaces_exist(Arena *arena, const char *store)
 {
     const char *staging = path_join(arena, store, STAGING_FOLDER);
     TextList names;
     Error ignored;
-    if (!os_is_folder(staging) || !os_list_folder(arena, staging, &names, &ignored))
-        return false;
-    TextList folders = workspaces_among(arena, staging, names);
-    FOR_EACH (Text, folder, folders)
-        if (!os_is_held(*folder))
-            return true;
-    return names.count == 0;
+    return os_is_folder(staging) && os_list_folder(arena, staging, &names, &ignored) &&
+           (names.count == 0 || workspaces_list(arena, store).count);
 }
 
 /* Nothing is removed where it lies, since its owner could still put the rest of it in place. */

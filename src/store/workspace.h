@@ -17,6 +17,8 @@ typedef struct {
 
 /* Whether a change is running in that store, or was killed. */
 bool workspaces_exist(Arena *arena, const char *store);
+/* The paths of their workspaces, but for those that Windows holds. */
+TextList workspaces_list(Arena *arena, const char *store);
 /* Must be closed, even when this fails. */
 bool workspace_open(Arena *arena, const char *store, Workspace *workspace, Error *err);
 /* Removes all that is in it. An empty one that stays has the next command clean up. */

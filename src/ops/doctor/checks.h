@@ -6,6 +6,7 @@
 /* Damage is a finding, and no failure. */
 bool records_read_view(DoctorReport *report, bool *is_intact, Error *err);
 void records_check(DoctorReport *report);
+void leftovers_check(DoctorReport *report);
 void imports_check_build(DoctorReport *report, const Build *build);
 /* Imports the installed Python packages that call torch's JIT, but for those in `checked`. */
 void imports_find_compiling(DoctorReport *report, TextList checked);

@@ -133,3 +133,13 @@ void os_unlock(OsLock *lock)
     flock((int)lock->file.handle, LOCK_UN);
     os_close(&lock->file);
 }
+
+bool os_is_locked(const char *path)
+{
+    int handle = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (handle < 0)
+        return false;
+    bool is_locked = flock(handle, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(handle);
+    return is_locked || lease_is_in_use(path);
+}

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "os/posix/failure.h"
 #include "os/posix/permissions.h"
+#include "os/sharing.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,6 +50,8 @@ bool os_add_readers(const char *path, const char *model, bool is_deep, Error *er
         return false;
     if (!os_has_fewer_readers(path, model))
         return true;
+    if (!os_unshare(path, err))
+        return false;
     return ((!lacks_group(&status, &wanted) || lchown(path, (uid_t)-1, wanted.st_gid) == 0) &&
             chmod(path, (mode_t)((status.st_mode & 07777) | bits_lacking(&status, &wanted))) ==
                 0) ||

@@ -36,8 +36,10 @@ void error_from_windows(Error *err, const char *verb, const char *path)
               failure_words(&scratch, code));
     arena_release(&scratch);
     if (code == ERROR_DISK_FULL || code == ERROR_HANDLE_DISK_FULL ||
-        code == ERROR_DISK_QUOTA_EXCEEDED)
+        code == ERROR_DISK_QUOTA_EXCEEDED) {
+        err->kind = ERROR_NO_ROOM;
         error_hint(err, "free some space there and run the command again");
+    }
     if (code == ERROR_ACCESS_DENIED)
         error_hint(err, "see that you may write there; if a running Python or another program has "
                         "it open, close that and run the command again");

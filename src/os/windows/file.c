@@ -1,8 +1,6 @@
 /* Opens, reads, writes and maps files. */
 #include "os/windows/win32.h"
 
-#include <sddl.h>
-
 /* One call moves less than 4 GiB, and far less on some network drives. */
 #define LARGEST_TRANSFER (16 * MIB)
 
@@ -21,26 +19,6 @@ bool os_open(const char *path, OsFile *file, Error *err)
     }
     *file = (OsFile){(intptr_t)handle, path};
     return true;
-}
-
-/* Grants all to this user, and inherits nothing from the folder. The caller frees it. */
-static bool private_descriptor(Arena *arena, PSECURITY_DESCRIPTOR *descriptor)
-{
-    HANDLE token;
-    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
-        return false;
-    DWORD size = sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE;
-    TOKEN_USER *user = arena_alloc(arena, size, 1);
-    char *name;
-    bool ok = GetTokenInformation(token, TokenUser, user, size, &size) &&
-              ConvertSidToStringSidA(user->User.Sid, &name);
-    CloseHandle(token);
-    if (!ok)
-        return false;
-    const char *rules = text_format(arena, "D:P(A;;FA;;;%s)", name);
-    LocalFree(name);
-    return ConvertStringSecurityDescriptorToSecurityDescriptorA(rules, SDDL_REVISION_1, descriptor,
-                                                                NULL);
 }
 
 static bool open_to_write(const char *path, SECURITY_ATTRIBUTES *security, DWORD disposition,
@@ -65,7 +43,7 @@ bool os_create(const char *path, OsPrivacy privacy, OsFile *file, Error *err)
     Arena scratch = {0};
     SECURITY_ATTRIBUTES security = {.nLength = sizeof security};
     bool ok =
-        (privacy == OS_SHARED || private_descriptor(&scratch, &security.lpSecurityDescriptor) ||
+        (privacy == OS_SHARED || private_descriptor(&scratch, "", &security.lpSecurityDescriptor) ||
          fail_windows(err, "create", path)) &&
         open_to_write(path, &security, CREATE_NEW, file, err);
     LocalFree(security.lpSecurityDescriptor);

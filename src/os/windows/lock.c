@@ -93,3 +93,15 @@ void os_unlock(OsLock *lock)
     UnlockFileEx(file_handle(&lock->file), 0, 1, 0, &LOCKED_BYTE);
     os_close(&lock->file);
 }
+
+bool os_is_locked(const char *path)
+{
+    HANDLE handle = entry_open(path, GENERIC_READ, 0);
+    if (handle == INVALID_HANDLE_VALUE)
+        return false;
+    bool is_free = lock_take(handle, LOCKFILE_FAIL_IMMEDIATELY);
+    if (is_free)
+        UnlockFileEx(handle, 0, 1, 0, &LOCKED_BYTE);
+    CloseHandle(handle);
+    return !is_free;
+}

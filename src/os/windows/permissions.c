@@ -1,5 +1,31 @@
 /* New files inherit their permissions from the folder, whoever makes them. */
-#include "os/os.h"
+#include "os/windows/win32.h"
+
+#include <sddl.h>
+
+PSID user_identifier(Arena *arena)
+{
+    HANDLE token;
+    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
+        return NULL;
+    DWORD size = sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE;
+    TOKEN_USER *user = arena_alloc(arena, size, 1);
+    bool ok = GetTokenInformation(token, TokenUser, user, size, &size);
+    CloseHandle(token);
+    return ok ? user->User.Sid : NULL;
+}
+
+bool private_descriptor(Arena *arena, const char *inheritance, PSECURITY_DESCRIPTOR *descriptor)
+{
+    PSID user = user_identifier(arena);
+    char *name;
+    if (!user || !ConvertSidToStringSidA(user, &name))
+        return false;
+    const char *rules = text_format(arena, "D:P(A;%s;FA;;;%s)", inheritance, name);
+    LocalFree(name);
+    return ConvertStringSecurityDescriptorToSecurityDescriptorA(rules, SDDL_REVISION_1, descriptor,
+                                                                NULL);
+}
 
 OsPermissions os_permit_like(const char *path)
 {

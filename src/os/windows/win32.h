@@ -28,6 +28,14 @@ const char *alias_target(Arena *arena, const char *path);
 /* For what reads no contents. Folders can be opened too. */
 HANDLE entry_open(const char *path, DWORD access, DWORD flags);
 
+/* ---- permissions.c ---- */
+
+/* Of the user that this process runs as, or NULL. */
+PSID user_identifier(Arena *arena);
+/* Grants all to that user, and inherits nothing from the folder. `inheritance` is "OICI" for a
+ * folder that passes this on. The caller frees it. */
+bool private_descriptor(Arena *arena, const char *inheritance, PSECURITY_DESCRIPTOR *descriptor);
+
 /* ---- failure.c ---- */
 
 const char *failure_words(Arena *arena, DWORD code);
