@@ -8,11 +8,11 @@ static bool chunk_next(void *stream, Bytes *piece, Error *err)
     return verified_stream_next(stream, piece, err);
 }
 
-bool archive_read(Arena *arena, ByteSource source, const ArchiveHashes *hashes,
+bool archive_read(Arena *arena, ByteSource source, ByteSink observer, const ArchiveHashes *hashes,
                   const Build *expected, ArchiveConsumer consumer, Manifest *manifest, Error *err)
 {
     Archive archive;
-    ReadAhead ahead = {.source = source};
+    ReadAhead ahead = {.source = source, .observer = observer};
     if (!archive_open(arena, read_ahead_source(&ahead), &archive, err))
         return false;
     archive.manifest.build.hashes = *hashes;
@@ -32,8 +32,8 @@ bool archive_read_verified(Arena *arena, const ArchiveAddress *address, const Bu
 {
     VerifiedStream stream;
     verified_stream_open(address, 0, &stream);
-    bool ok = archive_read(arena, (ByteSource){chunk_next, &stream}, &address->hashes, expected,
-                           consumer, manifest, err);
+    bool ok = archive_read(arena, (ByteSource){chunk_next, &stream}, (ByteSink){0},
+                           &address->hashes, expected, consumer, manifest, err);
     verified_stream_close(&stream);
     return ok;
 }

@@ -17,6 +17,7 @@ typedef struct {
  * With no `consume`, no more than the manifest is read. */
 bool archive_read_verified(Arena *arena, const ArchiveAddress *address, const Build *expected,
                            ArchiveConsumer consumer, Manifest *manifest, Error *err);
-/* The same, from bytes that something else checks against `hashes`. */
-bool archive_read(Arena *arena, ByteSource source, const ArchiveHashes *hashes,
+/* The same, from bytes that something else checks against `hashes`. The `observer`, which may be
+ * empty, sees each of them first, in any thread. */
+bool archive_read(Arena *arena, ByteSource source, ByteSink observer, const ArchiveHashes *hashes,
                   const Build *expected, ArchiveConsumer consumer, Manifest *manifest, Error *err);

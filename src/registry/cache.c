@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "registry/layout.h"
 
+#include <stdatomic.h>
+
 #define CACHED_SIZE_LIMIT ((uint64_t)64 * 1000 * 1000)
 /* Up to this, an install keeps the archive too, so a file changed in place can be mended offline.
  */
@@ -29,23 +31,29 @@ bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)
     *is_cached = request->cache &&
                  os_read_file(&scratch, cached_path(request), CACHED_SIZE_LIMIT, &bytes, err) &&
                  text_equal(crypto_digest(&scratch, bytes), build->hashes.digest);
-    bool ok = !*is_cached || archive_read(request->arena, source_from_bytes(&bytes), &build->hashes,
-                                          build, request->consumer, request->manifest, err);
+    bool ok = !*is_cached ||
+              archive_read(request->arena, source_from_bytes(&bytes), (ByteSink){0}, &build->hashes,
+                           build, request->consumer, request->manifest, err);
     arena_release(&scratch);
     return ok;
 }
 
-/* Passes an archive's verified chunks on, and keeps a copy of them. The work goes on when the copy
- * cannot be written. The copy is not flushed. */
+/* An archive that passes, and the copy that is kept of it. The work goes on when the copy cannot be
+ * written. The copy is not flushed. */
 typedef struct {
+    /* For the thread that hashes and copies: */
     Hasher whole;
-    VerifiedStream stream;
     const char *digest;
-    OsFile kept, copy; /* what an earlier download left, and this one's */
-    bool is_replaying, is_copying;
-    uint64_t size;       /* of what has been passed on */
+    uint64_t size, passed;
     const char *partial; /* NULL unless the copy is a partial download */
-    bool is_cut_off, is_whole;
+    OsFile copy;
+    bool is_copying, is_whole;
+    /* For the thread that fetches: */
+    VerifiedStream stream;
+    OsFile kept; /* what an earlier download left */
+    bool is_replaying, is_cut_off;
+    /* For both. The bytes that came from `kept`, which grows before they pass: */
+    _Atomic uint64_t replayed;
 } CacheTee;
 
 static void copy_stop(CacheTee *tee)
@@ -89,23 +97,22 @@ static void draft_end(const ArchiveRequest *request, CacheTee *tee)
         os_discard(tee->copy.path);
 }
 
-/* The download goes on after the last chunk that has been replayed. */
-static void partial_extend(CacheTee *tee)
-{
-    Error ignored;
-    if (tee->is_replaying)
-        os_close(&tee->kept);
-    tee->is_replaying = false;
-    tee->is_copying = os_open_to_extend(tee->partial, tee->size, &tee->copy, &ignored);
-}
-
 static void partial_begin(const ArchiveRequest *request, CacheTee *tee)
 {
     Error ignored;
     tee->partial = request->partial;
     tee->is_replaying = os_open(tee->partial, &tee->kept, &ignored);
-    if (!tee->is_replaying)
-        partial_extend(tee);
+}
+
+/* After the chunks that were right. A new file is not truncated, since ext4 would then write all of
+ * it to the disk when it is closed. */
+static bool partial_open(CacheTee *tee)
+{
+    Error ignored;
+    if (tee->passed)
+        return os_open_to_extend(tee->partial, tee->passed, &tee->copy, &ignored);
+    os_discard(tee->partial);
+    return os_create(tee->partial, OS_OWNER_ONLY, &tee->copy, &ignored);
 }
 
 static void partial_end(CacheTee *tee)
@@ -113,52 +120,59 @@ static void partial_end(CacheTee *tee)
     if (tee->is_replaying)
         os_close(&tee->kept);
     copy_stop(tee);
-    if (!tee->is_cut_off || tee->size == 0)
+    if (!tee->is_cut_off || tee->passed == 0)
         os_discard(tee->partial);
 }
 
-static bool chunk_take(CacheTee *tee, Bytes *piece, Error *err)
+static bool chunk_next(void *state, Bytes *piece, Error *err)
 {
-    Error ignored;
-    if (tee->is_replaying && verified_stream_next_kept(&tee->stream, &tee->kept, piece))
+    CacheTee *tee = state;
+    if (tee->is_replaying && verified_stream_next_kept(&tee->stream, &tee->kept, piece)) {
+        tee->replayed += piece->size;
         return true;
+    }
     if (tee->is_replaying)
-        partial_extend(tee);
+        os_close(&tee->kept);
+    tee->is_replaying = false;
     tee->is_cut_off = !verified_stream_next(&tee->stream, piece, err);
-    if (!tee->is_cut_off && tee->is_copying && !os_write(&tee->copy, *piece, &ignored))
-        copy_stop(tee);
     return !tee->is_cut_off;
 }
 
-static bool tee_next(void *state, Bytes *piece, Error *err)
+static bool whole_check(CacheTee *tee, Error *err)
 {
-    CacheTee *tee = state;
-    *piece = bytes_of("");
-    if (tee->is_whole)
-        return true;
-    if (!chunk_take(tee, piece, err))
-        return false;
-    hasher_add(&tee->whole, *piece);
-    tee->size += piece->size;
-    if (tee->size < tee->stream.address.hashes.size)
-        return true;
-    tee->is_whole = text_equal(hasher_finish_hex(&tee->stream.scratch, &tee->whole), tee->digest);
+    Arena scratch = {0};
+    tee->is_whole = text_equal(hasher_finish_hex(&scratch, &tee->whole), tee->digest);
+    arena_release(&scratch);
     return tee->is_whole ||
            fail_as(err, ERROR_UNTRUSTED, "the registry serves other bytes under the digest %s",
                    tee->digest);
 }
 
+static bool piece_observe(void *state, Bytes piece, Error *err)
+{
+    CacheTee *tee = state;
+    Error ignored;
+    if (tee->partial && tee->passed == tee->replayed)
+        tee->is_copying = partial_open(tee);
+    if (tee->is_copying && !os_write(&tee->copy, piece, &ignored))
+        copy_stop(tee);
+    hasher_add(&tee->whole, piece);
+    tee->passed += piece.size;
+    return tee->passed < tee->size || whole_check(tee, err);
+}
+
 bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err)
 {
-    CacheTee tee = {.digest = request->build->hashes.digest};
+    CacheTee tee = {.digest = request->build->hashes.digest, .size = address->hashes.size};
     hasher_start(&tee.whole, CRYPTO_DIGEST_SIZE);
     verified_stream_open(address, 0, &tee.stream);
     if (request->partial && address->hashes.size > SMALL_ARCHIVE_SIZE)
         partial_begin(request, &tee);
     else
         draft_begin(request, &tee);
-    bool ok = archive_read(request->arena, (ByteSource){tee_next, &tee}, &address->hashes,
-                           request->build, request->consumer, request->manifest, err);
+    bool ok = archive_read(request->arena, (ByteSource){chunk_next, &tee},
+                           (ByteSink){piece_observe, &tee}, &address->hashes, request->build,
+                           request->consumer, request->manifest, err);
     if (tee.partial)
         partial_end(&tee);
     else

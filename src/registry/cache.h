@@ -20,6 +20,6 @@ typedef struct {
 const char *cache_archive_path(Arena *arena, const char *cache, const char *digest);
 /* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err);
-/* Reads it from that address. Its last chunk is handed on only if the whole matches the build's
+/* Reads it from that address. Its last bytes are handed on only if the whole matches the build's
  * digest, since a registry could list another's digest with other chunks. */
 bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address, Error *err);

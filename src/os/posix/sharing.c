@@ -106,10 +106,11 @@ static bool lies_in_foreign_folder(Arena *arena, const char *path)
 bool os_make_private_folder(const char *path)
 {
     Arena scratch = {0};
+    const char *parent = path_parent(&scratch, path);
     Error ignored;
     if (!os_is_folder(path) && !lies_in_foreign_folder(&scratch, path) &&
-        os_make_lasting_folders(path_parent(&scratch, path), &ignored))
-        mkdir(path, 0700);
+        os_make_lasting_folders(parent, &ignored) && mkdir(path, 0700) == 0)
+        os_flush_folder(parent, &ignored);
     arena_release(&scratch);
     return os_is_folder(path) && os_is_private(path);
 }
