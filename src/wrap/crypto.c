@@ -3,7 +3,6 @@
 #include <sodium.h>
 #include <string.h>
 
-_Static_assert(sizeof(crypto_generichash_state) <= sizeof((Hasher *)0)->state, "Hasher is small");
 _Static_assert(sizeof(crypto_hash_sha256_state) <= sizeof(Sha256), "Sha256 is small");
 
 static const unsigned char *raw(Bytes bytes)
@@ -18,25 +17,24 @@ bool crypto_start(Error *err)
 
 void hasher_start(Hasher *hasher, size_t digest_size)
 {
-    hasher->size = digest_size;
-    crypto_generichash_init((void *)hasher->state, NULL, 0, digest_size);
+    blake2b_start(hasher, digest_size);
 }
 
 void hasher_add(Hasher *hasher, Bytes bytes)
 {
-    crypto_generichash_update((void *)hasher->state, raw(bytes), bytes.size);
+    blake2b_add(hasher, bytes);
 }
 
 void hasher_finish(Hasher *hasher, uint8_t *digest)
 {
-    crypto_generichash_final((void *)hasher->state, digest, hasher->size);
+    blake2b_finish(hasher, digest);
 }
 
 const char *hasher_finish_hex(Arena *arena, Hasher *hasher)
 {
     uint8_t digest[CRYPTO_LONG_DIGEST_SIZE];
     hasher_finish(hasher, digest);
-    return hex_encode(arena, digest, hasher->size);
+    return hex_encode(arena, digest, hasher->digest_size);
 }
 
 void sha256_start(Sha256 *sha)

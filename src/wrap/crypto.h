@@ -1,6 +1,7 @@
 /* Digests, Ed25519 and the encodings that go with them. */
 #pragma once
 
+#include "base/blake2b.h"
 #include "base/error.h"
 
 enum {
@@ -16,10 +17,7 @@ enum {
 bool crypto_start(Error *err);
 
 /* BLAKE2b of what arrives in pieces. */
-typedef struct {
-    _Alignas(64) unsigned char state[384];
-    size_t size;
-} Hasher;
+typedef Blake2b Hasher;
 
 void hasher_start(Hasher *hasher, size_t digest_size);
 void hasher_add(Hasher *hasher, Bytes bytes);
