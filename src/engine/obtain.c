@@ -177,6 +177,8 @@ static bool fetch_and_stage(const Resolver *resolver, const Build *build, Store 
     }
     if (ok)
         store_cache_staged(store, &staging.archive);
+    if (ok && request.partial)
+        os_discard(request.partial);
     return ok;
 }
 

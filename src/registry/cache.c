@@ -115,12 +115,12 @@ static bool partial_open(CacheTee *tee)
     return os_create(tee->partial, OS_OWNER_ONLY, &tee->copy, &ignored);
 }
 
-static void partial_end(CacheTee *tee)
+static void partial_end(CacheTee *tee, bool is_read)
 {
     if (tee->is_replaying)
         os_close(&tee->kept);
     copy_stop(tee);
-    if (!tee->is_cut_off || tee->passed == 0)
+    if (!is_read && (!tee->is_cut_off || tee->passed == 0))
         os_discard(tee->partial);
 }
 
@@ -174,7 +174,7 @@ bool cache_download(const ArchiveRequest *request, const ArchiveAddress *address
                            (ByteSink){piece_observe, &tee}, &address->hashes, request->build,
                            request->consumer, request->manifest, err);
     if (tee.partial)
-        partial_end(&tee);
+        partial_end(&tee, ok);
     else
         draft_end(request, &tee);
     verified_stream_close(&tee.stream);

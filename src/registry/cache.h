@@ -12,8 +12,9 @@ typedef struct {
     ArchiveConsumer consumer;
     Manifest *manifest;
     /* For an install, which caches the unpacked files: where an archive of more than 1 MiB lies
-     * while it arrives. The file stays if the download is cut off, and the next one goes on from
-     * it. NULL to cache the archive itself, if it is under 64 MB. */
+     * while it arrives. After a success the caller removes the file. It also stays if the download
+     * is cut off, and the next one goes on from it. NULL to cache the archive itself, if it is
+     * under 64 MB. */
     const char *partial;
 } ArchiveRequest;
 

@@ -61,6 +61,13 @@ def install(user, publisher):
     return in_environment(user, ("install", "app"), [], ["1", "1"])
 
 
+def install_from_the_cache(user, publisher):
+    scenario = install(user, publisher)
+    user.qpkg("install", "app", "--prefix", "first")
+    shutil.rmtree(user.folder / "first")
+    return scenario
+
+
 def upgrade(user, publisher):
     publish_app_and_base(publisher, 1)
     user.qpkg("install", "app")
@@ -150,6 +157,7 @@ def mirroring_many_files(user, publisher):
 
 SCENARIOS = {
     "install": install,
+    "install from the cache": install_from_the_cache,
     "upgrade": upgrade,
     "upgrade of a lender": upgrade_of_a_lender,
     "remove": remove,

@@ -133,7 +133,7 @@ def test_the_cache_may_lie_on_another_file_system(user, publisher, locking):
         assert os.stat(cache).st_dev != user.venv.stat().st_dev
         user.variables.update(locking, XDG_CACHE_HOME=cache)
         user.qpkg("install", "app")
-        assert len(os.listdir(f"{cache}/qpkg/archives")) == 2
+        assert len(os.listdir(f"{cache}/qpkg/packages")) == 2
         for archive in publisher.registry.glob("archives/*"):
             archive.unlink()
         user.qpkg("install", "app", "--prefix", "second")

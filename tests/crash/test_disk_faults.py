@@ -9,6 +9,7 @@ import sqlite3
 import pytest
 
 from tests.crash.scenarios import PRINT_VERSIONS, publish_app_and_base
+from tests.support.disk_use import package_cache, weights_in
 from tests.support.files import contents_of
 
 BOTH = "['1', '1']"
@@ -59,10 +60,13 @@ def test_a_copy_works_and_changes_apart_from_its_original(installed):
 def test_a_damaged_cache_mends_itself(installed, damage):
     user = installed
     archives = {path: path.read_bytes() for path in user.folder.glob("home/.cache/**/*.qpkg")}
-    for path in user.folder.glob("home/.cache/**/*.*"):
-        path.write_bytes(damage)
+    for path in user.folder.glob("home/.cache/**/*"):
+        if path.is_file():
+            path.write_bytes(damage)
     user.qpkg("install", "app", "--prefix", "second")
-    assert len(archives) == 2 and all(path.read_bytes() == archives[path] for path in archives)
+    assert len(archives) == 1 and all(path.read_bytes() == archives[path] for path in archives)
+    assert user.json("doctor", "--prefix", "second") == []
+    assert weights_in(package_cache(user)).stat().st_size == 2_200_000
 
 
 def later_database(path):

@@ -28,6 +28,9 @@ def finish(scenario):
     assert scenario.versions() == scenario.after
     if scenario.commit.endswith(".pth"):
         assert scenario.user.json("doctor") == []
+        if scenario.command[0] == "install":
+            scenario.user.qpkg(*scenario.command, "--prefix", "second")
+            assert scenario.user.json("doctor", "--prefix", "second") == []
     elif scenario.command[0] == "publish":
         assert "warning" not in scenario.user.qpkg("repo", "check", scenario.place).stderr
 

@@ -72,7 +72,9 @@ def test_a_stricter_umask_hides_nothing_of_an_environment(user, publisher, first
     finally:
         os.umask(earlier)
     assert modes_in(user.store) == modes
-    assert modes_in(user.folder / "home/.cache") == {0o600, 0o700}
+    cached = (user.folder / "home/.cache").rglob("*")
+    unshared = [path for path in cached if path.is_dir() or path.stat().st_nlink == 1]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in unshared} == {0o600, 0o700}
 
 
 def run_as_mere_owner(user, *arguments, **options):

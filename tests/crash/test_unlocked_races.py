@@ -59,10 +59,10 @@ def test_another_package_is_installed_in_the_middle_of_a_change(
     scenario = SCENARIOS[name](user, publisher)
     for first in suspended_at_each_write(scenario, stride, **local_locks):
         user.qpkg("install", "other", **local_locks)
-        assert (
-            scenario.versions() in (scenario.before, scenario.after)
-            and user.json("doctor", **local_locks) == []
-        )
+        assert scenario.versions() in (scenario.before, scenario.after)
+        # With these locks, a suspended download looks like a killed one.
+        found = [each["message"] for each in user.json("doctor", **local_locks)]
+        assert [text for text in found if "/.cache/qpkg/packages`" not in text] == []
         said = resume(first)
         assert first.returncode == 0 and "warning: the change" not in said, said
         assert scenario.versions() == scenario.after and user.evaluate(

@@ -49,6 +49,7 @@ def test_offline_still_verifies_and_a_damaged_cache_mends_itself(new_user, publi
     new_user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "demo")
     (cached,) = new_user.folder.glob("home/.cache/qpkg/archives/*")
     flip_byte(cached, 100)
+    flip_byte(*new_user.folder.glob("home/.cache/qpkg/packages/*/files/python/demo.py"), 0)
     recreate_venv(new_user)
     new_user.refused(5, "install", "demo", "--offline")
     new_user.qpkg("install", "demo")
@@ -68,10 +69,14 @@ def test_cache_clean_leaves_trust_and_what_is_installed(user, publisher):
 
 
 @pytest.mark.slow
-def test_a_large_archive_is_not_cached(user, publisher):
+def test_a_package_of_any_size_is_synced_offline(new_user, publisher, nginx):
     publish(publisher, "large 1 any", size=64_000_000)
-    user.qpkg("install", "large")
-    assert list(user.folder.glob("home/.cache/qpkg/archives/*")) == []
+    new_user.trust(publisher, url=f"{nginx.http}/kernels").qpkg("install", "large")
+    assert list(new_user.folder.glob("home/.cache/qpkg/archives/*")) == []
+    new_user.qpkg("lock")
+    recreate_venv(new_user)
+    new_user.qpkg("sync", "--offline")
+    assert new_user.installed() == {"large": "1"}
 
 
 def test_the_expiry_error_gives_the_command_that_accepts_stale_data(new_user, publisher, tmp_path):
