@@ -25,9 +25,13 @@ void package_cache_prepare(PackageCache *cache)
     const char *folder = path_join(cache->arena, cache->home->cache, CACHE_FOLDER);
     if (os_make_private_folder(folder))
         cache->folder = folder;
+    else if (os_is_folder(folder))
+        event_emit(cache->events, EVENT_NOTE,
+                   "`%s` is not used, since it is a link or another user could write to it",
+                   folder);
     else
-        event_emit(cache->events, EVENT_STEP,
-                   "`%s` is not used: it is not yours alone, or cannot be made", folder);
+        event_emit(cache->events, EVENT_STEP, "`%s` cannot be made, so no package is cached",
+                   folder);
 }
 
 const char *package_cache_path(const PackageCache *cache, const char *digest, const char *suffix)

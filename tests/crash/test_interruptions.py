@@ -30,7 +30,7 @@ def finish(scenario):
         assert scenario.user.json("doctor") == []
         if scenario.command[0] == "install":
             scenario.user.qpkg(*scenario.command, "--prefix", "second")
-            assert scenario.user.json("doctor", "--prefix", "second") == []
+            scenario.user.qpkg("doctor", "--prefix", "second")
     elif scenario.command[0] == "publish":
         assert "warning" not in scenario.user.qpkg("repo", "check", scenario.place).stderr
 

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from tests.crash.scenarios import SCENARIOS, publish_app_and_base
-from tests.crash.test_unlocked_races import STRIDES, resume, suspended_at_each_write
+from tests.crash.test_unlocked_races import resume, suspended_at_each_write
 from tests.support.disk_use import in_venv, overwrite, package_cache, stored_size, weights_in
 
+STRIDES = [pytest.param(37, marks=pytest.mark.slow), pytest.param(1, marks=pytest.mark.long)]
 NAMES = ["install", "install from the cache"]
 
 

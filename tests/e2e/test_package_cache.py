@@ -173,7 +173,7 @@ def test_a_cache_that_another_user_could_write_is_not_touched(user, faulty_serve
     first = install_in(user, "first")
     expose(package_cache(user))
     before = {path: path.stat().st_ctime_ns for path in package_cache(user).rglob("*")}
-    user.qpkg("install", "big", "--offline", code=5)
+    assert "another user could write" in user.qpkg("install", "big", "--offline", code=5).stderr
     assert not install_in(user, "second").samefile(first) and len(faulty_server.asked) == 2
     user.qpkg("cache", "clean")
     assert {path: path.stat().st_ctime_ns for path in package_cache(user).rglob("*")} == before
