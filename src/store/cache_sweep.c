@@ -44,14 +44,18 @@ static TextList names_list(const PackageCache *cache)
 
 static bool is_old(const char *path)
 {
-    return os_look(path).modified < os_now() - PARTIAL_DAYS * SECONDS_PER_DAY;
+    OsEntry entry = os_look(path);
+    return entry.kind != OS_NOTHING && entry.modified < os_now() - PARTIAL_DAYS * SECONDS_PER_DAY;
 }
 
-/* A lease outlasts a holder that was killed, so age counts too. */
+/* A lease outlasts a holder that was killed, so age counts too. Only age tells of the lease itself,
+ * which may be taken again at any moment. */
 static bool is_leftover(const PackageCache *cache, const char *name)
 {
     const char *path = path_join(cache->arena, cache->folder, name);
-    return is_work_file(name) && (!is_busy(cache, name) || is_old(path)) && !os_is_held(path);
+    if (!is_work_file(name) || os_is_held(path))
+        return false;
+    return is_old(path) || !(text_ends_with(name, ".lease") || is_busy(cache, name));
 }
 
 TextList cache_leftovers(const PackageCache *cache)
@@ -146,7 +150,7 @@ static void installs_await(const PackageCache *cache)
     TextList names = names_list(cache);
     FOR_EACH (Text, name, names) {
         PackageLock lock;
-        if (!layout_is_hex_name(*name, DIGEST_DIGITS, LOCK_SUFFIX) || !is_busy(cache, *name))
+        if (!layout_is_hex_name(*name, DIGEST_DIGITS, LOCK_SUFFIX "*") || !is_busy(cache, *name))
             continue;
         package_cache_lock(cache, digest_in(cache, *name), &lock);
         package_cache_unlock(&lock);

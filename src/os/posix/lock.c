@@ -137,9 +137,8 @@ void os_unlock(OsLock *lock)
 bool os_is_locked(const char *path)
 {
     int handle = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (handle < 0)
-        return false;
-    bool is_locked = flock(handle, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(handle);
+    bool is_locked = handle >= 0 && flock(handle, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (handle >= 0)
+        close(handle);
     return is_locked || lease_is_in_use(path);
 }
