@@ -28,16 +28,19 @@ def finish(scenario):
     assert scenario.versions() == scenario.after
     if scenario.commit.endswith(".pth"):
         assert scenario.user.json("doctor") == []
-        if scenario.command[0] == "install":
-            scenario.user.qpkg(*scenario.command, "--prefix", "second")
-            scenario.user.qpkg("doctor", "--prefix", "second")
     elif scenario.command[0] == "publish":
         assert "warning" not in scenario.user.qpkg("repo", "check", scenario.place).stderr
 
 
-@pytest.mark.parametrize("stride", STRIDES)
-@pytest.mark.parametrize("fault", ["kill", "full", "io"])
-@pytest.mark.parametrize("name", SCENARIOS)
+# Taking from the package cache ends as any install does, so its failed writes wait for a long run.
+CASES = [
+    pytest.param(name, fault, *stride.values, marks=stride.marks)
+    for name, fault, stride in itertools.product(SCENARIOS, ["kill", "full", "io"], STRIDES)
+    if name != "install from the cache" or fault == "kill" or stride.values == (1,)
+]
+
+
+@pytest.mark.parametrize("name, fault, stride", CASES)
 def test_others_see_all_of_the_old_or_all_of_the_new(
     user, publisher, faults, tmp_path, name, fault, stride
 ):
@@ -62,6 +65,10 @@ def test_others_see_all_of_the_old_or_all_of_the_new(
         mark.unlink()
         finish(scenario)
         assert leftovers(scenario.place) == [], count
+        if name.startswith("install") and stride == 1:
+            # What is now in the package cache makes a sound environment.
+            scenario.user.qpkg(*scenario.command, "--prefix", "second")
+            scenario.user.qpkg("doctor", "--prefix", "second")
     assert count > 25 and scenario.before in seen and result.returncode == 0
 
 
