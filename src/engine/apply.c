@@ -211,6 +211,10 @@ static bool plan_apply(const Operation *operation, Store *store, Error *err)
     const Generation *goal = &operation->report->plan.goal;
     known_environments_add(store->arena, &operation->context->home, store->environment);
     store->rechecked = edit->link_again;
+    /* A folder from an earlier state may link a file that has been changed and replaced since. */
+    FOR_EACH (const Change, change, operation->report->plan.changes)
+        if (change->after)
+            LIST_PUSH(store->arena, &store->rechecked, change->after->name);
     FOR_EACH (BuildRef, build, goal->builds)
         if (must_unpack(edit, *build) && !obtain_staged(&edit->resolver, *build, store, err))
             return fail_while(err, "could not install %s", build_title(store->arena, *build));

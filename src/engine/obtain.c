@@ -188,6 +188,8 @@ static bool fetch_and_stage(const Resolver *resolver, const Build *build, Store 
         store_cache_staged(store, &staging.archive);
     if (ok && request.partial)
         os_discard(request.partial);
+    if (ok && cache->folder && os_is_folder(package_cache_path(cache, build->hashes.digest, "")))
+        cache_archive_discard(store->arena, cache->home->cache, build->hashes.digest, true);
     return ok;
 }
 

@@ -113,6 +113,21 @@ bool owner_find(Context *context, const Build *build, Registry **owner, Error *e
     return *owner != NULL;
 }
 
+bool owner_may_supply(Context *context, const Build *build)
+{
+    const char *fingerprint;
+    Listing listing;
+    Error ignored;
+    if (!build->registry || !context_need_registries(context, &ignored) ||
+        !owner_fingerprint(context, build, &fingerprint, &ignored))
+        return false;
+    Registry *owner = fingerprint ? owner_with_fingerprint(context, fingerprint, build->registry)
+                                  : registry_list_find(context->registries, build->registry);
+    if (owner && registry_config_is_builtin(&owner->config))
+        return registry_listing(owner, build, &listing, &ignored) && listing.entry;
+    return owner && !registry_cached_listing(owner, build).is_retired;
+}
+
 bool owner_is_named(Context *context, const Build *build)
 {
     Registry *owner;

@@ -14,5 +14,7 @@ Registry *owner_with_fingerprint(const Context *context, const char *fingerprint
 /* For a build that did not come as a file. Where the build has no fingerprint, it asks the
  * registries, since the owner must list the build's digest. */
 bool owner_find(Context *context, const Build *build, Registry **owner, Error *err);
+/* Whether it could be fetched again, as far as is known with no request. */
+bool owner_may_supply(Context *context, const Build *build);
 /* Whether the build belongs to the registry that `--registry` names. */
 bool owner_is_named(Context *context, const Build *build);

@@ -322,6 +322,8 @@ static void retired_explain(const Resolver *resolver, const Decision *dead_end, 
             return;
         }
     }
+    if (dead_end->conflicts.count && dead_end->conflicts.items[0].cause)
+        retired_explain(resolver, dead_end->conflicts.items[0].cause, err);
 }
 
 void resolver_explain(const Resolver *resolver, Error *err)
@@ -333,9 +335,7 @@ void resolver_explain(const Resolver *resolver, Error *err)
         find_fail_absent(resolver->context, dead_end->name, err);
     if (decision_had_builds(dead_end) && !resolver->has_all_candidates)
         carried_advise(resolver->context, &dead_end->constraints.items[0].spec, err);
-    for (const Decision *cause = dead_end; cause;
-         cause = cause->conflicts.count ? cause->conflicts.items[0].cause : NULL)
-        retired_explain(resolver, cause, err);
+    retired_explain(resolver, dead_end, err);
     const Build *installed = builds_find(resolver->current.builds, dead_end->name);
     if (installed && !installed->registry)
         error_detail(err,

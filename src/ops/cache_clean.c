@@ -1,5 +1,6 @@
 #include "ops/cache_clean.h"
 
+#include "engine/owner.h"
 #include "registry/cache_clean.h"
 #include "store/cache_sweep.h"
 #include "store/known_environments.h"
@@ -18,14 +19,25 @@ static bool environments_find(Context *context, Environments *environments, Erro
     return true;
 }
 
+static bool can_be_fetched(void *context, const Build *build)
+{
+    return owner_may_supply(context, build);
+}
+
 static void environment_clean(Context *context, const Environment *environment, Tally *tally,
                               CleanReport *report)
 {
-    Pruning pruning = {.tally = tally};
+    Pruning pruning = {tally, .can_be_fetched = can_be_fetched, .state = context};
     Error err;
-    if (!prune_environment(context->arena, environment, &context->events, &pruning, &err))
+    if (!prune_environment(context->arena, environment, &context->events, &pruning, &err)) {
+        TextList causes = {0};
+        for (int i = err.depth; i-- > 0;)
+            LIST_PUSH(context->arena, &causes, err.causes[i]);
+        if (err.hint[0])
+            LIST_PUSH(context->arena, &causes, err.hint);
         event_emit(&context->events, EVENT_WARNING, "could not tidy `%s`: %s", environment->store,
-                   err.causes[0]);
+                   text_join(context->arena, causes, "; "));
+    }
     if (pruning.dropped.count)
         LIST_PUSH(context->arena, &report->stores, environment->store);
 }

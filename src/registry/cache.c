@@ -13,14 +13,24 @@
 
 enum { DRAFT_NAME_LENGTH = 16 }; /* as os_unique_digits gives */
 
-const char *cache_archive_path(Arena *arena, const char *cache, const char *digest)
+static const char *archive_path(Arena *arena, const char *cache, const char *digest)
 {
     return text_format(arena, "%s/archives/%s.qpkg", cache, digest);
 }
 
+/* A registry's archives have the same names, and the cache keeps no signature. */
+void cache_archive_discard(Arena *arena, const char *cache, const char *digest, bool keeps_small)
+{
+    const char *path = archive_path(arena, cache, digest);
+    OsEntry entry = os_look(path);
+    if (entry.kind == OS_FILE && !(keeps_small && entry.size <= SMALL_ARCHIVE_SIZE) &&
+        !os_is_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path)))
+        os_discard(path);
+}
+
 static const char *cached_path(const ArchiveRequest *request)
 {
-    return cache_archive_path(request->arena, request->cache, request->build->hashes.digest);
+    return archive_path(request->arena, request->cache, request->build->hashes.digest);
 }
 
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err)

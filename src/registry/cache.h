@@ -18,7 +18,8 @@ typedef struct {
     const char *partial;
 } ArchiveRequest;
 
-const char *cache_archive_path(Arena *arena, const char *cache, const char *digest);
+/* With `keeps_small`, one that an install would keep stays. */
+void cache_archive_discard(Arena *arena, const char *cache, const char *digest, bool keeps_small);
 /* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */
 bool cache_read(const ArchiveRequest *request, bool *is_cached, Error *err);
 /* Reads it from that address. Its last bytes are handed on only if the whole matches the build's

@@ -13,21 +13,34 @@
 /* In a package that no environment has: the time at which a sweep first saw that. */
 #define UNUSED_SUFFIX "/unused"
 
-enum { DIGEST_DIGITS = 64, UNUSED_DAYS = 30, PARTIAL_DAYS = 7 };
+enum { DIGEST_DIGITS = 64, DRAFT_DIGITS = 16, UNUSED_DAYS = 30, PARTIAL_DAYS = 7 };
 
 static const char *digest_in(const PackageCache *cache, const char *name)
 {
     return text_slice(cache->arena, name, DIGEST_DIGITS);
 }
 
-static bool is_package(const char *name)
+static bool is_package(const PackageCache *cache, const char *name)
 {
-    return layout_is_hex_name(name, DIGEST_DIGITS, "");
+    Arena *arena = cache->arena;
+    const char *path = path_join(arena, cache->folder, name);
+    if (!layout_is_hex_name(name, DIGEST_DIGITS, "") || !os_is_folder(path))
+        return false;
+    TextList parts = os_folder_names(arena, path);
+    FOR_EACH (Text, part, parts)
+        if (!text_matches_any(arena, *part, "files stamps unused .qpkg-*.draft"))
+            return false;
+    return true;
 }
 
 static bool is_work_file(const char *name)
 {
-    return layout_is_hex_name(name, DIGEST_DIGITS, ".*");
+    if (!layout_is_hex_name(name, DIGEST_DIGITS, ".*"))
+        return false;
+    const char *suffix = name + DIGEST_DIGITS;
+    return text_equal(suffix, PARTIAL_SUFFIX) || text_equal(suffix, LOCK_SUFFIX) ||
+           text_equal(suffix, LOCK_SUFFIX ".lease") ||
+           layout_is_hex_name(suffix + 1, DRAFT_DIGITS, "");
 }
 
 static bool is_busy(const PackageCache *cache, const char *name)
@@ -125,7 +138,7 @@ static void package_sweep(const PackageCache *cache, const char *digest, TextLis
         os_discard(mark);
     } else if ((is_among(cache->arena, dropped, digest) || has_lain_unused(cache, digest)) &&
                !is_busy(cache, digest) && !os_is_held(package_cache_path(cache, digest, ""))) {
-        os_discard(cache_archive_path(cache->arena, cache->home->cache, digest));
+        cache_archive_discard(cache->arena, cache->home->cache, digest, false);
         package_cache_remove(cache, digest);
     }
 }
@@ -139,7 +152,7 @@ void cache_sweep(const PackageCache *cache, TextList dropped)
     TextList used = digest_starts(cache->arena, folders_in_use(cache));
     dropped = digest_starts(cache->arena, dropped);
     FOR_EACH (Text, name, names)
-        if (is_package(*name))
+        if (is_package(cache, *name))
             package_sweep(cache, *name, used, dropped);
 }
 
@@ -165,10 +178,10 @@ bool cache_empty(const PackageCache *cache, Tally *tally, size_t *package_count,
     *package_count = 0;
     FOR_EACH (Text, name, names) {
         const char *path = path_join(cache->arena, cache->folder, *name);
-        if (!(is_package(*name) || is_work_file(*name)) || is_busy(cache, *name) ||
+        if (!(is_package(cache, *name) || is_work_file(*name)) || is_busy(cache, *name) ||
             os_is_held(path))
             continue;
-        *package_count += is_package(*name);
+        *package_count += is_package(cache, *name);
         if (!tally_remove(tally, path, err))
             return false;
     }

@@ -19,14 +19,16 @@ static bool package_drop(const Store *store, const char *path, const char *copy,
                          Error *err)
 {
     Tally *tally = pruning->tally;
-    LIST_PUSH(store->arena, &pruning->dropped, path_name(path));
     if (tally)
         tally_add(tally, path);
     if (tally && copy)
         tally_add(tally, copy);
-    return (tally && tally->is_dry_run) ||
-           ((!copy || workspace_remove(&store->workspace, copy, err)) &&
-            workspace_take(&store->workspace, path, err));
+    bool ok = (tally && tally->is_dry_run) ||
+              ((!copy || workspace_remove(&store->workspace, copy, err)) &&
+               workspace_take(&store->workspace, path, err));
+    if (ok)
+        LIST_PUSH(store->arena, &pruning->dropped, path_name(path));
+    return ok;
 }
 
 /* A borrower's folder is known by the package's own. It comes later by name, and goes first. */
@@ -53,7 +55,7 @@ bool prune_packages(const Store *store, TextList kept, Pruning *pruning, Error *
     return true;
 }
 
-static bool folders_needed(Store *store, TextList *kept, Error *err)
+static bool folders_needed(Store *store, const Pruning *pruning, TextList *kept, Error *err)
 {
     Arena *arena = store->arena;
     Builds installed = store->current.builds, earlier;
@@ -63,7 +65,7 @@ static bool folders_needed(Store *store, TextList *kept, Error *err)
         TEXT_LIST_ADD(arena, kept, view_package_folder(arena, *build),
                       view_folder_in_use(arena, installed, *build));
     FOR_EACH (BuildRef, build, earlier)
-        if (!(*build)->registry)
+        if (!pruning->can_be_fetched(pruning->state, *build))
             LIST_PUSH(arena, kept, view_package_folder(arena, *build));
     return pinned_folders_add(store, installed, kept, err);
 }
@@ -71,7 +73,7 @@ static bool folders_needed(Store *store, TextList *kept, Error *err)
 static bool prune_read(Store *store, Pruning *pruning, Error *err)
 {
     TextList kept = {0};
-    return folders_needed(store, &kept, err) && prune_packages(store, kept, pruning, err);
+    return folders_needed(store, pruning, &kept, err) && prune_packages(store, kept, pruning, err);
 }
 
 /* A history that lags behind the view is known to be its own only by the folders that it names. */
@@ -89,7 +91,8 @@ bool prune_environment(Arena *arena, const Environment *environment, const Event
                        Pruning *pruning, Error *err)
 {
     Store store;
-    Pruning trial = {.tally = &(Tally){arena, .is_dry_run = true}};
+    Pruning trial = *pruning;
+    trial.tally = &(Tally){arena, .is_dry_run = true};
     bool is_dry_run = pruning->tally->is_dry_run;
     if (!store_open(arena, environment, events, &store, err))
         return false;

@@ -7,6 +7,9 @@
 typedef struct {
     Tally *tally;     /* may be NULL */
     TextList dropped; /* the folders' names */
+    /* For prune_environment: whether a registry could supply the build again. */
+    bool (*can_be_fetched)(void *state, const Build *build);
+    void *state;
 } Pruning;
 
 /* During a change: all but the `kept` ones, which are relative to the store. */

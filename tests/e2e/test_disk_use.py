@@ -19,6 +19,8 @@ from tests.support.disk_use import (
     weights_in,
 )
 from tests.support.faulty_server import cut, flood, status, whole
+from tests.support.files import contents_of, write
+from tests.support.registries import repo
 from tests.support.sample_builds import make_archive, publish
 from tests.support.servers import await_true
 
@@ -184,3 +186,30 @@ def test_cache_clean_keeps_what_no_registry_could_bring_back(user, publisher):
     assert user.json("cache", "clean")["stores"] == []
     user.qpkg("rollback")
     assert user.installed() == {"mine": "1"}
+
+
+@pytest.mark.parametrize("loss", ["version", "registry"])
+def test_cache_clean_keeps_a_build_that_is_known_to_be_gone(user, publisher, loss):
+    user.qpkg("install", "small")
+    publish(publisher, "small 2 any")
+    if loss == "version":
+        repo(publisher, "retire", "small<2", "--key", publisher.key)
+    user.qpkg("upgrade")
+    if loss == "registry":
+        user.qpkg("registry", "remove", "main")
+    assert user.json("cache", "clean")["stores"] == []
+    user.qpkg("rollback")
+    assert user.installed() == {"small": "1"}
+
+
+def test_no_sweep_takes_what_qpkg_did_not_write(user, publisher, archive):
+    user.qpkg("install", "big", *in_venv(user, "first"))
+    (package_cache(user).parent / "archives").symlink_to(archive.parent)
+    names = ["a" * 64 + ending for ending in (".qpkg", ".backup/notes", "/notes")]
+    mine = [write(package_cache(user) / name, "mine") for name in names]
+    before = contents_of(archive.parent)
+    user.qpkg("remove", "big", *in_venv(user, "first"))
+    outlive_rollback(user, "first")
+    assert copies_in(package_cache(user)) == 0 and user.json("doctor") == []
+    user.qpkg("cache", "clean")
+    assert all(path.exists() for path in mine) and contents_of(archive.parent) == before

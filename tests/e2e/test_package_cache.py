@@ -144,7 +144,23 @@ def test_an_archive_that_qpkg_0_1_cached_serves_offline(user, archive, weights):
     user.qpkg("lock", "big")
     write(user.folder / "home/.cache/qpkg/archives" / archive.name, archive.read_bytes())
     user.qpkg("sync", "--offline")
-    assert weights_in(user.venv).read_bytes() == weights
+    assert weights_in(user.venv).read_bytes() == weights and copies_in(user.folder) == 1
+
+
+@pytest.mark.parametrize("again", [("install", "app"), ("rollback",)])
+def test_a_changed_library_comes_back_with_no_earlier_borrower(user, publisher, again):
+    lent, own = {"lib/libbase.so": b"sound"}, {"python/app/__init__.py": b""}
+    publisher.publish(archive_with(publisher, lent, lent.items(), name="base"))
+    terms = {"depends": {"base": ""}, "borrows": ["python/app/libbase.so"]}
+    publisher.publish(archive_with(publisher, own, own.items(), name="app", **terms))
+    user.qpkg("install", "base", "app")
+    user.qpkg("remove", "app")
+    user.qpkg("install", "base", *in_venv(user, "other"))
+    overwrite(next((user.folder / "other").rglob("packages/base-*/lib/libbase.so")))
+    user.qpkg("doctor", "--repair")
+    user.qpkg(*again)
+    (borrowed,) = user.store.glob("packages/app-*/python/app/libbase.so")
+    assert borrowed.read_bytes() == b"sound"
 
 
 @pytest.mark.parametrize("name", ["stamps", "files/manifest.json", "files/python/big.py"])

@@ -70,10 +70,13 @@ static bool has_access_list(const char *path)
 
 #endif
 
-/* Many systems give each user a group of their own, and a umask that lets it write. */
+/* Many systems give each user a group of their own, with the user's number, and a umask that lets
+ * it write. */
 static bool lets_others_write(const struct stat *status)
 {
-    return status->st_mode & S_IWOTH || (status->st_mode & S_IWGRP && status->st_gid != getegid());
+    return status->st_mode & S_IWOTH ||
+           (status->st_mode & S_IWGRP &&
+            (status->st_gid != getegid() || status->st_gid != geteuid()));
 }
 
 bool os_may_stand_in(const char *path, const char *model, bool is_executable)
