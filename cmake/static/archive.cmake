@@ -7,10 +7,10 @@ set(sources
     read read_open_memory read_set_options read_support_filter_none read_support_filter_zstd
     read_support_filter_gzip read_support_filter_bzip2 read_support_filter_xz
     read_support_filter_compress read_support_format_tar read_support_format_zip
-    read_add_passphrase ppmd8 rb
+    read_support_format_raw read_add_passphrase ppmd8 rb
     write write_add_filter_none write_add_filter_zstd write_set_format_pax
     write_set_format_gnutar write_set_format_ustar write_set_options
-    write_set_format_zip write_set_passphrase cryptor hmac)
+    write_set_format_raw write_set_format_zip write_set_passphrase cryptor hmac)
 set(available
     CTYPE_H ERRNO_H FCNTL_H INTTYPES_H LIMITS_H LOCALE_H STDARG_H STDINT_H STDLIB_H STRING_H
     SYS_STAT_H SYS_TYPES_H TIME_H WCHAR_H WCTYPE_H
