@@ -5,7 +5,6 @@
 #include "os/posix/failure.h"
 #include "os/posix/permissions.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -74,20 +73,6 @@ const char *os_unique_digits(Arena *arena)
     clock_gettime(CLOCK_REALTIME, &now);
     uint64_t moment = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec + calls++;
     return text_format(arena, "%016" PRIx64, moment ^ (uint64_t)getpid() << 42);
-}
-
-bool os_visit_folder(const char *path, OsNameVisit *visit, void *state, Error *err)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return errno == ENOENT || fail_errno(err, "list", path);
-    errno = 0;
-    for (const struct dirent *entry; (entry = readdir(folder)); errno = 0)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            visit(state, entry->d_name);
-    bool ok = errno == 0 || fail_errno(err, "list", path);
-    closedir(folder);
-    return ok;
 }
 
 bool os_share_file(const char *from, const char *to)

@@ -100,29 +100,6 @@ const char *os_unique_digits(Arena *arena)
     return text_format(arena, "%016" PRIx64, moment ^ (uint64_t)GetCurrentProcessId() << 42);
 }
 
-bool os_visit_folder(const char *path, OsNameVisit *visit, void *state, Error *err)
-{
-    Arena scratch = {0};
-    const wchar_t *pattern = wide_from_path(&scratch, path_join(&scratch, path, "*"));
-    WIN32_FIND_DATAW entry;
-    HANDLE search =
-        FindFirstFileExW(pattern, FindExInfoBasic, &entry, FindExSearchNameMatch, NULL, 0);
-    bool ok = search != INVALID_HANDLE_VALUE || GetLastError() == ERROR_FILE_NOT_FOUND ||
-              GetLastError() == ERROR_PATH_NOT_FOUND || fail_windows(err, "list", path);
-    arena_release(&scratch);
-    if (search == INVALID_HANDLE_VALUE)
-        return ok;
-    do {
-        const char *name = text_from_wide(&scratch, entry.cFileName);
-        if (!text_equal(name, ".") && !text_equal(name, ".."))
-            visit(state, name);
-        arena_release(&scratch);
-    } while (FindNextFileW(search, &entry));
-    ok = GetLastError() == ERROR_NO_MORE_FILES || fail_windows(err, "list", path);
-    FindClose(search);
-    return ok;
-}
-
 /* A DLL that is loaded by one name could not be removed by the other. */
 bool os_share_file(const char *from, const char *to)
 {
