@@ -68,6 +68,7 @@ static Shard shard_entry_read(Reader *reader, const Json *entry)
     shard.build_count = (size_t)read_number(reader, entry, "builds", REQUIRED);
     shard.has_cpu = read_flag(reader, entry, "cpu", OPTIONAL);
     shard.cuda = read_texts(reader, entry, "cuda", OPTIONAL);
+    shard.has_optional_cuda = read_flag(reader, entry, "cuda_optional", OPTIONAL);
     shard.is_yanked = read_flag(reader, entry, "yanked", OPTIONAL);
     shard.libraries = read_texts(reader, entry, "libraries", OPTIONAL);
     shard.depends = read_texts(reader, entry, "depends", OPTIONAL);

@@ -119,6 +119,8 @@ static Json *shard_json(Arena *arena, const Shard *shard)
         json_set(arena, entry, "cpu", json_flag(arena, true));
     if (shard->cuda.count)
         json_set(arena, entry, "cuda", json_texts(arena, shard->cuda));
+    if (shard->has_optional_cuda)
+        json_set(arena, entry, "cuda_optional", json_flag(arena, true));
     if (shard->is_yanked)
         json_set(arena, entry, "yanked", json_flag(arena, true));
     if (shard->libraries.count)

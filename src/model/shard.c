@@ -27,6 +27,7 @@ Shard shard_describe(Arena *arena, Builds builds)
         const CudaCode *code = build_cuda(*build);
         const char *library = library_pin_of(arena, *build).name;
         shard.has_cpu = shard.has_cpu || !code;
+        shard.has_optional_cuda = shard.has_optional_cuda || (code && code->optional);
         shard.is_yanked = shard.is_yanked && (*build)->yanked;
         if (code)
             text_list_add_once(arena, &shard.cuda,
@@ -50,8 +51,9 @@ static bool sets_equal(TextList a, TextList b)
 bool shards_agree(const Shard *a, const Shard *b)
 {
     return a->build_count == b->build_count && a->has_cpu == b->has_cpu &&
-           a->is_yanked == b->is_yanked && sets_equal(a->cuda, b->cuda) &&
-           sets_equal(a->libraries, b->libraries) && sets_equal(a->depends, b->depends);
+           a->has_optional_cuda == b->has_optional_cuda && a->is_yanked == b->is_yanked &&
+           sets_equal(a->cuda, b->cuda) && sets_equal(a->libraries, b->libraries) &&
+           sets_equal(a->depends, b->depends);
 }
 
 static int compare_newest_first(const void *a, const void *b)

@@ -14,11 +14,12 @@ typedef struct {
 /* The builds of one version, and what is known of them unread. */
 struct Shard {
     Version version;
-    bool has_cpu;       /* some build has no GPU code */
-    TextList cuda;      /* `12`: the major versions of the toolkits of those that have */
-    bool is_yanked;     /* every build is */
-    TextList libraries; /* the distributions that their `requires.library` names */
-    TextList depends;   /* the packages that any of them depends on */
+    bool has_cpu;           /* some build has no GPU code */
+    TextList cuda;          /* `12`: the major versions of the toolkits of those that have */
+    bool has_optional_cuda; /* one of those also runs without a GPU */
+    bool is_yanked;         /* every build is */
+    TextList libraries;     /* the distributions that their `requires.library` names */
+    TextList depends;       /* the packages that any of them depends on */
     size_t build_count;
     const char *digest; /* of its file */
     uint64_t size;

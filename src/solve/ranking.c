@@ -233,12 +233,16 @@ bool ranking_shard_differs(const Ranking *ranking, const Shard *shard)
            shard->depends.count == 0;
 }
 
-static bool driver_is_too_old(const Host *host, const Shard *shard)
+/* Whether each of its CUDA builds needs a GPU or a driver that the host lacks. */
+static bool cuda_cannot_run(const FitChecker *checker, const Shard *shard)
 {
+    const Host *host = checker->host;
+    if (host->gpus.count == 0)
+        return !shard->has_optional_cuda && !checker->gpu_promised;
     FOR_EACH (Text, toolkit, shard->cuda)
         if (host->cuda_driver && numbers_part(host->cuda_driver, 0) >= numbers_part(*toolkit, 0))
             return false;
-    return host->gpus.count > 0;
+    return true;
 }
 
 /* By what the shard says of itself. */
@@ -251,8 +255,8 @@ static bool shard_may_serve(const Ranking *ranking, const Shard *shard, GroupKin
     if (kind == GROUP_GPU && is_after_gpu(ranking, &shard->version))
         return true;
     /* The first such shard is loaded all the same, to explain. */
-    bool lacks_driver = ranking->groups_in_vain && driver_is_too_old(ranking->checker.host, shard);
-    return !lacks_driver && (ranking->backend != BACKEND_CPU || !ranking->has_backend);
+    bool is_useless = ranking->groups_in_vain && cuda_cannot_run(&ranking->checker, shard);
+    return !is_useless && (ranking->backend != BACKEND_CPU || !ranking->has_backend);
 }
 
 /* ---- Reading ---- */

@@ -89,7 +89,8 @@ def test_shards(large, versions):
     user = large.client("lock of 50 profiles (the goal is 200 MB)", "lock", "big", *hosts)
     locked = json.loads((user.folder / "qpkg.lock").read_text())["profiles"]
     assert len({profile["builds"][0]["digest"] for profile in locked}) == 50
-    large.client("install, where no version fits", "install", "big<1000", code=3)
+    unfit = ("big<1000", "--dry-run", hosts[0], "--set", "torch=2.3.0+cu126")
+    large.client("install, where no version fits", "install", *unfit, code=3)
     large.change("retire all but one", "repo", "retire", publisher.registry, "big<1000")
 
 

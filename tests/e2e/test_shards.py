@@ -163,6 +163,19 @@ def test_a_version_that_was_read_follows_its_index(publisher, web_user, is_split
     web_user.qpkg("install", "big==1", "--prefix", "third", "--offline")
 
 
+@pytest.mark.parametrize("optional", [False, True])
+def test_cuda_torch_without_a_gpu_reads_only_the_cuda_builds_that_can_do_without(
+    publisher, web_user, nginx, optional
+):
+    publish(publisher, "big 0 any", "big 2 linux-cuda", "big 3 linux-cuda", "big 3 any")
+    cuda = {"toolkit": "12.4", "sm": ["80"], "optional": optional}
+    publish(publisher, "big 1 linux-cuda", requires={"cuda": cuda})
+    repo(publisher, "retire", "big==0", "--key", publisher.key)
+    (added,) = web_user.json("install", "big", "--dry-run", "--set", "torch=2.5.1+cu124")["added"]
+    assert added["version"] == ("1" if optional else "3")
+    assert shards_asked(nginx) == relative(publisher, *("31" if optional else "3"))
+
+
 def test_a_lock_reads_a_shard_once_for_all_of_its_profiles(publisher, split, web_user, nginx):
     hosts = [
         f"--host={write(web_user.folder / f'{name}.json', json.dumps(facts))}"

@@ -54,6 +54,6 @@ def test_the_program_imports_only_windows_own_libraries():
     command = ["objdump", "--private-headers", WINDOWS_BUILD / "bin/qpkg.exe"]
     headers = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     imported = {name.lower() for name in re.findall(r"DLL Name: (\S+)\.dll", headers)}
-    own = "advapi32 bcrypt crypt32 iphlpapi kernel32 secur32 shell32 user32 ws2_32"
+    own = "advapi32 bcrypt crypt32 iphlpapi kernel32 secur32 winhttp shell32 user32 ws2_32"
     assert {"kernel32", "crypt32"} <= imported
     assert {name for name in imported if not name.startswith("api-ms-win-")} <= set(own.split())
