@@ -19,12 +19,15 @@ static const char *archive_path(Arena *arena, const char *cache, const char *dig
 }
 
 /* A registry's archives have the same names, and the cache keeps no signature. */
+bool cache_may_own(Arena *arena, const char *path)
+{
+    return os_is_file(path) && !os_is_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path));
+}
+
 void cache_archive_discard(Arena *arena, const char *cache, const char *digest, bool keeps_small)
 {
     const char *path = archive_path(arena, cache, digest);
-    OsEntry entry = os_look(path);
-    if (entry.kind == OS_FILE && !(keeps_small && entry.size <= SMALL_ARCHIVE_SIZE) &&
-        !os_is_file(text_format(arena, "%s" SIGNATURE_SUFFIX, path)))
+    if (cache_may_own(arena, path) && !(keeps_small && os_look(path).size <= SMALL_ARCHIVE_SIZE))
         os_discard(path);
 }
 

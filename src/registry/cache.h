@@ -18,6 +18,8 @@ typedef struct {
     const char *partial;
 } ArchiveRequest;
 
+/* Whether it is a file, and no archive of a registry that a link has brought into the cache. */
+bool cache_may_own(Arena *arena, const char *path);
 /* With `keeps_small`, one that an install would keep stays. */
 void cache_archive_discard(Arena *arena, const char *cache, const char *digest, bool keeps_small);
 /* Needs only the build's digest. Does nothing when `*is_cached` turns out false. */

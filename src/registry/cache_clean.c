@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/os.h"
+#include "registry/cache.h"
 #include "registry/layout.h"
 
 /* Files in the folders that match, whose names are so many hex digits and then a suffix. */
@@ -28,9 +29,8 @@ static bool kind_clean(Arena *arena, const char *folder, const CachedKind *kind,
         return false;
     FOR_EACH (Text, name, names) {
         const char *path = path_join(arena, folder, *name);
-        /* A registry's archives have the same names, and the cache keeps no signature. */
-        bool is_cached = layout_is_hex_name(*name, kind->digits, kind->suffix) &&
-                         os_is_file(path) && !os_is_file(text_format(arena, "%s.minisig", path));
+        bool is_cached =
+            layout_is_hex_name(*name, kind->digits, kind->suffix) && cache_may_own(arena, path);
         if (is_cached && !tally_remove(&cleaning->tally, path, err))
             return false;
     }
