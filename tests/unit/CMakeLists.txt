@@ -1,4 +1,4 @@
-foreach(name blake2b flags json md5 proxy s3 solver url version)
+foreach(name blake2b flags json md5 proxy s3 solver solver_cost url version)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE qpkg_core)
   add_test(NAME ${name} COMMAND test_${name})

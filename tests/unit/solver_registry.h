@@ -2,9 +2,14 @@
 #pragma once
 
 #include "expect.h"
+#include "solve/explain.h"
 #include "solve/solve.h"
 
 static Arena arena;
+
+static Text one_gpu[] = {"8.6"}, ampere[] = {"80"};
+static const Host cpu_host = {.os = "linux", .arch = "x86_64"};
+static const Host gpu_host = {"linux", "x86_64", .cuda_driver = "12.4", .gpus = {one_gpu, 1, 1}};
 
 typedef struct {
     Builds builds;     /* of every package, the newest version of each first */
@@ -87,4 +92,26 @@ static Build *build_make(const char *name, const char *version, const char *os)
     EXPECT(version_parse(&arena, version, &build->version, &(Error){0}), version);
     requirement_set(&arena, &build->needs, (Requirement){"os", .text = os});
     return build;
+}
+
+/* `toolkit` is NULL for a CPU build. */
+static void code_add(Build *build, const char *toolkit, Text *target, bool is_optional)
+{
+    requirement_set(&arena, &build->needs, (Requirement){"arch", .text = "x86_64"});
+    if (toolkit)
+        requirement_set(&arena, &build->needs,
+                        (Requirement){"cuda", SHAPE_CUDA,
+                                      .cuda = {toolkit, {target, 1, 1}, .optional = is_optional}});
+}
+
+static void explanation_check(const TestRegistry *registry, const Solution *solution,
+                              const char *seed)
+{
+    FOR_EACH (const Decision, decision, solution->decisions)
+        explain_choice(&arena, &registry->input, decision);
+    if (solution->outcome != UNSOLVABLE)
+        return;
+    Error err;
+    explain_dead_end(&arena, registry->input.host, solution->dead_end, &err);
+    EXPECT(err.kind == ERROR_NO_BUILD && err.details[0], seed);
 }
